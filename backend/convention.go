@@ -1,0 +1,68 @@
+package backend
+
+// Convention is the version of the agreement between compiled kernels and the
+// code that launches them. It is the same for PTX, OpenCL C and the CPU. All
+// numbers are little-endian.
+//
+// # Parameters
+//
+// An entry point takes, in order:
+//
+//  1. a pointer to global memory for each buffer in [Signature.Params];
+//  2. a pointer to the fault record;
+//  3. the argument block by value: [Signature.BlockSize] bytes, a multiple of
+//     8, aligned to 8.
+//
+// The block starts with the header that the Block constants lay out. Each
+// parameter follows at its [Param.Offset]. A value has Go's layout. A buffer is
+// two int64: the distance in bytes from its pointer to its first element, and
+// its length in elements. Buffers that overlap must be given the same pointer.
+// The pointer of an empty buffer is never followed.
+//
+// # Faults
+//
+// The fault record is [FaultSize] bytes of device memory, zero until a thread
+// faults. That thread tries to change FaultLaunch from zero to its block's
+// BlockLaunch. If the field then names its launch, it fills in the other
+// fields, so the record describes the lowest faulting thread of the first
+// faulting launch.
+//
+// A thread's number is x + width*(y + height*z). Width and height are the
+// grid's, rounded up to whole groups if [Signature.Group] is set.
+//
+// # Printing
+//
+// The print buffer holds uint64 words and starts at zero. Word 0 counts the
+// words that threads have asked for, and records follow from word 1: the
+// thread's number, one more than the index in [Signature.Prints], and a word
+// for each operand. A record that does not fit whole is dropped. One thread's
+// records stand in the order that it printed them.
+const Convention = 1
+
+// Offsets in the argument block.
+const (
+	BlockGrid       = 0  // three int64: the grid's size in threads, as given at launch
+	BlockFirstGroup = 24 // three int64: added to the driver's group position, so that a launch can be split
+	BlockLaunch     = 48 // uint32, not zero: the same for all parts of a split launch, and new for the next
+	BlockKernel     = 52 // uint32: the launcher's own name for the kernel
+	BlockHeaderSize = 56
+)
+
+// Offsets in the fault record.
+const (
+	FaultLaunch = 0  // uint32: BlockLaunch
+	FaultKernel = 4  // uint32: BlockKernel
+	FaultKey    = 8  // uint64: the greatest ^(thread<<SiteBits | site) so far
+	FaultWidth  = 16 // uint64
+	FaultHeight = 24 // uint64
+	FaultLock   = 32 // uint32: guards FaultKey on devices without 64-bit atomics
+	FaultSize   = 40
+)
+
+// Limits that compiled code relies on. The launcher enforces them.
+const (
+	SiteBits     = 20                   // a kernel has fewer than 1<<SiteBits sites
+	MaxThreads   = 1<<(64-SiteBits) - 1 // in a launch, after rounding up to groups
+	MaxGroupSize = 1024                 // threads in a group
+	MaxLen       = 1<<48 - 1            // bytes in a buffer
+)

@@ -1,0 +1,56 @@
+package backend
+
+import "strings"
+
+// A Module is a set of compiled Go kernels, as a backend receives it. Its code
+// follows [Convention].
+type Module interface {
+	// Signatures describes the kernels. The caller must not change the result.
+	Signatures() []Signature
+	// PTX returns the module as PTX.
+	PTX(PTXTarget) (string, error)
+	// OpenCL returns the module as OpenCL C 1.2.
+	OpenCL(OpenCLTarget) (string, error)
+}
+
+// A PTXTarget describes the device that PTX is for.
+type PTXTarget struct {
+	// Capability is the compute capability, such as 90 for 9.0.
+	Capability int
+}
+
+// An OpenCLTarget describes the device that OpenCL C is for.
+type OpenCLTarget struct {
+	Has Features
+	// ExactDivide is set if the program will be built with
+	// -cl-fp32-correctly-rounded-divide-sqrt. Otherwise the code does without.
+	ExactDivide bool
+}
+
+// A SourceError lists what is wrong with a program's Go source.
+type SourceError struct {
+	Diagnostics []Diagnostic
+}
+
+// A Diagnostic is one problem in Go source.
+type Diagnostic struct {
+	Position // zero for a problem with the program as a whole
+	Message  string
+}
+
+// String returns "file:line:column: message".
+func (d Diagnostic) String() string {
+	if d.Position == (Position{}) {
+		return d.Message
+	}
+	return d.Position.String() + ": " + d.Message
+}
+
+// Error returns the diagnostics, one to a line.
+func (e *SourceError) Error() string {
+	lines := make([]string, len(e.Diagnostics))
+	for i, d := range e.Diagnostics {
+		lines[i] = d.String()
+	}
+	return strings.Join(lines, "\n")
+}

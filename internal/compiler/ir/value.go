@@ -1,0 +1,83 @@
+package ir
+
+import "math"
+
+type constKey struct {
+	typ  Type
+	bits uint64
+}
+
+// NewValue returns a value of k that stands in no region yet.
+func (k *Kernel) NewValue(op Op, t Type, args ...*Value) *Value {
+	k.values++
+	return &Value{ID: k.values - 1, Op: op, Type: t, Args: args}
+}
+
+// Const returns the constant of type t with the given bits. Equal constants
+// are one value.
+func (k *Kernel) Const(t Type, bits uint64) *Value {
+	key := constKey{t, bits & t.Mask()}
+	v := k.consts[key]
+	if v == nil {
+		if k.consts == nil {
+			k.consts = map[constKey]*Value{}
+		}
+		v = k.NewValue(Const, t)
+		v.Imm = key.bits
+		k.consts[key] = v
+	}
+	return v
+}
+
+// Int returns an integer constant, wrapped to type t.
+func (k *Kernel) Int(t Type, n int64) *Value { return k.Const(t, uint64(n)) }
+
+// Float returns a float constant, rounded to type t.
+func (k *Kernel) Float(t Type, x float64) *Value {
+	if t == F32 {
+		return k.Const(t, uint64(math.Float32bits(float32(x))))
+	}
+	return k.Const(t, math.Float64bits(x))
+}
+
+// Bool returns a Bool constant.
+func (k *Kernel) Bool(b bool) *Value { return k.Const(Bool, bit(b)) }
+
+// Zero returns the zero of type t. For Ref that is nil.
+func (k *Kernel) Zero(t Type) *Value { return k.Const(t, 0) }
+
+// Ref returns the constant that refers to o.
+func (k *Kernel) Ref(o *Object) *Value {
+	v := k.Const(Ref, uint64(o.ID))
+	v.Obj = o
+	return v
+}
+
+// AddParam gives a loop one more parameter, which starts as first.
+func (k *Kernel) AddParam(loop, first *Value) *Value {
+	p := k.NewValue(Param, first.Type)
+	p.Target, p.Pos = loop, loop.Pos
+	loop.Params = append(loop.Params, p)
+	loop.Args = append(loop.Args, first)
+	return p
+}
+
+// AddResult gives a construct one more result.
+func (k *Kernel) AddResult(construct *Value, t Type) *Value {
+	r := k.NewValue(Result, t)
+	r.Target, r.Pos = construct, construct.Pos
+	construct.Results = append(construct.Results, r)
+	return r
+}
+
+// Is reports whether v is the constant n, wrapped to its type. It is false for floats.
+func (v *Value) Is(n int64) bool {
+	return v.Op == Const && !v.Type.IsFloat() && v.Imm == uint64(n)&v.Type.Mask()
+}
+
+func bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,95 @@
+package kernel
+
+import "math"
+
+// Float16 is an IEEE 754 binary16 number, for storage: convert it to compute.
+// Like an integer, it keeps its bits when moved and compares by them.
+type Float16 struct{ bits uint16 }
+
+// BFloat16 is a number with the exponent range of float32 and 8 significant
+// bits, for storage. It moves and compares like [Float16].
+type BFloat16 struct{ bits uint16 }
+
+// Float16FromBits returns the Float16 with the given encoding.
+func Float16FromBits(b uint16) Float16 { return Float16{b} }
+
+// BFloat16FromBits returns the BFloat16 with the given encoding.
+func BFloat16FromBits(b uint16) BFloat16 { return BFloat16{b} }
+
+// Bits returns the encoding of h.
+func (h Float16) Bits() uint16 { return h.bits }
+
+// Bits returns the encoding of h.
+func (h BFloat16) Bits() uint16 { return h.bits }
+
+// ToFloat16 rounds x once, to nearest even. A NaN gives the bits 0x7e00.
+func ToFloat16[F Float](x F) Float16 {
+	b := roundToOdd(x)
+	sign, abs := b>>16&0x8000, b&0x7fffffff
+	var h uint32
+	switch {
+	case abs > 0x7f800000:
+		return Float16{0x7e00}
+	case abs >= 0x477ff000: // 65520, halfway from the largest Float16 to 2^16
+		h = 0x7c00
+	case abs < 0x38800000: // 2^-14, the least normal Float16
+		// Floats near 0.5 are 2^-24 apart, like the subnormals.
+		h = math.Float32bits(math.Float32frombits(abs)+0.5) - 0x3f000000
+	default:
+		h = dropBits(abs-(127-15)<<23, 13)
+	}
+	return Float16{uint16(sign | h)}
+}
+
+// ToBFloat16 rounds x once, to nearest even. A NaN gives the bits 0x7fc0.
+func ToBFloat16[F Float](x F) BFloat16 {
+	b := roundToOdd(x)
+	if b&0x7fffffff > 0x7f800000 {
+		return BFloat16{0x7fc0}
+	}
+	return BFloat16{uint16(dropBits(b, 16))}
+}
+
+// Float32 returns h exactly.
+func (h Float16) Float32() float32 {
+	sign, abs := uint32(h.bits&0x8000)<<16, uint32(h.bits&0x7fff)
+	var b uint32
+	switch {
+	case abs > 0x7c00:
+		return math.Float32frombits(0x7fc00000)
+	case abs == 0x7c00:
+		b = 0x7f800000
+	case abs < 0x400:
+		b = math.Float32bits(float32(abs) * 0x1p-24)
+	default:
+		b = abs<<13 + (127-15)<<23
+	}
+	return math.Float32frombits(sign | b)
+}
+
+// Float32 returns h exactly.
+func (h BFloat16) Float32() float32 {
+	if h.bits&0x7fff > 0x7f80 {
+		return math.Float32frombits(0x7fc00000)
+	}
+	return math.Float32frombits(uint32(h.bits) << 16)
+}
+
+// roundToOdd returns the bits of x as a float32, choosing the odd neighbour
+// when x lies between two. A later rounding to fewer bits then gives what
+// rounding x itself would.
+func roundToOdd[F Float](x F) uint32 {
+	near := float32(x)
+	b := math.Float32bits(near)
+	if b&1 == 0 {
+		if Abs(F(near)) > Abs(x) {
+			b--
+		} else if Abs(F(near)) < Abs(x) {
+			b++
+		}
+	}
+	return b
+}
+
+// dropBits divides b by 2^n, rounding to nearest even.
+func dropBits(b, n uint32) uint32 { return (b + (1<<(n-1) - 1) + b>>n&1) >> n }
