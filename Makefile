@@ -1,0 +1,50 @@
+# Everything but lint and race needs only Go and make.
+
+GO            ?= go
+GOLANGCI_LINT ?= golangci-lint
+TAGS          ?= cuda,opencl
+PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+export CGO_ENABLED := 0
+
+.PHONY: build test race demo generate check-generated lint cross clean
+
+# Type-checks every package, and leaves the command in bin/.
+build:
+	$(GO) build -tags '$(TAGS)' ./...
+	$(GO) build -o bin/ ./cmd/lockstep
+
+# Uses whatever devices exist. LOCKSTEP_REQUIRE=opencl,cuda makes a missing backend a failure.
+test:
+	$(GO) test -tags '$(TAGS)' ./...
+
+# The race detector needs a C compiler.
+race:
+	CGO_ENABLED=1 $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
+
+# Blends a panorama on every device, compares the results and writes pictures to out/.
+demo:
+	$(GO) run -tags '$(TAGS)' ./examples/panorama -out out
+
+generate:
+	$(GO) generate ./...
+
+# Compares the tree before and after, so that uncommitted work does not count.
+snapshot = git ls-files --cached --others --exclude-standard -z | xargs -0 cksum 2>/dev/null | sort -k3
+check-generated:
+	@mkdir -p out
+	@$(snapshot) >out/before-generate
+	$(GO) generate ./...
+	@$(snapshot) | diff out/before-generate - || { echo 'Generated files were stale: commit the new ones.'; exit 1; }
+
+lint:
+	$(GOLANGCI_LINT) run
+
+cross:
+	@set -e; for p in $(PLATFORMS); do for tags in '' '$(TAGS)'; do \
+		echo "GOOS=$${p%/*} GOARCH=$${p#*/} go build -tags '$$tags' ./..."; \
+		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" ./...; \
+	done; done
+
+clean:
+	rm -rf bin out
