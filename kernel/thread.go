@@ -28,28 +28,28 @@ func (t Thread) SizeY() int { return native.Thread(t).State().GridSize[1] }
 func (t Thread) SizeZ() int { return native.Thread(t).State().GridSize[2] }
 
 // LocalX returns the thread's position in its group along x.
-func (t Thread) LocalX() int { return native.Thread(t).State().Local[0] }
+func (t Thread) LocalX() int { return native.Thread(t).Member().Local[0] }
 
 // LocalY returns the thread's position in its group along y.
-func (t Thread) LocalY() int { return native.Thread(t).State().Local[1] }
+func (t Thread) LocalY() int { return native.Thread(t).Member().Local[1] }
 
 // LocalZ returns the thread's position in its group along z.
-func (t Thread) LocalZ() int { return native.Thread(t).State().Local[2] }
+func (t Thread) LocalZ() int { return native.Thread(t).Member().Local[2] }
 
 // GroupX returns the position of the thread's group along x, counted in groups.
-func (t Thread) GroupX() int { return native.Thread(t).State().Group[0] }
+func (t Thread) GroupX() int { return native.Thread(t).Member().Group[0] }
 
 // GroupY returns the position of the thread's group along y, counted in groups.
-func (t Thread) GroupY() int { return native.Thread(t).State().Group[1] }
+func (t Thread) GroupY() int { return native.Thread(t).Member().Group[1] }
 
 // GroupZ returns the position of the thread's group along z, counted in groups.
-func (t Thread) GroupZ() int { return native.Thread(t).State().Group[2] }
+func (t Thread) GroupZ() int { return native.Thread(t).Member().Group[2] }
 
 // GroupSizeX returns the number of threads in a group along x.
-func (t Thread) GroupSizeX() int { return native.Thread(t).State().GroupSize[0] }
+func (t Thread) GroupSizeX() int { return native.Thread(t).Member().GroupSize[0] }
 
 // GroupSizeY returns the number of threads in a group along y.
-func (t Thread) GroupSizeY() int { return native.Thread(t).State().GroupSize[1] }
+func (t Thread) GroupSizeY() int { return native.Thread(t).Member().GroupSize[1] }
 
 // GroupSizeZ returns the number of threads in a group along z.
-func (t Thread) GroupSizeZ() int { return native.Thread(t).State().GroupSize[2] }
+func (t Thread) GroupSizeZ() int { return native.Thread(t).Member().GroupSize[2] }

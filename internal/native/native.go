@@ -4,9 +4,6 @@
 // It imports nothing.
 package native
 
-// SubgroupSize is the number of threads in a subgroup.
-const SubgroupSize = 32
-
 // Thread is the underlying type of kernel.Thread. Its field is unexported so
 // that kernel.Thread stays opaque.
 type Thread struct{ state *State }
@@ -17,10 +14,24 @@ func NewThread(s *State) Thread { return Thread{s} }
 // State returns the thread's state.
 func (t Thread) State() *State { return t.state }
 
+// Member returns the thread as one of its group. It panics, as a fault of the
+// thread, if the launch has no group shape.
+func (t Thread) Member() *Member {
+	if t.state.Member == nil {
+		panic("the kernel uses groups, but the launch has no group shape")
+	}
+	return t.state.Member
+}
+
 // State is a thread's place in its launch.
 type State struct {
-	Global, Local, Group [3]int
-	GridSize, GroupSize  [3]int
+	Global, GridSize [3]int
+	Member           *Member // nil if the launch has no group shape
+}
+
+// A Member is a thread's place in its group.
+type Member struct {
+	Local, Group, GroupSize [3]int
 	Peers
 }
 
@@ -31,6 +42,7 @@ type Peers interface {
 	// Shared returns the group's next allocation. The first thread to ask
 	// for it calls alloc.
 	Shared(alloc func() any) any
-	// Exchange returns what each thread of the subgroup passed, by lane.
-	Exchange(v any) [SubgroupSize]any
+	// Exchange returns what each thread of the subgroup passed, by lane. The
+	// result is valid until the thread's next call.
+	Exchange(v any) []any
 }

@@ -1,0 +1,72 @@
+package kerneltest
+
+import (
+	"github.com/lockstep-go/lockstep/internal/native"
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// Run calls body once for each thread of the shape.
+//
+// Groups run one after another, x fastest. The threads of a group take turns
+// in the same order, each running up to the next barrier or subgroup operation.
+//
+// If threads fault, the error is the [*Fault] of the lowest, as on a device: a
+// thread that panics ends there, and the rest of its group at the next barrier.
+func Run(s Shape, body func(kernel.Thread)) error {
+	l, err := s.layout()
+	if err != nil {
+		return err
+	}
+	r := &run{layout: l, body: body}
+	for pos := range points(l.groups) {
+		first := l.global(pos, point{})
+		if r.fault != nil && before(r.fault.Thread, first) {
+			break // no later group can hold a lower fault
+		}
+		if s.grouped {
+			newGroup(r, pos).run()
+		} else {
+			r.call(&native.State{Global: first, GridSize: l.grid})
+		}
+	}
+	if r.fault != nil {
+		return r.fault
+	}
+	return nil
+}
+
+// global returns the position in the grid of a group's thread.
+func (l layout) global(group, local point) (p point) {
+	for i := range p {
+		p[i] = group[i]*l.group[i] + local[i]
+	}
+	return p
+}
+
+// A run is one call of Run.
+type run struct {
+	layout
+	body  func(kernel.Thread)
+	fault *Fault // the lowest so far
+}
+
+// leave is the panic that unwinds a thread whose group has faulted.
+type leave struct{}
+
+// call runs one thread, and reports whether it returned.
+func (r *run) call(s *native.State) (returned bool) {
+	defer func() {
+		if v := recover(); v != nil && v != (leave{}) {
+			r.fail(s.Global, here(), panicError(v))
+		}
+	}()
+	r.body(kernel.Thread(native.NewThread(s)))
+	return true
+}
+
+func (r *run) fail(thread point, at stack, err error) {
+	if r.fault == nil || before(thread, r.fault.Thread) {
+		file, line := at.position()
+		r.fault = &Fault{Thread: thread, File: file, Line: line, Err: err}
+	}
+}
