@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -221,4 +222,38 @@ func Combine(op Op, t Type, old, a, b uint64) uint64 {
 // Combiner returns the arithmetic of an atomic other than AtomicSwap and AtomicCAS.
 func (op Op) Combiner() Op {
 	return [...]Op{Add, And, Or, Xor, MinS, MinU, MaxS, MaxU}[op-AtomicAdd]
+}
+
+// Decode returns the bits of the value that m holds at the start of b.
+func (m Mem) Decode(b []byte) uint64 {
+	switch m {
+	case MemU8:
+		return uint64(b[0])
+	case MemBool:
+		return bit(b[0] != 0)
+	case MemS8:
+		return uint64(uint32(int8(b[0])))
+	case MemU16:
+		return uint64(binary.LittleEndian.Uint16(b))
+	case MemS16:
+		return uint64(uint32(int16(binary.LittleEndian.Uint16(b))))
+	case MemI64, MemF64:
+		return binary.LittleEndian.Uint64(b)
+	default:
+		return uint64(binary.LittleEndian.Uint32(b))
+	}
+}
+
+// Encode writes a value's bits to the start of b, as m holds them.
+func (m Mem) Encode(b []byte, bits uint64) {
+	switch m.Size() {
+	case 1:
+		b[0] = byte(bits)
+	case 2:
+		binary.LittleEndian.PutUint16(b, uint16(bits))
+	case 4:
+		binary.LittleEndian.PutUint32(b, uint32(bits))
+	default:
+		binary.LittleEndian.PutUint64(b, bits)
+	}
 }

@@ -110,8 +110,8 @@ const (
 	AtomicSwap
 	AtomicCAS // stores Args[2] if the old value is Args[1]
 
-	// Declare starts the life of the private Obj, which lasts to the end of
-	// the region. Targets need do nothing.
+	// Declare says that the old content of the private Obj is dead. Targets
+	// need do nothing.
 	Declare
 
 	// Check faults at site Imm unless Args[0] holds. The thread then has no
@@ -222,3 +222,10 @@ func (op Op) IsCollective() bool { return Barrier <= op && op <= Ballot }
 
 // IsJump reports whether op ends a region.
 func (op Op) IsJump() bool { return Break <= op && op <= Unreachable }
+
+// Negated returns the integer comparison that holds of b and a, in that order,
+// exactly when op does not hold of a and b.
+func (op Op) Negated() Op { return [...]Op{Ne, Eq, LeS, LtS, LeU, LtU}[op-Eq] }
+
+// Signed returns the signed form of LtU or LeU.
+func (op Op) Signed() Op { return op - LtU + LtS }

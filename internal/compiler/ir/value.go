@@ -81,3 +81,26 @@ func bit(b bool) uint64 {
 	}
 	return 0
 }
+
+// Defines returns the values that v makes visible to the rest of its region.
+func (v *Value) Defines() []*Value {
+	switch {
+	case v.Construct != nil:
+		return v.Results
+	case v.Type != Void:
+		return []*Value{v}
+	default:
+		return nil
+	}
+}
+
+// Jumps returns the Breaks and Continues in r, by target.
+func (r Region) Jumps() map[*Value][]*Value {
+	jumps := map[*Value][]*Value{}
+	r.Walk(func(v *Value) {
+		if v.Op == Break || v.Op == Continue {
+			jumps[v.Target] = append(jumps[v.Target], v)
+		}
+	})
+	return jumps
+}
