@@ -37,8 +37,14 @@ var landmarks = []float64{
 
 // hard holds arguments that no random choice would find.
 var hard = []float64{
-	// The floats of each type that come closest to a multiple of π/2.
-	16367173 * 0x1p72, 0x1.f9cbe2p+7, 6381956970095103 * 0x1p797, 0x1.6c6cbc45dc8dep+5,
+	// Floats of each type that all but hit a multiple of π/2.
+	16367173 * 0x1p72, 0x1.f9cbe2p7, 6381956970095103 * 0x1p797, 0x1.6c6cbc45dc8dep5,
+	// Where exp, exp2, log, sin and cos all but tie between two float32 values.
+	0x1.e1dbe2p-8, 0x1.d2259ap3,
+	0x1.853a6ep-9, 0x1.5a3f34p-21, 0x1.e7526ep-6,
+	0x1.22d57p-65, 0x1.827a74p-7, 0x1.2f1fd6p3, 0x1.bacb4ap25, 0x1.c09d7cp27, 0x1.b121a6p76, 0x1.5190cp78, 0x1.6351d8p95,
+	0x1.33333p13, 0x1.487e0cp103,
+	0x1.887814p51, 0x1.3170fp63, 0x1.2b9622p67,
 }
 
 // Sample returns arguments for f: the specials, the hard cases, and n that

@@ -6,5 +6,5 @@
 // the float32 functions of package kmath. Their special cases and NaNs are the
 // same.
 //
-// Of this module, the package imports only kmath and registry.
+// Of this module, the package imports only kernel, kmath and registry.
 package crmath

@@ -30,6 +30,7 @@ func Acos[F kernel.Float](x F) F {
 // Atan returns the arctangent of x in radians, within 2 ulp.
 //
 //	Atan(±0) = ±0
+//	Atan(±1) = ±π/4
 //	Atan(±Inf) = ±π/2
 func Atan[F kernel.Float](x F) F {
 	if isNaN(x) {
@@ -47,13 +48,11 @@ func Atan[F kernel.Float](x F) F {
 //	Atan2(±Inf, -Inf) = ±3π/4
 func Atan2[F kernel.Float](y, x F) F {
 	rise, run := kernel.Abs(y), kernel.Abs(x)
-	switch {
-	case isNaN(rise + run):
+	if isNaN(rise + run) {
 		return nan[F]()
-	case rise == 0:
+	}
+	if rise == 0 {
 		run = 1
-	case rise == run:
-		rise, run = 1, 1
 	}
 	r := arctangent(rise, run)
 	if kernel.Copysign(1, x) < 0 {
@@ -89,8 +88,11 @@ func arcsine[F kernel.Float](x F) angle[F] {
 }
 
 // arctangent returns atan(rise/run). Neither is negative, and they are not both
-// zero or both infinite.
+// zero.
 func arctangent[F kernel.Float](rise, run F) angle[F] {
+	if rise == run {
+		return angle[F]{head: F(halfPi[F]().hi / 2), tail: F(halfPi[F]().lo / 2)}
+	}
 	var r angle[F]
 	if rise > run {
 		r.quarters, rise, run = 1, -run, rise
