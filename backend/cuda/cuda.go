@@ -1,0 +1,83 @@
+// Package cuda is the backend for NVIDIA GPUs, through the CUDA driver API.
+//
+// Importing it registers the backend under the name "cuda"; package lockstep
+// does that under the build tag of the same name. It needs no cgo and no
+// toolkit. The driver is opened on first use, so a program that links the
+// package still starts where there is none.
+//
+// Of this module, it imports only backend, registry and backend/internal.
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/registry"
+)
+
+func init() { registry.RegisterBackend(newDriver(openLibrary)) }
+
+// A driver is the backend. It finds the devices once.
+type driver struct {
+	hardware func() ([]*hardware, error)
+}
+
+func newDriver(open func() (ffi.Library, error)) *driver {
+	return &driver{hardware: sync.OnceValues(func() ([]*hardware, error) {
+		defer ffi.KeepSignals()()
+		lib, err := open()
+		if err != nil {
+			return nil, fmt.Errorf("no NVIDIA driver is installed: %w", err)
+		}
+		cu, err := bind(lib)
+		if err != nil {
+			return nil, fmt.Errorf("the NVIDIA driver is too old: %w", err)
+		}
+		return discover(cu)
+	})}
+}
+
+func (*driver) Name() string { return "cuda" }
+
+func (d *driver) Devices() ([]backend.DeviceInfo, error) {
+	all, err := d.hardware()
+	var infos []backend.DeviceInfo
+	for _, hw := range all {
+		infos = append(infos, hw.info)
+	}
+	return infos, err
+}
+
+func (d *driver) Open(index int, opts backend.Options) (backend.Device, error) {
+	all, err := d.hardware()
+	if err != nil {
+		return nil, err
+	}
+	return openDevice(all[index], opts)
+}
+
+// discover lists the devices in the driver's order, which is the fastest first.
+func discover(cu *api) ([]*hardware, error) {
+	if err := cu.init.call(0); err != nil {
+		return nil, err
+	}
+	var count int32
+	if err := cu.deviceGetCount.call(uintptr(unsafe.Pointer(&count))); err != nil {
+		return nil, err
+	}
+	if count == 0 {
+		return nil, errors.New("the NVIDIA driver finds no device")
+	}
+	all := make([]*hardware, count)
+	for ordinal := range all {
+		var err error
+		if all[ordinal], err = describe(cu, ordinal); err != nil {
+			return nil, err
+		}
+	}
+	return all, forwardLogs(cu)
+}

@@ -1,0 +1,119 @@
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+)
+
+// plainShared is the shared memory that a launch can have without asking first.
+const plainShared = 48 << 10
+
+// A kernel is a CUfunction.
+type kernel struct {
+	handle uintptr
+	info   backend.KernelInfo
+	shared int // bytes of a Go kernel, whose shared memory is all dynamic
+}
+
+func (p *program) Kernel(name string) (backend.Kernel, error) {
+	d := p.d
+	symbol, ok := p.symbols[name]
+	if !ok {
+		return nil, fmt.Errorf("the program has no kernel %q", name)
+	}
+	k := new(kernel)
+	if err := d.call(&d.cu.moduleGetFunction, uintptr(unsafe.Pointer(&k.handle)), p.handle, uintptr(unsafe.Pointer(ffi.CString(symbol)))); err != nil {
+		return nil, err
+	}
+	var staticShared int
+	err := cmp.Or(
+		d.call(&d.cu.funcGetAttribute, uintptr(unsafe.Pointer(&k.info.MaxGroupSize)), funcMaxThreadsPerBlock, k.handle),
+		d.call(&d.cu.funcGetAttribute, uintptr(unsafe.Pointer(&staticShared)), funcSharedSizeBytes, k.handle))
+	if err != nil {
+		return nil, err
+	}
+
+	if p.module == nil {
+		k.info.ParamsKnown = true
+		if k.info.Params, err = d.describeParams(k.handle); err != nil {
+			return nil, err
+		}
+	} else {
+		signatures := p.module.Signatures()
+		k.shared = signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == symbol })].SharedBytes
+		if k.shared <= plainShared {
+			return k, nil
+		}
+	}
+	if err := d.call(&d.cu.funcSetAttribute, k.handle, funcMaxDynamicSharedBytes, uintptr(d.info.MaxSharedBytes-staticShared)); err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *kernel) Info() backend.KernelInfo { return k.info }
+
+// describeParams asks for one parameter after another, for the driver gives no
+// count. It tells their sizes alone.
+func (d *device) describeParams(function uintptr) ([]backend.NativeParam, error) {
+	var params []backend.NativeParam
+	for {
+		var offset, size int
+		err := d.call(&d.cu.funcGetParamInfo, function, uintptr(len(params)), uintptr(unsafe.Pointer(&offset)), uintptr(unsafe.Pointer(&size)))
+		if errors.Is(err, errInvalidValue) {
+			return params, nil
+		} else if err != nil {
+			return nil, err
+		}
+		params = append(params, backend.NativeParam{Size: size})
+	}
+}
+
+// scratch is a stream's memory for launches, so that they allocate nothing. It
+// lies on the heap, where nothing moves, and the driver has copied what it needs
+// from it when the launch returns.
+type scratch struct {
+	frame     frame
+	words     [11]uintptr      // the arguments of cuLaunchKernel
+	params    []unsafe.Pointer // to the value of each parameter
+	addresses []uintptr        // the values of buffer parameters
+}
+
+func (k *kernel) launch(s *stream, l *backend.Launch) error {
+	sc := &s.scratch
+	if len(sc.params) < len(l.Args) {
+		sc.params, sc.addresses = make([]unsafe.Pointer, len(l.Args)), make([]uintptr, len(l.Args))
+	}
+	n, shared := 0, k.shared
+	for i := range l.Args {
+		arg := &l.Args[i]
+		switch {
+		case arg.Value != nil:
+			sc.params[n] = unsafe.Pointer(&arg.Value[0])
+		case arg.Local > 0:
+			shared += arg.Local
+			continue
+		case arg.Buffer == nil:
+			sc.params[n], sc.addresses[n] = unsafe.Pointer(&sc.addresses[n]), 0
+		default:
+			sc.params[n], sc.addresses[n] = unsafe.Pointer(&sc.addresses[n]), address(arg.Buffer, arg.Offset)
+		}
+		n++
+	}
+
+	sc.words = [...]uintptr{
+		k.handle,
+		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
+		uintptr(l.Group[0]), uintptr(l.Group[1]), uintptr(l.Group[2]),
+		uintptr(shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params))), 0,
+	}
+	err := s.d.callIn(&sc.frame, &s.d.cu.launchKernel, sc.words[:])
+	clear(sc.params[:n])
+	return err
+}

@@ -1,0 +1,111 @@
+// Package opencl is the backend for OpenCL devices of version 1.2 and later.
+//
+// Importing it registers the backend under the name "opencl"; package lockstep
+// does that under the build tag of the same name. It needs no cgo and no SDK.
+// The system's OpenCL loader is opened on first use, so a program that links
+// the package still starts where there is none.
+//
+// Of this module, it imports only backend, registry and backend/internal.
+package opencl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/registry"
+)
+
+func init() { registry.RegisterBackend(newDriver(openLibrary)) }
+
+// A driver is the backend. It finds the devices once.
+type driver struct {
+	hardware func() ([]*hardware, error)
+}
+
+func newDriver(open func() (ffi.Library, error)) *driver {
+	return &driver{hardware: sync.OnceValues(func() ([]*hardware, error) {
+		defer ffi.KeepSignals()()
+		lib, err := open()
+		if err != nil {
+			return nil, fmt.Errorf("no OpenCL loader is installed: %w", err)
+		}
+		cl, err := bind(lib)
+		if err != nil {
+			return nil, fmt.Errorf("the OpenCL loader is older than version 1.2: %w", err)
+		}
+		return discover(cl)
+	})}
+}
+
+func (*driver) Name() string { return "opencl" }
+
+func (d *driver) Devices() ([]backend.DeviceInfo, error) {
+	all, err := d.hardware()
+	var infos []backend.DeviceInfo
+	for _, hw := range all {
+		infos = append(infos, hw.info)
+	}
+	return infos, err
+}
+
+func (d *driver) Open(index int, opts backend.Options) (backend.Device, error) {
+	all, err := d.hardware()
+	if err != nil {
+		return nil, err
+	}
+	return openDevice(all[index], opts)
+}
+
+// discover lists the devices of all platforms, the most useful first. A broken
+// platform matters only if no other has a device.
+func discover(cl *api) ([]*hardware, error) {
+	platforms, err := enumerate(func(n uintptr, ids *uintptr, count *uint32) error {
+		return cl.getPlatformIDs.call(n, uintptr(unsafe.Pointer(ids)), uintptr(unsafe.Pointer(count)))
+	})
+	if err != nil && !errors.Is(err, errPlatformNotFound) {
+		return nil, err
+	}
+	if len(platforms) == 0 {
+		return nil, errors.New("the OpenCL loader finds no platform: no vendor's driver is installed")
+	}
+
+	var all []*hardware
+	failures := []error{errors.New("no OpenCL platform has a device")}
+	for _, platform := range platforms {
+		ids, err := enumerate(func(n uintptr, ids *uintptr, count *uint32) error {
+			return cl.getDeviceIDs.call(platform, deviceTypeAll, n, uintptr(unsafe.Pointer(ids)), uintptr(unsafe.Pointer(count)))
+		})
+		failures = append(failures, err)
+		for _, id := range ids {
+			hw, err := describe(cl, platform, id)
+			if err != nil {
+				failures = append(failures, err)
+				continue
+			}
+			all = append(all, hw)
+		}
+	}
+	if len(all) == 0 {
+		return nil, errors.Join(failures...)
+	}
+	slices.SortStableFunc(all, func(a, b *hardware) int { return a.rank - b.rank })
+	return all, nil
+}
+
+// enumerate asks for a count of objects, and then for the objects.
+func enumerate(list func(n uintptr, ids *uintptr, count *uint32) error) ([]uintptr, error) {
+	var count uint32
+	if err := list(0, nil, &count); err != nil || count == 0 {
+		return nil, err
+	}
+	ids := make([]uintptr, count)
+	if err := list(uintptr(count), &ids[0], nil); err != nil {
+		return nil, err
+	}
+	return ids, nil
+}

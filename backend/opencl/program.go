@@ -1,0 +1,183 @@
+package opencl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+)
+
+// A program is a built cl_program, and the kernels made from it.
+type program struct {
+	d      *device
+	handle uintptr
+	module backend.Module // nil for a native program
+
+	mu      sync.Mutex
+	kernels []*kernel
+}
+
+func (d *device) Lower(m backend.Module) (backend.Source, error) {
+	if d.info.Unfit != "" {
+		return backend.Source{}, d.refuse(d.info.Unfit)
+	}
+	text, err := m.OpenCL(backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide})
+	return backend.Source{Language: backend.OpenCLC, Name: "kernels.cl", Text: text, Options: d.exactOptions(), Module: m}, err
+}
+
+func (d *device) refuse(reason string) error {
+	return fmt.Errorf("%w: %s cannot run Go kernels: %s", backend.ErrUnsupported, d.info.Name, reason)
+}
+
+// exactOptions returns the build options of Go kernels.
+func (d *device) exactOptions() []string {
+	options := []string{"-cl-std=CL1.2", "-w"}
+	if d.exactDivide {
+		options = append(options, "-cl-fp32-correctly-rounded-divide-sqrt")
+	}
+	return options
+}
+
+func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
+	if src.Language != backend.OpenCLC {
+		return nil, fmt.Errorf("%w: an OpenCL device cannot build %s", backend.ErrUnsupported, src.Language)
+	}
+	// A binary was built on a device like this one, which had passed the probe.
+	if src.Module != nil && len(src.Binary) == 0 {
+		if err := d.probeOnce(); err != nil {
+			return nil, err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	p, err := d.build(src)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (d *device) build(src backend.Source) (*program, error) {
+	defer ffi.KeepSignals()()
+	options := strings.Join(src.Options, " ")
+	if src.Module == nil {
+		options += " -cl-kernel-arg-info"
+	}
+
+	var err error
+	p := &program{d: d, module: src.Module}
+	if len(src.Binary) > 0 {
+		p.handle, err = d.programFromBinary(src.Binary)
+	} else {
+		p.handle, err = d.programFromText(src.Text)
+	}
+	if err != nil {
+		return nil, &backend.BuildError{Name: src.Name, Err: d.judge(err)}
+	}
+
+	var log string
+	if len(src.Binary) == 0 && len(src.Headers) > 0 {
+		log, err = p.compileAndLink(options, src.Headers)
+	} else {
+		err = d.call(&d.cl.buildProgram, p.handle, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(ffi.CString(options))), 0, 0)
+		log = p.log()
+	}
+	if err != nil {
+		return nil, errors.Join(&backend.BuildError{Name: src.Name, Log: log, Err: err}, p.Close())
+	}
+	if log != "" {
+		d.logger.Info("driver's build log", "source", src.Name, "log", log)
+	}
+	return p, nil
+}
+
+func (d *device) programFromText(text string) (uintptr, error) {
+	start := ffi.CString(text)
+	return d.cl.createProgramWithSource.create(d.context, 1, uintptr(unsafe.Pointer(&start)), 0)
+}
+
+func (d *device) programFromBinary(binary []byte) (uintptr, error) {
+	start, length := unsafe.SliceData(binary), len(binary)
+	return d.cl.createProgramWithBinary.create(d.context, 1, uintptr(unsafe.Pointer(&d.id)),
+		uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(&start)), 0)
+}
+
+// compileAndLink builds p in two steps, for only those take headers. It returns
+// the log of both.
+func (p *program) compileAndLink(options string, headers []backend.Header) (log string, err error) {
+	d := p.d
+	var handles []uintptr
+	var names []string
+	defer func() {
+		for _, h := range handles {
+			err = errors.Join(err, d.release(&d.cl.releaseProgram, h))
+		}
+	}()
+	for _, header := range headers {
+		h, err := d.programFromText(header.Text)
+		if err != nil {
+			return "", d.judge(err)
+		}
+		handles, names = append(handles, h), append(names, header.Name)
+	}
+
+	err = d.call(&d.cl.compileProgram, p.handle, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(ffi.CString(options))),
+		uintptr(len(handles)), uintptr(unsafe.Pointer(&handles[0])), uintptr(unsafe.Pointer(ffi.CStrings(names))), 0, 0)
+	if log = p.log(); err != nil {
+		return log, err
+	}
+
+	linked, err := d.cl.linkProgram.create(d.context, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(ffi.CString(""))),
+		1, uintptr(unsafe.Pointer(&p.handle)), 0, 0)
+	if linked != 0 { // even a failed link may give a program, for its log
+		handles, p.handle = append(handles, p.handle), linked
+		log = strings.TrimSpace(log + "\n" + p.log())
+	}
+	return log, d.judge(err)
+}
+
+// log returns what the compiler wrote, which is nothing if it never started.
+func (p *program) log() string {
+	return strings.TrimSpace(p.d.cl.getProgramBuildInfo.query(p.handle, p.d.id).text(programBuildLog))
+}
+
+func (p *program) Kernels() ([]string, error) {
+	q := p.d.cl.getProgramInfo.query(p.handle)
+	names := strings.FieldsFunc(q.text(programKernelNames), func(r rune) bool { return r == ';' })
+	slices.Sort(names)
+	return names, p.d.judge(q.err)
+}
+
+func (p *program) Binary() ([]byte, error) {
+	defer ffi.KeepSignals()() // PoCL generates its code only now
+	// A context of the caller's may have more devices, each with a place here.
+	q := p.d.cl.getProgramInfo.query(p.handle)
+	ours, sizes := slices.Index(q.numbers(programDevices), int(p.d.id)), q.numbers(programBinarySizes)
+	if q.err != nil {
+		return nil, p.d.judge(q.err)
+	}
+	if ours < 0 || ours >= len(sizes) || sizes[ours] == 0 {
+		return nil, fmt.Errorf("%w: the driver gives no binary", backend.ErrUnsupported)
+	}
+	binaries := make([]*byte, len(sizes))
+	for i, size := range sizes {
+		binaries[i] = &make([]byte, size+1)[0]
+	}
+	q.read(programBinaries, uintptr(8*len(binaries)), uintptr(unsafe.Pointer(&binaries[0])), 0)
+	return unsafe.Slice(binaries[ours], sizes[ours]), p.d.judge(q.err)
+}
+
+func (p *program) Close() error {
+	var errs []error
+	for _, k := range p.kernels {
+		errs = append(errs, p.d.release(&p.d.cl.releaseKernel, k.handle))
+	}
+	return errors.Join(append(errs, p.d.release(&p.d.cl.releaseProgram, p.handle))...)
+}

@@ -1,0 +1,89 @@
+package opencl
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+)
+
+// A stream is a reference to an in-order command queue.
+type stream struct {
+	d     *device
+	queue uintptr
+}
+
+func (d *device) NewStream() (backend.Stream, error) {
+	queue, err := d.cl.createCommandQueue.create(d.context, d.id, queueProfiling)
+	if err != nil {
+		return nil, d.judge(err)
+	}
+	return &stream{d, queue}, nil
+}
+
+func (d *device) AdoptStream(handle uintptr) (backend.Stream, error) {
+	if handle == 0 {
+		return nil, errors.New("OpenCL has no default command queue")
+	}
+	q := d.cl.getCommandQueueInfo.query(handle)
+	context, id, properties := q.number(queueContext), q.number(queueDevice), q.number(queueProperties)
+	switch {
+	case q.err != nil:
+		return nil, q.err
+	case uintptr(context) != d.context || uintptr(id) != d.id:
+		return nil, errors.New("the command queue belongs to another context or device")
+	case properties&queueOutOfOrder != 0:
+		return nil, errors.New("the command queue runs its work out of order")
+	}
+	if err := d.call(&d.cl.retainCommandQueue, handle); err != nil {
+		return nil, err
+	}
+	return &stream{d, handle}, nil
+}
+
+func (s *stream) Handle() uintptr { return s.queue }
+
+func (s *stream) Write(dst backend.Buffer, offset int, src []byte) error {
+	return s.d.call(&s.d.cl.enqueueWriteBuffer, s.queue, dst.Handle(), nonBlocking,
+		uintptr(offset), uintptr(len(src)), uintptr(unsafe.Pointer(&src[0])), 0, 0, 0)
+}
+
+func (s *stream) Read(dst []byte, src backend.Buffer, offset int) error {
+	return s.d.call(&s.d.cl.enqueueReadBuffer, s.queue, src.Handle(), nonBlocking,
+		uintptr(offset), uintptr(len(dst)), uintptr(unsafe.Pointer(&dst[0])), 0, 0, 0)
+}
+
+func (s *stream) Copy(dst, src backend.Region, width, rows int) error {
+	// Within one buffer, OpenCL copies rectangles only at equal pitches.
+	if rows > 1 && (dst.Buffer.Handle() != src.Buffer.Handle() || dst.Pitch == src.Pitch) {
+		return s.copyRectangle(dst, src, width, rows)
+	}
+	for row := range rows {
+		err := s.d.call(&s.d.cl.enqueueCopyBuffer, s.queue, src.Buffer.Handle(), dst.Buffer.Handle(),
+			uintptr(src.Offset+row*src.Pitch), uintptr(dst.Offset+row*dst.Pitch), uintptr(width), 0, 0, 0)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stream) copyRectangle(dst, src backend.Region, width, rows int) error {
+	from := [3]int{src.Offset % src.Pitch, src.Offset / src.Pitch, 0}
+	to := [3]int{dst.Offset % dst.Pitch, dst.Offset / dst.Pitch, 0}
+	size := [3]int{width, rows, 1}
+	return s.d.call(&s.d.cl.enqueueCopyBufferRect, s.queue, src.Buffer.Handle(), dst.Buffer.Handle(),
+		uintptr(unsafe.Pointer(&from)), uintptr(unsafe.Pointer(&to)), uintptr(unsafe.Pointer(&size)),
+		uintptr(src.Pitch), 0, uintptr(dst.Pitch), 0, 0, 0, 0)
+}
+
+func (s *stream) Fill(dst backend.Buffer, offset, size int, pattern []byte) error {
+	return s.d.call(&s.d.cl.enqueueFillBuffer, s.queue, dst.Handle(),
+		uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(offset), uintptr(size), 0, 0, 0)
+}
+
+func (s *stream) Launch(k backend.Kernel, l *backend.Launch) error { return k.(*kernel).launch(s, l) }
+
+func (s *stream) Abort() error { return backend.ErrUnsupported }
+
+func (s *stream) Close() error { return s.d.release(&s.d.cl.releaseCommandQueue, s.queue) }
