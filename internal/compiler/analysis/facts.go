@@ -12,6 +12,9 @@ type facts struct {
 	now   []Range // by ID
 	order map[ordering]bool
 
+	// only, if set, limits what is learned to the values that vary.
+	only *Uniformity
+
 	narrowed []narrowing
 	ordered  []ordering
 }
@@ -30,7 +33,7 @@ type narrowing struct {
 type factsMark struct{ narrowed, ordered int }
 
 // maxLogic bounds how deep a condition's And, Or and Not are looked into.
-const maxLogic = 4
+const maxLogic = 5
 
 func (f *facts) mark() factsMark { return factsMark{len(f.narrowed), len(f.ordered)} }
 
@@ -59,7 +62,7 @@ func (f *facts) at(v *ir.Value) Range {
 }
 
 func (f *facts) narrow(v *ir.Value, r Range) {
-	if v.Op == ir.Const {
+	if v.Op == ir.Const || f.shielded(v) {
 		return
 	}
 	f.narrowed = append(f.narrowed, narrowing{v, f.now[v.ID]})
@@ -69,13 +72,15 @@ func (f *facts) narrow(v *ir.Value, r Range) {
 	}
 }
 
+func (f *facts) shielded(v *ir.Value) bool { return f.only != nil && !f.only.Varying(v) }
+
 // assume records that the Bool v has the given value.
 func (f *facts) assume(v *ir.Value, truth bool) { f.assumeAt(v, truth, 0) }
 
 func (f *facts) assumeAt(v *ir.Value, truth bool, depth int) {
 	f.narrow(v, truthRange(truth))
 	switch {
-	case depth > maxLogic:
+	case depth > maxLogic || f.shielded(v):
 	case v.Op == ir.Not:
 		f.assumeAt(v.Args[0], !truth, depth+1)
 	case v.Op == ir.And && truth, v.Op == ir.Or && !truth:

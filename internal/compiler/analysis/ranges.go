@@ -44,6 +44,9 @@ func Ranges(k *ir.Kernel) *Bounds {
 		k:      k, facts: facts{now: make([]Range, n), order: map[ordering]bool{}},
 		grows: make([]growth, n), passed: make([]Range, n), left: make([]bool, n),
 	}
+	if k.UsesGroups {
+		w.group = Uniform(k)
+	}
 	for round := 0; ; round++ {
 		w.hopeless, w.changed = round == maxWidenings, false
 		if w.region(k.Body); !w.changed {
@@ -62,9 +65,10 @@ type rangeWalk struct {
 	*Bounds
 	facts
 	k      *ir.Kernel
-	grows  []growth // by Param
-	passed []Range  // by Param or Result: all that jumps have given it
-	left   []bool   // by construct: a Break to it has been seen
+	group  *Uniformity // if k uses groups
+	grows  []growth    // by Param
+	passed []Range     // by Param or Result: all that jumps have given it
+	left   []bool      // by construct: a Break to it has been seen
 
 	loops, changed, hopeless, tighten bool
 }
@@ -90,11 +94,22 @@ func (w *rangeWalk) region(r ir.Region) {
 				w.passed[to.ID] = w.passed[to.ID].union(w.at(v.Args[i]))
 			}
 		case v.Op == ir.Check:
-			w.assume(v.Args[0], true)
+			w.check(v.Args[0])
 		default:
 			w.define(v, w.instruction(v))
 		}
 	}
+}
+
+// check learns from a Check. On some targets a faulted thread goes on computing
+// the group's uniform values, to find its way to the next barrier. So a check
+// that fails thread by thread must prove nothing about those.
+func (w *rangeWalk) check(cond *ir.Value) {
+	if w.group != nil && w.group.Varying(cond) {
+		w.only = w.group
+	}
+	w.assume(cond, true)
+	w.only = nil
 }
 
 func (w *rangeWalk) construct(v *ir.Value) {

@@ -99,6 +99,8 @@ func (b *Builder) fold(v *Value) *Value {
 			return b.Const(v.Type, v.Mem.Decode(data[at:]))
 		}
 		return b.Zero(v.Type) // a check ahead of the load fails
+	case v.Op.IsDivision() && v.Args[1].Is(0):
+		return v.Args[1] // likewise
 	case !v.Op.IsArithmetic():
 		return nil
 	case v.Op == Select && v.Args[0].Op == Const:

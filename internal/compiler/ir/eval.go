@@ -234,13 +234,13 @@ func (m Mem) Decode(b []byte) uint64 {
 	case MemS8:
 		return uint64(uint32(int8(b[0])))
 	case MemU16:
-		return uint64(binary.LittleEndian.Uint16(b))
+		return uint64(binary.NativeEndian.Uint16(b))
 	case MemS16:
-		return uint64(uint32(int16(binary.LittleEndian.Uint16(b))))
+		return uint64(uint32(int16(binary.NativeEndian.Uint16(b))))
 	case MemI64, MemF64:
-		return binary.LittleEndian.Uint64(b)
+		return binary.NativeEndian.Uint64(b)
 	default:
-		return uint64(binary.LittleEndian.Uint32(b))
+		return uint64(binary.NativeEndian.Uint32(b))
 	}
 }
 
@@ -250,10 +250,10 @@ func (m Mem) Encode(b []byte, bits uint64) {
 	case 1:
 		b[0] = byte(bits)
 	case 2:
-		binary.LittleEndian.PutUint16(b, uint16(bits))
+		binary.NativeEndian.PutUint16(b, uint16(bits))
 	case 4:
-		binary.LittleEndian.PutUint32(b, uint32(bits))
+		binary.NativeEndian.PutUint32(b, uint32(bits))
 	default:
-		binary.LittleEndian.PutUint64(b, bits)
+		binary.NativeEndian.PutUint64(b, bits)
 	}
 }

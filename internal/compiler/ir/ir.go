@@ -190,8 +190,8 @@ type Object struct {
 	Name  string // the user's, so any Go identifier, or empty
 	Pos   token.Pos
 
-	// Size is in bytes; for a buffer it is that of one element. All objects
-	// but buffers are aligned to 8.
+	// Size is in bytes; for a buffer it is that of one element. Shared objects
+	// are aligned to 16, and tables and private objects to 8.
 	Size int
 	// Index is a buffer's place among the entry point's pointers.
 	Index int

@@ -1,0 +1,226 @@
+// Package compiler turns Go source into kernels for every target:
+//
+//	source -> frontend -> passes.Lower -> passes.Optimize -> ptx, clc or the JIT
+//	                                   \-> the reference interpreter
+//
+// It imports its own subpackages, backend, sources and the interpreter, which
+// computes tables.
+package compiler
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/frontend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/cpu/interp"
+)
+
+type (
+	// Config says what to load.
+	Config = frontend.Config
+	// A Decl is a kernel as the source declares it.
+	Decl = frontend.Decl
+	// An Instance is a generic kernel with its type arguments.
+	Instance = frontend.Instance
+)
+
+// ErrInternal marks a fault of the compiler itself, not of the source.
+var ErrInternal = errors.New("internal compiler error")
+
+// A Package is type-checked kernel code. It is safe for concurrent use.
+type Package struct{ front *frontend.Package }
+
+// Load parses and checks a package. Problems in it come as a [backend.SourceError].
+func Load(cfg Config) (_ *Package, err error) {
+	defer contain(&err)
+	front, err := frontend.Load(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &Package{front}, nil
+}
+
+// contain, when deferred, keeps a bug in the compiler from ending the program.
+func contain(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("%w, please report it: %v\n%s", ErrInternal, r, debug.Stack())
+	}
+}
+
+// Types returns the package as the type checker sees it.
+func (p *Package) Types() *types.Package { return p.front.Types }
+
+// Decls returns the kernels as declared, in source order.
+func (p *Package) Decls() []*Decl { return p.front.Decls }
+
+// Constants returns the constants marked //lockstep:const, with the values in force.
+func (p *Package) Constants() map[string]constant.Value { return maps.Clone(p.front.Constants) }
+
+// Kernels returns the names of the kernels that are not generic, and of the
+// instances that directives declare.
+func (p *Package) Kernels() []string { return p.front.Kernels() }
+
+// A Module is a set of compiled kernels.
+type Module struct{ Kernels []*Kernel }
+
+// A Kernel is one kernel in its two final forms, which must not be changed.
+// Their signatures differ only in Needs and PrivateBytes.
+type Kernel struct {
+	Plain     *ir.Kernel // for the reference interpreter
+	Optimized *ir.Kernel // for everything else
+}
+
+// Signatures describes the optimised kernels.
+func (m *Module) Signatures() []backend.Signature {
+	out := make([]backend.Signature, len(m.Kernels))
+	for i, k := range m.Kernels {
+		out[i] = k.Optimized.Signature
+	}
+	return out
+}
+
+// Compile compiles the named kernels. Beside its declared instances, a generic
+// kernel takes any of Go's numeric types, as in "halve[uint16]". Problems in the
+// source come as one [backend.SourceError], with the first of each kernel.
+func (p *Package) Compile(ctx context.Context, names ...string) (*Module, error) {
+	m, errs := &Module{Kernels: make([]*Kernel, len(names))}, make([]error, len(names))
+	var g errgroup.Group
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		g.Go(func() error {
+			k := &Kernel{}
+			m.Kernels[i], errs[i] = k, p.compile(ctx, name, func(stage string, form *ir.Kernel) {
+				if k.Optimized = form; stage == plainStage {
+					k.Plain = form
+				}
+			})
+			return nil
+		})
+	}
+	_ = g.Wait() // the errors are in errs, in order
+
+	all := &backend.SourceError{}
+	for _, err := range errs {
+		source, ok := errors.AsType[*backend.SourceError](err)
+		if err != nil && !ok {
+			return nil, err
+		}
+		if ok && !slices.Contains(all.Diagnostics, source.Diagnostics[0]) {
+			all.Diagnostics = append(all.Diagnostics, source.Diagnostics...)
+		}
+	}
+	if all.Diagnostics != nil {
+		return nil, all
+	}
+	return m, nil
+}
+
+const frontStage = "front"
+
+var (
+	pipeline   = slices.Concat(passes.Lower, passes.Optimize)
+	plainStage = passes.Lower[len(passes.Lower)-1].Name
+)
+
+// Stages returns the names that [Package.Dump] takes, in order.
+func Stages() []string {
+	names := []string{frontStage}
+	for _, p := range pipeline {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// Dump returns a kernel's IR after the named stage.
+func (p *Package) Dump(name, stage string) (text string, err error) {
+	if !slices.Contains(Stages(), stage) {
+		return "", fmt.Errorf("there is no stage %q; there are %s", stage, strings.Join(Stages(), ", "))
+	}
+	err = p.compile(context.Background(), name, func(s string, k *ir.Kernel) {
+		if s == stage {
+			text = k.String()
+		}
+	})
+	return text, err
+}
+
+// compile shows a kernel to observe after each stage.
+func (p *Package) compile(ctx context.Context, name string, observe func(stage string, k *ir.Kernel)) (err error) {
+	defer contain(&err)
+	lowered, err := p.front.Lower(name, p.evaluate)
+	if err != nil {
+		return err
+	}
+	lowered.Symbol = symbol(name)
+	observe(frontStage, lowered.Kernel)
+	c := p.passContext(passes.MaxPrivateBytes)
+	c.Waived = lowered.Waived
+	_, err = run(ctx, lowered.Kernel, pipeline, c, observe)
+	return err
+}
+
+func (p *Package) passContext(maxPrivateBytes int) *passes.Context {
+	where := func(pos token.Pos) string { return p.front.Position(pos).String() }
+	return &passes.Context{Errorf: p.front.Errorf, Where: where, MaxPrivateBytes: maxPrivateBytes}
+}
+
+func run(ctx context.Context, k *ir.Kernel, list []passes.Pass, c *passes.Context, observe func(string, *ir.Kernel)) (_ *ir.Kernel, err error) {
+	for _, pass := range list {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if k, err = pass.Run(k, c); err != nil {
+			return nil, err
+		}
+		// Verifying costs a few percent, and turns wrong code into an error.
+		if err := ir.Verify(k); err != nil {
+			return nil, fmt.Errorf("%w: kernel %s after %s: %w", ErrInternal, k.Name, pass.Name, err)
+		}
+		observe(pass.Name, k)
+	}
+	return k, nil
+}
+
+// maxTableJumps bounds the computing of one table, to about a second.
+const maxTableJumps = 1 << 23
+
+// evaluate computes a table.
+func (p *Package) evaluate(k *ir.Kernel, data []byte) error {
+	k, err := run(context.Background(), k, passes.Lower, p.passContext(frontend.MaxTypeBytes), func(string, *ir.Kernel) {})
+	if err != nil {
+		return err
+	}
+	return interp.RunOnce(k, data, maxTableJumps)
+}
+
+// symbol returns a kernel's name in emitted code: plain ASCII, apart from every
+// keyword, and different for different names.
+func symbol(name string) string {
+	const longest = 48
+	plain := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
+	if plain == name && len(name) <= longest {
+		return "go_" + name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("go%x_%s", sum[:6], strings.TrimRight(plain[:min(len(plain), longest)], "_"))
+}

@@ -1,0 +1,104 @@
+package frontend
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// A frame is one inlined call.
+type frame struct {
+	*unit
+	env     *typeEnv
+	fn      *closure
+	callPos token.Pos
+
+	vars    map[types.Object]*variable
+	results []*variable
+	exit    *ir.Value   // the block that a return leaves
+	targets []jumpLabel // the enclosing loops and switches
+}
+
+// A variable lives in memory, unless it holds a function.
+type variable struct {
+	place
+	fn *closure
+}
+
+// lookup returns a local variable, or nil if obj is none.
+func (l *lowerer) lookup(obj types.Object) *variable {
+	for f := l.frame; f != nil; f = f.fn.outer() {
+		if v := f.vars[obj]; v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// declare brings a variable to life with the value v.
+func (l *lowerer) declare(obj types.Object, v value) {
+	if obj == nil || obj.Name() == "_" || obj.Name() == "" {
+		return
+	}
+	t := l.resolve(obj.Type(), obj.Pos())
+	if t.kind == kindFunc {
+		l.frame.vars[obj] = &variable{place: place{typ: t}, fn: v.fn}
+		return
+	}
+	l.Pos = l.userPos(obj.Pos())
+	l.frame.vars[obj] = &variable{place: l.spill(obj.Name(), t, v)}
+}
+
+// declareZero is declare with the zero value. It declares blank variables too.
+func (l *lowerer) declareZero(obj types.Object) *variable {
+	v := &variable{place: place{typ: l.resolve(obj.Type(), obj.Pos())}}
+	if v.kind != kindFunc {
+		l.Pos = l.userPos(obj.Pos())
+		v.place = l.allocate(obj.Name(), v.typ, 1)
+		l.zero(v.place)
+	}
+	l.frame.vars[obj] = v
+	return v
+}
+
+func (l *lowerer) read(v *variable) value {
+	if v.kind == kindFunc {
+		return value{typ: v.typ, fn: v.fn}
+	}
+	return l.load(v.place)
+}
+
+// A closure is a function value. All are known at compile time.
+type closure struct {
+	// A declared function has obj, and a literal has lit. A method expression
+	// such as T.M has method, and is looked up in its first argument.
+	obj, method *types.Func
+	lit         *ast.FuncLit
+
+	env      *typeEnv
+	receiver *place // of a method value
+	// origin is the call that made the value. A function is recursive if it is
+	// among its own origins; to be among its callers is no harm, as when one
+	// forEach runs a literal that calls another.
+	origin *frame
+}
+
+// outer returns the frame whose variables c captures, if any.
+func (c *closure) outer() *frame {
+	if c == nil || c.lit == nil {
+		return nil
+	}
+	return c.origin
+}
+
+// function returns the value of a declared function or method.
+func (l *lowerer) function(obj *types.Func, typeArgs []types.Type) *closure {
+	obj = obj.Origin()
+	params := obj.Signature().TypeParams()
+	if obj.Signature().Recv() != nil {
+		params = obj.Signature().RecvTypeParams()
+	}
+	return &closure{obj: obj, env: newTypeEnv(l.pkg.ctxt, params, typeArgs), origin: l.frame}
+}

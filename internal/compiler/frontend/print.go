@@ -1,0 +1,85 @@
+package frontend
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/types"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// print appends a record to the print buffer, as [backend.Convention] lays it
+// out. It is ordinary IR, so no target knows about printing.
+func (l *lowerer) print(e *ast.CallExpr, line bool) {
+	p := backend.Print{Position: l.pkg.Position(l.userPos(e.Pos())), Text: []string{""}}
+	var operands []*ir.Value
+	items := 0
+	text := func(s string) { p.Text[len(p.Text)-1] += s }
+	separate := func() {
+		if items++; line && items > 1 {
+			text(" ")
+		}
+	}
+	for _, arg := range e.Args {
+		if c := l.frame.Types[arg].Value; c != nil && c.Kind() == constant.String {
+			separate()
+			text(constant.StringVal(c))
+			continue
+		}
+		for _, v := range l.exprs([]ast.Expr{arg}) {
+			separate()
+			kind, word := l.printWord(v, arg)
+			p.Text, p.Operands, operands = append(p.Text, ""), append(p.Operands, kind), append(operands, word)
+		}
+	}
+	if line {
+		text("\n")
+	}
+	l.Prints = append(l.Prints, p)
+	l.record(append([]*ir.Value{l.threadNumber(), l.int(len(l.Prints))}, operands...))
+}
+
+func (l *lowerer) printWord(v value, e ast.Expr) (backend.PrintKind, *ir.Value) {
+	switch {
+	case v.kind > kindFloat:
+		l.refuse(e.Pos(), "a kernel can print bools, integers, floats and constant strings; print the parts of a %s", v.typ)
+	case v.kind == kindBool:
+		return backend.PrintBool, l.Op(ir.Select, v.parts[0], l.int(1), l.int(0))
+	case v.mem == ir.MemF32:
+		return backend.PrintFloat32, l.Convert(ir.ZExt, ir.I64, l.visibleBits(v.parts[0]))
+	case v.mem == ir.MemF64:
+		return backend.PrintFloat64, l.visibleBits(v.parts[0])
+	case v.signed:
+		return backend.PrintInt, l.resize(v, ir.I64)
+	}
+	return backend.PrintUint, l.resize(v, ir.I64)
+}
+
+func (l *lowerer) threadNumber() *ir.Value {
+	n := l.coordinate(ir.Global, 2)
+	for axis := 1; axis >= 0; axis-- {
+		extent := l.Coord(ir.GridSize, axis)
+		if side := int64(l.Group[axis]); side > 1 {
+			extent = l.OpInt(ir.Mul, l.OpInt(ir.DivU, l.OpInt(ir.Add, extent, side-1), side), side)
+		}
+		n = l.Op(ir.Add, l.Op(ir.Mul, n, extent), l.coordinate(ir.Global, axis))
+	}
+	return n
+}
+
+// record reserves room for words, and stores them if they fit.
+func (l *lowerer) record(words []*ir.Value) {
+	if l.printBuffer == nil {
+		word := basicType(types.Uint64)
+		l.printBuffer = new(l.buffer(backend.Param{Name: "println", Type: "[]uint64", Layout: word.layout(), Size: word.size}, word))
+	}
+	buffer, n := *l.printBuffer, l.int(len(words))
+	used := l.Emit(ir.Value{Op: ir.AtomicAdd, Type: ir.I64, Mem: ir.MemI64, Args: []*ir.Value{buffer.offset, n, buffer.ref}})
+	room := l.Emit(ir.Value{Op: ir.Len, Type: ir.I64, Obj: buffer.ref.Obj})
+	l.If(l.Op(ir.LtU, l.Op(ir.Add, used, n), room), func(*ir.Value) {
+		for i, w := range words {
+			l.store(l.nth(buffer, l.OpInt(ir.Add, used, int64(1+i))), scalar(buffer.typ, w))
+		}
+	}, nil)
+}

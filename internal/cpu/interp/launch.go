@@ -1,0 +1,189 @@
+package interp
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// threadsPerTask is the size of a task, for a kernel without groups.
+const threadsPerTask = 256
+
+type engine struct {
+	*program
+	idle sync.Pool // of *machine
+}
+
+// New prepares k to be interpreted.
+func New(k *ir.Kernel) exec.Code { return &engine{program: assemble(k)} }
+
+// A machine runs tasks on one goroutine.
+type machine struct {
+	*program
+	launch    *exec.Launch
+	objects   [][]byte // as in the kernel, but for private ones
+	threads   []*thread
+	moving    []uint64 // a jump's arguments
+	jumpsLeft int      // if positive, a limit
+	fault     exec.Fault
+}
+
+func volume(size [3]int) int { return size[0] * size[1] * size[2] }
+
+// position is the inverse of numbering a box with x fastest.
+func position(n int, size [3]int) [3]int {
+	return [3]int{n % size[0], n / size[0] % size[1], n / size[0] / size[1]}
+}
+
+func (e *engine) Tasks(l *exec.Launch) int {
+	if e.kernel.UsesGroups {
+		return volume(l.Grid) / volume(l.Group)
+	}
+	return (volume(l.Grid) + threadsPerTask - 1) / threadsPerTask
+}
+
+func (e *engine) Close() error { return nil }
+
+func (e *engine) Run(l *exec.Launch, lo, hi int) exec.Fault {
+	m, _ := e.idle.Get().(*machine)
+	if m == nil {
+		m = e.newMachine()
+	}
+	defer e.idle.Put(m)
+	m.begin(l)
+	defer m.end()
+	for task := lo; task < hi && !l.Stop.Load(); task++ {
+		if e.kernel.UsesGroups {
+			m.runGroup(position(task, [3]int{l.Grid[0] / l.Group[0], l.Grid[1] / l.Group[1], l.Grid[2] / l.Group[2]}))
+			continue
+		}
+		for n := task * threadsPerTask; n < min((task+1)*threadsPerTask, volume(l.Grid)); n++ {
+			m.step(m.thread(0, position(n, l.Grid), [3]int{}))
+		}
+	}
+	return m.fault
+}
+
+// RunOnce runs one thread of a kernel whose only parameter is a buffer of one
+// element. It gives up after maxJumps jumps.
+func RunOnce(k *ir.Kernel, buffer []byte, maxJumps int) error {
+	l := &exec.Launch{
+		Grid: [3]int{1, 1, 1}, Block: make([]byte, k.BlockSize), Stop: new(atomic.Bool),
+		Buffers: []unsafe.Pointer{unsafe.Pointer(&buffer[0])},
+	}
+	ir.MemI64.Encode(l.Block[k.Params[0].Offset+8:], 1)
+	m := assemble(k).newMachine()
+	m.begin(l)
+	m.jumpsLeft = maxJumps
+	switch m.step(m.thread(0, [3]int{}, [3]int{})) {
+	case stopped:
+		return fmt.Errorf("it takes more than %d branches", maxJumps)
+	case faulted:
+		site := k.Sites[m.fault&(1<<backend.SiteBits-1)]
+		return fmt.Errorf("%s at %s", site.Cause, site.Position)
+	default:
+		return nil
+	}
+}
+
+func (p *program) newMachine() *machine {
+	m := &machine{program: p, objects: make([][]byte, len(p.kernel.Objects))}
+	for i, o := range p.kernel.Objects {
+		if m.objects[i] = o.Data; o.Space == ir.Shared {
+			m.objects[i] = make([]byte, o.Size) // a multiple of 16, and so aligned
+		}
+	}
+	return m
+}
+
+func (m *machine) begin(l *exec.Launch) {
+	m.launch, m.fault = l, exec.NoFault
+	for i, o := range m.kernel.Objects {
+		if o.Space != ir.Buffer {
+			continue
+		}
+		offset, n := ir.MemI64.Decode(l.Block[o.Offset:]), ir.MemI64.Decode(l.Block[o.Offset+8:])
+		if n > 0 {
+			m.objects[i] = unsafe.Slice((*byte)(unsafe.Add(l.Buffers[o.Index], offset)), int(n)*o.Size)
+		}
+	}
+}
+
+// end lets go of the launch's memory.
+func (m *machine) end() {
+	m.launch = nil
+	for i, o := range m.kernel.Objects {
+		if o.Space == ir.Buffer {
+			m.objects[i] = nil
+		}
+	}
+}
+
+// thread starts a thread in the machine's slot i, which is at most one past the last.
+func (m *machine) thread(i int, global, local [3]int) *thread {
+	if i == len(m.threads) {
+		m.threads = append(m.threads, &thread{registers: slices.Clone(m.start), private: make([]byte, m.kernel.PrivateBytes)})
+	}
+	t := m.threads[i]
+	t.global, t.local, t.pc = global, local, 0
+	return t
+}
+
+// step is run, and records a fault.
+func (m *machine) step(t *thread) outcome {
+	o := m.run(t)
+	if o == faulted {
+		m.fault = min(m.fault, m.launch.Fault(t.global, int(m.code[t.pc-1].Imm)))
+	}
+	return o
+}
+
+func (m *machine) runGroup(group [3]int) {
+	shape := m.launch.Group
+	for i := range volume(shape) {
+		local := position(i, shape)
+		global := [3]int{group[0]*shape[0] + local[0], group[1]*shape[1] + local[1], group[2]*shape[2] + local[2]}
+		if m.collective {
+			m.thread(i, global, local)
+		} else {
+			m.step(m.thread(0, global, local))
+		}
+	}
+	for all := m.collective; all; {
+		// Either all threads come to the same operation, or the group is done:
+		// they have all returned, or one has faulted.
+		threads := m.threads[:volume(shape)]
+		for _, t := range threads {
+			all = m.step(t) == waiting && all
+		}
+		if in := &m.code[max(threads[0].pc-1, 0)]; all && in.op != ir.Barrier {
+			for subgroup := range slices.Chunk(threads, kernel.SubgroupSize) {
+				exchange(in, subgroup)
+			}
+		}
+	}
+}
+
+// exchange does a Shuffle or Ballot.
+func exchange(in *instruction, subgroup []*thread) {
+	var given [kernel.SubgroupSize]uint64
+	var ballot uint64
+	for lane, t := range subgroup {
+		given[lane] = t.registers[in.src[0]]
+		ballot |= given[lane] << lane
+	}
+	for _, t := range subgroup {
+		if in.op == ir.Ballot {
+			t.registers[in.dst] = ballot
+		} else {
+			t.registers[in.dst] = given[t.registers[in.src[1]]]
+		}
+	}
+}
