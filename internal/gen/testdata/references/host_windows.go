@@ -1,0 +1,3 @@
+package p
+
+const onWindows = 1

@@ -1,0 +1,4 @@
+//go:build linux
+
+// want-2 "remove its build constraint"
+package p

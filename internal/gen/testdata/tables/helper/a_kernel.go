@@ -1,0 +1,3 @@
+package helper
+
+var Primes = []int{2, 3, 5}
