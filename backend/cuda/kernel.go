@@ -18,7 +18,7 @@ const plainShared = 48 << 10
 type kernel struct {
 	handle uintptr
 	info   backend.KernelInfo
-	shared int // bytes of a Go kernel, whose shared memory is all dynamic
+	shared int // the dynamic shared memory that every launch needs
 }
 
 func (p *program) Kernel(name string) (backend.Kernel, error) {
@@ -46,8 +46,9 @@ func (p *program) Kernel(name string) (backend.Kernel, error) {
 		}
 	} else {
 		signatures := p.module.Signatures()
-		k.shared = signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == symbol })].SharedBytes
-		if k.shared <= plainShared {
+		total := signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == symbol })].SharedBytes
+		k.shared = max(total-staticShared, 0)
+		if total <= plainShared {
 			return k, nil
 		}
 	}

@@ -115,7 +115,7 @@ func plainName(symbol string) string {
 	mangled, ok := strings.CutPrefix(symbol, "_Z")
 	rest := strings.TrimLeft(mangled, "0123456789")
 	length, err := strconv.Atoi(mangled[:len(mangled)-len(rest)])
-	if !ok || err != nil || length > len(rest) {
+	if !ok || err != nil || length == 0 || length > len(rest) {
 		return symbol
 	}
 	return rest[:length]

@@ -23,11 +23,11 @@ type hardware struct {
 	platform, id uintptr
 	info         backend.DeviceInfo
 
-	rank        int  // lower is a better default
-	outdated    bool // older than OpenCL 1.2
-	nvidia      bool
-	exactDivide bool // float32 division and square root can be rounded correctly
-	alignment   int  // of a sub-buffer, in bytes
+	rank         int  // lower is a better default
+	outdated     bool // older than OpenCL 1.2
+	nvidia, pocl bool // whose driver it is
+	exactDivide  bool // float32 division and square root can be rounded correctly
+	alignment    int  // of a sub-buffer, in bytes
 
 	probed struct {
 		sync.Mutex
@@ -50,6 +50,7 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 		cl: cl, platform: platform, id: id,
 		outdated:    strings.HasPrefix(version, "OpenCL 1.0") || strings.HasPrefix(version, "OpenCL 1.1"),
 		nvidia:      q.number(deviceVendorID) == vendorNVIDIA && strings.HasPrefix(platformText, "NVIDIA"),
+		pocl:        platformText == "Portable Computing Language",
 		exactDivide: q.number(deviceSingleFPConfig)&fpExactDivide != 0,
 		alignment:   max(q.number(deviceMemBaseAddrAlign)/8, 1), // the driver counts bits
 		info: backend.DeviceInfo{

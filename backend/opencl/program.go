@@ -13,6 +13,8 @@ import (
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
 
+const argInfoOption = "-cl-kernel-arg-info"
+
 // A program is a built cl_program, and the kernels made from it.
 type program struct {
 	d      *device
@@ -68,7 +70,7 @@ func (d *device) build(src backend.Source) (*program, error) {
 	defer ffi.KeepSignals()()
 	options := strings.Join(src.Options, " ")
 	if src.Module == nil {
-		options += " -cl-kernel-arg-info"
+		options += " " + argInfoOption
 	}
 
 	var err error
@@ -134,7 +136,11 @@ func (p *program) compileAndLink(options string, headers []backend.Header) (log 
 		return log, err
 	}
 
-	linked, err := d.cl.linkProgram.create(d.context, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(ffi.CString(""))),
+	var linkOptions string
+	if d.pocl { // it goes by the last options that it saw; others may reject this one
+		linkOptions = argInfoOption
+	}
+	linked, err := d.cl.linkProgram.create(d.context, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(ffi.CString(linkOptions))),
 		1, uintptr(unsafe.Pointer(&p.handle)), 0, 0)
 	if linked != 0 { // even a failed link may give a program, for its log
 		handles, p.handle = append(handles, p.handle), linked

@@ -9,12 +9,42 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
 )
 
-// CheckSignals fails the test, or ends the process, unless Go's signal handlers
-// are in place.
-func CheckSignals(t *testing.T) {
-	t.Helper()
+// WatchSignals notes the process's signal handlers, before a driver is loaded.
+// The function that it returns fails the test unless they are still in place
+// and at work.
+func WatchSignals(t *testing.T) (check func()) {
+	sigaction, err := purego.Dlsym(purego.RTLD_DEFAULT, "sigaction")
+	if err != nil {
+		t.Fatal(err)
+	}
+	handlers := func() (all [32]uintptr) {
+		for sig := range all {
+			var action [32]uintptr
+			purego.SyscallN(sigaction, uintptr(sig), 0, uintptr(unsafe.Pointer(&action)))
+			all[sig] = action[0]
+		}
+		return all
+	}
+	before := handlers()
+	return func() {
+		t.Helper()
+		for sig, handler := range handlers() {
+			if handler != before[sig] {
+				t.Errorf("the handler of %v was replaced", syscall.Signal(sig))
+			}
+		}
+		if !t.Failed() {
+			raiseSignals(t)
+		}
+	}
+}
+
+func raiseSignals(t *testing.T) {
 	func() {
 		defer func() {
 			if _, ok := recover().(runtime.Error); !ok {

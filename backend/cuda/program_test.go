@@ -1,0 +1,57 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+)
+
+func TestPTX(t *testing.T) { testPTX(t, system) }
+
+func testPTX(t *testing.T, b backend.Backend) {
+	drivertest.Each(t, b, func(r *drivertest.Rig) {
+		src := kernels
+		src.Options = []string{"-O1", "-maxrregcount=32", "-lineinfo", "-v"}
+		r.CheckAdd(r.Kernel(src, "add"))
+		for _, option := range []string{"-O", "-O5", "-v2", "-maxrregcount=300", "-DX=1", ""} {
+			src.Options = []string{option}
+			if _, err := r.Device.Build(r.Context(), src); !errors.Is(err, backend.ErrUnsupported) {
+				r.Errorf("option %q: got %v, want ErrUnsupported", option, err)
+			}
+		}
+
+		var mistakes strings.Builder
+		for i := range 2000 {
+			fmt.Fprintf(&mistakes, "mov.u32 %%v, nonsense%d;\n", i)
+		}
+		for want, text := range map[string]string{
+			"nonsense1999": strings.Replace(kernelsPTX, "ret;", mistakes.String(), 1), // more than the first log holds
+			"99.9":         strings.Replace(kernelsPTX, ".version 6.0", ".version 99.9", 1),
+		} {
+			_, err := r.Device.Build(r.Context(), backend.Source{Language: backend.PTX, Name: "test.ptx", Text: text})
+			if e, ok := errors.AsType[*backend.BuildError](err); !ok || !strings.Contains(e.Log, want) {
+				r.Errorf("got %.500v, want a BuildError whose log has %q", err, want)
+			}
+		}
+	})
+}
+
+func TestPlainName(t *testing.T) {
+	for symbol, want := range map[string]string{
+		"add":              "add",
+		"_Z5scalePff":      "scale",
+		"_Z4fillIfEvPT_":   "fill",
+		"_ZN2ns5scaleEPff": "_ZN2ns5scaleEPff",
+		"_Z99short":        "_Z99short",
+		"_Z0":              "_Z0",
+		"2fast":            "2fast",
+	} {
+		if got := plainName(symbol); got != want {
+			t.Errorf("plainName(%q) = %q, want %q", symbol, got, want)
+		}
+	}
+}
