@@ -1,0 +1,15 @@
+//go:build unix
+
+package cpu
+
+import "golang.org/x/sys/unix"
+
+func mapPages(size int) ([]byte, error) {
+	mem, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err == nil {
+		preferHugePages(mem)
+	}
+	return mem, err
+}
+
+func unmapPages(mem []byte) error { return unix.Munmap(mem) }

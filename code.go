@@ -1,0 +1,157 @@
+package lockstep
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/diskcache"
+)
+
+// An Origin says where a program's code came from.
+type Origin string
+
+// The origins.
+const (
+	FromSource Origin = "source"
+	FromCache  Origin = "cache"
+	FromExport Origin = "export"
+)
+
+// code is one program of the driver's.
+type code struct {
+	program  backend.Program
+	language backend.Language
+	key      diskcache.Key
+	origin   Origin
+	usage    usage
+}
+
+// keyOf returns the digest of all that the binary of src depends on. For Go
+// kernels that is the generated text, so no change to a helper, a constant or
+// the compiler can be missed.
+func (d *Device) keyOf(src backend.Source) diskcache.Key {
+	h := sha256.New()
+	fmt.Fprintf(h, "%d %q %q %q %q\n%s", backend.Convention, d.info.BinaryFormat, src.Language, src.Options, src.Headers, src.Text)
+	return diskcache.Key(h.Sum(nil))
+}
+
+// cached returns the binary that the disk cache has for src, or nil.
+func (d *Device) cached(src backend.Source) []byte {
+	if d.cache == nil || !selfContained(src) {
+		return nil
+	}
+	return d.cache.Get(d.keyOf(src))
+}
+
+// errNoBinary means that an export has no binary that the device takes.
+var errNoBinary = errors.New("no binary for this device")
+
+// buildCode builds src: from the export's binary alone if there is an export,
+// otherwise from the cache or the text.
+func (d *Device) buildCode(ctx context.Context, src backend.Source, export *exportedBinary) (*code, error) {
+	began := time.Now()
+	c := &code{language: src.Language, key: d.keyOf(src)}
+	switch {
+	case export == nil:
+		src.Binary, c.origin = d.cached(src), FromCache
+	case export.Key == c.key:
+		src.Binary, c.origin = export.Binary, FromExport
+	}
+
+	var err error
+	if len(src.Binary) > 0 {
+		if c.program, err = d.driver.Build(ctx, src); err != nil {
+			d.log.Warn("the driver rejected a binary", "program", src.Name, "origin", c.origin, "error", err)
+		}
+	}
+	if len(src.Binary) == 0 || err != nil {
+		if export != nil {
+			return nil, errNoBinary
+		}
+		src.Binary, c.origin = nil, FromSource
+		if c.program, err = d.driver.Build(ctx, src); err != nil {
+			return nil, err
+		}
+		if d.cache != nil && selfContained(src) {
+			d.store(c)
+		}
+	}
+	d.code.add(c)
+	d.log.Debug("built", "program", src.Name, "origin", c.origin, "took", time.Since(began))
+	return c, nil
+}
+
+// store puts c in the disk cache. Failing to costs only time, on the next run.
+func (d *Device) store(c *code) {
+	binary, err := c.program.Binary()
+	if err == nil {
+		err = d.cache.Put(c.key, binary)
+	}
+	if err != nil {
+		d.log.Warn("a binary was not cached", "error", err)
+	}
+}
+
+// retire frees c once no queued work needs it. The caller keeps the driver open.
+func (d *Device) retire(c *code) error {
+	if !c.usage.close() {
+		return nil
+	}
+	d.code.remove(c)
+	return d.retired.bury(&c.usage, c.program.Close)
+}
+
+// newKernel returns an entry point of c. A native kernel has no sig.
+func (d *Device) newKernel(c *code, name string, sig *backend.Signature) (*Kernel, error) {
+	symbol := name
+	if sig != nil {
+		symbol = sig.Symbol
+	}
+	driver, err := c.program.Kernel(symbol)
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	k := &Kernel{dev: d, name: name, id: d.kernelIDs.Add(1), code: c, driver: driver, info: driver.Info()}
+	if sig != nil {
+		k.sig = new(*sig) // a copy, which keeps no IR alive
+	}
+	return k, nil
+}
+
+// refusal says what the device lacks to run a Go kernel exactly, or is nil.
+func (d *Device) refusal(sig *backend.Signature) error {
+	argBytes := sig.BlockSize + 8
+	for _, p := range sig.Params {
+		if p.Buffer {
+			argBytes += 8
+		}
+	}
+	var why string
+	switch lacks := sig.Needs &^ d.info.Has; {
+	case d.info.Unfit != "":
+		why = d.info.Unfit
+	case lacks&backend.Float64 != 0:
+		why = "the device has no float64"
+	case lacks&backend.Atomic64 != 0:
+		why = "the device has no 64-bit atomics"
+	case sig.SharedBytes > d.info.MaxSharedBytes:
+		why = fmt.Sprintf("it needs %d bytes of shared memory, and the device has %d", sig.SharedBytes, d.info.MaxSharedBytes)
+	case argBytes > d.info.MaxArgBytes:
+		why = fmt.Sprintf("its arguments take %d bytes, and the device allows %d: pass large values in a buffer", argBytes, d.info.MaxArgBytes)
+	default:
+		return nil
+	}
+	return unsupported("%s cannot run kernel %s: %s", d.info.ID, sig.Name, why)
+}
+
+// lower returns the source that the device builds for some Go kernels.
+func (d *Device) lower(name string, kernels []*compiler.Kernel) (backend.Source, error) {
+	src, err := d.driver.Lower(&compiler.Module{Kernels: kernels})
+	src.Name = name
+	return src, err
+}

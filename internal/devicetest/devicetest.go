@@ -1,0 +1,108 @@
+// Package devicetest gives tests and benchmarks the machine's devices.
+//
+// LOCKSTEP_REQUIRE lists backends, such as "opencl,cuda", whose absence is a
+// failure instead of a skip. LOCKSTEP_TEST_DEVICES lists the devices to use, in
+// place of all. The disk cache is off unless LOCKSTEP_CACHE names a folder.
+//
+// Of this module, it imports only the root package.
+package devicetest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+)
+
+// All returns every device, opened once for the whole process. The reference
+// device, if it is among them, comes first. Callers must not close them.
+func All(tb testing.TB) []*lockstep.Device {
+	tb.Helper()
+	devices, err := openAll()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return slices.Clone(devices)
+}
+
+// Each runs test as a subtest on each of [All].
+func Each(t *testing.T, test func(*testing.T, *lockstep.Device)) {
+	t.Helper()
+	for _, dev := range All(t) {
+		t.Run(dev.Info().ID, func(t *testing.T) { test(t, dev) })
+	}
+}
+
+// Bench runs bench as a sub-benchmark on each of [All].
+func Bench(b *testing.B, bench func(*testing.B, *lockstep.Device)) {
+	b.Helper()
+	for _, dev := range All(b) {
+		b.Run(dev.Info().ID, func(b *testing.B) { bench(b, dev) })
+	}
+}
+
+// Open opens a device of the test's own, and closes it when the test ends. If
+// there is no such device the test is skipped, unless its backend is required.
+func Open(tb testing.TB, name string, opts ...lockstep.OpenOption) *lockstep.Device {
+	tb.Helper()
+	dev, err := open(name, opts...)
+	if err != nil {
+		backend, _, _ := strings.Cut(name, ":")
+		if errors.Is(err, lockstep.ErrNoDevice) && !slices.Contains(list("LOCKSTEP_REQUIRE"), backend) {
+			tb.Skip(err)
+		}
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if err := dev.Close(); err != nil {
+			tb.Errorf("closing %s: %v", name, err)
+		}
+	})
+	return dev
+}
+
+var openAll = sync.OnceValues(func() ([]*lockstep.Device, error) {
+	for _, name := range list("LOCKSTEP_REQUIRE") {
+		dev, err := open(name)
+		if err == nil {
+			err = dev.Close()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("LOCKSTEP_REQUIRE: %w", err)
+		}
+	}
+	names := list("LOCKSTEP_TEST_DEVICES")
+	if len(names) == 0 {
+		for _, info := range lockstep.Devices() {
+			names = append(names, info.ID)
+		}
+	}
+	if i := slices.Index(names, "cpu:reference"); i > 0 {
+		names[0], names[i] = names[i], names[0]
+	}
+	var devices []*lockstep.Device
+	for _, name := range names {
+		dev, err := open(name)
+		if err != nil {
+			return nil, err
+		}
+		devices = append(devices, dev)
+	}
+	return devices, nil
+})
+
+func open(name string, opts ...lockstep.OpenOption) (*lockstep.Device, error) {
+	if os.Getenv("LOCKSTEP_CACHE") == "" {
+		opts = append([]lockstep.OpenOption{lockstep.CacheDir("")}, opts...)
+	}
+	return lockstep.Open(name, opts...)
+}
+
+func list(variable string) []string {
+	return strings.FieldsFunc(os.Getenv(variable), func(r rune) bool { return r == ',' || r == ' ' })
+}

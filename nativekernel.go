@@ -1,0 +1,151 @@
+package lockstep
+
+import (
+	"cmp"
+	"reflect"
+	"strconv"
+
+	"github.com/lockstep-go/lockstep/backend"
+)
+
+func (k *Kernel) nativeSignature() Signature {
+	sig := Signature{Name: k.name, Symbol: k.name, Group: k.info.Group, UsesGroups: true}
+	for _, p := range k.info.Params {
+		buffer := p.Kind == backend.BufferParam
+		sig.Params = append(sig.Params, backend.Param{
+			Name: p.Name, Type: p.Type, Layout: p.Layout, Size: p.Size,
+			Buffer: buffer, Reads: buffer, Writes: buffer && !p.ReadOnly,
+		})
+	}
+	return sig
+}
+
+// takesParam reports whether an argument of a native kernel has a parameter.
+func (k *Kernel) takesParam(t argType) bool {
+	return t != localType || k.code.language == backend.OpenCLC
+}
+
+func (k *Kernel) checkNativeTypes(types []argType) error {
+	var taken []int
+	size := 0
+	for i, t := range types {
+		if t.typ.Size() == 0 {
+			return badArgument(i, "", invalid("%s has no size", t))
+		}
+		if k.takesParam(t) {
+			taken = append(taken, i)
+			size += passedSize(t)
+		}
+	}
+	if size > k.dev.info.MaxArgBytes {
+		return unsupported("%d bytes of arguments, and %s takes %d", size, k.dev.info.ID, k.dev.info.MaxArgBytes)
+	}
+	if !k.info.ParamsKnown {
+		return nil
+	}
+	if len(taken) != len(k.info.Params) {
+		return invalid("%d arguments for %d parameters", len(taken), len(k.info.Params))
+	}
+	for n, i := range taken {
+		if p := k.info.Params[n]; !accepts(p, types[i]) {
+			return badArgument(i, p.Name, invalid("want %s, got %s", describe(p), types[i]))
+		}
+	}
+	return nil
+}
+
+func passedSize(t argType) int {
+	if t.buffer {
+		return 8
+	}
+	return int(t.typ.Size())
+}
+
+// accepts reports whether nothing that the driver says about p rules t out.
+func accepts(p backend.NativeParam, t argType) bool {
+	number := cNumber(t.typ)
+	switch p.Kind {
+	case backend.LocalParam:
+		return t == localType
+	case backend.BufferParam:
+		// C has no other way to take an array of pixels than as one of channels.
+		return t.buffer && (p.Layout == "" || number == "" || number == p.Layout)
+	case backend.ValueParam:
+		if t.buffer || p.Layout != "" && number != p.Layout {
+			return false
+		}
+	}
+	return t != localType && (p.Size == 0 || p.Size == passedSize(t))
+}
+
+// cNumber returns the name of t as [backend.NativeParam.Layout] has it.
+func cNumber(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.Int:
+		return "int64"
+	case kind == reflect.Uint || kind == reflect.Uintptr:
+		return "uint64"
+	case reflect.Int <= kind && kind <= reflect.Float64:
+		return kind.String()
+	}
+	return ""
+}
+
+func describe(p backend.NativeParam) string {
+	switch {
+	case p.Kind == backend.LocalParam:
+		return "Local memory"
+	case p.Kind == backend.BufferParam:
+		return "a buffer for " + cmp.Or(p.Type, "a pointer")
+	case p.Layout != "":
+		return p.Layout
+	case p.Size > 0:
+		return cmp.Or(p.Type, "a type") + " of " + strconv.Itoa(p.Size) + " bytes"
+	}
+	return cmp.Or(p.Type, "a value")
+}
+
+func (k *Kernel) launchNative(s *Stream, shape Shape, p plan, c *Call) error {
+	if most := k.dev.info.MaxGroups; p.groups[0] > most[0] || p.groups[1] > most[1] || p.groups[2] > most[2] {
+		return unsupported("%s groups, and %s launches a native kernel in at most %s",
+			extent{p.groups, 3}, k.dev.info.ID, extent{most, 3})
+	}
+	if err := k.begin(s, 0); err != nil {
+		return err
+	}
+	defer s.mu.Unlock()
+
+	l := &s.launch
+	l.Args = l.Args[:0]
+	n, localLeft := 0, k.dev.info.MaxSharedBytes
+	for i, a := range c.args {
+		var param backend.NativeParam
+		if k.info.ParamsKnown && k.takesParam(a.argType) {
+			param = k.info.Params[n]
+			n++
+		}
+		switch {
+		case a.buffer:
+			if err := a.view.use(s, access(param.Kind == backend.BufferParam && !param.ReadOnly)); err != nil {
+				return badArgument(i, param.Name, err)
+			}
+			var arg backend.Arg
+			if a.view.size > 0 {
+				arg = backend.Arg{Buffer: a.view.buffer, Offset: a.view.offset, Size: a.view.size}
+			}
+			l.Args = append(l.Args, arg)
+		case a.local > localLeft:
+			return unsupported("more local memory than the %d bytes that %s has", k.dev.info.MaxSharedBytes, k.dev.info.ID)
+		case a.local > 0:
+			localLeft -= a.local
+			l.Args = append(l.Args, backend.Arg{Local: a.local})
+		default:
+			l.Args = append(l.Args, backend.Arg{Value: c.values[a.from:a.to]})
+		}
+	}
+	if p.empty() {
+		return nil
+	}
+	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(p.group))
+	return s.driver.Launch(k.driver, l)
+}

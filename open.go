@@ -1,0 +1,201 @@
+package lockstep
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/diskcache"
+	"github.com/lockstep-go/lockstep/registry"
+)
+
+// DeviceInfo describes a device and its limits.
+type DeviceInfo = backend.DeviceInfo
+
+// A BackendStatus says what one backend finds on this machine.
+type BackendStatus struct {
+	Name    string
+	Devices []DeviceInfo
+	Err     error // why there are no devices
+}
+
+// tagged lists the backends that a build tag of the same name links.
+var tagged = []string{"cuda", "opencl"}
+
+// Backends lists the backends in the order that "auto" tries them, with those
+// of this module that the executable does not link.
+func Backends() []BackendStatus {
+	var all []BackendStatus
+	for _, name := range backendNames() {
+		_, infos, err := discover(name)
+		all = append(all, BackendStatus{name, infos, err})
+	}
+	return all
+}
+
+// Devices lists the devices of all backends. [Backends] says why one has none.
+func Devices() []DeviceInfo {
+	var all []DeviceInfo
+	for _, b := range Backends() {
+		all = append(all, b.Devices...)
+	}
+	return all
+}
+
+func backendNames() []string {
+	names := slices.Clone(tagged)
+	for _, b := range registry.Backends() {
+		if name := b.Name(); name != "cpu" && !slices.Contains(tagged, name) {
+			names = append(names, name)
+		}
+	}
+	return append(names, "cpu")
+}
+
+// discover returns a backend and its devices, of which there is at least one.
+func discover(name string) (backend.Backend, []DeviceInfo, error) {
+	b, ok := registry.Backend(name)
+	switch {
+	case !ok && slices.Contains(tagged, name):
+		return nil, nil, fmt.Errorf("not linked: build with -tags %s", name)
+	case !ok:
+		return nil, nil, fmt.Errorf("the backends are %s", strings.Join(backendNames(), ", "))
+	}
+	infos, err := b.Devices()
+	if len(infos) == 0 {
+		return nil, nil, cmp.Or(err, errors.New("the driver lists no devices"))
+	}
+	infos = slices.Clone(infos)
+	for i := range infos {
+		infos[i].ID = cmp.Or(infos[i].ID, name+":"+strconv.Itoa(i))
+	}
+	return b, infos, nil
+}
+
+// Open opens a device. The name is a backend's ("cuda", "opencl", "cpu") for
+// its first device, a device's ID ("opencl:1", "cpu:reference"), or "auto".
+//
+// "auto" means what LOCKSTEP_DEVICE names, if that is set. Otherwise it is the
+// first GPU or accelerator that works, or else the CPU; see [Device.Fallback].
+// No other name ever falls back.
+func Open(name string, opts ...OpenOption) (*Device, error) {
+	cfg := &config{output: os.Stderr, cacheDir: diskcache.Default()}
+	for _, opt := range opts {
+		if opt != nil {
+			opt(cfg)
+		}
+	}
+	cfg.logger = cmp.Or(cfg.logger, slog.New(slog.DiscardHandler))
+	if cfg.err != nil {
+		return nil, cfg.err
+	}
+	if name != "auto" {
+		return openNamed(name, cfg)
+	}
+	name = cmp.Or(strings.TrimSpace(os.Getenv("LOCKSTEP_DEVICE")), name)
+	if name == "auto" {
+		return openBest(cfg)
+	}
+	d, err := openNamed(name, cfg)
+	if err != nil {
+		return nil, fmt.Errorf("LOCKSTEP_DEVICE: %w", err)
+	}
+	return d, nil
+}
+
+func openNamed(name string, cfg *config) (*Device, error) {
+	prefix, _, _ := strings.Cut(name, ":")
+	b, infos, err := discover(prefix)
+	if err != nil {
+		return nil, fmt.Errorf("%w %q: %w", ErrNoDevice, name, err)
+	}
+	var ids []string
+	for i, info := range infos {
+		if name == prefix || name == info.ID || name == prefix+":"+strconv.Itoa(i) {
+			return newDevice(b, i, info, cfg)
+		}
+		ids = append(ids, info.ID)
+	}
+	return nil, fmt.Errorf("%w %q: there are %s", ErrNoDevice, name, strings.Join(ids, ", "))
+}
+
+func openBest(cfg *config) (*Device, error) {
+	var reasons []error
+	for _, name := range backendNames() {
+		b, infos, err := discover(name)
+		if err != nil {
+			reasons = append(reasons, fmt.Errorf("%s: %w", name, err))
+		}
+		for i, info := range infos {
+			var d *Device
+			switch {
+			case info.Kind == backend.CPU && name != "cpu":
+				err = fmt.Errorf("%s: %s is a CPU", info.ID, info.Name)
+			case info.Unfit != "":
+				err = fmt.Errorf("%s: %s", info.ID, info.Unfit)
+			default:
+				d, err = newDevice(b, i, info, cfg)
+			}
+			if err == nil {
+				d.fallback = together(reasons...)
+				d.log.Info("chosen as auto", "passed", d.fallback)
+				return d, nil
+			}
+			reasons = append(reasons, err)
+		}
+	}
+	return nil, fmt.Errorf("%w %q: %w", ErrNoDevice, "auto", together(reasons...))
+}
+
+// An OpenOption is a setting for [Open].
+type OpenOption func(*config)
+
+type config struct {
+	logger      *slog.Logger
+	output      io.Writer
+	defaults    settings
+	memoryLimit int
+	cacheDir    string
+	context     uintptr
+	err         error
+}
+
+// Logger sends the device's notices, and its driver's, to l instead of nowhere.
+func Logger(l *slog.Logger) OpenOption { return func(c *config) { c.logger = l } }
+
+// Output sends what kernels print to w instead of standard error. The device
+// writes each launch's text in one call, and makes one call at a time.
+func Output(w io.Writer) OpenOption {
+	return func(c *config) { c.output = cmp.Or(w, io.Discard) }
+}
+
+// Defaults gives options to every program of the device, but for Lockstep's own
+// libraries. A program's own options win, and a default that does not apply to
+// a program is ignored.
+func Defaults(opts ...BuildOption) OpenOption {
+	return func(c *config) { c.err = cmp.Or(c.err, c.defaults.apply(opts)) }
+}
+
+// MemoryLimit bounds the device memory that buffers and the pool take, in bytes.
+func MemoryLimit(bytes int) OpenOption {
+	return func(c *config) {
+		if c.memoryLimit = bytes; bytes <= 0 {
+			c.err = invalid("a memory limit of %d bytes", bytes)
+		}
+	}
+}
+
+// CacheDir keeps built programs in dir, or nowhere if it is empty, whatever
+// LOCKSTEP_CACHE says.
+func CacheDir(dir string) OpenOption { return func(c *config) { c.cacheDir = dir } }
+
+// ForeignContext makes the device work in the caller's CUcontext or cl_context,
+// which must belong to it and outlive it.
+func ForeignContext(handle uintptr) OpenOption { return func(c *config) { c.context = handle } }
