@@ -8,3 +8,5 @@
 //
 // Of this module, the package imports only kernel, kmath and registry.
 package crmath
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

@@ -16,3 +16,4 @@
 package kmath
 
 //go:generate go run ./internal/coefficients
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library
