@@ -7,3 +7,5 @@
 //
 // Of this module, the package imports only the root package and kernel.
 package imaging
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library -likely
