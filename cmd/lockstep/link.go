@@ -1,0 +1,9 @@
+package main
+
+// The command has every backend whatever the build tags, since "go tool" takes
+// none. It has the bundled kernels so that it can warm them.
+import (
+	_ "github.com/lockstep-go/lockstep/backend/cuda"
+	_ "github.com/lockstep-go/lockstep/backend/opencl"
+	_ "github.com/lockstep-go/lockstep/kernelsrc/imaging"
+)

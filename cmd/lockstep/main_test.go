@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/devicetest"
+)
+
+func TestHelp(t *testing.T) {
+	for _, c := range commands {
+		contains(t, lockstepCommand(t, 0, "help"), c.name, c.summary)
+		contains(t, lockstepCommand(t, 0, "help", c.name), "usage: lockstep "+c.name, c.details)
+		contains(t, lockstepCommand(t, 0, c.name, "--help"), c.details)
+	}
+	contains(t, lockstepCommand(t, 0, "--version"), "lockstep ", " go1.")
+}
+
+func TestMistakes(t *testing.T) {
+	const imaging = "../../kernelsrc/imaging"
+	t.Setenv("LOCKSTEP_CACHE", t.TempDir())
+	for _, tt := range []struct {
+		line   string
+		status int
+		want   string
+	}{
+		{"", 2, "usage:"},
+		{"launch", 2, `unknown command "launch"`},
+		{"help launch", 2, `unknown command "launch"`},
+		{"gen -x", 2, "not defined: -x"},
+		{"cache clear", 2, "takes no arguments"},
+		{"emit", 2, "name a package"},
+		{"emit . -target ptx", 2, "-target must come before"},
+		{"emit -target metal .", 2, `unknown target "metal"`},
+		{"emit -stage none .", 2, `unknown stage "none"`},
+		{"emit -target ptx -stage none .", 2, "only the IR"},
+		{"emit -D Tile .", 2, "Tile=32"},
+		{"emit .", 1, "no file named *_kernel.go"},
+		{"emit ./absent", 1, "absent"},
+		{"emit ../../backend/...", 1, "emit takes one"},
+		{"emit " + imaging + " absent", 1, "absent"},
+		{"emit -D Absent=1 " + imaging, 1, "Absent"},
+		{"gen main.go", 1, "name a directory"},
+		{"warm .", 1, "no file named *_kernel.go"},
+		{"warm -device metal", 1, "metal"},
+	} {
+		contains(t, lockstepCommand(t, tt.status, strings.Fields(tt.line)...), tt.want)
+	}
+}
+
+func TestEmit(t *testing.T) {
+	enterUserModule(t)
+	for _, stage := range compiler.Stages() {
+		contains(t, lockstepCommand(t, 0, "emit", "-stage", stage, "."), "saxpy", "areas[square,int64]")
+	}
+	// 16 is 0x41800000.
+	contains(t, lockstepCommand(t, 0, "emit", "-target", "ptx", "-sm", "75", "-D", "Bias=1<<4", ".", "saxpy"), ".entry", "41800000")
+	contains(t, lockstepCommand(t, 0, "emit", "-target", "opencl", "saxpy_kernel.go", "twice[float64]"), "kernel ", "double")
+}
+
+func TestDevices(t *testing.T) {
+	contains(t, lockstepCommand(t, 0, "devices"), "cpu:reference", "cuda", "opencl")
+	got := describeBackends([]lockstep.BackendStatus{
+		{Name: "cuda", Err: errors.New("no driver")},
+		{Name: "opencl", Devices: []lockstep.DeviceInfo{{ID: "opencl:0", MemoryBytes: 3 << 29, MaxBufferBytes: 1 << 20, Unfit: "it flushes subnormals"}}},
+	})
+	contains(t, got, "cuda\n  absent    no driver\n", "1.5 GiB, up to 1 MiB in a buffer", "unfit     it flushes subnormals")
+}
+
+func TestWarmAndCache(t *testing.T) {
+	device := devicetest.Open(t, "opencl").Info().ID
+	t.Setenv("LOCKSTEP_CACHE", "off")
+	contains(t, lockstepCommand(t, 0, "cache"), "off")
+	contains(t, lockstepCommand(t, 1, "warm"), "off")
+
+	enterUserModule(t)
+	check(t, os.Remove("größe [1]_kernel.go"))
+	t.Setenv("LOCKSTEP_CACHE", t.TempDir())
+	contains(t, lockstepCommand(t, 0, "warm", "-device", device, "./..."), device+" is warm")
+	contains(t, lockstepCommand(t, 0, "cache"), "entries    3\n")
+	contains(t, lockstepCommand(t, 0, "cache", "-clear"), "entries    0\n")
+}
+
+func TestProgressBar(t *testing.T) {
+	half := progressBar("cuda:0", lockstep.WarmProgress{Kernel: strings.Repeat("k", 99), Done: 5, Total: 10})
+	idle := progressBar("cuda:0", lockstep.WarmProgress{})
+	contains(t, half, "[===============               ]  50% kkk")
+	contains(t, idle, "=] 100%")
+	if len(half) != lineWidth || len(idle) != lineWidth {
+		t.Errorf("the lines have %d and %d columns, want %d", len(half), len(idle), lineWidth)
+	}
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/diskcache"
+	"github.com/lockstep-go/lockstep/internal/gen"
+)
+
+var warmCommand = command{
+	name:      "warm",
+	arguments: "[packages]",
+	summary:   "build kernels ahead of time, into the cache",
+	details: `Warm builds the kernels of the packages, by default those that come with
+Lockstep, so that programs find the binaries in the cache and start sooner.`,
+	setup: func(flags *flag.FlagSet) action {
+		var devices []string
+		flags.Func("device", "the `names` of the devices, between commas (default: all whose driver makes binaries)", func(list string) error {
+			devices = append(devices, strings.Split(list, ",")...)
+			return nil
+		})
+		return func(ctx context.Context, out console, args []string) error { return warm(ctx, out, devices, args) }
+	},
+}
+
+func warm(ctx context.Context, out console, devices, patterns []string) error {
+	if diskcache.Default() == "" {
+		return errors.New("the cache is off, so nothing would be kept: set LOCKSTEP_CACHE to a directory")
+	}
+	var programs []string
+	if len(patterns) > 0 {
+		var err error
+		if programs, err = gen.Register(ctx, patterns...); err != nil {
+			return err
+		}
+	}
+	if devices == nil {
+		for _, d := range lockstep.Devices() {
+			if d.BinaryFormat != "" && d.Unfit == "" {
+				devices = append(devices, d.ID)
+			}
+		}
+	}
+	if devices == nil {
+		fmt.Fprintln(out.stdout, "No device here has binaries to cache. The CPU compiles as it goes.")
+	}
+	var errs []error
+	for _, name := range devices {
+		if err := warmDevice(ctx, out, name, programs); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func warmDevice(ctx context.Context, out console, name string, programs []string) error {
+	dev, err := lockstep.Open(name)
+	if err != nil {
+		return err
+	}
+	defer dev.Close()
+	start := time.Now()
+	options := lockstep.WarmOptions{Programs: programs}
+	if isTerminal(out.stderr) {
+		options.Progress = func(p lockstep.WarmProgress) { fmt.Fprint(out.stderr, "\r", progressBar(name, p)) }
+	}
+	err = dev.Warm(ctx, options)
+	if options.Progress != nil {
+		fmt.Fprintf(out.stderr, "\r%*s\r", lineWidth, "")
+	}
+	if err == nil {
+		_, err = fmt.Fprintf(out.stdout, "%s is warm after %.1f s\n", name, time.Since(start).Seconds())
+	}
+	return err
+}
+
+const lineWidth = 79
+
+// progressBar returns a line of a fixed width, so that it covers the last.
+func progressBar(device string, p lockstep.WarmProgress) string {
+	const cells = 30
+	percent := 100
+	if p.Done < p.Total {
+		percent = 100 * p.Done / p.Total
+	}
+	line := fmt.Sprintf("%s [%-*s] %3d%% %s", device, cells, strings.Repeat("=", cells*percent/100), percent, p.Kernel)
+	return fmt.Sprintf("%-*.*s", lineWidth, lineWidth, line)
+}
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := f.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
