@@ -116,6 +116,9 @@ func (ld *loader) load(p sources.Package) *unit {
 	for _, f := range p.Files {
 		files = append(files, ld.parse(f))
 	}
+	if ld.err() == nil {
+		ld.checkExpansion(files)
+	}
 	if ld.err() != nil {
 		return nil
 	}
