@@ -2,7 +2,6 @@ package mathtest
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
@@ -94,7 +93,13 @@ func writeSample[F Float](t *testing.T, w io.Writer, x, y, results []F) {
 	for i := range x {
 		records = append(records, x[i], y[i], results[i])
 	}
-	must(t, binary.Write(w, binary.NativeEndian, records))
+	must(t, write(w, records))
+}
+
+// write is binary.Write without its copy, which would double a sweep's time.
+func write[F Float](w io.Writer, values []F) error {
+	_, err := w.Write(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), len(values)*int(unsafe.Sizeof(values[0]))))
+	return err
 }
 
 func must(t *testing.T, err error) {
@@ -137,7 +142,7 @@ func TestJudgeFindsWrongResults(t *testing.T) {
 	// The sine of the least subnormal and of its negative, with the second wrong.
 	const least = math.SmallestNonzeroFloat32
 	v := hear(t, j, named[float32]("crmath.Sin"), "sweep", func(w io.Writer) {
-		must(t, binary.Write(w, binary.NativeEndian, []float32{0, float32(math.Copysign(0, -1)), least, -2 * least}))
+		must(t, write(w, []float32{0, float32(math.Copysign(0, -1)), least, -2 * least}))
 	})
 	if want := (finding{1, -least, 0, -2 * least}); len(v.failures) != 1 || v.failures[0].String() != want.String() {
 		t.Errorf("in a sweep, the judge found %v, want %v", v.failures, want)

@@ -30,7 +30,7 @@ func Erfc[F kernel.Float](x F) F {
 	var r F
 	switch a := kernel.Abs(x); {
 	case a < 0.75:
-		s := sum(1, -x)
+		s := sum(1, F(-x)) // if inlined, the caller's product must not fuse
 		return s.hi + kernel.FMA(-x, erfPoly(F(x*x)), s.lo)
 	case a < pick[F](10.25, 27.5):
 		// Divided by exp(-a²) / (a + 1/2), erfc is nearly constant.

@@ -19,7 +19,7 @@ func Exp[F kernel.Float](x F) F {
 // cases are those of [Exp].
 func Exp2[F kernel.Float](x F) F {
 	k, n := nearest(x, 1)
-	r := x - k
+	r := F(x) - k // if inlined, the caller's product must not fuse
 	return expJoin(kernel.FMA(exp2Poly(r), r, 1), n, x, 1)
 }
 

@@ -33,7 +33,7 @@ func Log10[F kernel.Float](x F) F {
 //	Log1p(-1) = -Inf
 //	Log1p(x < -1) = NaN
 func Log1p[F kernel.Float](x F) F {
-	u := sum(1, x)
+	u := sum(1, F(x)) // if inlined, the caller's product must not fuse
 	switch {
 	case !positiveFinite(u.hi):
 		return logSpecial(u.hi)

@@ -41,19 +41,19 @@ func reduce[F kernel.Float](x F) (r pair[F], quarters int32, finite bool) {
 func reduceHuge[F kernel.Float](x F) (r pair[F], quarters int32) {
 	if single[F]() {
 		b := math.Float32bits(float32(x))
-		m, at := b&(1<<23-1)|1<<23, b>>23-(127+23)+30
-		low, _ := bits.Mul32(m, window32(at+64))
-		hi, lo := bits.Mul32(m, window32(at+32))
+		m, w := b&(1<<23-1)|1<<23, windowFor(b>>23-(127+23))
+		low, _ := bits.Mul32(m, w.word32(2))
+		hi, lo := bits.Mul32(m, w.word32(1))
 		lo, carry := bits.Add32(lo, low, 0)
-		r, quarters = leadingWord[F](m*window32(at) + hi + carry)
+		r, quarters = leadingWord[F](m*w.word32(0) + hi + carry)
 		r = addWord(r, lo, 0x1p-62)
 	} else {
 		b := math.Float64bits(float64(x))
-		m, at := b&(1<<52-1)|1<<52, uint32(b>>52)-(1023+52)+30
-		low, _ := bits.Mul64(m, window64(at+128))
-		hi, lo := bits.Mul64(m, window64(at+64))
+		m, w := b&(1<<52-1)|1<<52, windowFor(uint32(b>>52)-(1023+52))
+		low, _ := bits.Mul64(m, w.word64(2))
+		hi, lo := bits.Mul64(m, w.word64(1))
 		lo, carry := bits.Add64(lo, low, 0)
-		hi += m*window64(at) + carry
+		hi += m*w.word64(0) + carry
 		r, quarters = leadingWord[F](uint32(hi >> 32))
 		r = addWord(r, uint32(hi), 0x1p-62)
 		r = addWord(r, uint32(lo>>32), 0x1p-94)
@@ -63,13 +63,21 @@ func reduceHuge[F kernel.Float](x F) (r pair[F], quarters int32) {
 	return sum(r.hi, r.lo), quarters
 }
 
-// window32 returns the bits of twoOverPi from the given one on.
-func window32(at uint32) uint32 {
-	i, shift := at>>5, at&31
-	return twoOverPi[i]<<shift | twoOverPi[i+1]>>1>>(31-shift)
+// A window views twoOverPi from some bit on.
+type window struct{ first, shift uint32 }
+
+// windowFor returns the window that starts at the bit of weight 2^(1-e), the
+// first that matters to an integer times 2^e. A negative e has wrapped.
+func windowFor(e uint32) window {
+	at := (e + 30) & 1023 // the mask changes nothing, but it proves the indexes in range
+	return window{at >> 5, at & 31}
 }
 
-func window64(at uint32) uint64 { return uint64(window32(at))<<32 | uint64(window32(at+32)) }
+func (w window) word32(i uint32) uint32 {
+	return twoOverPi[w.first+i]<<w.shift | twoOverPi[w.first+i+1]>>1>>(31-w.shift)
+}
+
+func (w window) word64(i uint32) uint64 { return uint64(w.word32(2*i))<<32 | uint64(w.word32(2*i+1)) }
 
 // leadingWord splits w·2^-30 into the nearest integer and what is left.
 func leadingWord[F kernel.Float](w uint32) (r pair[F], n int32) {
