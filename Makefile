@@ -1,4 +1,4 @@
-# Everything but lint and race needs only Go and make.
+# Everything but lint, race and assemble needs only Go and make.
 
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
@@ -7,7 +7,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race demo generate check-generated lint cross clean
+.PHONY: build test race demo generate check-generated lint cross assemble clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -45,6 +45,15 @@ cross:
 		echo "GOOS=$${p%/*} GOARCH=$${p#*/} go build -tags '$$tags' ./..."; \
 		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" ./...; \
 	done; done
+
+# Has NVIDIA's ptxas assemble the PTX of every package that has launchers.
+assemble: build
+	@mkdir -p out
+	@set -e; for dir in $$(git ls-files '*/lockstep_gen_test.go' | xargs -n1 dirname); do \
+		echo "ptxas $$dir"; \
+		bin/lockstep emit -target ptx -sm 90 ./$$dir >out/kernels.ptx; \
+		ptxas -arch sm_90 -o out/kernels.cubin out/kernels.ptx; \
+	done
 
 clean:
 	rm -rf bin out

@@ -3,14 +3,14 @@ module github.com/lockstep-go/lockstep
 go 1.26.0
 
 require (
-	github.com/disintegration/imaging v1.6.2 // indirect
+	github.com/bep/imagemeta v1.1.0 // indirect
 	github.com/ebitengine/purego v0.11.3 // indirect
 	github.com/hashicorp/errwrap v1.0.0 // indirect
 	github.com/hashicorp/go-multierror v1.1.1 // indirect
 	golang.org/x/arch v0.33.0 // indirect
-	golang.org/x/image v0.49.0 // indirect
 	golang.org/x/mod v0.43.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
+	golang.org/x/text v0.43.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )

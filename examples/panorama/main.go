@@ -21,6 +21,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -71,6 +72,9 @@ func run(ctx context.Context, w io.Writer, sc *scene, devices []string, dir stri
 		return err
 	}
 	fmt.Fprintf(w, "%d pictures on a %dx%d panorama, in %d bands\n\n", len(sc.pictures), sc.size.X, sc.size.Y, sc.halvings()+1)
+	if sc.size.X*sc.size.Y > 1<<21 && slices.Contains(devices, "cpu:reference") {
+		fmt.Fprint(w, "At this size cpu:reference is very slow. Choose devices with -device to leave it out.\n\n")
+	}
 	fmt.Fprintf(w, "%-14s %9s  %s\n", "device", "time", "SHA-256")
 	digests := map[string]bool{}
 	for i, name := range devices {

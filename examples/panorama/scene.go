@@ -1,18 +1,16 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"image"
+	_ "image/jpeg"
 	"io"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
-
-	decoder "github.com/disintegration/imaging"
 )
 
 // maxPixels bounds a picture and the panorama. Blending takes about 50 bytes
@@ -66,17 +64,24 @@ func readPicture(arg string) (picture, error) {
 	if p.file, err = f.Stat(); err != nil {
 		return p, err
 	}
+	if !p.file.Mode().IsRegular() {
+		return p, errors.New("not a regular file")
+	}
 
-	var head bytes.Buffer
-	config, _, err := image.DecodeConfig(io.TeeReader(f, &head))
+	// Each reader starts from the beginning of the file.
+	whole := func() *io.SectionReader { return io.NewSectionReader(f, 0, p.file.Size()) }
+	config, format, err := image.DecodeConfig(whole())
 	if err != nil {
 		return p, fmt.Errorf("not a readable PNG or JPEG file: %w", err)
 	}
 	if err := checkSize("picture", config.Width, config.Height); err != nil {
 		return p, err
 	}
-	if p.Image, err = decoder.Decode(io.MultiReader(&head, f), decoder.AutoOrientation(true)); err != nil {
+	if p.Image, _, err = image.Decode(whole()); err != nil {
 		return p, fmt.Errorf("the file is cut short or damaged: %w", err)
+	}
+	if p.Image, err = upright(p.Image, whole(), format); err != nil {
+		return p, fmt.Errorf("its EXIF data is damaged: %w", err)
 	}
 	return p, nil
 }

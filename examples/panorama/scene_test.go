@@ -14,11 +14,11 @@ import (
 	"testing"
 )
 
-// encoded returns a 16x8 picture, whose left half is white, as PNG and as JPEG.
+// encoded returns a 16x8 picture, whose top left quarter is white, as PNG and as JPEG.
 func encoded(t *testing.T) (asPNG, asJPEG []byte) {
 	m := image.NewGray(image.Rect(0, 0, 16, 8))
 	for i := range m.Pix {
-		if i%16 < 8 {
+		if i%16 < 8 && i/16 < 4 {
 			m.Pix[i] = 255
 		}
 	}
@@ -28,19 +28,31 @@ func encoded(t *testing.T) (asPNG, asJPEG []byte) {
 	return p.Bytes(), j.Bytes()
 }
 
+// exif returns EXIF data that has only an orientation.
+func exif(orientation int) string {
+	return "MM\x00\x2a\x00\x00\x00\x08\x00\x01" + "\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(rune(orientation)) + "\x00\x00" + "\x00\x00\x00\x00"
+}
+
 func TestOrientation(t *testing.T) {
 	t.Chdir(t.TempDir())
-	_, data := encoded(t)
-	// Orientation 6 asks for a quarter turn clockwise.
-	const exif = "\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01" +
-		"\x01\x12\x00\x03\x00\x00\x00\x01\x00\x06\x00\x00" + "\x00\x00\x00\x00"
-	check(t, os.WriteFile("me@1,2 é.jpg", slices.Concat(data[:2], []byte(exif), data[2:]), 0o666))
-	p, err := readPicture("me@1,2 é.jpg@-3,+4")
-	check(t, err)
-	top, _, _, _ := p.At(7, 0).RGBA()
-	bottom, _, _, _ := p.At(0, 15).RGBA()
-	if p.Bounds().Size() != image.Pt(8, 16) || p.at != image.Pt(-3, 4) || top != 0xffff || bottom != 0 {
-		t.Errorf("got %v at %v, from %x down to %x; want 8x16 at (-3,4), from white to black", p.Bounds(), p.at, top, bottom)
+	asPNG, asJPEG := encoded(t)
+	// Where the stored picture's white corner belongs, for orientations 1 to 8.
+	for i, corner := range []image.Point{{0, 0}, {15, 0}, {15, 7}, {0, 7}, {0, 0}, {7, 0}, {7, 15}, {0, 15}} {
+		size := []image.Point{{16, 8}, {8, 16}}[i/4]
+		chunk := []byte("\x00\x00\x00\x1aeXIf" + exif(i+1))
+		chunk = binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk[4:]))
+		for name, data := range map[string][]byte{
+			"me@1,2 é.png": slices.Concat(asPNG[:33], chunk, asPNG[33:]),
+			"camera.JPG":   slices.Concat(asJPEG[:2], []byte("\xff\xe1\x00\x22Exif\x00\x00"+exif(i+1)), asJPEG[2:]),
+		} {
+			check(t, os.WriteFile(name, data, 0o666))
+			p, err := readPicture(name + "@-3,+4")
+			check(t, err)
+			grey, _, _, _ := p.At(corner.X, corner.Y).RGBA()
+			if p.Bounds().Size() != size || p.at != image.Pt(-3, 4) || grey < 0xe000 {
+				t.Errorf("%s, orientation %d: got %v at %v, with %#x at %v", name, i+1, p.Bounds(), p.at, grey, corner)
+			}
+		}
 	}
 }
 
@@ -65,6 +77,7 @@ func TestBadInput(t *testing.T) {
 		{"panorama.png@1.5,0", 0, "want file@x,y"},
 		{"panorama.png@0,99999999999999999999", 0, "want file@x,y"},
 		{"absent.png@0,0", 0, "open absent.png"},
+		{".@0,0", 0, "not a regular file"},
 		{"empty.png@0,0", 0, "not a readable PNG or JPEG"},
 		{"text.png@0,0", 0, "not a readable PNG or JPEG"},
 		{"short.png@0,0", 0, "cut short"},
