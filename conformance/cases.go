@@ -1,0 +1,22 @@
+package conformance
+
+import (
+	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/conformance/internal/language"
+)
+
+// areas lists the cases of each package under internal.
+var areas = []func() []check.Case{
+	language.Cases,
+}
+
+// Cases returns all cases, always in the same order.
+func Cases() []Case {
+	var cases []Case
+	for _, area := range areas {
+		for _, c := range area() {
+			cases = append(cases, Case{c})
+		}
+	}
+	return cases
+}
