@@ -1,13 +1,18 @@
 package cuda
 
 import (
+	"bytes"
 	_ "embed"
 	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
 
 var system = newDriver(openLibrary)
@@ -36,16 +41,41 @@ func TestNotifications(t *testing.T) { testNotifications(t, system) }
 func testNotifications(t *testing.T, b backend.Backend) {
 	drivertest.Devices(t, b)
 	var log strings.Builder
+	var skipped bool
 	t.Run("open", func(t *testing.T) {
 		r := drivertest.Open(t, b, 0, backend.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})
-		if !r.Device.(*device).cu.logsRegisterCallback.Exists() {
+		if skipped = !r.Device.(*device).cu.logsRegisterCallback.Exists(); skipped {
 			t.Skip("the driver keeps no log")
 		}
 		r.CheckAdd(r.Kernel(kernels, "add"))
 		if err := r.Stream.Launch(r.Kernel(kernels, "number"), drivertest.Line(1, 5000, backend.Arg{})); err == nil {
 			t.Error("a group of 5000 threads was launched")
 		}
-		t.Cleanup(func() {})
 	})
-	t.Log(log.String())
+	t.Log(&log)
+	if !skipped && !strings.Contains(log.String(), "level=WARN msg=\"driver notification\"") {
+		t.Errorf("the logger got %q, want a warning of the driver's", &log)
+	}
+}
+
+func TestNoDriver(t *testing.T) {
+	b := newDriver(func() (ffi.Library, error) { return ffi.Open("no-such-library") })
+	if _, err := b.Devices(); err == nil || !strings.Contains(err.Error(), "no NVIDIA driver") || !strings.Contains(err.Error(), "no-such-library") {
+		t.Errorf("got %v, want the reason", err)
+	}
+}
+
+// The toolkit's header knows which functions have a newer form.
+func TestVersionedSymbols(t *testing.T) {
+	header, err := os.ReadFile(filepath.Join(toolkit(), "include", "cuda.h"))
+	if err != nil {
+		t.Skip(err)
+	}
+	_, _ = bind(func(name string) uintptr { // it finds nothing, and fails
+		renamed := regexp.MustCompile(`#define ` + name + `\s.*_v\d`).Find(header)
+		if renamed != nil && name != "cuEventElapsedTime" || !bytes.Contains(header, []byte(name)) {
+			t.Errorf("%s is not what cuda.h calls: %s", name, renamed)
+		}
+		return 0
+	})
 }

@@ -40,6 +40,28 @@ func testPTX(t *testing.T, b backend.Backend) {
 	})
 }
 
+// A module stands for compiled Go kernels, whose code is that of testdata.
+type module []backend.Signature
+
+func (m module) Signatures() []backend.Signature           { return m }
+func (module) PTX(backend.PTXTarget) (string, error)       { return kernelsPTX, nil }
+func (module) OpenCL(backend.OpenCLTarget) (string, error) { return "", backend.ErrUnsupported }
+
+func TestSharedMemory(t *testing.T) { testSharedMemory(t, system) }
+
+// A Go kernel gets the shared memory of its signature, with no argument for it.
+func testSharedMemory(t *testing.T, b backend.Backend) {
+	drivertest.Each(t, b, func(r *drivertest.Rig) {
+		for _, size := range []int{8, plainShared, plainShared + 4, r.Info.MaxSharedBytes} {
+			src, err := r.Device.Lower(module{{Symbol: "add"}, {Symbol: "reverse", SharedBytes: size}})
+			r.Check(err)
+			x, far := r.Upload(drivertest.Words(1, 2)), drivertest.Words(uint32(size/4-2))
+			r.Check(r.Stream.Launch(r.Kernel(src, "reverse"), drivertest.Line(1, 2, backend.Arg{Buffer: x}, backend.Arg{Value: far})))
+			r.Expect(x, 0, drivertest.Words(2, 1))
+		}
+	})
+}
+
 func TestPlainName(t *testing.T) {
 	for symbol, want := range map[string]string{
 		"add":              "add",

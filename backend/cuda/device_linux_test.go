@@ -1,0 +1,104 @@
+package cuda
+
+import (
+	"errors"
+	"log/slog"
+	"runtime"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+)
+
+func TestOnMock(t *testing.T) {
+	b := mocked(nil)
+	t.Run("Memory", func(t *testing.T) { drivertest.Memory(t, b) })
+	t.Run("Kernels", func(t *testing.T) { drivertest.Kernels(t, b, kernels) })
+	t.Run("PTX", func(t *testing.T) { testPTX(t, b) })
+	t.Run("SharedMemory", func(t *testing.T) { testSharedMemory(t, b) })
+	t.Run("Notifications", func(t *testing.T) { testNotifications(t, b) })
+	if len(mock.objects) > 0 || mock.retains != 0 {
+		t.Errorf("%d objects and %d references to contexts are left", len(mock.objects), mock.retains)
+	}
+}
+
+func TestLostMock(t *testing.T) {
+	if drivertest.InChild(t) {
+		drivertest.Stray(drivertest.Open(t, mocked(nil), 0, backend.Options{}), kernels)
+	}
+}
+
+func TestUnusableDriver(t *testing.T) {
+	for want, changes := range map[string]map[string]uintptr{
+		"too old: it lacks cuMemAlloc_v2": {"cuMemAlloc_v2": 0},
+		"cuInit: CUDA error 34 (CUDA_ERROR_MOCK: the mock's description)": {
+			"cuInit": mock.export(func() { panic(status(34)) }, false), // as the toolkit's stub answers
+		},
+		"finds no device": {"cuDeviceGetCount": mock.export(func(p *int32) { *p = 0 }, false)},
+	} {
+		if infos, err := mocked(changes).Devices(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, %v, want an error with %q", infos, err, want)
+		}
+	}
+}
+
+func TestDriverBefore12_4(t *testing.T) {
+	b := mocked(map[string]uintptr{
+		"cuModuleGetFunctionCount": 0, "cuModuleEnumerateFunctions": 0, "cuFuncGetName": 0, "cuFuncGetParamInfo": 0,
+		"cuLogsRegisterCallback": 0,
+	})
+	r := drivertest.Open(t, b, 0, backend.Options{})
+	if _, err := r.Device.Build(t.Context(), kernels); !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "12.4") {
+		t.Errorf("got %v, want a refusal that names the version", err)
+	}
+	src, err := r.Device.Lower(module{{Symbol: "add"}})
+	r.Check(err)
+	r.CheckAdd(r.Kernel(src, "add"))
+}
+
+// A thread of another binding must keep its context, and a context that its
+// owner may destroy must stay on no thread.
+func TestOtherContexts(t *testing.T) {
+	const own = mockContext + mockOwnOffset
+	b := mocked(nil)
+	primary, guest := drivertest.Open(t, b, 0, backend.Options{}), drivertest.Open(t, b, 0, backend.Options{Context: own})
+	if _, err := b.Open(1, backend.Options{Context: own, Logger: slog.Default()}); err == nil {
+		t.Error("device 1 was opened in a context of device 0")
+	}
+	if _, err := primary.Device.AdoptStream(guest.Stream.Handle()); err == nil {
+		t.Error("a stream of another context was adopted")
+	}
+	second := drivertest.Open(t, b, 1, backend.Options{})
+	if _, err := primary.Device.AdoptBuffer(second.Alloc(16).Handle(), 16); err == nil {
+		t.Error("a buffer of another device was adopted")
+	}
+
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	cu := primary.Device.(*device).cu
+	expectAfter := func(r *drivertest.Rig, want uintptr) {
+		t.Helper()
+		r.CheckAdd(r.Kernel(kernels, "add"))
+		var current uintptr
+		r.Check(cu.ctxGetCurrent.call(uintptr(unsafe.Pointer(&current))))
+		if current != want {
+			t.Errorf("the thread's context is %#x, want %#x", current, want)
+		}
+	}
+	var popped uintptr
+	primary.Check(cu.ctxSetCurrent.call(own))
+	expectAfter(primary, own)
+	primary.Check(cu.ctxPopCurrent.call(uintptr(unsafe.Pointer(&popped))))
+	expectAfter(guest, 0)
+}
+
+func TestSignalHandlersSurvive(t *testing.T) {
+	if !drivertest.InChild(t) {
+		return
+	}
+	check := drivertest.WatchSignals(t)
+	drivertest.Each(t, system, func(r *drivertest.Rig) { r.CheckAdd(r.Kernel(kernels, "add")) })
+	check()
+}
