@@ -37,16 +37,11 @@ type survey struct {
 func (p *Package) survey() (*survey, error) {
 	s := &survey{fset: token.NewFileSet(), ws: p.ws, imported: map[string]*types.Package{}}
 	s.kernel = s.parseKernel(p)
+	if err := s.err(); err != nil {
+		return nil, err
+	}
 	for _, path := range p.host {
-		f := s.parse(path, nil)
-		switch {
-		case f == nil || f.Name.Name != s.kernel[0].Name.Name:
-		case buildLine(f) != nil && buildLine(f).Text == "//go:build ignore":
-		case strings.HasSuffix(path, "_test.go"):
-			s.tests = append(s.tests, f)
-		default:
-			s.host = append(s.host, f)
-		}
+		s.addHostFile(path)
 	}
 	if err := s.err(); err != nil {
 		return nil, err
@@ -60,24 +55,47 @@ func (p *Package) survey() (*survey, error) {
 	return s, nil
 }
 
+// addHostFile takes the file if some build makes it part of the package.
+func (s *survey) addHostFile(path string) {
+	f := s.parse(path, nil)
+	if f == nil {
+		return
+	}
+	name, line, isTest := s.kernel[0].Name.Name, buildLine(f), strings.HasSuffix(path, "_test.go")
+	switch {
+	case f.Name.Name != name && line == nil && !isTest:
+		s.errorf(f.Name.Pos(), "this is package %s, and the kernel files are package %s", f.Name.Name, name)
+	case f.Name.Name != name || line != nil && line.Text == "//go:build ignore":
+	case isTest:
+		s.tests = append(s.tests, f)
+	default:
+		s.host = append(s.host, f)
+	}
+}
+
 func (s *survey) parseKernel(p *Package) []*ast.File {
 	var files []*ast.File
 	for _, f := range p.Kernel {
-		files = append(files, s.parse(f.Name, strings.NewReader(f.Text)))
+		if parsed := s.parse(f.Name, f.Text); parsed != nil {
+			files = append(files, parsed)
+		}
 	}
 	return files
 }
 
-// parse takes the arguments of [parser.ParseFile]. It returns nil if it cannot
-// read the file.
+// parse takes the arguments of [parser.ParseFile]. It returns nil for a file
+// with a problem.
 func (s *survey) parse(path string, src any) *ast.File {
 	f, err := parser.ParseFile(s.fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
+	if err == nil {
+		return f
+	}
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
 		s.report(list[0].Pos, list[0].Msg)
-	} else if err != nil {
+	} else {
 		s.report(token.Position{}, err.Error())
 	}
-	return f
+	return nil
 }
 
 func (s *survey) resolve(path string, files []*ast.File, info *types.Info) *types.Package {

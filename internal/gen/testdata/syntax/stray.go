@@ -1,0 +1,1 @@
+package q // want "this is package q, and the kernel files are package p"
