@@ -2,12 +2,14 @@ package conformance
 
 import (
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/conformance/internal/imaging"
 	"github.com/lockstep-go/lockstep/conformance/internal/language"
 )
 
 // areas lists the cases of each package under internal.
 var areas = []func() []check.Case{
 	language.Cases,
+	imaging.Cases,
 }
 
 // Cases returns all cases, always in the same order.
