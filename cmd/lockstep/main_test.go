@@ -80,7 +80,10 @@ func TestWarmAndCache(t *testing.T) {
 	enterUserModule(t)
 	check(t, os.Remove("größe [1]_kernel.go"))
 	t.Setenv("LOCKSTEP_CACHE", t.TempDir())
-	contains(t, lockstepCommand(t, 0, "warm", "-device", device, "./..."), device+" is warm")
+	lockstepCommand(t, 0, "warm", "-likely", "-device", device, "./...")
+	contains(t, lockstepCommand(t, 0, "cache"), "entries    0\n")
+	lockstepCommand(t, 0, "gen", "-likely")
+	contains(t, lockstepCommand(t, 0, "warm", "-likely", "-device", device, "./..."), device+" is warm")
 	contains(t, lockstepCommand(t, 0, "cache"), "entries    3\n")
 	contains(t, lockstepCommand(t, 0, "cache", "-clear"), "entries    0\n")
 }

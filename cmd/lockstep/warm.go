@@ -22,31 +22,35 @@ var warmCommand = command{
 	details: `Warm builds the kernels of the packages, by default those that come with
 Lockstep, so that programs find the binaries in the cache and start sooner.`,
 	setup: func(flags *flag.FlagSet) action {
-		var devices []string
-		flags.Func("device", "the `names` of the devices, between commas (default: all whose driver makes binaries)", func(list string) error {
-			devices = append(devices, strings.Split(list, ",")...)
-			return nil
-		})
-		return func(ctx context.Context, out console, args []string) error { return warm(ctx, out, devices, args) }
+		devices := flags.String("device", "", "the `names` of the devices, between commas (default: all whose driver makes binaries)")
+		likely := flags.Bool("likely", false, "build only the packages that were generated with -likely")
+		return func(ctx context.Context, out console, args []string) error {
+			return warm(ctx, out, deviceNames(*devices), args, lockstep.WarmOptions{LikelyOnly: *likely})
+		}
 	},
 }
 
-func warm(ctx context.Context, out console, devices, patterns []string) error {
+func deviceNames(list string) []string {
+	if list != "" {
+		return strings.Split(list, ",")
+	}
+	var names []string
+	for _, d := range lockstep.Devices() {
+		if d.BinaryFormat != "" && d.Unfit == "" {
+			names = append(names, d.ID)
+		}
+	}
+	return names
+}
+
+func warm(ctx context.Context, out console, devices, patterns []string, options lockstep.WarmOptions) error {
 	if diskcache.Default() == "" {
 		return errors.New("the cache is off, so nothing would be kept: set LOCKSTEP_CACHE to a directory")
 	}
-	var programs []string
 	if len(patterns) > 0 {
 		var err error
-		if programs, err = gen.Register(ctx, patterns...); err != nil {
+		if options.Programs, err = gen.Register(ctx, patterns...); err != nil {
 			return err
-		}
-	}
-	if devices == nil {
-		for _, d := range lockstep.Devices() {
-			if d.BinaryFormat != "" && d.Unfit == "" {
-				devices = append(devices, d.ID)
-			}
 		}
 	}
 	if devices == nil {
@@ -54,21 +58,20 @@ func warm(ctx context.Context, out console, devices, patterns []string) error {
 	}
 	var errs []error
 	for _, name := range devices {
-		if err := warmDevice(ctx, out, name, programs); err != nil {
+		if err := warmDevice(ctx, out, name, options); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", name, err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func warmDevice(ctx context.Context, out console, name string, programs []string) error {
+func warmDevice(ctx context.Context, out console, name string, options lockstep.WarmOptions) error {
 	dev, err := lockstep.Open(name)
 	if err != nil {
 		return err
 	}
 	defer dev.Close()
 	start := time.Now()
-	options := lockstep.WarmOptions{Programs: programs}
 	if isTerminal(out.stderr) {
 		options.Progress = func(p lockstep.WarmProgress) { fmt.Fprint(out.stderr, "\r", progressBar(name, p)) }
 	}

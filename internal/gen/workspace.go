@@ -162,7 +162,9 @@ func Register(ctx context.Context, patterns ...string) ([]string, error) {
 		if len(p.Kernel) == 0 {
 			continue
 		}
-		prog := &registry.Program{Name: path}
+		// A package that has no generated file yet has no mark either.
+		generated, _ := os.ReadFile(filepath.Join(p.dir, codeFile))
+		prog := &registry.Program{Name: path, Likely: bytes.Contains(generated, []byte("\n\tLikely:"))}
 		for _, f := range p.Kernel {
 			prog.Files = append(prog.Files, registry.File{Name: filepath.Base(f.Name), Text: f.Text})
 		}

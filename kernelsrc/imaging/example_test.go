@@ -52,7 +52,7 @@ func ExampleSubsample() {
 	}))}
 	small := must(imaging.NewImage[uint8](s, imaging.Half(large.Width), imaging.Half(large.Height)))
 	check(imaging.Subsample(s, small, large))
-	fmt.Println(must(lockstep.Download(context.Background(), s, small.Pix)))
+	fmt.Printf("%d\n", must(lockstep.Download(context.Background(), s, small.Pix)))
 	// Output: [25 80 55 80]
 }
 
