@@ -1,4 +1,4 @@
-# Everything but lint, race and assemble needs only Go and make.
+# A target needs only Go and make, unless its comment names more.
 
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
@@ -7,7 +7,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test race demo generate check-generated lint cross assemble clean
+.PHONY: build test test-fused race demo generate check-generated lint cross assemble clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -17,6 +17,13 @@ build:
 # Uses whatever devices exist. LOCKSTEP_REQUIRE=opencl,cuda makes a missing backend a failure.
 test:
 	$(GO) test -tags '$(TAGS)' ./...
+
+# Go fuses multiplications and additions on these targets, and the maths must not
+# change there. Needs an amd64 host with FMA, and qemu-user-static.
+fused := -run 'Recorded|PackageMath' ./internal/mathtest
+test-fused:
+	GOAMD64=v3 $(GO) test $(fused)
+	GOARCH=arm64 $(GO) test -exec qemu-aarch64-static $(fused)
 
 # The race detector needs a C compiler.
 race:
@@ -29,7 +36,7 @@ demo:
 generate:
 	$(GO) generate ./...
 
-# Compares the tree before and after, so that uncommitted work does not count.
+# Has git list the tree before and after, so that uncommitted work does not count.
 snapshot = git ls-files --cached --others --exclude-standard -z | xargs -0 cksum 2>/dev/null | sort -k3
 check-generated:
 	@mkdir -p out
@@ -37,6 +44,7 @@ check-generated:
 	$(GO) generate ./...
 	@$(snapshot) | diff out/before-generate - || { echo 'Generated files were stale: commit the new ones.'; exit 1; }
 
+# Needs golangci-lint 2.
 lint:
 	$(GOLANGCI_LINT) run
 
