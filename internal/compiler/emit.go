@@ -1,9 +1,30 @@
 package compiler
 
-import "github.com/lockstep-go/lockstep/backend"
+import (
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/clc"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/ptx"
+)
 
-// PTX implements [backend.Module].
-func (m *Module) PTX(backend.PTXTarget) (string, error) { return "", backend.ErrUnsupported }
+var _ backend.Module = (*Module)(nil)
 
-// OpenCL implements [backend.Module].
-func (m *Module) OpenCL(backend.OpenCLTarget) (string, error) { return "", backend.ErrUnsupported }
+// PTX returns the optimised kernels as PTX.
+func (m *Module) PTX(target backend.PTXTarget) (_ string, err error) {
+	defer contain(&err)
+	return ptx.Emit(m.optimized(), target)
+}
+
+// OpenCL returns the optimised kernels as OpenCL C.
+func (m *Module) OpenCL(target backend.OpenCLTarget) (_ string, err error) {
+	defer contain(&err)
+	return clc.Emit(m.optimized(), target)
+}
+
+func (m *Module) optimized() []*ir.Kernel {
+	out := make([]*ir.Kernel, len(m.Kernels))
+	for i, k := range m.Kernels {
+		out[i] = k.Optimized
+	}
+	return out
+}

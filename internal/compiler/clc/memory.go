@@ -1,0 +1,62 @@
+package clc
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/spell"
+)
+
+var memTypes = [...]string{
+	ir.MemU8: "u8", ir.MemS8: "s8", ir.MemU16: "u16", ir.MemS16: "s16",
+	ir.MemI32: "u32", ir.MemI64: "u64", ir.MemF32: "f32", ir.MemF64: "f64",
+}
+
+var spaces = [...]string{ir.Buffer: "global", ir.Shared: "local", ir.Private: "private", ir.Table: "constant"}
+
+var atomics = map[ir.Op]string{
+	ir.AtomicAdd: "add", ir.AtomicAnd: "and", ir.AtomicOr: "or", ir.AtomicXor: "xor",
+	ir.AtomicMinS: "min", ir.AtomicMinU: "min", ir.AtomicMaxS: "max", ir.AtomicMaxU: "max",
+	ir.AtomicSwap: "xchg", ir.AtomicCAS: "cmpxchg",
+}
+
+// bindObjects makes each object's name stand for its first byte, and returns the
+// declarations of the buffers' parameters.
+func (p *printer) bindObjects() string {
+	params := make([]string, len(p.k.Params))
+	for _, o := range p.k.Objects {
+		switch name := spell.Object(o); o.Space {
+		case ir.Buffer:
+			params[o.Index] = "global uchar *" + name + ", "
+			p.line("%s += %s;", name, word(o.Offset))
+		case ir.Table:
+			p.line("constant uchar *const %s = (constant uchar *)%s;", name, p.table(o))
+		default:
+			p.line("%s uchar %s[%d] ALIGNED;", spaces[o.Space], name, max(o.Size, 1))
+		}
+	}
+	return strings.Join(params, "")
+}
+
+// access prints a load, a store or an atomic, and returns its result, if any.
+func (p *printer) access(v *ir.Value) expr {
+	x, element := p.operands(v.Args), memTypes[v.Mem]
+	if signed[v.Op] {
+		element, x[1] = "s"+element[1:], asSigned(v.Args[1], x[1])
+	}
+	x[0] = atom("(%s %s *)(%s + %s)", spaces[v.Obj.Space], element, spell.Object(v.Obj), x[0].term())
+	switch v.Op {
+	case ir.Load:
+		return p.constant(v.Type, atom("*%s", x[0]))
+	case ir.Store:
+		if v.Mem.Size() < 4 {
+			x[1] = cast(element, x[1])
+		}
+		p.line("*%s = %s;", x[0], x[1])
+		return expr{}
+	default:
+		prefix := map[ir.Type]string{ir.I32: "atomic", ir.I64: "atom"}[v.Type]
+		return p.constant(v.Type, call(fmt.Sprintf("%s_%s", prefix, atomics[v.Op]), x...))
+	}
+}

@@ -1,0 +1,145 @@
+package clc
+
+import (
+	"math"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// operators gives the operations that are one binary operator.
+var operators = map[ir.Op]string{
+	ir.Add: "+", ir.Sub: "-", ir.Mul: "*", ir.And: "&", ir.Or: "|", ir.Xor: "^",
+	ir.Shl: "<<", ir.ShrS: ">>", ir.ShrU: ">>", ir.DivS: "/", ir.DivU: "/", ir.RemS: "%", ir.RemU: "%",
+	ir.FAdd: "+", ir.FSub: "-", ir.FMul: "*", ir.FDiv: "/",
+	ir.Eq: "==", ir.Ne: "!=", ir.LtS: "<", ir.LeS: "<=", ir.LtU: "<", ir.LeU: "<=",
+	ir.FEq: "==", ir.FNe: "!=", ir.FLt: "<", ir.FLe: "<=",
+}
+
+// functions gives those that are one built-in function.
+var functions = map[ir.Op]string{
+	ir.MulHiU: "mul_hi", ir.MinS: "min", ir.MinU: "min", ir.MaxS: "max", ir.MaxU: "max", ir.Clz: "clz", ir.Popcount: "popcount",
+	ir.FMA: "fma", ir.Sqrt: "sqrt", ir.FAbs: "fabs", ir.Floor: "floor", ir.Ceil: "ceil", ir.Trunc: "trunc", ir.RoundEven: "rint",
+}
+
+// emulations replace the float32 operations that OpenCL lets a device get wrong.
+var emulations = map[ir.Op]string{ir.FDiv: "exact_divide", ir.Sqrt: "exact_sqrt"}
+
+// signed holds the operations that read their operands as signed.
+var signed = map[ir.Op]bool{
+	ir.ShrS: true, ir.MinS: true, ir.MaxS: true, ir.DivS: true, ir.RemS: true, ir.LtS: true, ir.LeS: true,
+	ir.SExt: true, ir.SToFloat: true, ir.AtomicMinS: true, ir.AtomicMaxS: true,
+}
+
+var signedTypes = [...]string{ir.I32: "int", ir.I64: "long"}
+
+// value returns the expression for a pure operation.
+func (p *printer) value(v *ir.Value) expr {
+	axis := int(v.Imm)
+	switch v.Op {
+	case ir.Arg:
+		return argument(v)
+	case ir.Len:
+		return word(v.Obj.Offset + 8)
+	case ir.Global:
+		return atom("%s", axes[axis])
+	case ir.GridSize:
+		return gridSize(axis)
+	case ir.Local:
+		return local(axis)
+	case ir.Group:
+		return p.group(axis)
+	case ir.GroupSize:
+		return p.groupSize(axis)
+	}
+	x := p.operands(v.Args)
+	if !signed[v.Op] {
+		return p.arithmetic(v, x)
+	}
+	for i, a := range v.Args {
+		x[i] = asSigned(a, x[i])
+	}
+	if v.Op.IsComparison() || v.Type != v.Args[0].Type {
+		return p.arithmetic(v, x)
+	}
+	return cast(types[v.Type], p.arithmetic(v, x))
+}
+
+func argument(v *ir.Value) expr {
+	bits := field(int(v.Imm))
+	if v.Mem.Size() < 4 {
+		bits = cast(memTypes[v.Mem], bits)
+	}
+	if v.Type.Bits() < 64 {
+		bits = cast("uint", bits)
+	}
+	if v.Type.IsFloat() {
+		return call("as_"+types[v.Type], bits)
+	}
+	return bits
+}
+
+// asSigned returns the integer v, which is spelled e, with a signed type.
+func asSigned(v *ir.Value, e expr) expr {
+	if n := v.Int(); v.Op == ir.Const && -1<<20 < n && n < 1<<20 {
+		return atom("%d%s", n, map[ir.Type]string{ir.I64: "L"}[v.Type])
+	}
+	return cast(signedTypes[v.Type], e)
+}
+
+func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
+	t := v.Type
+	switch {
+	case t == ir.F32 && !p.target.ExactDivide && emulations[v.Op] != "":
+		p.include("exact")
+		return call(emulations[v.Op], x...)
+	case operators[v.Op] != "":
+		return compound("%s %s %s", x[0].term(), operators[v.Op], x[1].term())
+	case functions[v.Op] != "":
+		return call(functions[v.Op], x...)
+	}
+	switch v.Op {
+	case ir.FNeg:
+		return compound("-%s", x[0].term())
+	case ir.Not:
+		return atom("!%s", x[0].term())
+	case ir.Select:
+		return compound("%s ? %s : %s", x[0].term(), x[1].term(), x[2].term())
+	case ir.Canon:
+		return compound("%[1]s == %[1]s ? %[1]s : %[2]s", x[0].term(), literal(t, t.NaN()))
+	case ir.SExt8:
+		return cast("uint", cast("char", x[0]))
+	case ir.SExt16:
+		return cast("uint", cast("short", x[0]))
+	case ir.FloatToS, ir.FloatToU:
+		return p.saturate(v, x[0].term())
+	case ir.Bitcast:
+		return call("as_"+types[t], x[0])
+	default: // the other conversions, which mean in C what they mean in the IR
+		return cast(types[t], x[0])
+	}
+}
+
+// saturate converts the float x to an integer. Drivers' saturating conversions
+// disagree about NaN and about the ends of the range, so it does without them.
+func (p *printer) saturate(v *ir.Value, x string) expr {
+	t := v.Type
+	float := func(f float64) string { return p.operand(p.k.Float(v.Args[0].Type, f)).term() }
+	if v.Op == ir.FloatToU {
+		return compound("%[1]s >= %[2]s ? %[3]s : %[1]s > 0 ? (%[4]s)%[1]s : 0",
+			x, float(math.Ldexp(1, t.Bits())), literal(t, t.Mask()), types[t])
+	}
+	top := math.Ldexp(1, t.Bits()-1)
+	return compound("%[1]s >= %[2]s ? %[3]s : %[1]s > %[4]s ? (%[5]s)(%[6]s)%[1]s : %[1]s < 0 ? %[7]s : 0",
+		x, float(top), literal(t, t.Mask()>>1), float(-top), types[t], signedTypes[t], literal(t, t.Mask()>>1+1))
+}
+
+func cast(to string, x expr) expr { return atom("(%s)%s", to, x.term()) }
+
+func call(function string, args ...expr) expr {
+	texts := make([]string, len(args))
+	for i, a := range args {
+		texts[i] = a.text
+	}
+	return atom("%s(%s)", function, strings.Join(texts, ", "))
+}

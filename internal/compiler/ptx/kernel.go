@@ -1,0 +1,179 @@
+package ptx
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/spell"
+)
+
+// A printer prints one kernel.
+type printer struct {
+	*module
+	k    *ir.Kernel
+	text strings.Builder
+
+	names  []string // by ID: a value's register, or a construct's label
+	left   []bool   // by ID: constructs whose end is branched to
+	regs   [len(classes)]int
+	labels int
+
+	global [3]string // the thread's position
+	sites  []uint64  // of the checks so far, without repeats
+	seen   map[uint64]bool
+}
+
+// classes gives the name and the type of the registers for each ir.Type.
+var classes = [...]struct{ prefix, typ string }{
+	ir.Bool: {"%p", "pred"},
+	ir.I32:  {"%r", "b32"},
+	ir.I64:  {"%rd", "b64"},
+	ir.F32:  {"%f", "f32"},
+	ir.F64:  {"%fd", "f64"},
+}
+
+// entry returns k's entry point.
+func (m *module) entry(k *ir.Kernel) string {
+	p := &printer{module: m, k: k, names: make([]string, k.NumValues()), left: make([]bool, k.NumValues()), seen: map[uint64]bool{}}
+	params := p.bindObjects()
+	for axis := range p.global {
+		p.global[axis] = p.position(axis)
+	}
+	if !k.UsesGroups {
+		p.guard()
+	}
+	p.text.WriteString("\n")
+	p.region(k.Body, nil)
+	p.faults()
+
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n%s\n.visible .entry %s(\n%s\t.param .u64 record,\n\t.param .align 8 .b8 args[%d])\n",
+		spell.Comment(k.Name), k.Symbol, params, k.BlockSize)
+	switch {
+	case k.Group != [3]int{}:
+		fmt.Fprintf(&out, ".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
+	case k.UsesGroups:
+		// The launch chooses the shape, so the registers must allow for any.
+		fmt.Fprintf(&out, ".maxntid %d\n", backend.MaxGroupSize)
+	}
+	out.WriteString("{\n")
+	for t, n := range p.regs {
+		if n > 0 {
+			fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", classes[t].typ, classes[t].prefix, n)
+		}
+	}
+	return out.String() + p.text.String() + "}\n"
+}
+
+// guard ends the threads outside the grid.
+func (p *printer) guard() {
+	outside := p.temp(ir.Bool, "setp.ge.u64", p.global[0], p.word(backend.BlockGrid))
+	for axis := 1; axis < 3; axis++ {
+		p.emit("setp.ge.or.u64", outside, p.global[axis], p.word(backend.BlockGrid+8*axis), outside)
+	}
+	p.emit("@" + outside + " ret")
+}
+
+// word loads 64 bits of the argument block.
+func (p *printer) word(offset int) string {
+	return p.temp(ir.I64, "ld.param.u64", at("args", offset))
+}
+
+// special reads one axis of a special register, widened to 64 bits.
+func (p *printer) special(name string, axis int) string {
+	return p.temp(ir.I64, "cvt.u64.u32", p.temp(ir.I32, "mov.u32", name+"."+"xyz"[axis:axis+1]))
+}
+
+func (p *printer) local(axis int) string {
+	if p.k.Group[axis] == 1 {
+		return "0"
+	}
+	return p.special("%tid", axis)
+}
+
+func (p *printer) group(axis int) string {
+	return p.temp(ir.I64, "add.s64", p.word(backend.BlockFirstGroup+8*axis), p.special("%ctaid", axis))
+}
+
+func (p *printer) groupSize(axis int) string {
+	if side := p.k.Group[axis]; side != 0 {
+		return strconv.Itoa(side)
+	}
+	return p.special("%ntid", axis)
+}
+
+func (p *printer) position(axis int) string {
+	return p.temp(ir.I64, "mad.lo.s64", p.group(axis), p.groupSize(axis), p.local(axis))
+}
+
+// emit prints an instruction.
+func (p *printer) emit(op string, operands ...string) {
+	if len(operands) == 0 {
+		fmt.Fprintf(&p.text, "\t%s;\n", op)
+	} else {
+		fmt.Fprintf(&p.text, "\t%-19s %s;\n", op, strings.Join(operands, ", "))
+	}
+}
+
+// temp prints an instruction whose result goes to a new register, which it returns.
+func (p *printer) temp(t ir.Type, op string, operands ...string) string {
+	r := p.register(t)
+	p.emit(op, append([]string{r}, operands...)...)
+	return r
+}
+
+func (p *printer) register(t ir.Type) string {
+	p.regs[t]++
+	return classes[t].prefix + strconv.Itoa(p.regs[t]-1)
+}
+
+func (p *printer) newLabel(kind string) string {
+	p.labels++
+	return "$" + kind + strconv.Itoa(p.labels)
+}
+
+func (p *printer) label(name string) { p.text.WriteString(name + ":\n") }
+
+// operand returns v's register, or its bits if it is a number.
+func (p *printer) operand(v *ir.Value) string {
+	switch {
+	case v.Op != ir.Const:
+		return p.names[v.ID]
+	case v.Type == ir.Bool:
+		return p.temp(ir.Bool, "mov.pred", strconv.FormatUint(v.Imm, 10))
+	default:
+		return literal(v.Type, v.Imm)
+	}
+}
+
+func (p *printer) operands(values []*ir.Value) []string {
+	out := make([]string, len(values))
+	for i, v := range values {
+		out[i] = p.operand(v)
+	}
+	return out
+}
+
+func literal(t ir.Type, bits uint64) string {
+	switch n := t.Signed(bits); {
+	case t == ir.F32:
+		return fmt.Sprintf("0f%08X", bits)
+	case t == ir.F64:
+		return fmt.Sprintf("0d%016X", bits)
+	case -1<<20 < n && n < 1<<20:
+		return strconv.FormatInt(n, 10)
+	default:
+		return fmt.Sprintf("%#x", bits)
+	}
+}
+
+// at returns an address operand.
+func at(base string, offset int) string {
+	if offset == 0 {
+		return "[" + base + "]"
+	}
+	return "[" + base + "+" + strconv.Itoa(offset) + "]"
+}

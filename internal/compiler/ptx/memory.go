@@ -1,0 +1,98 @@
+package ptx
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/spell"
+)
+
+var memTypes = [...]string{
+	ir.MemU8: "u8", ir.MemS8: "s8", ir.MemU16: "u16", ir.MemS16: "s16",
+	ir.MemI32: "u32", ir.MemI64: "u64", ir.MemF32: "f32", ir.MemF64: "f64",
+}
+
+// Buffers may alias, so only tables can use the read-only cache.
+var spaces = [...]string{ir.Buffer: "global", ir.Shared: "shared", ir.Private: "local", ir.Table: "global.nc"}
+
+var atomics = map[ir.Op]string{
+	ir.AtomicAdd: "add.u#", ir.AtomicAnd: "and.b#", ir.AtomicOr: "or.b#", ir.AtomicXor: "xor.b#",
+	ir.AtomicMinS: "min.s#", ir.AtomicMinU: "min.u#", ir.AtomicMaxS: "max.s#", ir.AtomicMaxU: "max.u#",
+	ir.AtomicSwap: "exch.b#", ir.AtomicCAS: "cas.b#",
+}
+
+// base returns the register that holds the address of o.
+func base(o *ir.Object) string { return "%" + spell.Object(o) }
+
+// bindObjects sets each object's base, and returns the declarations of the
+// buffers' parameters.
+func (p *printer) bindObjects() string {
+	if p.k.PrivateBytes > 0 {
+		fmt.Fprintf(&p.text, "\t.local .align 16 .b8 private_memory[%d];\n", p.k.PrivateBytes)
+	}
+	for _, o := range p.k.Objects {
+		fmt.Fprintf(&p.text, "\t.reg .%s %s;\n", classes[addressType(o)].typ, base(o))
+	}
+	p.text.WriteString("\n")
+	params := make([]string, len(p.k.Params))
+	for _, o := range p.k.Objects {
+		switch o.Space {
+		case ir.Buffer:
+			params[o.Index] = "\t.param .u64 " + spell.Object(o) + ",\n"
+			p.emit("add.s64", base(o), p.pointer(spell.Object(o)), p.word(o.Offset))
+		case ir.Shared:
+			p.emit("add.s32", base(o), p.temp(ir.I32, "mov.u32", "shared_memory"), strconv.Itoa(o.Offset))
+		case ir.Private:
+			p.emit("add.s64", base(o), p.temp(ir.I64, "mov.u64", "private_memory"), strconv.Itoa(o.Offset))
+		case ir.Table:
+			p.emit("mov.u64", base(o), p.table(o))
+		}
+	}
+	return strings.Join(params, "")
+}
+
+// pointer loads a parameter that points to global memory.
+func (p *printer) pointer(param string) string {
+	return p.temp(ir.I64, "cvta.to.global.u64", p.temp(ir.I64, "ld.param.u64", at(param, 0)))
+}
+
+func addressType(o *ir.Object) ir.Type {
+	if o.Space == ir.Shared {
+		return ir.I32
+	}
+	return ir.I64
+}
+
+// address returns the address operand of an access. The constant part of the
+// offset stays in it, where the assembler sees which accesses are neighbours.
+func (p *printer) address(o *ir.Object, offset *ir.Value) string {
+	small := func(v *ir.Value) bool { return v.Op == ir.Const && v.Int() == int64(int32(v.Imm)) }
+	if small(offset) {
+		return at(base(o), int(offset.Int()))
+	}
+	fixed := 0
+	if offset.Op == ir.Add && small(offset.Args[1]) {
+		offset, fixed = offset.Args[0], int(offset.Args[1].Int())
+	}
+	if addressType(o) == ir.I32 {
+		return at(p.temp(ir.I32, "add.s32", base(o), p.low(offset)), fixed)
+	}
+	return at(p.temp(ir.I64, "add.s64", base(o), p.operand(offset)), fixed)
+}
+
+// access prints a load, a store or an atomic, and returns its result, if any.
+func (p *printer) access(v *ir.Value) string {
+	x := append([]string{p.address(v.Obj, v.Args[0])}, p.operands(v.Args[1:])...)
+	space := spaces[v.Obj.Space]
+	switch v.Op {
+	case ir.Load:
+		return p.temp(v.Type, "ld."+space+"."+memTypes[v.Mem], x...)
+	case ir.Store:
+		p.emit("st."+space+"."+memTypes[v.Mem], x...)
+		return ""
+	default:
+		return p.temp(v.Type, "atom."+space+"."+sized(atomics[v.Op], v.Type), x...)
+	}
+}

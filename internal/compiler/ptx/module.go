@@ -1,0 +1,62 @@
+// Package ptx prints kernels as PTX that follows [backend.Convention].
+//
+// Each value gets a virtual register, and the driver's assembler does the rest.
+// Every float operation names its rounding, which keeps the assembler from
+// fusing or approximating it.
+//
+// Of this module, the package imports only backend, ir and spell.
+package ptx
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/spell"
+)
+
+const (
+	// version is the first to have shfl.sync and vote.sync. It came with CUDA 9.
+	version = "6.0"
+	// oldest is the first compute capability with all that the code uses.
+	oldest = 50
+	// independent is the first that schedules a warp's threads independently.
+	// Code for an older target would run there in a compatibility mode.
+	independent = 70
+)
+
+// A module is what kernels share.
+type module struct {
+	head   strings.Builder // declarations
+	tables spell.Tables
+}
+
+// Emit returns a module with an entry point for each kernel.
+func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
+	arch := independent
+	switch c := target.Capability; {
+	case c < oldest:
+		return "", fmt.Errorf("compute capability %d.%d, below %d.%d: %w", c/10, c%10, oldest/10, oldest%10, backend.ErrUnsupported)
+	case c < independent:
+		arch = oldest
+	}
+	m := &module{}
+	fmt.Fprintf(&m.head, "%s\n.version %s\n.target sm_%d\n.address_size 64\n", spell.Header, version, arch)
+	// An alignment of 16 lets the assembler merge neighbouring accesses.
+	m.head.WriteString("\n.extern .shared .align 16 .b8 shared_memory[];\n")
+	var entries strings.Builder
+	for _, k := range kernels {
+		entries.WriteString(m.entry(k))
+	}
+	return m.head.String() + entries.String(), nil
+}
+
+// table returns the symbol of a table. Tables lie in global memory, because
+// constant memory holds 64 KiB for a whole module and serves a warp's threads
+// one address at a time.
+func (m *module) table(o *ir.Object) string {
+	return m.tables.Name(o, func(name, words string) {
+		fmt.Fprintf(&m.head, "\n.global .align 16 .u32 %s[] = {\n%s\n};\n", name, words)
+	})
+}

@@ -1,0 +1,132 @@
+package ptx
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// instructions gives the operations that are one instruction. A # stands for
+// the width of the result, and a ? for that of the first operand.
+var instructions = map[ir.Op]string{
+	ir.Add: "add.s#", ir.Sub: "sub.s#", ir.Mul: "mul.lo.s#", ir.MulHiU: "mul.hi.u#",
+	ir.And: "and.b#", ir.Or: "or.b#", ir.Xor: "xor.b#",
+	ir.Shl: "shl.b#", ir.ShrS: "shr.s#", ir.ShrU: "shr.u#",
+	ir.MinS: "min.s#", ir.MinU: "min.u#", ir.MaxS: "max.s#", ir.MaxU: "max.u#",
+	ir.Clz: "clz.b#", ir.Popcount: "popc.b#",
+	ir.DivS: "div.s#", ir.DivU: "div.u#", ir.RemS: "rem.s#", ir.RemU: "rem.u#",
+
+	ir.FAdd: "add.rn.f#", ir.FSub: "sub.rn.f#", ir.FMul: "mul.rn.f#", ir.FDiv: "div.rn.f#",
+	ir.FMA: "fma.rn.f#", ir.Sqrt: "sqrt.rn.f#", ir.FNeg: "neg.f#", ir.FAbs: "abs.f#",
+	ir.Floor: "cvt.rmi.f#.f#", ir.Ceil: "cvt.rpi.f#.f#", ir.Trunc: "cvt.rzi.f#.f#", ir.RoundEven: "cvt.rni.f#.f#",
+
+	ir.Eq: "setp.eq.s?", ir.Ne: "setp.ne.s?",
+	ir.LtS: "setp.lt.s?", ir.LeS: "setp.le.s?", ir.LtU: "setp.lt.u?", ir.LeU: "setp.le.u?",
+	ir.FEq: "setp.eq.f?", ir.FNe: "setp.neu.f?", ir.FLt: "setp.lt.f?", ir.FLe: "setp.le.f?",
+	ir.Not: "not.pred",
+
+	ir.SExt8: "cvt.s32.s8", ir.SExt16: "cvt.s32.s16", ir.SExt: "cvt.s64.s32", ir.ZExt: "cvt.u64.u32", ir.Narrow: "cvt.u32.u64",
+	ir.SToFloat: "cvt.rn.f#.s?", ir.UToFloat: "cvt.rn.f#.u?", ir.FloatToS: "cvt.rzi.s#.f?", ir.FloatToU: "cvt.rzi.u#.f?",
+	ir.FloatConv: "cvt.rn.f32.f64", ir.Bitcast: "mov.b#",
+}
+
+// value prints an operation that only gives a value, and returns an operand for it.
+func (p *printer) value(v *ir.Value) string {
+	axis := int(v.Imm)
+	switch v.Op {
+	case ir.Arg:
+		return p.temp(v.Type, "ld.param."+memTypes[v.Mem], at("args", int(v.Imm)))
+	case ir.Len:
+		return p.word(v.Obj.Offset + 8)
+	case ir.Global:
+		return p.global[axis]
+	case ir.GridSize:
+		return p.word(backend.BlockGrid + 8*axis)
+	case ir.Local:
+		return p.local(axis)
+	case ir.Group:
+		return p.group(axis)
+	case ir.GroupSize:
+		return p.groupSize(axis)
+	case ir.Shuffle, ir.Ballot:
+		return p.subgroup(v)
+	default:
+		return p.arithmetic(v, p.operands(v.Args))
+	}
+}
+
+func (p *printer) arithmetic(v *ir.Value, x []string) string {
+	t, from := v.Type, v.Args[0].Type
+	op := sized(strings.ReplaceAll(instructions[v.Op], "?", strconv.Itoa(from.Bits())), t)
+	switch v.Op {
+	case ir.And, ir.Or, ir.Xor:
+		if t == ir.Bool {
+			op = v.Op.String() + ".pred"
+		}
+	case ir.Shl, ir.ShrS, ir.ShrU:
+		x[1] = p.low(v.Args[1])
+	case ir.Clz, ir.Popcount:
+		if t == ir.I64 {
+			return p.temp(t, "cvt.u64.u32", p.temp(ir.I32, op, x...))
+		}
+	case ir.DivS, ir.DivU, ir.RemS, ir.RemU:
+		if t == ir.I64 {
+			return p.divide(op, x[0], x[1])
+		}
+	case ir.Canon:
+		return p.unlessNaN(t, x[0], literal(t, t.NaN()), t, x[0])
+	case ir.FloatToS, ir.FloatToU:
+		if t == ir.I64 || from == ir.F64 { // these turn a NaN into the top bit
+			return p.unlessNaN(t, p.temp(t, op, x...), "0", from, x[0])
+		}
+	case ir.FloatConv:
+		if t == ir.F64 {
+			op = "cvt.f64.f32" // exact, so it may name no rounding
+		}
+	case ir.Select:
+		if t == ir.Bool {
+			chosen := p.temp(t, "mov.pred", x[2])
+			p.emit("@"+x[0]+" mov.pred", chosen, x[1])
+			return chosen
+		}
+		return p.temp(t, "selp."+classes[t].typ, x[1], x[2], x[0])
+	}
+	return p.temp(t, op, x...)
+}
+
+func sized(op string, t ir.Type) string { return strings.ReplaceAll(op, "#", strconv.Itoa(t.Bits())) }
+
+// low returns the low 32 bits of an integer.
+func (p *printer) low(v *ir.Value) string {
+	switch {
+	case v.Op == ir.Const:
+		return literal(ir.I32, uint64(uint32(v.Imm)))
+	case v.Type == ir.I32:
+		return p.operand(v)
+	case v.Op == ir.SExt || v.Op == ir.ZExt:
+		return p.operand(v.Args[0])
+	default:
+		return p.temp(ir.I32, "cvt.u32.u64", p.operand(v))
+	}
+}
+
+// unlessNaN returns x, of type t, or instead if the float f is a NaN.
+func (p *printer) unlessNaN(t ir.Type, x, instead string, float ir.Type, f string) string {
+	return p.temp(t, "selp."+classes[t].typ, instead, x, p.temp(ir.Bool, sized("setp.nan.f#", float), f, f))
+}
+
+// divide prints a 64-bit div or rem. That is a long subroutine, and Go's int
+// seldom needs it, so operands that fit take the 32-bit instruction.
+func (p *printer) divide(op, x, y string) string {
+	wide, result := p.newLabel("wide"), p.register(ir.I64)
+	p.emit("@"+p.temp(ir.Bool, "setp.gt.u64", p.temp(ir.I64, "or.b64", x, y), "0xffffffff")+" bra", wide)
+	name, _, _ := strings.Cut(op, ".")
+	p.emit("cvt.u64.u32", result, p.temp(ir.I32, name+".u32", p.temp(ir.I32, "cvt.u32.u64", x), p.temp(ir.I32, "cvt.u32.u64", y)))
+	p.emit("bra", wide+"_end")
+	p.label(wide)
+	p.emit(op, result, x, y)
+	p.label(wide + "_end")
+	return result
+}
