@@ -4,12 +4,14 @@ import (
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/conformance/internal/imaging"
 	"github.com/lockstep-go/lockstep/conformance/internal/language"
+	"github.com/lockstep-go/lockstep/conformance/internal/maths"
 )
 
 // areas lists the cases of each package under internal.
 var areas = []func() []check.Case{
 	language.Cases,
 	imaging.Cases,
+	maths.Cases,
 }
 
 // Cases returns all cases, always in the same order.

@@ -1,0 +1,64 @@
+// Package maths holds the conformance cases of kmath and crmath. A device must
+// give the bits that the same functions give when Go compiles them.
+//
+// Of this module, it imports only the root package, check, kmath and mathtest.
+package maths
+
+import (
+	"fmt"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/internal/mathtest"
+	"github.com/lockstep-go/lockstep/kernel/kmath"
+)
+
+// samples is the number of random arguments in a case, beside the special and
+// the hard ones.
+const samples = 1 << 13
+
+// Cases returns a case for each function and type.
+func Cases() []check.Case { return append(cases[float32](), cases[float64]()...) }
+
+func cases[F mathtest.Float]() []check.Case {
+	var list []check.Case
+	for _, f := range mathtest.Functions[F]() {
+		name := fmt.Sprintf("maths/%T/%s", F(0), f.Name)
+		list = append(list, check.Case{Name: name, Run: func(t *check.T) {
+			x, y := f.Sample(1, samples)
+			k := t.Kernel(t.Program(name, lockstep.GoSource("apply.go", f.Source())), "apply")
+			out := check.Alloc[F](t, len(x))
+			t.Must(k.Launch(t.Stream, lockstep.Grid(len(x)), out, check.Upload(t, x), check.Upload(t, y)))
+			check.Holds(t, f.Name, out, f.Apply(x, y))
+		}})
+	}
+	return append(list, check.Case{Name: fmt.Sprintf("maths/%T/kmath.Sincos", F(0)), Run: sincos[F]})
+}
+
+const sincosSource = `package sincos
+
+import (
+	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kernel/kmath"
+)
+
+//lockstep:kernel
+func sincos(t kernel.Thread, sin, cos, x []%T) {
+	i := t.X()
+	sin[i], cos[i] = kmath.Sincos(x[i])
+}
+`
+
+func sincos[F mathtest.Float](t *check.T) {
+	x, _ := mathtest.Function[F]{}.Sample(2, samples)
+	wantSin, wantCos := make([]F, len(x)), make([]F, len(x))
+	for i, a := range x {
+		wantSin[i], wantCos[i] = kmath.Sin(a), kmath.Cos(a)
+	}
+	src := lockstep.GoSource("sincos.go", fmt.Sprintf(sincosSource, F(0)))
+	k := t.Kernel(t.Program(fmt.Sprintf("maths/%T/sincos", F(0)), src), "sincos")
+	sin, cos := check.Alloc[F](t, len(x)), check.Alloc[F](t, len(x))
+	t.Must(k.Launch(t.Stream, lockstep.Grid(len(x)), sin, cos, check.Upload(t, x)))
+	check.Holds(t, "the sine", sin, wantSin)
+	check.Holds(t, "the cosine", cos, wantCos)
+}
