@@ -1,0 +1,189 @@
+package randkernel
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"go/format"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/randkernel/grammar"
+	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/randkernel/twin"
+)
+
+var (
+	seedsFlag   = flag.String("seeds", "", "check the kernels with the seeds `first-last`")
+	recordFlag  = flag.String("record", "", "keep the outcomes of twins in `file`")
+	programFlag = flag.Int("program", 25, "build `n` kernels at a time; 1 also names each first, to find one that crashes")
+	reduceFlag  = flag.Duration("reduce", 0, "spend this long on reducing each kernel that disagrees")
+)
+
+const twinsPerProgram = 200
+
+// seeds returns the seeds that the flag asks for, or else the first n.
+func seeds(t *testing.T, n uint64) []uint64 {
+	first, last := uint64(1), n
+	if *seedsFlag != "" {
+		if _, err := fmt.Sscanf(*seedsFlag, "%d-%d", &first, &last); err != nil || first > last {
+			t.Fatalf("-seeds %s: want a range such as 1-2000", *seedsFlag)
+		}
+	}
+	var all []uint64
+	for i := range last - first + 1 {
+		all = append(all, first+i)
+	}
+	return all
+}
+
+func generate(seeds []uint64) []grammar.Case {
+	cases := make([]grammar.Case, len(seeds))
+	for i, seed := range seeds {
+		cases[i] = grammar.New(seed)
+	}
+	return cases
+}
+
+// An oracle knows the outcomes of twins. It needs Go only for those not on record.
+type oracle struct {
+	record Record
+	judge  *twin.Judge
+}
+
+func newOracle(t *testing.T) *oracle {
+	o := &oracle{record: Record{}}
+	if *recordFlag == "" {
+		return o
+	}
+	f, err := os.OpenFile(*recordFlag, os.O_RDONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	if o.record, err = ReadRecord(f); err != nil {
+		t.Fatalf("%s: %v", *recordFlag, err)
+	}
+	return o
+}
+
+func (o *oracle) twins(t *testing.T) *twin.Judge {
+	if o.judge == nil {
+		var err error
+		if o.judge, err = twin.NewJudge(t.Context()); err != nil {
+			t.Fatalf("twins that are not on record need the go command: %v", err)
+		}
+	}
+	return o.judge
+}
+
+func (o *oracle) outcomes(t *testing.T, cases []grammar.Case) []trial.Outcome {
+	var outcomes []trial.Outcome
+	for _, c := range cases {
+		if outcome, ok := o.record.Outcome(c); ok {
+			outcomes = append(outcomes, outcome)
+		}
+	}
+	if len(outcomes) == len(cases) {
+		return outcomes
+	}
+	outcomes, err := o.twins(t).Run(t.Context(), cases)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, c := range cases {
+		if outcomes[i].Faulted() && !c.MayFault { // its checks may be off
+			t.Fatalf("%s should not fault, but its twin gives: %s", c.Name, outcomes[i])
+		}
+	}
+	if *recordFlag != "" {
+		appendRecord(t, cases, outcomes)
+	}
+	return outcomes
+}
+
+func appendRecord(t *testing.T, cases []grammar.Case, outcomes []trial.Outcome) {
+	f, err := os.OpenFile(*recordFlag, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, c := range cases {
+		if err := WriteOutcome(f, c, outcomes[i]); err != nil {
+			t.Error(err)
+		}
+	}
+	if err := f.Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A tally counts what one device did.
+type tally struct {
+	kernels, faulting, wrong int
+	took                     time.Duration
+}
+
+func TestDevicesAgreeWithTwins(t *testing.T) {
+	const quickBatch, quickBatchOnDrivers = 200, 25
+	o, devices := newOracle(t), devicetest.All(t)
+	tallies := make([]tally, len(devices))
+	for batch := range slices.Chunk(seeds(t, quickBatch), twinsPerProgram) {
+		cases := generate(batch)
+		wants := o.outcomes(t, cases)
+		for d, dev := range devices {
+			n := len(cases)
+			if *seedsFlag == "" && !strings.HasPrefix(dev.Info().ID, "cpu") {
+				n = quickBatchOnDrivers
+			}
+			var got []trial.Outcome
+			start := time.Now()
+			for program := range slices.Chunk(cases[:n], max(*programFlag, 1)) {
+				if *programFlag == 1 {
+					t.Log(dev.Info().ID, program[0].Name)
+				}
+				got = append(got, Run(t.Context(), dev, program)...)
+			}
+			tallies[d].took += time.Since(start)
+			for i := range got {
+				tallies[d].kernels++
+				if got[i] != wants[i] {
+					tallies[d].wrong++
+					t.Errorf("%s, seed %d:\n got %s\nwant %s%s", dev.Info().ID, batch[i], got[i], wants[i], o.reduced(t, dev, cases[i], wants[i]))
+				} else if got[i].Faulted() {
+					tallies[d].faulting++
+				}
+			}
+		}
+	}
+	for d, dev := range devices {
+		n := tallies[d]
+		t.Logf("%s (%s): %d kernels, %d with faults, %d wrong, in %.1f s", dev.Info().ID, dev.Info().Name, n.kernels, n.faulting, n.wrong, n.took.Seconds())
+	}
+}
+
+// reduced describes a small form of a case that dev gets wrong.
+func (o *oracle) reduced(t *testing.T, dev *lockstep.Device, c grammar.Case, want trial.Outcome) string {
+	if *reduceFlag == 0 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), *reduceFlag)
+	defer cancel()
+	ref := devicetest.Open(t, "cpu:reference")
+	if runOne(ctx, ref, c) == want {
+		c = Reduce(ctx, dev, ref, c)
+		want = runOne(t.Context(), ref, c)
+	} else {
+		c = ReduceByTwin(ctx, dev, o.twins(t), c)
+		want = o.outcomes(t, []grammar.Case{c})[0]
+	}
+	text, err := format.Source([]byte(c.Source()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("\nreduced to:\n%s%+v\n got %s\nwant %s", text, c.Launch, runOne(t.Context(), dev, c), want)
+}

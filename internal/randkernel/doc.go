@@ -1,0 +1,24 @@
+// Package randkernel checks every device against the Go compiler, on random
+// kernels. Package grammar writes a kernel from a seed, package twin runs it as
+// native Go, and [Run] runs it on a device. Both must give the same bytes, or
+// the same faulting thread and line.
+//
+// A plain "go test" checks a small batch. For a larger one, on the devices in
+// LOCKSTEP_TEST_DEVICES or else on all:
+//
+//	go test -tags cuda,opencl ./internal/randkernel -run Agree -timeout 0 -v -seeds 1-20000
+//
+// Compiling twins takes most of that time. With -record FILE their outcomes are
+// added to a file, and those already in it are not worked out again. So a test
+// binary and that file need no Go. Drivers compile one program at a time, so
+// give each core a process with a range of seeds.
+//
+// With -reduce 1m, the test spends up to a minute on shrinking each kernel that
+// disagrees, and prints the result. Make that a case in package conformance.
+//
+// Two tests measure what a run is worth, and take -seeds too.
+// TestValuesReachTheOutput changes single values in kernels, and
+// TestPlantedFaultsAreCaught makes the compiler's output wrong.
+//
+// Only tests import this package, and it may import any other.
+package randkernel

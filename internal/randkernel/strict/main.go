@@ -1,0 +1,62 @@
+package strict
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"reflect"
+
+	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kerneltest"
+)
+
+// Main reads a launch for each kernel function from standard input, and writes
+// their outcomes to standard output, both as JSON arrays.
+func Main(kernels ...any) error {
+	var launches []trial.Launch
+	if err := json.NewDecoder(os.Stdin).Decode(&launches); err != nil {
+		return err
+	}
+	outcomes := make([]trial.Outcome, len(launches))
+	for i, l := range launches {
+		var err error
+		if outcomes[i], err = run(reflect.ValueOf(kernels[i]), l); err != nil {
+			return err
+		}
+	}
+	return json.NewEncoder(os.Stdout).Encode(outcomes)
+}
+
+func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
+	types := make([]reflect.Type, len(l.Args))
+	for i, arg := range l.Args {
+		if types[i] = fn.Type().In(i + 1); arg.Len > 0 {
+			types[i] = types[i].Elem()
+		}
+	}
+	shape := kerneltest.Grid(l.Grid[:]...)
+	switch l.Rule {
+	case trial.Divides:
+		shape = shape.Group(l.Group[:]...)
+	case trial.RoundUp:
+		shape = shape.FixedGroup(l.Group[:]...)
+	case trial.Free:
+	}
+	return l.Run(types, func(values []reflect.Value) (*trial.Fault, error) {
+		args := append([]reflect.Value{{}}, values...)
+		err := kerneltest.Run(shape, func(t kernel.Thread) {
+			args[0] = reflect.ValueOf(t) // threads take turns, and a call copies its arguments at once
+			fn.Call(args)
+		})
+		if f, ok := errors.AsType[*kerneltest.Fault](err); ok && !errors.Is(f, kerneltest.ErrDiverged) {
+			return &trial.Fault{Thread: f.Thread, Line: f.Line}, nil
+		}
+		for i, arg := range l.Args {
+			if arg.Writes {
+				trial.Canonicalize(values[i])
+			}
+		}
+		return nil, err
+	})
+}
