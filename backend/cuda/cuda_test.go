@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
@@ -52,9 +54,47 @@ func testNotifications(t *testing.T, b backend.Backend) {
 			t.Error("a group of 5000 threads was launched")
 		}
 	})
-	t.Log(&log)
-	if !skipped && !strings.Contains(log.String(), "level=WARN msg=\"driver notification\"") {
-		t.Errorf("the logger got %q, want a warning of the driver's", &log)
+	first, _, _ := strings.Cut(log.String(), "\n")
+	if !skipped && (!strings.Contains(first, "level=WARN") || !strings.Contains(first, "5000")) {
+		t.Errorf("the logger got %q, want a warning about the launch and nothing before it", &log)
+	}
+}
+
+// The launch that asks for no context must still run in the right one.
+func TestLaunchInOtherContext(t *testing.T) {
+	var log strings.Builder
+	drivertest.Devices(t, system)
+	t.Run("open", func(t *testing.T) {
+		r := drivertest.Open(t, system, 0, backend.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		d := r.Device.(*device)
+		lib, err := openLibrary()
+		r.Check(err)
+		b := ffi.Binder{Library: lib}
+		create, destroy := function{b.Required("cuCtxCreate_v2"), d.cu.init.errors}, function{b.Required("cuCtxDestroy_v2"), d.cu.init.errors}
+		k, x := r.Kernel(kernels, "add"), r.Upload(drivertest.Words(0))
+		add := drivertest.Line(1, 1, backend.Arg{Buffer: x}, backend.Arg{Value: drivertest.Words(1)})
+
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var other, current uintptr
+		r.Check(d.cu.ctxSetCurrent.call(0))
+		r.Check(r.Stream.Launch(k, add))
+		r.Check(create.call(uintptr(unsafe.Pointer(&other)), 0, d.id))
+		defer func() { r.Check(destroy.call(other)) }()
+		r.Check(r.Stream.Launch(k, add))
+		r.Expect(x, 0, drivertest.Words(2))
+		r.Check(d.cu.ctxGetCurrent.call(uintptr(unsafe.Pointer(&current))))
+		if current != other {
+			t.Errorf("the thread's context is %#x, want %#x", current, other)
+		}
+
+		t.Run("guest", func(t *testing.T) { // on a thread without that context
+			guest := drivertest.Open(t, system, 0, backend.Options{Context: other})
+			guest.CheckAdd(guest.Kernel(kernels, "add"))
+		})
+	})
+	if log.Len() > 0 {
+		t.Errorf("the driver complained:\n%s", &log)
 	}
 }
 

@@ -22,11 +22,14 @@ var notifications notify.Hub
 // goes to every open device.
 var notifyCallback = sync.OnceValue(func() uintptr {
 	return purego.NewCallback(func(_ uintptr, cudaLevel int32, text *byte, length int) uintptr {
-		level := slog.LevelInfo
-		if cudaLevel == logLevelError {
+		message, level := strings.TrimSpace(ffi.Text(unsafe.Slice(text, length))), slog.LevelInfo
+		switch {
+		case strings.Contains(message, "paramIndex") || strings.Contains(message, "cuFuncGetParamInfo"):
+			level = slog.LevelDebug // describeParams counts by asking for one too many
+		case cudaLevel == logLevelError:
 			level = slog.LevelWarn
 		}
-		notifications.Broadcast(level, strings.TrimSpace(ffi.Text(unsafe.Slice(text, length))))
+		notifications.Broadcast(level, message)
 		return 0
 	})
 })

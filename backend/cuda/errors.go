@@ -13,10 +13,13 @@ type status int32
 
 // The statuses that the backend tells apart.
 const (
-	errInvalidValue status = 1
-	errOutOfMemory  status = 2
-	errNotReady     status = 600
-	errNotSupported status = 801
+	errInvalidValue     status = 1
+	errOutOfMemory      status = 2
+	errInvalidContext   status = 201
+	errInvalidHandle    status = 400
+	errNotReady         status = 600
+	errContextDestroyed status = 709
+	errNotSupported     status = 801
 )
 
 // errorNames holds the driver's functions that describe a status.

@@ -114,7 +114,16 @@ func (k *kernel) launch(s *stream, l *backend.Launch) error {
 		uintptr(l.Group[0]), uintptr(l.Group[1]), uintptr(l.Group[2]),
 		uintptr(shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params))), 0,
 	}
-	err := s.d.callIn(&sc.frame, &s.d.cu.launchKernel, sc.words[:])
-	clear(sc.params[:n])
-	return err
+	defer clear(sc.params[:n])
+
+	// Asking for the thread's context would add a tenth to the launch. The kernel
+	// and a stream that we made both name theirs, so the driver either needs no
+	// other or refuses the wrong one before it queues anything.
+	launch := &s.d.cu.launchKernel
+	if !s.adopted {
+		if code := status(launch.Call(sc.words[:]...)); code != errInvalidContext && code != errInvalidHandle && code != errContextDestroyed {
+			return launch.check(code)
+		}
+	}
+	return s.d.callIn(&sc.frame, launch, sc.words[:])
 }

@@ -33,7 +33,6 @@ const (
 	mockOwnOffset = 2     // from a primary context to one of the caller's
 
 	errInvalidImage   status = 200
-	errInvalidContext status = 201
 	errInvalidPTX     status = 218
 	errPTXVersion     status = 222
 	errIllegalAddress status = 700
@@ -182,7 +181,7 @@ func (m *mockDriver) moduleLoadData(handle *word, image *byte) {
 func (m *mockDriver) launch(function word, gx, gy, gz, bx, by, bz, shared uint32, stream word, params *[2]unsafe.Pointer) {
 	f, group := m.get(function), int(bx*by*bz)
 	if group > 1024 || gy > 65535 || gz > 65535 || int(shared) > f.shared {
-		const text = "the launch is too large"
+		text := fmt.Sprint("the launch is too large, in groups of ", group)
 		purego.SyscallN(m.log, 0, logLevelError, uintptr(unsafe.Pointer(ffi.CString(text))), uintptr(len(text)))
 		panic(errInvalidValue)
 	}

@@ -94,7 +94,7 @@ func (d *device) build(src backend.Source) (*program, error) {
 	if err != nil {
 		return nil, errors.Join(&backend.BuildError{Name: src.Name, Log: log, Err: err}, p.Close())
 	}
-	if log != "" {
+	if log != "" && src.Module == nil { // a user can do nothing about generated code
 		d.logger.Info("driver's build log", "source", src.Name, "log", log)
 	}
 	return p, nil

@@ -54,11 +54,16 @@ func (s *stream) Read(dst []byte, src backend.Buffer, offset int) error {
 }
 
 func (s *stream) Copy(dst, src backend.Region, width, rows int) error {
-	// Within one buffer, OpenCL copies rectangles only at equal pitches.
-	if rows > 1 && (dst.Buffer.Handle() != src.Buffer.Handle() || dst.Pitch == src.Pitch) {
-		return s.copyRectangle(dst, src, width, rows)
+	// OpenCL copies a rectangle within one buffer only at equal pitches. NVIDIA's
+	// driver wants room for a whole pitch after the last row, so that goes alone.
+	first := 0
+	if rows > 2 && (dst.Buffer.Handle() != src.Buffer.Handle() || dst.Pitch == src.Pitch) {
+		first = rows - 1
+		if err := s.copyRectangle(dst, src, width, first); err != nil {
+			return err
+		}
 	}
-	for row := range rows {
+	for row := first; row < rows; row++ {
 		err := s.d.call(&s.d.cl.enqueueCopyBuffer, s.queue, src.Buffer.Handle(), dst.Buffer.Handle(),
 			uintptr(src.Offset+row*src.Pitch), uintptr(dst.Offset+row*dst.Pitch), uintptr(width), 0, 0, 0)
 		if err != nil {
@@ -77,8 +82,31 @@ func (s *stream) copyRectangle(dst, src backend.Region, width, rows int) error {
 		uintptr(src.Pitch), 0, uintptr(dst.Pitch), 0, 0, 0, 0)
 }
 
+// fillWindow is the most that one fill reaches from the start of its buffer.
+// NVIDIA's driver cuts the offset to 32 bits, and fills the wrong place.
+const fillWindow = 1 << 30
+
 func (s *stream) Fill(dst backend.Buffer, offset, size int, pattern []byte) error {
-	return s.d.call(&s.d.cl.enqueueFillBuffer, s.queue, dst.Handle(),
+	for end := offset + size; offset < end; offset += size {
+		start := offset &^ (fillWindow - 1)
+		size = min(end, start+fillWindow) - offset
+		if err := s.fillFrom(dst, start, offset-start, size, pattern); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fillFrom fills at an offset from start, through a sub-buffer that begins there.
+func (s *stream) fillFrom(dst backend.Buffer, start, offset, size int, pattern []byte) (err error) {
+	mem := dst.Handle()
+	if start > 0 {
+		if mem, err = s.d.subBuffer(dst, start, offset+size); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, s.d.release(&s.d.cl.releaseMemObject, mem)) }()
+	}
+	return s.d.call(&s.d.cl.enqueueFillBuffer, s.queue, mem,
 		uintptr(unsafe.Pointer(&pattern[0])), uintptr(len(pattern)), uintptr(offset), uintptr(size), 0, 0, 0)
 }
 

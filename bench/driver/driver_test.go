@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -93,10 +94,12 @@ func transferBuffers(b *testing.B, dev *lockstep.Device) (*lockstep.Buffer[byte]
 // BenchmarkOverlap compares a copy and a kernel on two streams with the same on
 // one. The two take equally long, so a perfect overlap gives 0.5.
 func BenchmarkOverlap(b *testing.B) {
-	for _, info := range lockstep.Devices() {
-		if info.Kind == backend.GPU {
-			b.Run(info.ID, func(b *testing.B) { overlap(b, devicetest.Open(b, info.ID)) })
-		}
+	gpus := slices.DeleteFunc(lockstep.Devices(), func(info lockstep.DeviceInfo) bool { return info.Kind != backend.GPU })
+	if len(gpus) == 0 {
+		b.Skip("there is no GPU")
+	}
+	for _, info := range gpus {
+		b.Run(info.ID, func(b *testing.B) { overlap(b, devicetest.Open(b, info.ID)) })
 	}
 }
 

@@ -86,6 +86,15 @@ func Open(t *testing.T, b backend.Backend, index int, opts backend.Options) *Rig
 	return r
 }
 
+// Sub runs a subtest on the same device and stream.
+func (r *Rig) Sub(name string, test func(*Rig)) {
+	r.Run(name, func(t *testing.T) {
+		sub := *r
+		sub.T = t
+		test(&sub)
+	})
+}
+
 // Check fails the test if err is not nil.
 func (r *Rig) Check(err error) {
 	r.Helper()

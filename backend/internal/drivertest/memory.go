@@ -3,6 +3,7 @@ package drivertest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -75,49 +76,71 @@ func copies(r *Rig) {
 		{"odd pitches", false, 5, 101, 250, 37, 33, 90},
 		{"rows that touch", false, 0, 100, 0, 100, 100, 100},
 		{"last row at the end", false, size - 907, 100, size - 2707, 300, 7, 10},
+		{"last byte at the end", false, size - 950, 100, size - 2799, 300, 50, 10},
 		{"rows that cross a pitch", false, 90, 100, 195, 200, 50, 10},
 		{"interleaved", true, 50, 100, 0, 100, 50, 100},
 		{"interleaved across a pitch", true, 130, 100, 80, 100, 50, 90},
 		{"two pitches within a buffer", true, 5000, 70, 0, 30, 30, 70},
 	} {
-		r.Log(c.name)
-		from, want := noise(1, size), noise(2, size)
-		dst := r.Upload(want)
-		src := dst
-		if c.same {
-			from = slices.Clone(want)
-		} else {
-			src = r.Upload(from)
-		}
-		for row := range c.nRows {
-			copy(want[c.dst+row*c.dstPitch:], from[c.src+row*c.srcPitch:][:c.w])
-		}
-		r.Check(r.Stream.Copy(backend.Region{Buffer: dst, Offset: c.dst, Pitch: c.dstPitch},
-			backend.Region{Buffer: src, Offset: c.src, Pitch: c.srcPitch}, c.w, c.nRows))
-		r.Expect(dst, 0, want)
+		r.Sub(c.name, func(r *Rig) {
+			from, want := noise(1, size), noise(2, size)
+			dst := r.Upload(want)
+			src := dst
+			if c.same {
+				from = slices.Clone(want)
+			} else {
+				src = r.Upload(from)
+			}
+			for row := range c.nRows {
+				copy(want[c.dst+row*c.dstPitch:], from[c.src+row*c.srcPitch:][:c.w])
+			}
+			r.Check(r.Stream.Copy(backend.Region{Buffer: dst, Offset: c.dst, Pitch: c.dstPitch},
+				backend.Region{Buffer: src, Offset: c.src, Pitch: c.srcPitch}, c.w, c.nRows))
+			r.Expect(dst, 0, want)
+		})
 	}
 }
 
 // past4GiB fails where a size or an offset is cut to 32 bits.
 func past4GiB(r *Rig) {
-	const far, size = 1 << 32, 1<<32 + 4096
+	const far, size, n = 1 << 32, 1<<32 + 4096, 256
 	if r.Info.MaxBufferBytes < size {
 		r.Skipf("a buffer has at most %d bytes", r.Info.MaxBufferBytes)
 	}
-	b := r.Alloc(size)
-	low, high := noise(1, 256), noise(2, 256)
-	r.Write(b, 0, low)
-	r.Write(b, far, high)
-	r.Check(r.Stream.Fill(b, far+128, 128, []byte{7}))
-	copy(high[128:], bytes.Repeat([]byte{7}, 128))
-	r.Expect(b, 0, low)
-	r.Expect(b, far, high)
-
-	near := r.Alloc(512)
-	r.Check(r.Stream.Copy(backend.Region{Buffer: near, Pitch: 256}, backend.Region{Buffer: b, Pitch: far}, 256, 2))
-	r.Expect(near, 0, slices.Concat(low, high))
-	r.Check(r.Stream.Copy(backend.Region{Buffer: b, Offset: far + 1024, Pitch: 16}, backend.Region{Buffer: near, Pitch: 16}, 16, 16))
-	r.Expect(b, far+1024, low)
+	b, data := r.Alloc(size), noise(1, n)
+	near := r.Upload(data)
+	// lands runs work that must put want at far, and leave the buffer's start alone.
+	lands := func(name string, want []byte, work func() error) {
+		r.Sub(name, func(r *Rig) {
+			r.Write(b, 0, make([]byte, n))
+			r.Write(b, far, make([]byte, n))
+			r.Check(work())
+			r.Expect(b, 0, make([]byte, n))
+			r.Expect(b, far, want)
+		})
+	}
+	region := func(b backend.Buffer, offset, pitch int) backend.Region {
+		return backend.Region{Buffer: b, Offset: offset, Pitch: pitch}
+	}
+	pinned := r.Host(n)
+	copy(pinned, data)
+	lands("write", data, func() error { return r.Stream.Write(b, far, pinned) })
+	lands("fill", bytes.Repeat([]byte{7}, n), func() error { return r.Stream.Fill(b, far, n, []byte{7}) })
+	lands("fill across", bytes.Repeat([]byte{7, 8}, n/2), func() error { return r.Stream.Fill(b, far-2, n+2, []byte{7, 8}) })
+	lands("copy", data, func() error { return r.Stream.Copy(region(b, far, 0), region(near, 0, 0), n, 1) })
+	lands("rectangle", data, func() error { return r.Stream.Copy(region(b, far, 16), region(near, 0, 16), 16, 16) })
+	for _, rows := range []int{2, 4, 64} {
+		r.Sub(fmt.Sprint(rows, " rows apart"), func(r *Rig) {
+			pitch, width := far/(rows-1)+8, n/rows
+			r.Check(r.Stream.Copy(region(b, 0, pitch), region(near, 0, width), width, rows))
+			for row := range rows {
+				r.Expect(b, row*pitch, data[row*width:][:width])
+			}
+			back := r.Upload(make([]byte, n))
+			r.Check(r.Stream.Copy(region(back, 0, width), region(b, 0, pitch), width, rows))
+			r.Expect(back, 0, data)
+		})
+	}
 
 	if r.Info.Kind == backend.CPU || r.Info.MemoryBytes < 3*size {
 		return // the rest touches every page
@@ -125,9 +148,10 @@ func past4GiB(r *Rig) {
 	other := r.Alloc(size)
 	for _, pattern := range [][]byte{{9}, {1, 2, 3, 4}} {
 		r.Check(r.Stream.Fill(b, 0, size, pattern))
-		r.Check(r.Stream.Copy(backend.Region{Buffer: other}, backend.Region{Buffer: b}, size, 1))
-		for _, offset := range []int{0, far/2 - 128, far - 128, size - 256} {
-			r.Expect(other, offset, bytes.Repeat(pattern, 256/len(pattern)))
+		r.Check(r.Stream.Copy(region(other, 0, 0), region(b, 0, 0), size, 1))
+		for _, offset := range []int{0, far/2 - n/2, far - n/2, size - n} {
+			r.Expect(b, offset, bytes.Repeat(pattern, n/len(pattern)))
+			r.Expect(other, offset, bytes.Repeat(pattern, n/len(pattern)))
 		}
 	}
 }

@@ -85,6 +85,7 @@ func failures(r *Rig, source sourceFunc) {
 	}
 }
 
+// warning takes any warning, for NVIDIA's OpenCL drops this one and has its own.
 func warning(r *Rig, source sourceFunc) {
 	var log bytes.Buffer
 	r.Run("logged", func(t *testing.T) {
@@ -92,7 +93,7 @@ func warning(r *Rig, source sourceFunc) {
 		// The time keeps the driver's cache, which may hold no log, out of it.
 		logged.Build(source("#warning look here", fmt.Sprintf("x[0] = %d;", time.Now().UnixMicro()%1e9)))
 	})
-	if !strings.Contains(log.String(), "look here") {
+	if !strings.Contains(strings.ToLower(log.String()), "warning") {
 		r.Errorf("the logger got %q, want the compiler's warning", &log)
 	}
 }
