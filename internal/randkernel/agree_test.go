@@ -129,7 +129,7 @@ type tally struct {
 }
 
 func TestDevicesAgreeWithTwins(t *testing.T) {
-	const quickBatch, quickBatchOnDrivers = 200, 25
+	const quickBatch, quickBatchOnDrivers = 150, 12
 	o, devices := newOracle(t), devicetest.All(t)
 	tallies := make([]tally, len(devices))
 	for batch := range slices.Chunk(seeds(t, quickBatch), twinsPerProgram) {

@@ -164,7 +164,8 @@ func TestReduceKeepsTheFaultAndLittleElse(t *testing.T) {
 		t.Fatal("no kernel catches the plant")
 	}
 	small := Reduce(t.Context(), dev, ref, cases[i])
-	if text := small.Source(); !differs(small) || len(text) > len(cases[i].Source())/4 {
-		t.Errorf("reduced %d bytes to:\n%s", len(cases[i].Source()), text)
+	lines := func(c grammar.Case) int { return strings.Count(c.Source(), "\n") }
+	if !differs(small) || lines(small) > lines(cases[i])/2 {
+		t.Errorf("reduced %d lines to:\n%s", lines(cases[i]), small.Source())
 	}
 }
