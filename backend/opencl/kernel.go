@@ -14,10 +14,9 @@ import (
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
 
-// groupStack is how many bytes of private arrays a group may have on a CPU. All
-// of them can lie on the stack of one of the driver's threads, where 2 MiB is
-// the least that Linux gives.
-const groupStack = 1 << 20
+// groupStack returns how many bytes of private arrays a group may have on a CPU,
+// where all of them can lie on the stack of one of the driver's threads.
+var groupStack = sync.OnceValue(func() int { return ffi.ThreadStack() / 2 })
 
 // A kernel is a cl_kernel.
 type kernel struct {
@@ -65,7 +64,7 @@ func (p *program) newKernel(name string) (*kernel, error) {
 		signatures := p.module.Signatures()
 		private := signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == name })].PrivateBytes
 		if d.info.Kind == backend.CPU && private > 0 {
-			k.info.MaxGroupSize = min(k.info.MaxGroupSize, groupStack/private)
+			k.info.MaxGroupSize = min(k.info.MaxGroupSize, groupStack()/private)
 		}
 		return k, q.err
 	}
