@@ -62,7 +62,9 @@ func (d *driver) Open(index int, opts backend.Options) (backend.Device, error) {
 
 // discover lists the devices in the driver's order, which is the fastest first.
 func discover(cu *api) ([]*hardware, error) {
-	if err := cu.init.call(0); err != nil {
+	if err := cu.init.call(0); errors.Is(err, errStubLibrary) { // which cannot even name its error
+		return nil, fmt.Errorf("the library path leads to the toolkit's stub, not to the driver: %w", err)
+	} else if err != nil {
 		return nil, err
 	}
 	var count int32

@@ -31,12 +31,12 @@ func TestLostMock(t *testing.T) {
 }
 
 func TestUnusableDriver(t *testing.T) {
+	failing := func(code status) uintptr { return mock.export(func() { panic(code) }, false) }
 	for want, changes := range map[string]map[string]uintptr{
-		"too old: it lacks cuMemAlloc_v2": {"cuMemAlloc_v2": 0},
-		"cuInit: CUDA error 34 (CUDA_ERROR_MOCK: the mock's description)": {
-			"cuInit": mock.export(func() { panic(status(34)) }, false), // as the toolkit's stub answers
-		},
-		"finds no device": {"cuDeviceGetCount": mock.export(func(p *int32) { *p = 0 }, false)},
+		"too old: it lacks cuMemAlloc_v2":                                  {"cuMemAlloc_v2": 0},
+		"cuInit: CUDA error 803 (CUDA_ERROR_MOCK: the mock's description)": {"cuInit": failing(803)},
+		"the toolkit's stub":                                               {"cuInit": failing(34), "cuGetErrorName": failing(34)},
+		"finds no device":                                                  {"cuDeviceGetCount": mock.export(func(p *int32) { *p = 0 }, false)},
 	} {
 		if infos, err := mocked(changes).Devices(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, %v, want an error with %q", infos, err, want)

@@ -15,6 +15,7 @@ type status int32
 const (
 	errInvalidValue     status = 1
 	errOutOfMemory      status = 2
+	errStubLibrary      status = 34
 	errInvalidContext   status = 201
 	errInvalidHandle    status = 400
 	errNotReady         status = 600

@@ -68,9 +68,6 @@ func describe(cu *api, ordinal int) (*hardware, error) {
 		GroupSize:      groupSize,
 	}
 	hw.info.BinaryFormat = fmt.Sprintf("cubin; sm_%d; %s", hw.capability, hw.info.Driver)
-	if compiler, err := loadNVRTC(); err == nil {
-		hw.info.BinaryFormat += "; NVRTC " + compiler.version
-	}
 	return hw, err
 }
 

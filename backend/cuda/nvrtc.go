@@ -53,6 +53,7 @@ func nvrtcNames() []string {
 }
 
 var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
+	defer ffi.KeepSignals()()
 	lib, err := ffi.Open(nvrtcNames()...)
 	if err != nil {
 		return nil, err

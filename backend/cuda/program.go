@@ -30,6 +30,17 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 	return backend.Source{Language: backend.PTX, Name: "kernels.ptx", Text: text, Module: m}, err
 }
 
+func (*device) Compiler(language backend.Language) string {
+	if language != backend.CUDA {
+		return ""
+	}
+	n, err := loadNVRTC()
+	if err != nil {
+		return ""
+	}
+	return "NVRTC " + n.version
+}
+
 func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
 	switch {
 	case src.Language != backend.PTX && src.Language != backend.CUDA:

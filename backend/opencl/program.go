@@ -46,6 +46,8 @@ func (d *device) exactOptions() []string {
 	return options
 }
 
+func (*device) Compiler(backend.Language) string { return "" }
+
 func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
 	if src.Language != backend.OpenCLC {
 		return nil, fmt.Errorf("%w: an OpenCL device cannot build %s", backend.ErrUnsupported, src.Language)
