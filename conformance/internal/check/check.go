@@ -122,6 +122,11 @@ func (t *T) Reopen(opts ...lockstep.OpenOption) *lockstep.Device {
 	return dev
 }
 
+// MoveTo makes dev, which [T.Reopen] returned, the device for the rest of the case.
+func (t *T) MoveTo(dev *lockstep.Device) {
+	t.Device, t.Stream, t.programs = dev, dev.Stream(), Programs{}
+}
+
 // Program builds src, unless an earlier case has built a program of that name.
 func (t *T) Program(name string, src lockstep.Source, opts ...lockstep.BuildOption) *lockstep.Program {
 	if t.programs[name] == nil {

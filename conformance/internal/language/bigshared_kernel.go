@@ -3,6 +3,8 @@ package language
 import "github.com/lockstep-go/lockstep/kernel"
 
 // bigSharedWords take 96 KiB, twice what CUDA gives a kernel that does not ask.
+//
+//lockstep:const
 const bigSharedWords = 24 << 10
 
 //lockstep:kernel group=64

@@ -71,7 +71,7 @@ func quotient[T integer](a, b T) int { return int(a / b) }
 // badArithmetic is fine for an x of 1 to 3.
 //
 //lockstep:kernel
-func badArithmetic(t kernel.Thread, form int, in []int, done []int32) {
+func badArithmetic(t kernel.Thread, form int, in, _ []int, _, done []int32) {
 	x, v := in[t.X()], 0
 	switch form {
 	case 0:
@@ -115,14 +115,12 @@ func badArithmetic(t kernel.Thread, form int, in []int, done []int32) {
 // affineIndex has indexes that a compiler can check for many threads at once.
 //
 //lockstep:kernel
-func affineIndex(t kernel.Thread, start, step int, data []int32) {
-	sum := data[t.X()+start]
-	sum += data[start-t.X()+40]
-	sum += data[t.X()*step]
-	sum += data[int(int32(t.X()+step))*2]
-	if sum != 0 {
-		panic("the data is zero")
-	}
+func affineIndex(t kernel.Thread, up, down, step, wrap int, data, out []int32) {
+	sum := data[up+t.X()]
+	sum += data[down-t.X()]
+	sum += data[step*t.X()]
+	sum += data[int32(wrap+t.X())]
+	out[t.X()] = sum
 }
 
 // stray stores past the end of a buffer that is part of a larger one.

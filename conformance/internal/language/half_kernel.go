@@ -14,8 +14,8 @@ func toFloat16[F kernel.Float](t kernel.Thread, in []F, out []kernel.Float16) {
 }
 
 //lockstep:kernel types=float32 types=float64
-func toBFloat16[F kernel.Float](t kernel.Thread, in []F, out []uint16) {
-	out[t.X()] = kernel.ToBFloat16(in[t.X()]).Bits()
+func toBFloat16[F kernel.Float](t kernel.Thread, in []F, out []kernel.BFloat16) {
+	out[t.X()] = kernel.ToBFloat16(in[t.X()])
 }
 
 //lockstep:kernel

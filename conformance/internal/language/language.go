@@ -22,7 +22,11 @@ var sources embed.FS
 // Cases returns the cases of all features.
 func Cases() []check.Case {
 	return slices.Concat(
-		controlCases,
+		integerCases, floatCases, nanCases, conversionCases, complexCases, mathCases, bitsCases, halfCases,
+		controlCases, labelCases, rangeCases, variableCases, functionCases, closureCases, genericCases,
+		structCases, arrayCases, pointerCases, sliceCases, tableCases, importCases, vectorCases, memoryCases,
+		gridCases, groupCases, bigSharedCases, subgroupCases, atomicCases,
+		defineCases, printCases, faultCases, uncheckedCases,
 	)
 }
 

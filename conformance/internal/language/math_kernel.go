@@ -9,8 +9,10 @@ import (
 type mathResults struct {
 	Sqrt, Abs, Floor, Ceil, Trunc, Round, RoundToEven float64
 	Max, Min, Dim, Copysign, Ldexp, Nextafter         float64
+	Mod, Remainder, Logb                              float64
+	Nextafter32                                       float32
 	Whole, Part, Fraction, Inf                        float64
-	Exponent                                          int
+	Exponent, Ilogb                                   int
 	Bits                                              uint64
 	Signbit, IsNaN, IsInf, IsPositiveInf              bool
 }
@@ -20,6 +22,8 @@ func applyMath(x, y float64, n int) (r mathResults) {
 	r.Round, r.RoundToEven = math.Round(x), math.RoundToEven(x)
 	r.Max, r.Min, r.Dim = math.Max(x, y), math.Min(x, y), math.Dim(x, y)
 	r.Ldexp, r.Nextafter, r.Inf = math.Ldexp(x, n), math.Nextafter(x, y), math.Inf(n)
+	r.Mod, r.Remainder, r.Logb, r.Ilogb = math.Mod(x, y), math.Remainder(x, y), math.Logb(x), math.Ilogb(x)
+	r.Nextafter32 = math.Nextafter32(float32(x), float32(y))
 	r.Whole, r.Part = math.Modf(x)
 	r.Fraction, r.Exponent = math.Frexp(x)
 	r.IsNaN, r.IsInf, r.IsPositiveInf = math.IsNaN(x), math.IsInf(x, n), math.IsInf(x, 1)

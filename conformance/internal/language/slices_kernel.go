@@ -49,12 +49,13 @@ func copyAndClear(t kernel.Thread, in []int, out []outcome) {
 	})
 }
 
+type reading struct {
+	Sensor uint8
+	Value  float32
+}
+
 //lockstep:kernel
-func copyBuffers(t kernel.Thread, in []int, rows []uint16, src, dst []struct {
-	A uint8
-	B float32
-},
-) {
+func copyBuffers(t kernel.Thread, in []int, rows []uint16, src, dst []reading) {
 	i, x := t.X(), in[t.X()]
 	row := rows[i*11:][:11]
 	copy(row[x%4:], row[x%3:])

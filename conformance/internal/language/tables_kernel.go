@@ -18,7 +18,15 @@ var (
 	single  = tableRow{Key: 4, Pair: [2]uint16{6, 7}}
 	answer  = int64(-1 << 62)
 	blank   [3]int
+	cubes   = makeCubes()
 )
+
+func makeCubes() (c [64]uint16) {
+	for i := range c {
+		c[i] = uint16(i*i*i + int(primes[i%len(primes)]))
+	}
+	return c
+}
 
 //lockstep:kernel
 func tableReads(t kernel.Thread, in []int, out []outcome) {
@@ -27,7 +35,7 @@ func tableReads(t kernel.Thread, in []int, out []outcome) {
 		return results{
 			int(primes[x%len(primes)]), int(signed[x%len(signed)]), int(sparse[x] + sparse[4095-x]),
 			int(matrix[x%2][x%3] * 2), bit(matrix[0][x%3] > 0), int(e.Key) + int(e.Weight*4), int(e.Pair[x%2]),
-			bit(e.Last), int(single.Pair[x%2]) + int(single.Key), int(answer) + x, blank[x%3], int(primes[6]),
+			bit(e.Last), int(single.Pair[x%2]) + int(single.Key), int(answer) + x, blank[x%3], int(primes[6]) + int(cubes[x]),
 		}
 	})
 }

@@ -1,9 +1,7 @@
 package language
 
 import (
-	"bytes"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 
@@ -41,56 +39,6 @@ func (s shape) group(sides ...int) shape {
 
 // fixed repeats the kernel's group= directive, which native Go cannot see.
 func (s shape) fixed(sides ...int) shape { return shape{s.device, s.native.FixedGroup(sides...)} }
-
-// A buffer is a slice argument: what it holds before a launch, and should hold after.
-type buffer[E any] struct{ before, after []E }
-
-// given returns a buffer that a launch leaves alone, unless the native run changes it.
-func given[E any](data []E) buffer[E] { return buffer[E]{data, slices.Clone(data)} }
-
-func zeros[E any](n int) buffer[E] { return given(make([]E, n)) }
-
-// yields returns a buffer of zeros that a launch must turn into want.
-func yields[E any](want ...E) buffer[E] { return buffer[E]{make([]E, len(want)), want} }
-
-// anyBuffer is a buffer of any element type.
-type anyBuffer interface {
-	expected() reflect.Value
-	// upload returns the argument for a launch, and a function that checks it afterwards.
-	upload(t *check.T) (arg lockstep.AnyBuffer, verify func(what string))
-}
-
-func (b buffer[E]) expected() reflect.Value { return reflect.ValueOf(b.after) }
-
-func (b buffer[E]) upload(t *check.T) (lockstep.AnyBuffer, func(string)) {
-	dev := check.Upload(t, b.before)
-	return dev, func(what string) {
-		b.settle()
-		check.Holds(t, what, dev, b.after)
-	}
-}
-
-// settle applies to the expected elements that have changed what the promise
-// adds to Go's stores: NaNs are canonical, and padding is zero.
-func (b buffer[E]) settle() {
-	parts := check.Parts(reflect.TypeFor[E]())
-	for i := range b.after {
-		before, after := check.Bytes(b.before[i:i+1]), check.Bytes(b.after[i:i+1])
-		if bytes.Equal(before, after) {
-			continue
-		}
-		for _, p := range parts {
-			switch part := p.In(after); {
-			case p.Kind == reflect.Invalid:
-				clear(part)
-			case p.Kind == reflect.Float32 && math.IsNaN(float64(math.Float32frombits(le.Uint32(part)))):
-				le.PutUint32(part, nan32)
-			case p.Kind == reflect.Float64 && math.IsNaN(math.Float64frombits(le.Uint64(part))):
-				le.PutUint64(part, nan64)
-			}
-		}
-	}
-}
 
 // native runs the kernel fn as compiled Go, on the buffers' expected contents.
 func native(fn any, s shape, args ...any) error {
@@ -142,5 +90,9 @@ func varied(name string, fn func(kernel.Thread, []int, []outcome)) entry {
 	}}
 }
 
-// instance returns the name of a generic kernel with the predeclared type argument T.
-func instance[T any](name string) string { return fmt.Sprintf("%s[%v]", name, reflect.TypeFor[T]()) }
+// generic returns a case for a generic kernel with the predeclared type
+// argument T. It gives run the name of that instantiation.
+func generic[T any](kernel string, run func(t trial, name string)) entry {
+	typ := reflect.TypeFor[T]().Name()
+	return entry{kernel + "/" + typ, func(t trial) { run(t, kernel+"["+typ+"]") }}
+}

@@ -98,3 +98,8 @@ func precision[F kernel.Float]() int {
 	}
 	return 53
 }
+
+// fractions returns n random values of mixed size, whose sum depends on its order.
+func fractions(n int) []float32 {
+	return each(noise(n), func(w uint64) float32 { return float32(int32(w>>32)) / float32(uint16(w)|1) })
+}

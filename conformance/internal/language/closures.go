@@ -1,0 +1,6 @@
+package language
+
+var closureCases = feature("closures",
+	varied("functionArguments", functionArguments),
+	varied("captures", captures),
+)

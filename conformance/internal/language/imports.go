@@ -1,0 +1,3 @@
+package language
+
+var importCases = feature("imports", varied("importedNames", importedNames))

@@ -1,0 +1,6 @@
+package language
+
+var labelCases = feature("labels",
+	varied("labelledLoops", labelledLoops),
+	varied("labelledSwitches", labelledSwitches),
+)

@@ -1,0 +1,7 @@
+package language
+
+var rangeCases = feature("range",
+	varied("rangeIntegers", rangeIntegers),
+	varied("rangeArrays", rangeArrays),
+	varied("rangeSlices", rangeSlices),
+)

@@ -1,0 +1,6 @@
+package language
+
+var tableCases = feature("tables",
+	varied("tableReads", tableReads),
+	varied("tableViews", tableViews),
+)
