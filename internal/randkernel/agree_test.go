@@ -53,6 +53,7 @@ func generate(seeds []uint64) []grammar.Case {
 // An oracle knows the outcomes of twins. It needs Go only for those not on record.
 type oracle struct {
 	record Record
+	file   *os.File // where the record is kept, if anywhere
 	judge  *twin.Judge
 }
 
@@ -61,12 +62,16 @@ func newOracle(t *testing.T) *oracle {
 	if *recordFlag == "" {
 		return o
 	}
-	f, err := os.OpenFile(*recordFlag, os.O_RDONLY|os.O_CREATE, 0o644)
-	if err != nil {
+	var err error
+	if o.file, err = os.OpenFile(*recordFlag, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	defer f.Close()
-	if o.record, err = ReadRecord(f); err != nil {
+	t.Cleanup(func() {
+		if err := o.file.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	if o.record, err = ReadRecord(o.file); err != nil {
 		t.Fatalf("%s: %v", *recordFlag, err)
 	}
 	return o
@@ -83,42 +88,33 @@ func (o *oracle) twins(t *testing.T) *twin.Judge {
 }
 
 func (o *oracle) outcomes(t *testing.T, cases []grammar.Case) []trial.Outcome {
-	var outcomes []trial.Outcome
-	for _, c := range cases {
-		if outcome, ok := o.record.Outcome(c); ok {
-			outcomes = append(outcomes, outcome)
-		}
+	missing := slices.DeleteFunc(slices.Clone(cases), func(c grammar.Case) bool { return o.record.Outcome(c) != "" })
+	if len(missing) > 0 {
+		o.learn(t, missing)
 	}
-	if len(outcomes) == len(cases) {
-		return outcomes
-	}
-	outcomes, err := o.twins(t).Run(t.Context(), cases)
-	if err != nil {
-		t.Fatal(err)
-	}
+	outcomes := make([]trial.Outcome, len(cases))
 	for i, c := range cases {
-		if outcomes[i].Faulted() && !c.MayFault { // its checks may be off
-			t.Fatalf("%s should not fault, but its twin gives: %s", c.Name, outcomes[i])
-		}
-	}
-	if *recordFlag != "" {
-		appendRecord(t, cases, outcomes)
+		outcomes[i] = o.record.Outcome(c)
 	}
 	return outcomes
 }
 
-func appendRecord(t *testing.T, cases []grammar.Case, outcomes []trial.Outcome) {
-	f, err := os.OpenFile(*recordFlag, os.O_WRONLY|os.O_APPEND, 0)
+func (o *oracle) learn(t *testing.T, cases []grammar.Case) {
+	outcomes, err := o.twins(t).Run(t.Context(), cases)
 	if err != nil {
 		t.Fatal(err)
 	}
+	var lines []byte
 	for i, c := range cases {
-		if err := WriteOutcome(f, c, outcomes[i]); err != nil {
-			t.Error(err)
+		if outcomes[i].Faulted() && !c.MayFault { // its checks may be off
+			t.Fatalf("%s should not fault, but its twin gives: %s", c.Name, outcomes[i])
 		}
+		lines = append(lines, o.record.Add(c, outcomes[i])...)
 	}
-	if err := f.Close(); err != nil {
-		t.Fatal(err)
+	if o.file != nil {
+		if _, err := o.file.Write(lines); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

@@ -28,7 +28,7 @@ func key(c grammar.Case) string {
 	return fmt.Sprintf("%s/%.6x", c.Name, sha256.Sum256(fmt.Append(nil, c.Source(), c.Launch)))
 }
 
-// ReadRecord reads what [WriteOutcome] wrote.
+// ReadRecord reads the lines that [Record.Add] gave.
 func ReadRecord(r io.Reader) (Record, error) {
 	record := Record{}
 	for d := json.NewDecoder(r); d.More(); {
@@ -44,13 +44,12 @@ func ReadRecord(r io.Reader) (Record, error) {
 	return record, nil
 }
 
-// WriteOutcome writes one entry of a record.
-func WriteOutcome(w io.Writer, c grammar.Case, o trial.Outcome) error {
-	return json.NewEncoder(w).Encode(entry{recordVersion, key(c), o})
+// Add records the outcome of c, and returns the line that stores it.
+func (r Record) Add(c grammar.Case, o trial.Outcome) []byte {
+	r[key(c)] = o
+	line, _ := json.Marshal(entry{recordVersion, key(c), o}) // strings and numbers cannot fail
+	return append(line, '\n')
 }
 
-// Outcome returns the outcome of c, if r has it.
-func (r Record) Outcome(c grammar.Case) (trial.Outcome, bool) {
-	o, ok := r[key(c)]
-	return o, ok
-}
+// Outcome returns the outcome of c, or nothing if r lacks it.
+func (r Record) Outcome(c grammar.Case) trial.Outcome { return r[key(c)] }

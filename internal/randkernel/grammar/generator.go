@@ -91,7 +91,9 @@ func (g *generator) global(prefix string) string { return g.fresh(g.Name + prefi
 func New(seed uint64) Case {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.Name, g.Launch.Seed = fmt.Sprint("k", seed), seed
-	g.fuel = g.between(60, 260)
+	if g.fuel = g.between(60, 260); seed%5 != 2 { // most are small, as drivers take a second over a large one
+		g.fuel = g.fuel * 2 / 5
+	}
 	g.edge = trial.Edge(g.Rand, 64)
 	g.MayFault = g.oneIn(5)
 	g.chooseProductions()
