@@ -1,7 +1,6 @@
 package mathtest
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -12,7 +11,7 @@ import (
 
 func TestCompiledFunctions(t *testing.T) {
 	for _, f := range Functions[float32]() {
-		testCompiled(t, f, strings.HasPrefix(f.Name, "crmath."))
+		testCompiled(t, f, f.Package() == "crmath")
 	}
 	for _, f := range Functions[float64]() {
 		testCompiled(t, f, true)
@@ -23,7 +22,7 @@ func TestCompiledFunctions(t *testing.T) {
 // check in a kernel: one would slow every barrier after it.
 func testCompiled[F Float](t *testing.T, f Function[F], float64Expected bool) {
 	const name = "apply.go"
-	p, err := compiler.Load(compiler.Config{Package: sources.Package{Files: []sources.File{{Name: name, Text: f.Source()}}}})
+	p, err := compiler.Load(compiler.Config{Package: sources.Package{Files: []sources.File{{Name: name, Text: Source(f)}}}})
 	must(t, err)
 	m, err := p.Compile(t.Context(), "apply")
 	must(t, err)

@@ -6,6 +6,7 @@ package maths
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
@@ -18,21 +19,29 @@ import (
 const samples = 1 << 13
 
 // Cases returns a case for each function and type.
-func Cases() []check.Case { return append(cases[float32](), cases[float64]()...) }
+func Cases() []check.Case {
+	return slices.Concat(cases[float32]("kmath"), cases[float64]("kmath"), cases[float32]("crmath"), []check.Case{
+		{Name: "maths/float32/kmath.Sincos", Run: sincos[float32]},
+		{Name: "maths/float64/kmath.Sincos", Run: sincos[float64]},
+	})
+}
 
-func cases[F mathtest.Float]() []check.Case {
+// cases returns those of one package and type. They share a kernel, since some
+// drivers take long over each one that they build.
+func cases[F mathtest.Float](pkg string) []check.Case {
+	functions := slices.DeleteFunc(mathtest.Functions[F](), func(f mathtest.Function[F]) bool { return f.Package() != pkg })
+	area := fmt.Sprintf("maths/%T/", F(0))
 	var list []check.Case
-	for _, f := range mathtest.Functions[F]() {
-		name := fmt.Sprintf("maths/%T/%s", F(0), f.Name)
-		list = append(list, check.Case{Name: name, Run: func(t *check.T) {
+	for which, f := range functions {
+		list = append(list, check.Case{Name: area + f.Name, Run: func(t *check.T) {
+			k := t.Kernel(t.Program(area+pkg, lockstep.GoSource("apply.go", mathtest.Source(functions...))), "apply")
 			x, y := f.Sample(1, samples)
-			k := t.Kernel(t.Program(name, lockstep.GoSource("apply.go", f.Source())), "apply")
 			out := check.Alloc[F](t, len(x))
-			t.Must(k.Launch(t.Stream, lockstep.Grid(len(x)), out, check.Upload(t, x), check.Upload(t, y)))
+			t.Must(k.Launch(t.Stream, lockstep.Grid(len(x)), out, check.Upload(t, x), check.Upload(t, y), which))
 			check.Holds(t, f.Name, out, f.Apply(x, y))
 		}})
 	}
-	return append(list, check.Case{Name: fmt.Sprintf("maths/%T/kmath.Sincos", F(0)), Run: sincos[F]})
+	return list
 }
 
 const sincosSource = `package sincos
