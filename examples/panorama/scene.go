@@ -13,7 +13,7 @@ import (
 	"strconv"
 )
 
-// maxPixels bounds a picture and the panorama. Blending takes about 50 bytes
+// maxPixels bounds a picture and the panorama. Blending takes tens of bytes
 // of device memory for each pixel of the panorama.
 const maxPixels = 1 << 28
 
