@@ -1,0 +1,63 @@
+package lockstep_test
+
+import (
+	"bytes"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/devicetest"
+)
+
+func TestRefusedExecutableMemoryGivesTheInterpreter(t *testing.T) {
+	if os.Getenv(roleVariable) == "" {
+		if _, err := unix.PrctlRetInt(unix.PR_GET_MDWE, 0, 0, 0, 0); err != nil {
+			t.Skipf("this system cannot be told to refuse: %v", err)
+		}
+		ok(t, child(t, "restricted"))
+		return
+	}
+	ok(t, unix.Prctl(unix.PR_SET_MDWE, unix.PR_MDWE_REFUSE_EXEC_GAIN, 0, 0, 0))
+	var log bytes.Buffer
+	dev := devicetest.Open(t, "cpu", lockstep.Logger(slog.New(slog.NewTextHandler(&log, nil))))
+	equal(t, "result", resultOf(t, dev, kernelOf(t, dev, constant("k", "7"))), 7)
+	if !strings.Contains(dev.Info().Name, "interpreter") || !strings.Contains(log.String(), "reason=") {
+		t.Errorf("got %s and the log %q, want the interpreter and a reason", dev, &log)
+	}
+}
+
+// In a new process, so that the driver starts after Go has set its handlers.
+func TestSignalsWorkAfterADriverHasRun(t *testing.T) {
+	device := os.Getenv(roleVariable)
+	if device == "" {
+		for _, device := range []string{"opencl", "cuda"} {
+			t.Run(device, func(t *testing.T) {
+				devicetest.Open(t, device)
+				ok(t, child(t, device))
+			})
+		}
+		return
+	}
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGUSR2)
+	dev := devicetest.Open(t, device)
+	equal(t, "result", resultOf(t, dev, kernelOf(t, dev, constant("k", "7"))), 7)
+
+	for _, sig := range []unix.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGUSR2} {
+		ok(t, unix.Kill(os.Getpid(), sig))
+		equal[os.Signal](t, "signal", <-signals, sig)
+	}
+	defer func() {
+		_, recovered := recover().(runtime.Error)
+		equal(t, "recovered", recovered, true)
+	}()
+	t.Log(*nowhere)
+}
+
+var nowhere *int
