@@ -107,8 +107,9 @@ func (d *Device) enter() error {
 
 func (d *Device) leave() { d.busy.Done() }
 
-// Close closes the device's streams as [Stream.Close] does, and then frees all
-// that the device made.
+// Close waits for the queued work and frees all that the device made. If a wait
+// for some of that work was cancelled, it first tries [Stream.Abort] on every
+// stream. It returns the faults that no wait has returned.
 func (d *Device) Close() error {
 	if d == nil || d.driver == nil {
 		return nil
@@ -120,8 +121,10 @@ func (d *Device) Close() error {
 		d.gate.Unlock()
 
 		streams := d.streams.seal()
-		for _, s := range streams {
-			s.dropAbandoned() // first, since one stream may be waiting for another
+		if slices.ContainsFunc(streams, (*Stream).givenUp) {
+			for _, s := range streams { // all, since that one may be waiting for another
+				s.tryAbort()
+			}
 		}
 		for _, s := range streams {
 			errs = append(errs, s.close())

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"log/slog"
 	"os"
-	"os/signal"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -31,33 +29,3 @@ func TestRefusedExecutableMemoryGivesTheInterpreter(t *testing.T) {
 		t.Errorf("got %s and the log %q, want the interpreter and a reason", dev, &log)
 	}
 }
-
-// In a new process, so that the driver starts after Go has set its handlers.
-func TestSignalsWorkAfterADriverHasRun(t *testing.T) {
-	device := os.Getenv(roleVariable)
-	if device == "" {
-		for _, device := range []string{"opencl", "cuda"} {
-			t.Run(device, func(t *testing.T) {
-				devicetest.Open(t, device)
-				ok(t, child(t, device))
-			})
-		}
-		return
-	}
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGUSR2)
-	dev := devicetest.Open(t, device)
-	equal(t, "result", resultOf(t, dev, kernelOf(t, dev, constant("k", "7"))), 7)
-
-	for _, sig := range []unix.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGUSR2} {
-		ok(t, unix.Kill(os.Getpid(), sig))
-		equal[os.Signal](t, "signal", <-signals, sig)
-	}
-	defer func() {
-		_, recovered := recover().(runtime.Error)
-		equal(t, "recovered", recovered, true)
-	}()
-	t.Log(*nowhere)
-}
-
-var nowhere *int

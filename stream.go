@@ -157,13 +157,13 @@ func (s *Stream) Abort() error {
 	return s.driver.Abort()
 }
 
-// dropAbandoned aborts work that its user has given up waiting for, where the
-// device can, so that closing does not wait for it after all.
-func (s *Stream) dropAbandoned() {
-	if s.done.Load() < s.abandoned.Load() {
-		if err := s.Abort(); err != nil {
-			s.dev.log.Debug("closing waits for abandoned work", "reason", err)
-		}
+// givenUp reports whether the stream has work that its user stopped waiting for.
+// Closing should not wait for it after all.
+func (s *Stream) givenUp() bool { return !s.poll(s.abandoned.Load()) }
+
+func (s *Stream) tryAbort() {
+	if err := s.Abort(); err != nil {
+		s.dev.log.Debug("closing waits for abandoned work", "reason", err)
 	}
 }
 
@@ -174,7 +174,9 @@ func (s *Stream) Close() error {
 	if s.Device() == nil || s == s.dev.stream {
 		return nil
 	}
-	s.dropAbandoned()
+	if s.givenUp() {
+		s.tryAbort()
+	}
 	return s.close()
 }
 

@@ -85,7 +85,9 @@ func closeAtRandom(t *testing.T, dev *lockstep.Device, seed uint64) {
 		func() error { return lockstep.Write(s, b, make([]int32, n)) },
 		func() error { _, err := lockstep.Download(ctx, s, b); return err },
 		func() error { return lockstep.ReadAsync(s, host, b) },
-		func() error { return own(func(mine *lockstep.Buffer[int32]) error { return lockstep.Copy(s, mine, b) }) },
+		func() error {
+			return own(func(mine *lockstep.Buffer[int32]) error { return lockstep.Copy(s, mine, b) })
+		},
 		func() error { _, err := s.Record(); return err },
 		func() error { _, err := dev.NewStream(); return err },
 		func() error { return dev.Stream().Wait(event) },
