@@ -25,37 +25,55 @@ var include = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*include[ \t]*(?:["<]([^">\n]
 
 func isC(l backend.Language) bool { return l == backend.OpenCLC || l == backend.CUDA }
 
-// gatherIncludes reads what a file includes, and returns the file and those as
-// headers. Drivers know no folders, so each header gets a plain name of its own,
-// and a #line that keeps its real one in logs. A name that is not found is left
-// for a [Header] or the driver to supply.
+// An includer reads what a file includes in quotes. Drivers know no folders, so
+// each header gets a plain name of its own, and a #line that keeps its real one
+// in logs. A name that is not found is left for a [Header] or the driver to supply.
+type includer struct {
+	open    opener
+	root    string            // the folder of the first file
+	aliases map[string]string // by path
+	headers map[string]string // by alias
+	err     error
+}
+
+// gatherIncludes returns a file's text, and the headers that it then needs.
 func gatherIncludes(open opener, name, text string) (string, map[string]string, error) {
-	headers, aliases := map[string]string{}, map[string]string{}
-	var failed error
-	var rewrite func(name, text string) string
-	rewrite = func(name, text string) string {
-		return include.ReplaceAllStringFunc(text, func(line string) string {
-			target := include.FindStringSubmatch(line)[1]
-			if target == "" || failed != nil {
-				return line
+	in := includer{open: open, root: path.Dir(name), aliases: map[string]string{}, headers: map[string]string{}}
+	text = in.rewrite(name, text)
+	return text, in.headers, in.err
+}
+
+func (in *includer) rewrite(name, text string) string {
+	return include.ReplaceAllStringFunc(text, func(line string) string {
+		if !strings.HasSuffix(line, `"`) {
+			return line
+		}
+		target := strings.ReplaceAll(include.FindStringSubmatch(line)[1], `\`, "/")
+		for _, dir := range []string{path.Dir(name), in.root} {
+			if alias := in.alias(path.Join(dir, target)); alias != "" {
+				return `#include "` + alias + `"`
 			}
-			target = path.Join(path.Dir(name), strings.ReplaceAll(target, `\`, "/"))
-			if aliases[target] == "" {
-				text, err := open.read(target)
-				if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
-					return line
-				}
-				if failed = err; len(aliases) == maxIncludes {
-					failed = invalid("%s includes more than %d files", name, maxIncludes)
-				}
-				aliases[target] = fmt.Sprintf("lockstep_include_%d.h", len(aliases))
-				headers[aliases[target]] = firstLine(target) + rewrite(target, text)
-			}
-			return `#include "` + aliases[target] + `"`
-		})
+		}
+		return line
+	})
+}
+
+// alias returns the header that stands for a file, or "" if there is no such file.
+func (in *includer) alias(name string) string {
+	if in.err != nil || in.aliases[name] != "" {
+		return in.aliases[name]
 	}
-	text = rewrite(name, text)
-	return text, headers, failed
+	text, err := in.open.read(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
+		return ""
+	}
+	if in.err = err; len(in.aliases) == maxIncludes {
+		in.err = invalid("more than %d files are included", maxIncludes)
+	}
+	alias := fmt.Sprintf("lockstep_include_%d.h", len(in.aliases))
+	in.aliases[name] = alias
+	in.headers[alias] = firstLine(name) + in.rewrite(name, text)
+	return alias
 }
 
 // firstLine returns a directive that makes the next line the first of a file.

@@ -70,7 +70,7 @@ var extensions = map[string]backend.Language{".go": backend.Go, ".cl": backend.O
 
 // SourceFile reads one native file, or the files of one Go package. The language
 // follows from the extension: .go, .cl, .ptx or .cu. What native source includes
-// is read too, if it lies at that path from the including file.
+// in quotes is read too, from the including file's folder or the first file's.
 func SourceFile(paths ...string) Source {
 	names := make([]string, len(paths))
 	for i, p := range paths {

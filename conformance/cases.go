@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/conformance/internal/host"
 	"github.com/lockstep-go/lockstep/conformance/internal/imaging"
 	"github.com/lockstep-go/lockstep/conformance/internal/language"
 	"github.com/lockstep-go/lockstep/conformance/internal/maths"
@@ -10,6 +11,7 @@ import (
 // areas lists the cases of each package under internal.
 var areas = []func() []check.Case{
 	language.Cases,
+	host.Cases,
 	imaging.Cases,
 	maths.Cases,
 }
