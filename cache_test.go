@@ -60,6 +60,10 @@ func TestDriverUpdateRebuilds(t *testing.T) {
 	export := lockstep.Exported(must(must(devicetest.Open(t, "rig").Build(t.Context(), deep(1))).Export(t.Context())))
 	freshRun(t, "rig", "", export, lockstep.FromExport, 1)
 
+	r.compiler = "13.1"
+	freshRun(t, "rig", dir, deep(1), lockstep.FromSource, 1)
+	freshRun(t, "rig", "", export, lockstep.FromExport, 1)
+
 	version = "580.2"
 	freshRun(t, "rig", dir, deep(1), lockstep.FromSource, 1)
 	freshRun(t, "rig", "", export, lockstep.FromSource, 1)

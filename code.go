@@ -40,12 +40,21 @@ func (d *Device) keyOf(src backend.Source) diskcache.Key {
 	return diskcache.Key(h.Sum(nil))
 }
 
+// cacheKey returns the key of src in the disk cache, if it belongs there.
+func (d *Device) cacheKey(src backend.Source) (diskcache.Key, bool) {
+	if d.cache == nil || !selfContained(src) {
+		return diskcache.Key{}, false
+	}
+	key := d.keyOf(src)
+	return sha256.Sum256(append(key[:], d.driver.Compiler(src.Language)...)), true
+}
+
 // cached returns the binary that the disk cache has for src, or nil.
 func (d *Device) cached(src backend.Source) []byte {
-	if d.cache == nil || !selfContained(src) {
-		return nil
+	if key, ok := d.cacheKey(src); ok {
+		return d.cache.Get(key)
 	}
-	return d.cache.Get(d.keyOf(src))
+	return nil
 }
 
 // errNoBinary means that an export has no binary that the device takes.
@@ -77,8 +86,8 @@ func (d *Device) buildCode(ctx context.Context, src backend.Source, export *expo
 		if c.program, err = d.driver.Build(ctx, src); err != nil {
 			return nil, err
 		}
-		if d.cache != nil && selfContained(src) {
-			d.store(c)
+		if key, ok := d.cacheKey(src); ok {
+			d.store(key, c)
 		}
 	}
 	d.code.add(c)
@@ -87,10 +96,10 @@ func (d *Device) buildCode(ctx context.Context, src backend.Source, export *expo
 }
 
 // store puts c in the disk cache. Failing to costs only time, on the next run.
-func (d *Device) store(c *code) {
+func (d *Device) store(key diskcache.Key, c *code) {
 	binary, err := c.program.Binary()
 	if err == nil {
-		err = d.cache.Put(c.key, binary)
+		err = d.cache.Put(key, binary)
 	}
 	if err != nil {
 		d.log.Warn("a binary was not cached", "error", err)

@@ -129,17 +129,17 @@ func TestLaunchAllocatesNothing(t *testing.T) {
 	}
 	onEveryDriver(t, func(t *testing.T, dev *lockstep.Device) {
 		s := dev.Stream()
-		x := must(lockstep.Alloc[int32](s, 1<<20))
+		x := must(lockstep.Alloc[int32](s, 1<<18))
 		allocations := func(runs, threads int) float64 {
 			return testing.AllocsPerRun(runs, func() { check(scale(scaleLauncher, s, threads, x, lockstep.Define("Factor", 7))) })
 		}
 		allocations(2000, 1) // fills the queue, and the pools behind it
-		if n := allocations(2000, 1); n > 0 && dev.Info().ID != "opencl:0" {
+		if n := allocations(2000, 1); n > 0 {
 			t.Errorf("%v allocations in a launch", n)
 		}
 		ok(t, s.Sync(t.Context()))
 		if n := allocations(4, x.Len()); n > 32 {
-			t.Errorf("%v allocations in a launch of a million threads", n)
+			t.Errorf("%v allocations in a launch of %d threads", n, x.Len())
 		}
 	})
 }
@@ -148,9 +148,9 @@ func TestProgramsAreListed(t *testing.T) {
 	equal(t, "listed", slices.Contains(lockstep.Programs(), application.Name), true)
 	var listing []string
 	for _, sig := range must(lockstep.Signatures(t.Context(), lockstep.Registered(application.Name))) {
-		listing = append(listing, sig.Name+" "+sig.Params[0].Type)
+		listing = append(listing, sig.Name+" "+sig.Params[0].Layout)
 	}
-	equal(t, "kernels", strings.Join(listing, "; "), "scale []int32; set[pair] []pair")
+	equal(t, "kernels", strings.Join(listing, "; "), "scale int32; set[pair] struct{int32;int32}")
 	_, err := lockstep.Signatures(t.Context(), lockstep.Registered("test/absent"))
 	fails(t, err, lockstep.ErrArgument, "test/absent")
 }

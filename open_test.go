@@ -72,6 +72,7 @@ func TestAutoPrefersAGPUThatWorks(t *testing.T) {
 
 	unfit = ""
 	r.lost.Store(true)
+	defer r.lost.Store(false)
 	fails(t, devicetest.Open(t, "auto").Fallback(), lockstep.ErrDeviceLost, "rig:0", "cuda: ")
 	_, err := lockstep.Open("rig")
 	fails(t, err, lockstep.ErrDeviceLost)

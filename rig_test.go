@@ -24,6 +24,7 @@ import (
 // which are its PTX. Tests bend it, and it checks what backends are promised.
 type rig struct {
 	describe func(*backend.DeviceInfo)
+	compiler string
 	onBuild  func(backend.Source) error
 
 	fromText, fromBinary atomic.Int32
@@ -96,6 +97,8 @@ func (d *rigDevice) Lower(m backend.Module) (backend.Source, error) {
 	text, err := m.PTX(backend.PTXTarget{Capability: 90})
 	return backend.Source{Language: backend.PTX, Text: text, Module: m}, err
 }
+
+func (d *rigDevice) Compiler(backend.Language) string { return d.rig.compiler }
 
 func (d *rigDevice) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
 	if d.rig.onBuild != nil {

@@ -68,6 +68,9 @@ type Device interface {
 	// Module set to m. Its other fields must hold all that affects the code
 	// beyond [DeviceInfo.BinaryFormat], for they are the key to the cache.
 	Lower(m Module) (Source, error)
+	// Compiler returns the version of any compiler beyond the driver that builds
+	// a language. A new one empties the cache, but leaves exported binaries good.
+	Compiler(Language) string
 	// Build builds a program. Source that the driver rejects gives a
 	// [*BuildError], and a language that it lacks [ErrUnsupported].
 	Build(ctx context.Context, src Source) (Program, error)

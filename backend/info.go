@@ -29,8 +29,8 @@ type DeviceInfo struct {
 	GroupSize int
 
 	// BinaryFormat names all that a program's binary depends on beyond its
-	// [Source]: the device's model and the versions of the driver and its
-	// compilers. It is empty if the device has no binaries.
+	// [Source]: the device's model and the driver's version. It is empty if
+	// the device has no binaries.
 	BinaryFormat string
 }
 

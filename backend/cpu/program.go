@@ -16,6 +16,8 @@ func (*device) Lower(m backend.Module) (backend.Source, error) {
 	return backend.Source{Language: backend.Go, Module: m}, nil
 }
 
+func (*device) Compiler(backend.Language) string { return "" }
+
 func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
 	m, ok := src.Module.(*compiler.Module)
 	if !ok {
