@@ -31,6 +31,10 @@ func floatCasesOf[F float32 | float64]() []entry {
 			in := append(floatEdges[F](), tabulate(50, func(i int) F { return F(i) })...)
 			t.twin(name, floatConstants[F], grid(len(in)), given(in), zeros[floatConstant[F]](len(in)))
 		}),
+		generic[F]("floatChoices", func(t trial, name string) {
+			in := floatEdges[F]()
+			t.twin(name, floatChoices[F], grid(len(in), len(in)), given(in), zeros[floatChoice[F]](len(in)*len(in)))
+		}),
 		generic[F]("floatSingles", func(t trial, name string) {
 			in := append(floatEdges[F](), roundingEdges[F]()...)
 			t.twin(name, floatSingles[F], grid(len(in)), given(in), zeros[floatSingle[F]](len(in)))

@@ -70,6 +70,33 @@ func floatConstants[F float32 | float64](t kernel.Thread, in []F, out []floatCon
 	}
 }
 
+func pick[F kernel.Float](first bool, a, b F) F {
+	if first {
+		return a
+	}
+	return b
+}
+
+// choices has conditionals that look like min, max, abs or no choice at all,
+// and differ from them on zeros or NaNs.
+func choices[F kernel.Float](x, c F) [14]F {
+	return [...]F{
+		pick(x < c, x, c), pick(x < c, c, x), pick(x <= c, x, c), pick(x <= c, c, x),
+		pick(x > c, x, c), pick(x > c, c, x), pick(x >= c, x, c), pick(x >= c, c, x),
+		pick(x == c, c, x), pick(x != c, c, x), pick(x < c, -x, x), pick(x > c, x, -x),
+		pick(x < c, -c, x), pick(x == c, 1/x, 1),
+	}
+}
+
+type floatChoice[F kernel.Float] struct{ Zero, MinusZero, One, Varying [14]F }
+
+//lockstep:kernel types=float32 types=float64
+func floatChoices[F kernel.Float](t kernel.Thread, in []F, out []floatChoice[F]) {
+	var zero F
+	x := in[t.X()]
+	out[place(t)] = floatChoice[F]{choices(x, zero), choices(x, -zero), choices(x, 1), choices(x, in[t.Y()])}
+}
+
 type floatFunctions[F kernel.Float] struct{ Neg, Abs, Sqrt, Floor, Ceil, Trunc, RoundToEven F }
 
 func applyFloat[F kernel.Float](x F) floatFunctions[F] {
