@@ -4,6 +4,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/clc"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 	"github.com/lockstep-go/lockstep/internal/compiler/ptx"
 )
 
@@ -12,19 +13,19 @@ var _ backend.Module = (*Module)(nil)
 // PTX returns the optimised kernels as PTX.
 func (m *Module) PTX(target backend.PTXTarget) (_ string, err error) {
 	defer contain(&err)
-	return ptx.Emit(m.optimized(), target)
+	return ptx.Emit(m.forGPU(), target)
 }
 
 // OpenCL returns the optimised kernels as OpenCL C.
 func (m *Module) OpenCL(target backend.OpenCLTarget) (_ string, err error) {
 	defer contain(&err)
-	return clc.Emit(m.optimized(), target)
+	return clc.Emit(m.forGPU(), target)
 }
 
-func (m *Module) optimized() []*ir.Kernel {
+func (m *Module) forGPU() []*ir.Kernel {
 	out := make([]*ir.Kernel, len(m.Kernels))
 	for i, k := range m.Kernels {
-		out[i] = k.Optimized
+		out[i] = passes.GatherChecks(k.Optimized)
 	}
 	return out
 }

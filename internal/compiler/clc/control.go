@@ -2,7 +2,7 @@ package clc
 
 import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 
-// region prints r, which belongs to the construct owner, or else to the kernel.
+// region prints r, which belongs to the construct owner, or else to a stretch.
 func (p *printer) region(r ir.Region, owner *ir.Value) {
 	for _, v := range r {
 		switch {
@@ -12,58 +12,43 @@ func (p *printer) region(r ir.Region, owner *ir.Value) {
 			p.jump(v, owner)
 		case v.Op == ir.Check:
 			p.check(v)
-		case v.Op == opDismiss:
-			p.line("if (fault) goto leave;")
-		case v.Op.IsCollective() || v.Op == opMuster || v.Op == opPoll:
-			p.exprs[v.ID] = p.collective(v)
 		case v.Op.IsAccess():
-			p.exprs[v.ID] = p.access(v)
+			p.access(v)
 		case v.Op == ir.Declare:
-		case p.inline[v.ID] || v.Op == ir.Global:
+		case p.inline[v.ID]:
 			p.exprs[v.ID] = p.value(v)
 		default:
-			p.exprs[v.ID] = p.constant(v.Type, p.value(v))
+			p.define(v, p.value(v))
 		}
 	}
 }
 
 func (p *printer) construct(v *ir.Value) {
-	name := p.newName("l")
+	name := p.newName(v.Op.String())
 	p.exprs[v.ID] = name
-	for _, r := range v.Results {
-		if v.Op == opStretch {
-			p.variable(r, literal(r.Type, 0))
-		} else {
-			p.exprs[r.ID] = p.newName("v")
-			p.line("%s %s;", types[r.Type], p.exprs[r.ID])
-		}
-	}
+	p.declare(v.Results)
 	switch v.Op {
 	case ir.Block:
 		p.nested("{", v.Body, v)
 	case ir.If:
 		p.branches(v)
 	case ir.Loop:
-		for i, param := range v.Params {
-			p.variable(param, p.operand(v.Args[i]))
-		}
+		p.enter(v)
 		outer := p.loop
 		p.loop = v
 		p.nested("for (;;) {", v.Body, v)
 		p.loop = outer
 		p.label(name.text + "_next")
-	case opStretch:
-		p.stretch = v
-		p.nested([]string{"{", "if (!fault) {"}[v.Imm], v.Body, v)
-		p.stretch = nil
 	}
 	p.line("}")
 	p.label(name.text + "_end")
 }
 
-func (p *printer) variable(v *ir.Value, first expr) {
-	p.exprs[v.ID] = p.newName("v")
-	p.line("%s %s = %s;", types[v.Type], p.exprs[v.ID], first)
+// enter declares a loop's parameters.
+func (p *printer) enter(loop *ir.Value) {
+	for i, param := range loop.Params {
+		p.exprs[param.ID] = p.variable("", param.Type, p.operand(loop.Args[i]))
+	}
 }
 
 func (p *printer) branches(v *ir.Value) {
@@ -92,13 +77,21 @@ func (p *printer) jump(v, owner *ir.Value) {
 	switch {
 	case v.Op == ir.Unreachable:
 		return
-	case v.Op == ir.Return:
+	case v.Op == ir.Return && p.last:
 		p.line("return;")
+		return
+	case v.Op == ir.Return:
+		p.moveTo(nowhere, owner)
 		return
 	}
 	p.assign(v.Receivers(), v.Args)
+	end, flattened := p.plan.ends[v.Target]
 	restarts := v.Op == ir.Continue
 	switch {
+	case flattened && restarts:
+		p.moveTo(p.plan.restarts[v.Target], owner)
+	case flattened:
+		p.moveTo(end, owner)
 	case v.Target == owner && restarts == (owner.Op == ir.Loop):
 		// Control gets there by itself.
 	case v.Target == p.loop && restarts:
@@ -106,17 +99,24 @@ func (p *printer) jump(v, owner *ir.Value) {
 	case v.Target == p.loop:
 		p.line("break;")
 	case restarts:
-		p.line("goto %s;", p.labelFor(v.Target, "_next"))
+		p.line("%s", p.goTo(p.exprs[v.Target.ID].text+"_next"))
 	default:
-		p.line("goto %s;", p.labelFor(v.Target, "_end"))
+		p.line("%s", p.goTo(p.exprs[v.Target.ID].text+"_end"))
 	}
 }
 
-// labelFor returns a label of a construct, and makes sure that it is printed.
-func (p *printer) labelFor(construct *ir.Value, suffix string) string {
-	label := p.exprs[construct.ID].text + suffix
+// moveTo prints a jump out of the stretch, from a region of owner.
+func (p *printer) moveTo(to place, owner *ir.Value) {
+	p.line("at = %d;", to)
+	if owner != nil {
+		p.line("%s", p.goTo(p.skip))
+	}
+}
+
+// goTo returns a goto statement, and makes sure that its label gets printed.
+func (p *printer) goTo(label string) string {
 	p.jumped[label] = true
-	return label
+	return "goto " + label + ";"
 }
 
 func (p *printer) label(name string) {
@@ -130,7 +130,7 @@ func (p *printer) assign(receivers, values []*ir.Value) {
 	from := p.operands(values)
 	for i, v := range values {
 		if r := receivers[i]; v.Op == ir.Param && r.Op == ir.Param && v.Target == r.Target && v != r {
-			from[i] = p.constant(v.Type, from[i])
+			from[i] = p.variable("const ", v.Type, from[i])
 		}
 	}
 	for i, r := range receivers {

@@ -2,6 +2,8 @@ package clc
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
@@ -31,24 +33,26 @@ func (e expr) term() string {
 // maxInline bounds the operations in one expression, for the reader's sake.
 const maxInline = 5
 
-// inlinable marks, by ID, the values that need no variable: those that compute
-// on operands alone, for one user in their own region. No variable that they
-// read changes on the way there, for only jumps assign.
-func inlinable(k *ir.Kernel) []bool {
-	uses := make([]int, k.NumValues())
+// inlinable marks, by ID, the values that need no variable: those of the launch,
+// and those that compute on operands alone, for one user in their own region or
+// stretch. No variable that they read changes on the way there, for only jumps
+// assign.
+func inlinable(k *ir.Kernel, plan *plan) []bool {
+	inline, uses := make([]bool, k.NumValues()), make([]int, k.NumValues())
 	k.Body.Walk(func(v *ir.Value) {
+		inline[v.ID] = v.Op.IsPure() && !v.Op.IsArithmetic()
 		for _, a := range v.Args {
 			uses[a.ID]++
 		}
 	})
-	inline, size := make([]bool, k.NumValues()), make([]int, k.NumValues())
+	size := make([]int, k.NumValues())
 	home := make([]*ir.Value, k.NumValues()) // the first value of the region
 	var visit func(r ir.Region)
 	visit = func(r ir.Region) {
 		for _, v := range r {
 			home[v.ID], size[v.ID] = r[0], 1
 			for _, a := range v.Args {
-				if a.Op.IsPure() && uses[a.ID] == 1 && home[a.ID] == r[0] && size[v.ID]+size[a.ID] <= maxInline && takesExpressions(v) {
+				if a.Op.IsArithmetic() && uses[a.ID] == 1 && home[a.ID] == r[0] && size[v.ID]+size[a.ID] <= maxInline && takesExpressions(v) {
 					inline[a.ID] = true
 					size[v.ID] += size[a.ID]
 				}
@@ -59,7 +63,10 @@ func inlinable(k *ir.Kernel) []bool {
 			}
 		}
 	}
-	visit(k.Body)
+	for _, s := range plan.stretches {
+		visit(s.ahead)
+		visit(s.code)
+	}
 	return inline
 }
 
@@ -74,4 +81,38 @@ func takesExpressions(v *ir.Value) bool {
 	default:
 		return true
 	}
+}
+
+// literal spells a constant.
+func literal(t ir.Type, bits uint64) expr {
+	switch t {
+	case ir.Bool:
+		return atom("%t", bits != 0)
+	case ir.I32, ir.I64:
+		if bits < 1<<20 {
+			return atom("%d%s", bits, suffixes[t])
+		}
+		return atom("%#x%s", bits, suffixes[t])
+	}
+	x, word := math.Float64frombits(bits), ir.I64
+	if t == ir.F32 {
+		x, word = float64(math.Float32frombits(uint32(bits))), ir.I32
+	}
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return call("as_"+types[t], literal(word, bits))
+	}
+	return floatLiteral(t, x)
+}
+
+var suffixes = [...]string{ir.I32: "u", ir.I64: "ul", ir.F32: "f", ir.F64: ""}
+
+// floatLiteral spells a finite float, in decimal only where that is exact.
+func floatLiteral(t ir.Type, x float64) expr {
+	text := strconv.FormatFloat(x, 'x', -1, 64)
+	if math.Abs(x) < 1<<20 && x*256 == math.Trunc(x*256) {
+		if text = strconv.FormatFloat(x, 'f', -1, 64); x == math.Trunc(x) {
+			text += ".0"
+		}
+	}
+	return expr{text + suffixes[t], math.Signbit(x)}
 }

@@ -1,18 +1,20 @@
 package clc
 
 import (
+	"fmt"
+
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
-// check prints a Check. If it fails, the thread leaves its stretch, or the kernel.
+// check prints a Check. If it fails, the thread skips all further stretches.
 func (p *printer) check(v *ir.Value) {
-	label := "leave"
-	if p.stretch != nil {
-		label = p.labelFor(p.stretch, "_end")
+	leave := p.goTo(p.skip)
+	if !p.last {
+		leave = fmt.Sprintf("at = %d; %s", nowhere, leave)
 	}
-	p.line("if (!%s) { fault = %d; goto %s; } %s", p.operand(v.Args[0]).term(), v.Imm+1, label, spell.Site(p.k.Sites[v.Imm]))
+	p.line("if (!%s) { fault = %d; %s } %s", p.operand(v.Args[0]).term(), v.Imm+1, leave, spell.Site(p.k.Sites[v.Imm]))
 }
 
 // faults prints the end of a kernel, where a thread that has faulted says so.
@@ -22,7 +24,7 @@ func (p *printer) faults() {
 	} else {
 		p.include("record", "key_locked")
 	}
-	p.text.WriteString("\nleave:\n")
+	p.text.WriteString("\n")
 	p.line("if (fault) {")
 	p.line("\tvolatile global fault_record *const r = (global fault_record *)record;")
 	p.line("\tconst ulong width = %s, height = %s;", p.extent(0), p.extent(1))

@@ -5,9 +5,16 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// prepareGroup declares what the kernel's operations on its group need.
-func (p *printer) prepareGroup(ops map[ir.Op]bool) {
-	rolls, lanes := ops[opMuster] || ops[opPoll], ops[ir.Shuffle] || ops[ir.Ballot]
+// prepareGroup declares what the steps of the plan need.
+func (p *printer) prepareGroup() {
+	rolls, lanes := len(p.plan.restarts) > 0, false
+	p.k.Body.Walk(func(v *ir.Value) {
+		rolls = rolls || isMuster(v)
+		lanes = lanes || v.Op == ir.Shuffle || v.Op == ir.Ballot
+	})
+	if len(p.plan.steps) > 1 {
+		p.line("uint at = %d; // the place in the code that the thread has got to, or %d once it has ended", start, nowhere)
+	}
 	if rolls || lanes {
 		p.include("group")
 		p.line("uint turn = 0;")
@@ -21,29 +28,73 @@ func (p *printer) prepareGroup(ops map[ir.Op]bool) {
 		p.line("local uint lanes[2 * %d];", threads)
 	}
 	if rolls {
-		p.include("muster")
+		p.include("roll")
 		p.line("local group_roll roll;")
 		p.line("clear_roll(&roll);")
 	}
 }
 
-// collective prints an operation of the whole group, and returns its result, if any.
-func (p *printer) collective(v *ir.Value) expr {
-	x := p.operands(v.Args)
+func (p *printer) steps(steps []*step) {
+	for _, s := range steps {
+		switch {
+		case s.value == nil:
+			p.stretch(s)
+		case s.value.Construct != nil:
+			p.head(s)
+		default:
+			p.collective(s)
+		}
+	}
+}
+
+func (p *printer) stretch(s *step) {
+	p.region(s.ahead, nil)
+	p.declare(s.leaves)
+	p.last = s == p.plan.steps[len(p.plan.steps)-1]
+	p.skip = p.newName("skip").text
+	switch {
+	case len(p.plan.steps) == 1:
+		p.region(s.code, nil)
+	case len(s.code) > 0:
+		p.nested(atom("if (at == %d) {", s.place).text, s.code, nil)
+		p.line("}")
+	}
+	p.label(p.skip)
+}
+
+// head prints the head of a flattened construct, and a loop's steps too.
+func (p *printer) head(s *step) {
+	v := s.value
+	p.declare(v.Results)
 	switch v.Op {
-	case ir.Shuffle:
-		return p.constant(ir.I32, atom("subgroup_words(lanes, ++turn, %s)[%s]", x[0], x[1]))
-	case ir.Ballot:
-		return p.constant(ir.I32, atom("subgroup_ballot(lanes, ++turn, %s)", x[0]))
-	case opPoll:
-		p.include("poll")
-		answer := p.constant(ir.I32, atom("poll_group(&roll, ++turn, fault, %s)", x[0]))
-		p.line("if (%s > 1) goto leave;", answer)
-		return answer
-	case opMuster:
-		p.line("if (muster(&roll, ++turn, fault)) goto leave;")
+	case ir.If:
+		p.line("if (at == %d && !%s) at = %d;", s.place, p.operand(v.Args[0]).term(), s.otherwise)
+	case ir.Loop:
+		p.enter(v)
+		p.line("do {")
+		p.depth++
+		p.line("if (at == %d) at = %d;", p.plan.restarts[v], s.place)
+		p.steps(s.body)
+		p.depth--
+		p.line("} while (any_repeats(&roll, ++turn, at == %d));", p.plan.restarts[v])
+	}
+}
+
+// collective prints an operation of the whole group. It also runs when the group
+// is at another place, and then comes to nothing.
+func (p *printer) collective(s *step) {
+	v := s.value
+	x := p.operands(v.Args)
+	switch {
+	case v.Op == ir.Shuffle:
+		p.define(v, atom("subgroup_words(lanes, ++turn, %s)[%s & 31]", x[0], x[1].term()))
+	case v.Op == ir.Ballot:
+		p.define(v, atom("subgroup_ballot(lanes, ++turn, %s)", x[0]))
+	case isMuster(v):
+		p.line("if (any_faulted(&roll, ++turn, fault) && at == %d) at = %d;", s.place, nowhere)
 	default:
 		p.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
 	}
-	return expr{}
 }
+
+func isMuster(v *ir.Value) bool { return v.Op == ir.Barrier && v.Imm&ir.Muster != 0 }

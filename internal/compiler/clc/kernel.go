@@ -2,8 +2,6 @@ package clc
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -15,6 +13,7 @@ import (
 type printer struct {
 	*module
 	k     *ir.Kernel
+	plan  *plan
 	text  strings.Builder
 	depth int // of indentation
 
@@ -23,18 +22,19 @@ type printer struct {
 	jumped  map[string]bool
 	counter int
 
-	loop    *ir.Value // the innermost
-	stretch *ir.Value // the one that failed checks leave, or nil for the kernel
+	loop *ir.Value // the innermost within the stretch
+	skip string    // the label after the stretch
+	last bool      // no step follows the stretch
 }
 
 var types = [...]string{ir.Bool: "bool", ir.I32: "uint", ir.I64: "ulong", ir.F32: "float", ir.F64: "double"}
 
 // entry returns k's entry point.
 func (m *module) entry(k *ir.Kernel) string {
-	k = escort(k)
-	p := &printer{module: m, k: k, depth: 1, exprs: make([]expr, k.NumValues()), inline: inlinable(k), jumped: map[string]bool{}}
-	ops := map[ir.Op]bool{}
-	k.Body.Walk(func(v *ir.Value) { ops[v.Op] = true })
+	p := &printer{module: m, k: k, plan: flatten(k), depth: 1, exprs: make([]expr, k.NumValues()), jumped: map[string]bool{}}
+	p.inline = inlinable(k, p.plan)
+	checks := false
+	k.Body.Walk(func(v *ir.Value) { checks = checks || v.Op == ir.Check || isMuster(v) })
 
 	params := p.bindObjects()
 	for axis, name := range axes {
@@ -43,13 +43,13 @@ func (m *module) entry(k *ir.Kernel) string {
 	if !k.UsesGroups {
 		p.line("if (x >= %s || y >= %s || z >= %s) return;", gridSize(0), gridSize(1), gridSize(2))
 	}
-	if ops[ir.Check] {
+	if checks {
 		p.line("uint fault = 0; // or one more than a site")
 	}
-	p.prepareGroup(ops)
+	p.prepareGroup()
 	p.text.WriteString("\n")
-	p.region(k.Body, nil)
-	if ops[ir.Check] {
+	p.steps(p.plan.steps)
+	if checks {
 		p.faults()
 	}
 
@@ -101,11 +101,29 @@ func (p *printer) newName(kind string) expr {
 	return atom("%s%d", kind, p.counter)
 }
 
-// constant declares a variable that holds e, and returns it.
-func (p *printer) constant(t ir.Type, e expr) expr {
+// variable declares a variable that starts as first, and returns it.
+func (p *printer) variable(qualifier string, t ir.Type, first expr) expr {
 	name := p.newName("v")
-	p.line("const %s %s = %s;", types[t], name, e)
+	p.line("%s%s %s = %s;", qualifier, types[t], name, first)
 	return name
+}
+
+// declare gives variables to those of values that have none yet.
+func (p *printer) declare(values []*ir.Value) {
+	for _, v := range values {
+		if p.exprs[v.ID] == (expr{}) {
+			p.exprs[v.ID] = p.variable("", v.Type, literal(v.Type, 0))
+		}
+	}
+}
+
+// define puts e into v's variable, which it declares if need be.
+func (p *printer) define(v *ir.Value, e expr) {
+	if name := p.exprs[v.ID]; name != (expr{}) {
+		p.line("%s = %s;", name, e)
+	} else {
+		p.exprs[v.ID] = p.variable("const ", v.Type, e)
+	}
 }
 
 func (p *printer) operand(v *ir.Value) expr {
@@ -121,42 +139,4 @@ func (p *printer) operands(values []*ir.Value) []expr {
 		out[i] = p.operand(v)
 	}
 	return out
-}
-
-// literal spells a constant. A float is in decimal only where that is exact.
-func literal(t ir.Type, bits uint64) expr {
-	if t == ir.Bool {
-		return atom("%t", bits != 0)
-	}
-	if t.IsInt() {
-		suffix := map[ir.Type]string{ir.I32: "u", ir.I64: "ul"}[t]
-		if bits < 1<<20 {
-			return atom("%d%s", bits, suffix)
-		}
-		return atom("%#x%s", bits, suffix)
-	}
-	x, suffix := math.Float64frombits(bits), ""
-	if t == ir.F32 {
-		x, suffix = float64(math.Float32frombits(uint32(bits))), "f"
-	}
-	var text string
-	switch {
-	case math.IsNaN(x) || math.IsInf(x, 0):
-		return atom("as_%s(%s)", types[t], literal(bitsType(t), bits))
-	case math.Abs(x) < 1<<20 && x*256 == math.Trunc(x*256):
-		if text = strconv.FormatFloat(x, 'f', -1, 64); x == math.Trunc(x) {
-			text += ".0"
-		}
-	default:
-		text = strconv.FormatFloat(x, 'x', -1, 64)
-	}
-	return expr{text + suffix, math.Signbit(x)}
-}
-
-// bitsType returns the integer type as wide as t.
-func bitsType(t ir.Type) ir.Type {
-	if t.Bits() == 64 {
-		return ir.I64
-	}
-	return ir.I32
 }

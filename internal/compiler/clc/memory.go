@@ -39,8 +39,8 @@ func (p *printer) bindObjects() string {
 	return strings.Join(params, "")
 }
 
-// access prints a load, a store or an atomic, and returns its result, if any.
-func (p *printer) access(v *ir.Value) expr {
+// access prints a load, a store or an atomic.
+func (p *printer) access(v *ir.Value) {
 	x, element := p.operands(v.Args), memTypes[v.Mem]
 	if signed[v.Op] {
 		element, x[1] = "s"+element[1:], asSigned(v.Args[1], x[1])
@@ -48,15 +48,14 @@ func (p *printer) access(v *ir.Value) expr {
 	x[0] = atom("(%s %s *)(%s + %s)", spaces[v.Obj.Space], element, spell.Object(v.Obj), x[0].term())
 	switch v.Op {
 	case ir.Load:
-		return p.constant(v.Type, atom("*%s", x[0]))
+		p.define(v, atom("*%s", x[0]))
 	case ir.Store:
 		if v.Mem.Size() < 4 {
 			x[1] = cast(element, x[1])
 		}
 		p.line("*%s = %s;", x[0], x[1])
-		return expr{}
 	default:
 		prefix := map[ir.Type]string{ir.I32: "atomic", ir.I64: "atom"}[v.Type]
-		return p.constant(v.Type, call(fmt.Sprintf("%s_%s", prefix, atomics[v.Op]), x...))
+		p.define(v, call(fmt.Sprintf("%s_%s", prefix, atomics[v.Op]), x...))
 	}
 }

@@ -124,7 +124,7 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 // disagree about NaN and about the ends of the range, so it does without them.
 func (p *printer) saturate(v *ir.Value, x string) expr {
 	t := v.Type
-	float := func(f float64) string { return p.operand(p.k.Float(v.Args[0].Type, f)).term() }
+	float := func(f float64) string { return floatLiteral(v.Args[0].Type, f).term() }
 	if v.Op == ir.FloatToU {
 		return compound("%[1]s >= %[2]s ? %[3]s : %[1]s > 0 ? (%[4]s)%[1]s : 0",
 			x, float(math.Ldexp(1, t.Bits())), literal(t, t.Mask()), types[t])

@@ -4,14 +4,15 @@ import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 
 // barrier prints a Barrier. A thread that faults simply ends, and barriers do
 // not wait for threads that have ended. So a Muster counts those that arrive.
-// All of them get the same count, whatever happens after the barrier.
+// All of them get the same count, whatever happens after the barrier. Unlike
+// bar, the instruction allows that part of a warp is still on its way out.
 func (p *printer) barrier(v *ir.Value) {
 	if v.Imm&ir.Muster == 0 {
 		p.emit("bar.sync", "0")
 		return
 	}
 	threads := p.temp(ir.I64, "mul.lo.s64", p.temp(ir.I64, "mul.lo.s64", p.groupSize(0), p.groupSize(1)), p.groupSize(2))
-	arrived := p.temp(ir.I32, "bar.red.popc.u32", "0", p.temp(ir.Bool, "mov.pred", "1"))
+	arrived := p.temp(ir.I32, "barrier.red.popc.u32", "0", p.temp(ir.Bool, "mov.pred", "1"))
 	p.emit("@" + p.temp(ir.Bool, "setp.ne.u32", arrived, p.temp(ir.I32, "cvt.u32.u64", threads)) + " ret")
 }
 

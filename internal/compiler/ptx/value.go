@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -64,6 +65,11 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 	case ir.And, ir.Or, ir.Xor:
 		if t == ir.Bool {
 			op = v.Op.String() + ".pred"
+		}
+	case ir.Mul:
+		// The assembler merges a shift into an address, but not a product.
+		if by := v.Args[1]; by.Op == ir.Const && bits.OnesCount64(by.Imm) == 1 {
+			op, x[1] = sized(instructions[ir.Shl], t), strconv.Itoa(bits.TrailingZeros64(by.Imm))
 		}
 	case ir.Shl, ir.ShrS, ir.ShrU:
 		x[1] = p.low(v.Args[1])
