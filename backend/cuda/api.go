@@ -124,7 +124,7 @@ type function struct {
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error {
-	return f.check(status(f.Call(args...)))
+	return f.check(status(f.Status(args...)))
 }
 
 // The names of properties and options, from cuda.h.

@@ -30,7 +30,7 @@ func openToolkitLibrary(t *testing.T, name string) *toolkitLibrary {
 //go:uintptrescapes
 func (l *toolkitLibrary) call(name string, args ...uintptr) {
 	l.t.Helper()
-	if code := int32(l.Required(name).Call(args...)); code != 0 {
+	if code := l.Required(name).Status(args...); code != 0 {
 		l.t.Fatalf("%s: error %d", name, code)
 	}
 }

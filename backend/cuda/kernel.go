@@ -116,12 +116,12 @@ func (k *kernel) launch(s *stream, l *backend.Launch) error {
 	}
 	defer clear(sc.params[:n])
 
-	// Asking for the thread's context would add a tenth to the launch. The kernel
+	// Asking for the thread's context would be a second call. The kernel
 	// and a stream that we made both name theirs, so the driver either needs no
 	// other or refuses the wrong one before it queues anything.
 	launch := &s.d.cu.launchKernel
 	if !s.adopted {
-		if code := status(launch.Call(sc.words[:]...)); code != errInvalidContext && code != errInvalidHandle && code != errContextDestroyed {
+		if code := status(launch.Status(sc.words[:]...)); code != errInvalidContext && code != errInvalidHandle && code != errContextDestroyed {
 			return launch.check(code)
 		}
 	}

@@ -87,7 +87,7 @@ var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
 
 //go:uintptrescapes
 func (n *nvrtc) call(f ffi.Func, args ...uintptr) error {
-	code := uint32(f.Call(args...))
+	code := f.Status(args...)
 	if code == 0 {
 		return nil
 	}

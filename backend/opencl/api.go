@@ -113,7 +113,7 @@ type function struct{ ffi.Func }
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error {
-	return f.check(status(f.Call(args...)))
+	return f.check(status(f.Status(args...)))
 }
 
 // create calls a function that returns an object, and supplies the last

@@ -66,7 +66,7 @@ type Func struct {
 // Exists reports whether the library has the function.
 func (f Func) Exists() bool { return f.addr != 0 }
 
-// Call calls f. Only the low bits of a narrow result mean anything.
+// Call calls a function that returns a pointer or nothing of interest.
 //
 // A pointer must be converted to uintptr in the argument list itself, which
 // moves its target to the heap and keeps it alive, or else point to heap memory
@@ -78,6 +78,11 @@ func (f Func) Call(args ...uintptr) uintptr {
 	result, _, _ := purego.SyscallN(f.addr, args...)
 	return result
 }
+
+// Status is like Call, for a function that returns a 32-bit status.
+//
+//go:uintptrescapes
+func (f Func) Status(args ...uintptr) int32 { return f.status(args) }
 
 // CString returns s with a terminating zero.
 func CString(s string) *byte { return &append([]byte(s), 0)[0] }
