@@ -9,7 +9,7 @@ import (
 )
 
 var memTypes = [...]string{
-	ir.MemU8: "u8", ir.MemS8: "s8", ir.MemU16: "u16", ir.MemS16: "s16",
+	ir.MemU8: "u8", ir.MemS8: "u8", ir.MemU16: "u16", ir.MemS16: "u16",
 	ir.MemI32: "u32", ir.MemI64: "u64", ir.MemF32: "f32", ir.MemF64: "f64",
 }
 
@@ -48,7 +48,7 @@ func (p *printer) access(v *ir.Value) {
 	x[0] = atom("(%s %s *)(%s + %s)", spaces[v.Obj.Space], element, spell.Object(v.Obj), x[0].term())
 	switch v.Op {
 	case ir.Load:
-		p.define(v, atom("*%s", x[0]))
+		p.define(v, p.extend(v.Mem, atom("*%s", x[0])))
 	case ir.Store:
 		if v.Mem.Size() < 4 {
 			x[1] = cast(element, x[1])

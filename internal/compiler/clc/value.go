@@ -1,6 +1,7 @@
 package clc
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
@@ -38,7 +39,7 @@ func (p *printer) value(v *ir.Value) expr {
 	axis := int(v.Imm)
 	switch v.Op {
 	case ir.Arg:
-		return argument(v)
+		return p.argument(v)
 	case ir.Len:
 		return word(v.Obj.Offset + 8)
 	case ir.Global:
@@ -53,19 +54,22 @@ func (p *printer) value(v *ir.Value) expr {
 		return p.groupSize(axis)
 	}
 	x := p.operands(v.Args)
-	if !signed[v.Op] {
-		return p.arithmetic(v, x)
-	}
 	for i, a := range v.Args {
-		x[i] = asSigned(a, x[i])
+		switch {
+		case signed[v.Op]:
+			x[i] = asSigned(a, x[i])
+		case (v.Op == ir.FLt || v.Op == ir.FLe) && a.Op == ir.Const && a.Imm&(a.Type.Mask()>>1) == 0:
+			p.include("zero")
+			x[i] = atom("ZERO")
+		}
 	}
-	if v.Op.IsComparison() || v.Type != v.Args[0].Type {
-		return p.arithmetic(v, x)
+	if signed[v.Op] && v.Type == v.Args[0].Type {
+		return cast(types[v.Type], p.arithmetic(v, x))
 	}
-	return cast(types[v.Type], p.arithmetic(v, x))
+	return p.arithmetic(v, x)
 }
 
-func argument(v *ir.Value) expr {
+func (p *printer) argument(v *ir.Value) expr {
 	bits := field(int(v.Imm))
 	if v.Mem.Size() < 4 {
 		bits = cast(memTypes[v.Mem], bits)
@@ -76,7 +80,16 @@ func argument(v *ir.Value) expr {
 	if v.Type.IsFloat() {
 		return call("as_"+types[v.Type], bits)
 	}
-	return bits
+	return p.extend(v.Mem, bits)
+}
+
+// extend returns x with its sign extended, if mem is a small signed integer.
+func (p *printer) extend(mem ir.Mem, x expr) expr {
+	if mem != ir.MemS8 && mem != ir.MemS16 {
+		return x
+	}
+	p.include("extend")
+	return call(fmt.Sprint("extend", 8*mem.Size()), x)
 }
 
 // asSigned returns the integer v, which is spelled e, with a signed type.
@@ -108,9 +121,9 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 	case ir.Canon:
 		return compound("%[1]s == %[1]s ? %[1]s : %[2]s", x[0].term(), literal(t, t.NaN()))
 	case ir.SExt8:
-		return cast("uint", cast("char", x[0]))
+		return p.extend(ir.MemS8, x[0])
 	case ir.SExt16:
-		return cast("uint", cast("short", x[0]))
+		return p.extend(ir.MemS16, x[0])
 	case ir.FloatToS, ir.FloatToU:
 		return p.saturate(v, x[0].term())
 	case ir.Bitcast:

@@ -4,9 +4,7 @@
 
 // Memory is accessed through these types, since buffers of any types may overlap.
 typedef uchar u8;
-typedef char s8;
 typedef ushort __attribute__((may_alias)) u16;
-typedef short __attribute__((may_alias)) s16;
 typedef uint __attribute__((may_alias)) u32;
 typedef int __attribute__((may_alias)) s32;
 typedef ulong __attribute__((may_alias)) u64;

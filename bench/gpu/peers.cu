@@ -1,0 +1,27 @@
+// The kernels of package kernels, as a CUDA programmer would write them.
+
+extern "C" __global__ void saxpy(float a, const float *x, float *y, int n)
+{
+	int i = blockIdx.x * blockDim.x + threadIdx.x;
+	if (i < n)
+		y[i] = a * x[i] + y[i];
+}
+
+constexpr int tile = 16;
+
+extern "C" __global__ void tiled_product(float *c, const float *a, const float *b, int n)
+{
+	__shared__ float as[tile][tile], bs[tile][tile];
+	int x = threadIdx.x, y = threadIdx.y;
+	int col = blockIdx.x * tile + x, row = blockIdx.y * tile + y;
+	float sum = 0;
+	for (int k = 0; k < n; k += tile) {
+		as[y][x] = a[row * n + k + x];
+		bs[y][x] = b[(k + y) * n + col];
+		__syncthreads();
+		for (int i = 0; i < tile; i++)
+			sum = fmaf(as[y][i], bs[i][x], sum);
+		__syncthreads();
+	}
+	c[row * n + col] = sum;
+}
