@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 // pocl returns the ID of PoCL's CPU device.
 func pocl(b *testing.B) string {
 	for _, info := range lockstep.Devices() {
-		if info.Kind == backend.CPU && strings.Contains(strings.ToLower(info.Driver), "pocl") {
+		if info.Kind == backend.CPU && strings.Contains(info.Driver, "Portable Computing Language") {
 			return info.ID
 		}
 	}
