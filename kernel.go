@@ -67,11 +67,12 @@ func (k *Kernel) Launch(s *Stream, shape Shape, args ...any) error {
 			return fmt.Errorf("launching %s: argument %d: %w", k.name, i+1, err)
 		}
 	}
-	return k.launch(s, shape, c)
+	return k.launch(s, &shape, c)
 }
 
-func (k *Kernel) launch(s *Stream, shape Shape, c *Call) error {
-	p, err := k.plan(shape)
+func (k *Kernel) launch(s *Stream, shape *Shape, c *Call) error {
+	p := new(plan)
+	err := k.plan(p, shape)
 	if err == nil {
 		err = k.checkTypes(c.args)
 	}
@@ -165,7 +166,7 @@ func (k *Kernel) begin(s *Stream, pinned int) error {
 
 // launchGo lays the arguments out as [backend.Convention] says, and launches as
 // many parts as the driver's limits call for. s.mu is held.
-func (k *Kernel) launchGo(s *Stream, shape Shape, p plan, c *Call) error {
+func (k *Kernel) launchGo(s *Stream, shape *Shape, p *plan, c *Call) error {
 	le := binary.LittleEndian
 	s.block = slices.Grow(s.block[:0], k.sig.BlockSize)[:k.sig.BlockSize]
 	block, l := s.block, &s.launch
@@ -193,7 +194,7 @@ func (k *Kernel) launchGo(s *Stream, shape Shape, p plan, c *Call) error {
 	s.launches = max(s.launches+1, 1)
 	le.PutUint32(block[backend.BlockLaunch:], s.launches)
 	le.PutUint32(block[backend.BlockKernel:], k.id)
-	for axis, n := range shape.grid.size {
+	for axis, n := range &shape.grid.size {
 		le.PutUint64(block[backend.BlockGrid+8*axis:], uint64(n))
 	}
 	if len(k.sig.Sites) > 0 {
@@ -203,26 +204,28 @@ func (k *Kernel) launchGo(s *Stream, shape Shape, p plan, c *Call) error {
 		s.suspects[k.id] = k.sig
 	}
 
-	// part launches the groups along one axis, and all those below it.
-	var part func(axis int) error
-	part = func(axis int) error {
-		if axis < 0 {
-			return s.driver.Launch(k.driver, l)
-		}
-		for first := 0; first < p.groups[axis]; first += l.Groups[axis] {
-			l.Groups[axis] = min(p.groups[axis]-first, k.dev.info.MaxGroups[axis])
-			le.PutUint64(block[backend.BlockFirstGroup+8*axis:], uint64(first))
-			if err := part(axis - 1); err != nil {
-				return err
+	most := &k.dev.info.MaxGroups
+	part := func(axis, first int) {
+		l.Groups[axis] = min(p.groups[axis]-first, most[axis])
+		le.PutUint64(block[backend.BlockFirstGroup+8*axis:], uint64(first))
+	}
+	for z := 0; z < p.groups[2]; z += l.Groups[2] {
+		part(2, z)
+		for y := 0; y < p.groups[1]; y += l.Groups[1] {
+			part(1, y)
+			for x := 0; x < p.groups[0]; x += l.Groups[0] {
+				part(0, x)
+				if err := s.driver.Launch(k.driver, l); err != nil {
+					return err
+				}
 			}
 		}
-		return nil
 	}
-	return part(2)
+	return nil
 }
 
 // launchPrinting launches k with a print buffer of its own, and sends for it.
-func (k *Kernel) launchPrinting(s *Stream, shape Shape, p plan, c *Call) error {
+func (k *Kernel) launchPrinting(s *Stream, shape *Shape, p *plan, c *Call) error {
 	out, err := Alloc[uint64](s, printBytes/8)
 	if err != nil {
 		return err

@@ -43,7 +43,7 @@ func (l *Launcher) Launch(s *Stream, shape Shape, c *Call, defs ...Definition) e
 	if err != nil {
 		return fmt.Errorf("launching %s: %w", l.kernel, err)
 	}
-	return k.launch(s, shape, c)
+	return k.launch(s, &shape, c)
 }
 
 func (l *Launcher) bind(d *Device, types []reflect.Type, defs []Definition) (*Kernel, error) {

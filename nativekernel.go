@@ -105,7 +105,7 @@ func describe(p backend.NativeParam) string {
 	return cmp.Or(p.Type, "a value")
 }
 
-func (k *Kernel) launchNative(s *Stream, shape Shape, p plan, c *Call) error {
+func (k *Kernel) launchNative(s *Stream, shape *Shape, p *plan, c *Call) error {
 	if most := k.dev.info.MaxGroups; p.groups[0] > most[0] || p.groups[1] > most[1] || p.groups[2] > most[2] {
 		return unsupported("%s groups, and %s launches a native kernel in at most %s",
 			extent{p.groups, 3}, k.dev.info.ID, extent{most, 3})

@@ -59,7 +59,7 @@ func (e extent) String() string {
 
 // volume returns the product of sizes that are not negative, or more than
 // backend.MaxThreads if that is what it is.
-func volume(size [3]int) int {
+func volume(size *[3]int) int {
 	if min(size[0], size[1], size[2]) == 0 {
 		return 0
 	}
@@ -74,8 +74,8 @@ func volume(size [3]int) int {
 }
 
 // check makes the checks that depend on neither the kernel nor the device.
-func (s Shape) check() error {
-	grid, group := s.grid.size, s.group.size
+func (s *Shape) check() error {
+	grid, group := &s.grid.size, &s.group.size
 	switch {
 	case s.grid.dims < 1 || s.grid.dims > 3:
 		return invalid("a grid has 1 to 3 sizes, not %d", max(s.grid.dims, 0))
@@ -96,39 +96,34 @@ type plan struct {
 	groups, group [3]int
 }
 
-func (p plan) empty() bool { return min(p.groups[0], p.groups[1], p.groups[2]) == 0 }
+func (p *plan) empty() bool { return min(p.groups[0], p.groups[1], p.groups[2]) == 0 }
 
 // plan decides how k runs over s.
-func (k *Kernel) plan(s Shape) (plan, error) {
+func (k *Kernel) plan(p *plan, s *Shape) (err error) {
 	if err := s.check(); err != nil {
-		return plan{}, err
+		return err
 	}
-	group, err := k.groupFor(s)
-	if err != nil {
-		return plan{}, err
-	}
-	p := plan{group: group}
-	if volume(s.grid.size) == 0 {
-		return p, nil
+	if p.group, err = k.groupFor(s); err != nil {
+		return err
 	}
 	var rounded [3]int
-	for axis, n := range s.grid.size {
-		p.groups[axis] = (n + group[axis] - 1) / group[axis]
-		rounded[axis] = p.groups[axis] * group[axis]
+	for axis, n := range &s.grid.size {
+		p.groups[axis] = (n + p.group[axis] - 1) / p.group[axis]
+		rounded[axis] = p.groups[axis] * p.group[axis]
 	}
-	if k.sig != nil && k.sig.UsesGroups && volume(rounded) > backend.MaxThreads {
-		return plan{}, invalid("a grid of %s has more than %d threads in whole groups", s.grid, backend.MaxThreads)
+	if k.sig != nil && k.sig.UsesGroups && volume(&rounded) > backend.MaxThreads {
+		return invalid("a grid of %s has more than %d threads in whole groups", s.grid, backend.MaxThreads)
 	}
-	return p, nil
+	return nil
 }
 
 // groupFor returns the shape of k's groups.
-func (k *Kernel) groupFor(s Shape) ([3]int, error) {
+func (k *Kernel) groupFor(s *Shape) ([3]int, error) {
 	asked, given := s.group.size, s.group.dims > 0
 	fixed := k.info.Group
 	if k.sig != nil {
 		fixed = k.sig.Group
-		if given && volume(asked) > backend.MaxGroupSize {
+		if given && volume(&asked) > backend.MaxGroupSize {
 			return asked, invalid("a group of %s has more than %d threads", s.group, backend.MaxGroupSize)
 		}
 	}
@@ -146,7 +141,7 @@ func (k *Kernel) groupFor(s Shape) ([3]int, error) {
 		if given && k.dev.info.GroupSize > 1 && k.admits(asked) == nil {
 			return asked, nil
 		}
-		return k.freeGroup(s.grid.size), nil
+		return k.freeGroup(&s.grid.size), nil
 	case !given && k.sig != nil:
 		return asked, invalid("it uses groups, so the launch needs their shape: Grid(...).Group(...)")
 	case !given:
@@ -154,12 +149,12 @@ func (k *Kernel) groupFor(s Shape) ([3]int, error) {
 	}
 
 	for axis, n := range s.grid.size {
-		if n%asked[axis] != 0 && volume(s.grid.size) > 0 {
+		if n%asked[axis] != 0 && volume(&s.grid.size) > 0 {
 			return asked, invalid("groups of %s do not divide a grid of %s", extent{asked, max(s.grid.dims, s.group.dims)}, s.grid)
 		}
 	}
-	if k.sig != nil && k.sig.UsesSubgroups && volume(asked)%subgroupSize != 0 {
-		return asked, invalid("it uses subgroups, so a group needs a multiple of %d threads, not %d", subgroupSize, volume(asked))
+	if k.sig != nil && k.sig.UsesSubgroups && volume(&asked)%subgroupSize != 0 {
+		return asked, invalid("it uses subgroups, so a group needs a multiple of %d threads, not %d", subgroupSize, volume(&asked))
 	}
 	return asked, k.admits(asked)
 }
@@ -169,7 +164,7 @@ const subgroupSize = 32
 // admits checks a group shape against the device's limits.
 func (k *Kernel) admits(group [3]int) error {
 	info := &k.dev.info
-	if volume(group) <= k.info.MaxGroupSize &&
+	if volume(&group) <= k.info.MaxGroupSize &&
 		group[0] <= info.MaxGroup[0] && group[1] <= info.MaxGroup[1] && group[2] <= info.MaxGroup[2] {
 		return nil
 	}
@@ -179,7 +174,7 @@ func (k *Kernel) admits(group [3]int) error {
 
 // freeGroup chooses groups for a kernel that cannot tell what they are. Some
 // drivers compile a kernel again for each shape, so it chooses few.
-func (k *Kernel) freeGroup(grid [3]int) [3]int {
+func (k *Kernel) freeGroup(grid *[3]int) [3]int {
 	const (
 		smallGrid = 4096 // too few threads for idle ones to matter
 		tileWidth = 32   // one memory transaction, which leaves the rest of a group to share rows

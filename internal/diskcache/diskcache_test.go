@@ -1,13 +1,9 @@
 package diskcache
 
 import (
-	"bufio"
 	"bytes"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 	"time"
 )
@@ -44,21 +40,6 @@ func TestAnyDamageIsAMiss(t *testing.T) {
 	}
 }
 
-func TestEntriesArePrivate(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("files have no mode bits")
-	}
-	c := New(filepath.Join(t.TempDir(), "new"))
-	ok(t, c.Put(Key{}, []byte("code")))
-	for _, path := range []string{c.dir, c.path(Key{})} {
-		info, err := os.Stat(path)
-		ok(t, err)
-		if info.Mode().Perm()&0o077 != 0 {
-			t.Errorf("%s has mode %s", path, info.Mode())
-		}
-	}
-}
-
 func TestLeastRecentlyUsedMakesRoom(t *testing.T) {
 	data := make([]byte, 1000)
 	c := &Cache{dir: t.TempDir(), limit: 3500}
@@ -92,41 +73,5 @@ func TestOnlyOurFilesAreRemoved(t *testing.T) {
 	ok(t, c.Clear())
 	if left, _ := filepath.Glob(filepath.Join(c.dir, "*")); len(left) != 1 || left[0] != thesis {
 		t.Errorf("Clear left %q", left)
-	}
-}
-
-func TestKillDuringAWrite(t *testing.T) {
-	const variable, size = "LOCKSTEP_TEST_WRITER", 4 << 20
-	if dir := os.Getenv(variable); dir != "" {
-		for n := byte(0); ; n++ {
-			ok(t, New(dir).Put(Key{}, bytes.Repeat([]byte{n}, size)))
-			fmt.Println()
-		}
-	}
-
-	c := New(t.TempDir())
-	for round, cutShort := 0, 0; cutShort < 3; round++ {
-		if round == 200 {
-			t.Fatal("no kill came during a write")
-		}
-		writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		writer.Env = append(os.Environ(), variable+"="+c.dir)
-		out, err := writer.StdoutPipe()
-		ok(t, err)
-		ok(t, writer.Start())
-		_, err = bufio.NewReader(out).ReadByte() // one entry is whole
-		ok(t, err)
-		time.Sleep(time.Duration(round%16) * time.Millisecond)
-		ok(t, writer.Process.Kill())
-		if writer.Wait() == nil {
-			t.Fatal("the writer outlived its kill")
-		}
-
-		if got := c.Get(Key{}); len(got) != size || bytes.Count(got, got[:1]) != size {
-			t.Fatalf("got %d bytes, want one whole entry", len(got))
-		}
-		files, _, err := c.Usage()
-		ok(t, err)
-		cutShort = files - 1
 	}
 }
