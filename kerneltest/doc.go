@@ -26,6 +26,8 @@
 //     step to float32.
 //   - Storing a struct may leave any bytes in its padding and blank fields. A
 //     bool whose byte is neither 0 nor 1 has no defined meaning.
+//   - math.Ldexp overflows on an exponent near the limits of int. A device
+//     gives the zero or infinity that is right.
 //   - print and println write to standard error at once, so threads take turns
 //     at each barrier. A device delivers each thread's output together.
 //
