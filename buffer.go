@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"errors"
 	"reflect"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -52,16 +53,21 @@ func newBuffer[T any](s *Stream, n int, init func(*view) error) (*Buffer[T], err
 	if err != nil {
 		return nil, err
 	}
-	b := new(Buffer[T])
-	if err := s.allocate(&b.v, size); err != nil {
-		return nil, err
-	}
-	if err := init(&b.v); err != nil {
+	for retried := false; ; retried = true {
+		b := new(Buffer[T])
+		if err := s.allocate(&b.v, size); err != nil {
+			return nil, err
+		}
+		if err = init(&b.v); err == nil {
+			b.v.releaseWhenForgotten()
+			return b, nil
+		}
 		b.v.close()
-		return nil, err
+		// Some drivers find the memory only at a buffer's first use.
+		if !errors.Is(err, ErrOutOfMemory) || s.dev.reclaim() != nil || retried {
+			return nil, err
+		}
 	}
-	b.v.releaseWhenForgotten()
-	return b, nil
 }
 
 // allocate makes v own size bytes of device memory, with any contents.

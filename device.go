@@ -37,7 +37,7 @@ type Device struct {
 	code    set[*code]
 
 	shared    futures[sharedKey, *Program] // the registered programs
-	bindings  sync.Map                     // *Launcher to []binding
+	bindings  atomic.Pointer[[][]binding]  // by Launcher.index; replaced, never changed
 	kernelIDs atomic.Uint32
 
 	// The driver stays open while busy is not zero: during calls between enter
@@ -58,6 +58,7 @@ func newDevice(b backend.Backend, index int, info DeviceInfo, cfg *config) (*Dev
 	d := &Device{driver: driver, info: info, log: log, defaults: cfg.defaults, output: cfg.output}
 	_, d.inHost = driver.(backend.HostDevice)
 	d.life, d.end = context.WithCancel(context.Background())
+	d.bindings.Store(new([][]binding))
 	d.memory, d.pinned = newDevicePool(d, cfg.memoryLimit), newPinnedPool(d)
 	if cfg.cacheDir != "" && info.BinaryFormat != "" {
 		d.cache = diskcache.New(cfg.cacheDir)

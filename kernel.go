@@ -197,12 +197,7 @@ func (k *Kernel) launchGo(s *Stream, shape *Shape, p *plan, c *Call) error {
 	for axis, n := range &shape.grid.size {
 		le.PutUint64(block[backend.BlockGrid+8*axis:], uint64(n))
 	}
-	if len(k.sig.Sites) > 0 {
-		if s.suspects == nil {
-			s.suspects = map[uint32]*backend.Signature{}
-		}
-		s.suspects[k.id] = k.sig
-	}
+	s.suspect(k)
 
 	most := &k.dev.info.MaxGroups
 	part := func(axis, first int) {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lockstep-go/lockstep/registry"
 )
@@ -13,6 +14,7 @@ import (
 // A Launcher launches one kernel of a registered program on whichever device it
 // is given, and builds it there at first use. Only generated code needs it.
 type Launcher struct {
+	index     int // among all launchers
 	program   *registry.Program
 	kernel    string
 	instances []Instance
@@ -26,8 +28,10 @@ type Instance struct {
 
 // NewLauncher returns a launcher for a kernel of p.
 func NewLauncher(p *registry.Program, kernel string, instances ...Instance) *Launcher {
-	return &Launcher{p, kernel, instances}
+	return &Launcher{int(launchers.Add(1)) - 1, p, kernel, instances}
 }
+
+var launchers atomic.Int32
 
 // A binding is the kernel that a device built for one way to call a launcher.
 type binding struct {
@@ -50,11 +54,11 @@ func (l *Launcher) bind(d *Device, types []reflect.Type, defs []Definition) (*Ke
 	if d == nil {
 		return nil, invalid("the stream is nil")
 	}
-	entry, _ := d.bindings.Load(l)
-	known, _ := entry.([]binding)
-	for i := range known {
-		if b := &known[i]; slices.Equal(b.types, types) && slices.Equal(b.defs, defs) {
-			return b.kernel, nil
+	if all := *d.bindings.Load(); l.index < len(all) {
+		for i := range all[l.index] {
+			if b := &all[l.index][i]; slices.Equal(b.types, types) && slices.Equal(b.defs, defs) {
+				return b.kernel, nil
+			}
 		}
 	}
 
@@ -72,7 +76,10 @@ func (l *Launcher) bind(d *Device, types []reflect.Type, defs []Definition) (*Ke
 		return nil, err
 	}
 	// Two first launches may race here. The loser only comes this way again.
-	d.bindings.Store(l, append(slices.Clip(known), b))
+	all := make([][]binding, launchers.Load())
+	copy(all, *d.bindings.Load())
+	all[l.index] = append(slices.Clip(all[l.index]), b)
+	d.bindings.Store(&all)
 	return b.kernel, nil
 }
 

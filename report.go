@@ -31,6 +31,17 @@ func (s *Stream) fetch(host *allocation, src backend.Buffer, decode func([]byte)
 	return s.driver.Read(host.bytes[:host.size], src, 0)
 }
 
+// suspect notes that k may fault before the next checkpoint. s.mu is held.
+func (s *Stream) suspect(k *Kernel) {
+	if s.lastSuspect == k.sig || len(k.sig.Sites) == 0 {
+		return
+	}
+	if s.suspects == nil {
+		s.suspects = map[uint32]*backend.Signature{}
+	}
+	s.suspects[k.id], s.lastSuspect = k.sig, k.sig
+}
+
 // deliver decodes the reports that have arrived.
 func (s *Stream) deliver() {
 	s.delivering.Lock()
@@ -58,6 +69,8 @@ func (s *Stream) checkpoint() (int64, error) {
 	}
 	var host *allocation
 	if len(s.suspects) > 0 {
+		s.dev.busy.Add(1) // not enter, which would refuse the device's own Close
+		defer s.dev.leave()
 		s.mu.Unlock() // the pool may need it
 		var err error
 		if host, err = s.dev.pinned.take(backend.FaultSize, nil); err != nil {
@@ -75,7 +88,7 @@ func (s *Stream) checkpoint() (int64, error) {
 	}
 	if host != nil {
 		suspects := s.suspects
-		s.suspects = nil
+		s.suspects, s.lastSuspect = nil, nil
 		err := s.fetch(host, s.record, func(record []byte) { s.noteFault(decodeFault(record, suspects)) })
 		if err = cmp.Or(err, s.clearRecord()); err != nil {
 			return 0, err

@@ -28,6 +28,7 @@ type rig struct {
 	onBuild  func(backend.Source) error
 
 	fromText, fromBinary atomic.Int32
+	starvedFills         atomic.Int32 // so many more fail for lack of memory
 	lost                 atomic.Bool
 	removed              atomic.Bool
 }
@@ -176,6 +177,14 @@ func (*rigStream) String() string { return "a stream" }
 func (s *rigStream) Close() error { s.dev.closing(s); return s.Stream.Close() }
 
 func (s *rigStream) Wait(e backend.Event) error { return s.Stream.Wait(e.(*rigEvent).Event) }
+
+func (s *rigStream) Fill(dst backend.Buffer, offset, size int, pattern []byte) error {
+	if starved := &s.dev.rig.starvedFills; starved.Load() > 0 {
+		starved.Add(-1)
+		return backend.ErrOutOfMemory
+	}
+	return s.Stream.Fill(dst, offset, size, pattern)
+}
 
 func (s *rigStream) Record() (backend.Event, error) {
 	if s.dev.rig.lost.Load() {

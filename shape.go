@@ -96,14 +96,15 @@ type plan struct {
 	groups, group [3]int
 }
 
-func (p *plan) empty() bool { return min(p.groups[0], p.groups[1], p.groups[2]) == 0 }
+func (p *plan) empty() bool { return p.groups[0] == 0 }
 
-// plan decides how k runs over s.
+// plan decides how k runs over s, in the zero p. Shapes and plans go by pointer
+// throughout, since copying them took a quarter of a launch.
 func (k *Kernel) plan(p *plan, s *Shape) (err error) {
 	if err := s.check(); err != nil {
 		return err
 	}
-	if p.group, err = k.groupFor(s); err != nil {
+	if p.group, err = k.groupFor(s); err != nil || volume(&s.grid.size) == 0 {
 		return err
 	}
 	var rounded [3]int

@@ -28,11 +28,12 @@ type Stream struct {
 	closed  bool
 	exposed bool // foreign code may queue work too
 
-	record   backend.Buffer                // where kernels note a fault
-	launches uint32                        // the last backend.BlockLaunch
-	suspects map[uint32]*backend.Signature // the kernels launched since record was last read, by ID
-	reports  []report
-	fault    error // the first that no wait has returned
+	record      backend.Buffer                // where kernels note a fault
+	launches    uint32                        // the last backend.BlockLaunch
+	suspects    map[uint32]*backend.Signature // the kernels launched since record was last read, by ID
+	lastSuspect *backend.Signature
+	reports     []report
+	fault       error // the first that no wait has returned
 
 	launch backend.Launch // reused, so that launching allocates nothing
 	block  []byte
@@ -200,6 +201,7 @@ func (s *Stream) close() error {
 			s.reports = nil
 			s.advance(last)
 			s.mu.Unlock()
+			s.deliver() // outlasts a delivery that is under way
 		}
 
 		s.aborting.Lock()

@@ -3,6 +3,7 @@ package lockstep_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 )
 
@@ -259,7 +261,11 @@ func TestForgottenBuffersDoNotWaitForTheHeapToGrow(t *testing.T) {
 
 // The buffers are never touched, so they cost the machine nothing.
 func TestCPUSurvivesRunningOutOfMemory(t *testing.T) {
-	devices := []*lockstep.Device{devicetest.Open(t, "cpu"), devicetest.Open(t, "cpu")}
+	runOut(t, []*lockstep.Device{devicetest.Open(t, "cpu"), devicetest.Open(t, "cpu")})
+}
+
+// runOut fills a device from two openings, so that it is the driver that refuses.
+func runOut(t *testing.T, devices []*lockstep.Device) {
 	size := devices[0].Info().MemoryBytes / 8
 	var held []*lockstep.Buffer[byte]
 	for {
@@ -275,5 +281,39 @@ func TestCPUSurvivesRunningOutOfMemory(t *testing.T) {
 	for _, b := range held {
 		ok(t, b.Close())
 	}
+	ok(t, errors.Join(devices[0].Trim(t.Context()), devices[1].Trim(t.Context())))
 	equal(t, "result", resultOf(t, devices[0], kernelOf(t, devices[0], constant("k", "7"))), 7)
+}
+
+func TestDriverThatRunsOutLate(t *testing.T) {
+	r := new(rig)
+	dev := r.open(t)
+	ok(t, must(lockstep.Alloc[byte](dev.Stream(), 4096)).Close())
+
+	r.starvedFills.Store(1)
+	b := must(lockstep.Alloc[byte](dev.Stream(), 1024))
+	equal(t, "reserved once the idle block has made room", dev.Memory().Reserved, 1024)
+	ok(t, b.Close())
+
+	r.starvedFills.Store(2)
+	_, err := lockstep.Alloc[byte](dev.Stream(), 2048)
+	fails(t, err, lockstep.ErrOutOfMemory)
+	equal(t, "reserved after giving up", dev.Memory().Reserved, 0)
+}
+
+var exhaust = flag.Bool("exhaust", false, "let a test take all of a GPU's memory")
+
+func TestGPUSurvivesRunningOutOfMemory(t *testing.T) {
+	if !*exhaust {
+		t.Skip("it would starve the GPU's other users; pass -exhaust")
+	}
+	for _, name := range []string{"cuda", "opencl"} {
+		t.Run(name, func(t *testing.T) {
+			devices := []*lockstep.Device{devicetest.Open(t, name), devicetest.Open(t, name)}
+			if devices[0].Info().Kind != backend.GPU {
+				t.Skip("it is no GPU")
+			}
+			runOut(t, devices)
+		})
+	}
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -98,6 +99,8 @@ KERNEL mirror(GLOBAL int *out, GLOBAL const int *in SCRATCH_PARAM) {
 		t.Must(counter.Launch(s, lockstep.Grid(size[:]...), try(out.Slice(2048, out.Len())).or(t), int32(size[0])))
 		check.Holds(t, "the counts", out, slices.Concat(make([]int32, 2048), slices.Repeat([]int32{1}, n), make([]int32, 512)))
 	}
+
+	t.Must(counter.Launch(s, lockstep.Grid(math.MaxInt, 0), check.Alloc[int32](t, 0), int32(0)))
 
 	in, out := check.Upload(t, count[int32](0, 8)), check.Alloc[int32](t, 8)
 	t.Must(mirror.Launch(s, lockstep.Grid(8).Group(4), out, in.ReadOnly(), lockstep.Local(16)))
