@@ -97,7 +97,7 @@ func (l *lowerer) parameter(v *types.Var, t *typ) value {
 	case t.kind == kindSlice && data.size == 0:
 		l.refuse(v.Pos(), "the elements of %s take no memory; pass its length as an int", t)
 	}
-	param := backend.Param{Name: v.Name(), Type: t.String(), Layout: data.layout(), Size: data.size}
+	param := backend.Param{Name: v.Name(), Type: types.TypeString(t.goType, l.qualifier), Layout: data.layout(), Size: data.size}
 	if t.kind == kindSlice {
 		first := l.buffer(param, data)
 		n := l.Emit(ir.Value{Op: ir.Len, Type: ir.I64, Obj: first.ref.Obj})
@@ -182,4 +182,12 @@ func (l *lowerer) enforce(guards ...guard) {
 		}
 		l.Emit(ir.Value{Op: ir.Check, Imm: i, Args: []*ir.Value{g.cond}})
 	}
+}
+
+// qualifier spells packages as the kernel's own source would.
+func (l *lowerer) qualifier(p *types.Package) string {
+	if p == l.pkg.Types {
+		return ""
+	}
+	return p.Name()
 }

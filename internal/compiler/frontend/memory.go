@@ -79,7 +79,7 @@ func (l *lowerer) allocate(name string, t *typ, n int) place {
 
 // spill returns new private memory that holds v, as a t.
 func (l *lowerer) spill(name string, t *typ, v value) place {
-	if v.held != nil && !v.held.inTable() {
+	if v.held != nil && !v.held.knownIn(ir.Table) {
 		return place{typ: t, ref: v.held.ref, offset: v.held.offset}
 	}
 	p := l.allocate(name, t, 1)
@@ -95,7 +95,10 @@ func (l *lowerer) view(v value) place {
 	return l.spill("", v.typ, v)
 }
 
-func (p place) inTable() bool { return p.ref.Obj != nil && p.ref.Obj.Space == ir.Table }
+// knownIn reports whether p is known to lie in the given space.
+func (p place) knownIn(s ir.Space) bool {
+	return p.ref.Op == ir.Const && p.ref.Obj != nil && p.ref.Obj.Space == s
+}
 
 func (l *lowerer) load(p place) value {
 	l.enforce(p.guards...)
@@ -104,7 +107,7 @@ func (l *lowerer) load(p place) value {
 	switch {
 	case !p.big():
 		l.eachScalar(p.typ, false, func(offset *ir.Value, mem ir.Mem) { v.parts = append(v.parts, l.loadAt(p, offset, mem)) })
-	case p.inTable():
+	case p.knownIn(ir.Table):
 		v.held = &p
 	default:
 		v.held = new(l.allocate("", p.typ, 1))
@@ -136,10 +139,9 @@ func (l *lowerer) zero(p place) {
 	l.zeroPadding(p)
 }
 
-// zeroPadding skips the memory that is known to be no buffer, since nothing can
-// see padding there.
+// zeroPadding skips private memory, where nothing can see padding.
 func (l *lowerer) zeroPadding(p place) {
-	if p.plain && (p.ref.Obj == nil || p.ref.Obj.Space == ir.Buffer) {
+	if p.plain && !p.knownIn(ir.Private) {
 		l.eachScalar(p.typ, true, l.zeroAt(p))
 	}
 }
