@@ -5,7 +5,10 @@ import (
 	"github.com/lockstep-go/lockstep/conformance/internal/host"
 	"github.com/lockstep-go/lockstep/conformance/internal/imaging"
 	"github.com/lockstep-go/lockstep/conformance/internal/language"
+	"github.com/lockstep-go/lockstep/conformance/internal/linalg"
 	"github.com/lockstep-go/lockstep/conformance/internal/maths"
+	"github.com/lockstep-go/lockstep/conformance/internal/parallel"
+	"github.com/lockstep-go/lockstep/conformance/internal/random"
 )
 
 // areas lists the cases of each package under internal.
@@ -14,6 +17,9 @@ var areas = []func() []check.Case{
 	host.Cases,
 	imaging.Cases,
 	maths.Cases,
+	random.Cases,
+	parallel.Cases,
+	linalg.Cases,
 }
 
 // Cases returns all cases, always in the same order.

@@ -1,0 +1,155 @@
+// Package linalg holds the conformance cases of kernelsrc/linalg. Expected values
+// come from plain loops in the documented orders.
+package linalg
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	lib "github.com/lockstep-go/lockstep/kernelsrc/linalg"
+)
+
+// Cases returns the cases.
+func Cases() []check.Case { return append(cases[float32]("float32"), cases[float64]("float64")...) }
+
+func cases[F lib.Float](name string) []check.Case {
+	return []check.Case{
+		{Name: "linalg/elements/" + name, Run: elements[F]},
+		{Name: "linalg/checks/" + name, Run: checks[F]},
+		{Name: "linalg/products/" + name, Run: products[F]},
+		{Name: "linalg/solve/" + name, Run: solves[F]},
+		{Name: "linalg/cholesky/" + name, Run: choleskys[F]},
+	}
+}
+
+func elements[F lib.Float](t *check.T) {
+	for n, size := range [][2]int{{0, 0}, {0, 3}, {1, 1}, {1, 9}, {9, 1}, {37, 37}, {31, 67}} {
+		rows, cols, s := size[0], size[1], t.Stream
+		x, y := noise[F](rows, cols, 1), noise[F](rows, cols, 2)
+		a, b, dst := place(t, x, false), place(t, y, true), place(t, y, n%2 == 0)
+		gives := func(what string, err error, want model[F]) {
+			t.Must(err)
+			dst.holds(t, fmt.Sprint(what, size), want)
+		}
+		gives("Fill", lib.Fill(s, dst.Matrix, 3), x.apply(func(F, int, int) F { return 3 }))
+		gives("Identity", lib.Identity(s, dst.Matrix), identity[F](rows, cols))
+		gives("Add", lib.Add(s, dst.Matrix, a.Matrix, b.Matrix), x.apply(func(v F, i, j int) F { return v + y.at(i, j) }))
+		gives("Sub", lib.Sub(s, dst.Matrix, a.Matrix, b.Matrix), x.apply(func(v F, i, j int) F { return v - y.at(i, j) }))
+		gives("Transpose", lib.Transpose(s, dst.Matrix, place(t, y.transposed(), false).Matrix), y)
+		gives("Scale in place", lib.Scale(s, dst.Matrix, 0.3, dst.Matrix), y.apply(func(v F, _, _ int) F { return v * 0.3 }))
+		gives("Copy", lib.Copy(s, dst.Matrix, a.Matrix), x)
+		gives("ScaleDiagonal", lib.ScaleDiagonal(s, dst.Matrix, 0.3), x.apply(func(v F, i, j int) F { return when(i == j, v*0.3, v) }))
+		for _, half := range []lib.Triangle{lib.Lower, lib.Upper} {
+			kept := x.triangle(half)
+			if gives("CopyTriangle", lib.CopyTriangle(s, dst.Matrix, a.Matrix, half), kept); rows == cols {
+				gives("Mirror", lib.Mirror(s, dst.Matrix, half), kept.apply(func(v F, i, j int) F { return when(v == 0, x.at(j, i), v) }))
+			}
+		}
+		got, err := lib.Download(t.Ctx, s, b.Matrix)
+		t.Must(err)
+		check.Equal(t, fmt.Sprint("Download", size), got.Data, y.data)
+	}
+}
+
+func wantElement(t *check.T, err, cause error, row, col int) {
+	e, ok := errors.AsType[*lib.ElementError](err)
+	if !ok {
+		t.Must(err)
+	}
+	if !ok || !errors.Is(err, cause) || e.Row != row || e.Col != col {
+		t.Errorf("got %v, want %q at row %d, column %d", err, cause, row, col)
+	}
+}
+
+func checks[F lib.Float](t *check.T) {
+	const n = 37
+	x := noise[F](n, n, 1)
+	x = x.apply(func(v F, i, j int) F { return v + x.at(j, i) })
+	x.data[1], x.data[n] = F(math.Inf(1)), F(math.Inf(1))
+	m := place(t, x, true).Matrix
+	t.Must(errors.Join(lib.CheckNaN(t.Ctx, t.Stream, m), lib.CheckSymmetric(t.Ctx, t.Stream, m, 0), lib.CheckDiagonal(t.Ctx, t.Stream, m)))
+
+	x.data[9*n+2] += 0.25
+	x.data[30*n+4], x.data[31*n+3] = F(math.NaN()), F(math.NaN())
+	x.data[20*n+20], x.data[33*n+33] = F(math.Copysign(0, -1)), 0
+	m = place(t, x, true).Matrix
+	wantElement(t, lib.CheckNaN(t.Ctx, t.Stream, m), lib.ErrNaN, 30, 4)
+	wantElement(t, lib.CheckSymmetric(t.Ctx, t.Stream, m, 0.2), lib.ErrAsymmetric, 2, 9)
+	wantElement(t, lib.CheckSymmetric(t.Ctx, t.Stream, m, 0.3), lib.ErrAsymmetric, 3, 31)
+	wantElement(t, lib.CheckDiagonal(t.Ctx, t.Stream, m), lib.ErrSingular, 20, 20)
+}
+
+func products[F lib.Float](t *check.T) {
+	for n, size := range [][3]int{{0, 2, 3}, {2, 0, 3}, {1, 1, 1}, {1, 131, 1}, {7, 5, 3}, {64, 16, 64}, {67, 33, 131}, {65, 47, 2}} {
+		x, y := noise[F](size[0], size[1], 1), noise[F](size[1], size[2], 2)
+		a, b, dst := place(t, x, n&1 != 0), place(t, y, n&2 != 0), place(t, noise[F](size[0], size[2], 3), n%3 == 0)
+		t.Must(lib.Mul(t.Stream, dst.Matrix, a.Matrix, b.Matrix))
+		dst.holds(t, fmt.Sprint("Mul", size), x.times(y))
+
+		dst = place(t, noise[F](size[0], size[0], 3), false)
+		t.Must(lib.MulTranspose(t.Stream, dst.Matrix, a.Matrix))
+		dst.holds(t, fmt.Sprint("MulTranspose", size), x.times(x.transposed()))
+
+		v, out := noise[F](size[1], 1, 4), check.Upload(t, noise[F](size[0], 1, 5).data)
+		t.Must(lib.MulVec(t.Stream, out, a.Matrix, check.Upload(t, v.data)))
+		check.Holds(t, fmt.Sprint("MulVec", size), out, x.times(v).data)
+	}
+
+	// This product underflows to -0, which the padding of a tile must not disturb.
+	tiny := F(math.Ldexp(1, int(when[F](F(1)+0x1p-30 == 1, -100, -600))))
+	x, y := model[F]{1, 1, []F{-tiny}}, model[F]{1, 1, []F{tiny}}
+	dst := place(t, x, false)
+	t.Must(lib.Mul(t.Stream, dst.Matrix, place(t, x, false).Matrix, place(t, y, false).Matrix))
+	dst.holds(t, "underflow", model[F]{1, 1, []F{F(math.Copysign(0, -1))}})
+}
+
+// sides lie on and around the size of a panel and of a tile.
+var sides = []int{0, 1, 2, 31, 32, 33, 101}
+
+// dominant returns a matrix whose diagonal outweighs the rest.
+func dominant[F lib.Float](n int) model[F] {
+	return noise[F](n, n, 1).apply(func(v F, i, j int) F { return when(i == j, v+F(n+1), v) })
+}
+
+// only puts NaN in the triangle that is not to be read.
+func only[F lib.Float](m model[F], half lib.Triangle) model[F] {
+	return m.triangle(half).apply(func(v F, _, _ int) F { return when(v == 0, F(math.NaN()), v) })
+}
+
+func solves[F lib.Float](t *check.T) {
+	for k, n := range sides {
+		for _, half := range []lib.Triangle{lib.Lower, lib.Upper} {
+			x, y := dominant[F](n), noise[F](n, 5, 2)
+			m, dst := place(t, only(x, half), k%2 == 0), place(t, y, k%3 == 0)
+			t.Must(lib.SolveTriangular(t.Ctx, t.Stream, dst.Matrix, m.Matrix, half, dst.Matrix))
+			dst.holds(t, fmt.Sprint("SolveTriangular ", n, half), x.solve(half, y))
+
+			dst = place(t, x, false)
+			t.Must(lib.InvertTriangular(t.Ctx, t.Stream, dst.Matrix, m.Matrix, half))
+			dst.holds(t, fmt.Sprint("InvertTriangular ", n, half), x.solve(half, identity[F](n, n)).triangle(half))
+		}
+	}
+	x := dominant[F](5)
+	x.data[3*5+3] = 0
+	dst := place(t, x, false)
+	wantElement(t, lib.InvertTriangular(t.Ctx, t.Stream, dst.Matrix, place(t, x, false).Matrix, lib.Lower), lib.ErrSingular, 3, 3)
+	dst.holds(t, "dst of a singular matrix", x)
+}
+
+func choleskys[F lib.Float](t *check.T) {
+	for k, n := range sides {
+		x := dominant[F](n)
+		a := place(t, only(x, lib.Lower), k%2 == 0)
+		t.Must(lib.Cholesky(t.Ctx, t.Stream, a.Matrix, a.Matrix))
+		a.holds(t, fmt.Sprint("Cholesky ", n), x.cholesky())
+	}
+	for k, pivot := range []F{0, -1, F(math.Inf(1))} {
+		x, at := dominant[F](41), 17*k
+		x.data[at*41+at] = pivot
+		a := place(t, x, false)
+		wantElement(t, lib.Cholesky(t.Ctx, t.Stream, a.Matrix, a.Matrix), lib.ErrNotPositiveDefinite, at, at)
+		a.holds(t, "a matrix that is not positive definite", x)
+	}
+}

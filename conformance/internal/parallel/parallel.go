@@ -1,0 +1,77 @@
+// Package parallel holds the conformance cases of kernelsrc/parallel. Expected
+// values come from plain loops in the documented orders, and from math/big.
+package parallel
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+
+	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	lib "github.com/lockstep-go/lockstep/kernelsrc/parallel"
+)
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library
+
+// Cases returns the cases.
+func Cases() []check.Case {
+	return []check.Case{
+		{Name: "parallel/sum/float32", Run: sums[float32]},
+		{Name: "parallel/sum/float64", Run: sums[float64]},
+		{Name: "parallel/sum/int16", Run: sums[int16]},
+		{Name: "parallel/sum/special", Run: specialSums},
+		{Name: "parallel/extreme/float32", Run: extremes[float32]},
+		{Name: "parallel/extreme/float64", Run: extremes[float64]},
+		{Name: "parallel/extreme/int8", Run: extremes[int8]},
+		{Name: "parallel/extreme/uint64", Run: extremes[uint64]},
+		{Name: "parallel/scan/float32", Run: scans[float32]},
+		{Name: "parallel/scan/float64", Run: scans[float64]},
+		{Name: "parallel/scan/int", Run: scans[int]},
+		{Name: "parallel/group", Run: groups},
+		{Name: "parallel/compact", Run: compaction},
+		{Name: "parallel/count", Run: counts},
+		{Name: "parallel/histogram", Run: histograms},
+		{Name: "parallel/sort/float32", Run: sorts[float32]},
+		{Name: "parallel/sort/float64", Run: sorts[float64]},
+		{Name: "parallel/sort/int8", Run: sorts[int8]},
+		{Name: "parallel/sort/uint32", Run: sorts[uint32]},
+		{Name: "parallel/sort/int64", Run: sorts[int64]},
+		{Name: "parallel/exact/sum/float32", Run: exactSums[float32]},
+		{Name: "parallel/exact/sum/float64", Run: exactSums[float64]},
+		{Name: "parallel/exact/split", Run: splitSums},
+		{Name: "parallel/exact/scatter/float32", Run: scatterAdds[float32]},
+		{Name: "parallel/exact/scatter/float64", Run: scatterAdds[float64]},
+		{Name: "parallel/exact/kernel", Run: accumulatorsInKernels},
+	}
+}
+
+// lengths are empty, odd and prime, and lie on and around the sizes of groups,
+// tiles and blocks.
+var lengths = []int{0, 1, 2, 3, 31, 257, 2047, 2048, 2049, 8192, 8193, 24593}
+
+// numbers returns n numbers. The floats differ in size and sign, so that another
+// order of addition gives other bits.
+func numbers[T lib.Number](n int) []T {
+	r, x := rand.New(rand.NewPCG(uint64(n), 1)), make([]T, n)
+	for i := range x {
+		if x[i] = T(r.Uint64()); isFloat[T]() {
+			x[i] = T(math.Ldexp(float64(r.Int64()-1<<62), r.IntN(12)-68))
+		}
+	}
+	return x
+}
+
+func isFloat[T lib.Number]() bool { return reflect.Zero(reflect.TypeFor[T]()).CanFloat() }
+
+var (
+	minusZero = math.Copysign(0, -1)
+	nan       = math.Float64frombits(0x7ff8000000000000)
+)
+
+// canonical returns x as a kernel would store it.
+func canonical[T lib.Number](x T) T {
+	if math.IsNaN(float64(x)) {
+		return T(nan)
+	}
+	return x
+}

@@ -1,0 +1,90 @@
+// Package job strings together the launches of one library call, with their
+// scratch memory and their first error.
+//
+// Of this module, it imports only the root package.
+package job
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lockstep-go/lockstep"
+)
+
+// A Job is one call of a library function.
+type Job struct {
+	Stream  *lockstep.Stream
+	err     error
+	scratch []lockstep.AnyBuffer
+}
+
+// Run calls body, gives its scratch memory back to the pool, and returns its
+// first error under the function's name.
+func Run(name string, s *lockstep.Stream, body func(*Job)) error {
+	j := &Job{Stream: s}
+	body(j)
+	for _, b := range j.scratch {
+		j.Note(b.Close()) // queued work keeps it alive
+	}
+	if j.err != nil {
+		return fmt.Errorf("%s: %w", name, j.err)
+	}
+	return nil
+}
+
+// OK reports whether all has gone well so far.
+func (j *Job) OK() bool { return j.err == nil }
+
+// Note records err, unless the job has failed already, and returns [Job.OK].
+func (j *Job) Note(err error) bool {
+	if j.err == nil {
+		j.err = err
+	}
+	return j.err == nil
+}
+
+// Require notes a [lockstep.ErrArgument] unless cond holds, and returns [Job.OK].
+func (j *Job) Require(cond bool, format string, args ...any) bool {
+	if !cond {
+		j.Note(fmt.Errorf("%w: %s", lockstep.ErrArgument, fmt.Sprintf(format, args...)))
+	}
+	return j.OK()
+}
+
+// Scratch returns n zeros that last until the job ends. Like the functions
+// below it does nothing in a job that has failed, and returns nil, which every
+// launch refuses.
+func Scratch[T any](j *Job, n int) (b *lockstep.Buffer[T]) {
+	if j.OK() {
+		var err error
+		if b, err = lockstep.Alloc[T](j.Stream, n); j.Note(err) {
+			j.scratch = append(j.scratch, b)
+		}
+	}
+	return b
+}
+
+// As returns a view of b as elements of type U.
+func As[U, T any](j *Job, b *lockstep.Buffer[T]) (view *lockstep.Buffer[U]) {
+	if j.OK() {
+		var err error
+		view, err = lockstep.Reinterpret[U](b)
+		j.Note(err)
+	}
+	return view
+}
+
+// Fetch waits for the job's stream, and returns elements lo to hi-1 of b, or
+// zeros on failure.
+func Fetch[T any](ctx context.Context, j *Job, b *lockstep.Buffer[T], lo, hi int) []T {
+	out := make([]T, hi-lo)
+	if j.OK() {
+		if part, err := b.Slice(lo, hi); j.Note(err) {
+			j.Note(lockstep.Read(ctx, j.Stream, out, part))
+		}
+	}
+	return out
+}
+
+// Pieces returns how many pieces of the given size cover n.
+func Pieces(n, size int) int { return (n + size - 1) / size }

@@ -1,0 +1,72 @@
+package linalg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// What an [ElementError] can hold.
+var (
+	ErrNaN                 = errors.New("not a number")
+	ErrAsymmetric          = errors.New("not symmetric")
+	ErrSingular            = errors.New("zero on the diagonal")
+	ErrNotPositiveDefinite = errors.New("not positive definite")
+)
+
+// An ElementError says what is wrong with a matrix, and the first place where it
+// shows, going row by row and counting from 0.
+type ElementError struct {
+	Row, Col int
+	Err      error
+}
+
+func (e *ElementError) Error() string {
+	return fmt.Sprintf("%v at row %d, column %d", e.Err, e.Row, e.Col)
+}
+
+// Unwrap returns e.Err.
+func (e *ElementError) Unwrap() error { return e.Err }
+
+// CheckNaN returns an [ElementError] if m holds a NaN.
+func CheckNaN[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) error {
+	return job.Run("linalg.CheckNaN", s, func(j *job.Job) {
+		if n, found := search(ctx, j, flawNaN, m, 0); found {
+			j.Note(&ElementError{n / m.cols, n % m.cols, ErrNaN})
+		}
+	})
+}
+
+// CheckSymmetric returns an [ElementError] if an element of the square m is neither
+// equal to its mirror image nor within tolerance of it.
+func CheckSymmetric[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F], tolerance F) error {
+	return job.Run("linalg.CheckSymmetric", s, func(j *job.Job) {
+		requireSquare(j, "m", m)
+		j.Require(tolerance >= 0, "the tolerance is %v", tolerance)
+		if n, found := search(ctx, j, flawAsymmetry, m, tolerance); found {
+			j.Note(&ElementError{n / m.cols, n % m.cols, ErrAsymmetric})
+		}
+	})
+}
+
+// CheckDiagonal returns an [ElementError] if m has a zero on its diagonal.
+func CheckDiagonal[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) error {
+	return job.Run("linalg.CheckDiagonal", s, func(j *job.Job) { checkDiagonal(ctx, j, m) })
+}
+
+func checkDiagonal[F Float](ctx context.Context, j *job.Job, m Matrix[F]) {
+	if n, found := search(ctx, j, flawZero, m.diagonal(), 0); found {
+		j.Note(&ElementError{n, n, ErrSingular})
+	}
+}
+
+// search returns the number of the first flawed element.
+func search[F Float](ctx context.Context, j *job.Job, what flaw, m Matrix[F], tolerance F) (int, bool) {
+	first := job.Scratch[uint64](j, 1)
+	j.Note(launchFind(j.Stream, m.grid(), first, what, m.data, m.layout, tolerance))
+	complement := job.Fetch(ctx, j, first, 0, 1)[0]
+	return int(^complement), complement != 0
+}

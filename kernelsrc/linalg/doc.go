@@ -1,0 +1,20 @@
+// Package linalg is dense linear algebra in float32 and float64, with the same
+// bits on every device.
+//
+// A [Matrix] is row-major with a stride, as in gonum, so a mat.Dense goes in as
+// it is:
+//
+//	a, err := linalg.Upload(s, linalg.General[float64](dense.RawMatrix()))
+//
+// Every sum of products is one chain of fused multiply-adds, in the order that
+// its function states. Any tiling that keeps the chains gives the same bits.
+//
+// A destination must not overlap an operand, except that it may be the very same
+// view where a function says so. Functions that take a context wait for the
+// stream; the others only queue work. Scratch memory, where a function takes any
+// from the device's pool, is stated.
+//
+// Of this module, the package imports only the root package and kernel.
+package linalg
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

@@ -1,0 +1,49 @@
+package linalg
+
+import (
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// Mul sets dst to the product of a and b. Pass a.T() or b.T() for a transpose.
+//
+// The order: dst(i, j) starts at +0, and becomes FMA(a(i, k), b(k, j), itself) for
+// k from 0 upward.
+func Mul[F Float](s *lockstep.Stream, dst, a, b Matrix[F]) error {
+	return checkedProduct("linalg.Mul", s, dst, a, b)
+}
+
+// MulTranspose sets dst to a times its own transpose, in the order of [Mul]. The
+// result is exactly symmetric.
+func MulTranspose[F Float](s *lockstep.Stream, dst, a Matrix[F]) error {
+	return checkedProduct("linalg.MulTranspose", s, dst, a, a.T())
+}
+
+// MulVec sets dst to the product of a and the vector x, in the order of [Mul].
+func MulVec[F Float](s *lockstep.Stream, dst *lockstep.Buffer[F], a Matrix[F], x *lockstep.Buffer[F]) error {
+	return job.Run("linalg.MulVec", s, func(j *job.Job) {
+		j.Require(x.Len() == a.cols, "a is %s, so x must have %d elements, not %d", a.shape(), a.cols, x.Len())
+		j.Require(dst.Len() == a.rows, "a is %s, so dst must have %d elements, not %d", a.shape(), a.rows, dst.Len())
+		requireApart(j, Matrix[F]{dst, layout{rows: 1, cols: dst.Len(), rowStep: dst.Len(), colStep: 1}}, "a", a)
+		if j.Require(!dst.Overlaps(x), "dst overlaps x") {
+			j.Note(launchProductVector(s, lockstep.Grid(a.rows), dst, a.data, a.layout, x))
+		}
+	})
+}
+
+func checkedProduct[F Float](name string, s *lockstep.Stream, dst, a, b Matrix[F]) error {
+	return job.Run(name, s, func(j *job.Job) {
+		j.Require(a.cols == b.rows, "a is %s and b is %s, but a must have as many columns as b has rows", a.shape(), b.shape())
+		requireShape(j, "dst", dst, a.rows, b.cols)
+		requireApart(j, dst, "a", a)
+		requireApart(j, dst, "b", b)
+		multiply(j, assign, dst, a, b)
+	})
+}
+
+func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
+	if j.OK() {
+		grid := lockstep.Grid(job.Pieces(c.cols, tile)*side, job.Pieces(c.rows, tile)*side)
+		j.Note(launchProduct(j.Stream, grid, how, c.data, c.layout, a.data, a.layout, b.data, b.layout))
+	}
+}

@@ -1,0 +1,62 @@
+package parallel
+
+import (
+	"context"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// maxCells is the most cells that a buffer is summed into. Several keep threads
+// from queueing for one.
+const maxCells = 512
+
+// ExactSum returns the true sum of x, rounded as [Accumulator32.Value] does.
+//
+// Scratch: at most 512 accumulators.
+func ExactSum[F Float](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[F]) (F, error) {
+	_, _, size := format[F]()
+	cell := make([]uint32, size)
+	err := addBuffer(ctx, "parallel.ExactSum", s, cell, x)
+	return round[F](cell), err
+}
+
+// AddBuffer adds all of x, as [ExactSum] does. On an error it adds nothing.
+func (a *Accumulator32) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[float32]) error {
+	return addBuffer(ctx, "parallel.Accumulator32.AddBuffer", s, a.cell[:], x)
+}
+
+// AddBuffer adds all of x, as [ExactSum] does. On an error it adds nothing.
+func (a *Accumulator64) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[float64]) error {
+	return addBuffer(ctx, "parallel.Accumulator64.AddBuffer", s, a.cell[:], x)
+}
+
+func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, cell []uint32, x *lockstep.Buffer[F]) error {
+	return job.Run(name, s, func(j *job.Job) {
+		threads := job.Pieces(x.Len(), groupSize*termsPerThread) * groupSize
+		n := min(1+threads/groupSize, maxCells)
+		cells := job.Scratch[uint32](j, n*len(cell))
+		j.Note(launchAccumulate(s, lockstep.Grid(threads), cells, int32(n), x))
+		partial := job.Fetch(ctx, j, cells, 0, n*len(cell))
+		for i := 0; i < n && j.OK(); i++ {
+			addCell(cell, nthCell[F](partial, i))
+		}
+	})
+}
+
+// ScatterAdd adds values[i] to dst[index[i]], for all i. Each element becomes the
+// true sum of its old value and all that it is sent, rounded once, so neither
+// order nor schedule matters. If an index lies outside dst, dst is left as it
+// was and the stream's next wait returns a fault whose thread is that i.
+//
+// Scratch: an accumulator for each element of dst.
+func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F]) error {
+	return job.Run("parallel.ScatterAdd", s, func(j *job.Job) {
+		j.Require(index.Len() == values.Len(), "there are %d indexes and %d values", index.Len(), values.Len())
+		_, _, size := format[F]()
+		cells, failed := job.Scratch[uint32](j, dst.Len()*size), job.Scratch[uint32](j, 1)
+		if j.Note(launchScatter(s, lockstep.Grid(values.Len()), cells, failed, dst.Len(), index, values)) {
+			j.Note(launchSettle(s, lockstep.Grid(dst.Len()), dst, cells, failed))
+		}
+	})
+}

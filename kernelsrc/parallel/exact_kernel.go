@@ -1,0 +1,86 @@
+package parallel
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// An Accumulator32 holds the exact sum of up to 2^64 float32 terms, in 48 bytes.
+// The zero value is an empty sum. Its bytes depend only on which terms it was
+// given, never on their order or grouping.
+//
+// It works in ordinary Go and in kernels, where a buffer of them takes the place
+// of float atomics. Any number of threads or goroutines can call Add and Merge
+// on one at the same time; Value must wait until they are done.
+type Accumulator32 struct{ cell [cell32]uint32 }
+
+// An Accumulator64 is an [Accumulator32] for float64 terms, in 276 bytes.
+type Accumulator64 struct{ cell [cell64]uint32 }
+
+// Add adds x.
+func (a *Accumulator32) Add(x float32) { addTerm(a.cell[:], x) }
+
+// Add adds x.
+func (a *Accumulator64) Add(x float64) { addTerm(a.cell[:], x) }
+
+// Merge adds all the terms of b, which must not be changing, and so is not a.
+func (a *Accumulator32) Merge(b *Accumulator32) { addCell(a.cell[:], b.cell[:]) }
+
+// Merge adds all the terms of b, which must not be changing, and so is not a.
+func (a *Accumulator64) Merge(b *Accumulator64) { addCell(a.cell[:], b.cell[:]) }
+
+// Value returns the sum, rounded once to nearest even. A sum of zero is +0. It is
+// infinite only if the true sum is too large or a term was infinite, and NaN if a
+// term was, or both infinities were.
+func (a *Accumulator32) Value() float32 { return round[float32](a.cell[:]) }
+
+// Value is like [Accumulator32.Value].
+func (a *Accumulator64) Value() float64 { return round[float64](a.cell[:]) }
+
+// nthCell returns one of the cells for F that lie in a buffer.
+func nthCell[F Float](cells []uint32, i int) []uint32 {
+	_, _, size := format[F]()
+	return cells[i*size:][:size]
+}
+
+// termsPerThread is as many as an int64 can take from split.
+const termsPerThread = 256
+
+// accumulate adds x to n cells. Each thread first adds its share on its own.
+//
+//lockstep:kernel name=launchAccumulate types=float32 types=float64
+func accumulate[F Float](t kernel.Thread, cells []uint32, n int32, x []F) {
+	cell := nthCell[F](cells, int(int32(t.X()&(1<<30-1))%n))
+	var sums [cell64]int64
+	var flags uint32
+	first := t.X()/groupSize*(groupSize*termsPerThread) + t.X()%groupSize
+	for i := first; i < min(first+groupSize*termsPerThread, len(x)); i += groupSize {
+		digit, low, high, flag := split(x[i])
+		if sums[digit] += low; high != 0 {
+			sums[digit+1] += high
+		}
+		flags |= flag
+	}
+	for digit := range len(cell) - 1 {
+		deposit(cell, digit, sums[digit])
+	}
+	raise(cell, flags)
+}
+
+//lockstep:kernel name=launchScatter types=float32,int32 types=float64,int32
+func scatter[F Float, I Integer](t kernel.Thread, cells []uint32, failed []uint32, n int, index []I, values []F) {
+	i := int(index[t.X()])
+	if i < 0 || i >= n {
+		kernel.AtomicOr(&failed[0], 1)
+		panic("parallel.ScatterAdd: the index at this thread's position is outside dst")
+	}
+	addTerm(nthCell[F](cells, i), values[t.X()])
+}
+
+//lockstep:kernel name=launchSettle types=float32 types=float64
+func settle[F Float](t kernel.Thread, dst []F, cells []uint32, failed []uint32) {
+	if i := t.X(); failed[0] == 0 {
+		cell := nthCell[F](cells, i)
+		addTerm(cell, dst[i])
+		if sum := round[F](cell); sum != dst[i] {
+			dst[i] = sum
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package parallel
+
+import (
+	"context"
+	"math"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// Min returns the least element of x, which must not be empty. As in Go's min,
+// a NaN wins and -0 is less than +0.
+//
+// Scratch, here and in the three functions below: 16 bytes for 8192 elements.
+func Min[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (T, error) {
+	_, v, err := extreme(ctx, "parallel.Min", s, x, false)
+	return v, err
+}
+
+// Max is like [Min], for the greatest element.
+func Max[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (T, error) {
+	_, v, err := extreme(ctx, "parallel.Max", s, x, true)
+	return v, err
+}
+
+// ArgMin returns the first index of the element that [Min] returns.
+func ArgMin[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (int, error) {
+	i, _, err := extreme(ctx, "parallel.ArgMin", s, x, false)
+	return i, err
+}
+
+// ArgMax returns the first index of the element that [Max] returns.
+func ArgMax[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (int, error) {
+	i, _, err := extreme(ctx, "parallel.ArgMax", s, x, true)
+	return i, err
+}
+
+func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *lockstep.Buffer[T], greatest bool) (index int, v T, err error) {
+	o := orderOf[T]()
+	if greatest {
+		o.flip = ^o.flip
+	}
+	err = job.Run(name, s, func(j *job.Job) {
+		least := job.Scratch[candidate](j, job.Pieces(x.Len(), block))
+		byWord[T](leastAs[uint8, T], leastAs[uint16, T], leastAs[uint32, T], leastAs[uint64, T])(j, least, x, o)
+		if !j.Require(x.Len() > 0, "x is empty") {
+			return
+		}
+		best := candidate{math.MaxUint64, x.Len()}
+		for _, c := range job.Fetch(ctx, j, least, 0, least.Len()) {
+			best = lesser(best, c)
+		}
+		index, v = best.index, job.Fetch(ctx, j, x, best.index, best.index+1)[0]
+	})
+	if math.IsNaN(float64(v)) {
+		v = T(math.Float32frombits(nan32))
+	}
+	return index, v, err
+}
+
+func leastAs[W word, T Number](j *job.Job, least *lockstep.Buffer[candidate], x *lockstep.Buffer[T], o order) {
+	j.Note(launchLeastInBlocks(j.Stream, groups(least.Len()), least, job.As[W](j, x), o))
+}

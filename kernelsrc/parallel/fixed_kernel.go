@@ -1,0 +1,156 @@
+package parallel
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// An exact sum is kept in a cell: a two's complement integer in units of the
+// least subnormal, as 32-bit digits from the lowest up, and then a word of
+// flags. It has 64 bits to spare above the greatest float.
+//
+// The sum of integers is the same in any order, and each has one spelling, so
+// cells need only 32-bit atomic additions and no normalising.
+const (
+	cell32 = (277+64+1+31)/32 + 1
+	cell64 = (2098+64+1+31)/32 + 1
+
+	sawNaN, sawPlusInf, sawMinusInf = 1, 2, 4
+
+	nan32 = 0x7fc00000
+)
+
+// format returns the bits in the fraction and exponent of an F, and the words in its cell.
+func format[F Float]() (fraction, exponent uint32, cell int) {
+	if _, narrow := any(F(0)).(float32); narrow {
+		return 23, 8, cell32
+	}
+	return 52, 11, cell64
+}
+
+func toBits[F Float](x F) uint64 {
+	if x, narrow := any(x).(float32); narrow {
+		return uint64(math.Float32bits(x))
+	}
+	return math.Float64bits(float64(x))
+}
+
+func fromBits[F Float](b uint64) F {
+	if _, narrow := any(F(0)).(float32); narrow {
+		return F(math.Float32frombits(uint32(b)))
+	}
+	return F(math.Float64frombits(b))
+}
+
+// split returns x as low at one digit plus high at the next, or as a flag. Both
+// are below 2^55 in size, and high is 0 for a float32.
+func split[F Float](x F) (digit int, low, high int64, flag uint32) {
+	fraction, exponent, _ := format[F]()
+	b := toBits(x)
+	m, e, negative := int64(b&(1<<fraction-1)), uint32(b>>fraction)&(1<<exponent-1), b>>(fraction+exponent) != 0
+	switch {
+	case e == 1<<exponent-1 && m != 0:
+		return 0, 0, 0, sawNaN
+	case e == 1<<exponent-1 && negative:
+		return 0, 0, 0, sawMinusInf
+	case e == 1<<exponent-1:
+		return 0, 0, 0, sawPlusInf
+	case e > 0:
+		m, e = m|1<<fraction, e-1
+	}
+	if negative {
+		m = -m
+	}
+	if fraction < 32 {
+		return int(e / 32), m << (e % 32), 0, 0
+	}
+	return int(e / 32), int64(uint32(m << (e % 32))), m >> (32 - e%32), 0
+}
+
+// deposit adds v to a cell at the given digit, atomically. Whoever makes a digit
+// overflow carries the one.
+func deposit(cell []uint32, digit int, v int64) {
+	for ; v != 0 && digit < len(cell)-1; digit++ {
+		d := uint32(v)
+		if v >>= 32; d != 0 && kernel.AtomicAdd(&cell[digit], d) > ^d {
+			v++
+		}
+	}
+}
+
+func raise(cell []uint32, flags uint32) {
+	if flags != 0 {
+		kernel.AtomicOr(&cell[len(cell)-1], flags)
+	}
+}
+
+func addTerm[F Float](cell []uint32, x F) {
+	digit, low, high, flag := split(x)
+	deposit(cell, digit, low)
+	deposit(cell, digit+1, high)
+	raise(cell, flag)
+}
+
+func addCell(cell, other []uint32) {
+	for digit, d := range other[:len(other)-1] {
+		deposit(cell, digit, int64(d))
+	}
+	raise(cell, other[len(other)-1])
+}
+
+// round returns the F nearest to a cell's sum.
+func round[F Float](cell []uint32) F {
+	fraction, exponent, _ := format[F]()
+	infinity, sign := uint64(1<<exponent-1)<<fraction, uint64(1)<<(fraction+exponent)
+	digits := cell[:len(cell)-1]
+	switch cell[len(digits)] {
+	case 0:
+	case sawPlusInf:
+		return fromBits[F](infinity)
+	case sawMinusInf:
+		return fromBits[F](infinity | sign)
+	default:
+		return fromBits[F](infinity | 1<<(fraction-1))
+	}
+
+	lowest := 0
+	for digits[lowest] == 0 {
+		if lowest++; lowest == len(digits) {
+			return 0
+		}
+	}
+	if int32(digits[len(digits)-1]) >= 0 {
+		sign = 0
+	}
+	// size returns a digit of the sum's absolute value.
+	size := func(i int) uint64 {
+		switch {
+		case i < lowest || i >= len(digits):
+			return 0
+		case sign == 0:
+			return uint64(digits[i])
+		case i == lowest:
+			return uint64(-digits[i])
+		default:
+			return uint64(^digits[i])
+		}
+	}
+	highest := len(digits) - 1
+	for size(highest) == 0 {
+		highest--
+	}
+
+	// Dropping n bits leaves the significand, and n is the exponent's field less
+	// the one that the leading bit adds. That holds for subnormals too.
+	n := max(32*highest+bits.Len64(size(highest))-int(fraction)-1, 0)
+	half := n - 1 // the position of the first bit dropped
+	digit, shift := half>>5, uint32(half&31)
+	window := (size(digit)|size(digit+1)<<32)>>shift | size(digit+2)<<(64-shift)
+	b := uint64(n)<<fraction + window>>1
+	if inexact := 32*lowest+bits.TrailingZeros32(digits[lowest]) < half; window&1 != 0 && (inexact || b&1 != 0) {
+		b++
+	}
+	return fromBits[F](min(b, infinity) | sign)
+}

@@ -1,0 +1,33 @@
+package parallel
+
+import (
+	"math"
+	"reflect"
+
+	"github.com/lockstep-go/lockstep"
+)
+
+// groups returns the grid of n groups.
+func groups(n int) lockstep.Shape { return lockstep.Grid(n * groupSize) }
+
+// orderOf returns the ascending order of T. For floats it is IEEE 754's totalOrder.
+func orderOf[T Number]() order {
+	o := order{sign: 1 << (reflect.TypeFor[T]().Bits() - 1), infinity: math.MaxUint64}
+	var zero T
+	switch any(zero).(type) {
+	case float32:
+		o.negative, o.infinity = o.sign-1, uint64(math.Float32bits(float32(math.Inf(1))))
+	case float64:
+		o.negative, o.infinity = o.sign-1, math.Float64bits(math.Inf(1))
+	}
+	if zero-1 < 0 {
+		o.flip = o.sign
+	}
+	return o
+}
+
+// byWord picks the version of a function for the widest word that makes up a T.
+// For a number that is a word of its own size.
+func byWord[T, F any](for8, for16, for32, for64 F) F {
+	return map[int]F{1: for8, 2: for16, 4: for32, 8: for64}[reflect.TypeFor[T]().Align()]
+}

@@ -1,0 +1,52 @@
+package parallel
+
+// The element types.
+type (
+	// Number is any integer or float.
+	Number interface{ Integer | Float }
+	// Integer is any integer.
+	Integer interface {
+		int8 | int16 | int32 | int64 | int | uint | word
+	}
+	// Float is either float.
+	Float interface{ float32 | float64 }
+
+	// A word holds the bits of another type.
+	word interface {
+		uint8 | uint16 | uint32 | uint64
+	}
+)
+
+// groupSize is the size of all the package's groups. No result depends on it.
+const groupSize = 256
+
+func add[T Number](a, b T) T { return a + b }
+
+// nothing returns the number that changes no sum. For floats that is -0.
+func nothing[T Number]() T {
+	var zero T
+	return -zero
+}
+
+// term returns x[i], or nothing past the end.
+func term[T Number](x []T, i int) T {
+	if i < len(x) {
+		return x[i]
+	}
+	return nothing[T]()
+}
+
+// An order turns the bits of numbers into unsigned keys that sort alike.
+type order struct {
+	sign     uint64 // the top bit
+	flip     uint64 // toggled in all
+	negative uint64 // toggled too where the top bit is set
+	infinity uint64 // the greatest magnitude that is no NaN
+}
+
+func key[W word](o order, bits W) W {
+	if bits&W(o.sign) != 0 {
+		bits ^= W(o.negative)
+	}
+	return bits ^ W(o.flip)
+}

@@ -1,0 +1,48 @@
+package parallel
+
+import (
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// InclusiveScan sets dst[i] to the sum of x[0] to x[i]. The two are equally long,
+// and either the same buffer or apart. Integers wrap.
+//
+// The order: the first n elements are cut into pieces by the binary digits of n,
+// so 13 are cut into 8, 4 and 1. Each piece is added pairwise, neighbours first,
+// and the pieces are then added from left to right.
+//
+// Scratch: one element in 2047.
+func InclusiveScan[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
+	return checkedScan("parallel.InclusiveScan", s, dst, x, 1)
+}
+
+// ExclusiveScan sets dst[0] to 0, and dst[i] to what [InclusiveScan] gives for i-1.
+func ExclusiveScan[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
+	return checkedScan("parallel.ExclusiveScan", s, dst, x, 0)
+}
+
+func checkedScan[T Number](name string, s *lockstep.Stream, dst, x *lockstep.Buffer[T], shift int) error {
+	return job.Run(name, s, func(j *job.Job) {
+		j.Require(dst.Len() == x.Len(), "dst has %d elements and x has %d", dst.Len(), x.Len())
+		if j.Require(dst == x || !dst.Overlaps(x), "dst overlaps x; to work in place, pass one buffer as both") {
+			scan(j, dst, x, shift, 0)
+		}
+	})
+}
+
+// scan is scanTiles on any length.
+func scan[T Number](j *job.Job, dst, x *lockstep.Buffer[T], shift int, first T) {
+	tiles := job.Pieces(x.Len()+shift, tile)
+	var starts *lockstep.Buffer[T]
+	if tiles > 1 {
+		starts = job.Scratch[T](j, tiles)
+		j.Note(launchSumTiles(j.Stream, groups(tiles), starts, x))
+		scan(j, starts, starts, 0, nothing[T]())
+	} else {
+		starts = job.Scratch[T](j, 0)
+	}
+	if j.OK() {
+		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, shift, first))
+	}
+}
