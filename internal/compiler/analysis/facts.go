@@ -66,7 +66,7 @@ func (f *facts) narrow(v *ir.Value, r Range) {
 		return
 	}
 	f.narrowed = append(f.narrowed, narrowing{v, f.now[v.ID]})
-	f.now[v.ID] = f.now[v.ID].meet(r)
+	f.now[v.ID] = f.now[v.ID].Meet(r)
 	if v.Op == ir.SExt {
 		f.narrow(v.Args[0], r)
 	}

@@ -29,11 +29,12 @@ func (r Range) Within(s Range) bool { return s.Lo <= r.Lo && r.Hi <= s.Hi }
 // Has reports whether n lies in r.
 func (r Range) Has(n int64) bool { return r.Lo <= n && n <= r.Hi }
 
-func (r Range) union(s Range) Range { return Range{min(r.Lo, s.Lo), max(r.Hi, s.Hi)} }
+// Union returns the least range that holds r and s.
+func (r Range) Union(s Range) Range { return Range{min(r.Lo, s.Lo), max(r.Hi, s.Hi)} }
 
-// meet returns the common part of r and s. If there is none, the code in
+// Meet returns the common part of r and s. If there is none, the code in
 // question never runs, and r is as good as anything.
-func (r Range) meet(s Range) Range {
+func (r Range) Meet(s Range) Range {
 	if m := (Range{max(r.Lo, s.Lo), min(r.Hi, s.Hi)}); m.Lo <= m.Hi {
 		return m
 	}
@@ -49,7 +50,7 @@ func corners(a, b Range, f func(x, y int64) (int64, bool)) (Range, bool) {
 		if !ok {
 			return r, false
 		}
-		r = r.union(Range{n, n})
+		r = r.Union(Range{n, n})
 	}
 	return r, true
 }
@@ -64,16 +65,16 @@ func mul(x, y int64) (int64, bool) {
 	return x * y, x == 0 || x*y/x == y && (x != -1 || y != math.MinInt64)
 }
 
-// arithmetic returns the range of op's integer result, of type t, on operands
+// Arithmetic returns the range of op's integer result, of type t, on operands
 // in a and b.
-func arithmetic(op ir.Op, t ir.Type, a, b Range) Range {
+func Arithmetic(op ir.Op, t ir.Type, a, b Range) Range {
 	if r, ok := unwrapped(op, t, a, b); ok && r.Within(Full(t)) {
 		return r
 	}
 	return Full(t)
 }
 
-// unwrapped is arithmetic as if nothing wrapped. It may fail.
+// unwrapped is Arithmetic as if nothing wrapped. It may fail.
 func unwrapped(op ir.Op, t ir.Type, a, b Range) (Range, bool) {
 	natural := a.Lo >= 0 && b.Lo >= 0
 	if (op == ir.Shl || op == ir.ShrS || op == ir.ShrU) && !b.Within(Range{0, int64(t.Bits() - 1)}) {
@@ -124,7 +125,7 @@ func unwrapped(op ir.Op, t ir.Type, a, b Range) (Range, bool) {
 	case ir.RemS:
 		r := Range{min(a.Lo, 0), max(a.Hi, 0)}
 		if b.Lo >= 0 && b.Hi > 0 {
-			r = r.meet(Range{1 - b.Hi, b.Hi - 1})
+			r = r.Meet(Range{1 - b.Hi, b.Hi - 1})
 		}
 		return r, true
 	case ir.RemU:

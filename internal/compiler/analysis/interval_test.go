@@ -29,7 +29,7 @@ func TestArithmeticIsSound(t *testing.T) {
 				continue
 			}
 			got := to.Signed(ir.Eval(op, to, from, uint64(x)&from.Mask(), uint64(y)&from.Mask(), 0))
-			if want := arithmetic(op, to, a, b); !want.Has(got) {
+			if want := Arithmetic(op, to, a, b); !want.Has(got) {
 				t.Fatalf("%s %s of %d in %v and %d in %v is %d, outside %v", from, op, x, a, y, b, got, want)
 			}
 		}

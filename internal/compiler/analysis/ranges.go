@@ -91,7 +91,7 @@ func (w *rangeWalk) region(r ir.Region) {
 		case v.Op == ir.Break || v.Op == ir.Continue:
 			w.left[v.Target.ID] = w.left[v.Target.ID] || v.Op == ir.Break
 			for i, to := range v.Receivers() {
-				w.passed[to.ID] = w.passed[to.ID].union(w.at(v.Args[i]))
+				w.passed[to.ID] = w.passed[to.ID].Union(w.at(v.Args[i]))
 			}
 		case v.Op == ir.Check:
 			w.check(v.Args[0])
@@ -128,7 +128,7 @@ func (w *rangeWalk) construct(v *ir.Value) {
 		w.region(v.Body)
 	}
 	for _, r := range v.Results {
-		w.define(r, Full(r.Type).meet(w.passed[r.ID]))
+		w.define(r, Full(r.Type).Meet(w.passed[r.ID]))
 	}
 }
 
@@ -146,7 +146,7 @@ func (w *rangeWalk) loop(v *ir.Value) {
 	for i, p := range v.Params {
 		r, full := w.at(v.Args[i]), Full(p.Type)
 		if w.tighten {
-			r = r.union(w.passed[p.ID])
+			r = r.Union(w.passed[p.ID])
 		} else {
 			if w.grows[p.ID].down || w.hopeless {
 				r.Lo = full.Lo
@@ -178,7 +178,7 @@ func (w *rangeWalk) instruction(v *ir.Value) Range {
 	case !v.Type.IsInt() && v.Type != ir.Bool:
 		return Full(v.Type)
 	case v.Op == ir.Select:
-		return w.arm(v, true).union(w.arm(v, false))
+		return w.arm(v, true).Union(w.arm(v, false))
 	case v.Op == ir.Load || v.Op == ir.Arg:
 		return memRange(v.Mem)
 	case v.Op == ir.Len:
@@ -186,7 +186,7 @@ func (w *rangeWalk) instruction(v *ir.Value) Range {
 	case ir.Global <= v.Op && v.Op <= ir.GroupSize:
 		return w.coordinate(v)
 	case v.Op.IsArithmetic():
-		return arithmetic(v.Op, v.Type, w.operands[v.ID][0], w.operands[v.ID][1])
+		return Arithmetic(v.Op, v.Type, w.operands[v.ID][0], w.operands[v.ID][1])
 	default:
 		return Full(v.Type)
 	}
