@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/conformance"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 )
@@ -22,7 +23,7 @@ func TestDevices(t *testing.T) {
 				case conformance.Failed:
 					t.Fatal(result.Err)
 				case conformance.Skipped:
-					if dev.Info().Kind == "CPU" && strings.HasPrefix(c.Name(), "language/") {
+					if dev.Info().Kind == backend.CPU && strings.HasPrefix(c.Name(), "language/") {
 						t.Fatalf("a CPU has the whole language, but: %s", result.Reason)
 					}
 					t.Skip(result.Reason)

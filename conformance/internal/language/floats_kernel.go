@@ -97,11 +97,11 @@ func floatChoices[F kernel.Float](t kernel.Thread, in []F, out []floatChoice[F])
 	out[place(t)] = floatChoice[F]{choices(x, zero), choices(x, -zero), choices(x, 1), choices(x, in[t.Y()])}
 }
 
-type floatFunctions[F kernel.Float] struct{ Neg, Abs, Sqrt, Floor, Ceil, Trunc, RoundToEven F }
+type floatFunctions[F kernel.Float] struct{ Neg, NegNeg, Abs, Sqrt, Floor, Ceil, Trunc, RoundToEven F }
 
 func applyFloat[F kernel.Float](x F) floatFunctions[F] {
 	return floatFunctions[F]{
-		-x, kernel.Abs(x), kernel.Sqrt(x), kernel.Floor(x), kernel.Ceil(x), kernel.Trunc(x), kernel.RoundToEven(x),
+		-x, - -x, kernel.Abs(x), kernel.Sqrt(x), kernel.Floor(x), kernel.Ceil(x), kernel.Trunc(x), kernel.RoundToEven(x),
 	}
 }
 

@@ -42,7 +42,7 @@ var memoryCases = feature("memory",
 			x, y := p != 0, q != 0
 			return truths{x, !x, x == y, !x, x && y, x, x, x}
 		})
-		t.launch("bools", grid(n), true, becomes(a, a), becomes(b, b), yields(want...))
+		t.launch("bools", grid(n), a[0], becomes(a, a), becomes(b, b), yields(want...))
 	}},
 	entry{"aliases", func(t trial) {
 		in := each(small(threads), func(x int) int32 { return int32(x) })
