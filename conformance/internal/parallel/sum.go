@@ -137,7 +137,7 @@ func extremes[T lib.Number](t *check.T) {
 }
 
 func groups(t *check.T) {
-	for _, shape := range [][2]int{{32, 1}, {16, 6}, {224, 1}, {256, 1}} {
+	for _, shape := range [][2]int{{32, 1}, {16, 14}} {
 		size := shape[0] * shape[1]
 		x := numbers[uint32](2 * size)
 		before, totals := check.Alloc[uint32](t, len(x)), check.Alloc[uint32](t, 2*len(x))

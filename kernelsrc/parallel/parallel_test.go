@@ -1,0 +1,153 @@
+package parallel_test
+
+// Results are checked by the conformance cases. These tests cover bad input,
+// stored accumulators, and sizes too large for that suite.
+
+import (
+	"encoding/hex"
+	"errors"
+	"flag"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
+)
+
+var large = flag.Bool("large", false, "run the tests that take 9 GiB of each device")
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func failure[T any](_ T, err error) error { return err }
+
+func TestBadInput(t *testing.T) {
+	ctx, s := t.Context(), devicetest.Open(t, "cpu").Stream()
+	x, short, none := must(lockstep.Upload(s, []float32{3, 1, 2})), must(lockstep.Alloc[float32](s, 2)), must(lockstep.Alloc[float32](s, 0))
+	values, keep := must(lockstep.Upload(s, []uint32{1, 2, 3})), must(lockstep.Upload(s, []bool{true, true, true}))
+	foreign := must(lockstep.Alloc[uint32](devicetest.Open(t, "cpu").Stream(), 3))
+	for want, err := range map[string]error{
+		"x has 3 elements and y has 2":     failure(parallel.Dot(ctx, s, x, short)),
+		"y is nil":                         failure(parallel.Dot(ctx, s, none, nil)),
+		"nil":                              failure(parallel.Sum[float32](ctx, s, nil)),
+		"must have one":                    parallel.SumInto(s, short, x),
+		"parallel.ArgMax: invalid":         failure(parallel.ArgMax(ctx, s, none)),
+		"dst has 2 elements and x has 3":   parallel.InclusiveScan(s, short, x),
+		"dst overlaps x;":                  parallel.ExclusiveScan(s, must(x.Slice(1, 3)), must(x.Slice(0, 2))),
+		"3 elements are kept":              failure(parallel.Compact(ctx, s, short, x, keep)),
+		"dst overlaps x or keep":           failure(parallel.Compact(ctx, s, x, x, keep)),
+		"counts overlaps x":                parallel.Count(s, values, values),
+		"cannot lay 3 bins from 1 to 1":    parallel.Histogram(s, values, x, 1, 1),
+		"cannot lay 3 bins from 0 to +Inf": parallel.Histogram(s, values, x, 0, float32(math.Inf(1))),
+		"3 keys and 2 values":              parallel.SortPairs(s, x, short),
+		"read-only":                        parallel.SortPairs(s, x, values.ReadOnly()),
+		"device":                           parallel.SortPairs(s, x, foreign),
+		"parallel.Sort: ":                  parallel.Sort(s, x.ReadOnly()),
+		"3 indexes and 2 values":           parallel.ScatterAdd(s, x, values, short),
+	} {
+		if !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want ErrArgument with %q", err, want)
+		}
+	}
+	if got := must(lockstep.Download(ctx, s, x)); [3]float32(got) != [3]float32{3, 1, 2} {
+		t.Errorf("refused calls changed x to %v", got)
+	}
+}
+
+func TestScratchGoesBack(t *testing.T) {
+	dev := devicetest.Open(t, "cpu")
+	s := dev.Stream()
+	x := must(lockstep.Alloc[uint8](s, 5000))
+	before := dev.Memory().InUse
+	if err := errors.Join(parallel.Sort(s, x), parallel.InclusiveScan(s, x, x), failure(parallel.Sum(t.Context(), s, x))); err != nil {
+		t.Fatal(err)
+	}
+	if after := dev.Memory().InUse; after != before {
+		t.Errorf("%d bytes were in use, and now %d", before, after)
+	}
+}
+
+func TestStoredAccumulator(t *testing.T) {
+	// -1.5 is -3 * 2^148 units. The words follow from the documented format.
+	stored := must(hex.DecodeString("4c5341430120" + strings.Repeat("00", 16) + "0000d0ff" + strings.Repeat("ff", 24) + "00000000" + "bc24c654"))
+	var a, b parallel.Accumulator32
+	a.Add(-1.5)
+	if got := must(a.MarshalBinary()); string(got) != string(stored) {
+		t.Errorf("stored as %x, want %x", got, stored)
+	}
+	if err := b.UnmarshalBinary(stored); err != nil || b.Value() != -1.5 {
+		t.Fatalf("read back %v, %v", b.Value(), err)
+	}
+	changed := func(i int) []byte { return append(append(stored[:i:i], stored[i]+1), stored[i+1:]...) }
+	for want, data := range map[string][]byte{
+		"no accumulator": nil, "format 2": changed(4), "for float64": must(parallel.Accumulator64{}.MarshalBinary()),
+		"57 bytes": stored[:57], "checksum": changed(9),
+	} {
+		if err := b.UnmarshalBinary(data); !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) || b != a {
+			t.Errorf("got %v and %v, want %q and no change", err, b.Value(), want)
+		}
+	}
+}
+
+func TestAccumulatorFromGoroutines(t *testing.T) {
+	var a parallel.Accumulator64
+	var wg sync.WaitGroup
+	for i := range 8 {
+		wg.Go(func() {
+			for range 10000 {
+				a.Add(float64(i) - 3.25) // the running sum keeps crossing zero
+			}
+		})
+	}
+	if wg.Wait(); a.Value() != 20000 {
+		t.Errorf("got %v, want 20000", a.Value())
+	}
+}
+
+// TestDeepScan has tiles of tiles of tiles.
+func TestDeepScan(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		if dev.Info().ID == "cpu:reference" && !*large {
+			t.Skip("slow; needs -large")
+		}
+		s, x := dev.Stream(), must(lockstep.Alloc[float32](dev.Stream(), 2048*2048+3))
+		defer x.Close()
+		if err := errors.Join(lockstep.Fill(s, x, 1), parallel.InclusiveScan(s, x, x)); err != nil {
+			t.Fatal(err)
+		}
+		for i, v := range must(lockstep.Download(t.Context(), s, x)) {
+			if v != float32(i+1) {
+				t.Fatalf("element %d is %v", i, v)
+			}
+		}
+	})
+}
+
+func TestPast2To31(t *testing.T) {
+	if !*large {
+		t.Skip("needs -large")
+	}
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		if dev.Info().ID == "cpu:reference" {
+			t.Skip("would take many minutes")
+		}
+		const n = 1<<31 + 1<<13
+		ctx, s, x := t.Context(), dev.Stream(), must(lockstep.Alloc[float32](dev.Stream(), n))
+		defer x.Close()
+		if err := errors.Join(lockstep.Fill(s, x, 1), lockstep.Fill(s, must(x.Slice(n-1, n)), 1025)); err != nil {
+			t.Fatal(err)
+		}
+		// No partial sum of these needs rounding.
+		sum, exact, last := must(parallel.Sum(ctx, s, x)), must(parallel.ExactSum(ctx, s, x)), must(parallel.ArgMax(ctx, s, x))
+		if sum != n+1024 || exact != n+1024 || last != n-1 {
+			t.Errorf("got the sums %f and %f and the index %d, want %d and %d", sum, exact, last, n+1024, n-1)
+		}
+	})
+}
