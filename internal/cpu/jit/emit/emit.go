@@ -1,0 +1,116 @@
+// Package emit lays out the blocks of a function, and has an instruction set
+// encode them. It defines the interface that each instruction set implements.
+//
+// Of this module, the package imports only ir, lir and regalloc.
+package emit
+
+import (
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
+)
+
+// An ISA is an instruction set.
+type ISA interface {
+	lir.Machine
+	// Name returns the name that users know it by.
+	Name() string
+	// NewAssembler returns an assembler whose labels are those below a number.
+	NewAssembler(labels int) Assembler
+}
+
+// A Label is a place in the code.
+type Label int
+
+// An Assembler encodes instructions whose values have been allocated.
+type Assembler interface {
+	// Bind puts a label here. If a loop starts, it may align the code first.
+	Bind(l Label, loop bool)
+	// Instr encodes an instruction that is no Guard and ends no block, or a Return.
+	Instr(in *lir.Instr)
+	// Move encodes a move. It leaves the Spare register alone, unless that is its target.
+	Move(m lir.Move)
+	// Jump encodes a jump.
+	Jump(to Label)
+	// Branch encodes a jump that is taken if the condition of test has the given outcome.
+	Branch(test *lir.Instr, outcome bool, to Label)
+	// Finish returns the code.
+	Finish() Code
+}
+
+// Code is position-independent machine code. Go calls it at the address that
+// a frame's Resume holds, with the frame and an amount of fuel, and gets back
+// the frame that ran last. A fresh frame resumes at the start of Text.
+type Code struct {
+	Text []byte
+	// Leave is the offset in Text of code that returns to Go at once.
+	Leave int
+	// Data is the offset in Text at which the instructions end and their constants start.
+	Data int
+}
+
+// Func encodes f, whose values have been allocated.
+func Func(f *lir.Func, isa ISA) Code {
+	moves := make([][]lir.Move, len(f.Blocks))
+	for i, b := range f.Blocks {
+		moves[i] = regalloc.Moves(b, isa)
+	}
+	// A block that only jumps forward is left out. Its label is its target's.
+	labels := make([]Label, len(f.Blocks))
+	for i := len(labels) - 1; i >= 0; i-- {
+		labels[i] = Label(i)
+		if b := f.Blocks[i]; i > 0 && len(b.Instrs)+len(moves[i]) == 0 && b.End.Op == lir.Jump && b.Succs[0].Index > i {
+			labels[i] = labels[b.Succs[0].Index]
+		}
+	}
+	var order []*lir.Block
+	for heat := lir.Hot; heat <= lir.Cold; heat++ {
+		for i, b := range f.Blocks {
+			if b.Heat == heat && labels[i] == Label(i) {
+				order = append(order, b)
+			}
+		}
+	}
+	repeated := make([]bool, len(f.Blocks))
+	for _, b := range f.Blocks {
+		if b.Loop != nil && b.Heat == lir.Hot {
+			repeated[labels[b.Loop.Header.Index]] = true
+		}
+	}
+
+	a := isa.NewAssembler(len(labels))
+	for i, b := range order {
+		next := Label(-1)
+		if i+1 < len(order) {
+			next = Label(order[i+1].Index)
+		}
+		a.Bind(Label(b.Index), repeated[b.Index])
+		for _, in := range b.Instrs {
+			if in.Op == lir.Guard {
+				a.Branch(in, false, labels[f.Fallback.Index])
+			} else {
+				a.Instr(in)
+			}
+		}
+		for _, m := range moves[b.Index] {
+			a.Move(m)
+		}
+		if b.End.Op == ir.Return {
+			a.Instr(b.End)
+			continue
+		}
+		to := labels[b.Succs[0].Index]
+		if b.End.Op == lir.Branch {
+			if no := labels[b.Succs[1].Index]; to == next {
+				a.Branch(b.End, false, no)
+			} else {
+				a.Branch(b.End, true, to)
+				to = no
+			}
+		}
+		if to != next {
+			a.Jump(to)
+		}
+	}
+	return a.Finish()
+}

@@ -1,0 +1,13 @@
+//go:build unix
+
+package execmem
+
+import "golang.org/x/sys/unix"
+
+func allocate(size int) ([]byte, error) {
+	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+}
+
+func protect(mem []byte) error { return unix.Mprotect(mem, unix.PROT_READ|unix.PROT_EXEC) }
+
+func release(mem []byte) error { return unix.Munmap(mem) }

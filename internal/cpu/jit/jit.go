@@ -1,0 +1,149 @@
+// Package jit turns a kernel into vector machine code at run time, one thread
+// to a lane.
+//
+// Each stage is a package, and only the last knows an instruction set:
+//
+//	vectorize   what one thread does, to what a batch does, in the form of package lir
+//	regalloc    a register or a slot for each value
+//	emit        the order of the blocks, and the interface of an instruction set
+//	amd64       the bytes
+//
+// This package picks the size of a batch, and runs the code. The code returns
+// to Go whenever it has burnt a ration of fuel, because Go cannot preempt it.
+//
+// Of this module, the package imports only its stages, exec, interp and ir.
+package jit
+
+import (
+	"errors"
+	"sync"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/cpu/interp"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/execmem"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+)
+
+var host = sync.OnceValues(func() (emit.ISA, error) {
+	isa, err := hostISA()
+	if err != nil {
+		return nil, err
+	}
+	probe, err := execmem.Map([]byte{0})
+	if err != nil {
+		return nil, err
+	}
+	return isa, probe.Close()
+})
+
+// Available returns the name of the instruction set that the JIT uses on this
+// host, or why it cannot run here.
+func Available() (isa string, err error) {
+	h, err := host()
+	if err != nil {
+		return "", err
+	}
+	return h.Name(), nil
+}
+
+// Compile returns the code of k, which must not change afterwards.
+//
+// Machine code is specific to a [vectorize.Layout]. Compile makes that for the
+// usual one, if the kernel has one, and launches make others as they need them.
+func Compile(k *ir.Kernel) (exec.Code, error) {
+	isa, err := host()
+	if err != nil {
+		return nil, err
+	}
+	c := &code{kernel: k, isa: isa, lanes: preferredLanes(k, isa), variants: map[vectorize.Layout]exec.Code{}}
+	if !k.UsesGroups || k.Group != [3]int{} {
+		layout := c.layout(&exec.Launch{Grid: [3]int{c.lanes, 1, 1}, Group: k.Group})
+		if c.variants[layout], err = newProgram(k, layout, isa); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// code is a kernel, and its machine code for each layout so far.
+type code struct {
+	kernel *ir.Kernel
+	isa    emit.ISA
+	lanes  int
+
+	mu       sync.Mutex
+	variants map[vectorize.Layout]exec.Code
+}
+
+// preferredLanes returns the best size for k's batches. Two vectors in flight
+// hide most of the latency of each other's instructions, and more only run out
+// of registers.
+func preferredLanes(k *ir.Kernel, isa emit.ISA) int {
+	if k.UsesSubgroups {
+		return frame.MaxLanes
+	}
+	var count [ir.Ref]int
+	k.Body.Walk(func(v *ir.Value) { count[v.Type]++ })
+	if one := isa.VectorBytes() / 4; count[ir.F64] > count[ir.F32] {
+		return one
+	}
+	return isa.VectorBytes() / 2
+}
+
+func (c *code) layout(l *exec.Launch) vectorize.Layout {
+	layout := vectorize.Layout{Lanes: c.lanes, Task: [3]int{1, 1, 1}}
+	if c.kernel.UsesGroups {
+		// A batch that stays within a row is worth more than a second vector.
+		one, width := c.isa.VectorBytes()/4, l.Group[0]
+		if !c.kernel.UsesSubgroups && width%c.lanes != 0 && (width%one == 0 || width*l.Group[1]*l.Group[2] < one) {
+			layout.Lanes = one
+		}
+		layout.Task = l.Group
+		return layout
+	}
+	// Neighbours along x are mostly neighbours in memory, which makes up for some idle lanes.
+	axis := 0
+	for other, size := range l.Grid {
+		if l.Grid[0] < c.lanes/4 && size > l.Grid[axis] {
+			axis = other
+		}
+	}
+	layout.Task[axis] = c.lanes
+	return layout
+}
+
+// variant returns the code for a launch. If the host has no memory left for
+// it, the interpreter does the same work more slowly.
+func (c *code) variant(l *exec.Launch) exec.Code {
+	layout := c.layout(l)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	v := c.variants[layout]
+	if v == nil {
+		var err error
+		if v, err = newProgram(c.kernel, layout, c.isa); err != nil {
+			v = interp.New(c.kernel)
+		}
+		c.variants[layout] = v
+	}
+	return v
+}
+
+// Tasks implements [exec.Code].
+func (c *code) Tasks(l *exec.Launch) int { return c.variant(l).Tasks(l) }
+
+// Run implements [exec.Code].
+func (c *code) Run(l *exec.Launch, lo, hi int) exec.Fault { return c.variant(l).Run(l, lo, hi) }
+
+// Close implements [exec.Code].
+func (c *code) Close() error {
+	var errs []error
+	for _, v := range c.variants {
+		errs = append(errs, v.Close())
+	}
+	clear(c.variants)
+	return errors.Join(errs...)
+}

@@ -1,0 +1,124 @@
+package lir
+
+import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+
+// An Op is one of the operations below, or one of package ir, which a vector
+// applies to each lane. These differ from their meaning there:
+//
+//   - Const: a scalar is Imm, and the bytes of a vector or mask are Data.
+//   - Floats are always vectors. A comparison gives a mask of its operands'
+//     width, or the scalar 0 or 1.
+//   - The count of a vector shift may be a scalar constant.
+//   - DivU is the only division. It is scalar, and its divisor is never zero.
+//   - A scalar Select gives Args[2] if Cond holds of Args[0] and Args[1], and
+//     otherwise Args[3].
+//   - SExt, ZExt, SToFloat and FloatConv to a 64-bit vector or mask convert the
+//     lower half of a 32-bit one, or the upper half if Imm is 1. Narrow and
+//     FloatConv to 32 bits join two operands.
+//   - SToFloat takes 32-bit integers, and FloatToS gives them, from float32.
+//   - An access is to the address Args[0] + Args[1]<<Shift + Imm, where Args[1]
+//     may be nil. It stores Args[2]. Vectors are contiguous, and need no alignment.
+//   - AtomicAdd, AtomicSwap and AtomicCAS are the only atomics, and are scalar.
+//   - Return ends the batch's coroutine.
+type Op = ir.Op
+
+// The operations that package ir lacks.
+const (
+	Frame     Op = 128 + iota // the address of the batch's frame
+	Invariant                 // a scalar Load of memory that never changes
+	AndNot                    // Args[0] &^ Args[1], of vectors or masks
+	MulWide                   // the product of the low halves of 64-bit lanes, unsigned
+	Ctz                       // trailing zeros of a scalar that is not zero
+	Truncate                  // FloatToS, but unspecified out of range
+	Splat                     // a scalar in every lane
+	First                     // lane 0
+	Bits                      // a bit for each lane of a mask
+	Shuffle                   // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
+	Permute                   // the 32-bit lanes of Args[0] that the low bits of Args[1] number
+
+	LoadSplat   // a scalar Load into every lane
+	Gather      // a Load whose Args[1] is a vector, signed; lanes outside the mask Args[3] are not read
+	StoreMasked // a Store of the lanes in the mask Args[3]
+
+	Guard  // jumps to the function's Fallback unless Cond holds of Args[0] and Args[1]
+	Pause  // returns to Go, and keeps all registers
+	Poll   // burns Imm units of fuel, and pauses if none is left
+	Switch // goes on with the next frame, and keeps no register
+
+	Jump   // to Succs[0]
+	Branch // to Succs[0] if Cond holds of Args[0] and Args[1], otherwise to Succs[1]
+)
+
+var opNames = [...]string{
+	"frame", "invariant", "andnot", "mulwide", "ctz", "truncate", "splat", "first", "bits", "shuffle", "permute",
+	"loadsplat", "gather", "storemasked", "guard", "pause", "poll", "switch", "jump", "branch",
+}
+
+// Name returns the name of op.
+func Name(op Op) string {
+	if op < Frame {
+		return op.String()
+	}
+	return opNames[op-Frame]
+}
+
+// isPure reports whether op can run anywhere that its operands are known.
+func isPure(op Op) bool { return op.IsArithmetic() || Frame <= op && op <= Permute }
+
+// hasEffect reports whether op must run even if nothing uses its result.
+func hasEffect(op Op) bool { return ir.Store <= op && op <= ir.AtomicCAS || op >= StoreMasked }
+
+// A Type is the type of a register. Whether lanes hold floats is up to operations.
+type Type uint8
+
+// The types. A vector or mask has lanes of 32 or 64 bits.
+const (
+	Void Type = iota
+	I32       // its upper half is zero
+	I64
+	V32
+	V64
+	M32
+	M64
+)
+
+func (t Type) String() string {
+	return [...]string{"void", "i32", "i64", "v32", "v64", "m32", "m64"}[t]
+}
+
+// IsScalar reports whether t is I32 or I64.
+func (t Type) IsScalar() bool { return t == I32 || t == I64 }
+
+// IsMask reports whether t is M32 or M64.
+func (t Type) IsMask() bool { return t >= M32 }
+
+// Wide reports whether t, or each of its lanes, has 64 bits.
+func (t Type) Wide() bool { return t == I64 || t == V64 || t == M64 }
+
+// Bits returns the width of t, or of each of its lanes.
+func (t Type) Bits() int { return t.Int().Bits() }
+
+// Int returns the integer type as wide as t or its lanes.
+func (t Type) Int() ir.Type {
+	if t.Wide() {
+		return ir.I64
+	}
+	return ir.I32
+}
+
+// Scalar returns the scalar type as wide as t or its lanes.
+func (t Type) Scalar() Type { return I32 + (t-I32)%2 }
+
+// Vector returns the vector type whose lanes are as wide as t or its lanes.
+func (t Type) Vector() Type { return V32 + (t-I32)%2 }
+
+// Mask returns the mask type whose lanes are as wide as t or its lanes.
+func (t Type) Mask() Type { return M32 + (t-I32)%2 }
+
+// Truth returns the type of a comparison of two values of type t.
+func (t Type) Truth() Type {
+	if t.IsScalar() {
+		return I32
+	}
+	return t.Mask()
+}

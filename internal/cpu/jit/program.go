@@ -1,0 +1,73 @@
+package jit
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/execmem"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+)
+
+// A program is the machine code of a kernel for one layout.
+type program struct {
+	vectorize.Layout
+	kernel    *ir.Kernel
+	text      *execmem.Mapping
+	leave     uintptr // see emit.Code
+	tables    []byte
+	frameSize int
+	runners   sync.Pool
+}
+
+func newProgram(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) (exec.Code, error) {
+	f, tables := vectorize.Kernel(k, layout, isa)
+	frameSize := regalloc.Allocate(f, isa)
+	code := emit.Func(f, isa)
+	text, err := execmem.Map(code.Text)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{Layout: layout, kernel: k, text: text, leave: text.Address() + uintptr(code.Leave), frameSize: frameSize}
+	p.tables = padded(len(tables))
+	copy(p.tables, tables)
+	p.runners.New = func() any { return newRunner(p) }
+	return p, nil
+}
+
+// padded returns aligned memory that has [frame.Pad] spare bytes on both sides.
+// Go's heap does not move, so generated code can hold on to its address.
+func padded(size int) []byte {
+	mem := make([]byte, size+2*frame.Pad+frame.Align)
+	return mem[frame.Pad+int(-address(mem)%frame.Align):][:size]
+}
+
+func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
+
+// tasks returns the number of a launch's tasks along each axis.
+func (p *program) tasks(l *exec.Launch) (tasks [3]int64) {
+	for axis, size := range p.Task {
+		tasks[axis] = int64((l.Grid[axis] + size - 1) / size)
+	}
+	return tasks
+}
+
+// Tasks implements [exec.Code].
+func (p *program) Tasks(l *exec.Launch) int {
+	tasks := p.tasks(l)
+	return int(tasks[0] * tasks[1] * tasks[2])
+}
+
+// Run implements [exec.Code].
+func (p *program) Run(l *exec.Launch, lo, hi int) exec.Fault {
+	r := p.runners.Get().(*runner)
+	defer p.runners.Put(r)
+	return r.run(l, int64(lo), int64(hi))
+}
+
+// Close implements [exec.Code].
+func (p *program) Close() error { return p.text.Close() }

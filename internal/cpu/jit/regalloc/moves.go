@@ -1,0 +1,54 @@
+package regalloc
+
+import "github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+
+// Moves returns the moves that give the parameters of a jump's target their
+// values, in an order that overwrites nothing too soon.
+func Moves(jump *lir.Block, m lir.Machine) []lir.Move {
+	type place struct {
+		class lir.Class
+		loc   lir.Loc
+	}
+	var wanted []lir.Move
+	for i, out := range jump.Outs {
+		if p := jump.Succs[0].Params[i]; out != nil && out.Loc != p.Loc {
+			wanted = append(wanted, lir.Move{Type: p.Type, To: p.Loc, From: out.Loc, Const: out})
+		}
+	}
+	if len(wanted) < 2 {
+		return wanted
+	}
+	source := func(i int) place { return place{m.Class(wanted[i].Type), wanted[i].From} }
+	target := func(i int) place { return place{m.Class(wanted[i].Type), wanted[i].To} }
+	readers, writer := map[place]int{}, map[place]int{} // among the moves still to make
+	for i := range wanted {
+		readers[source(i)]++
+		writer[target(i)] = i
+	}
+
+	moves := make([]lir.Move, 0, len(wanted))
+	var saved place // what the spare register stands in for
+	// unwind makes the move into p if nothing more reads p, and then those that this frees.
+	unwind := func(p place) {
+		for i, ok := writer[p]; ok && readers[p] == 0; i, ok = writer[p] {
+			delete(writer, p)
+			move := wanted[i]
+			if p = source(i); p == saved && move.From.Kind != lir.Nowhere {
+				move.From = lir.Loc{Kind: lir.Spare}
+			}
+			moves = append(moves, move)
+			readers[p]--
+		}
+	}
+	for i := range wanted {
+		unwind(target(i))
+	}
+	for i, move := range wanted { // only cycles are left
+		if _, ok := writer[target(i)]; ok {
+			saved, readers[target(i)] = target(i), 0
+			moves = append(moves, lir.Move{Type: move.Type, To: lir.Loc{Kind: lir.Spare}, From: move.To})
+			unwind(saved)
+		}
+	}
+	return moves
+}

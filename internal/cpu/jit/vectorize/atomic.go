@@ -1,0 +1,74 @@
+package vectorize
+
+import (
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+// atomic generates v, and returns its result, or nil if nothing uses that.
+func (g *gen) atomic(v *ir.Value) *value {
+	g.clean = false
+	p, x := g.locate(v), g.operand(v, 1)
+	if !g.used[v.ID] && p.offset.isUniform() && v.Op < ir.AtomicSwap {
+		g.update(v.Op, p, p.base(), g.reduce(v.Op.Combiner(), x), nil)
+		return nil
+	}
+	address, first, second := g.addresses(p), g.reader(1, x), func(*lir.Instr) *lir.Instr { return nil }
+	if v.Op == ir.AtomicCAS {
+		second = g.reader(2, g.operand(v, 2))
+	}
+	one := func(lane *lir.Instr) *lir.Instr { return g.update(v.Op, p, address(lane), first(lane), second(lane)) }
+	if !g.used[v.ID] {
+		g.eachLane(func(lane *lir.Instr) { one(lane) })
+		return nil
+	}
+	return g.pack(v.Type, g.collect(p.vectorType(), one))
+}
+
+// reduce combines the active lanes of x into a scalar.
+func (g *gen) reduce(op ir.Op, x *value) *lir.Instr {
+	full := analysis.Full(x.typ)
+	identity := map[ir.Op]int64{ir.And: -1, ir.MinU: -1, ir.MinS: full.Hi, ir.MaxS: full.Lo}[op]
+	vectors := g.vectors(g.blend(g.activeLanes(), x, g.constant(x.typ, identity), full))
+	total := vectors[0]
+	for _, v := range vectors[1:] {
+		total = g.op(op, total, v)
+	}
+	for words := g.perVector(lir.V32) / 2; words >= x.typ.Bits()/32; words /= 2 {
+		total = g.op(op, total, g.pick([]*lir.Instr{total}, func(i int) int { return i ^ words }))
+	}
+	return g.b.Convert(lir.First, scalarType(x.typ), total)
+}
+
+// update generates an atomic on one address, and returns the old value.
+func (g *gen) update(op ir.Op, p place, at lir.Address, x, y *lir.Instr) *lir.Instr {
+	b, t := g.b, x.Type
+	combine := func(old *lir.Instr) *lir.Instr {
+		switch op {
+		case ir.AtomicSwap:
+			return x
+		case ir.AtomicCAS:
+			return b.Select(b.Op(ir.Eq, old, x), y, old)
+		default:
+			return g.op(op.Combiner(), old, x)
+		}
+	}
+	switch {
+	case p.object.Space != ir.Buffer: // no other goroutine sees it
+		old := b.Access(ir.Load, t, p.mem, at)
+		b.Store(p.mem, at, combine(old))
+		return old
+	case op == ir.AtomicAdd || op >= ir.AtomicSwap:
+		return b.Access(op, t, p.mem, at, x, y)
+	}
+	// Most minima and maxima change nothing, and then need not own the cache line.
+	b.Loop()
+	old := b.Access(ir.Load, t, p.mem, at)
+	updated := combine(old)
+	found := g.either(b.Op(ir.Eq, updated, old), func() []*lir.Instr { return []*lir.Instr{old} }, func() []*lir.Instr {
+		return []*lir.Instr{b.Access(ir.AtomicCAS, t, p.mem, at, old, updated)}
+	})
+	g.repeatIf(b.Op(ir.Ne, found[0], old))
+	return old
+}

@@ -1,0 +1,105 @@
+package vectorize
+
+import (
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+// compare returns a comparison of integers.
+func (g *gen) compare(op ir.Op, x, y *value) *value {
+	switch {
+	case x.isConstant() && y.isConstant():
+		return g.fold(op, ir.Bool, x, y)
+	case x.isUniform() && y.isUniform():
+		return g.uniform(ir.Bool, g.b.Op(op, g.scalar(x), g.scalar(y)))
+	case op == ir.Ne || op == ir.LeS || op == ir.LeU:
+		return g.not(g.compare(op.Negated(), y, x))
+	case op == ir.LtU && x.natural() && y.natural():
+		op = ir.LtS
+	}
+	if x.form == linear && y.form == linear {
+		all, none := g.compareEnds(op, x, y)
+		return g.later(all, none, 1, func() []*lir.Instr { return g.compareLanes(op, x, y) })
+	}
+	if x.fits32() != y.fits32() {
+		x, y = g.assumeWithin(x, int32Range), g.assumeWithin(y, int32Range)
+	}
+	return g.pack(ir.Bool, g.compareLanes(op, x, y))
+}
+
+// compareEnds returns the verdicts of Eq, LtS or LtU on linear values, from
+// their least and greatest lanes.
+func (g *gen) compareEnds(op ir.Op, x, y *value) (all, none *lir.Instr) {
+	b := g.b
+	xLo, yLo := g.scalar(x), g.scalar(y)
+	xHi, yHi := b.OpInt(ir.Add, xLo, x.span()), b.OpInt(ir.Add, yLo, y.span())
+	if op == ir.Eq {
+		return b.Int(lir.I32, 0), b.Op(ir.LtU, b.Int(xLo.Type, x.span()+y.span()), b.Op(ir.Sub, yHi, xLo))
+	}
+	ordered := b.Op(ir.And, g.unwrapped(op, x), g.unwrapped(op, y))
+	all, none = g.both(ordered, b.Op(op, xHi, yLo)), g.both(ordered, b.Op(op.Negated(), yHi, xLo))
+	if op == ir.LtU && y.isUniform() {
+		all = g.below(xLo, x.span(), yLo)
+	}
+	return all, none
+}
+
+// both returns whether two scalars are true.
+func (g *gen) both(p, q *lir.Instr) *lir.Instr {
+	if p.Is(1) {
+		return q
+	}
+	return g.b.Op(ir.And, p, q)
+}
+
+// below returns whether all from lo to lo+span are less than limit, unsigned.
+// It takes one comparison, once the rest has been hoisted.
+func (g *gen) below(lo *lir.Instr, span int64, limit *lir.Instr) *lir.Instr {
+	return g.b.Op(ir.LtU, lo, g.b.OpInt(ir.Add, g.by(ir.MaxU, limit, span), -span))
+}
+
+// unwrapped returns whether the lanes of a linear value are in the order of
+// their steps, as LtS or LtU sees them.
+func (g *gen) unwrapped(order ir.Op, v *value) *lir.Instr {
+	// Some lane is active and within bounds, and the others are near it.
+	if v.isUniform() || order == ir.LtS && v.clearOfEnds(v.span()) {
+		return g.b.Int(lir.I32, 1)
+	}
+	return g.b.Op(order, g.scalar(v), g.b.OpInt(ir.Add, g.scalar(v), v.span()))
+}
+
+// compareLanes returns the masks of Eq, LtS or LtU.
+func (g *gen) compareLanes(op ir.Op, x, y *value) []*lir.Instr {
+	if x.fits32() && y.fits32() { // extension by the sign keeps both orders
+		return g.zip(op, g.low(x), g.low(y))
+	}
+	if op != ir.LtU {
+		if threshold := g.threshold(x, y); threshold != nil {
+			return apply(g.spread(x), func(v *lir.Instr) *lir.Instr { return g.op(op, v, threshold) })
+		}
+		if threshold := g.threshold(y, x); threshold != nil {
+			return apply(g.spread(y), func(v *lir.Instr) *lir.Instr { return g.op(op, threshold, v) })
+		}
+	} else if x.fits32() && y.isUniform() && y.natural() {
+		limit := g.splat(g.b.Convert(ir.Narrow, lir.I32, g.by(ir.MinU, g.scalar(y), 1<<31)))
+		return apply(g.low(x), func(v *lir.Instr) *lir.Instr { return g.op(op, v, limit) })
+	}
+	return g.asBool(g.zip(op, g.vectors(x), g.vectors(y)))
+}
+
+// threshold returns a vector that compares with the spread of x as a uniform y
+// does with x, or nil if it knows none.
+func (g *gen) threshold(x, y *value) *lir.Instr {
+	if x.form == packed || !y.isUniform() {
+		return nil
+	}
+	const limit = 1 << 30
+	reach := x.extent()
+	if !reach.Within(analysis.Range{Lo: -limit, Hi: limit}) || !x.clearOfEnds(4*limit) {
+		return nil
+	}
+	b, base := g.b, g.scalar(x)
+	near := g.op(ir.MinS, g.op(ir.MaxS, g.scalar(y), b.OpInt(ir.Add, base, reach.Lo-1)), b.OpInt(ir.Add, base, reach.Hi+1))
+	return g.splat(b.Convert(ir.Narrow, lir.I32, b.Op(ir.Sub, near, base)))
+}

@@ -1,0 +1,324 @@
+package vectorize
+
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+// A scope is a stretch of code at whose end lanes can wait. The kernel is one,
+// and so is each construct. An If has a second, which ends where Else starts,
+// and a Loop has a second, which ends where it repeats.
+type scope struct {
+	receivers []*ir.Value
+	// The edges that reach the end: with a party there that has an active lane,
+	// and with one that may have none.
+	sure, unsure []edge
+
+	entry  *value // the mask at the start
+	heat   lir.Heat
+	faults int  // gen.faults at the start
+	leaks  bool // the lanes at the end may not be those at the start
+}
+
+// A party is the lanes that wait at the end of a scope, and what they bring to
+// its receivers. It never changes.
+type party struct {
+	mask   *value
+	values []*value
+	unsure bool // it may be empty
+}
+
+// A state is what is known of a batch at some point, apart from its active lanes.
+//
+// When those jump, they join the party at the target, and the batch goes on at
+// the innermost scope that has one. If no lanes wait on the way, that is the
+// target itself, so uniform control flow becomes plain branches with no more ado.
+type state struct {
+	waiting []*party // by depth, nil where none waits, and not ending in nil
+	intact  bool     // all lanes are alive
+	clean   bool     // the batch has had no effect yet
+}
+
+// An edge is an open block, and the state at its end.
+type edge struct {
+	block *lir.Block
+	state
+}
+
+func blocks(edges []edge) []*lir.Block {
+	all := make([]*lir.Block, len(edges))
+	for i, e := range edges {
+		all[i] = e.block
+	}
+	return all
+}
+
+func (s state) at(depth int) *party {
+	if depth < len(s.waiting) {
+		return s.waiting[depth]
+	}
+	return nil
+}
+
+// with returns s with another party at a depth, or none.
+func (s state) with(depth int, p *party) state {
+	waiting := make([]*party, max(len(s.waiting), depth+1))
+	copy(waiting, s.waiting)
+	waiting[depth] = p
+	for len(waiting) > 0 && waiting[len(waiting)-1] == nil {
+		waiting = waiting[:len(waiting)-1]
+	}
+	s.waiting = waiting
+	return s
+}
+
+func (g *gen) heat() lir.Heat { return g.b.Here().Heat }
+
+func (g *gen) open(receivers []*ir.Value) *scope {
+	s := &scope{receivers: receivers, entry: g.mask, heat: g.heat(), faults: g.faults}
+	g.scopes = append(g.scopes, s)
+	return s
+}
+
+// jump sends the active lanes, of which there may be none if unsure, to v's target.
+func (g *gen) jump(v *ir.Value, unsure bool) {
+	depth := 0 // lanes that return need not be counted
+	if v.Target != nil {
+		if depth = g.depths[v.Target.ID]; v.Op == ir.Continue {
+			depth++
+		}
+		p, old := &party{mask: g.mask, unsure: unsure}, g.at(depth)
+		for i, to := range v.Receivers() {
+			x := g.value(v.Args[i]).within(g.ranges.Of(to))
+			if old != nil {
+				x = g.blend(g.mask, x, old.values[i], g.ranges.Of(to))
+			}
+			p.values = append(p.values, x)
+		}
+		if old != nil {
+			p.mask, p.unsure = g.logic(ir.Or, old.mask, p.mask), unsure && old.unsure
+		}
+		g.state = g.with(depth, p)
+	}
+	for d := depth + 1; d < len(g.waiting); d++ {
+		g.scopes[d].leaks = true
+	}
+	g.yield()
+}
+
+// yield gives the block away to the innermost scope at which lanes wait.
+func (g *gen) yield() {
+	depth := max(len(g.waiting)-1, 0)
+	if s, e := g.scopes[depth], (edge{g.b.Here(), g.state}); depth > 0 && g.at(depth).unsure {
+		s.unsure = append(s.unsure, e)
+	} else {
+		s.sure = append(s.sure, e)
+	}
+}
+
+// yieldUnless yields in state s if a scalar is zero, and otherwise goes on.
+func (g *gen) yieldUnless(cond *lir.Instr, s state) {
+	heat, now := g.heat(), g.state
+	yes, no := g.b.Fork(cond)
+	g.b.Start(no, max(heat, lir.Aside))
+	g.state = s
+	g.yield()
+	g.b.Start(yes, heat)
+	g.state = now
+}
+
+// close ends the innermost scope, and returns the party that arrives there,
+// now active, or nil if none can. Only if lax may the party be empty.
+func (g *gen) close(lax bool) *party {
+	depth := len(g.scopes) - 1
+	s := g.scopes[depth]
+	if len(s.unsure) > 0 && !lax && (s.leaks || s.faults != g.faults) {
+		hottest := slices.MinFunc(s.unsure, func(x, y edge) int { return int(x.block.Heat) - int(y.block.Heat) })
+		g.merge(s.unsure, max(s.heat, hottest.block.Heat))
+		g.yieldUnless(g.anyActive(g.at(depth).mask), g.with(depth, nil))
+		s.sure, s.unsure = append(s.sure, edge{g.b.Here(), g.state}), nil
+	}
+	edges := slices.Concat(s.sure, s.unsure)
+	if len(edges) > 0 {
+		g.merge(edges, s.heat)
+	}
+	g.scopes = g.scopes[:depth]
+	if len(edges) == 0 {
+		return nil
+	}
+	p := *g.at(depth)
+	if p.unsure = p.unsure && lax; !s.leaks {
+		p.mask = s.entry
+	}
+	g.mask, g.state = p.mask, g.with(depth, nil)
+	return &p
+}
+
+// construct generates v, and reports whether any lane can come out of it.
+func (g *gen) construct(v *ir.Value) bool {
+	g.depths[v.ID] = len(g.scopes)
+	g.open(v.Results)
+	switch v.Op {
+	case ir.Block:
+		g.region(v.Body)
+	case ir.Loop:
+		g.loop(v)
+	default:
+		if cond := g.settle(g.value(v.Args[0])); cond.isUniform() {
+			g.branch(v, cond)
+		} else {
+			g.diverge(v, cond)
+		}
+	}
+	p := g.close(false)
+	if p == nil {
+		return false
+	}
+	for i, r := range v.Results {
+		g.values[r.ID] = p.values[i]
+	}
+	return true
+}
+
+// armHeat keeps an arm of an If out of the straight path if it only jumps away.
+func (g *gen) armHeat(v *ir.Value, arm ir.Region) lir.Heat {
+	if len(arm) == 1 && arm[0].Target != v && arm[0].Op != ir.Continue {
+		return max(g.heat(), lir.Aside)
+	}
+	return g.heat()
+}
+
+// branch generates an If whose condition is uniform.
+func (g *gen) branch(v *ir.Value, cond *value) {
+	switch {
+	case cond.is(1):
+		g.region(v.Body)
+	case cond.is(0):
+		g.region(v.Else)
+	default:
+		mask, before, thenHeat, elseHeat := g.mask, g.state, g.armHeat(v, v.Body), g.armHeat(v, v.Else)
+		yes, no := g.b.Fork(g.scalar(cond))
+		g.b.Start(yes, thenHeat)
+		g.region(v.Body)
+		g.b.Start(no, elseHeat)
+		g.mask, g.state = mask, before
+		g.region(v.Else)
+	}
+}
+
+// diverge generates an If whose lanes may go both ways.
+func (g *gen) diverge(v *ir.Value, cond *value) {
+	// An arm that only hands over results costs less than a test to skip it.
+	isBare := func(arm ir.Region) bool { return len(arm) == 1 && arm[0].Target == v }
+	then, otherwise := v.Body, v.Else
+	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(then) {
+		then, otherwise, cond = otherwise, then, g.not(cond)
+	}
+	all, depth, heat := g.mask, len(g.scopes), g.armHeat(v, then)
+	g.open(nil).leaks = true
+	cond = g.force(cond)
+	g.mask = g.logic(ir.And, all, cond)
+	if !isBare(then) {
+		g.yieldUnless(g.anyActive(g.mask), g.with(depth, &party{mask: all}))
+		g.b.Here().Heat = heat
+	}
+	g.state = g.with(depth, &party{mask: g.logic(ir.And, all, g.not(cond)), unsure: true})
+	if isBare(then) {
+		g.jump(then[0], true)
+	} else {
+		g.region(then)
+	}
+	if p := g.close(isBare(otherwise)); p != nil && p.unsure {
+		g.jump(otherwise[0], true)
+	} else if p != nil {
+		g.region(otherwise)
+	}
+}
+
+// assume reports whether the code that follows may take a scalar to be true,
+// and if so guards it.
+func (g *gen) assume(cond *lir.Instr) bool {
+	switch {
+	case cond.IsConst() || !g.speculating:
+		return cond.Is(1)
+	case g.clean:
+		g.b.Guard(cond)
+	case g.b.Early(cond):
+		g.b.GuardAtStart(cond)
+	default:
+		return false
+	}
+	return true
+}
+
+// either returns what usual gives if a scalar is true, and otherwise what rare
+// gives. Neither may change the mask.
+func (g *gen) either(cond *lir.Instr, usual, rare func() []*lir.Instr) []*lir.Instr {
+	switch {
+	case cond.Is(1):
+		return usual()
+	case cond.Is(0):
+		return rare()
+	}
+	heat := g.heat()
+	yes, no := g.b.Fork(cond)
+	g.b.Start(yes, heat)
+	xs, first := usual(), g.b.Here()
+	g.b.Start(no, lir.Cold)
+	ys := rare()
+	g.b.Join(heat, first, g.b.Here())
+	for i := range xs {
+		xs[i] = g.b.Phi(xs[i], ys[i])
+	}
+	return xs
+}
+
+// unless generates rare, to run if a scalar is zero.
+func (g *gen) unless(cond *lir.Instr, rare func()) {
+	g.either(cond, func() []*lir.Instr { return nil }, func() []*lir.Instr { rare(); return nil })
+}
+
+// check makes the active lanes fault in which cond does not hold.
+func (g *gen) check(cond *value, site int64) {
+	b, restartable := g.b, g.speculating && g.clean
+	exactly := func() {
+		failed := g.active(g.logic(ir.And, g.mask, g.not(cond)))
+		if passed := b.OpInt(ir.Eq, failed, 0); restartable {
+			b.Guard(passed)
+		} else {
+			g.unless(passed, func() {
+				g.fault(failed, site)
+				g.yieldUnless(g.anyActive(g.mask), g.state)
+			})
+		}
+	}
+	switch {
+	case cond.is(1):
+	case cond.isUniform() && restartable:
+		b.Guard(g.scalar(cond))
+	case cond.isUniform():
+		heat, before := g.heat(), g.state
+		pass, fail := b.Fork(g.scalar(cond))
+		b.Start(fail, lir.Cold)
+		g.fault(g.active(g.mask), site)
+		g.yield()
+		b.Start(pass, heat)
+		g.state = before
+	case cond.form != deferred:
+		exactly()
+	case !g.mask.is(1) || !g.assume(cond.all):
+		g.unless(cond.all, exactly)
+	}
+}
+
+// fault has Go note that some lanes have faulted, and take them off those alive.
+func (g *gen) fault(lanes *lir.Instr, site int64) {
+	g.setField(frame.Failed, lanes)
+	g.setField(frame.Site, g.b.Int(lir.I32, site))
+	g.b.Emit(lir.Instr{Op: lir.Pause})
+	g.intact = false
+	g.faults++
+}

@@ -1,0 +1,102 @@
+package vectorize
+
+import (
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+// What no vector instruction does is done lane by lane, through the frame's
+// scratch memory. Operands take its first rows, and the result the last.
+const resultRow = 3
+
+// scratch returns the start of a row.
+func (g *gen) scratch(row int) lir.Address {
+	return g.b.InFrame(frame.Scratch + int64(row*8*frame.MaxLanes))
+}
+
+// scratchLane returns the address of a lane in a row that holds vectors of type t.
+func (g *gen) scratchLane(row int, t lir.Type, lane *lir.Instr) lir.Address {
+	at := g.scratch(row)
+	at.Index, at.Shift = lane, uint8(1+t.Bits()/32)
+	return at
+}
+
+func (g *gen) fillRow(row int, vectors []*lir.Instr) {
+	for i, x := range vectors {
+		g.b.Store(memOf(x.Type), g.scratch(row).Plus(int64(i*g.machine.VectorBytes())), x)
+	}
+}
+
+// reader puts v into a row, and returns a function that gives one of its lanes.
+func (g *gen) reader(row int, v *value) func(lane *lir.Instr) *lir.Instr {
+	if v.isUniform() {
+		x := g.scalar(v)
+		return func(*lir.Instr) *lir.Instr { return x }
+	}
+	vectors := g.parts(v, shape{typ: v.typ, narrow: shapeOf(v).narrow})
+	g.fillRow(row, vectors)
+	t := vectors[0].Type
+	return func(lane *lir.Instr) *lir.Instr {
+		x := g.b.Access(ir.Load, t.Scalar(), memOf(t), g.scratchLane(row, t, lane))
+		if x.Type != scalarType(v.typ) {
+			x = g.b.Convert(ir.SExt, lir.I64, x)
+		}
+		return x
+	}
+}
+
+// maxUnrolled is the size of kernel above which work on single lanes always stays in loops.
+const maxUnrolled = 2000
+
+// unrolls reports whether eachLane passes constants.
+func (g *gen) unrolls() bool {
+	return g.allOn() && g.heat() == lir.Hot && g.k.NumValues() <= maxUnrolled
+}
+
+// eachLane generates body for each active lane, in order.
+func (g *gen) eachLane(body func(lane *lir.Instr)) {
+	b := g.b
+	if g.unrolls() {
+		for lane := range g.Lanes {
+			body(b.Int(lir.I64, int64(lane)))
+		}
+		return
+	}
+	active := g.active(g.mask)
+	b.Loop()
+	left := b.Carry(lir.I32, active)
+	body(b.Convert(ir.ZExt, lir.I64, b.Op(lir.Ctz, left)))
+	left = b.Op(ir.And, left, b.OpInt(ir.Add, left, -1))
+	g.repeatIf(b.OpInt(ir.Ne, left, 0), left)
+}
+
+// collect returns the vectors of type t that hold f of each active lane.
+func (g *gen) collect(t lir.Type, f func(lane *lir.Instr) *lir.Instr) []*lir.Instr {
+	g.eachLane(func(lane *lir.Instr) { g.b.Store(memOf(t), g.scratchLane(resultRow, t, lane), f(lane)) })
+	return g.each(t, func(i int) *lir.Instr {
+		return g.b.Access(ir.Load, t, memOf(t), g.scratch(resultRow).Plus(int64(i*g.machine.VectorBytes())))
+	})
+}
+
+// shuffle returns the x of the given lanes. A subgroup is exactly one batch.
+func (g *gen) shuffle(x, lane *value) *value {
+	if x.isUniform() {
+		return x
+	}
+	sources, n := g.vectors(x), g.perVector(lir.V32)
+	if lane.isConstant() && !lane.isUniform() {
+		return g.pack(ir.I32, g.each(lir.V32, func(i int) *lir.Instr {
+			from := func(j int) int { return int(lane.bias+lane.step(i*n+j)) & (g.Lanes - 1) }
+			lo, hi := from(0)/n, from(0)/n
+			for j := range n {
+				lo, hi = min(lo, from(j)/n), max(hi, from(j)/n)
+			}
+			return g.pick(sources[lo:hi+1], func(j int) int { return from(j) - lo*n })
+		}))
+	}
+	g.fillRow(1, sources)
+	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.Lanes - 1)}))
+	return g.load(place{&ir.Object{Space: ir.Shared}, ir.MemI32, g.scratch(1), g.integerBy(ir.Mul, lane, 4)})
+}

@@ -1,0 +1,198 @@
+package vectorize
+
+import (
+	"math/bits"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+// A place is what the lanes of one access refer to. An active lane's offset is
+// inside the object, and an inactive one's is anything.
+//
+// An inactive lane is never written. It may be read where nobody can tell:
+// inside a buffer, and in the padding around all other memory.
+type place struct {
+	object *ir.Object
+	mem    ir.Mem
+	start  lir.Address // of the object
+	offset *value      // in bytes
+}
+
+// locate returns the place of an access.
+func (g *gen) locate(v *ir.Value) place {
+	o := v.Obj
+	p := place{object: o, mem: v.Mem, offset: g.operand(v, 0)}
+	if o.Space != ir.Buffer {
+		p.offset = p.offset.within(analysis.Range{Hi: int64(max(o.Size-v.Mem.Size(), 0))})
+	}
+	switch o.Space {
+	case ir.Buffer:
+		pointer := g.b.Access(lir.Invariant, lir.I64, ir.MemI64, lir.Address{Base: g.fixedField(frame.Buffers), Disp: 8 * int64(o.Index)})
+		p.start.Base = g.b.Op(ir.Add, pointer, g.argument(ir.MemI64, int64(o.Offset)))
+	case ir.Shared:
+		p.start = lir.Address{Base: g.fixedField(frame.Shared), Disp: int64(o.Offset)}
+	case ir.Table:
+		p.start = lir.Address{Base: g.fixedField(frame.Tables), Disp: g.tables[o]}
+	case ir.Private: // the lanes' copies of each element lie side by side
+		p.start = lir.Address{Base: g.fixedField(frame.Private), Disp: int64(o.Offset * g.Lanes)}
+		p.offset = g.integer(ir.Add, g.integerBy(ir.Mul, p.offset, int64(g.Lanes)), g.lanes(v.Mem.Size()))
+	}
+	return p
+}
+
+// base returns the address to which a linear or scaled offset adds its spread.
+func (p place) base() lir.Address {
+	at := p.start.Plus(p.offset.bias)
+	at.Index = p.offset.root
+	return at
+}
+
+// vectorType returns the type of the vectors that p holds.
+func (p place) vectorType() lir.Type { return vectorType(p.mem.Type()) }
+
+// contiguous reports whether the lanes' elements lie side by side, in order.
+func (p place) contiguous() bool {
+	for lane, step := range p.offset.steps {
+		if step != int64(lane*p.mem.Size()) {
+			return false
+		}
+	}
+	return p.offset.isSloped()
+}
+
+// vector returns the address of the ith vector of a contiguous place.
+func (g *gen) vector(p place, i int) lir.Address {
+	return p.base().Plus(int64(i * g.perVector(p.vectorType()) * p.mem.Size()))
+}
+
+// indexed returns an address and vectors of 32-bit lanes that index it, or no
+// vectors if p's offsets need 64 bits.
+func (g *gen) indexed(p place) (lir.Address, []*lir.Instr) {
+	switch o := p.offset; {
+	case o.form == scaled && o.scale > 0 && 8%o.scale == 0:
+		return lir.Address{Base: g.b.Op(ir.Add, p.start.Base, o.root), Shift: uint8(bits.TrailingZeros64(uint64(o.scale))), Disp: p.base().Disp}, o.vectors
+	case o.form != packed && o.extent().Within(int32Range):
+		return lir.Address{Base: g.b.Op(ir.Add, p.start.Base, o.root), Disp: p.base().Disp}, g.spread(o)
+	case o.fits32():
+		return p.start, g.low(o)
+	default:
+		return p.start, nil
+	}
+}
+
+// addresses returns a function that gives the address of a lane. It takes the first row of scratch.
+func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
+	if p.offset.isUniform() || p.offset.isSloped() && g.unrolls() {
+		return func(lane *lir.Instr) lir.Address { return p.base().Plus(p.offset.step(int(lane.Imm))) }
+	}
+	at, vectors := g.indexed(p)
+	offset := p.offset
+	if vectors != nil {
+		offset = g.extended(ir.I64, vectors)
+	}
+	index := g.reader(0, offset)
+	return func(lane *lir.Instr) lir.Address {
+		at.Index = index(lane)
+		return at
+	}
+}
+
+func (g *gen) load(p place) *value {
+	t := p.mem.Type()
+	switch {
+	case p.offset.isUniform() && t.IsFloat():
+		return g.repeated(t, g.b.Access(lir.LoadSplat, p.vectorType(), p.mem, p.base()))
+	case p.offset.isUniform():
+		return g.uniform(t, g.b.Access(ir.Load, scalarType(t), p.mem, p.base()))
+	}
+	windows, size := g.windows(p)
+	if windows == nil {
+		return g.pack(t, g.gather(p))
+	}
+	read := func() []*lir.Instr {
+		return g.each(p.vectorType(), func(i int) *lir.Instr { return g.readWindow(p, windows[i]) })
+	}
+	if p.object.Space != ir.Buffer || g.allOn() && size == p.offset.span()+int64(p.mem.Size()) {
+		return g.pack(t, read())
+	}
+	inside := g.below(g.scalar(p.offset), size-1, g.b.OpInt(ir.Mul, g.length(p.object), int64(p.object.Size)))
+	if g.mask.is(1) && g.assume(inside) {
+		return g.pack(t, read())
+	}
+	return g.pack(t, g.either(inside, read, func() []*lir.Instr { return g.gather(p) }))
+}
+
+// gather loads the active lanes, wherever they are.
+func (g *gen) gather(p place) []*lir.Instr {
+	if vectors := g.lookUp(p); vectors != nil {
+		return vectors
+	}
+	t, whole := p.vectorType(), p.mem.Size() >= 4
+	at, index := g.indexed(p)
+	switch {
+	case !g.machine.Has(lir.Gather, t) || !whole && p.object.Space == ir.Buffer || index == nil && !t.Wide():
+		address := g.addresses(p)
+		return g.collect(t, func(lane *lir.Instr) *lir.Instr { return g.b.Access(ir.Load, t.Scalar(), p.mem, address(lane)) })
+	case index == nil:
+		index = g.vectors(p.offset)
+	case t.Wide():
+		index = g.widen(ir.SExt, index)
+	}
+	masks := g.masksFor(t, g.vectors(g.activeLanes()))
+	return g.each(t, func(i int) *lir.Instr {
+		at.Index = index[i]
+		return g.element(p.mem, g.b.Access(lir.Gather, t, memOf(t), at, nil, masks[i]), func(int) int64 { return 0 })
+	})
+}
+
+func (g *gen) store(p place, x *value) {
+	b, space := g.b, p.object.Space
+	g.clean = g.clean && space == ir.Private
+	if p.offset.isUniform() && x.isUniform() {
+		b.Store(p.mem, p.base(), g.scalar(x))
+		return
+	}
+	oneByOne := func() {
+		address, element := g.addresses(p), g.reader(1, x)
+		g.eachLane(func(lane *lir.Instr) { b.Store(p.mem, address(lane), element(lane)) })
+	}
+	if !p.contiguous() {
+		oneByOne()
+		return
+	}
+	xs := g.vectors(x)
+	write := func(xs []*lir.Instr) []*lir.Instr {
+		for i, v := range xs {
+			b.Store(p.mem, g.vector(p, i), v)
+		}
+		return nil
+	}
+	// No other goroutine sees shared or private memory, so old values can be written back.
+	blend := func(mask *value) []*lir.Instr {
+		old := g.each(xs[0].Type, func(i int) *lir.Instr { return b.Access(ir.Load, xs[0].Type, p.mem, g.vector(p, i)) })
+		return write(g.selectLanes(mask, xs, old))
+	}
+	switch {
+	case g.allOn() || space == ir.Private && g.mask.is(1):
+		write(xs)
+	case space == ir.Private || space == ir.Shared && g.intact:
+		blend(g.mask)
+	default:
+		g.either(b.Op(ir.Eq, g.active(g.mask), g.allLanes()), func() []*lir.Instr { return write(xs) }, func() []*lir.Instr {
+			switch {
+			case space == ir.Shared:
+				blend(g.activeLanes())
+			case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, xs[0].Type):
+				for i, mask := range g.masksFor(xs[0].Type, g.vectors(g.activeLanes())) {
+					b.Access(lir.StoreMasked, lir.Void, p.mem, g.vector(p, i), xs[i], mask)
+				}
+			default:
+				oneByOne()
+			}
+			return nil
+		})
+	}
+}
