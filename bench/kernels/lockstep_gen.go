@@ -13,10 +13,14 @@ import (
 //go:embed "dense_kernel.go"
 var lockstepText string
 
+//go:embed "fractal_kernel.go"
+var lockstepText2 string
+
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/bench/kernels",
 	Files: []registry.File{
 		{Name: "dense_kernel.go", Text: lockstepText},
+		{Name: "fractal_kernel.go", Text: lockstepText2},
 	},
 })
 
@@ -54,4 +58,21 @@ var lockstep_tiledProduct = lockstep.NewLauncher(lockstepProgram, "tiledProduct"
 
 func _() {
 	var _ func(kernel.Thread, []float32, []float32, []float32, int) = tiledProduct // if this fails, run "go generate"
+}
+
+// Mandelbrot queues the kernel mandelbrot on a stream.
+//
+// mandelbrot counts the steps, up to limit, that each point of the grid takes
+// to escape. The grid covers -2 to 1 along x, and -1.125 to 1.125 along y.
+func Mandelbrot(s *lockstep.Stream, grid lockstep.Shape, steps *lockstep.Buffer[int32], limit int32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, steps)
+	lockstep.ValueArg(call, limit)
+	return lockstep_mandelbrot.Launch(s, grid, call, defs...)
+}
+
+var lockstep_mandelbrot = lockstep.NewLauncher(lockstepProgram, "mandelbrot")
+
+func _() {
+	var _ func(kernel.Thread, []int32, int32) = mandelbrot // if this fails, run "go generate"
 }

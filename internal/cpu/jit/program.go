@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"fmt"
 	"sync"
 	"unsafe"
 
@@ -24,7 +25,12 @@ type program struct {
 	runners   sync.Pool
 }
 
-func newProgram(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) (exec.Code, error) {
+func newProgram(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) (_ exec.Code, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error in the JIT, on kernel %s: %v", k.Name, r)
+		}
+	}()
 	f, tables := vectorize.Kernel(k, layout, isa)
 	frameSize := regalloc.Allocate(f, isa)
 	code := emit.Func(f, isa)

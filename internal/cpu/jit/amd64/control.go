@@ -56,7 +56,9 @@ func (a *assembler) Branch(test *lir.Instr, outcome bool, to emit.Label) {
 // addressOf puts a label's address into rax.
 func (a *assembler) addressOf(l emit.Label) { a.refer(l, 0x48, 0x8d, 0x05) }
 
-func (a *assembler) jumpThrough(field int64) { a.legacy(opcode{code: 0xff}, 4, memory(frameReg, field)) }
+func (a *assembler) jumpThrough(field int64) {
+	a.legacy(opcode{code: 0xff}, 4, memory(frameReg, field))
+}
 
 func (a *assembler) control(in *lir.Instr) {
 	if in.Op == ir.Return {

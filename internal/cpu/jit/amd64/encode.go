@@ -160,7 +160,9 @@ func (a *assembler) vex(op opcode, length byte, r, v reg, o operand, imm []byte)
 }
 
 // extension returns the R, X and B bits.
-func extension(r reg, o operand) byte { return bit(r >= 8)<<2 | bit(o.index >= 8)<<1 | bit(o.base >= 8) }
+func extension(r reg, o operand) byte {
+	return bit(r >= 8)<<2 | bit(o.index >= 8)<<1 | bit(o.base >= 8)
+}
 
 func (a *assembler) modRM(r reg, o operand, imm []byte) {
 	field, base := byte(r&7)<<3, byte(o.base&7)
