@@ -2,6 +2,7 @@ package lockstep_test
 
 import (
 	"context"
+	"strconv"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
@@ -33,4 +34,29 @@ func BenchmarkLaunch(b *testing.B) {
 			})
 		}
 	})
+}
+
+// BenchmarkSpread times launches on the CPU of growing amounts of work, in which
+// later threads take longer. Run it with -cpu to see how they scale.
+func BenchmarkSpread(b *testing.B) {
+	dev := devicetest.Open(b, "cpu")
+	s := dev.Stream()
+	k := kernelOf(b, dev, `//lockstep:kernel
+func k(t kernel.Thread, out []float32, rows int) {
+	x := float32(t.X())
+	for range 8 + 64*t.Y()/rows {
+		x = x*0.5 + 1
+	}
+	out[t.Y()*t.SizeX()+t.X()] = x
+}`)
+	for _, rows := range []int{4, 32, 256, 4096} {
+		b.Run(strconv.Itoa(rows)+"-rows", func(b *testing.B) {
+			out := must(lockstep.Alloc[float32](s, 1024*rows))
+			defer out.Close()
+			for b.Loop() {
+				check(k.Launch(s, lockstep.Grid(1024, rows), out, rows))
+				check(s.Sync(context.Background()))
+			}
+		})
+	}
 }

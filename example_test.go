@@ -108,7 +108,7 @@ func ExampleBuffer_Slice() {
 	b := must(lockstep.Alloc[uint8](s, 6))
 	middle := must(b.Slice(2, 4))
 	check(lockstep.Fill(s, must(lockstep.Reinterpret[uint16](middle)), 0x0201))
-	fmt.Println(must(lockstep.Download(context.Background(), s, b)))
+	fmt.Printf("%d\n", must(lockstep.Download(context.Background(), s, b)))
 	fmt.Println(lockstep.Fill(s, b.ReadOnly(), 0))
 	// Output:
 	// [0 0 1 2 0 0]

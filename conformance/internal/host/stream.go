@@ -144,11 +144,10 @@ func goroutines(t *check.T) {
 	for id := range got {
 		wg.Go(func() {
 			b, err := lockstep.Alloc[int32](t.Stream, 1)
-			defer b.Close()
 			runtime.Gosched()
 			err = errors.Join(err, launchAdd(t.Stream, lockstep.Grid(1), b, b, int32(id)))
 			runtime.Gosched()
-			errs[id] = errors.Join(err, lockstep.Read(t.Ctx, t.Stream, got[id:id+1], b))
+			errs[id] = errors.Join(err, lockstep.Read(t.Ctx, t.Stream, got[id:id+1], b), b.Close())
 		})
 	}
 	wg.Wait()
