@@ -54,10 +54,11 @@ cross:
 		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" ./...; \
 	done; done
 
-# Has NVIDIA's ptxas assemble the PTX of every package that has launchers.
+# Has NVIDIA's ptxas assemble the PTX of every package that has launchers, and
+# of the cases that use the whole language.
 assemble: build
 	@mkdir -p out
-	@set -e; for dir in $$(git ls-files '*/lockstep_gen_test.go' | xargs -n1 dirname); do \
+	@set -e; for dir in $$(git ls-files '*/lockstep_gen_test.go' | xargs -n1 dirname) conformance/internal/language; do \
 		echo "ptxas $$dir"; \
 		bin/lockstep emit -target ptx -sm 90 ./$$dir >out/kernels.ptx; \
 		ptxas -arch sm_90 -o out/kernels.cubin out/kernels.ptx; \
