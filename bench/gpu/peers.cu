@@ -25,3 +25,15 @@ extern "C" __global__ void tiled_product(float *c, const float *a, const float *
 	}
 	c[row * n + col] = sum;
 }
+
+#define ELEMENTWISE(name, f)                                              \
+	extern "C" __global__ void name(float *y, const float *x, int n) \
+	{                                                                 \
+		int i = blockIdx.x * blockDim.x + threadIdx.x;            \
+		if (i < n)                                                \
+			y[i] = f(x[i]);                                   \
+	}
+
+ELEMENTWISE(each_exp, expf)
+ELEMENTWISE(each_log, logf)
+ELEMENTWISE(each_sin, sinf)

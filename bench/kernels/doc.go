@@ -1,6 +1,6 @@
 // Package kernels holds the kernels that the benchmarks run, in plain, untuned Go.
 //
-// It imports kernel and, in generated code, the root package and registry.
+// Of this module, it imports the root package, registry, kernel and kmath.
 package kernels
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen

@@ -16,11 +16,15 @@ var lockstepText string
 //go:embed "fractal_kernel.go"
 var lockstepText2 string
 
+//go:embed "maths_kernel.go"
+var lockstepText3 string
+
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/bench/kernels",
 	Files: []registry.File{
 		{Name: "dense_kernel.go", Text: lockstepText},
 		{Name: "fractal_kernel.go", Text: lockstepText2},
+		{Name: "maths_kernel.go", Text: lockstepText3},
 	},
 })
 
@@ -75,4 +79,52 @@ var lockstep_mandelbrot = lockstep.NewLauncher(lockstepProgram, "mandelbrot")
 
 func _() {
 	var _ func(kernel.Thread, []int32, int32) = mandelbrot // if this fails, run "go generate"
+}
+
+// Exp queues the kernel exp on a stream.
+//
+// exp sets y to the exponential of x.
+func Exp(s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[float32], x *lockstep.Buffer[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, y)
+	lockstep.BufferArg(call, x)
+	return lockstep_exp.Launch(s, grid, call, defs...)
+}
+
+var lockstep_exp = lockstep.NewLauncher(lockstepProgram, "exp")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32) = exp // if this fails, run "go generate"
+}
+
+// Log queues the kernel log on a stream.
+//
+// log sets y to the natural logarithm of x.
+func Log(s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[float32], x *lockstep.Buffer[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, y)
+	lockstep.BufferArg(call, x)
+	return lockstep_log.Launch(s, grid, call, defs...)
+}
+
+var lockstep_log = lockstep.NewLauncher(lockstepProgram, "log")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32) = log // if this fails, run "go generate"
+}
+
+// Sin queues the kernel sin on a stream.
+//
+// sin sets y to the sine of x.
+func Sin(s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[float32], x *lockstep.Buffer[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, y)
+	lockstep.BufferArg(call, x)
+	return lockstep_sin.Launch(s, grid, call, defs...)
+}
+
+var lockstep_sin = lockstep.NewLauncher(lockstepProgram, "sin")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32) = sin // if this fails, run "go generate"
 }
