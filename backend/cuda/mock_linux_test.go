@@ -22,7 +22,8 @@ import (
 // The mock is a CUDA driver with two devices, behind real C function pointers.
 // It does its work at once, in host memory, and runs Go twins of the kernels in
 // testdata. Like the real one, it keeps a stack of contexts for each thread and
-// refuses an object outside its own context.
+// refuses an object outside its own context. It also refuses a linker on another
+// thread, where the real one may crash.
 var mock = &mockDriver{stacks: map[int][]uintptr{}, objects: map[uintptr]*mockObject{}}
 
 const (
@@ -54,7 +55,8 @@ type mockObject struct {
 	context uintptr
 	bytes   []byte    // memory, or a linker's cubin
 	at      time.Time // an event
-	log     []byte    // a linker
+	log     []byte    // a linker, as is the next
+	thread  int
 	entries []uintptr // a module
 	name    *byte     // a function, as are the rest
 	sizes   []int
@@ -82,6 +84,7 @@ func (m *mockDriver) get(handle uintptr) *mockObject {
 	o := m.objects[handle]
 	require(o != nil, errInvalidValue)
 	require(o.context == m.current(), errInvalidContext)
+	require(o.thread == 0 || o.thread == syscall.Gettid(), errInvalidHandle)
 	return o
 }
 
@@ -291,7 +294,7 @@ func (m *mockDriver) inContext() map[string]any {
 
 		"cuLinkCreate_v2": func(n uint32, names *uint32, values *word, p *word) {
 			option := func(name uint32) word { return unsafe.Slice(values, n)[slices.Index(unsafe.Slice(names, n), name)] }
-			*p = m.add(&mockObject{log: unsafe.Slice(ffi.Pointer(option(5)), option(6))})
+			*p = m.add(&mockObject{thread: syscall.Gettid(), log: unsafe.Slice(ffi.Pointer(option(5)), option(6))})
 		},
 		"cuLinkAddData_v2":           m.linkAddData,
 		"cuLinkComplete":             func(state word, p **byte, size *int) { *p, *size = &m.get(state).bytes[0], len(m.get(state).bytes) },

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,10 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 		return nil, ctx.Err()
 	}
 	defer ffi.KeepSignals()()
+	// The driver's linker leaves state in the thread from one call to the next, and
+	// a later link crashes on a thread where one began that ended elsewhere.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 
 	p := &program{d: d, module: src.Module}
 	var log string

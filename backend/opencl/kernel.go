@@ -20,8 +20,9 @@ var groupStack = sync.OnceValue(func() int { return ffi.ThreadStack() / 2 })
 
 // A kernel is a cl_kernel.
 type kernel struct {
-	handle uintptr
-	info   backend.KernelInfo
+	handle        uintptr
+	info          backend.KernelInfo
+	sureGroupSize int // the most threads that the driver vouches for
 
 	// The driver keeps arguments in the cl_kernel, so mu is held from the first
 	// of them until the launch is queued. It also guards what follows, which
@@ -52,7 +53,8 @@ func (p *program) newKernel(name string) (*kernel, error) {
 	p.mu.Unlock()
 
 	q := d.cl.getKernelWorkGroupInfo.query(handle, d.id)
-	k.info.MaxGroupSize = q.number(kernelWorkGroupSize)
+	k.sureGroupSize = q.number(kernelWorkGroupSize)
+	k.info.MaxGroupSize = k.sureGroupSize
 	if d.nvidia {
 		// It says 256 of any kernel, and refuses a launch that is truly too large.
 		k.info.MaxGroupSize = d.info.MaxGroupSize
@@ -180,6 +182,11 @@ func (k *kernel) launch(s *stream, l *backend.Launch) (err error) {
 	for axis, groups := range l.Groups {
 		k.global[axis] = groups * l.Group[axis]
 	}
-	return d.call(&d.cl.enqueueNDRangeKernel, append(k.words[:0], s.queue, k.handle, uintptr(l.Dims),
+	err = d.call(&d.cl.enqueueNDRangeKernel, append(k.words[:0], s.queue, k.handle, uintptr(l.Dims),
 		0, uintptr(unsafe.Pointer(&k.global)), uintptr(unsafe.Pointer(&k.local)), 0, 0, 0)...)
+	if threads := l.Group[0] * l.Group[1] * l.Group[2]; threads > k.sureGroupSize && errors.Is(err, errOutOfResources) {
+		return fmt.Errorf("%w: the device lacks the registers for a group of %d threads, and has enough for %d: %w",
+			backend.ErrUnsupported, threads, k.sureGroupSize, err)
+	}
+	return err
 }
