@@ -22,15 +22,17 @@ func kernelWith(body string) string {
 
 func TestLimits(t *testing.T) {
 	for refusal, text := range map[string]string{
-		"bytes of kernel source":    kernelWith("//" + strings.Repeat("x", 4<<20)),
-		"nested more than 2000":     kernelWith("x[0] = " + strings.Repeat("(", 3000) + "1" + strings.Repeat(")", 3000)),
-		"exceeded max nesting":      kernelWith("x[0] = " + strings.Repeat("(", 1<<20)),
-		"branches are nested":       kernelWith(repeat("if x[%[2]d] > 0 {", 300) + "x[0] = 1" + strings.Repeat("}", 300)),
-		"calls are nested":          kernelWith("f300()") + "func f0() {}\n" + repeat("func f%[2]d() { f%[3]d() }\n", 300),
-		"past 1048576 operations":   kernelWith("f60()") + "func f0() {}\n" + repeat("func f%[2]d() { f%[3]d(); f%[3]d() }\n", 60),
-		"more than 65536 fields":    kernelWith("var v T60; _ = &v") + "type T0 struct{}\n" + repeat("type T%[2]d struct{ a, b T%[3]d }\n", 60),
-		"string constant is longer": kernelWith("println(s60)") + "const s0 = `x`\n" + repeat("const s%[2]d = s%[3]d + s%[3]d\n", 60),
-		"choose among more than":    kernelWith("p := new(int)\n" + repeat("if x[%[2]d] > 0 { p = new(int) }; *p += *p\n", 400)),
+		"bytes of kernel source":          kernelWith("//" + strings.Repeat("x", 4<<20)),
+		"nested more than 2000":           kernelWith("x[0] = " + strings.Repeat("(", 3000) + "1" + strings.Repeat(")", 3000)),
+		"exceeded max nesting":            kernelWith("x[0] = " + strings.Repeat("(", 1<<20)),
+		"branches are nested":             kernelWith(repeat("if x[%[2]d] > 0 {", 300) + "x[0] = 1" + strings.Repeat("}", 300)),
+		"calls are nested":                kernelWith("f300()") + "func f0() {}\n" + repeat("func f%[2]d() { f%[3]d() }\n", 300),
+		"past 1048576 operations":         kernelWith("f60()") + "func f0() {}\n" + repeat("func f%[2]d() { f%[3]d(); f%[3]d() }\n", 60),
+		"more than 65536 fields":          kernelWith("var v T60; _ = &v") + "type T0 struct{}\n" + repeat("type T%[2]d struct{ a, b T%[3]d }\n", 60),
+		"string constant is longer":       kernelWith("println(s60)") + "const s0 = `x`\n" + repeat("const s%[2]d = s%[3]d + s%[3]d\n", 60),
+		"deep once its calls are inlined": kernelWith("f150()") + "func f0() {}\n" + repeat("func f%[2]d() {"+strings.Repeat("{", 1000)+"f%[3]d()"+strings.Repeat("}", 1000)+"}\n", 150),
+		"a thread's arrays take":          kernelWith(repeat("var v%[2]d [64]int\n", 200) + "for range x {\n" + repeat("v%[2]d = v%[2]d\n", 200) + repeat("if x[%[2]d] > 0 { break }\n", 5000) + "}"),
+		"choose among more than":          kernelWith("p := new(int)\n" + repeat("if x[%[2]d] > 0 { p = new(int) }; *p += *p\n", 400)),
 	} {
 		t.Run(refusal, func(t *testing.T) {
 			_, err := compile(t, config(text))

@@ -14,7 +14,7 @@ package frontend
 // than a moment to refuse.
 const (
 	MaxSourceBytes = 4 << 20  // in one package
-	MaxSyntaxDepth = 2000     // nested expressions and statements
+	MaxSyntaxDepth = 2000     // nested expressions and statements, through calls too
 	MaxCallDepth   = 200      // nested calls
 	MaxSteps       = 1 << 20  // expressions, statements and IR values in a kernel, after inlining
 	MaxTypeBytes   = 16 << 20 // in one type

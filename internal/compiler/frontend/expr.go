@@ -35,7 +35,8 @@ func (l *lowerer) exprs(list []ast.Expr) []value {
 func (l *lowerer) number(e ast.Expr) *ir.Value { return l.expr(e).parts[0] }
 
 func (l *lowerer) expr(e ast.Expr) value {
-	l.spend(e.Pos())
+	l.enter(e.Pos())
+	defer l.leave()
 	t := l.typeOf(e)
 	if c := l.frame.Types[e].Value; c != nil {
 		return l.constant(t, c)
@@ -181,7 +182,8 @@ func (l *lowerer) packageVariable(e ast.Expr) *types.Var {
 
 // locate returns the place of a variable, field, element or pointer's target.
 func (l *lowerer) locate(e ast.Expr) place {
-	l.spend(e.Pos())
+	l.enter(e.Pos())
+	defer l.leave()
 	t := l.typeOf(e)
 	if t.kind == kindFunc {
 		l.refuse(e.Pos(), "functions must be known at compile time: give a variable its function where it is declared, and never change it")

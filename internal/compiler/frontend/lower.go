@@ -34,7 +34,7 @@ type lowerer struct {
 	bounds      map[uint64]bool // the sites of bounds checks
 	printBuffer *place
 
-	steps, loops, calls int
+	steps, loops, calls, depth int
 }
 
 // Lower translates the kernel that a name such as "saxpy" or "halve[uint8]"
@@ -159,6 +159,16 @@ func (l *lowerer) spend(pos token.Pos) {
 		l.refuse(pos, "the kernel is past %d operations once its calls are inlined; use loops, or split it", MaxSteps)
 	}
 }
+
+// enter starts on an expression or statement. The caller defers leave.
+func (l *lowerer) enter(pos token.Pos) {
+	l.spend(pos)
+	if l.depth++; l.depth > MaxSyntaxDepth {
+		l.refuse(pos, "code is nested more than %d deep once its calls are inlined; use variables or loops", MaxSyntaxDepth)
+	}
+}
+
+func (l *lowerer) leave() { l.depth-- }
 
 // A guard is a condition that a thread must meet, or fault.
 type guard struct {

@@ -27,7 +27,8 @@ func (l *lowerer) statement(s ast.Stmt, label string) {
 	if s == nil || !l.Reachable() {
 		return
 	}
-	l.spend(s.Pos())
+	l.enter(s.Pos())
+	defer l.leave()
 	switch s := s.(type) {
 	case *ast.EmptyStmt:
 	case *ast.BlockStmt:

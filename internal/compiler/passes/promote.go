@@ -4,16 +4,21 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// maxPromotions bounds the rounds of promote. Each removes one level of
-// pointers to variables; deeper ones stay in memory, which is only slower.
-const maxPromotions = 12
+// Past these limits variables stay in memory, which is only slower.
+const (
+	// maxPromotions bounds the rounds. Each removes one level of pointers to variables.
+	maxPromotions = 12
+	// maxCarried bounds the values that a round hands to constructs and jumps. It
+	// grows with the product of a loop's variables and its exits.
+	maxCarried = 1 << 23
+)
 
 // promote builds SSA form. It turns into values the private objects whose
 // references do not escape and whose accesses all have constant offsets.
 func promote(k *ir.Kernel) *ir.Kernel {
 	for round := 0; round < maxPromotions; round++ {
 		p := newPromoter(k)
-		if round > 0 && !p.worthwhile {
+		if round > 0 && !p.worthwhile || p.carried > maxCarried {
 			break
 		}
 		// The copy after pruning folds the constants that pruning has forwarded.
@@ -41,6 +46,7 @@ type promoter struct {
 	uses       map[*ir.Object]*objectUse
 	worthwhile bool
 	clock      int
+	carried    int
 
 	slots   map[slot]*binding
 	results map[*ir.Value][]*binding // by construct: the slots it changes for the code after it
@@ -65,6 +71,9 @@ func newPromoter(k *ir.Kernel) *promoter {
 	}
 	p.clock = 0
 	p.stores(k.Body)
+	for target, jumps := range k.Body.Jumps() {
+		p.carried += len(jumps) * len(p.results[target])
+	}
 	return p
 }
 
@@ -128,7 +137,9 @@ func (p *promoter) stores(r ir.Region) (changed []*binding) {
 				p.params[v] = append(p.params[v], b)
 			}
 		}
-		changed = append(changed, p.results[v]...)
+		if p.carried += len(p.results[v]); p.carried <= maxCarried {
+			changed = append(changed, p.results[v]...)
+		}
 	}
 	return changed
 }
