@@ -12,16 +12,21 @@ import (
 // BenchmarkSaxpy compares the bandwidth of saxpy with that of a copy within the
 // device, and with that of the peer.
 func BenchmarkSaxpy(b *testing.B) {
-	const n, a = 1 << 28, float32(1.1)
+	const n, period, a = 1 << 28, 1 << 22, float32(1.1)
 	onGPUs(b, func(b *testing.B, s *lockstep.Stream) {
 		theirs, ps := peer(b, "saxpy")
-		xs, ys := randomFloats(n, 1), randomFloats(n, 2)
-		x, y, px, py := upload(b, s, xs), upload(b, s, ys), upload(b, ps, xs), upload(b, ps, ys)
+		xs, ys := randomFloats(period, 1), randomFloats(period, 2)
+		x, y, px, py := repeat(b, s, xs, n), repeat(b, s, ys, n), repeat(b, ps, xs, n), repeat(b, ps, ys, n)
 		ours := side{s, func() error { return kernels.Saxpy(s, lockstep.Grid(n), a, x, y) }}
 		must(b, ours.queue())
-		for i, got := range download(b, s, y) {
-			if want := float32(a*xs[i]) + ys[i]; got != want {
-				b.Fatalf("y[%d] = %v, want %v", i, got, want)
+		want, got := make([]float32, period), make([]float32, period)
+		for i := range want {
+			want[i] = float32(a*xs[i]) + ys[i]
+		}
+		for i := 0; i < n; i += period {
+			must(b, lockstep.Read(b.Context(), s, got, part(b, y, i, period)))
+			if !slices.Equal(got, want) {
+				b.Fatalf("y[%d:%d] is wrong", i, i+period)
 			}
 		}
 

@@ -1,12 +1,16 @@
 package gpu
 
 import (
+	"context"
 	_ "embed"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
@@ -27,18 +31,32 @@ func onGPUs(b *testing.B, bench func(*testing.B, *lockstep.Stream)) {
 //go:embed peers.cu
 var peers []byte
 
+var peersAsPTX = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "peers")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // a leftover does no harm
+	path := filepath.Join(dir, "peers")
+	if err := os.WriteFile(path+".cu", peers, 0o600); err != nil {
+		return nil, err
+	}
+	nvcc := exec.CommandContext(context.Background(), "nvcc", "-O3", "-arch=native", "-ptx", "-o", path+".ptx", path+".cu")
+	if out, err := nvcc.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("building the peers: %w\n%s", err, out)
+	}
+	return os.ReadFile(path + ".ptx")
+})
+
 // peer returns a kernel of peers.cu on the first CUDA device, and its stream.
 func peer(b *testing.B, name string) (*lockstep.Kernel, *lockstep.Stream) {
-	if _, err := exec.LookPath("nvcc"); err != nil {
-		b.Skipf("the CUDA C++ peer is missing: %v", err)
-	}
 	dev := devicetest.Open(b, "cuda")
-	path := filepath.Join(b.TempDir(), "peers")
-	must(b, os.WriteFile(path+".cu", peers, 0o600))
-	if out, err := exec.CommandContext(b.Context(), "nvcc", "-O3", "-arch=native", "-ptx", "-o", path+".ptx", path+".cu").CombinedOutput(); err != nil {
-		b.Fatalf("building the peers: %v\n%s", err, out)
+	text, err := peersAsPTX()
+	if errors.Is(err, exec.ErrNotFound) {
+		b.Skip(err)
 	}
-	program, err := dev.Build(b.Context(), lockstep.SourceFile(path+".ptx"))
+	must(b, err)
+	program, err := dev.Build(b.Context(), lockstep.PTXSource("peers.ptx", string(text)))
 	must(b, err)
 	k, err := program.Kernel(name)
 	must(b, err)
@@ -98,6 +116,24 @@ func upload(b *testing.B, s *lockstep.Stream, data []float32) *lockstep.Buffer[f
 	must(b, err)
 	b.Cleanup(func() { must(b, buffer.Close()) })
 	return buffer
+}
+
+// repeat returns a buffer of n elements that holds data over and over.
+func repeat(b *testing.B, s *lockstep.Stream, data []float32, n int) *lockstep.Buffer[float32] {
+	buffer, err := lockstep.Alloc[float32](s, n)
+	must(b, err)
+	b.Cleanup(func() { must(b, buffer.Close()) })
+	pattern := upload(b, s, data)
+	for i := 0; i < n; i += len(data) {
+		must(b, lockstep.Copy(s, part(b, buffer, i, len(data)), pattern))
+	}
+	return buffer
+}
+
+func part(b *testing.B, buffer *lockstep.Buffer[float32], from, n int) *lockstep.Buffer[float32] {
+	view, err := buffer.Slice(from, from+n)
+	must(b, err)
+	return view
 }
 
 func download(b *testing.B, s *lockstep.Stream, buffer *lockstep.Buffer[float32]) []float32 {

@@ -25,7 +25,7 @@ func (p *printer) prepareGroup() {
 			threads = backend.MaxGroupSize
 		}
 		p.include("subgroup")
-		p.line("local uint lanes[2 * %d];", threads)
+		p.line("local u32 lanes[2 * %d] ALIGNED;", threads)
 	}
 	if rolls {
 		p.include("roll")
@@ -87,7 +87,7 @@ func (p *printer) collective(s *step) {
 	x := p.operands(v.Args)
 	switch {
 	case v.Op == ir.Shuffle:
-		p.define(v, atom("subgroup_words(lanes, ++turn, %s)[%s & 31]", x[0], x[1].term()))
+		p.define(v, atom("subgroup_shuffle(lanes, ++turn, %s, %s)", x[0], x[1]))
 	case v.Op == ir.Ballot:
 		p.define(v, atom("subgroup_ballot(lanes, ++turn, %s)", x[0]))
 	case isMuster(v):

@@ -29,7 +29,7 @@ var emulations = map[ir.Op]string{ir.FDiv: "exact_divide", ir.Sqrt: "exact_sqrt"
 // signed holds the operations that read their operands as signed.
 var signed = map[ir.Op]bool{
 	ir.ShrS: true, ir.MinS: true, ir.MaxS: true, ir.DivS: true, ir.RemS: true, ir.LtS: true, ir.LeS: true,
-	ir.SExt: true, ir.SToFloat: true, ir.AtomicMinS: true, ir.AtomicMaxS: true,
+	ir.SToFloat: true, ir.AtomicMinS: true, ir.AtomicMaxS: true,
 }
 
 var signedTypes = [...]string{ir.I32: "int", ir.I64: "long"}
@@ -124,6 +124,9 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 		return p.extend(ir.MemS8, x[0])
 	case ir.SExt16:
 		return p.extend(ir.MemS16, x[0])
+	case ir.SExt:
+		p.include("extend")
+		return call("extend32", x[0])
 	case ir.FloatToS, ir.FloatToU:
 		return p.saturate(v, x[0].term())
 	case ir.Bitcast:

@@ -1,9 +1,12 @@
-// Extends the sign of the low 8 or 16 bits. NVIDIA's compiler must not see this,
-// or it moves the arithmetic to 16-bit registers, where negation fails to wrap.
+// These extend the sign of the low 8, 16 or 32 bits, which NVIDIA's compiler must
+// not see. It would move a negation to 16-bit registers, or a sum to 64-bit ones,
+// and neither wraps there.
 #ifdef __NV_CL_C_VERSION
 uint extend8(uint x) { asm("cvt.s32.s8 %0, %0;" : "+r"(x)); return x; }
 uint extend16(uint x) { asm("cvt.s32.s16 %0, %0;" : "+r"(x)); return x; }
+ulong extend32(uint x) { ulong y; asm("cvt.s64.s32 %0, %1;" : "=l"(y) : "r"(x)); return y; }
 #else
 uint extend8(uint x) { return (char)x; }
 uint extend16(uint x) { return (short)x; }
+ulong extend32(uint x) { return (int)x; }
 #endif

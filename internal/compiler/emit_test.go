@@ -1,0 +1,167 @@
+package compiler_test
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/sources"
+)
+
+var fullOpenCL = backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true}
+
+func moduleOf(t *testing.T, file, text string) *compiler.Module {
+	t.Helper()
+	text = "package k\n\nimport \"github.com/lockstep-go/lockstep/kernel\"\n" + text
+	p, err := compiler.Load(compiler.Config{Package: sources.Package{Files: []sources.File{{Name: file, Text: text}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := p.Compile(t.Context(), p.Kernels()...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// emitted returns a module's PTX and OpenCL C.
+func emitted(t *testing.T, m *compiler.Module) [2]string {
+	t.Helper()
+	ptx, err1 := m.PTX(backend.PTXTarget{Capability: 90})
+	clc, err2 := m.OpenCL(fullOpenCL)
+	if err := errors.Join(err1, err2); err != nil {
+		t.Fatal(err)
+	}
+	return [2]string{ptx, clc}
+}
+
+// awkward uses the emitters' own words as names, and text that would end a comment.
+const awkward = `
+var constant = [...]int32{3, 1, 4, 1, 5}
+var 表 = [...]int32{3, 1, 4, 1, 5}
+
+//lockstep:kernel
+func barrier(t kernel.Thread, record, args, größe []int32, fault, at int, x float32, y int16) {
+	local, private := kernel.Shared[[64]int32](t), [9]int32{}
+	private[at] = constant[fault] + 表[t.X()] + int32(kernel.Sqrt(x)/x) + int32(y)
+	for turn := range fault {
+		local[t.LocalX()] = record[turn] + private[turn]
+		t.Barrier()
+		if args[turn] < 0 {
+			panic("*/\nINJECTED\r??/\\")
+		}
+		größe[t.X()] = kernel.Shuffle(t, local[at], turn) + int32(kernel.Ballot(t, x < 0))
+	}
+}`
+
+func TestUsersTextStaysText(t *testing.T) {
+	for _, code := range emitted(t, moduleOf(t, "a\nINJECTED\\", awkward)) {
+		if !strings.Contains(code, "INJECTED") {
+			t.Error("the sites are not described")
+		}
+		for line := range strings.Lines(code) {
+			line = strings.TrimSuffix(line, "\n")
+			before, _, _ := strings.Cut(line, "//")
+			odd := strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxASCII || r < ' ' && r != '\t' })
+			if odd || strings.Contains(before, "INJECTED") || strings.HasSuffix(line, `\`) || strings.HasSuffix(line, "??/") {
+				t.Errorf("unsafe line %q", line)
+			}
+		}
+	}
+}
+
+func TestOutputIsStableAndTablesAreShared(t *testing.T) {
+	m := moduleOf(t, "k.go", awkward)
+	first := emitted(t, m)
+	if emitted(t, m) != first || emitted(t, moduleOf(t, "k.go", awkward)) != first {
+		t.Error("the code differs between runs")
+	}
+	for _, code := range first {
+		if n := strings.Count(code, "0x00000003, 0x00000001, 0x00000004"); n != 1 {
+			t.Errorf("the table stands there %d times", n)
+		}
+	}
+}
+
+func TestOpenCLSuitsASmallDevice(t *testing.T) {
+	code, err := moduleOf(t, "k.go", awkward).OpenCL(backend.OpenCLTarget{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, word := range []string{"double", "fp64", "int64", "atom_"} {
+		if strings.Contains(code, word) {
+			t.Errorf("the code mentions %s", word)
+		}
+	}
+	for _, name := range []string{"clang", "clang-15"} { // the second comes with Debian's PoCL
+		if _, err := exec.LookPath(name); err != nil {
+			continue
+		}
+		// The target has 32-bit addresses and no extensions.
+		clang := exec.CommandContext(t.Context(), name, "-x", "cl", "-cl-std=CL1.2", "-target", "spir", "-Xclang", "-cl-ext=-all",
+			"-Werror", "-fsyntax-only", "-")
+		clang.Stdin = strings.NewReader(code)
+		if out, err := clang.CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, out)
+		}
+		return
+	}
+	t.Skip("clang is missing")
+}
+
+func TestOpenCLNamesWhatIsMissing(t *testing.T) {
+	for missing, body := range map[string]string{
+		"float64":        "x[0] = int64(float64(x[1]) / 3)",
+		"64-bit atomics": "kernel.AtomicAdd(&x[0], 1)",
+	} {
+		_, err := moduleOf(t, "k.go", "//lockstep:kernel\nfunc k(t kernel.Thread, x []int64) { "+body+" }").OpenCL(backend.OpenCLTarget{})
+		if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "kernel k needs "+missing) {
+			t.Errorf("without %s: got %v", missing, err)
+		}
+	}
+}
+
+func TestOutputGrowsLinearly(t *testing.T) {
+	sized := func(n int) [2]string {
+		var b strings.Builder
+		for i := range n {
+			fmt.Fprintf(&b, "if x[%d] > 0 { s += x[t.X()+%[1]d]; t.Barrier() }\n", i)
+		}
+		return emitted(t, moduleOf(t, "k.go", "//lockstep:kernel\nfunc k(t kernel.Thread, x, y []int) {\ns := 0\n"+b.String()+"y[t.X()] = s\n}"))
+	}
+	small, large := sized(30), sized(300)
+	for i := range small {
+		if len(large[i]) > 12*len(small[i]) {
+			t.Errorf("ten times the kernel took %d bytes instead of %d", len(large[i]), len(small[i]))
+		}
+	}
+}
+
+func TestChecksStandAheadOfLoads(t *testing.T) {
+	for body, want := range map[string]string{
+		"x[i] = y[i] + y[i+1]":    "cccllS",
+		"x[i] = y[y[i]]":          "clcclS",
+		"x[i] = 1; x[i+1] = y[i]": "cScclS",
+	} {
+		var got strings.Builder
+		code := emitted(t, moduleOf(t, "k.go", "//lockstep:kernel\nfunc k(t kernel.Thread, x, y []int) { i := t.X(); "+body+" }"))[1]
+		for line := range strings.Lines(code) {
+			switch {
+			case strings.Contains(line, "index out of range"):
+				got.WriteString("c")
+			case strings.Contains(line, "= *(global"):
+				got.WriteString("l")
+			case strings.HasPrefix(line, "\t*(global"):
+				got.WriteString("S")
+			}
+		}
+		if got.String() != want {
+			t.Errorf("%s: checks, loads and stores come as %s, want %s", body, &got, want)
+		}
+	}
+}
