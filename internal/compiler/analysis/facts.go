@@ -12,9 +12,6 @@ type facts struct {
 	now   []Range // by ID
 	order map[ordering]bool
 
-	// only, if set, limits what is learned to the values that vary.
-	only *Uniformity
-
 	narrowed []narrowing
 	ordered  []ordering
 }
@@ -62,7 +59,7 @@ func (f *facts) at(v *ir.Value) Range {
 }
 
 func (f *facts) narrow(v *ir.Value, r Range) {
-	if v.Op == ir.Const || f.shielded(v) {
+	if v.Op == ir.Const {
 		return
 	}
 	f.narrowed = append(f.narrowed, narrowing{v, f.now[v.ID]})
@@ -72,15 +69,13 @@ func (f *facts) narrow(v *ir.Value, r Range) {
 	}
 }
 
-func (f *facts) shielded(v *ir.Value) bool { return f.only != nil && !f.only.Varying(v) }
-
 // assume records that the Bool v has the given value.
 func (f *facts) assume(v *ir.Value, truth bool) { f.assumeAt(v, truth, 0) }
 
 func (f *facts) assumeAt(v *ir.Value, truth bool, depth int) {
 	f.narrow(v, truthRange(truth))
 	switch {
-	case depth > maxLogic || f.shielded(v):
+	case depth > maxLogic:
 	case v.Op == ir.Not:
 		f.assumeAt(v.Args[0], !truth, depth+1)
 	case v.Op == ir.And && truth, v.Op == ir.Or && !truth:

@@ -44,9 +44,6 @@ func Ranges(k *ir.Kernel) *Bounds {
 		k:      k, facts: facts{now: make([]Range, n), order: map[ordering]bool{}},
 		grows: make([]growth, n), passed: make([]Range, n), left: make([]bool, n),
 	}
-	if k.UsesGroups {
-		w.group = Uniform(k)
-	}
 	for round := 0; ; round++ {
 		w.hopeless, w.changed = round == maxWidenings, false
 		if w.region(k.Body); !w.changed {
@@ -65,10 +62,9 @@ type rangeWalk struct {
 	*Bounds
 	facts
 	k      *ir.Kernel
-	group  *Uniformity // if k uses groups
-	grows  []growth    // by Param
-	passed []Range     // by Param or Result: all that jumps have given it
-	left   []bool      // by construct: a Break to it has been seen
+	grows  []growth // by Param
+	passed []Range  // by Param or Result: all that jumps have given it
+	left   []bool   // by construct: a Break to it has been seen
 
 	loops, changed, hopeless, tighten bool
 }
@@ -94,22 +90,11 @@ func (w *rangeWalk) region(r ir.Region) {
 				w.passed[to.ID] = w.passed[to.ID].Union(w.at(v.Args[i]))
 			}
 		case v.Op == ir.Check:
-			w.check(v.Args[0])
+			w.assume(v.Args[0], true)
 		default:
 			w.define(v, w.instruction(v))
 		}
 	}
-}
-
-// check learns from a Check. On some targets a faulted thread goes on computing
-// the group's uniform values, to find its way to the next barrier. So a check
-// that fails thread by thread must prove nothing about those.
-func (w *rangeWalk) check(cond *ir.Value) {
-	if w.group != nil && w.group.Varying(cond) {
-		w.only = w.group
-	}
-	w.assume(cond, true)
-	w.only = nil
 }
 
 func (w *rangeWalk) construct(v *ir.Value) {
