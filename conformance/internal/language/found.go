@@ -3,6 +3,11 @@ package language
 // foundCases are reduced from random kernels that some device got wrong.
 var foundCases = feature("found",
 	negateSmallCase[int8](), negateSmallCase[int16](),
+	// PoCL gets this wrong in groups one thread wide, if a barrier stands under a condition.
+	entry{"updateInColumns", func(t trial) {
+		const n = 2 * 32 * 2
+		t.twin("updateInColumns", updateInColumns, grid(2, 32, 2).group(1, 32, 1), given(noisy[int32](2)), given(noisy[int32](2*n)))
+	}},
 )
 
 // NVIDIA's OpenCL compiler gives 32768 for -int16(-32768), once that is widened.

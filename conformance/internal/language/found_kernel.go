@@ -18,3 +18,11 @@ func negateSmall[T int8 | int16](t kernel.Thread, in [][10]T, scratch []T, out [
 		int64(max(x[5], -x[5])), int64(abs), int64(float32(-x[7])), int64(-x[8] >> 3), int64(*s),
 	}
 }
+
+// updateInColumns changes an element in place after a subgroup operation.
+//
+//lockstep:kernel
+func updateInColumns(t kernel.Thread, in []int32, out []int32) {
+	v := kernel.Shuffle(t, in[1%len(in)], 3)
+	out[place(t)*2:][:2:2][1] ^= v
+}
