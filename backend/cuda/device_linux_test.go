@@ -17,6 +17,7 @@ func TestOnMock(t *testing.T) {
 	t.Run("Memory", func(t *testing.T) { drivertest.Memory(t, b) })
 	t.Run("Kernels", func(t *testing.T) { drivertest.Kernels(t, b, kernels) })
 	t.Run("PTX", func(t *testing.T) { testPTX(t, b) })
+	t.Run("ManyBuilds", func(t *testing.T) { drivertest.Each(t, b, manyBuilds) })
 	t.Run("SharedMemory", func(t *testing.T) { testSharedMemory(t, b) })
 	t.Run("Notifications", func(t *testing.T) { testNotifications(t, b) })
 	if len(mock.objects) > 0 || mock.retains != 0 {

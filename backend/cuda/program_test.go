@@ -3,8 +3,11 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
@@ -60,6 +63,37 @@ func testSharedMemory(t *testing.T, b backend.Backend) {
 			r.Expect(x, 0, drivertest.Words(2, 1))
 		}
 	})
+}
+
+func TestManyBuilds(t *testing.T) { drivertest.Each(t, system, manyBuilds) }
+
+// manyBuilds runs beside a busy garbage collector, which moves a goroutine to
+// another thread whenever it returns from the driver during a pause.
+func manyBuilds(r *drivertest.Rig) {
+	g, ctx := errgroup.WithContext(r.Context())
+	for range 8 {
+		g.Go(func() error {
+			for range 6 {
+				p, err := r.Device.Build(ctx, kernels)
+				if err != nil {
+					return err
+				}
+				if _, err := p.Kernel("add"); err != nil {
+					return errors.Join(err, p.Close())
+				}
+				if err := p.Close(); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	go func() {
+		for ctx.Err() == nil {
+			runtime.GC()
+		}
+	}()
+	r.Check(g.Wait())
 }
 
 func TestPlainName(t *testing.T) {

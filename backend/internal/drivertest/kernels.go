@@ -30,7 +30,6 @@ func Kernels(t *testing.T, b backend.Backend, src backend.Source) {
 		"Binary":       binary,
 		"Events":       events,
 		"Goroutines":   goroutines,
-		"ManyBuilds":   manyBuilds,
 		"NoAllocation": noAllocation,
 		"Reopen":       reopen,
 		"Rejected":     rejected,
@@ -205,35 +204,6 @@ func goroutines(r *Rig, src backend.Source) {
 			return nil
 		})
 	}
-	r.Check(g.Wait())
-}
-
-// manyBuilds runs beside a busy garbage collector, which moves a goroutine to
-// another thread whenever it returns from the driver during a pause.
-func manyBuilds(r *Rig, src backend.Source) {
-	g, ctx := errgroup.WithContext(r.Context())
-	for range 8 {
-		g.Go(func() error {
-			for range 6 {
-				p, err := r.Device.Build(ctx, src)
-				if err != nil {
-					return err
-				}
-				if _, err := p.Kernel("add"); err != nil {
-					return errors.Join(err, p.Close())
-				}
-				if err := p.Close(); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	go func() {
-		for ctx.Err() == nil {
-			runtime.GC()
-		}
-	}()
 	r.Check(g.Wait())
 }
 
