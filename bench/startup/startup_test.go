@@ -16,6 +16,9 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/imaging"
+	_ "github.com/lockstep-go/lockstep/kernelsrc/linalg"
+	_ "github.com/lockstep-go/lockstep/kernelsrc/parallel"
+	_ "github.com/lockstep-go/lockstep/kernelsrc/random"
 )
 
 // warmVariable names a device for this process to warm, in place of testing.
