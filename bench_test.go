@@ -2,7 +2,9 @@ package lockstep_test
 
 import (
 	"context"
-	"strconv"
+	"fmt"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
@@ -37,7 +39,7 @@ func BenchmarkLaunch(b *testing.B) {
 }
 
 // BenchmarkSpread times launches on the CPU of growing amounts of work, in which
-// later threads take longer. Run it with -cpu to see how they scale.
+// later threads take longer. It runs on one core, a quarter and all of them.
 func BenchmarkSpread(b *testing.B) {
 	dev := devicetest.Open(b, "cpu")
 	s := dev.Stream()
@@ -49,14 +51,17 @@ func k(t kernel.Thread, out []float32, rows int) {
 	}
 	out[t.Y()*t.SizeX()+t.X()] = x
 }`)
+	all := runtime.GOMAXPROCS(0)
 	for _, rows := range []int{4, 32, 256, 4096} {
-		b.Run(strconv.Itoa(rows)+"-rows", func(b *testing.B) {
-			out := must(lockstep.Alloc[float32](s, 1024*rows))
-			defer out.Close()
-			for b.Loop() {
-				check(k.Launch(s, lockstep.Grid(1024, rows), out, rows))
-				check(s.Sync(context.Background()))
-			}
-		})
+		out := must(lockstep.Alloc[float32](s, 1024*rows))
+		for _, cores := range slices.Compact([]int{1, max(all/4, 1), all}) {
+			b.Run(fmt.Sprintf("rows=%d/cores=%d", rows, cores), func(b *testing.B) {
+				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
+				for b.Loop() {
+					check(k.Launch(s, lockstep.Grid(1024, rows), out, rows))
+					check(s.Sync(context.Background()))
+				}
+			})
+		}
 	}
 }

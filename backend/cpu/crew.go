@@ -97,9 +97,10 @@ func (c *crew) help(share int, present *atomic.Bool) {
 	}
 }
 
-// poll reports whether ready comes true within linger. Other goroutines run meanwhile.
+// poll reports whether ready comes true within linger. It does not yield, for
+// each yield would wake an idle thread, which costs more than the whole wait.
 func poll(ready func() bool) bool {
-	for start := time.Now(); time.Since(start) < linger; runtime.Gosched() {
+	for start := time.Now(); time.Since(start) < linger; {
 		for range 256 {
 			if ready() {
 				return true

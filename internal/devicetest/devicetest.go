@@ -1,8 +1,9 @@
 // Package devicetest gives tests and benchmarks the machine's devices.
 //
 // LOCKSTEP_REQUIRE lists backends, such as "opencl,cuda", whose absence is a
-// failure instead of a skip. LOCKSTEP_TEST_DEVICES lists the devices to use, in
-// place of all. The disk cache is off unless LOCKSTEP_CACHE names a folder.
+// failure instead of a skip; the PTX emitter's tests also look there for
+// "ptxas". LOCKSTEP_TEST_DEVICES lists the devices to use, in place of all.
+// The disk cache is off unless LOCKSTEP_CACHE names a folder.
 //
 // Of this module, it imports only the root package.
 package devicetest
@@ -68,6 +69,9 @@ func Open(tb testing.TB, name string, opts ...lockstep.OpenOption) *lockstep.Dev
 
 var openAll = sync.OnceValues(func() ([]*lockstep.Device, error) {
 	for _, name := range list("LOCKSTEP_REQUIRE") {
+		if name == "ptxas" {
+			continue
+		}
 		dev, err := open(name)
 		if err == nil {
 			err = dev.Close()
