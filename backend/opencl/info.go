@@ -31,7 +31,8 @@ type hardware struct {
 
 	probed struct {
 		sync.Mutex
-		passed bool
+		done    bool
+		missing []string // what the probe found the device to lack
 	}
 }
 

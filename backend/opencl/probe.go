@@ -49,17 +49,16 @@ func probeCases(rounding int) []probeCase {
 func (d *device) probeOnce() error {
 	d.probed.Lock()
 	defer d.probed.Unlock()
-	if d.probed.passed {
-		return nil
+	if !d.probed.done {
+		missing, err := d.probe(probeText, d.exactOptions())
+		if err != nil {
+			return fmt.Errorf("probing the device's arithmetic: %w", err)
+		}
+		d.probed.done, d.probed.missing = true, missing
 	}
-	missing, err := d.probe(probeText, d.exactOptions())
-	if err != nil {
-		return fmt.Errorf("probing the device's arithmetic: %w", err)
+	if len(d.probed.missing) > 0 {
+		return d.refuse("a test shows that it lacks " + strings.Join(d.probed.missing, ", "))
 	}
-	if len(missing) > 0 {
-		return d.refuse("a test shows that it lacks " + strings.Join(missing, ", "))
-	}
-	d.probed.passed = true
 	return nil
 }
 
