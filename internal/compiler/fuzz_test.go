@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 )
 
@@ -39,12 +38,6 @@ func FuzzBuild(f *testing.F) {
 		if err := prog.Close(); err != nil {
 			t.Fatal(err)
 		}
-		m := mustCompile(t, text)
-		if _, err := m.PTX(backend.PTXTarget{Capability: 90}); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := m.OpenCL(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true}); err != nil {
-			t.Fatal(err)
-		}
+		compileForAll(t, text)
 	})
 }

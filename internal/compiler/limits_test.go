@@ -1,10 +1,14 @@
 package compiler_test
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 )
 
 // repeat joins format for i from 1 to n. The arguments are i and i-1.
@@ -68,18 +72,41 @@ var shapes = map[string]func(n int) string{
 	},
 }
 
+// compileForAll takes text all the way to each target's code.
+func compileForAll(t testing.TB, text string) {
+	t.Helper()
+	m := mustCompile(t, text)
+	_, ptxErr := m.PTX(backend.PTXTarget{Capability: 90})
+	_, clErr := m.OpenCL(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true})
+	if err := errors.Join(ptxErr, clErr); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := jit.Available(); err != nil {
+		return
+	}
+	for _, k := range m.Kernels {
+		code, err := jit.Compile(k.Optimized)
+		if err == nil {
+			err = code.Close()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // TestMemoryIsLinear counts bytes, which unlike time do not depend on the machine.
 func TestMemoryIsLinear(t *testing.T) {
 	for name, shape := range shapes {
 		allocated := func(n int) float64 {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
-			mustCompile(t, shape(n))
+			compileForAll(t, shape(n))
 			runtime.ReadMemStats(&after)
 			return float64(after.TotalAlloc - before.TotalAlloc)
 		}
 		allocated(1) // loads the built-in packages
-		if ratio := allocated(1500) / allocated(150); ratio > 15 {
+		if ratio := allocated(1000) / allocated(100); ratio > 15 {
 			t.Errorf("%s: ten times the source allocates %.1f times as much", name, ratio)
 		}
 	}
@@ -91,7 +118,7 @@ func BenchmarkGrowth(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
 				b.ReportAllocs()
 				for text := shape(n); b.Loop(); {
-					mustCompile(b, text)
+					compileForAll(b, text)
 				}
 			})
 		}
