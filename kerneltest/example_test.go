@@ -41,10 +41,10 @@ func ExampleShape_FixedGroup() {
 	// Output: [true true true false] <nil>
 }
 
-func ExampleFault() {
+func ExampleFaultError() {
 	x, y := make([]float32, 3), make([]float32, 5)
 	err := kerneltest.Run(kerneltest.Grid(len(y)), func(t kernel.Thread) { saxpy(t, 2, x, y) })
-	if f, ok := errors.AsType[*kerneltest.Fault](err); ok {
+	if f, ok := errors.AsType[*kerneltest.FaultError](err); ok {
 		fmt.Println(f.Thread, f.Err)
 	}
 	// Output: [3 0 0] runtime error: index out of range [3] with length 3

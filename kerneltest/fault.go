@@ -17,8 +17,8 @@ import (
 // reaches. Lockstep's compiler refuses such a kernel.
 var ErrDiverged = errors.New("group diverged")
 
-// A Fault says that a thread panicked, or did not keep up with its group.
-type Fault struct {
+// A FaultError says that a thread panicked, or did not keep up with its group.
+type FaultError struct {
 	Thread [3]int // its position in the grid
 	File   string // of the panic, or of the call that it missed
 	Line   int
@@ -26,12 +26,12 @@ type Fault struct {
 }
 
 // Error returns the place, the thread and the cause.
-func (f *Fault) Error() string {
+func (f *FaultError) Error() string {
 	return fmt.Sprintf("%s:%d: thread %v: %v", f.File, f.Line, f.Thread, f.Err)
 }
 
 // Unwrap returns f.Err.
-func (f *Fault) Unwrap() error { return f.Err }
+func (f *FaultError) Unwrap() error { return f.Err }
 
 func panicError(v any) error {
 	if err, ok := v.(error); ok {
@@ -53,7 +53,7 @@ func here() stack {
 var machinery = []string{
 	"runtime",
 	"math/bits",
-	reflect.TypeFor[Fault]().PkgPath(),
+	reflect.TypeFor[FaultError]().PkgPath(),
 	reflect.TypeFor[kernel.Thread]().PkgPath(),
 	reflect.TypeFor[native.Thread]().PkgPath(),
 }

@@ -10,7 +10,7 @@ import (
 // Groups run one after another, x fastest. The threads of a group take turns
 // in the same order, each running up to the next barrier or subgroup operation.
 //
-// If threads fault, the error is the [*Fault] of the lowest, as on a device: a
+// If threads fault, the error is the [*FaultError] of the lowest, as on a device: a
 // thread that panics ends there, and the rest of its group at the next barrier.
 func Run(s Shape, body func(kernel.Thread)) error {
 	l, err := s.layout()
@@ -47,7 +47,7 @@ func (l layout) global(group, local point) (p point) {
 type run struct {
 	layout
 	body  func(kernel.Thread)
-	fault *Fault // the lowest so far
+	fault *FaultError // the lowest so far
 }
 
 // leave is the panic that unwinds a thread whose group has faulted.
@@ -67,6 +67,6 @@ func (r *run) call(s *native.State) (returned bool) {
 func (r *run) fail(thread point, at stack, err error) {
 	if r.fault == nil || before(thread, r.fault.Thread) {
 		file, line := at.position()
-		r.fault = &Fault{Thread: thread, File: file, Line: line, Err: err}
+		r.fault = &FaultError{Thread: thread, File: file, Line: line, Err: err}
 	}
 }

@@ -43,17 +43,17 @@ func byFormula[F kernel.Float, C complex64 | complex128](x, y C) complexOps[C] {
 	a, b, c, d := F(real(u)), F(imag(u)), F(real(v)), F(imag(v))
 	join := func(re, im F) C { return C(complex(float64(re), float64(im))) }
 	r := operateComplex(x, y)
-	r.Mul = join(F(a*c)-F(b*d), F(a*d)+F(b*c))
+	r.Mul = join(times(a, c)-times(b, d), times(a, d)+times(b, c))
 
 	var re, im F // by Smith's method
 	if kernel.Abs(c) >= kernel.Abs(d) {
 		ratio := d / c
-		scale := c + F(ratio*d)
-		re, im = (a+F(b*ratio))/scale, (b-F(a*ratio))/scale
+		scale := c + times(ratio, d)
+		re, im = (a+times(b, ratio))/scale, (b-times(a, ratio))/scale
 	} else {
 		ratio := c / d
-		scale := d + F(ratio*c)
-		re, im = (F(a*ratio)+b)/scale, (F(b*ratio)-a)/scale
+		scale := d + times(ratio, c)
+		re, im = (times(a, ratio)+b)/scale, (times(b, ratio)-a)/scale
 	}
 	if math.IsNaN(float64(re)) && math.IsNaN(float64(im)) {
 		r.Quo = C(limitOfQuotient[F](u, v))

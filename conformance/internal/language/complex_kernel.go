@@ -1,3 +1,4 @@
+//nolint:unused // cases launch kernels by name
 package language
 
 import "github.com/lockstep-go/lockstep/kernel"

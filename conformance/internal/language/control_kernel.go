@@ -1,3 +1,4 @@
+//nolint:gocritic,intrange,staticcheck // the odd forms are what is tested
 package language
 
 import "github.com/lockstep-go/lockstep/kernel"

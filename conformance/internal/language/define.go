@@ -3,13 +3,16 @@ package language
 import "github.com/lockstep-go/lockstep"
 
 var defineCases = feature("define",
-	entry{"asWritten", func(t trial) { t.twin("specialised", specialised, grid(13, 3).fixed(Side, 2), zeros[[4]float32](13*3)) }},
+	entry{"asWritten", func(t trial) {
+		t.twin("specialised", specialised, grid(13, 3).fixed(tileSide, 2), zeros[[4]float32](13*3))
+	}},
 	entry{"overridden", func(t trial) {
-		checkSpecialised(t, 7, 0.1, true, lockstep.Define("Side", 7), lockstep.Define("Gain", 0.1), lockstep.Define("Mirror", true))
+		checkSpecialised(t, 7, 0.1, true,
+			lockstep.Define("tileSide", 7), lockstep.Define("tileGain", 0.1), lockstep.Define("mirrored", true))
 	}},
 	entry{"deviceDefaults", func(t trial) {
-		t.MoveTo(t.Reopen(lockstep.Defaults(lockstep.Define("Side", 3), lockstep.Define("Gain", 9), lockstep.Define("Unmatched", 1))))
-		checkSpecialised(t, 3, -2, Mirror, lockstep.Define("Gain", -2))
+		t.MoveTo(t.Reopen(lockstep.Defaults(lockstep.Define("tileSide", 3), lockstep.Define("tileGain", 9), lockstep.Define("Unmatched", 1))))
+		checkSpecialised(t, 3, -2, mirrored, lockstep.Define("tileGain", -2))
 	}},
 )
 

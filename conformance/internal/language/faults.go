@@ -149,7 +149,7 @@ func (t trial) mustFault(name string, fn any, s shape, args ...any) {
 // expectFault waits for the stream, which must report the fault that a native
 // run gave. It returns the thread.
 func (t trial) expectFault(kernel string, nativeErr error) [3]int {
-	want, ok := errors.AsType[*kerneltest.Fault](nativeErr)
+	want, ok := errors.AsType[*kerneltest.FaultError](nativeErr)
 	if !ok {
 		t.Fatalf("%s natively gives %w, want a fault", kernel, nativeErr)
 	}

@@ -140,7 +140,7 @@ func guarded(t kernel.Thread, zero, far int, empty, in, out []int) {
 		v += 5/zero + empty[0] + 1<<-far
 	}
 	if x > far {
-		v += in[far] + 5%zero
+		out[t.X()] = in[far] + 5%zero
 		panic("never")
 	}
 	if i := t.X() + len(in) - 3; i < len(in) {

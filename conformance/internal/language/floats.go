@@ -83,7 +83,7 @@ func hardTriples[F kernel.Float](n int) []triple[F] {
 		case 0:
 			return triple[F]{a, b, float(w, p, int(u%16)-8)}
 		case 1:
-			return triple[F]{a, b, -F(a * b)}
+			return triple[F]{a, b, -times(a, b)}
 		case 2:
 			return triple[F]{float(u, p/2+1, 0), float(v, p-p/2, 0), float(w, 1, -3*p)}
 		case 3: // a subnormal product
@@ -112,7 +112,7 @@ func exactFMA[F kernel.Float](a, b, c F) F {
 	finite := func(x F) bool { return math.Abs(float64(x)) <= math.MaxFloat64 }
 	switch {
 	case !finite(a) || !finite(b):
-		return F(a*b) + c
+		return times(a, b) + c
 	case !finite(c):
 		return c
 	}
@@ -135,13 +135,14 @@ func roundExactly[F kernel.Float](v triple[F]) rounded[F] {
 	}
 }
 
-// unfused is contract, with the conversions that forbid Go to fuse.
+// unfused is contract, in a form that Go may not fuse.
 func unfused[F kernel.Float](v triple[F]) contractions[F] {
 	a, b, c, sum := v.A, v.B, v.C, v.C
 	for range 3 {
-		sum += F(sum * a)
+		sum += times(sum, a)
 	}
 	return contractions[F]{
-		F(a*b) + c, c + F(a*a), F(b*b) - c, a - F(b*c), F(a*c) + b, F(a/4) + c, F(a*3) + F(b*-3), sum, F(a+1e10) - 1e10,
+		times(a, b) + c, c + times(a, a), times(b, b) - c, a - times(b, c),
+		times(a, c) + b, times(a, 0.25) + c, times(a, 3) + times(b, -3), sum, a + 1e10 - 1e10,
 	}
 }

@@ -1,3 +1,4 @@
+//nolint:unused,staticcheck // cases launch kernels by name, and test the odd forms
 package language
 
 import (

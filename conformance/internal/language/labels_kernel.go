@@ -6,7 +6,7 @@ import "github.com/lockstep-go/lockstep/kernel"
 func labelledLoops(t kernel.Thread, in []int, out []outcome) {
 	vary(t, in, out, func(x int) (r results) {
 	outer:
-		for i := 0; i < 5; i++ {
+		for i := 0; i < 5; i += 1 + x&1 {
 		middle:
 			for j := range 4 {
 				for k := 0; ; k++ {

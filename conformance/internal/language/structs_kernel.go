@@ -48,7 +48,8 @@ func structValues(t kernel.Thread, in []int, out []outcome) {
 			p *int
 		}{in[x%5:], &r[9]}
 		*view.p = view.s[1]
-		r[10] = bit(struct{}{} == struct{}{})
+		var nothing struct{}
+		r[10] = bit(nothing == struct{}{})
 		return r
 	})
 }

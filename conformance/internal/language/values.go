@@ -91,6 +91,11 @@ func step[F kernel.Float](x F, sign int) F {
 	return F(math.Nextafter(float64(x), math.Inf(sign)))
 }
 
+// times returns a*b in a way that Go may not fuse with a later sum.
+func times[F kernel.Float](a, b F) F {
+	return F(a * b) //nolint:unconvert // the conversion is what forbids it
+}
+
 // precision returns the number of significant bits of F.
 func precision[F kernel.Float]() int {
 	if F(0x1p-1000) == 0 {

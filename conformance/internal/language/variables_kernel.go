@@ -1,3 +1,4 @@
+//nolint:unused,ineffassign,revive // cases launch kernels by name, and test the odd forms
 package language
 
 import "github.com/lockstep-go/lockstep/kernel"
