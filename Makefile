@@ -7,7 +7,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-fused race demo generate check-generated lint cross assemble clean
+.PHONY: build test test-fused race demo generate check-generated lint cross clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -53,16 +53,6 @@ cross:
 		echo "GOOS=$${p%/*} GOARCH=$${p#*/} go build -tags '$$tags' ./..."; \
 		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" ./...; \
 	done; done
-
-# Has NVIDIA's ptxas assemble the PTX of every package that has launchers, and
-# of the cases that use the whole language.
-assemble: build
-	@mkdir -p out
-	@set -e; for dir in $$(git ls-files '*/lockstep_gen_test.go' | xargs -n1 dirname) conformance/internal/language; do \
-		echo "ptxas $$dir"; \
-		bin/lockstep emit -target ptx -sm 90 ./$$dir >out/kernels.ptx; \
-		ptxas -arch sm_90 -o out/kernels.cubin out/kernels.ptx; \
-	done
 
 clean:
 	rm -rf bin out
