@@ -102,3 +102,29 @@ func multiplyTile(c, a, b []float32, n, row, col int) {
 		copy(c[(row+y)*n+col:], sums[y][:])
 	}
 }
+
+// BenchmarkMaths times float32 functions against their namesakes in package
+// math, whose results may differ in the last bit.
+func BenchmarkMaths(b *testing.B) {
+	const rows, width = 1024, 1024
+	for _, f := range kernels.Functions {
+		b.Run(f.Name, func(b *testing.B) {
+			s := devicetest.Open(b, "cpu").Stream()
+			args := random(rows*width, func(r *rand.Rand) float32 { return f.Argument(r.Float32()) })
+			got, want := make([]float32, len(args)), make([]float32, len(args))
+			x, y := wrap(b, s, args), wrap(b, s, got)
+			race(b, s, func() error { return f.Launch(s, lockstep.Grid(len(args)), y, x) }, func() {
+				parallel(rows, func(row int) {
+					out := want[row*width:][:width]
+					for i, arg := range args[row*width:][:width] {
+						out[i] = float32(f.Namesake(float64(arg)))
+					}
+				})
+			})
+			for i, arg := range args {
+				want[i] = f.Call(arg)
+			}
+			agree(b, got, want)
+		})
+	}
+}

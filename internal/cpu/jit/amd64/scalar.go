@@ -103,9 +103,12 @@ func (a *assembler) compare(op lir.Op, x, y *lir.Instr) condition {
 	if x.Loc.Kind != lir.Register && !y.IsConst() {
 		x, y, c = y, x, mirrored[op]
 	}
-	if isImm32(y) {
+	switch {
+	case y.Is(0) && x.Loc.Kind == lir.Register:
+		a.legacy(opcode{code: 0x85, w: x.Type.Wide()}, reg(x.Loc.N), a.operand(x))
+	case isImm32(y):
 		a.immediate(ir.Eq, y.Type.Wide(), a.operand(x), y.Imm)
-	} else {
+	default:
 		a.combine(ir.Eq, a.inReg(x, rdx), y)
 	}
 	return c

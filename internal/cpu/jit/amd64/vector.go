@@ -104,8 +104,14 @@ func (a *assembler) computeVector(in *lir.Instr, d reg) reg {
 	case ir.Not:
 		a.ymm(binaries[ir.Xor][0], d, a.inVector(x, tmp0), a.words(math.MaxUint32))
 	case ir.Select:
-		mask := a.inVector(x, tmp1)
-		a.ymm(vblendv.at(t), d, a.inVector(in.Args[2], tmp0), a.operand(y), byte(mask)<<4)
+		switch mask, z := a.inVector(x, tmp1), in.Args[2]; {
+		case z.Filled(0):
+			a.ymm(binaries[ir.And][0], d, mask, a.operand(y))
+		case y.Filled(0):
+			a.ymm(binaries[lir.AndNot][0], d, mask, a.operand(z))
+		default:
+			a.ymm(vblendv.at(t), d, a.inVector(z, tmp0), a.operand(y), byte(mask)<<4)
+		}
 	case ir.FMA:
 		return a.fma(in, d)
 	case ir.Sqrt:

@@ -5,6 +5,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
@@ -26,7 +28,7 @@ type Label int
 type Assembler interface {
 	// Bind puts a label here. If a loop starts, it may align the code first.
 	Bind(l Label, loop bool)
-	// Instr encodes an instruction that is no Guard and ends no block, or a Return.
+	// Instr encodes an instruction other than a Guard, Copy, Jump or Branch.
 	Instr(in *lir.Instr)
 	// Move encodes a move. It leaves the Spare register alone, unless that is its target.
 	Move(m lir.Move)
@@ -49,20 +51,30 @@ type Code struct {
 	Data int
 }
 
+// thread returns each block's label. One that does nothing but jump is left
+// out, and has its target's. No loop is empty, so that always leads somewhere.
+func thread(f *lir.Func, moves [][]lir.Move) []Label {
+	labels := make([]Label, len(f.Blocks))
+	for i, b := range slices.Backward(f.Blocks) {
+		if labels[i] = Label(i); i > 0 && len(b.Instrs)+len(moves[i]) == 0 && b.End.Op == lir.Jump {
+			if labels[i] = Label(b.Succs[0].Index); b.Succs[0].Index > i {
+				labels[i] = labels[labels[i]]
+			}
+		}
+	}
+	for i, l := range labels { // the headers that jumps go back to may be empty too
+		labels[i] = labels[l]
+	}
+	return labels
+}
+
 // Func encodes f, whose values have been allocated.
 func Func(f *lir.Func, isa ISA) Code {
 	moves := make([][]lir.Move, len(f.Blocks))
 	for i, b := range f.Blocks {
 		moves[i] = regalloc.Moves(b, isa)
 	}
-	// A block that only jumps forward is left out. Its label is its target's.
-	labels := make([]Label, len(f.Blocks))
-	for i := len(labels) - 1; i >= 0; i-- {
-		labels[i] = Label(i)
-		if b := f.Blocks[i]; i > 0 && len(b.Instrs)+len(moves[i]) == 0 && b.End.Op == lir.Jump && b.Succs[0].Index > i {
-			labels[i] = labels[b.Succs[0].Index]
-		}
-	}
+	labels := thread(f, moves)
 	var order []*lir.Block
 	for heat := lir.Hot; heat <= lir.Cold; heat++ {
 		for i, b := range f.Blocks {
@@ -86,9 +98,12 @@ func Func(f *lir.Func, isa ISA) Code {
 		}
 		a.Bind(Label(b.Index), repeated[b.Index])
 		for _, in := range b.Instrs {
-			if in.Op == lir.Guard {
+			switch in.Op {
+			case lir.Guard:
 				a.Branch(in, false, labels[f.Fallback.Index])
-			} else {
+			case lir.Copy:
+				a.Move(lir.Move{Type: in.Type, To: in.Loc, From: in.Args[0].Loc, Const: in.Args[0]})
+			default:
 				a.Instr(in)
 			}
 		}

@@ -153,6 +153,9 @@ const maxDisp = 1 << 30
 
 // Access appends an access of memory, with the operands that follow the address.
 func (b *Builder) Access(op Op, t Type, mem ir.Mem, at Address, operands ...*Instr) *Instr {
+	if x := at.Index; x != nil && x.Type == I64 && x.Block != nil && !b.inLoop(x) && !b.inLoop(at.Base) && at.Base != b.frame {
+		at.Base, at.Index, at.Shift = b.Op(ir.Add, at.Base, b.OpInt(ir.Shl, x, int64(at.Shift))), nil, 0
+	}
 	if x := at.Index; x != nil && x.Op == ir.Shl && x.Type == I64 && x.Args[1].IsConst() {
 		if shift := int64(at.Shift) + x.Args[1].Imm&63; shift <= 3 {
 			at.Index, at.Shift = x.Args[0], uint8(shift)

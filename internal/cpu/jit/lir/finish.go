@@ -55,7 +55,7 @@ func (f *Func) live() []bool {
 	for len(work) > 0 {
 		v := work[len(work)-1]
 		work = work[:len(work)-1]
-		need(v.Args[:]...)
+		need(v.Operands()...)
 		need(given[v.ID]...)
 	}
 	return live

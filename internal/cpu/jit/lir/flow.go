@@ -99,15 +99,17 @@ func commonDominator(x, y *Block) *Block {
 }
 
 // Phi returns the value that is from[i] after the ith block of the last Join.
-// Some entries may be nil.
+// Some entries may be nil. What comes out of a loop always becomes a parameter.
 func (b *Builder) Phi(from ...*Instr) *Instr {
-	if !slices.ContainsFunc(from, func(in *Instr) bool { return in != from[0] }) {
-		return from[0]
+	some := from[slices.IndexFunc(from, func(in *Instr) bool { return in != nil })]
+	differs := func(in *Instr) bool { return in != some && (in != nil || some.Op != ir.Const) }
+	if !slices.ContainsFunc(from, differs) && (some.Block == nil || some.Block.Loop == nil || some.Block.Loop.Last == nil) {
+		return some
 	}
 	for i, p := range b.at.preds {
 		p.Outs = append(p.Outs, from[i])
 	}
-	return b.param(from[slices.IndexFunc(from, func(in *Instr) bool { return in != nil })].Type)
+	return b.param(some.Type)
 }
 
 func (b *Builder) param(t Type) *Instr {
@@ -227,7 +229,7 @@ func (b *Builder) inLoop(in *Instr) bool {
 
 // test returns an instruction whose condition is that cond is not zero.
 func (b *Builder) test(op Op, cond *Instr) Instr {
-	if cond.Op.IsComparison() && b.inLoop(cond) {
+	if cond.Op.IsComparison() && (op == ir.Select || b.inLoop(cond)) {
 		return Instr{Op: op, Cond: cond.Op, Args: cond.Args}
 	}
 	return Instr{Op: op, Cond: ir.Ne, Args: [4]*Instr{cond, b.Int(cond.Type, 0)}}

@@ -76,6 +76,14 @@ type Instr struct {
 	early bool  // see Builder.Early
 }
 
+// Operands returns the Args that in reads when it runs.
+func (in *Instr) Operands() []*Instr {
+	if in.Op == Shuffle {
+		return in.Args[:2]
+	}
+	return in.Args[:]
+}
+
 // IsConst reports whether in is a scalar constant.
 func (in *Instr) IsConst() bool { return in != nil && in.Op == ir.Const && in.Type.IsScalar() }
 

@@ -25,6 +25,7 @@ type Op = ir.Op
 // The operations that package ir lacks.
 const (
 	Frame     Op = 128 + iota // the address of the batch's frame
+	Copy                      // of Args[0], made by the register allocator
 	Invariant                 // a scalar Load of memory that never changes
 	AndNot                    // Args[0] &^ Args[1], of vectors or masks
 	MulWide                   // the product of the low halves of 64-bit lanes, unsigned
@@ -50,7 +51,7 @@ const (
 )
 
 var opNames = [...]string{
-	"frame", "invariant", "andnot", "mulwide", "ctz", "truncate", "splat", "first", "bits", "shuffle", "permute",
+	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "splat", "first", "bits", "shuffle", "permute",
 	"loadsplat", "gather", "storemasked", "guard", "pause", "poll", "switch", "jump", "branch",
 }
 

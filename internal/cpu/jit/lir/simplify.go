@@ -19,18 +19,18 @@ func (b *Builder) simplify(in *Instr) *Instr {
 	x, y := in.Args[0], in.Args[1]
 	switch in.Op {
 	case ir.Add, ir.Sub, ir.Xor, ir.Shl, ir.ShrS, ir.ShrU, AndNot:
-		if y.filled(0) {
+		if y.Filled(0) {
 			return x
 		}
 	case ir.Or:
-		if y.filled(0) || x == y {
+		if y.Filled(0) || x == y {
 			return x
 		}
 	case ir.And:
-		if y.filled(-1) || x == y {
+		if y.Filled(-1) || x == y {
 			return x
 		}
-		if y.filled(0) {
+		if y.Filled(0) {
 			return y
 		}
 	}
@@ -45,12 +45,17 @@ func (b *Builder) simplify(in *Instr) *Instr {
 		return b.simplifySelect(in)
 	case in.Op == ir.Narrow && halves(x, y):
 		return x.Args[0]
+	case in.Op == Shuffle && in.Args[2] == b.Lanes(V32, func(i int) int64 { return int64(i) }):
+		return x
 	}
 	return nil
 }
 
-// filled reports whether in is a constant with all bits zero, or all one for n = -1.
-func (in *Instr) filled(n int64) bool {
+// Filled reports whether in is a constant with all bits zero, or all one for n = -1.
+func (in *Instr) Filled(n int64) bool {
+	if in.Op == Copy {
+		in = in.Args[0]
+	}
 	if in.Op != ir.Const || in.Type.IsScalar() {
 		return in.Is(n)
 	}
@@ -126,12 +131,17 @@ func (b *Builder) simplifyMask(in *Instr) *Instr {
 
 func (b *Builder) simplifySelect(in *Instr) *Instr {
 	switch mask, yes, no := in.Args[0], in.Args[1], in.Args[2]; {
-	case yes == no || mask.filled(-1):
+	case yes == no || mask.Filled(-1):
 		return yes
-	case mask.filled(0):
+	case mask.Filled(0):
 		return no
 	case mask.Op == ir.Not:
 		return b.Select(mask.Args[0], no, yes)
+	// A conditional sum needs no blend, if the addend is masked instead.
+	case yes.Op == ir.Add && yes.Args[0] == no:
+		return b.Op(ir.Add, no, b.Select(mask, yes.Args[1], b.Int(no.Type, 0)))
+	case no.Op == ir.Add && no.Args[0] == yes:
+		return b.Op(ir.Add, yes, b.Select(mask, b.Int(no.Type, 0), no.Args[1]))
 	}
 	return nil
 }

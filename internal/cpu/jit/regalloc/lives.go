@@ -55,7 +55,7 @@ func measure(f *lir.Func) *lives {
 			l.define(p, now, 0)
 		}
 		for _, in := range b.Instrs {
-			l.use(in.Args[:], b, now+1, weight)
+			l.use(in.Operands(), b, now+1, weight)
 			for _, a := range in.Args {
 				if a != nil {
 					l.heir[a.ID] = in

@@ -4,8 +4,9 @@
 // Values that meet at a block's parameter are first bundled, so that they
 // share a place and need no move. The bundles then pick registers, those with
 // the most uses for their length first. Nothing is split and nothing is undone,
-// which keeps the time about linear. The structure of the code does most of
-// the splitting that matters: each loop has parameters of its own.
+// which keeps the time about linear. The splitting that matters comes about
+// otherwise: each loop has parameters of its own, and a block may keep a copy
+// of a value in a register that is left idle.
 //
 // Of this module, the package imports only frame, ir and lir.
 package regalloc
@@ -26,19 +27,16 @@ func Allocate(f *lir.Func, m lir.Machine) int {
 	bundles := l.bundles()
 	slices.SortStableFunc(bundles, func(a, b *bundle) int { return cmp.Compare(b.density, a.density) })
 
-	files := map[lir.Class]*file{}
+	files := &files{m, l, map[lir.Class]*file{}}
 	var spilled []*bundle
 	for _, b := range bundles {
-		class := m.Class(b.values[0].Type)
-		if files[class] == nil {
-			files[class] = newFile(m.Registers(class), l)
-		}
-		if r, ok := files[class].pick(b, l.wishes(b, m)); ok {
+		if r, ok := files.of(b.values[0].Type).pick(b, l.wishes(b, m)); ok {
 			b.place(lir.Loc{Kind: lir.Register, N: r})
 		} else if b.values[0].Op != ir.Const {
 			spilled = append(spilled, b)
 		}
 	}
+	reload(f, l, files)
 	return assignSlots(spilled, m.VectorBytes())
 }
 
@@ -59,18 +57,30 @@ func (l *lives) wishes(b *bundle, m lir.Machine) []int32 {
 // A file is the registers of one class, and the times at which each is taken.
 type file struct {
 	regs  []int32
-	taken map[int32]timeline
+	taken []timeline // by register
 }
 
-func newFile(regs []int32, l *lives) *file {
-	f := &file{regs, map[int32]timeline{}}
-	for _, r := range regs {
-		f.taken[r] = make(timeline, l.end/64+1)
-		for _, t := range l.switches {
-			f.taken[r].take(span{t, t})
+type files struct {
+	machine lir.Machine
+	lives   *lives
+	byClass map[lir.Class]*file
+}
+
+// of returns the file that holds values of type t.
+func (fs *files) of(t lir.Type) *file {
+	class := fs.machine.Class(t)
+	if fs.byClass[class] == nil {
+		regs := fs.machine.Registers(class)
+		f := &file{regs, make([]timeline, slices.Max(regs)+1)}
+		for _, r := range regs {
+			f.taken[r] = make(timeline, fs.lives.end/64+1)
+			for _, t := range fs.lives.switches {
+				f.taken[r].take(span{t, t})
+			}
 		}
+		fs.byClass[class] = f
 	}
-	return f
+	return fs.byClass[class]
 }
 
 // pick takes a register that is free for all of b, if there is one.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
@@ -18,7 +17,7 @@ type scope struct {
 	sure, unsure []edge
 
 	entry  *value // the mask at the start
-	heat   lir.Heat
+	start *lir.Block
 	faults int  // gen.faults at the start
 	leaks  bool // the lanes at the end may not be those at the start
 }
@@ -78,7 +77,7 @@ func (s state) with(depth int, p *party) state {
 func (g *gen) heat() lir.Heat { return g.b.Here().Heat }
 
 func (g *gen) open(receivers []*ir.Value) *scope {
-	s := &scope{receivers: receivers, entry: g.mask, heat: g.heat(), faults: g.faults}
+	s := &scope{receivers: receivers, entry: g.mask, start: g.b.Here(), faults: g.faults}
 	g.scopes = append(g.scopes, s)
 	return s
 }
@@ -120,10 +119,14 @@ func (g *gen) yield() {
 }
 
 // yieldUnless yields in state s if a scalar is zero, and otherwise goes on.
-func (g *gen) yieldUnless(cond *lir.Instr, s state) {
-	heat, now := g.heat(), g.state
+// Whichever way is less likely is laid aside.
+func (g *gen) yieldUnless(cond *lir.Instr, likely bool, s state) {
+	heat, other, now := g.heat(), max(g.heat(), lir.Aside), g.state
+	if !likely {
+		heat, other = other, heat
+	}
 	yes, no := g.b.Fork(cond)
-	g.b.Start(no, max(heat, lir.Aside))
+	g.b.Start(no, other)
 	g.state = s
 	g.yield()
 	g.b.Start(yes, heat)
@@ -137,13 +140,13 @@ func (g *gen) close(lax bool) *party {
 	s := g.scopes[depth]
 	if len(s.unsure) > 0 && !lax && (s.leaks || s.faults != g.faults) {
 		hottest := slices.MinFunc(s.unsure, func(x, y edge) int { return int(x.block.Heat) - int(y.block.Heat) })
-		g.merge(s.unsure, max(s.heat, hottest.block.Heat))
-		g.yieldUnless(g.anyActive(g.at(depth).mask), g.with(depth, nil))
+		g.merge(s.unsure, max(s.start.Heat, hottest.block.Heat))
+		g.yieldUnless(g.anyActive(g.at(depth).mask), true, g.with(depth, nil))
 		s.sure, s.unsure = append(s.sure, edge{g.b.Here(), g.state}), nil
 	}
 	edges := slices.Concat(s.sure, s.unsure)
 	if len(edges) > 0 {
-		g.merge(edges, s.heat)
+		g.merge(edges, s.start.Heat)
 	}
 	g.scopes = g.scopes[:depth]
 	if len(edges) == 0 {
@@ -167,11 +170,7 @@ func (g *gen) construct(v *ir.Value) bool {
 	case ir.Loop:
 		g.loop(v)
 	default:
-		if cond := g.settle(g.value(v.Args[0])); cond.isUniform() {
-			g.branch(v, cond)
-		} else {
-			g.diverge(v, cond)
-		}
+		g.conditional(v, v.Args[0])
 	}
 	p := g.close(false)
 	if p == nil {
@@ -184,46 +183,82 @@ func (g *gen) construct(v *ir.Value) bool {
 }
 
 // armHeat keeps an arm of an If out of the straight path if it only jumps away.
-func (g *gen) armHeat(v *ir.Value, arm ir.Region) lir.Heat {
-	if len(arm) == 1 && arm[0].Target != v && arm[0].Op != ir.Continue {
+func (g *gen) armHeat(v *ir.Value, r ir.Region) lir.Heat {
+	if len(r) == 1 && r[0].Target != v && r[0].Op != ir.Continue {
 		return max(g.heat(), lir.Aside)
 	}
 	return g.heat()
 }
 
-// branch generates an If whose condition is uniform.
-func (g *gen) branch(v *ir.Value, cond *value) {
+// conditional generates an If, with cond in place of its condition.
+func (g *gen) conditional(v, cond *ir.Value) {
+	then := arm{g.armHeat(v, v.Body), func() { g.region(v.Body) }}
+	otherwise := arm{g.armHeat(v, v.Else), func() { g.region(v.Else) }}
+	c := g.settle(g.value(cond))
+	if c.isUniform() {
+		g.branch(c, then, otherwise)
+		return
+	}
+	// In i < n && x < y, the uniform half is cheaper as a branch of its own.
+	// That repeats an arm, so it must be a mere jump.
+	if cond.Op == ir.And && len(v.Else) == 1 || cond.Op == ir.Or && len(v.Body) == 1 {
+		for i, half := range cond.Args {
+			if !g.value(half).isUniform() {
+				continue
+			}
+			rest := arm{g.heat(), func() { g.conditional(v, cond.Args[1-i]) }}
+			if cond.Op == ir.And {
+				g.branch(g.value(half), rest, otherwise)
+			} else {
+				g.branch(g.value(half), then, rest)
+			}
+			return
+		}
+	}
+	g.diverge(v, c)
+}
+
+// An arm is one way out of a branch.
+type arm struct {
+	heat     lir.Heat
+	generate func()
+}
+
+// branch generates a choice by a uniform condition.
+func (g *gen) branch(cond *value, then, otherwise arm) {
 	switch {
 	case cond.is(1):
-		g.region(v.Body)
+		then.generate()
 	case cond.is(0):
-		g.region(v.Else)
+		otherwise.generate()
 	default:
-		mask, before, thenHeat, elseHeat := g.mask, g.state, g.armHeat(v, v.Body), g.armHeat(v, v.Else)
+		mask, before := g.mask, g.state
 		yes, no := g.b.Fork(g.scalar(cond))
-		g.b.Start(yes, thenHeat)
-		g.region(v.Body)
-		g.b.Start(no, elseHeat)
+		if otherwise.heat > then.heat { // what a jump takes away then dies early
+			yes, no, then, otherwise = no, yes, otherwise, then
+		}
+		g.b.Start(yes, then.heat)
+		then.generate()
+		g.b.Start(no, otherwise.heat)
 		g.mask, g.state = mask, before
-		g.region(v.Else)
+		otherwise.generate()
 	}
 }
 
 // diverge generates an If whose lanes may go both ways.
 func (g *gen) diverge(v *ir.Value, cond *value) {
 	// An arm that only hands over results costs less than a test to skip it.
-	isBare := func(arm ir.Region) bool { return len(arm) == 1 && arm[0].Target == v }
+	isBare := func(r ir.Region) bool { return len(r) == 1 && r[0].Target == v }
 	then, otherwise := v.Body, v.Else
 	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(then) {
 		then, otherwise, cond = otherwise, then, g.not(cond)
 	}
-	all, depth, heat := g.mask, len(g.scopes), g.armHeat(v, then)
+	all, depth := g.mask, len(g.scopes)
 	g.open(nil).leaks = true
 	cond = g.force(cond)
 	g.mask = g.logic(ir.And, all, cond)
 	if !isBare(then) {
-		g.yieldUnless(g.anyActive(g.mask), g.with(depth, &party{mask: all}))
-		g.b.Here().Heat = heat
+		g.yieldUnless(g.anyActive(g.mask), g.armHeat(v, then) == g.heat(), g.with(depth, &party{mask: all}))
 	}
 	g.state = g.with(depth, &party{mask: g.logic(ir.And, all, g.not(cond)), unsure: true})
 	if isBare(then) {
@@ -231,94 +266,9 @@ func (g *gen) diverge(v *ir.Value, cond *value) {
 	} else {
 		g.region(then)
 	}
-	if p := g.close(isBare(otherwise)); p != nil && p.unsure {
+	if p := g.close(isBare(otherwise) && !g.scopes[depth-1].leaks); p != nil && p.unsure {
 		g.jump(otherwise[0], true)
 	} else if p != nil {
 		g.region(otherwise)
 	}
-}
-
-// assume reports whether the code that follows may take a scalar to be true,
-// and if so guards it.
-func (g *gen) assume(cond *lir.Instr) bool {
-	switch {
-	case cond.IsConst() || !g.speculating:
-		return cond.Is(1)
-	case g.clean:
-		g.b.Guard(cond)
-	case g.b.Early(cond):
-		g.b.GuardAtStart(cond)
-	default:
-		return false
-	}
-	return true
-}
-
-// either returns what usual gives if a scalar is true, and otherwise what rare
-// gives. Neither may change the mask.
-func (g *gen) either(cond *lir.Instr, usual, rare func() []*lir.Instr) []*lir.Instr {
-	switch {
-	case cond.Is(1):
-		return usual()
-	case cond.Is(0):
-		return rare()
-	}
-	heat := g.heat()
-	yes, no := g.b.Fork(cond)
-	g.b.Start(yes, heat)
-	xs, first := usual(), g.b.Here()
-	g.b.Start(no, lir.Cold)
-	ys := rare()
-	g.b.Join(heat, first, g.b.Here())
-	for i := range xs {
-		xs[i] = g.b.Phi(xs[i], ys[i])
-	}
-	return xs
-}
-
-// unless generates rare, to run if a scalar is zero.
-func (g *gen) unless(cond *lir.Instr, rare func()) {
-	g.either(cond, func() []*lir.Instr { return nil }, func() []*lir.Instr { rare(); return nil })
-}
-
-// check makes the active lanes fault in which cond does not hold.
-func (g *gen) check(cond *value, site int64) {
-	b, restartable := g.b, g.speculating && g.clean
-	exactly := func() {
-		failed := g.active(g.logic(ir.And, g.mask, g.not(cond)))
-		if passed := b.OpInt(ir.Eq, failed, 0); restartable {
-			b.Guard(passed)
-		} else {
-			g.unless(passed, func() {
-				g.fault(failed, site)
-				g.yieldUnless(g.anyActive(g.mask), g.state)
-			})
-		}
-	}
-	switch {
-	case cond.is(1):
-	case cond.isUniform() && restartable:
-		b.Guard(g.scalar(cond))
-	case cond.isUniform():
-		heat, before := g.heat(), g.state
-		pass, fail := b.Fork(g.scalar(cond))
-		b.Start(fail, lir.Cold)
-		g.fault(g.active(g.mask), site)
-		g.yield()
-		b.Start(pass, heat)
-		g.state = before
-	case cond.form != deferred:
-		exactly()
-	case !g.mask.is(1) || !g.assume(cond.all):
-		g.unless(cond.all, exactly)
-	}
-}
-
-// fault has Go note that some lanes have faulted, and take them off those alive.
-func (g *gen) fault(lanes *lir.Instr, site int64) {
-	g.setField(frame.Failed, lanes)
-	g.setField(frame.Site, g.b.Int(lir.I32, site))
-	g.b.Emit(lir.Instr{Op: lir.Pause})
-	g.intact = false
-	g.faults++
 }

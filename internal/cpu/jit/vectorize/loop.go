@@ -65,7 +65,8 @@ func (g *gen) attempt(v *ir.Value, p *plan, entry state) bool {
 	for i, param := range v.Params {
 		g.values[param.ID] = active.values[i]
 	}
-	g.mask, round.entry, g.state = active.mask, active.mask, start.with(depth, nil)
+	round.entry, round.start = active.mask, g.b.Here()
+	g.mask, g.state = active.mask, start.with(depth, nil)
 	g.region(v.Body)
 
 	again := g.close(false)

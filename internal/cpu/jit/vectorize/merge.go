@@ -147,18 +147,23 @@ func (g *gen) merge(edges []edge, heat lir.Heat) {
 func (g *gen) compareStates(edges []edge) (merged state, columns []*column) {
 	merged = state{intact: true, clean: true}
 	depths := 0
+	// What a loop hands over gets new registers. Its old ones would seem to be
+	// in use through all the rest of the loop, where they are needed for the next round.
+	last := len(g.scopes) - 1
+	leavesLoop := slices.ContainsFunc(edges, func(e edge) bool { return e.block.Loop != g.scopes[last].start.Loop })
 	for _, e := range edges {
 		merged.intact, merged.clean = merged.intact && e.intact, merged.clean && e.clean
 		depths = max(depths, len(e.waiting))
 	}
 	for depth := range depths {
 		p := edges[0].at(depth)
-		if slices.ContainsFunc(edges, func(e edge) bool { return e.at(depth) != p }) {
+		renew := leavesLoop && depth == last
+		if renew || slices.ContainsFunc(edges, func(e edge) bool { return e.at(depth) != p }) {
 			p = &party{values: make([]*value, len(g.scopes[depth].receivers))}
 			p.unsure = slices.ContainsFunc(edges, func(e edge) bool { return e.at(depth) == nil || e.at(depth).unsure })
 			for _, c := range g.cells(depth) {
 				p.set(c, g.get(edges[0].state, c))
-				if col := g.column(c, edges); col != nil {
+				if col := g.column(c, edges, renew); col != nil {
 					columns = append(columns, col)
 				}
 			}
@@ -168,10 +173,10 @@ func (g *gen) compareStates(edges []edge) (merged state, columns []*column) {
 	return merged, columns
 }
 
-// column returns nil if a cell is the same on all edges.
-func (g *gen) column(c cell, edges []edge) *column {
+// column returns nil if a cell is the same on all edges, unless it is to be renewed.
+func (g *gen) column(c cell, edges []edge, renew bool) *column {
 	var col *column
-	differs := false
+	differs := renew && c.index >= 0
 	for _, e := range edges {
 		v := g.get(e.state, c)
 		differs = differs || v != g.get(edges[0].state, c)
