@@ -58,9 +58,9 @@ func Compile(k *ir.Kernel) (exec.Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &code{kernel: k, isa: isa, lanes: preferredLanes(k, isa), variants: map[vectorize.Layout]exec.Code{}}
+	c := newCode(k, isa)
 	if !k.UsesGroups || k.Group != [3]int{} {
-		layout := c.layout(&exec.Launch{Grid: [3]int{c.lanes, 1, 1}, Group: k.Group})
+		layout := c.usualLayout()
 		if c.variants[layout], err = newProgram(k, layout, isa); err != nil {
 			return nil, err
 		}
@@ -78,19 +78,29 @@ type code struct {
 	variants map[vectorize.Layout]exec.Code
 }
 
+func newCode(k *ir.Kernel, isa emit.ISA) *code {
+	return &code{kernel: k, isa: isa, lanes: preferredLanes(k, isa), variants: map[vectorize.Layout]exec.Code{}}
+}
+
 // preferredLanes returns the best size for k's batches. Two vectors in flight
 // hide most of the latency of each other's instructions, and more only run out
-// of registers.
+// of registers. One is enough if float64 makes two of it, or the kernel is huge.
 func preferredLanes(k *ir.Kernel, isa emit.ISA) int {
 	if k.UsesSubgroups {
 		return frame.MaxLanes
 	}
 	var count [ir.Ref]int
 	k.Body.Walk(func(v *ir.Value) { count[v.Type]++ })
-	if one := isa.VectorBytes() / 4; count[ir.F64] > count[ir.F32] {
+	one := isa.VectorBytes() / 4
+	if count[ir.F64] > count[ir.F32] || k.NumValues() > vectorize.Huge {
 		return one
 	}
-	return isa.VectorBytes() / 2
+	return 2 * one
+}
+
+// usualLayout is that of a wide grid. If the kernel uses groups, it must fix their shape.
+func (c *code) usualLayout() vectorize.Layout {
+	return c.layout(&exec.Launch{Grid: [3]int{c.lanes, 1, 1}, Group: c.kernel.Group})
 }
 
 func (c *code) layout(l *exec.Launch) vectorize.Layout {

@@ -48,12 +48,15 @@ type Header struct {
 	// Paused and Registers hold the state of a batch that has returned to Go.
 	// They belong to the instruction set.
 	Paused    uintptr
-	_         [56]byte
+	_         [48]byte // to a multiple of Align
 	Registers [2560]byte
 
 	// Scratch is where vectors are taken apart and put together, a value to a row.
 	Scratch [4][8 * MaxLanes]byte
 }
+
+// Vectors in the header, and the slots that follow it, must be aligned.
+var _ = [1]struct{}{}[(Registers|Scratch|Size)%Align*int64(unsafe.Sizeof(uintptr(0))/8)]
 
 // The offsets of a header's fields, and its size.
 const (

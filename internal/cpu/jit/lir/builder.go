@@ -17,6 +17,11 @@ type key struct {
 	imm      int64
 }
 
+type intKey struct {
+	typ Type
+	n   int64
+}
+
 type vectorKey struct {
 	typ  Type
 	data string
@@ -115,16 +120,18 @@ func (b *Builder) Select(cond, yes, no *Instr) *Instr {
 
 // Int returns the constant with n in every lane. For a mask, n is 0 or -1.
 func (b *Builder) Int(t Type, n int64) *Instr {
-	if !t.IsScalar() {
-		return b.Lanes(t, func(int) int64 { return n })
+	k := intKey{t, t.Int().Signed(uint64(n))}
+	in := b.ints[k]
+	switch {
+	case in != nil:
+		return in
+	case t.IsScalar():
+		in = b.number(Instr{Op: ir.Const, Type: t, Imm: k.n, zeros: uint8(bits.TrailingZeros64(uint64(k.n))), early: true})
+	default:
+		in = b.Lanes(t, func(int) int64 { return n })
 	}
-	in := Instr{Op: ir.Const, Type: t, Imm: t.Int().Signed(uint64(n)), early: true}
-	k := in.key()
-	if b.known[k] == nil {
-		in.zeros = uint8(bits.TrailingZeros64(uint64(in.Imm)))
-		b.known[k] = b.number(in)
-	}
-	return b.known[k]
+	b.ints[k] = in
+	return in
 }
 
 // Lanes returns the vector or mask constant whose ith lane is lane(i).

@@ -22,13 +22,14 @@ type Builder struct {
 
 	frame   *Instr
 	known   map[key]*Instr
+	ints    map[intKey]*Instr
 	vectors map[vectorKey]*Instr
 	guarded bool
 }
 
 // NewBuilder returns a builder that stands in the entry block.
 func NewBuilder(vectorBytes int) *Builder {
-	b := &Builder{vectorBytes: vectorBytes, known: map[key]*Instr{}, vectors: map[vectorKey]*Instr{}}
+	b := &Builder{vectorBytes: vectorBytes, known: map[key]*Instr{}, ints: map[intKey]*Instr{}, vectors: map[vectorKey]*Instr{}}
 	b.frame = b.number(Instr{Op: Frame, Type: I64})
 	b.Start(&Block{}, Hot)
 	return b

@@ -22,35 +22,43 @@ func (g *gen) assume(cond *lir.Instr) bool {
 	return true
 }
 
-// either returns what usual gives if a scalar is true, and otherwise what rare
-// gives. Neither may change the mask.
-func (g *gen) either(cond *lir.Instr, usual, rare func() []*lir.Instr) []*lir.Instr {
-	switch {
-	case cond.Is(1):
-		return usual()
-	case cond.Is(0):
-		return rare()
-	}
+// ifElse generates usual, to run if a scalar is true, and rare for when it is
+// not. Neither may change the mask.
+func (g *gen) ifElse(cond *lir.Instr, usual, rare func()) {
 	heat := g.heat()
 	yes, no := g.b.Fork(cond)
 	g.b.Start(yes, heat)
-	xs, first := usual(), g.b.Here()
+	usual()
+	first := g.b.Here()
 	g.b.Start(no, lir.Cold)
-	ys := rare()
+	rare()
 	g.b.Join(heat, first, g.b.Here())
+}
+
+// either is ifElse with results.
+func (g *gen) either(cond *lir.Instr, usual, rare func() []*lir.Instr) []*lir.Instr {
+	var xs, ys []*lir.Instr
+	g.ifElse(cond, func() { xs = usual() }, func() { ys = rare() })
+	merged := make([]*lir.Instr, len(xs))
 	for i := range xs {
-		xs[i] = g.b.Phi(xs[i], ys[i])
+		merged[i] = g.b.Phi(xs[i], ys[i])
 	}
-	return xs
+	return merged
 }
 
 // unless generates rare, to run if a scalar is zero.
 func (g *gen) unless(cond *lir.Instr, rare func()) {
-	g.either(cond, func() []*lir.Instr { return nil }, func() []*lir.Instr { rare(); return nil })
+	if !cond.Is(1) {
+		g.ifElse(cond, func() {}, rare)
+	}
 }
 
 // check makes the active lanes fault in which cond does not hold.
 func (g *gen) check(cond *value, site int64) {
+	if cond.is(1) || cond.form == deferred && g.mask.is(1) && g.assume(cond.all) {
+		return
+	}
+	g.flush()
 	b, restartable := g.b, g.speculating && g.clean
 	exactly := func() {
 		failed := g.active(g.logic(ir.And, g.mask, g.not(cond)))
@@ -64,7 +72,6 @@ func (g *gen) check(cond *value, site int64) {
 		}
 	}
 	switch {
-	case cond.is(1):
 	case cond.isUniform() && restartable:
 		b.Guard(g.scalar(cond))
 	case cond.isUniform():
@@ -75,10 +82,10 @@ func (g *gen) check(cond *value, site int64) {
 		g.yield()
 		b.Start(pass, heat)
 		g.state = before
-	case cond.form != deferred:
-		exactly()
-	case !g.mask.is(1) || !g.assume(cond.all):
+	case cond.form == deferred:
 		g.unless(cond.all, exactly)
+	default:
+		exactly()
 	}
 }
 

@@ -17,7 +17,7 @@ type scope struct {
 	sure, unsure []edge
 
 	entry  *value // the mask at the start
-	start *lir.Block
+	start  *lir.Block
 	faults int  // gen.faults at the start
 	leaks  bool // the lanes at the end may not be those at the start
 }

@@ -100,7 +100,7 @@ func (g *gen) task(at [3]*lir.Instr) {
 		return b.Convert(ir.Narrow, lir.I32, b.OpInt(ir.Add, above, -1))
 	}
 	var ends []*lir.Block
-	if g.k.NumValues() > maxSpeculated || whole.Is(0) {
+	if g.k.NumValues() > Huge || whole.Is(0) {
 		ends = g.version(false, alive())
 	} else {
 		b.MarkStart()
@@ -116,9 +116,9 @@ func (g *gen) task(at [3]*lir.Instr) {
 	}
 }
 
-// maxSpeculated is the size of kernel above which a second version is not
-// worth the time that it takes to compile.
-const maxSpeculated = 30000
+// Huge is the number of values above which more code, such as a second version,
+// is not worth the time that it takes to compile.
+const Huge = 20_000
 
 // version generates the kernel's body for the given lanes, and returns the
 // blocks in which it ends.

@@ -101,18 +101,20 @@ func (g *gen) choose(cond, x, y *value, r analysis.Range) *value {
 // unclamp assumes that all lanes choose the index over its replacement, as
 // they do away from an edge. It returns nil if that does not apply.
 func (g *gen) unclamp(cond, x, y *value) *value {
-	if cond.form != deferred || !x.typ.IsInt() {
+	// A uniform choice costs nothing, unless it is between different slopes.
+	if !x.typ.IsInt() || cond.form != deferred && (!cond.isUniform() || !x.isSloped() || !y.isSloped() || slices.Equal(x.steps, y.steps)) {
 		return nil
 	}
+	all, none := g.verdicts(cond)
 	rises := func(v *value) bool { return v.isSloped() && v.steps[0] < v.steps[g.Lanes-1] }
 	switch {
 	case rises(x) && rises(y) && slices.Equal(x.steps, y.steps):
-		if g.assume(g.b.Op(ir.Or, cond.all, cond.none)) {
-			return g.blend(g.uniform(ir.Bool, cond.all), x, y, analysis.Full(x.typ))
+		if g.assume(g.b.Op(ir.Or, all, none)) {
+			return g.blend(g.uniform(ir.Bool, all), x, y, analysis.Full(x.typ))
 		}
-	case rises(x) && g.assume(cond.all):
+	case rises(x) && g.assume(all):
 		return x
-	case rises(y) && g.assume(cond.none):
+	case rises(y) && g.assume(none):
 		return y
 	}
 	return nil

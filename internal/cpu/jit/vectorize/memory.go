@@ -53,14 +53,14 @@ func (p place) base() lir.Address {
 // vectorType returns the type of the vectors that p holds.
 func (p place) vectorType() lir.Type { return vectorType(p.mem.Type()) }
 
-// contiguous reports whether the lanes' elements lie side by side, in order.
-func (p place) contiguous() bool {
+// stride returns the distance from each lane's element up to the next, or zero if there is no such thing.
+func (p place) stride() int64 {
 	for lane, step := range p.offset.steps {
-		if step != int64(lane*p.mem.Size()) {
-			return false
+		if step != int64(lane)*p.offset.steps[1] {
+			return 0
 		}
 	}
-	return p.offset.isSloped()
+	return p.offset.step(1)
 }
 
 // vector returns the address of the ith vector of a contiguous place.
@@ -149,50 +149,58 @@ func (g *gen) gather(p place) []*lir.Instr {
 }
 
 func (g *gen) store(p place, x *value) {
-	b, space := g.b, p.object.Space
-	g.clean = g.clean && space == ir.Private
-	if p.offset.isUniform() && x.isUniform() {
-		b.Store(p.mem, p.base(), g.scalar(x))
+	g.clean = g.clean && p.object.Space == ir.Private
+	if g.putOff(p, x) {
 		return
 	}
-	oneByOne := func() {
-		address, element := g.addresses(p), g.reader(1, x)
-		g.eachLane(func(lane *lir.Instr) { b.Store(p.mem, address(lane), element(lane)) })
+	switch g.flush(); {
+	case p.offset.isUniform() && x.isUniform():
+		g.b.Store(p.mem, p.base(), g.scalar(x))
+	case p.stride() == int64(p.mem.Size()):
+		g.storeContiguous(p, x)
+	default:
+		g.scatter(p, x)
 	}
-	if !p.contiguous() {
-		oneByOne()
-		return
+}
+
+// scatter stores the active lanes, wherever they go.
+func (g *gen) scatter(p place, x *value) {
+	address, element := g.addresses(p), g.reader(1, x)
+	g.eachLane(func(lane *lir.Instr) { g.b.Store(p.mem, address(lane), element(lane)) })
+}
+
+// storeWhole stores vectors side by side.
+func (g *gen) storeWhole(p place, xs []*lir.Instr) {
+	for i, x := range xs {
+		g.b.Store(p.mem, g.vector(p, i), x)
 	}
-	xs := g.vectors(x)
-	write := func(xs []*lir.Instr) []*lir.Instr {
-		for i, v := range xs {
-			b.Store(p.mem, g.vector(p, i), v)
-		}
-		return nil
-	}
+}
+
+func (g *gen) storeContiguous(p place, x *value) {
+	b, space, t, xs := g.b, p.object.Space, p.vectorType(), g.vectors(x)
 	// No other goroutine sees shared or private memory, so old values can be written back.
-	blend := func(mask *value) []*lir.Instr {
-		old := g.each(xs[0].Type, func(i int) *lir.Instr { return b.Access(ir.Load, xs[0].Type, p.mem, g.vector(p, i)) })
-		return write(g.selectLanes(mask, xs, old))
+	blend := func(mask *value) {
+		old := g.each(t, func(i int) *lir.Instr { return b.Access(ir.Load, t, p.mem, g.vector(p, i)) })
+		g.storeWhole(p, g.selectLanes(mask, xs, old))
+	}
+	some := func() {
+		switch {
+		case space == ir.Shared:
+			blend(g.activeLanes())
+		case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, t):
+			for i, mask := range g.masksFor(t, g.vectors(g.activeLanes())) {
+				b.Access(lir.StoreMasked, lir.Void, p.mem, g.vector(p, i), xs[i], mask)
+			}
+		default:
+			g.scatter(p, x)
+		}
 	}
 	switch {
 	case g.allOn() || space == ir.Private && g.mask.is(1):
-		write(xs)
+		g.storeWhole(p, xs)
 	case space == ir.Private || space == ir.Shared && g.intact:
 		blend(g.mask)
 	default:
-		g.either(b.Op(ir.Eq, g.active(g.mask), g.allLanes()), func() []*lir.Instr { return write(xs) }, func() []*lir.Instr {
-			switch {
-			case space == ir.Shared:
-				blend(g.activeLanes())
-			case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, xs[0].Type):
-				for i, mask := range g.masksFor(xs[0].Type, g.vectors(g.activeLanes())) {
-					b.Access(lir.StoreMasked, lir.Void, p.mem, g.vector(p, i), xs[i], mask)
-				}
-			default:
-				oneByOne()
-			}
-			return nil
-		})
+		g.ifElse(b.Op(ir.Eq, g.active(g.mask), g.allLanes()), func() { g.storeWhole(p, xs) }, some)
 	}
 }

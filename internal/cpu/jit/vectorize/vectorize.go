@@ -38,9 +38,9 @@ type gen struct {
 	machine lir.Machine
 	k       *ir.Kernel
 	Layout
-	ranges *analysis.Bounds
-	used   []bool // by ID
-	tables map[*ir.Object]int64
+	ranges        *analysis.Bounds
+	used, indexes []bool // by ID
+	tables        map[*ir.Object]int64
 
 	coords  map[ir.Op][3]*value
 	values  []*value // by ID
@@ -50,7 +50,8 @@ type gen struct {
 	speculating bool
 	plans       map[*ir.Value]*plan // by loop
 	scopes      []*scope
-	faults      int    // how many places can fault, so far
+	faults      int // how many places can fault, so far
+	fields      []field
 	mask        *value // the lanes that control flow has led here, faulted or not
 	state
 }
@@ -61,7 +62,8 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 	n := k.NumValues()
 	g := &gen{
 		b: lir.NewBuilder(m.VectorBytes()), machine: m, k: k, Layout: layout, ranges: analysis.Ranges(k),
-		used: make([]bool, n), tables: map[*ir.Object]int64{}, values: make([]*value, n), depths: make([]int, n),
+		used: make([]bool, n), indexes: indexArithmetic(k),
+		tables: map[*ir.Object]int64{}, values: make([]*value, n), depths: make([]int, n),
 	}
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
 	k.Body.Walk(func(v *ir.Value) {
@@ -83,6 +85,9 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 // region generates r. The builder is left in a block that has been given away.
 func (g *gen) region(r ir.Region) {
 	for _, v := range r {
+		if !v.Op.IsPure() && v.Op != ir.Store && v.Op != ir.Check {
+			g.flush()
+		}
 		switch {
 		case v.Op.IsJump():
 			g.jump(v, false)
@@ -157,6 +162,8 @@ func (g *gen) expression(v *ir.Value) *value {
 		return g.float(op, args...)
 	case op.IsComparison():
 		return g.compare(op, x, args[1])
+	case g.indexes[v.ID]:
+		return g.index(op, x, args[1])
 	default:
 		return g.integer(op, x, args[len(args)-1])
 	}

@@ -1,0 +1,199 @@
+package amd64
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"golang.org/x/arch/x86/x86asm"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+func newAssembler() *assembler { return AVX2{}.NewAssembler(0).(*assembler) }
+
+func decode(t *testing.T, text []byte) (all []x86asm.Inst) {
+	t.Helper()
+	for rest := text; len(rest) > 0; {
+		in, err := x86asm.Decode(rest, 64)
+		if err != nil || in.Op == 0 {
+			t.Fatalf("cannot decode % x, in % x: %v", rest, text, err)
+		}
+		all, rest = append(all, in), rest[in.Len:]
+	}
+	return all
+}
+
+func listing(t *testing.T, text []byte) string {
+	t.Helper()
+	var lines []string
+	for _, in := range decode(t, text) {
+		lines = append(lines, x86asm.IntelSyntax(in, 0, nil))
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestEveryAddress(t *testing.T) {
+	for base := range reg(16) {
+		for index := noReg; index < 16; index++ {
+			for shift, disp := range []int32{0, -128, 128, math.MinInt32} {
+				if index == rsp {
+					continue
+				}
+				want := x86asm.Mem{Base: x86asm.RAX + x86asm.Reg(base), Disp: int64(disp)}
+				if index != noReg {
+					want.Index, want.Scale = x86asm.RAX+x86asm.Reg(index), 1<<shift
+				}
+				a, o := newAssembler(), operand{inMemory, base, index, uint8(shift), disp}
+				a.load(15-base, o)
+				a.loadVector(15-base, o)
+				for i, in := range decode(t, a.text) {
+					got := in.Args[1].(x86asm.Mem)
+					if got.Disp = int64(int32(got.Disp)); got.Index == 0 {
+						got.Scale = 0
+					}
+					if got != want || in.Args[0] != [...]x86asm.Reg{x86asm.RAX, x86asm.Y0}[i]+x86asm.Reg(15-base) {
+						t.Fatalf("%v, want register %d and %v", in, 15-base, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+// A form is an instruction, and the names of what it becomes when its values have different registers.
+type form struct {
+	op   lir.Op
+	mem  ir.Mem
+	typ  lir.Type
+	args []lir.Type
+	want string
+}
+
+func forms() (all []form) {
+	const i32, i64, v32, v64, m32, m64 = lir.I32, lir.I64, lir.V32, lir.V64, lir.M32, lir.M64
+	add := func(op lir.Op, mem ir.Mem, want string, typ lir.Type, args ...lir.Type) {
+		all = append(all, form{op, mem, typ, args, want})
+	}
+	for op, names := range map[lir.Op][2]string{
+		ir.Add: {"vpaddd", "vpaddq"}, ir.Sub: {"vpsubd", "vpsubq"}, ir.Mul: {"vpmulld"}, lir.MulWide: {1: "vpmuludq"},
+		ir.And: {"vpand", "vpand"}, ir.Or: {"vpor", "vpor"}, ir.Xor: {"vpxor", "vpxor"}, lir.AndNot: {"vpandn", "vpandn"},
+		ir.Shl: {"vpsllvd", "vpsllvq"}, ir.ShrU: {"vpsrlvd", "vpsrlvq"}, ir.ShrS: {"vpsravd"},
+		ir.MinS: {"vpminsd"}, ir.MinU: {"vpminud"}, ir.MaxS: {"vpmaxsd"}, ir.MaxU: {"vpmaxud"},
+		ir.Eq: {"vpcmpeqd", "vpcmpeqq"}, ir.LtS: {"vpcmpgtd", "vpcmpgtq"}, lir.Permute: {"vpermd"},
+	} {
+		for wide, t := range []lir.Type{v32, v64} {
+			if names[wide] != "" {
+				add(op, 0, names[wide], t, t, t)
+			}
+		}
+	}
+	for t, suffix := range map[lir.Type]string{v32: "ps", v64: "pd"} {
+		for op, name := range map[lir.Op]string{
+			ir.FAdd: "vadd", ir.FSub: "vsub", ir.FMul: "vmul", ir.FDiv: "vdiv", ir.Sqrt: "vsqrt", ir.Floor: "vround",
+			ir.FEq: "vcmpeq", ir.FNe: "vcmpneq",
+		} {
+			add(op, 0, name+suffix, t, t, t)
+		}
+		add(ir.FMA, 0, "vmovups vfmadd231"+suffix, t, t, t, t)
+		add(ir.Select, 0, "vblendv"+suffix, t, t.Mask(), t, t)
+		add(lir.Bits, 0, "vmovmsk"+suffix, i32, t.Mask())
+	}
+	for op, want := range map[lir.Op]string{
+		ir.Add: "lea", ir.Sub: "mov sub", ir.Mul: "mov imul", ir.And: "mov and", ir.Or: "mov or", ir.Xor: "mov xor",
+		ir.Shl: "shlx", ir.ShrU: "shrx", ir.ShrS: "sarx", ir.MulHiU: "mov mul mov", ir.DivU: "mov xor div mov",
+		ir.Clz: "lzcnt", lir.Ctz: "tzcnt", ir.Popcount: "popcnt", ir.Eq: "cmp setz movzx", ir.Ne: "cmp setnz movzx",
+		ir.LtS: "cmp setl movzx", ir.LeS: "cmp setle movzx", ir.LtU: "cmp setb movzx", ir.LeU: "cmp setbe movzx",
+	} {
+		add(op, 0, want, i32, i32, i32)
+		add(op, 0, want, i64, i64, i64)
+	}
+	for mem, want := range map[ir.Mem][4]string{
+		ir.MemU8:  {"movzx", "vpmovzxbd", "mov", "vpshufb vextracti128 vpunpckldq vmovq"},
+		ir.MemS8:  {"movsx", "vpmovsxbd", "mov", "vpshufb vextracti128 vpunpckldq vmovq"},
+		ir.MemU16: {"movzx", "vpmovzxwd", "mov", "vpshufb vpermq vmovups"},
+		ir.MemS16: {"movsx", "vpmovsxwd", "mov", "vpshufb vpermq vmovups"},
+		ir.MemF32: {"mov", "vmovups", "mov", "vmovups"},
+	} {
+		for i, t := range []lir.Type{i32, v32} {
+			add(ir.Load, mem, want[i], t, i64, i64)
+			add(ir.Store, mem, want[2+i], lir.Void, i64, i64, t)
+		}
+	}
+	add(ir.SExt, 0, "movsxd", i64, i32)
+	add(ir.SExt, 0, "vpmovsxdq", v64, v32)
+	add(ir.ZExt, 0, "vpmovzxdq", v64, v32)
+	add(ir.Narrow, 0, "vshufps vpermq", v32, v64, v64)
+	add(ir.SToFloat, 0, "vcvtdq2ps", v32, v32)
+	add(ir.SToFloat, 0, "vcvtdq2pd", v64, v32)
+	add(ir.FloatConv, 0, "vcvtps2pd", v64, v32)
+	add(ir.FloatConv, 0, "vcvtpd2ps vcvtpd2ps vinserti128", v32, v64, v64)
+	add(ir.FloatToS, 0, "vcmpeqps vpand vcmpps vcvttps2dq vpxor", v32, v32)
+	add(lir.Splat, 0, "vmovd vpbroadcastd", v32, i32)
+	add(lir.Splat, 0, "vmovq vpbroadcastq", v64, i64)
+	add(lir.First, 0, "vmovq", i64, v64)
+	add(lir.LoadSplat, ir.MemF32, "vpbroadcastd", v32, i64, i64)
+	add(lir.Gather, ir.MemI32, "vmovups vpxor vpgatherdd", v32, i64, v32, v32, m32)
+	add(lir.Gather, ir.MemI64, "vmovups vpxor vpgatherqq", v64, i64, v64, v64, m64)
+	add(lir.StoreMasked, ir.MemI32, "vpmaskmovd", lir.Void, i64, i64, v32, m32)
+	add(lir.StoreMasked, ir.MemI64, "vpmaskmovq", lir.Void, i64, i64, v64, m64)
+	add(ir.AtomicAdd, ir.MemI64, "mov xadd mov", i64, i64, i64, i64)
+	add(ir.AtomicSwap, ir.MemI32, "mov xchg mov", i32, i64, i64, i32)
+	add(ir.AtomicCAS, ir.MemI32, "mov lea mov mov cmpxchg mov mov", i32, i64, i64, i32, i32)
+	return all
+}
+
+// encode returns the code of f, with its result and then its operands at the given places.
+func (f form) encode(loc func(i int) lir.Loc) []byte {
+	a, in := newAssembler(), &lir.Instr{Op: f.op, Type: f.typ, Mem: f.mem, Loc: loc(0)}
+	for i, t := range f.args {
+		in.Args[i] = &lir.Instr{Type: t, Loc: loc(i + 1)}
+	}
+	a.Instr(in)
+	return a.text
+}
+
+func register(n int) lir.Loc { return lir.Loc{Kind: lir.Register, N: int32(n)} }
+
+func TestInstructions(t *testing.T) {
+	for _, f := range forms() {
+		var names []string
+		for line := range strings.SplitSeq(listing(t, f.encode(func(i int) lir.Loc { return register(6 + i) })), "; ") {
+			line, locked := strings.CutPrefix(line, "lock ")
+			name := strings.Fields(line)[0]
+			if names = append(names, name); locked != (name == "xadd" || name == "cmpxchg") && name != "xchg" {
+				t.Errorf("%s: locked is %v", line, locked)
+			}
+		}
+		if got := strings.Join(names, " "); got != f.want {
+			t.Errorf("%s.%v: got %q, want %q", lir.Name(f.op), f.typ, got, f.want)
+		}
+	}
+}
+
+// TestNoLegacySSE tries each instruction with its values in every mix of places.
+func TestNoLegacySSE(t *testing.T) {
+	places := []lir.Loc{register(1), register(13), {Kind: lir.Slot, N: 4096}}
+	for _, f := range forms() {
+		for mix := range int(math.Pow(3, float64(1+len(f.args)))) {
+			text := f.encode(func(i int) lir.Loc { return places[mix/int(math.Pow(3, float64(i)))%3] })
+			for line := range strings.SplitSeq(listing(t, text), "; ") {
+				if strings.Contains(line, "mm") && line[0] != 'v' {
+					t.Errorf("%s.%v: %s", lir.Name(f.op), f.typ, line)
+				}
+			}
+		}
+	}
+}
+
+func TestByteRegisters(t *testing.T) {
+	a := newAssembler()
+	for _, r := range []reg{rbx, 6, 14} {
+		a.legacy(storeByte, r, memory(rax, 0))
+	}
+	const want = "mov byte ptr [rax], bl; mov byte ptr [rax], sil; mov byte ptr [rax], r14b"
+	if got := listing(t, a.text); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

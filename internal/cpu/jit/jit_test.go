@@ -1,0 +1,245 @@
+package jit
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+)
+
+// Each kernel runs on inputs from 0 to 99, for several n, some of which make it fault.
+var kernels = map[string]string{
+	"copy":          "out[i] = in[i+n]",
+	"stride":        "if 3*i+n < len(in) { out[i] = in[3*i+n] - in[3*i] }",
+	"reverse":       "out[len(out)-1-i] = in[len(in)-1-i-n]",
+	"edges":         "out[i] = in[max(i-n, 0)] + in[min(i+n, len(in)-1)] + in[(i+n)%len(in)] + in[i/2]",
+	"inactive":      "if in[i] < 50 { out[i] = 100 / (in[i] - 70) } else if n > 100 { out[i] = in[-1-n] / int32(n-1) }",
+	"after a store": "out[i] = 1; out[i] += in[i+n]; out[i] += 1 / (in[i] - int32(n) + 1)",
+	"private":       "var a [40]uint8; var b [9]int; for j := range in[i] % 40 { a[j] = uint8(j); b[j%9] += i }; out[i] = int32(a[int(in[i])%(40+n)]) + int32(b[n%9])",
+	"tables":        "out[i] = table[in[i]%11] + table[in[i]&7] + table[(i+n)%12*n%11]",
+	"warp":          "x, y := int(in[i])%8-n/21, int(in[i]-3*int32(n/7)); out[i] = in[y*n/(n+1)*(n&1)+x] + in[y*(n-n/2*2)-x+7]",
+	"far":           "x := int(in[i]<<24) >> n >> n; if x < len(in) { out[i] = in[x*n+int(in[0]&1)] + in[int(in[i]<<24)+int(-in[i]<<24)] }",
+	"records":       "if j := 3 * i; j+2 < len(out) { out[j+2], out[j], out[j+1] = in[i], 1, in[i+n] }",
+	"gaps":          "if j := 4 * i; j+3 < len(out) { out[j] = in[i]; out[j+1] = out[j] + 1; out[j+3] = 2; out[j+3] = 3; out[j+2] = 4 }",
+	"labels": `outer:
+		for a := range in[i] % 7 {
+			for b := int32(0); ; b++ {
+				if a+b == in[i]%5 { continue outer }
+				if a*b > in[i]%11 { break outer }
+				if b > 6 { break }
+				if b == 5 && a == 4 { return }
+				out[i] += in[i+n*int(b)/5]
+			}
+			out[i] *= 3
+		}
+		out[i]--`,
+	"late and low": "for j := range 20 { if j == 20-i-n && i > 2 { panic(\"late\") }; out[i] += in[j*i%len(in)] * int32(j) }",
+	"chain": `a, b, c, d, e, f, g, h, j, k := n, n, n, n, n, n, n, n, n, n
+		for range n + 9 { a, b, c, d, e, f, g, h, j, k = b, c, d, e, f, g, h, j, k, a+int(in[i]) }
+		out[i] = int32(a + k)`,
+	"swap":    "a, b, x, y := in[i], in[0], n, 1; for range n { a, b, x, y = b, a, y, x }; out[i] = a*3 + b + int32(x*5+y)",
+	"atomics": "kernel.AtomicAdd(&out[in[i]%2*int32(n)], in[i])",
+	"extremes": `if len(out) > 3 && in[i] > 20 {
+			kernel.AtomicMax(&out[0], in[i]); kernel.AtomicMin(&out[1], -in[i]); kernel.AtomicXor(&out[2+i%2], in[i])
+		}`,
+	"exchange": "out[i] = 5; if in[i] < 70 { out[i] += kernel.AtomicCompareAndSwap(&out[i], in[i]%8, 9) + kernel.AtomicSwap(&out[i], in[i]) }",
+
+	"positions": "out[i] = int32(t.LocalX() + t.LocalY()<<6 + t.LocalZ()<<12 + t.GroupX()<<18 + t.GroupY()<<22 + t.GroupSizeY()<<26)",
+	"barriers": `s, l, size := kernel.Shared[[1024]int32](t), t.LocalIndex(), t.GroupSizeX()*t.GroupSizeY()*t.GroupSizeZ()
+		for round := range n%4 + 1 {
+			if in[i] > 30 { s[l] += in[i+round*n/3] }
+			t.Barrier()
+			out[i] += s[(l+round+1)%size]
+			t.Barrier()
+		}`,
+	"muster": "if t.LocalIndex() == 20+n { panic(\"first\") }; t.Barrier(); if n > 0 && t.LocalIndex() == 1 { panic(\"lower\") }; out[i] = 1",
+	"small records": `type pair struct{ a, b uint8 }; type quad struct{ a, b int16 }; type long struct{ a int; b float64 }
+		p, q, w, l := kernel.Shared[[1024]pair](t), kernel.Shared[[1024]quad](t), kernel.Shared[[1024]long](t), t.LocalIndex()
+		v := int32(l*77 + n)
+		p[l&1023], q[l&1023], w[l&1023] = pair{uint8(v), 9}, quad{int16(-v), int16(v << 5)}, long{int(v) << 30, float64(v)}
+		t.Barrier()
+		j := int(in[i])
+		out[i] = int32(p[j].a) + int32(p[j].b)*3 + int32(q[j].a)*5 + int32(q[j].b) + int32(w[j].a>>20) + int32(w[j].b)`,
+	"histogram": "s := kernel.Shared[[100]int32](t); kernel.AtomicAdd(&s[int(in[i])+n], 1); t.Barrier(); out[i] = s[in[i]]",
+	"subgroups": `v := kernel.Shuffle(t, in[i+n], int(in[i])) + kernel.Shuffle(t, in[i], t.Lane()+n) + kernel.Shuffle(t, in[i], 7)
+		out[i] = kernel.Reduce(t, v, func(a, b int32) int32 { return 3*a + b }) + int32(kernel.Ballot(t, in[i] > 50))`,
+}
+
+var (
+	grids  = [][3]int{{1, 1, 1}, {64, 1, 1}, {37, 3, 2}, {1, 70, 1}, {2, 3, 40}, {200, 2, 1}}
+	groups = [][3]int{{1, 1, 1}, {16, 16, 1}, {8, 8, 1}, {100, 1, 1}, {5, 3, 2}, {1, 32, 2}, {48, 2, 1}, {4, 4, 2}, {1024, 1, 1}}
+)
+
+// trials returns launches of k over awkward shapes.
+func trials(k *ir.Kernel) (all []trial) {
+	shapes := grids
+	if k.UsesGroups {
+		shapes = groups
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, shape := range shapes {
+		tr := trial{grid: shape}
+		if k.UsesSubgroups && shape[0]*shape[1]*shape[2]%32 != 0 {
+			continue
+		} else if k.UsesGroups {
+			tr.grid, tr.group = [3]int{2 * shape[0], 2 * shape[1], shape[2]}, shape
+		}
+		for tr.outBytes = 4 * tr.grid[0] * tr.grid[1] * tr.grid[2]; len(tr.in) < tr.outBytes; {
+			tr.in = binary.LittleEndian.AppendUint32(tr.in, r.Uint32N(100))
+		}
+		for _, n := range []int64{0, 1, 7, 21} {
+			tr.args = []int64{n}
+			all = append(all, tr)
+		}
+	}
+	return all
+}
+
+func TestAgainstInterpreter(t *testing.T) {
+	j := newJudge(t)
+	for name, body := range kernels {
+		t.Run(name, func(t *testing.T) {
+			k, completed := compileSource(t, "", body), false
+			for _, isa := range machines(t) {
+				for vectors := 1; vectors <= 2; vectors++ {
+					c := withLanes(k, isa, vectors*isa.VectorBytes()/4)
+					for _, tr := range trials(k) {
+						completed = j.check(t, k, c, tr, vectors == 2) || completed
+					}
+					mustBeNative(t, c)
+				}
+			}
+			if !completed {
+				t.Error("every launch faulted, so no output was compared")
+			}
+		})
+	}
+}
+
+// TestUsualPath pins what the vectoriser achieves: the instructions that a batch
+// runs away from the edges of the grid.
+func TestUsualPath(t *testing.T) {
+	isa := hostOrSkip(t)
+	for _, c := range []struct{ options, body string }{
+		{"", "out[i] = in[i] + in[i+1]"},
+		{"", "out[i] = in[2*i] + in[2*i+1] + in[3*i]"},
+		{"", "out[i] = in[t.X()/2] + in[t.X()^1] + in[n-i]"},
+		{"", "out[i] = in[min(i+1, n-1)] + in[max(i-1, 0)]"},
+		{"", "out[(i+7)%n] = in[i/n] + in[i&1023]"},
+		{"", "if t.X() > 0 && t.X() < n-1 { out[i] = in[i-1] }"},
+		{"", "var s int32; for j := -n; j <= n; j++ { s += in[min(max(i+j, 0), len(in)-1)] }; out[i] = s"},
+		{"", "j := int32(t.X())*2 + 1; out[i] = in[j]&1023/7 + table[in[i]&7]"},
+		{"", "out[2*i], out[2*i+1] = in[i], 5"},
+		{"", "out[i] = 1; out[i] += in[min(i+1, n)]"},
+		{"group=16,16", "s := kernel.Shared[[16][16]int32](t); s[t.LocalY()][t.LocalX()] = in[i]; t.Barrier(); out[i] = s[3][t.LocalX()]"},
+		{"group=64", "out[i] = kernel.Reduce(t, in[i], func(a, b int32) int32 { return a + b })"},
+	} {
+		k := compileSource(t, c.options, c.body)
+		f, _ := vectorize.Kernel(k, newCode(k, isa).usualLayout(), isa)
+		for _, b := range f.Blocks {
+			for _, in := range b.Instrs {
+				if b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && isSlow(in) {
+					t.Errorf("%s: has %s.%v", c.body, lir.Name(in.Op), in.Type)
+				}
+			}
+		}
+	}
+}
+
+// isSlow reports whether in gathers, handles lanes one by one, or has 64-bit lanes.
+func isSlow(in *lir.Instr) bool {
+	spills := in.Op == ir.Store && in.Args[0].Op == lir.Frame && !in.Args[2].Type.IsScalar()
+	return spills || in.Op == lir.Gather || in.Type == lir.V64
+}
+
+// TestEndlessKernels runs on one processor, so nothing else runs unless the code returns to Go.
+func TestEndlessKernels(t *testing.T) {
+	hostOrSkip(t)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for _, body := range []string{
+		"for {}",
+		"for x := in[i]; x >= 0; x = x * 3 & 0xff { out[i] = x }",
+		"for n >= 0 { t.Barrier() }",
+		"if t.LocalX() == 40 { panic(\"one\") }; for n >= 0 { out[i]++ }",
+	} {
+		k := compileSource(t, "", body)
+		c, err := Compile(k)
+		if err != nil {
+			t.Fatal(err)
+		}
+		l := trial{grid: [3]int{64, 1, 1}, group: [3]int{64, 1, 1}, args: []int64{1}}.launch(k, make([]byte, 256), make([]byte, 256))
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			c.Run(l, 0, c.Tasks(l))
+		}()
+		time.Sleep(5 * time.Millisecond)
+		runtime.GC()
+		select {
+		case <-done:
+			t.Errorf("%s: ended by itself", body)
+		default:
+		}
+		l.Stop.Store(true)
+		<-done
+		mustBeNative(t, c.(*code))
+	}
+}
+
+// bigKernel returns a kernel with about n values, a hundred of which live throughout.
+func bigKernel(tb testing.TB, n int) *ir.Kernel {
+	var body strings.Builder
+	const live = 100
+	for v := range live {
+		fmt.Fprintf(&body, "v%d := in[(i+%d)%%len(in)]\n", v, v)
+	}
+	for s := range n / 45 {
+		a, b, c := s%live, s*7%live, (s*13+1)%live
+		fmt.Fprintf(&body, "v%d += v%d*%d ^ in[int(uint32(v%d)>>26)]\n", a, b, s, c)
+		fmt.Fprintf(&body, "if v%d&1 == 0 { out[i] += v%d / 7 }\n", b, c)
+		fmt.Fprintf(&body, "for j := range v%d & 3 { v%d += j; if v%d&15 == 0 { break } }\n", a, c, c)
+	}
+	for v := range live {
+		fmt.Fprintf(&body, "out[i] ^= v%d\n", v)
+	}
+	return compileSource(tb, "", body.String())
+}
+
+func TestBigKernel(t *testing.T) {
+	isa, k := hostOrSkip(t), bigKernel(t, 120_000)
+	if k.NumValues() < 100_000 {
+		t.Fatalf("the kernel has only %d values", k.NumValues())
+	}
+	c := newCode(k, isa)
+	if !newJudge(t).check(t, k, c, trials(k)[4], true) {
+		t.Error("the kernel faulted")
+	}
+	mustBeNative(t, c)
+}
+
+// BenchmarkCompile shows how the time to compile grows with a kernel.
+func BenchmarkCompile(b *testing.B) {
+	hostOrSkip(b)
+	for _, n := range []int{1_000, 10_000, 100_000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			k := bigKernel(b, n)
+			for b.Loop() {
+				c, err := Compile(k)
+				if err == nil {
+					err = c.Close()
+				}
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*k.NumValues()), "ns/value")
+		})
+	}
+}
