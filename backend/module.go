@@ -7,15 +7,21 @@ import "strings"
 type Module interface {
 	// Signatures describes the kernels. The caller must not change the result.
 	Signatures() []Signature
-	// PTX returns the module as PTX.
+	// PTX returns the module as PTX. A launch must give a kernel its
+	// [Signature.SharedBytes] as dynamic shared memory. A device that is too
+	// old gives [ErrUnsupported].
 	PTX(PTXTarget) (string, error)
-	// OpenCL returns the module as OpenCL C 1.2.
+	// OpenCL returns the module as OpenCL C 1.2, or [ErrUnsupported] if a kernel
+	// needs a feature that the target lacks. The device must be little-endian,
+	// with 64-bit integers and float32 subnormals. Kernels declare their own
+	// local memory: their SharedBytes, up to 16 bytes more, and 8 for each
+	// thread of the largest possible group if they use subgroups.
 	OpenCL(OpenCLTarget) (string, error)
 }
 
 // A PTXTarget describes the device that PTX is for.
 type PTXTarget struct {
-	// Capability is the compute capability, such as 90 for 9.0.
+	// Capability is the compute capability, such as 90 for 9.0. The least is 50.
 	Capability int
 }
 

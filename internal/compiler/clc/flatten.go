@@ -25,6 +25,9 @@ type plan struct {
 	places         place
 }
 
+// isPlain reports whether the kernel is one stretch.
+func (p *plan) isPlain() bool { return len(p.steps) == 1 && p.steps[0].value == nil }
+
 // A place is a line of code that threads run through in order, up to a jump.
 type place int
 

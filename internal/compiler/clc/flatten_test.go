@@ -89,6 +89,24 @@ func TestLoopsEndWhenAllThreadsHaveFaulted(t *testing.T) {
 	}, []int{-1}, 1<<60)
 }
 
+func TestKernelThatIsOnlyALoop(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		got, err := run(t, dev, build(t, dev, `
+//lockstep:kernel group=1 unchecked
+func count(t kernel.Thread, x []int32) {
+	for {
+		t.Barrier()
+		if x[0]++; x[0] >= 5 {
+			return
+		}
+	}
+}`), "count", lockstep.Grid(1), []int32{0})
+		if must(t, err); got[0] != 5 {
+			t.Errorf("counted to %d, want 5", got[0])
+		}
+	})
+}
+
 // TestFaultsInMazes puts faults among random branches, loops and barriers.
 func TestFaultsInMazes(t *testing.T) {
 	bodies := map[string]string{}

@@ -1,6 +1,8 @@
 package clc
 
 import (
+	"fmt"
+
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
@@ -12,7 +14,7 @@ func (p *printer) prepareGroup() {
 		rolls = rolls || isMuster(v)
 		lanes = lanes || v.Op == ir.Shuffle || v.Op == ir.Ballot
 	})
-	if len(p.plan.steps) > 1 {
+	if !p.plan.isPlain() {
 		p.line("uint at = %d; // the place in the code that the thread has got to, or %d once it has ended", start, nowhere)
 	}
 	if rolls || lanes {
@@ -53,10 +55,10 @@ func (p *printer) stretch(s *step) {
 	p.last = s == p.plan.steps[len(p.plan.steps)-1]
 	p.skip = p.newName("skip").text
 	switch {
-	case len(p.plan.steps) == 1:
+	case p.plan.isPlain():
 		p.region(s.code, nil)
 	case len(s.code) > 0:
-		p.nested(atom("if (at == %d) {", s.place).text, s.code, nil)
+		p.nested(fmt.Sprintf("if (at == %d) {", s.place), s.code, nil)
 		p.line("}")
 	}
 	p.label(p.skip)

@@ -5,6 +5,9 @@ import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 // region prints r. The end of the construct next, if any, follows directly.
 func (p *printer) region(r ir.Region, next *ir.Value) {
 	for _, v := range r {
+		if v.Op != ir.Check && !v.Op.IsSpeculable() {
+			p.settle()
+		}
 		switch {
 		case v.Construct != nil:
 			p.construct(v)

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -8,27 +9,61 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
-func siteLabel(site uint64) string { return "$site" + strconv.FormatUint(site, 10) }
+// A check is a predicate that must hold, or else the thread faults at a site.
+type check struct {
+	holds string
+	site  uint64
+}
 
-// check prints a Check: one branch, to code that stands after the kernel's own.
+// An exit is where a thread goes if one of some checks fails.
+type exit struct {
+	label  string
+	checks []check
+}
+
+// maxWaiting bounds the checks that share a branch. A thread has seven predicates.
+const maxWaiting = 4
+
+// check notes a Check. Harmless code may follow before it is settled.
 func (p *printer) check(v *ir.Value) {
-	if !p.seen[v.Imm] {
-		p.seen[v.Imm], p.sites = true, append(p.sites, v.Imm)
+	if p.waiting = append(p.waiting, check{p.operand(v.Args[0]), v.Imm}); len(p.waiting) == maxWaiting {
+		p.settle()
 	}
-	p.emit("@!"+p.operand(v.Args[0])+" bra", siteLabel(v.Imm))
+}
+
+// settle prints one branch for the waiting checks, to code that stands after the
+// kernel's own.
+func (p *printer) settle() {
+	if len(p.waiting) == 0 {
+		return
+	}
+	all := p.waiting[0].holds
+	for _, c := range p.waiting[1:] {
+		all = p.temp(ir.Bool, "and.pred", all, c.holds)
+	}
+	e := exit{p.newLabel("failed"), p.waiting}
+	p.emit("@!"+all+" bra", e.label)
+	p.exits, p.waiting = append(p.exits, e), nil
 }
 
 // faults prints where failed checks lead: the thread fills in the fault record
 // and ends. It works out its position anew, to hold no registers until then.
 func (p *printer) faults() {
-	if len(p.sites) == 0 {
+	if len(p.exits) == 0 {
 		return
 	}
 	p.text.WriteString("\n")
 	site := p.register(ir.I32)
-	for _, s := range p.sites {
-		p.text.WriteString(siteLabel(s) + ": " + spell.Site(p.k.Sites[s]) + "\n")
-		p.emit("mov.u32", site, strconv.FormatUint(s, 10))
+	for _, e := range p.exits {
+		p.label(e.label)
+		for i, c := range slices.Backward(e.checks) { // so that the first to fail counts
+			p.text.WriteString("\t" + spell.Site(p.k.Sites[c.site]) + "\n")
+			if number := strconv.FormatUint(c.site, 10); i == len(e.checks)-1 {
+				p.emit("mov.u32", site, number)
+			} else {
+				p.emit("selp.b32", site, site, number, c.holds)
+			}
+		}
 		p.emit("bra", "$fault")
 	}
 	p.label("$fault")

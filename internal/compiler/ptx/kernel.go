@@ -22,8 +22,9 @@ type printer struct {
 	labels int
 
 	global [3]string // the thread's position
-	sites  []uint64  // of the checks so far, without repeats
-	seen   map[uint64]bool
+
+	waiting []check // since the last branch
+	exits   []exit
 }
 
 // classes gives the name and the type of the registers for each ir.Type.
@@ -37,7 +38,7 @@ var classes = [...]struct{ prefix, typ string }{
 
 // entry returns k's entry point.
 func (m *module) entry(k *ir.Kernel) string {
-	p := &printer{module: m, k: k, names: make([]string, k.NumValues()), left: make([]bool, k.NumValues()), seen: map[uint64]bool{}}
+	p := &printer{module: m, k: k, names: make([]string, k.NumValues()), left: make([]bool, k.NumValues())}
 	params := p.bindObjects()
 	for axis := range p.global {
 		p.global[axis] = p.position(axis)
@@ -69,13 +70,11 @@ func (m *module) entry(k *ir.Kernel) string {
 }
 
 // guard ends the threads outside the grid. Only a group that is thicker than one
-// thread can stick out, which spares most launches the test of y or z. That is a
-// tenth of the time of a kernel like saxpy.
+// thread can stick out, which spares most launches the test of y or z.
 func (p *printer) guard() {
 	outside := func(position string, axis int) {
 		p.emit("@" + p.temp(ir.Bool, "setp.ge.u64", position, p.word(backend.BlockGrid+8*axis)) + " ret")
 	}
-	outside(p.global[0], 0)
 	layers := p.temp(ir.I32, "mov.u32", "%ntid.z")
 	rows := p.temp(ir.I32, "or.b32", p.temp(ir.I32, "mov.u32", "%ntid.y"), layers)
 	for i, thickness := range []string{rows, layers} {
@@ -83,6 +82,7 @@ func (p *printer) guard() {
 		outside(p.position(i+1), i+1)
 	}
 	p.label("$inside")
+	outside(p.global[0], 0)
 }
 
 // word loads 64 bits of the argument block.
