@@ -11,7 +11,9 @@ constexpr int tile = 16;
 
 extern "C" __global__ void tiled_product(float *c, const float *a, const float *b, int n)
 {
-	__shared__ float as[tile][tile], bs[tile][tile];
+	// Loaded as PTX, the arrays need this alignment for the wide loads that they
+	// get by themselves in an executable.
+	__shared__ __align__(16) float as[tile][tile], bs[tile][tile];
 	int x = threadIdx.x, y = threadIdx.y;
 	int col = blockIdx.x * tile + x, row = blockIdx.y * tile + y;
 	float sum = 0;

@@ -53,20 +53,28 @@ func (m *module) entry(k *ir.Kernel) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%s\n.visible .entry %s(\n%s\t.param .u64 record,\n\t.param .align 8 .b8 args[%d])\n",
 		spell.Comment(k.Name), k.Symbol, params, k.BlockSize)
-	switch {
-	case k.Group != [3]int{}:
-		fmt.Fprintf(&out, ".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
-	case k.UsesGroups:
-		// The launch chooses the shape, so the registers must allow for any.
-		fmt.Fprintf(&out, ".maxntid %d\n", backend.MaxGroupSize)
-	}
-	out.WriteString("{\n")
+	out.WriteString(groupBound(k) + "{\n")
 	for t, n := range p.regs {
 		if n > 0 {
 			fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", classes[t].typ, classes[t].prefix, n)
 		}
 	}
 	return out.String() + p.text.String() + "}\n"
+}
+
+// groupBound returns the directive that keeps k's registers few enough for its
+// groups to launch. Small groups always can, and get none: told a bound, the
+// driver's linker spends registers up to it, and fewer groups run at once.
+func groupBound(k *ir.Kernel) string {
+	const alwaysFits = 256 // threads of 255 registers
+	switch threads := k.Group[0] * k.Group[1] * k.Group[2]; {
+	case threads > alwaysFits:
+		return fmt.Sprintf(".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
+	case threads == 0 && k.UsesGroups: // the launch may choose any shape
+		return fmt.Sprintf(".maxntid %d\n", backend.MaxGroupSize)
+	default:
+		return ""
+	}
 }
 
 // guard ends the threads outside the grid. Only a group that is thicker than one
