@@ -10,6 +10,8 @@
 // The C library screens every result in a wider type. MPFR settles those that
 // the screen cannot clear of being the worst so far, or of passing LIMIT.
 
+#define _GNU_SOURCE
+#include <fcntl.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -47,11 +49,11 @@ struct finding {
 	double error, x, y, result;
 };
 
-enum { WORKING_BITS = 256, MAX_FAILURES = 20, BATCH = 1 << 13 };
+enum { WORKING_BITS = 256, MAX_FAILURES = 20, BATCH = 1 << 17 };
 
 static const struct function *function;
 static int precision, min_exponent, max_exponent; // of the format; 2^max_exponent overflows
-static double limit;
+static double limit, bar; // an error below the bar is of no interest
 static struct finding worst, failures[MAX_FAILURES];
 static int failed;
 
@@ -91,6 +93,7 @@ static void settle(double x, double y, double result) {
 	struct finding f = {exact_error(x, y, result), x, y, result};
 	if (f.error > worst.error)
 		worst = f;
+	bar = fmin(fmax(bar, f.error), limit);
 	if (f.error > limit && failed < MAX_FAILURES)
 		failures[failed++] = f;
 }
@@ -116,8 +119,7 @@ static inline int cleared(double estimate, double result, double distance, doubl
 		return precision == 24 ? isinf(result) && fabs(estimate) >= 0x1p128 : result == estimate;
 	// An estimate on a power of two may stand for a value just below it.
 	double unit = binade(estimate * (1 - 0x1p-50), precision == 24 ? 0x1p-126 : 0x1p-1022);
-	double bar = worst.error < limit ? worst.error : limit;
-	return distance / unit <= ((bar > 0.25 ? bar : 0.25) - slack);
+	return distance / unit <= bar - slack;
 }
 
 static uint64_t sample(void) {
@@ -140,15 +142,27 @@ static uint64_t sample(void) {
 	return count;
 }
 
+// screen returns the estimate at x, given the one just nearer to zero. Once a
+// function has underflowed, overflowed or left its domain, it stays so, and the
+// C library is slow to say that.
+static inline double screen(double x, double previous) {
+	int settled = fabs(x) > 4 && isfinite(x) && (previous == 0 || !isfinite(previous));
+	return settled ? previous : function->screen(x);
+}
+
 static uint64_t sweep(void) {
 	static float in[BATCH][2];
 	uint32_t bits = 0;
+	double up = 0, down = 0;
+#ifdef F_SETPIPE_SZ
+	fcntl(0, F_SETPIPE_SZ, (int)sizeof in); // only for speed
+#endif
 	for (size_t n; (n = fread(in, sizeof in[0], BATCH, stdin));) {
 		for (size_t i = 0; i < n; i++, bits++) {
 			float x;
 			memcpy(&x, &bits, sizeof x);
-			double up = function->screen(x);
-			double down = function->parity ? function->parity * up : function->screen(-x);
+			up = screen(x, up);
+			down = function->parity ? function->parity * up : screen(-x, down);
 			if (!cleared(up, in[i][0], fabs(in[i][0] - up) * 0x1p23, 0x1p-20))
 				settle(x, 0, in[i][0]);
 			if (!cleared(down, in[i][1], fabs(in[i][1] - down) * 0x1p23, 0x1p-20))
@@ -177,6 +191,7 @@ int main(int argc, char **argv) {
 	min_exponent = narrow ? -126 : -1022;
 	max_exponent = narrow ? 128 : 1024;
 	limit = atof(argv[3]);
+	bar = fmin(0.5, limit); // what rounding alone gives
 
 	printf("%llu\n", (unsigned long long)(whole ? sweep() : sample()));
 	print(worst);
