@@ -44,10 +44,10 @@ func (p *printer) construct(v *ir.Value) {
 	p.label(name.text + "_end")
 }
 
-// enter declares a loop's parameters.
+// enter gives a loop's parameters their first values.
 func (p *printer) enter(loop *ir.Value) {
 	for i, param := range loop.Params {
-		p.exprs[param.ID] = p.variable("", param.Type, p.operand(loop.Args[i]))
+		p.exprs[param.ID] = p.variable(param.Type, p.operand(loop.Args[i]))
 	}
 }
 
@@ -130,7 +130,7 @@ func (p *printer) assign(receivers, values []*ir.Value) {
 	from := p.operands(values)
 	for i, v := range values {
 		if r := receivers[i]; v.Op == ir.Param && r.Op == ir.Param && v.Target == r.Target && v != r {
-			from[i] = p.variable("const ", v.Type, from[i])
+			from[i] = p.variable(v.Type, from[i])
 		}
 	}
 	for i, r := range receivers {

@@ -77,6 +77,10 @@ func TestFaultedThreadsFindTheirWay(t *testing.T) {
 		"noWayOn": `for range n {
 			t.Barrier(); if me != 37 || fuse < 0 { continue }; for { step() }
 		}; t.Barrier()`,
+		"faultsInNestedScopes": `for i := range n { if me%4 == i+1 { continue }; step() }
+			if me%4 == 1 { for range x[2] { if n%2 == 1 { sum += int32(me); step(); if x[t.GroupX()+1] > 1 { continue } } } }
+			for i := range n { for range x[2] { if i%2 == 0 { t.Barrier() } } }
+			step()`,
 		"subgroups": `for range n { step(); sum += kernel.Shuffle(t, int32(me), me+1) + int32(kernel.Ballot(t, me%3 == 0)) }`,
 	}, []int{-5, 1, 2, 3}, 4)
 }

@@ -2,6 +2,7 @@ package clc
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -17,10 +18,11 @@ type printer struct {
 	text  strings.Builder
 	depth int // of indentation
 
-	exprs   []expr // by ID: a value's variable or expression, or a construct's label
-	inline  []bool // by ID: values that are spelled out where they are used
-	jumped  map[string]bool
-	counter int
+	exprs     []expr // by ID: a value's variable or expression, or a construct's label
+	inline    []bool // by ID: values that are spelled out where they are used
+	jumped    map[string]bool
+	counter   int
+	variables [len(types)][]string
 
 	loop *ir.Value // the innermost within the stretch
 	skip string    // the label after the stretch
@@ -58,7 +60,7 @@ func (m *module) entry(k *ir.Kernel) string {
 	if k.Group != [3]int{} {
 		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", k.Group[0], k.Group[1], k.Group[2])
 	}
-	fmt.Fprintf(&out, "kernel void %[1]s(%[2]sglobal ulong *record, const args_%[1]s args)\n{\n%[3]s}\n", k.Symbol, params, p.text.String())
+	fmt.Fprintf(&out, "kernel void %[1]s(%[2]sglobal ulong *record, const args_%[1]s args)\n{\n%[3]s}\n", k.Symbol, params, p.declarations()+p.text.String())
 	return out.String()
 }
 
@@ -101,28 +103,43 @@ func (p *printer) newName(kind string) expr {
 	return atom("%s%d", kind, p.counter)
 }
 
-// variable declares a variable that starts as first, and returns it.
-func (p *printer) variable(qualifier string, t ir.Type, first expr) expr {
+// variable sets a new variable to first, and returns it.
+func (p *printer) variable(t ir.Type, first expr) expr {
 	name := p.newName("v")
-	p.line("%s%s %s = %s;", qualifier, types[t], name, first)
+	p.variables[t] = append(p.variables[t], name.text)
+	p.line("%s = %s;", name, first)
 	return name
+}
+
+// declarations declares all variables, for the head of the kernel. If one stood
+// in an inner block, Clang would route each goto out of that block through a
+// switch, with a spare edge that leads past later barriers and misleads PoCL.
+func (p *printer) declarations() string {
+	const perLine = 14
+	var b strings.Builder
+	for t, names := range p.variables {
+		for line := range slices.Chunk(names, perLine) {
+			fmt.Fprintf(&b, "\t%s %s;\n", types[t], strings.Join(line, ", "))
+		}
+	}
+	return b.String()
 }
 
 // declare gives variables to those of values that have none yet.
 func (p *printer) declare(values []*ir.Value) {
 	for _, v := range values {
 		if p.exprs[v.ID] == (expr{}) {
-			p.exprs[v.ID] = p.variable("", v.Type, literal(v.Type, 0))
+			p.exprs[v.ID] = p.variable(v.Type, literal(v.Type, 0))
 		}
 	}
 }
 
-// define puts e into v's variable, which it declares if need be.
+// define puts e into v's variable, and gives it one if need be.
 func (p *printer) define(v *ir.Value, e expr) {
 	if name := p.exprs[v.ID]; name != (expr{}) {
 		p.line("%s = %s;", name, e)
 	} else {
-		p.exprs[v.ID] = p.variable("const ", v.Type, e)
+		p.exprs[v.ID] = p.variable(v.Type, e)
 	}
 }
 
