@@ -41,6 +41,8 @@ var kernels = map[string]string{
 		}
 		out[i]--`,
 	"late and low": "for j := range 20 { if j == 20-i-n && i > 2 { panic(\"late\") }; out[i] += in[j*i%len(in)] * int32(j) }",
+	"nest": "s, u := int32(0), n\n" + strings.Repeat("for j := range 2 + n/21 { u += j; if s > in[i]+50 { break }; if s == 77 { return }\n", 6) +
+		"s += in[i+u%2*n]%7 + 1" + strings.Repeat("}; out[i] += s + int32(u)", 6),
 	"chain": `a, b, c, d, e, f, g, h, j, k := n, n, n, n, n, n, n, n, n, n
 		for range n + 9 { a, b, c, d, e, f, g, h, j, k = b, c, d, e, f, g, h, j, k, a+int(in[i]) }
 		out[i] = int32(a + k)`,

@@ -49,6 +49,7 @@ type gen struct {
 
 	speculating bool
 	plans       map[*ir.Value]*plan // by loop
+	nest        nest
 	scopes      []*scope
 	faults      int // how many places can fault, so far
 	fields      []field
