@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -160,9 +161,15 @@ func (r *rewriter) place(e ast.Expr) string {
 		if child == inPlace {
 			return r.place(inPlace)
 		}
+		if x, ok := e.(*ast.IndexExpr); ok && child == x.Index && hugeNumber.MatchString(r.source(child.Pos(), child.End())) {
+			// Go 1.26 may fold the number into an address, and then fail to assemble that.
+			return "strict.Now(" + r.node(child) + ")"
+		}
 		return r.node(child)
 	})
 }
+
+var hugeNumber = regexp.MustCompile(`\b[0-9]{9}`)
 
 func (r *rewriter) ifArray(e ast.Expr) ast.Expr {
 	if _, ok := r.TypeOf(e).Underlying().(*types.Array); ok {
