@@ -28,14 +28,23 @@ extern "C" __global__ void tiled_product(float *c, const float *a, const float *
 	c[row * n + col] = sum;
 }
 
-#define ELEMENTWISE(name, f)                                              \
-	extern "C" __global__ void name(float *y, const float *x, int n) \
-	{                                                                 \
-		int i = blockIdx.x * blockDim.x + threadIdx.x;            \
-		if (i < n)                                                \
-			y[i] = f(x[i]);                                   \
+// The grid has n threads, which take per_thread elements each.
+#define EACH(name, f, per_thread)                                                      \
+	extern "C" __global__ void name##_##per_thread(float *y, const float *x, int n) \
+	{                                                                              \
+		int i = blockIdx.x * blockDim.x + threadIdx.x;                         \
+		if (i >= n)                                                            \
+			return;                                                        \
+		float mine[per_thread];                                                \
+		for (int j = 0; j < per_thread; j++)                                   \
+			mine[j] = x[i + j * n];                                        \
+		for (int j = 0; j < per_thread; j++)                                   \
+			y[i + j * n] = f(mine[j]);                                     \
 	}
 
-ELEMENTWISE(each_exp, expf)
-ELEMENTWISE(each_log, logf)
-ELEMENTWISE(each_sin, sinf)
+EACH(exp, expf, 1)
+EACH(log, logf, 1)
+EACH(sin, sinf, 1)
+EACH(exp, expf, 4)
+EACH(log, logf, 4)
+EACH(sin, sinf, 4)

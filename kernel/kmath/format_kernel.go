@@ -21,6 +21,8 @@ func pick[F kernel.Float](for32 float32, for64 float64) F {
 	return F(for64)
 }
 
+func leastNormal[F kernel.Float]() F { return pick[F](0x1p-126, 0x1p-1022) }
+
 func inf[F kernel.Float]() F {
 	return pick[F](math.Float32frombits(0x7f800000), math.Float64frombits(0x7ff0000000000000))
 }
@@ -61,15 +63,22 @@ func scale[F kernel.Float](x F, n int32) F {
 
 // split writes a positive finite x as m·2^e, with m between √½ and √2.
 func split[F kernel.Float](x F) (m F, e int32) {
-	if x < pick[F](0x1p-126, 0x1p-1022) {
-		x, e = F(x*0x1p64), -64
+	var shift int32
+	if x < leastNormal[F]() {
+		x, shift = F(x*0x1p64), 64
 	}
+	m, e = splitNormal(x)
+	return m, e - shift
+}
+
+// splitNormal is split for an x that is not subnormal.
+func splitNormal[F kernel.Float](x F) (m F, e int32) {
 	if single[F]() {
 		const least = 0x3f3504f3 // √½
 		b := int32(math.Float32bits(float32(x))) - least
-		return F(math.Float32frombits(uint32(b&(1<<23-1) + least))), e + b>>23
+		return F(math.Float32frombits(uint32(b&(1<<23-1) + least))), b >> 23
 	}
 	const least = 0x3fe6a09e667f3bcd
 	b := math.Float64bits(float64(x)) - least
-	return F(math.Float64frombits(b&(1<<52-1) + least)), e + int32(b>>32)>>20
+	return F(math.Float64frombits(b&(1<<52-1) + least)), int32(b>>32) >> 20
 }

@@ -8,10 +8,16 @@ import "github.com/lockstep-go/lockstep/kernel"
 //	Log(±0) = -Inf
 //	Log(x < 0) = NaN
 func Log[F kernel.Float](x F) F {
-	if !positiveFinite(x) {
+	switch {
+	case x >= leastNormal[F]() && x < inf[F](): // the short way, for nearly every call
+		m, e := splitNormal(x)
+		return logPlus(m, e, 0)
+	case positiveFinite(x):
+		m, e := split(x)
+		return logPlus(m, e, 0)
+	default:
 		return logSpecial(x)
 	}
-	return logPlus(x, 0)
 }
 
 // Log2 returns the binary logarithm of x, within 2 ulp, and exactly for a power
@@ -40,7 +46,8 @@ func Log1p[F kernel.Float](x F) F {
 	case u.hi == 1:
 		return x
 	default:
-		return logPlus(u.hi, F(u.lo/u.hi))
+		m, e := splitNormal(u.hi)
+		return logPlus(m, e, F(u.lo/u.hi))
 	}
 }
 
@@ -58,9 +65,8 @@ func logSpecial[F kernel.Float](x F) F {
 	}
 }
 
-// logPlus returns log(x) + small.
-func logPlus[F kernel.Float](x, small F) F {
-	m, e := split(x)
+// logPlus returns log(m·2^e) + small.
+func logPlus[F kernel.Float](m F, e int32, small F) F {
 	f, k := m-1, F(e)
 	tail := kernel.FMA(f*logPoly(f), f, kernel.FMA(k, ln2[F]().lo, small))
 	return kernel.FMA(k, ln2[F]().hi, f+tail)

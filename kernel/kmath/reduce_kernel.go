@@ -7,31 +7,24 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// reduce writes a finite x as r + quarters·π/2, with |r| at most a little over
+// This file writes an angle as r + quarters·π/2, with |r| at most a little over
 // π/4. Only the low two bits of quarters count.
 //
 // No float32 comes closer to a multiple of π/2 than 2^-30, and no float64
 // closer than 2^-61. Both methods keep that many bits beyond the type's own,
 // and a few more.
-func reduce[F kernel.Float](x F) (r pair[F], quarters int32, finite bool) {
-	a := kernel.Abs(x)
-	if a < pick[F](0x1p17, 0x1p40) {
-		// Cody and Waite's method, with π/2 in three parts.
-		k, n := nearest(x, 2/math.Pi)
-		head := kernel.FMA(k, -halfPi[F]().hi, x) // exact
-		r.hi = head - F(k*halfPi[F]().lo)
-		r.lo = kernel.FMA(k, -halfPi[F]().lo, head-r.hi)
-		r.lo = kernel.FMA(k, -halfPiRest[F](), r.lo)
-		return r, n, true
-	}
-	if a < inf[F]() {
-		r, quarters = reduceHuge(a)
-		if x < 0 {
-			return r.neg(), -quarters, true
-		}
-		return r, quarters, true
-	}
-	return r, 0, false
+
+// huge returns the magnitude from which an angle needs reduceHuge.
+func huge[F kernel.Float]() F { return pick[F](0x1p17, 0x1p40) }
+
+// reduce is Cody and Waite's method, with π/2 in three parts.
+func reduce[F kernel.Float](x F) (r pair[F], quarters int32) {
+	k, quarters := nearest(x, 2/math.Pi)
+	head := kernel.FMA(k, -halfPi[F]().hi, x) // exact
+	r.hi = head - F(k*halfPi[F]().lo)
+	r.lo = kernel.FMA(k, -halfPi[F]().lo, head-r.hi)
+	r.lo = kernel.FMA(k, -halfPiRest[F](), r.lo)
+	return r, quarters
 }
 
 // reduceHuge is Payne and Hanek's method. It multiplies the significand of x by
@@ -40,7 +33,7 @@ func reduce[F kernel.Float](x F) (r pair[F], quarters int32, finite bool) {
 // before the point.
 func reduceHuge[F kernel.Float](x F) (r pair[F], quarters int32) {
 	if single[F]() {
-		b := math.Float32bits(float32(x))
+		b := math.Float32bits(float32(kernel.Abs(x)))
 		m, w := b&(1<<23-1)|1<<23, windowFor(b>>23-(127+23))
 		low, _ := bits.Mul32(m, w.word32(2))
 		hi, lo := bits.Mul32(m, w.word32(1))
@@ -48,7 +41,7 @@ func reduceHuge[F kernel.Float](x F) (r pair[F], quarters int32) {
 		r, quarters = leadingWord[F](m*w.word32(0) + hi + carry)
 		r = addWord(r, lo, 0x1p-62)
 	} else {
-		b := math.Float64bits(float64(x))
+		b := math.Float64bits(float64(kernel.Abs(x)))
 		m, w := b&(1<<52-1)|1<<52, windowFor(uint32(b>>52)-(1023+52))
 		low, _ := bits.Mul64(m, w.word64(2))
 		hi, lo := bits.Mul64(m, w.word64(1))
@@ -60,7 +53,11 @@ func reduceHuge[F kernel.Float](x F) (r pair[F], quarters int32) {
 		r = addWord(r, uint32(lo), 0x1p-126)
 	}
 	r = r.mul(halfPi[F]())
-	return sum(r.hi, r.lo), quarters
+	r = sum(r.hi, r.lo)
+	if x < 0 {
+		return r.neg(), -quarters
+	}
+	return r, quarters
 }
 
 // A window views twoOverPi from some bit on.

@@ -22,10 +22,39 @@ func Cos[F kernel.Float](x F) F {
 // Sincos returns the very results of [Sin] and [Cos], for little more than the
 // cost of one.
 func Sincos[F kernel.Float](x F) (sin, cos F) {
-	r, quarters, finite := reduce(x)
-	if !finite {
+	switch a := kernel.Abs(x); {
+	case a < huge[F]():
+		sin, cos = sincos(reduce(x))
+		if x == 0 {
+			sin = x
+		}
+		return sin, cos
+	case a < inf[F]():
+		return sincos(reduceHuge(x))
+	default:
 		return nan[F](), nan[F]()
 	}
+}
+
+// Tan returns the tangent of x radians, within 2 ulp however large x is.
+//
+//	Tan(±0) = ±0
+//	Tan(±Inf) = NaN
+func Tan[F kernel.Float](x F) F {
+	switch a := kernel.Abs(x); {
+	case x == 0:
+		return x
+	case a < huge[F]():
+		return tan(reduce(x))
+	case a < inf[F]():
+		return tan(reduceHuge(x))
+	default:
+		return nan[F]()
+	}
+}
+
+// sincos returns the sine and cosine of r + quarters·π/2.
+func sincos[F kernel.Float](r pair[F], quarters int32) (sin, cos F) {
 	s, c := sincosReduced(r)
 	sin, cos = s.hi, c.hi
 	if quarters&1 != 0 {
@@ -34,24 +63,11 @@ func Sincos[F kernel.Float](x F) (sin, cos F) {
 	if quarters&2 != 0 {
 		sin, cos = -sin, -cos
 	}
-	if x == 0 {
-		sin = x
-	}
 	return sin, cos
 }
 
-// Tan returns the tangent of x radians, within 2 ulp however large x is.
-//
-//	Tan(±0) = ±0
-//	Tan(±Inf) = NaN
-func Tan[F kernel.Float](x F) F {
-	r, quarters, finite := reduce(x)
-	if !finite {
-		return nan[F]()
-	}
-	if x == 0 {
-		return x
-	}
+// tan returns the tangent of r + quarters·π/2.
+func tan[F kernel.Float](r pair[F], quarters int32) F {
 	sin, cos := sincosReduced(r)
 	if quarters&1 != 0 {
 		sin, cos = cos, sin.neg()
