@@ -16,7 +16,17 @@ func BenchmarkSaxpy(b *testing.B) {
 	onGPUs(b, func(b *testing.B, s *lockstep.Stream) {
 		theirs, ps := peer(b, "saxpy")
 		xs, ys := randomFloats(period, 1), randomFloats(period, 2)
-		x, y, px, py := repeat(b, s, xs, n), repeat(b, s, ys, n), repeat(b, ps, xs, n), repeat(b, ps, ys, n)
+		repeat := func(s *lockstep.Stream, data []float32) *lockstep.Buffer[float32] {
+			buffer, err := lockstep.Alloc[float32](s, n)
+			must(b, err)
+			b.Cleanup(func() { must(b, buffer.Close()) })
+			pattern := upload(b, s, data)
+			for i := 0; i < n; i += period {
+				must(b, lockstep.Copy(s, part(b, buffer, i, period), pattern))
+			}
+			return buffer
+		}
+		x, y, px, py := repeat(s, xs), repeat(s, ys), repeat(ps, xs), repeat(ps, ys)
 		ours := side{s, func() error { return kernels.Saxpy(s, lockstep.Grid(n), a, x, y) }}
 		must(b, ours.queue())
 		want, got := make([]float32, period), make([]float32, period)

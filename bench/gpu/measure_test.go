@@ -118,18 +118,6 @@ func upload(b *testing.B, s *lockstep.Stream, data []float32) *lockstep.Buffer[f
 	return buffer
 }
 
-// repeat returns a buffer of n elements that holds data over and over.
-func repeat(b *testing.B, s *lockstep.Stream, data []float32, n int) *lockstep.Buffer[float32] {
-	buffer, err := lockstep.Alloc[float32](s, n)
-	must(b, err)
-	b.Cleanup(func() { must(b, buffer.Close()) })
-	pattern := upload(b, s, data)
-	for i := 0; i < n; i += len(data) {
-		must(b, lockstep.Copy(s, part(b, buffer, i, len(data)), pattern))
-	}
-	return buffer
-}
-
 func part(b *testing.B, buffer *lockstep.Buffer[float32], from, n int) *lockstep.Buffer[float32] {
 	view, err := buffer.Slice(from, from+n)
 	must(b, err)

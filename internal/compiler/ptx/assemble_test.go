@@ -111,7 +111,7 @@ func everyOperation() *ir.Kernel {
 		}
 	}
 
-	opening, end := slices.Clip(k.Body), k.NewValue(ir.Return, ir.Void)
+	opening, end := k.Body, k.NewValue(ir.Return, ir.Void)
 	for op := ir.Add; op <= ir.Ballot; op++ {
 		if !op.IsArithmetic() && op != ir.Shuffle && op != ir.Ballot {
 			continue
@@ -120,7 +120,7 @@ func everyOperation() *ir.Kernel {
 			for _, args := range lists {
 				trial := *k
 				v := trial.NewValue(op, t, args...)
-				if trial.Body = append(opening, v, end); ir.Verify(&trial) == nil {
+				if trial.Body = slices.Concat(opening, ir.Region{v, end}); ir.Verify(&trial) == nil {
 					k.Body = append(k.Body, k.NewValue(op, t, args...))
 				}
 			}
