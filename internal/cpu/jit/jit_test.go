@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -146,10 +147,8 @@ func TestUsualPath(t *testing.T) {
 		k := compileSource(t, c.options, c.body)
 		f, _ := vectorize.Kernel(k, newCode(k, isa).usualLayout(), isa)
 		for _, b := range f.Blocks {
-			for _, in := range b.Instrs {
-				if b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && isSlow(in) {
-					t.Errorf("%s: has %s.%v", c.body, lir.Name(in.Op), in.Type)
-				}
+			if b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && slices.ContainsFunc(b.Instrs, isSlow) {
+				t.Fatalf("%s: block %d is slow\n%v", c.body, b.Index, f)
 			}
 		}
 	}

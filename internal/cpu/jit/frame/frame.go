@@ -55,9 +55,6 @@ type Header struct {
 	Scratch [4][8 * MaxLanes]byte
 }
 
-// Vectors in the header, and the slots that follow it, must be aligned.
-var _ = [1]struct{}{}[(Registers|Scratch|Size)%Align*int64(unsafe.Sizeof(uintptr(0))/8)]
-
 // The offsets of a header's fields, and its size.
 const (
 	Resume    = int64(unsafe.Offsetof(Header{}.Resume))

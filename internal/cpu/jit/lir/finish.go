@@ -69,7 +69,7 @@ func (f *Func) pricePolls() {
 		before[i] = total
 		for _, in := range block.Instrs {
 			if in.Op == Poll {
-				in.Imm = 1 + total - before[block.Loop.Header.Index]
+				in.Imm = roundCost + total - before[block.Loop.Header.Index]
 			} else if block.Heat != Cold {
 				total += cost(in.Op)
 			}
@@ -77,11 +77,14 @@ func (f *Func) pricePolls() {
 	}
 }
 
+// roundCost is the cost of going round a loop that does nothing.
+const roundCost = 4
+
 // cost is a rough guess of op's time, in simple instructions.
 func cost(op Op) int64 {
 	switch {
 	case op == Gather || op.IsAtomic():
-		return 32
+		return 100
 	case op.IsAccess() || op == ir.FDiv || op == ir.Sqrt || op == ir.DivU:
 		return 8
 	default:

@@ -184,8 +184,8 @@ func (b *Builder) StartFallback() bool {
 	return true
 }
 
-// Early reports whether in could be computed at the start.
-func (b *Builder) Early(in *Instr) bool { return in.early }
+// Early reports whether in could be computed at the start that MarkStart marks.
+func (in *Instr) Early() bool { return in.early }
 
 // Guard abandons the code for the fallback if a scalar is zero.
 func (b *Builder) Guard(cond *Instr) {

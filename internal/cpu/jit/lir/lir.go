@@ -73,7 +73,7 @@ type Instr struct {
 	Loc   Loc    // set by the register allocator
 
 	zeros uint8 // low bits known to be zero
-	early bool  // see Builder.Early
+	early bool  // see Early
 }
 
 // Operands returns the Args that in reads when it runs.

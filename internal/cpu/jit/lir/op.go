@@ -116,6 +116,9 @@ func (t Type) Vector() Type { return V32 + (t-I32)%2 }
 // Mask returns the mask type whose lanes are as wide as t or its lanes.
 func (t Type) Mask() Type { return M32 + (t-I32)%2 }
 
+// OtherWidth returns the type like t with 64 bits for 32, or 32 for 64.
+func (t Type) OtherWidth() Type { return I32 + ((t - I32) ^ 1) }
+
 // Truth returns the type of a comparison of two values of type t.
 func (t Type) Truth() Type {
 	if t.IsScalar() {

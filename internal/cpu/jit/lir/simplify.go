@@ -96,6 +96,8 @@ func (b *Builder) simplifyScalar(in *Instr) *Instr {
 		return b.OpInt(ir.Shl, x.Args[0], x.Args[1].Imm+y.Imm)
 	case in.Op == ir.And && y.IsConst() && bits.Len64(uint64(y.Imm)) <= x.Zeros():
 		return b.Int(in.Type, 0)
+	case in.Op == ir.And && y.Is(1) && x.Op.IsComparison():
+		return x
 	case in.Op == First && x.Op == Splat:
 		return x.Args[0]
 	case in.Op == ir.Narrow && (x.Op == ir.SExt || x.Op == ir.ZExt):

@@ -14,7 +14,7 @@ func (g *gen) assume(cond *lir.Instr) bool {
 		return cond.Is(1)
 	case g.clean:
 		g.b.Guard(cond)
-	case g.b.Early(cond):
+	case cond.Early():
 		g.b.GuardAtStart(cond)
 	default:
 		return false

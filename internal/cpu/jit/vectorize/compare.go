@@ -38,19 +38,11 @@ func (g *gen) compareEnds(op ir.Op, x, y *value) (all, none *lir.Instr) {
 		return b.Int(lir.I32, 0), b.Op(ir.LtU, b.Int(xLo.Type, x.span()+y.span()), b.Op(ir.Sub, yHi, xLo))
 	}
 	ordered := b.Op(ir.And, g.unwrapped(op, x), g.unwrapped(op, y))
-	all, none = g.both(ordered, b.Op(op, xHi, yLo)), g.both(ordered, b.Op(op.Negated(), yHi, xLo))
+	all, none = b.Op(ir.And, ordered, b.Op(op, xHi, yLo)), b.Op(ir.And, ordered, b.Op(op.Negated(), yHi, xLo))
 	if op == ir.LtU && y.isUniform() {
 		all = g.below(xLo, x.span(), yLo)
 	}
 	return all, none
-}
-
-// both returns whether two scalars are true.
-func (g *gen) both(p, q *lir.Instr) *lir.Instr {
-	if p.Is(1) {
-		return q
-	}
-	return g.b.Op(ir.And, p, q)
 }
 
 // below returns whether all from lo to lo+span are less than limit, unsigned.

@@ -71,7 +71,7 @@ func (g *gen) commonQuotient(x, y *value) *value {
 	q := g.quotient(false, first, y)
 	rest := b.Op(ir.Sub, g.scalar(first), b.Op(ir.Mul, g.scalar(q), g.scalar(y)))
 	zero := b.Int(rest.Type, 0)
-	if !g.assume(g.both(b.Op(ir.LeS, zero, b.Op(ir.Or, g.scalar(first), g.scalar(y))), g.below(rest, x.span(), g.scalar(y)))) {
+	if !g.assume(b.Op(ir.And, b.Op(ir.LeS, zero, b.Op(ir.Or, g.scalar(first), g.scalar(y))), g.below(rest, x.span(), g.scalar(y)))) {
 		return nil
 	}
 	return q

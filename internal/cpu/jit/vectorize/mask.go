@@ -73,9 +73,13 @@ func (g *gen) logic(op ir.Op, x, y *value) *value {
 	case x.form == packed || y.form == packed || op == ir.Xor || x.size+y.size >= maxDeferred:
 		return g.pack(ir.Bool, build())
 	}
+	dual := ir.And
+	if op == ir.And {
+		dual = ir.Or
+	}
 	allX, noneX := g.verdicts(x)
 	allY, noneY := g.verdicts(y)
-	return g.later(g.b.Op(op, allX, allY), g.b.Op(ir.And+ir.Or-op, noneX, noneY), x.size+y.size+1, build)
+	return g.later(g.b.Op(op, allX, allY), g.b.Op(dual, noneX, noneY), x.size+y.size+1, build)
 }
 
 // settle makes a condition uniform by assuming that all lanes agree on it, if
@@ -83,7 +87,7 @@ func (g *gen) logic(op ir.Op, x, y *value) *value {
 // edges of a grid from its inside.
 func (g *gen) settle(cond *value) *value {
 	if cond.form == deferred && g.speculating {
-		if agree := g.b.Op(ir.Or, cond.all, cond.none); g.b.Early(agree) && g.assume(agree) {
+		if agree := g.b.Op(ir.Or, cond.all, cond.none); agree.Early() && g.assume(agree) {
 			return g.uniform(ir.Bool, cond.all)
 		}
 	}

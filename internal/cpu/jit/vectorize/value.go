@@ -149,7 +149,7 @@ func (g *gen) splat(x *lir.Instr) *lir.Instr { return g.b.Convert(lir.Splat, x.T
 
 // widen converts vectors of 32-bit lanes to 64-bit lanes.
 func (g *gen) widen(op lir.Op, xs []*lir.Instr) []*lir.Instr {
-	t := xs[0].Type + 1
+	t := xs[0].Type.OtherWidth()
 	return g.each(t, func(i int) *lir.Instr {
 		return g.b.Emit(lir.Instr{Op: op, Type: t, Args: [4]*lir.Instr{xs[i/2]}, Imm: int64(i % 2)})
 	})
@@ -157,7 +157,7 @@ func (g *gen) widen(op lir.Op, xs []*lir.Instr) []*lir.Instr {
 
 // halve converts vectors of 64-bit lanes to 32-bit lanes.
 func (g *gen) halve(op lir.Op, xs []*lir.Instr) []*lir.Instr {
-	t := xs[0].Type - 1
+	t := xs[0].Type.OtherWidth()
 	return g.each(t, func(i int) *lir.Instr { return g.b.Convert(op, t, xs[2*i], xs[2*i+1]) })
 }
 
