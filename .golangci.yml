@@ -6,6 +6,7 @@ run:
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  # Not unconvert: a float conversion that looks idle keeps Go from fusing a product.
   enable:
     - asasalint
     - bidichk
@@ -28,7 +29,6 @@ linters:
     - revive
     - sloglint
     - testableexamples
-    - unconvert
     - unparam
     - usestdlibvars
     - usetesting
@@ -72,6 +72,9 @@ linters:
         - name: var-declaration
   exclusions:
     rules:
+      # De Morgan's law would turn !(x > 0) into x <= 0, which differs for NaN.
+      - linters: [staticcheck]
+        text: QF1001
       # A deferred Close releases what was only read, or follows a call whose error is checked.
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
