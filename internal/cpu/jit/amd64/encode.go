@@ -147,7 +147,7 @@ func (a *assembler) legacy(op opcode, r reg, o operand, imm ...byte) {
 func (a *assembler) ymm(op opcode, r, v reg, o operand, imm ...byte) { a.vex(op, 1, r, v, o, imm) }
 
 // xmm encodes a VEX instruction on half vectors, or on scalars.
-func (a *assembler) xmm(op opcode, r, v reg, o operand, imm ...byte) { a.vex(op, 0, r, v, o, imm) }
+func (a *assembler) xmm(op opcode, r, v reg, o operand) { a.vex(op, 0, r, v, o, nil) }
 
 func (a *assembler) vex(op opcode, length byte, r, v reg, o operand, imm []byte) {
 	rxb, last := extension(r, o), ^byte(v)&15<<3|length<<2|op.prefix
