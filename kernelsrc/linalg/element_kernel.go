@@ -68,7 +68,7 @@ const (
 //lockstep:kernel name=launchFind types=float32 types=float64
 func find[F Float](t kernel.Thread, first []uint64, what flaw, x []F, l layout, tolerance F) {
 	v := x[l.here(t)]
-	flawed := what == flawZero && v == 0 || what == flawNaN && v != v
+	flawed := what == flawZero && v == 0 || what == flawNaN && v != v //nolint:gocritic // true of NaN alone
 	if what == flawAsymmetry && t.X() > t.Y() {
 		mirror := x[l.at(t.X(), t.Y())]
 		flawed = v != mirror && !(kernel.Abs(v-mirror) <= tolerance)

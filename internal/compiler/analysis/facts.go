@@ -98,9 +98,9 @@ func (f *facts) assumeOrder(o ordering) {
 		f.narrow(o.a, b)
 		f.narrow(o.b, a)
 	case ir.Ne:
-		if b.Lo == b.Hi && b.Lo == a.Lo && a.Lo < a.Hi {
+		if b == (Range{a.Lo, a.Lo}) && a.Lo < a.Hi {
 			f.narrow(o.a, Range{a.Lo + 1, a.Hi})
-		} else if a.Lo == a.Hi && a.Lo == b.Lo && b.Lo < b.Hi {
+		} else if a == (Range{b.Lo, b.Lo}) && b.Lo < b.Hi {
 			f.narrow(o.b, Range{b.Lo + 1, b.Hi})
 		}
 	case ir.LtU, ir.LeU:

@@ -16,7 +16,7 @@ const (
 // promote builds SSA form. It turns into values the private objects whose
 // references do not escape and whose accesses all have constant offsets.
 func promote(k *ir.Kernel) *ir.Kernel {
-	for round := 0; round < maxPromotions; round++ {
+	for round := range maxPromotions {
 		p := newPromoter(k)
 		if round > 0 && !p.worthwhile || p.carried > maxCarried {
 			break
