@@ -14,11 +14,16 @@
 // give each core a process with a range of seeds.
 //
 // With -reduce 1m, the test spends up to a minute on shrinking each kernel that
-// disagrees, and prints the result. Make that a case in package conformance.
+// disagrees, and prints the result. Add that to found_kernel.go, among the
+// language cases of package conformance. If a kernel ends the process instead,
+// -program 1 names it.
 //
-// Two tests measure what a run is worth, and take -seeds too.
-// TestValuesReachTheOutput changes single values in kernels, and
-// TestPlantedFaultsAreCaught makes the compiler's output wrong.
+// Three tests measure what a run is worth, and take -seeds too.
+// TestValuesReachTheOutput makes single values in kernels wrong,
+// TestValuesDoNotDecay counts zeros and NaNs, and TestPlantedFaultsAreCaught
+// makes the compiler's output wrong.
+//
+// Random kernels do not print, and use neither Define nor package vec.
 //
 // Only tests import this package, and it may import any other.
 package randkernel

@@ -106,7 +106,7 @@ func launch(ctx context.Context, s *lockstep.Stream, k *lockstep.Kernel, l trial
 	defer cancel()
 	if err := s.Sync(ctx); err != nil {
 		if f, ok := errors.AsType[*lockstep.FaultError](err); ok {
-			return &trial.Fault{Thread: f.Thread, Line: f.Position.Line}, nil
+			return &trial.Fault{Thread: f.Thread, Line: f.Line}, nil
 		}
 		return nil, errors.Join(err, s.Abort()) // a kernel that was compiled wrongly may never end
 	}

@@ -68,18 +68,6 @@ func (t *typ) holds(want filter) bool {
 		slices.ContainsFunc(t.fields, func(f field) bool { return f.typ.holds(want) })
 }
 
-// size returns the number of scalars in t.
-func (t *typ) size() int {
-	if t.is(array) {
-		return t.len * t.elem.size()
-	}
-	n := 0
-	for _, f := range t.fields {
-		n += f.typ.size()
-	}
-	return max(n, 1)
-}
-
 func arrayOf(n int, elem *typ) *typ {
 	return &typ{kind: array, name: fmt.Sprintf("[%d]%s", n, elem), elem: elem, len: n, open: elem.open}
 }

@@ -80,18 +80,25 @@ func Div64(x, y complex64) complex64 { return complex(div(real(x), imag(x), real
 // Div128 divides without fusing.
 func Div128(x, y complex128) complex128 { return complex(div(real(x), imag(x), real(y), imag(y))) }
 
-func mul[F kernel.Float](a, b, c, d F) (re, im F) { return F(a*c) - F(b*d), F(a*d) + F(b*c) }
+// times returns a product that no sum can be fused with.
+func times[F kernel.Float](a, b F) F {
+	return F(a * b) //nolint:unconvert // the conversion forbids fusion
+}
+
+func mul[F kernel.Float](a, b, c, d F) (re, im F) {
+	return times(a, c) - times(b, d), times(a, d) + times(b, c)
+}
 
 // div is Smith's method, with the infinities and zeros that Go recovers.
 func div[F kernel.Float](a, b, c, d F) (re, im F) {
 	if kernel.Abs(c) >= kernel.Abs(d) {
-		r := F(d / c)
-		scale := c + F(r*d)
-		re, im = (a+F(b*r))/scale, (b-F(a*r))/scale
+		r := d / c
+		scale := c + times(r, d)
+		re, im = (a+times(b, r))/scale, (b-times(a, r))/scale
 	} else {
-		r := F(c / d)
-		scale := d + F(r*c)
-		re, im = (F(a*r)+b)/scale, (F(b*r)-a)/scale
+		r := c / d
+		scale := d + times(r, c)
+		re, im = (times(a, r)+b)/scale, (times(b, r)-a)/scale
 	}
 	if !isNaN(re) || !isNaN(im) {
 		return re, im
@@ -100,7 +107,7 @@ func div[F kernel.Float](a, b, c, d F) (re, im F) {
 	switch {
 	case c == 0 && d == 0 && (!isNaN(a) || !isNaN(b)):
 		factor = kernel.Copysign(factor, c)
-		return F(factor * a), F(factor * b)
+		return times(factor, a), times(factor, b)
 	case (isInf(a) || isInf(b)) && isFinite(c) && isFinite(d):
 		a, b = direction(a), direction(b)
 	case (isInf(c) || isInf(d)) && isFinite(a) && isFinite(b):
@@ -109,7 +116,7 @@ func div[F kernel.Float](a, b, c, d F) (re, im F) {
 		return re, im
 	}
 	re, im = mul(a, b, c, -d)
-	return F(factor * re), F(factor * im)
+	return times(factor, re), times(factor, im)
 }
 
 // direction returns 1 for an infinity and otherwise 0, with the sign of x.
