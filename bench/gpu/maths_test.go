@@ -30,7 +30,7 @@ func BenchmarkMaths(b *testing.B) {
 
 func benchFunction(b *testing.B, s *lockstep.Stream, f kernels.Function, xs []float32, perThread int) {
 	theirs, ps := peer(b, fmt.Sprintf("%s_%d", f.Name, perThread))
-	x, y, px, py := upload(b, s, xs), upload(b, s, xs), upload(b, ps, xs), upload(b, ps, xs)
+	x, y, px, py := upload(b, s, xs), zeros(b, s, len(xs)), upload(b, ps, xs), zeros(b, ps, len(xs))
 	threads, define := len(xs)/perThread, lockstep.Define("PerThread", perThread)
 	took := race(b,
 		side{s, func() error { return f.Launch(s, lockstep.Grid(threads), y, x, define) }},
@@ -38,11 +38,20 @@ func benchFunction(b *testing.B, s *lockstep.Stream, f kernels.Function, xs []fl
 	b.ReportMetric(8*float64(len(xs))/took[0]/1e9, "GB/s")
 	b.ReportMetric(took[1]/took[0], "speed/nvcc")
 
-	got, peers := download(b, s, y), download(b, ps, py)
-	for i := 0; i < len(xs); i += 1021 {
+	const checked = 1 << 18 // from the end, which only a whole grid reaches
+	from := len(xs) - checked
+	got, peers := download(b, s, part(b, y, from, checked)), download(b, ps, part(b, py, from, checked))
+	for i, arg := range xs[from:] {
 		// CUDA's functions are within 2 ulp, and ours within 1.
-		if want := f.Call(xs[i]); got[i] != want || math.Abs(float64(peers[i]/want-1)) > 0x1p-21 {
-			b.Fatalf("%s(%v) = %v, and the peer has %v; want %v", f.Name, xs[i], got[i], peers[i], want)
+		if want := f.Call(arg); got[i] != want || math.Abs(float64(peers[i]/want-1)) > 0x1p-21 {
+			b.Fatalf("%s(%v) = %v, and the peer has %v; want %v", f.Name, arg, got[i], peers[i], want)
 		}
 	}
+}
+
+func zeros(b *testing.B, s *lockstep.Stream, n int) *lockstep.Buffer[float32] {
+	buffer, err := lockstep.Alloc[float32](s, n)
+	must(b, err)
+	b.Cleanup(func() { must(b, buffer.Close()) })
+	return buffer
 }

@@ -120,9 +120,9 @@ func (s sampler[F]) partner(x F) F {
 	case s.below(4) == 0 || math.IsNaN(float64(x)):
 		return s.argument()
 	case s.below(3) == 0:
-		return F(x * s.signed(s.magnitude(-60, 30)))
+		return x * s.signed(s.magnitude(-60, 30))
 	default:
-		return F(x * s.signed(s.magnitude(-2, 2)))
+		return x * s.signed(s.magnitude(-2, 2))
 	}
 }
 

@@ -33,7 +33,7 @@ func nan[F kernel.Float]() F {
 	return pick[F](math.Float32frombits(0x7fc00000), math.Float64frombits(0x7ff8000000000000))
 }
 
-func isNaN[F kernel.Float](x F) bool { return x != x } //nolint:gocritic,staticcheck // true of NaN alone
+func isNaN[F kernel.Float](x F) bool { return x != x } //nolint:gocritic // true of NaN alone
 
 // nearest returns the integer nearest to x·factor, as a float and modulo 2^32.
 // Past 2^22 for float32, or 2^51 for float64, the results mean nothing.
