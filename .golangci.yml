@@ -75,9 +75,6 @@ linters:
       # De Morgan's law would turn !(x > 0) into x <= 0, which differs for NaN.
       - linters: [staticcheck]
         text: QF1001
-      # A conversion keeps Go from fusing. The linter knows that of float64, but not of a type parameter.
-      - linters: [unconvert]
-        path: ^kernel/kmath/.*_kernel\.go$
       # A deferred Close releases what was only read, or follows a call whose error is checked.
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
