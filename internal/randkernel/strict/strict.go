@@ -82,7 +82,7 @@ func Div128(x, y complex128) complex128 { return complex(div(real(x), imag(x), r
 
 // times returns a product that no sum can be fused with.
 func times[F kernel.Float](a, b F) F {
-	return F(a * b) //nolint:unconvert // the conversion forbids fusion
+	return F(a * b) // the conversion forbids fusion
 }
 
 func mul[F kernel.Float](a, b, c, d F) (re, im F) {
