@@ -25,7 +25,7 @@ func (m *Module) OpenCL(target backend.OpenCLTarget) (_ string, err error) {
 func (m *Module) forGPU() []*ir.Kernel {
 	out := make([]*ir.Kernel, len(m.Kernels))
 	for i, k := range m.Kernels {
-		out[i] = passes.GatherChecks(k.Optimized)
+		out[i] = passes.GatherChecks(passes.VeilNegation(k.Optimized))
 	}
 	return out
 }

@@ -1,12 +1,22 @@
 package language
 
-// foundCases are reduced from random kernels that some device got wrong.
+// foundCases are what random kernels found wrong on some device, or would miss.
 var foundCases = feature("found",
 	negateSmallCase[int8](), negateSmallCase[int16](),
 	// PoCL gets this wrong in groups one thread wide, if a barrier stands under a condition.
 	entry{"updateInColumns", func(t trial) {
 		const n = 2 * 32 * 2
 		t.twin("updateInColumns", updateInColumns, grid(2, 32, 2).group(1, 32, 1), given(noisy[int32](2)), given(noisy[int32](2*n)))
+	}},
+	// NVIDIA's assembler loses the sign when it fuses the two operations.
+	entry{"negatedExtremes", func(t trial) {
+		in := [][2]int32{{-90, -80}, {90, 80}, {1, -2}, {-3, 40}}
+		for _, n := range [][7]int32{{11, 12, 13, 14, 15, 16, 17}, {-11, -12, -13, -14, -15, -16, -17}} {
+			t.twin("negatedExtremes", negatedExtremes, grid(len(in)), given(in), zeros[[7]int32](len(in)), n, int(n[6]))
+		}
+	}},
+	entry{"smallOverWide", func(t trial) {
+		t.twin("smallOverWide", smallOverWide, grid(40), given(noisy[uint32](40)), zeros[[2]int](40))
 	}},
 )
 

@@ -26,3 +26,29 @@ func updateInColumns(t kernel.Thread, in []int32, out []int32) {
 	v := kernel.Shuffle(t, in[1%len(in)], 3)
 	out[place(t)*2:][:2:2][1] ^= v
 }
+
+// negatedExtremes has negated arguments inside nested minima and maxima.
+//
+//lockstep:kernel
+func negatedExtremes(t kernel.Thread, in [][2]int32, out [][7]int32, n [7]int32, wide int) {
+	a, b := in[t.X()][0], in[t.X()][1]
+	branchy := -n[5]
+	if a > branchy {
+		branchy = a
+	}
+	if b > branchy {
+		branchy = b
+	}
+	out[t.X()] = [...]int32{
+		max(-n[0], a, b), min(a, -n[1], b), max(a, max(b, n[2]*-1)), min(n[3]/-1, a, b), max(a-n[4]-a, a, b),
+		branchy, min(int32(-wide), b, a),
+	}
+}
+
+// smallOverWide divides a number known to fit 32 bits by one that need not.
+//
+//lockstep:kernel
+func smallOverWide(t kernel.Thread, in []uint32, out [][2]int) {
+	small, wide := int(in[t.X()]), t.X()<<32+3
+	out[t.X()] = [...]int{small / wide, small % wide}
+}
