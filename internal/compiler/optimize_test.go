@@ -31,6 +31,10 @@ func TestOptimizations(t *testing.T) {
 		{"loads are reused", "", "x[0] = x[n] * x[n]", ir.Load, 1},
 		{"stores may alias", "", "v := x[n]; y[0] = 1; x[0] = v + x[n]", ir.Load, 2},
 		{"exact float32 needs no float64", "", "y[0] = float32(math.Floor(float64(y[1])))", ir.FloatConv, 0},
+		{"a range test rules out NaN", "", "if v := y[1]; kernel.Abs(v) < 9 { y[0] = v * 3 }", ir.Canon, 0},
+		{"so does an early return", "", "v := y[1]; if !(v > 0) { return }; y[0] = v", ir.Canon, 0},
+		{"a failed test does not", "", "v := y[1]; if v > 0 { return }; y[0] = v", ir.Canon, 1},
+		{"infinity may still make one", "", "if v := y[1]; v > 0 { y[0] = v * 0 }", ir.Canon, 1},
 		{"no fault, no muster", "group=32 unchecked", "x[t.X()] = kernel.Shuffle(t, x[0], 1)", ir.Barrier, 0},
 		{"a fault needs a muster", "group=32", "x[t.X()] = kernel.Shuffle(t, x[0], 1)", ir.Barrier, 1},
 	} {

@@ -104,3 +104,11 @@ func (r Region) Jumps() map[*Value][]*Value {
 	})
 	return jumps
 }
+
+// Float returns the value of a float constant.
+func (v *Value) Float() float64 {
+	if v.Type == F32 {
+		return float64(math.Float32frombits(uint32(v.Imm)))
+	}
+	return math.Float64frombits(v.Imm)
+}

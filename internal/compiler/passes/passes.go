@@ -68,6 +68,8 @@ var Optimize = []Pass{
 	// Loops are measured without their checks. Unrolling turns arrays into values.
 	{Name: "unroll", transform: plain(unroll)},
 	{Name: "rebounds", transform: plain(useBounds)},
+	// While the branches that it learns from still stand.
+	{Name: "canons", transform: plain(dropCanons)},
 	{Name: "flatten", transform: plain(flattenSmall)},
 	{Name: "reuse", transform: plain(reuseLoads)},
 	// What flattening has speculated may be invariant.

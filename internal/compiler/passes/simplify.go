@@ -136,7 +136,7 @@ func (r rules) unary(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 		op == ir.Narrow && (x.Op == ir.SExt || x.Op == ir.ZExt),
 		op == ir.FloatConv && t == ir.F32 && x.Op == ir.FloatConv:
 		return x.Args[0]
-	case op == ir.Canon && (x.Op == ir.Canon || x.Op == ir.SToFloat || x.Op == ir.UToFloat):
+	case op == ir.Canon && x.Op == ir.Canon:
 		return x
 	case op == ir.Not && ir.Eq <= x.Op && x.Op <= ir.LeU:
 		return r.Op(x.Op.Negated(), x.Args[1], x.Args[0])
@@ -153,10 +153,7 @@ func (r rules) unary(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 
 // reciprocal divides by a power of two by multiplying, which rounds alike.
 func (r rules) reciprocal(x, c *ir.Value) *ir.Value {
-	divisor := math.Float64frombits(c.Imm)
-	if c.Type == ir.F32 {
-		divisor = float64(math.Float32frombits(uint32(c.Imm)))
-	}
+	divisor := c.Float()
 	if fraction, exp := math.Frexp(divisor); math.Abs(fraction) != 0.5 || exp < -100 || exp > 100 {
 		return nil
 	}
