@@ -143,7 +143,7 @@ func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
 // mustBeNative fails t if c has fallen back on the interpreter, and closes it.
 func mustBeNative(t *testing.T, c *code) {
 	t.Helper()
-	for layout, v := range c.variants {
+	for layout, v := range *c.variants.Load() {
 		if _, ok := v.(*program); !ok {
 			_, err := newProgram(c.kernel, layout, c.isa)
 			t.Fatalf("%v\n%v", err, c.kernel)

@@ -16,7 +16,9 @@ package jit
 
 import (
 	"errors"
+	"maps"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
@@ -61,9 +63,11 @@ func Compile(k *ir.Kernel) (exec.Code, error) {
 	c := newCode(k, isa)
 	if !k.UsesGroups || k.Group != [3]int{} {
 		layout := c.usualLayout()
-		if c.variants[layout], err = newProgram(k, layout, isa); err != nil {
+		p, err := newProgram(k, layout, isa)
+		if err != nil {
 			return nil, err
 		}
+		c.variants.Store(&variants{layout: p})
 	}
 	return c, nil
 }
@@ -74,12 +78,17 @@ type code struct {
 	isa    emit.ISA
 	lanes  int
 
-	mu       sync.Mutex
-	variants map[vectorize.Layout]exec.Code
+	// All cores look a variant up for every few tasks, so that takes no lock.
+	variants atomic.Pointer[variants]
+	adding   sync.Mutex
 }
 
+type variants map[vectorize.Layout]exec.Code
+
 func newCode(k *ir.Kernel, isa emit.ISA) *code {
-	return &code{kernel: k, isa: isa, lanes: preferredLanes(k, isa), variants: map[vectorize.Layout]exec.Code{}}
+	c := &code{kernel: k, isa: isa, lanes: preferredLanes(k, isa)}
+	c.variants.Store(&variants{})
+	return c
 }
 
 // preferredLanes returns the best size for k's batches. Two vectors in flight
@@ -129,17 +138,20 @@ func (c *code) layout(l *exec.Launch) vectorize.Layout {
 // it, the interpreter does the same work more slowly.
 func (c *code) variant(l *exec.Launch) exec.Code {
 	layout := c.layout(l)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	v := c.variants[layout]
-	if v == nil {
-		var err error
-		if v, err = newProgram(c.kernel, layout, c.isa); err != nil {
-			v = interp.New(c.kernel)
-		}
-		c.variants[layout] = v
+	if v := (*c.variants.Load())[layout]; v != nil {
+		return v
 	}
-	return v
+	c.adding.Lock()
+	defer c.adding.Unlock()
+	all := maps.Clone(*c.variants.Load())
+	if all[layout] == nil {
+		var err error
+		if all[layout], err = newProgram(c.kernel, layout, c.isa); err != nil {
+			all[layout] = interp.New(c.kernel)
+		}
+		c.variants.Store(&all)
+	}
+	return all[layout]
 }
 
 // Tasks implements [exec.Code].
@@ -151,9 +163,8 @@ func (c *code) Run(l *exec.Launch, lo, hi int) exec.Fault { return c.variant(l).
 // Close implements [exec.Code].
 func (c *code) Close() error {
 	var errs []error
-	for _, v := range c.variants {
+	for _, v := range *c.variants.Swap(&variants{}) {
 		errs = append(errs, v.Close())
 	}
-	clear(c.variants)
 	return errors.Join(errs...)
 }
