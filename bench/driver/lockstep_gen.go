@@ -34,7 +34,7 @@ func _() {
 
 // launchSpin queues the kernel spin on a stream.
 //
-// spin keeps one thread busy for a time that grows with rounds.
+// spin keeps each thread busy for a time that grows with rounds.
 func launchSpin(s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[uint32], rounds int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, x)
