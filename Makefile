@@ -3,11 +3,12 @@
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TAGS          ?= cuda,opencl
+PACKAGES      ?= ./...
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-fused race demo generate check-generated lint cross clean
+.PHONY: build test test-fused race demo generate check-generated lint cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -48,11 +49,16 @@ check-generated:
 lint:
 	$(GOLANGCI_LINT) run
 
+# Builds for every platform, with and without the tags. That takes a minute each on two cores.
 cross:
 	@set -e; for p in $(PLATFORMS); do for tags in '' '$(TAGS)'; do \
-		echo "GOOS=$${p%/*} GOARCH=$${p#*/} go build -tags '$$tags' ./..."; \
-		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" ./...; \
+		echo "GOOS=$${p%/*} GOARCH=$${p#*/} go build -tags '$$tags' $(PACKAGES)"; \
+		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" $(PACKAGES); \
 	done; done
+
+# The root package links all the code that differs by platform.
+cross-quick:
+	$(MAKE) cross PACKAGES=. PLATFORMS='darwin/arm64 windows/amd64'
 
 clean:
 	rm -rf bin out
