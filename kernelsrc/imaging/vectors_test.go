@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,6 +26,9 @@ func TestVectors(t *testing.T) {
 	path := os.Getenv("LOCKSTEP_IMAGING_VECTORS")
 	if path == "" {
 		t.Skip("LOCKSTEP_IMAGING_VECTORS names no file")
+	}
+	if _, err := os.Stat(path); err != nil && !filepath.IsAbs(path) {
+		path = filepath.Join("..", "..", path) // as typed in the module's root; tests run in the package
 	}
 	vectors := readVectors(t, path)
 	total := len(vectors)
