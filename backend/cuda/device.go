@@ -110,7 +110,9 @@ type frame struct {
 
 func (fr *frame) call(f *function, arg uintptr) error {
 	fr.word[0] = arg
-	return f.call(fr.word[:]...)
+	err := f.call(fr.word[:]...)
+	runtime.KeepAlive(fr) // arg may be the address of fr.current
+	return err
 }
 
 // callIn is call with the caller's frame. A context is current to a thread, and
