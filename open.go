@@ -35,6 +35,7 @@ func Backends() []BackendStatus {
 	var all []BackendStatus
 	for _, name := range backendNames() {
 		_, infos, err := discover(name)
+		infos = slices.DeleteFunc(infos, func(info DeviceInfo) bool { return info.Unlisted })
 		all = append(all, BackendStatus{name, infos, err})
 	}
 	return all
@@ -118,10 +119,15 @@ func openNamed(name string, cfg *config) (*Device, error) {
 	}
 	var ids []string
 	for i, info := range infos {
-		if name == prefix || name == info.ID || name == prefix+":"+strconv.Itoa(i) {
+		switch {
+		case info.Unlisted && name != info.ID:
+		case info.Unlisted && info.Unfit != "":
+			return nil, fmt.Errorf("%w %q: %s", ErrNoDevice, name, info.Unfit)
+		case name == prefix || name == info.ID || name == prefix+":"+strconv.Itoa(i):
 			return newDevice(b, i, info, cfg)
+		default:
+			ids = append(ids, info.ID)
 		}
-		ids = append(ids, info.ID)
 	}
 	return nil, fmt.Errorf("%w %q: there are %s", ErrNoDevice, name, strings.Join(ids, ", "))
 }
@@ -136,6 +142,8 @@ func openBest(cfg *config) (*Device, error) {
 		for i, info := range infos {
 			var d *Device
 			switch {
+			case info.Unlisted:
+				continue
 			case info.Kind == backend.CPU && name != "cpu":
 				err = fmt.Errorf("%s: %s is a CPU", info.ID, info.Name)
 			case info.Unfit != "":

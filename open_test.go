@@ -2,6 +2,7 @@ package lockstep_test
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,25 @@ func TestUnknownDevices(t *testing.T) {
 		_, err := lockstep.Open(name)
 		fails(t, err, lockstep.ErrNoDevice, `"`+name+`"`, hint)
 	}
+}
+
+func TestInstructionSetsOpenByName(t *testing.T) {
+	var names []string
+	for _, set := range []string{"AVX512", "AVX2", "NEON"} {
+		id := "cpu:" + strings.ToLower(set)
+		equal(t, id+" is listed", slices.ContainsFunc(lockstep.Devices(), func(d lockstep.DeviceInfo) bool { return d.ID == id }), false)
+		dev, err := lockstep.Open(id)
+		if err != nil {
+			fails(t, err, lockstep.ErrNoDevice, id)
+			equal(t, err.Error()+" is about an unknown name", strings.Contains(err.Error(), "there are"), false)
+			continue
+		}
+		equal(t, "name", dev.Info().Name, runtime.GOARCH+" "+set+" JIT")
+		names = append(names, dev.Info().Name)
+		ok(t, dev.Close())
+	}
+	names = append(names, runtime.GOARCH+" interpreter")
+	equal(t, "the default", devicetest.Open(t, "cpu").Info().Name, names[0])
 }
 
 func TestEveryListedDeviceOpensAgainAndAgain(t *testing.T) {

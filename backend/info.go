@@ -9,6 +9,9 @@ type DeviceInfo struct {
 	Vendor string
 	Driver string // its name and version
 	Kind   DeviceKind
+	// Unlisted marks a special form of another device, which opens only by its
+	// ID. If it is also Unfit it does not open, and the error gives that reason.
+	Unlisted bool
 
 	Units       int // multiprocessors, compute units or cores
 	AddressBits int

@@ -1,9 +1,10 @@
 // Package cpu is the backend that runs kernels on the host's cores, in pure Go.
 // Package lockstep always links it.
 //
-// It has two devices. "cpu" turns kernels into vector machine code at run time,
+// It lists two devices. "cpu" turns kernels into vector machine code at run time,
 // and interprets them where that is not possible. "cpu:reference" always
-// interprets them, unoptimised, and so defines what they mean.
+// interprets them, unoptimised, and so defines what they mean. The others open
+// only by name: "cpu:avx2" and the like are "cpu" with that instruction set.
 //
 // Unlike other backends it imports the compiler, since it runs the IR itself.
 package cpu
@@ -19,21 +20,17 @@ import (
 
 func init() { registry.RegisterBackend(driver{}) }
 
-// The indexes of the devices.
-const (
-	fastest = iota
-	reference
-)
-
 type driver struct{}
 
 func (driver) Name() string { return "cpu" }
 
 func (driver) Devices() ([]backend.DeviceInfo, error) {
-	describe := func(id string, e engine) backend.DeviceInfo {
-		return backend.DeviceInfo{
-			ID:             id,
-			Name:           runtime.GOARCH + " " + e.name,
+	var infos []backend.DeviceInfo
+	for _, m := range models() {
+		info := backend.DeviceInfo{
+			ID:             m.id,
+			Name:           runtime.GOARCH + " " + m.name,
+			Unlisted:       m.unlisted,
 			Vendor:         "Lockstep",
 			Driver:         runtime.Version(),
 			Kind:           backend.CPU,
@@ -49,26 +46,23 @@ func (driver) Devices() ([]backend.DeviceInfo, error) {
 			MaxGroups:      [3]int{math.MaxInt, math.MaxInt, math.MaxInt},
 			GroupSize:      1,
 		}
+		if m.absent != nil {
+			info.Unfit = m.absent.Error()
+		}
+		infos = append(infos, info)
 	}
-	best, _ := bestEngine() // Open logs the reason
-	return []backend.DeviceInfo{
-		fastest:   describe("cpu", best),
-		reference: describe("cpu:reference", interpreter),
-	}, nil
+	return infos, nil
 }
 
 func (driver) Open(index int, opts backend.Options) (backend.Device, error) {
 	if opts.Context != 0 {
 		return nil, errNoHandles
 	}
-	if index == reference {
-		return &device{engine: interpreter}, nil
+	m := models()[index]
+	if m.fallback != nil {
+		opts.Logger.Warn("kernels will be interpreted", "reason", m.fallback)
 	}
-	best, err := bestEngine()
-	if err != nil {
-		opts.Logger.Warn("kernels will be interpreted", "reason", err)
-	}
-	return &device{engine: best}, nil
+	return &device{engine: m.engine}, nil
 }
 
 var errNoHandles = fmt.Errorf("%w: the CPU has no foreign contexts, streams or pointers; Wrap shares a Go slice", backend.ErrUnsupported)

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"strings"
+
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/interp"
@@ -17,14 +19,32 @@ var interpreter = engine{"interpreter", func(k *compiler.Kernel) (exec.Code, err
 	return interp.New(k.Plain), nil
 }}
 
-// bestEngine returns the JIT, or else the interpreter and the reason: a
-// processor that the JIT does not know, or a host that refuses executable memory.
-func bestEngine() (engine, error) {
-	isa, err := jit.Available()
-	if err != nil {
-		return interpreter, err
+func compiling(set jit.Set) engine {
+	return engine{string(set) + " JIT", func(k *compiler.Kernel) (exec.Code, error) {
+		return jit.Compile(k.Optimized, set)
+	}}
+}
+
+// A model is one of the backend's devices.
+type model struct {
+	id string
+	engine
+	unlisted bool
+	fallback error // why it interprets, though it is meant to compile
+	absent   error // why this host does not have it
+}
+
+// models returns the devices, the default first.
+func models() []model {
+	fastest := model{id: "cpu", engine: interpreter}
+	if set, err := jit.Best(); err != nil {
+		fastest.fallback = err
+	} else {
+		fastest.engine = compiling(set)
 	}
-	return engine{isa + " JIT", func(k *compiler.Kernel) (exec.Code, error) {
-		return jit.Compile(k.Optimized)
-	}}, nil
+	all := []model{fastest, {id: "cpu:reference", engine: interpreter}}
+	for _, set := range jit.Sets {
+		all = append(all, model{id: "cpu:" + strings.ToLower(string(set)), engine: compiling(set), unlisted: true, absent: set.Check()})
+	}
+	return all
 }

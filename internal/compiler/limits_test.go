@@ -81,11 +81,12 @@ func compileForAll(t testing.TB, text string) {
 	if err := errors.Join(ptxErr, clErr); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := jit.Available(); err != nil {
+	set, err := jit.Best()
+	if err != nil {
 		return
 	}
 	for _, k := range m.Kernels {
-		code, err := jit.Compile(k.Optimized)
+		code, err := jit.Compile(k.Optimized, set)
 		if err == nil {
 			err = code.Close()
 		}

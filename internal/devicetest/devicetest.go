@@ -5,7 +5,7 @@
 // "ptxas". LOCKSTEP_TEST_DEVICES lists the devices to use, in place of all.
 // The disk cache is off unless LOCKSTEP_CACHE names a folder.
 //
-// Of this module, it imports only the root package.
+// Of this module, it imports only the root package and registry.
 package devicetest
 
 import (
@@ -18,9 +18,11 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/registry"
 )
 
-// All returns every device, opened once for the whole process. The reference
+// All returns every listed device, and one for each of the CPU's other
+// instruction sets, opened once for the whole process. The reference
 // device, if it is among them, comes first. Callers must not close them.
 func All(tb testing.TB) []*lockstep.Device {
 	tb.Helper()
@@ -85,6 +87,7 @@ var openAll = sync.OnceValues(func() ([]*lockstep.Device, error) {
 		for _, info := range lockstep.Devices() {
 			names = append(names, info.ID)
 		}
+		names = append(names, slowerSets()...)
 	}
 	if i := slices.Index(names, "cpu:reference"); i > 0 {
 		names[0], names[i] = names[i], names[0]
@@ -99,6 +102,18 @@ var openAll = sync.OnceValues(func() ([]*lockstep.Device, error) {
 	}
 	return devices, nil
 })
+
+// slowerSets returns the devices for the instruction sets that the host has but does not prefer.
+func slowerSets() (ids []string) {
+	cpu, _ := registry.Backend("cpu")
+	infos, _ := cpu.Devices() // it always has some
+	for _, info := range infos {
+		if info.Unlisted && info.Unfit == "" && strings.HasSuffix(info.Name, " JIT") && info.Name != infos[0].Name {
+			ids = append(ids, info.ID)
+		}
+	}
+	return ids
+}
 
 func open(name string, opts ...lockstep.OpenOption) (*lockstep.Device, error) {
 	if os.Getenv("LOCKSTEP_CACHE") == "" {

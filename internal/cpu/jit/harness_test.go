@@ -18,13 +18,15 @@ import (
 	"github.com/lockstep-go/lockstep/internal/sources"
 )
 
-func hostOrSkip(tb testing.TB) emit.ISA {
-	isa, err := host()
+func bestOrSkip(tb testing.TB) Set {
+	set, err := Best()
 	if err != nil {
 		tb.Skip(err)
 	}
-	return isa
+	return set
 }
+
+func hostOrSkip(tb testing.TB) emit.ISA { return hostSets[bestOrSkip(tb)].isa }
 
 // A starved instruction set has two registers of each class, and if plain none
 // of the optional operations on memory. It takes the paths that the real one seldom does.
@@ -39,10 +41,15 @@ func (s starved) Has(op lir.Op, t lir.Type) bool {
 	return s.ISA.Has(op, t) && (!s.plain || op < lir.Frame || op == lir.MulWide || op == lir.AndNot)
 }
 
-// machines returns the host's instruction set, and starved forms of it.
-func machines(tb testing.TB) []emit.ISA {
-	isa := hostOrSkip(tb)
-	return []emit.ISA{isa, starved{isa, false}, starved{isa, true}}
+// machines returns the host's instruction sets, and starved forms of them.
+func machines(tb testing.TB) (all []emit.ISA) {
+	bestOrSkip(tb)
+	for _, set := range Sets {
+		if isa := hostSets[set].isa; set.Check() == nil {
+			all = append(all, isa, starved{isa, false}, starved{isa, true})
+		}
+	}
+	return all
 }
 
 // compileSource returns the optimised form of a kernel k with the given options and body.

@@ -1,21 +1,17 @@
 package jit
 
 import (
-	"errors"
-
 	"golang.org/x/sys/cpu"
 
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/amd64"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 )
 
-func hostISA() (emit.ISA, error) {
-	// LZCNT came with BMI2 or before, and package cpu does not report it.
-	if x := cpu.X86; !x.HasAVX2 || !x.HasFMA || !x.HasBMI1 || !x.HasBMI2 || !x.HasPOPCNT {
-		return nil, errors.New("the processor lacks one of AVX2, FMA, BMI1, BMI2 and POPCNT")
-	}
-	return amd64.AVX2{}, nil
+// LZCNT came with BMI2 or before, and package cpu does not report it.
+var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+var hostSets = map[Set]hostSet{
+	AVX2: {amd64.AVX2{}, hasAVX2, "one of AVX2, FMA, BMI1, BMI2 and POPCNT"},
 }
 
 // enter resumes a frame, and returns the address of the one that ran last. Its

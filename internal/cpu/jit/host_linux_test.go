@@ -45,8 +45,8 @@ func TestRefusedExecutableMemory(t *testing.T) {
 		if err := unix.Prctl(unix.PR_SET_MDWE, unix.PR_MDWE_REFUSE_EXEC_GAIN, 0, 0, 0); err != nil {
 			t.Skip(err)
 		}
-		if _, err := Available(); err == nil || !strings.Contains(err.Error(), "refuses executable memory") {
-			t.Errorf("Available says %v", err)
+		if _, err := Best(); err == nil || !strings.Contains(err.Error(), "refuses executable memory") {
+			t.Errorf("Best says %v", err)
 		}
 		return
 	}

@@ -3,13 +3,11 @@
 package jit
 
 import (
-	"errors"
 	"runtime"
 
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 )
 
-func hostISA() (emit.ISA, error) { return nil, errors.New("there is no JIT for " + runtime.GOARCH) }
+var hostSets map[Set]hostSet
 
 func enter(*frame.Header, int64) uintptr { panic("jit: no code can exist for " + runtime.GOARCH) }

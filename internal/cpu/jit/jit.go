@@ -24,42 +24,19 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/execmem"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
 
-var host = sync.OnceValues(func() (emit.ISA, error) {
-	isa, err := hostISA()
-	if err != nil {
-		return nil, err
-	}
-	probe, err := execmem.Map([]byte{0})
-	if err != nil {
-		return nil, err
-	}
-	return isa, probe.Close()
-})
-
-// Available returns the name of the instruction set that the JIT uses on this
-// host, or why it cannot run here.
-func Available() (isa string, err error) {
-	h, err := host()
-	if err != nil {
-		return "", err
-	}
-	return h.Name(), nil
-}
-
-// Compile returns the code of k, which must not change afterwards.
+// Compile returns the code of k for an instruction set. The kernel must not change afterwards.
 //
 // Machine code is specific to a [vectorize.Layout]. Compile makes that for the
 // usual one, if the kernel has one, and launches make others as they need them.
-func Compile(k *ir.Kernel) (exec.Code, error) {
-	isa, err := host()
-	if err != nil {
+func Compile(k *ir.Kernel, set Set) (exec.Code, error) {
+	if err := set.Check(); err != nil {
 		return nil, err
 	}
+	isa := hostSets[set].isa
 	c := newCode(k, isa)
 	if !k.UsesGroups || k.Group != [3]int{} {
 		layout := c.usualLayout()

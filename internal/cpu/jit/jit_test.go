@@ -162,7 +162,7 @@ func isSlow(in *lir.Instr) bool {
 
 // TestEndlessKernels runs on one processor, so nothing else runs unless the code returns to Go.
 func TestEndlessKernels(t *testing.T) {
-	hostOrSkip(t)
+	set := bestOrSkip(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	for _, body := range []string{
 		"for {}",
@@ -171,7 +171,7 @@ func TestEndlessKernels(t *testing.T) {
 		"if t.LocalX() == 40 { panic(\"one\") }; for n >= 0 { out[i]++ }",
 	} {
 		k := compileSource(t, "", body)
-		c, err := Compile(k)
+		c, err := Compile(k, set)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -227,12 +227,12 @@ func TestBigKernel(t *testing.T) {
 
 // BenchmarkCompile shows how the time to compile grows with a kernel.
 func BenchmarkCompile(b *testing.B) {
-	hostOrSkip(b)
+	set := bestOrSkip(b)
 	for _, n := range []int{1_000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			k := bigKernel(b, n)
 			for b.Loop() {
-				c, err := Compile(k)
+				c, err := Compile(k, set)
 				if err == nil {
 					err = c.Close()
 				}
