@@ -33,3 +33,12 @@ func tiledProduct(t kernel.Thread, c, a, b []float32, n int) {
 	}
 	c[row*n+col] = sum
 }
+
+// transpose sets dst, which is w by h, to the transpose of src. The grid is w by
+// h, so neighbouring threads write a row and read a column.
+//
+//lockstep:kernel
+func transpose(t kernel.Thread, dst, src []float32, w, h int) {
+	x, y := t.X(), t.Y()
+	dst[y*w+x] = src[x*h+y]
+}

@@ -7,24 +7,46 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kernel/vec"
+	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
 //go:embed "dense_kernel.go"
 var lockstepText string
 
-//go:embed "fractal_kernel.go"
+//go:embed "filter_kernel.go"
 var lockstepText2 string
 
-//go:embed "maths_kernel.go"
+//go:embed "fractal_kernel.go"
 var lockstepText3 string
+
+//go:embed "histogram_kernel.go"
+var lockstepText4 string
+
+//go:embed "maths_kernel.go"
+var lockstepText5 string
+
+//go:embed "nbody_kernel.go"
+var lockstepText6 string
+
+//go:embed "option_kernel.go"
+var lockstepText7 string
+
+//go:embed "picture_kernel.go"
+var lockstepText8 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/bench/kernels",
 	Files: []registry.File{
 		{Name: "dense_kernel.go", Text: lockstepText},
-		{Name: "fractal_kernel.go", Text: lockstepText2},
-		{Name: "maths_kernel.go", Text: lockstepText3},
+		{Name: "filter_kernel.go", Text: lockstepText2},
+		{Name: "fractal_kernel.go", Text: lockstepText3},
+		{Name: "histogram_kernel.go", Text: lockstepText4},
+		{Name: "maths_kernel.go", Text: lockstepText5},
+		{Name: "nbody_kernel.go", Text: lockstepText6},
+		{Name: "option_kernel.go", Text: lockstepText7},
+		{Name: "picture_kernel.go", Text: lockstepText8},
 	},
 })
 
@@ -64,6 +86,80 @@ func _() {
 	var _ func(kernel.Thread, []float32, []float32, []float32, int) = tiledProduct // if this fails, run "go generate"
 }
 
+// Transpose queues the kernel transpose on a stream.
+//
+// transpose sets dst, which is w by h, to the transpose of src. The grid is w by
+// h, so neighbouring threads write a row and read a column.
+func Transpose(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], w int, h int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, h)
+	return lockstep_transpose.Launch(s, grid, call, defs...)
+}
+
+var lockstep_transpose = lockstep.NewLauncher(lockstepProgram, "transpose")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, int, int) = transpose // if this fails, run "go generate"
+}
+
+// Stencil queues the kernel stencil on a stream.
+//
+// stencil takes one step of diffusion, with five points. The border stays as it is.
+func Stencil(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], w int, h int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, h)
+	return lockstep_stencil.Launch(s, grid, call, defs...)
+}
+
+var lockstep_stencil = lockstep.NewLauncher(lockstepProgram, "stencil")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, int, int) = stencil // if this fails, run "go generate"
+}
+
+// BlurRows queues the kernel blurRows on a stream.
+//
+// blurRows convolves each row with an odd number of weights, repeating its ends.
+func BlurRows(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], weights *lockstep.Buffer[float32], w int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, weights)
+	lockstep.ValueArg(call, w)
+	return lockstep_blurRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_blurRows = lockstep.NewLauncher(lockstepProgram, "blurRows")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, int) = blurRows // if this fails, run "go generate"
+}
+
+// BlurColumns queues the kernel blurColumns on a stream.
+//
+// blurColumns does to the columns what blurRows does to the rows.
+func BlurColumns(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], weights *lockstep.Buffer[float32], w int, h int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, weights)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, h)
+	return lockstep_blurColumns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_blurColumns = lockstep.NewLauncher(lockstepProgram, "blurColumns")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, int, int) = blurColumns // if this fails, run "go generate"
+}
+
 // Mandelbrot queues the kernel mandelbrot on a stream.
 //
 // mandelbrot counts the steps, up to limit, that each point of the grid takes
@@ -79,6 +175,23 @@ var lockstep_mandelbrot = lockstep.NewLauncher(lockstepProgram, "mandelbrot")
 
 func _() {
 	var _ func(kernel.Thread, []int32, int32) = mandelbrot // if this fails, run "go generate"
+}
+
+// Histogram queues the kernel histogram on a stream.
+//
+// histogram adds to bins how often each byte occurs in data. A group counts one
+// stretch in shared memory, and then adds its counts to the rest.
+func Histogram(s *lockstep.Stream, grid lockstep.Shape, bins *lockstep.Buffer[uint32], data *lockstep.Buffer[uint8], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, bins)
+	lockstep.BufferArg(call, data)
+	return lockstep_histogram.Launch(s, grid, call, defs...)
+}
+
+var lockstep_histogram = lockstep.NewLauncher(lockstepProgram, "histogram")
+
+func _() {
+	var _ func(kernel.Thread, []uint32, []uint8) = histogram // if this fails, run "go generate"
 }
 
 // Exp queues the kernel exp on a stream.
@@ -127,4 +240,99 @@ var lockstep_sin = lockstep.NewLauncher(lockstepProgram, "sin")
 
 func _() {
 	var _ func(kernel.Thread, []float32, []float32) = sin // if this fails, run "go generate"
+}
+
+// NBody queues the kernel nBody on a stream.
+//
+// nBody sums the pull of all bodies on each. Every thread reads them all,
+// straight from the buffer.
+func NBody(s *lockstep.Stream, grid lockstep.Shape, pulls *lockstep.Buffer[vec.Vec3[float32]], bodies *lockstep.Buffer[Body], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, pulls)
+	lockstep.BufferArg(call, bodies)
+	return lockstep_nBody.Launch(s, grid, call, defs...)
+}
+
+var lockstep_nBody = lockstep.NewLauncher(lockstepProgram, "nBody")
+
+func _() {
+	var _ func(kernel.Thread, []vec.Vec3[float32], []Body) = nBody // if this fails, run "go generate"
+}
+
+// BlackScholes queues the kernel blackScholes on a stream.
+//
+// blackScholes prices a European call and put for each spot price, strike and term.
+func BlackScholes(s *lockstep.Stream, grid lockstep.Shape, call *lockstep.Buffer[float32], put *lockstep.Buffer[float32], spot *lockstep.Buffer[float32], strike *lockstep.Buffer[float32], years *lockstep.Buffer[float32], rate float32, volatility float32, defs ...lockstep.Definition) error {
+	call2 := lockstep.NewCall()
+	lockstep.BufferArg(call2, call)
+	lockstep.BufferArg(call2, put)
+	lockstep.BufferArg(call2, spot)
+	lockstep.BufferArg(call2, strike)
+	lockstep.BufferArg(call2, years)
+	lockstep.ValueArg(call2, rate)
+	lockstep.ValueArg(call2, volatility)
+	return lockstep_blackScholes.Launch(s, grid, call2, defs...)
+}
+
+var lockstep_blackScholes = lockstep.NewLauncher(lockstepProgram, "blackScholes")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, []float32, []float32, float32, float32) = blackScholes // if this fails, run "go generate"
+}
+
+// Halve queues the kernel halve on a stream.
+//
+// halve sets each pixel of dst to the mean of the solid ones among four of src.
+// The grid is dst's size, and src is w pixels wide.
+func Halve(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[imaging.RGBA], src *lockstep.Buffer[imaging.RGBA], w int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, w)
+	return lockstep_halve.Launch(s, grid, call, defs...)
+}
+
+var lockstep_halve = lockstep.NewLauncher(lockstepProgram, "halve")
+
+func _() {
+	var _ func(kernel.Thread, []imaging.RGBA, []imaging.RGBA, int) = halve // if this fails, run "go generate"
+}
+
+// Double queues the kernel double on a stream.
+//
+// double interpolates between the solid pixels of src, which is w by h. The grid
+// and dst are twice that each way.
+func Double(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[imaging.RGB210], src *lockstep.Buffer[imaging.RGB210], w int, h int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, h)
+	return lockstep_double.Launch(s, grid, call, defs...)
+}
+
+var lockstep_double = lockstep.NewLauncher(lockstepProgram, "double")
+
+func _() {
+	var _ func(kernel.Thread, []imaging.RGB210, []imaging.RGB210, int, int) = double // if this fails, run "go generate"
+}
+
+// Merge queues the kernel merge on a stream.
+//
+// merge lays the solid pixels of src on a panorama that is w pixels round,
+// taking the mean where that is solid too. The grid is src's size.
+func Merge(s *lockstep.Stream, grid lockstep.Shape, pano *lockstep.Buffer[imaging.RGBA], src *lockstep.Buffer[imaging.RGBA], w int, left int, top int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, pano)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, left)
+	lockstep.ValueArg(call, top)
+	return lockstep_merge.Launch(s, grid, call, defs...)
+}
+
+var lockstep_merge = lockstep.NewLauncher(lockstepProgram, "merge")
+
+func _() {
+	var _ func(kernel.Thread, []imaging.RGBA, []imaging.RGBA, int, int, int) = merge // if this fails, run "go generate"
 }
