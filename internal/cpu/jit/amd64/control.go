@@ -98,16 +98,16 @@ func (a *assembler) leave() {
 	a.text = append(a.text, vzeroupper+ret...)
 }
 
-// savedAt returns where a pause keeps a register.
-func savedAt(class lir.Class, r reg) operand {
-	if class == scalars {
-		return memory(frameReg, frame.Registers+8*int64(r))
-	}
-	return memory(frameReg, frame.Registers+8*16+vectorBytes*int64(r))
+// savedScalar and savedVector return where a pause keeps a register.
+func savedScalar(r reg) operand { return memory(frameReg, frame.Registers+8*int64(r)) }
+
+func savedVector(r reg, size int64) operand {
+	return memory(frameReg, frame.Registers+8*16+size*int64(r))
 }
 
-// Finish implements [emit.Assembler].
-func (a *assembler) Finish() emit.Code {
+// finish adds the routine that pauses, and returns the code. The functions
+// encode its part for the registers other than scalars.
+func (a *assembler) finish(save, restore func()) emit.Code {
 	for _, p := range a.polls {
 		a.Bind(p.label, false)
 		a.pauseUntil(p.back)
@@ -115,24 +115,20 @@ func (a *assembler) Finish() emit.Code {
 	resume := a.newLabel()
 	a.Bind(a.pause, false)
 	a.store(memory(frameReg, frame.Paused), rax)
-	for _, r := range allocatable[scalars] {
-		a.store(savedAt(scalars, reg(r)), reg(r))
+	for _, r := range scalarRegisters {
+		a.store(savedScalar(reg(r)), reg(r))
 	}
-	for _, r := range allocatable[vectors] {
-		a.storeVector(savedAt(vectors, reg(r)), reg(r))
-	}
+	save()
 	a.addressOf(resume)
 	a.store(memory(frameReg, frame.Resume), rax)
 	code := emit.Code{Leave: len(a.text)}
 	a.leave()
 
 	a.Bind(resume, false)
-	for _, r := range allocatable[scalars] {
-		a.load(reg(r), savedAt(scalars, reg(r)))
+	for _, r := range scalarRegisters {
+		a.load(reg(r), savedScalar(reg(r)))
 	}
-	for _, r := range allocatable[vectors] {
-		a.loadVector(reg(r), savedAt(vectors, reg(r)))
-	}
+	restore()
 	a.jumpThrough(frame.Paused)
 	code.Text, code.Data = a.link()
 	return code

@@ -2,12 +2,12 @@ package amd64
 
 import (
 	"encoding/binary"
-	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
+// An assembler encodes all but vectors and masks, which each instruction set adds.
 type assembler struct {
 	text   []byte
 	labels []int // where each is bound, plus one
@@ -24,7 +24,7 @@ type assembler struct {
 // It is counted from the end of its instruction, to a label or an offset in the data.
 type reference struct{ at, end, to int }
 
-// A reg is the number of a scalar or a vector register.
+// A reg is the number of a register in its class.
 type reg int8
 
 const noReg reg = -1
@@ -49,6 +49,12 @@ func (r reg) operand() operand { return operand{base: r, index: noReg} }
 
 func memory(base reg, disp int64) operand {
 	return operand{kind: inMemory, base: base, index: noReg, disp: int32(disp)}
+}
+
+// plus returns memory, n bytes on.
+func (o operand) plus(n int32) operand {
+	o.disp += n
+	return o
 }
 
 // regOr returns the register that o is, or else r.
@@ -93,15 +99,6 @@ func (a *assembler) constant(data string) operand {
 	return operand{kind: inPool, index: noReg, disp: int32(at)}
 }
 
-// words returns a vector constant that repeats the given 32-bit lanes.
-func (a *assembler) words(lanes ...uint32) operand {
-	var data []byte
-	for _, w := range lanes {
-		data = binary.LittleEndian.AppendUint32(data, w)
-	}
-	return a.constant(strings.Repeat(string(data), vectorBytes/len(data)))
-}
-
 // An opcode is an instruction without its operands.
 type opcode struct {
 	prefix uint8 // none, p66, pF3 or pF2
@@ -140,7 +137,7 @@ func (a *assembler) legacy(op opcode, r reg, o operand, imm ...byte) {
 		a.text = append(a.text, 0x0f)
 	}
 	a.text = append(a.text, op.code)
-	a.modRM(r, o, imm)
+	a.modRM(r, o, 1, imm)
 }
 
 // ymm encodes a VEX instruction on whole vectors. An unused v is 0.
@@ -156,15 +153,16 @@ func (a *assembler) vex(op opcode, length byte, r, v reg, o operand, imm []byte)
 	} else {
 		a.text = append(a.text, 0xc4, ^rxb<<5|op.table, bit(op.w)<<7|last, op.code)
 	}
-	a.modRM(r, o, imm)
+	a.modRM(r, o, 1, imm)
 }
 
 // extension returns the R, X and B bits.
 func extension(r reg, o operand) byte {
-	return bit(r >= 8)<<2 | bit(o.index >= 8)<<1 | bit(o.base >= 8)
+	return byte(r)>>3&1<<2 | byte(max(o.index, 0))>>3&1<<1 | byte(o.base)>>3&1
 }
 
-func (a *assembler) modRM(r reg, o operand, imm []byte) {
+// modRM encodes the operands. A short displacement counts in the given units.
+func (a *assembler) modRM(r reg, o operand, unit int32, imm []byte) {
 	field, base := byte(r&7)<<3, byte(o.base&7)
 	switch o.kind {
 	case inRegister:
@@ -176,8 +174,8 @@ func (a *assembler) modRM(r reg, o operand, imm []byte) {
 		mod, disp := byte(0x80), imm32(int64(o.disp))
 		if o.disp == 0 && base != 5 {
 			mod, disp = 0, nil
-		} else if o.disp == int32(int8(o.disp)) {
-			mod, disp = 0x40, disp[:1]
+		} else if short := int8(o.disp / unit); o.disp == int32(short)*unit {
+			mod, disp = 0x40, []byte{byte(short)}
 		}
 		switch {
 		case o.index != noReg:
@@ -204,7 +202,7 @@ func bit(b bool) byte {
 // link appends the constants, and fills in all references.
 func (a *assembler) link() (text []byte, data int) {
 	const breakpoint = 0xcc
-	for len(a.text)%vectorBytes != 0 {
+	for len(a.text)%zmmBytes != 0 {
 		a.text = append(a.text, breakpoint)
 	}
 	for _, r := range a.jumps {

@@ -8,10 +8,11 @@ import (
 	"golang.org/x/arch/x86/x86asm"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-func newAssembler() *assembler { return AVX2{}.NewAssembler(0).(*assembler) }
+func newAVX2() avx2 { return avx2{newAssembler(0)} }
 
 func decode(t *testing.T, text []byte) (all []x86asm.Inst) {
 	t.Helper()
@@ -45,7 +46,7 @@ func TestEveryAddress(t *testing.T) {
 				if index != noReg {
 					want.Index, want.Scale = x86asm.RAX+x86asm.Reg(index), 1<<shift
 				}
-				a, o := newAssembler(), operand{inMemory, base, index, uint8(shift), disp}
+				a, o := newAVX2(), operand{inMemory, base, index, uint8(shift), disp}
 				a.load(15-base, o)
 				a.loadVector(15-base, o)
 				for i, in := range decode(t, a.text) {
@@ -69,12 +70,13 @@ type form struct {
 	typ  lir.Type
 	args []lir.Type
 	want string
+	imm  int64
 }
 
 func forms() (all []form) {
 	const i32, i64, v32, v64, m32, m64 = lir.I32, lir.I64, lir.V32, lir.V64, lir.M32, lir.M64
 	add := func(op lir.Op, mem ir.Mem, want string, typ lir.Type, args ...lir.Type) {
-		all = append(all, form{op, mem, typ, args, want})
+		all = append(all, form{op: op, mem: mem, typ: typ, args: args, want: want})
 	}
 	for op, names := range map[lir.Op][2]string{
 		ir.Add: {"vpaddd", "vpaddq"}, ir.Sub: {"vpsubd", "vpsubq"}, ir.Mul: {"vpmulld"}, lir.MulWide: {1: "vpmuludq"},
@@ -145,21 +147,23 @@ func forms() (all []form) {
 }
 
 // encode returns the code of f, with its result and then its operands at the given places.
-func (f form) encode(loc func(i int) lir.Loc) []byte {
-	a, in := newAssembler(), &lir.Instr{Op: f.op, Type: f.typ, Mem: f.mem, Loc: loc(0)}
+func (f form) encode(isa emit.ISA, loc func(i int) lir.Loc) []byte {
+	a, in := isa.NewAssembler(0), &lir.Instr{Op: f.op, Type: f.typ, Mem: f.mem, Imm: f.imm, Loc: loc(0)}
 	for i, t := range f.args {
 		in.Args[i] = &lir.Instr{Type: t, Loc: loc(i + 1)}
 	}
 	a.Instr(in)
-	return a.text
+	return a.(interface{ encoded() []byte }).encoded()
 }
+
+func (a *assembler) encoded() []byte { return a.text }
 
 func register(n int) lir.Loc { return lir.Loc{Kind: lir.Register, N: int32(n)} }
 
 func TestInstructions(t *testing.T) {
 	for _, f := range forms() {
 		var names []string
-		for line := range strings.SplitSeq(listing(t, f.encode(func(i int) lir.Loc { return register(6 + i) })), "; ") {
+		for line := range strings.SplitSeq(listing(t, f.encode(AVX2{}, func(i int) lir.Loc { return register(6 + i) })), "; ") {
 			line, locked := strings.CutPrefix(line, "lock ")
 			name := strings.Fields(line)[0]
 			if names = append(names, name); locked != (name == "xadd" || name == "cmpxchg") && name != "xchg" {
@@ -177,7 +181,7 @@ func TestNoLegacySSE(t *testing.T) {
 	places := []lir.Loc{register(1), register(13), {Kind: lir.Slot, N: 4096}}
 	for _, f := range forms() {
 		for mix := range int(math.Pow(3, float64(1+len(f.args)))) {
-			text := f.encode(func(i int) lir.Loc { return places[mix/int(math.Pow(3, float64(i)))%3] })
+			text := f.encode(AVX2{}, func(i int) lir.Loc { return places[mix/int(math.Pow(3, float64(i)))%3] })
 			for line := range strings.SplitSeq(listing(t, text), "; ") {
 				if strings.Contains(line, "mm") && line[0] != 'v' {
 					t.Errorf("%s.%v: %s", lir.Name(f.op), f.typ, line)
@@ -188,7 +192,7 @@ func TestNoLegacySSE(t *testing.T) {
 }
 
 func TestByteRegisters(t *testing.T) {
-	a := newAssembler()
+	a := newAVX2()
 	for _, r := range []reg{rbx, 6, 14} {
 		a.legacy(storeByte, r, memory(rax, 0))
 	}

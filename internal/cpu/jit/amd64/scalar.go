@@ -155,10 +155,6 @@ func (a *assembler) computeScalar(in *lir.Instr, d reg) reg {
 		a.legacy(opcode{code: 0x63, w: true}, d, a.operand(x))
 	case ir.ZExt, ir.Narrow:
 		a.legacy(moveIn, d, a.operand(x))
-	case lir.First:
-		a.xmm(vmovdOut.sized(wide), a.inVector(x, tmp0), 0, d.operand())
-	case lir.Bits:
-		a.ymm(vmovmsk.at(x.Type), d, 0, a.inVector(x, tmp0).operand())
 	default:
 		panic(unsupported(in))
 	}

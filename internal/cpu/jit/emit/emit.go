@@ -15,8 +15,6 @@ import (
 // An ISA is an instruction set.
 type ISA interface {
 	lir.Machine
-	// Name returns the name that users know it by.
-	Name() string
 	// NewAssembler returns an assembler whose labels are those below a number.
 	NewAssembler(labels int) Assembler
 }

@@ -83,7 +83,7 @@ const roundCost = 4
 // cost is a rough guess of op's time, in simple instructions.
 func cost(op Op) int64 {
 	switch {
-	case op == Gather || op.IsAtomic():
+	case op == Gather || op == Scatter || op.IsAtomic():
 		return 100
 	case op.IsAccess() || op == ir.FDiv || op == ir.Sqrt || op == ir.DivU:
 		return 8

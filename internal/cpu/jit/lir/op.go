@@ -16,6 +16,7 @@ import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 //     lower half of a 32-bit one, or the upper half if Imm is 1. Narrow and
 //     FloatConv to 32 bits join two operands.
 //   - SToFloat takes 32-bit integers, and FloatToS gives them, from float32.
+//     Other conversions between integers and floats of one width are optional.
 //   - An access is to the address Args[0] + Args[1]<<Shift + Imm, where Args[1]
 //     may be nil. It stores Args[2]. Vectors are contiguous, and need no alignment.
 //   - AtomicAdd, AtomicSwap and AtomicCAS are the only atomics, and are scalar.
@@ -39,7 +40,9 @@ const (
 
 	LoadSplat   // a scalar Load into every lane
 	Gather      // a Load whose Args[1] is a vector, signed; lanes outside the mask Args[3] are not read
-	StoreMasked // a Store of the lanes in the mask Args[3]
+	LoadMasked  // a Load of the lanes in the mask Args[3]; the others are not read, and are zero
+	StoreMasked // a Store of the lanes in the mask Args[3]; of 1 or 2 bytes only on a machine with LoadMasked
+	Scatter     // a StoreMasked to the addresses of a Gather, from the lowest lane up
 
 	Guard  // jumps to the function's Fallback unless Cond holds of Args[0] and Args[1]
 	Pause  // returns to Go, and keeps all registers
@@ -52,7 +55,7 @@ const (
 
 var opNames = [...]string{
 	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "splat", "first", "bits", "shuffle", "permute",
-	"loadsplat", "gather", "storemasked", "guard", "pause", "poll", "switch", "jump", "branch",
+	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "guard", "pause", "poll", "switch", "jump", "branch",
 }
 
 // Name returns the name of op.

@@ -102,15 +102,17 @@ func (g *gen) floatsAs(t ir.Type, x *value) []*lir.Instr {
 
 // toFloat returns the vectors of an integer, converted to the float type t.
 func (g *gen) toFloat(signed bool, t ir.Type, x *value) []*lir.Instr {
-	b := g.b
+	b, op := g.b, ir.UToFloat
 	if signed {
-		x = g.assumeWithin(x, int32Range)
+		op, x = ir.SToFloat, g.assumeWithin(x, int32Range)
 	}
 	switch {
 	case x.fits32() && (signed || x.natural()) && t == ir.F32:
 		return apply(g.low(x), func(v *lir.Instr) *lir.Instr { return b.Op(ir.SToFloat, v) })
 	case x.fits32() && (signed || x.natural()):
 		return g.widen(ir.SToFloat, g.low(x))
+	case x.typ == ir.I32 && t == ir.F32 && g.machine.Has(op, lir.V32):
+		return apply(g.vectors(x), func(v *lir.Instr) *lir.Instr { return b.Op(op, v) })
 	case x.typ == ir.I32 && t == ir.F32: // both halves convert exactly, and their sum rounds once
 		return apply(g.vectors(x), func(v *lir.Instr) *lir.Instr {
 			high, low := b.Op(ir.SToFloat, b.OpInt(ir.ShrU, v, 16)), b.Op(ir.SToFloat, b.OpInt(ir.And, v, 0xffff))
@@ -120,13 +122,18 @@ func (g *gen) toFloat(signed bool, t ir.Type, x *value) []*lir.Instr {
 		x = g.extend(ir.ZExt, x)
 	}
 	doubles := apply(g.vectors(x), func(v *lir.Instr) *lir.Instr {
-		if x.bounds.Within(analysis.Range{Hi: 1<<52 - 1}) {
-			return b.Op(ir.FSub, b.Op(ir.Or, v, g.number(lir.V64, 1<<52)), g.number(lir.V64, 1<<52))
-		}
-		if t == ir.F32 {
+		exact := x.bounds.Within(analysis.Range{Hi: 1<<52 - 1})
+		if t == ir.F32 && !exact {
 			v = g.roundToOdd(signed, v)
 		}
-		return g.longToDouble(signed, v)
+		switch {
+		case g.machine.Has(op, lir.V64):
+			return b.Op(op, v)
+		case exact:
+			return b.Op(ir.FSub, b.Op(ir.Or, v, g.number(lir.V64, 1<<52)), g.number(lir.V64, 1<<52))
+		default:
+			return g.longToDouble(signed, v)
+		}
 	})
 	return g.floatsAs(t, g.pack(ir.F64, doubles))
 }
@@ -158,6 +165,9 @@ func (g *gen) longToDouble(signed bool, x *lir.Instr) *lir.Instr {
 
 // integral truncates float64 lanes to integers, if those have fewer than 51 bits.
 func (g *gen) integral(x *lir.Instr) *lir.Instr {
+	if g.machine.Has(lir.Truncate, lir.V64) {
+		return g.b.Op(lir.Truncate, x)
+	}
 	shift := g.number(lir.V64, 0x1.8p52)
 	return g.b.Op(ir.Sub, g.b.Op(ir.FAdd, g.b.Op(ir.Trunc, x), shift), shift)
 }
@@ -195,6 +205,9 @@ func (g *gen) truncated(x *value) []*lir.Instr {
 }
 
 func (g *gen) singleToUnsigned(x *lir.Instr) *lir.Instr {
+	if g.machine.Has(ir.FloatToU, lir.V32) {
+		return g.b.Op(ir.FloatToU, x)
+	}
 	b, zero, half := g.b, g.b.Int(lir.V32, 0), g.number(lir.V32, 1<<31)
 	upper := b.OpInt(ir.Xor, b.Op(ir.FloatToS, b.Op(ir.FSub, x, half)), math.MinInt32)
 	return b.Select(b.Op(ir.FLe, half, x), upper, b.Select(b.Op(ir.FLt, zero, x), b.Op(lir.Truncate, x), zero))
@@ -202,6 +215,16 @@ func (g *gen) singleToUnsigned(x *lir.Instr) *lir.Instr {
 
 // doubleToLong converts float64 lanes, and saturates them to the range of type t.
 func (g *gen) doubleToLong(signed bool, t ir.Type, x *lir.Instr) *lir.Instr {
+	switch full := analysis.Full(t); {
+	case signed && g.machine.Has(ir.FloatToS, lir.V64) && t == ir.I64:
+		return g.b.Op(ir.FloatToS, x)
+	case signed && g.machine.Has(ir.FloatToS, lir.V64):
+		return g.by(ir.MaxS, g.by(ir.MinS, g.b.Op(ir.FloatToS, x), full.Hi), full.Lo)
+	case !signed && g.machine.Has(ir.FloatToU, lir.V64) && t == ir.I64:
+		return g.b.Op(ir.FloatToU, x)
+	case !signed && g.machine.Has(ir.FloatToU, lir.V64):
+		return g.by(ir.MinU, g.b.Op(ir.FloatToU, x), math.MaxUint32)
+	}
 	b, whole := g.b, g.b.Op(ir.Trunc, x)
 	n := g.integral(x)
 	if t == ir.I64 {

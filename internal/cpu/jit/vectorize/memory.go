@@ -83,6 +83,18 @@ func (g *gen) indexed(p place) (lir.Address, []*lir.Instr) {
 	}
 }
 
+// indexedAlike is indexed, with lanes as wide as those of p's vectors.
+func (g *gen) indexedAlike(p place) (lir.Address, []*lir.Instr) {
+	switch at, index := g.indexed(p); {
+	case !p.vectorType().Wide():
+		return at, index
+	case index == nil:
+		return at, g.vectors(p.offset)
+	default:
+		return at, g.widen(ir.SExt, index)
+	}
+}
+
 // addresses returns a function that gives the address of a lane. It takes the first row of scratch.
 func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
 	if p.offset.isUniform() || p.offset.isSloped() && g.unrolls() {
@@ -125,23 +137,25 @@ func (g *gen) load(p place) *value {
 	return g.pack(t, g.either(inside, read, func() []*lir.Instr { return g.gather(p) }))
 }
 
+// activeMasks returns the active lanes, as masks for vectors of type t.
+func (g *gen) activeMasks(t lir.Type) []*lir.Instr { return g.masksFor(t, g.vectors(g.activeLanes())) }
+
 // gather loads the active lanes, wherever they are.
 func (g *gen) gather(p place) []*lir.Instr {
 	if vectors := g.lookUp(p); vectors != nil {
 		return vectors
 	}
 	t, whole := p.vectorType(), p.mem.Size() >= 4
-	at, index := g.indexed(p)
-	switch {
-	case !g.machine.Has(lir.Gather, t) || !whole && p.object.Space == ir.Buffer || index == nil && !t.Wide():
+	if p.stride() == int64(p.mem.Size()) && g.machine.Has(lir.LoadMasked, t) {
+		masks := g.activeMasks(t)
+		return g.each(t, func(i int) *lir.Instr { return g.b.Access(lir.LoadMasked, t, p.mem, g.vector(p, i), nil, masks[i]) })
+	}
+	at, index := g.indexedAlike(p)
+	if !g.machine.Has(lir.Gather, t) || !whole && p.object.Space == ir.Buffer || index == nil {
 		address := g.addresses(p)
 		return g.collect(t, func(lane *lir.Instr) *lir.Instr { return g.b.Access(ir.Load, t.Scalar(), p.mem, address(lane)) })
-	case index == nil:
-		index = g.vectors(p.offset)
-	case t.Wide():
-		index = g.widen(ir.SExt, index)
 	}
-	masks := g.masksFor(t, g.vectors(g.activeLanes()))
+	masks := g.activeMasks(t)
 	return g.each(t, func(i int) *lir.Instr {
 		at.Index = index[i]
 		return g.element(p.mem, g.b.Access(lir.Gather, t, memOf(t), at, nil, masks[i]), func(int) int64 { return 0 })
@@ -165,6 +179,17 @@ func (g *gen) store(p place, x *value) {
 
 // scatter stores the active lanes, wherever they go.
 func (g *gen) scatter(p place, x *value) {
+	// Single stores are as fast, where each has a fixed distance from the first.
+	if t := p.vectorType(); p.mem.Size() >= 4 && g.machine.Has(lir.Scatter, t) && (p.offset.form != linear || !g.unrolls()) {
+		if at, index := g.indexedAlike(p); index != nil {
+			xs := g.vectors(x)
+			for i, mask := range g.activeMasks(t) {
+				at.Index = index[i]
+				g.b.Access(lir.Scatter, lir.Void, p.mem, at, xs[i], mask)
+			}
+			return
+		}
+	}
 	address, element := g.addresses(p), g.reader(1, x)
 	g.eachLane(func(lane *lir.Instr) { g.b.Store(p.mem, address(lane), element(lane)) })
 }
@@ -183,12 +208,13 @@ func (g *gen) storeContiguous(p place, x *value) {
 		old := g.each(t, func(i int) *lir.Instr { return b.Access(ir.Load, t, p.mem, g.vector(p, i)) })
 		g.storeWhole(p, g.selectLanes(mask, xs, old))
 	}
+	cheapMasks := g.machine.Has(lir.LoadMasked, t)
 	some := func() {
 		switch {
 		case space == ir.Shared:
 			blend(g.activeLanes())
-		case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, t):
-			for i, mask := range g.masksFor(t, g.vectors(g.activeLanes())) {
+		case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, t) || cheapMasks:
+			for i, mask := range g.activeMasks(t) {
 				b.Access(lir.StoreMasked, lir.Void, p.mem, g.vector(p, i), xs[i], mask)
 			}
 		default:
@@ -200,6 +226,8 @@ func (g *gen) storeContiguous(p place, x *value) {
 		g.storeWhole(p, xs)
 	case space == ir.Private || space == ir.Shared && g.intact:
 		blend(g.mask)
+	case g.intact && cheapMasks:
+		some()
 	default:
 		g.ifElse(b.Op(ir.Eq, g.active(g.mask), g.allLanes()), func() { g.storeWhole(p, xs) }, some)
 	}
