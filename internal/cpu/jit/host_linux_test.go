@@ -1,6 +1,7 @@
 package jit
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -53,7 +54,9 @@ func TestRefusedExecutableMemory(t *testing.T) {
 	hostOrSkip(t)
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", "^"+t.Name()+"$")
 	cmd.Env = append(os.Environ(), child+"=1")
-	if out, err := cmd.CombinedOutput(); err != nil {
+	if out, err := cmd.CombinedOutput(); errors.Is(err, unix.ENOEXEC) {
+		t.Skip("an emulated process cannot start another")
+	} else if err != nil {
 		t.Errorf("%v\n%s", err, out)
 	} else if strings.Contains(string(out), "SKIP") {
 		t.Skipf("this Linux cannot refuse:\n%s", out)

@@ -6,7 +6,7 @@
 //	vectorize   what one thread does, to what a batch does, in the form of package lir
 //	regalloc    a register or a slot for each value
 //	emit        the order of the blocks, and the interface of an instruction set
-//	amd64       the bytes
+//	amd64       the bytes, and likewise arm64
 //
 // This package picks the size of a batch, and runs the code. The code returns
 // to Go whenever it has burnt a ration of fuel, because Go cannot preempt it.

@@ -38,9 +38,9 @@ type Assembler interface {
 	Finish() Code
 }
 
-// Code is position-independent machine code. Go calls it at the address that
-// a frame's Resume holds, with the frame and an amount of fuel, and gets back
-// the frame that ran last. A fresh frame resumes at the start of Text.
+// Code is machine code that runs at the start of any page. Go calls it at the
+// address that a frame's Resume holds, with the frame and an amount of fuel, and
+// gets back the frame that ran last. A fresh frame resumes at the start of Text.
 type Code struct {
 	Text []byte
 	// Leave is the offset in Text of code that returns to Go at once.

@@ -12,7 +12,8 @@ import (
 // A Mapping is executable memory.
 type Mapping struct{ mem []byte }
 
-// Map copies code, which is not empty, to executable memory.
+// Map copies code, which is not empty, to the start of a page of executable
+// memory. On arm64 a core must run an ISB before it first jumps there.
 func Map(code []byte) (*Mapping, error) {
 	mem, err := allocate(len(code))
 	if err != nil {

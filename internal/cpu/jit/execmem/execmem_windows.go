@@ -14,9 +14,17 @@ func allocate(size int) ([]byte, error) {
 	return unsafe.Slice((*byte)(unsafe.Add(nil, address)), size), nil
 }
 
+var flushInstructionCache = windows.NewLazySystemDLL("kernel32.dll").NewProc("FlushInstructionCache")
+
 func protect(mem []byte) error {
-	var old uint32
-	return windows.VirtualProtect(uintptr(unsafe.Pointer(&mem[0])), uintptr(len(mem)), windows.PAGE_EXECUTE_READ, &old)
+	start, size := uintptr(unsafe.Pointer(&mem[0])), uintptr(len(mem))
+	if err := windows.VirtualProtect(start, size, windows.PAGE_EXECUTE_READ, new(uint32)); err != nil {
+		return err
+	}
+	if ok, _, err := flushInstructionCache.Call(uintptr(windows.CurrentProcess()), start, size); ok == 0 {
+		return err
+	}
+	return nil
 }
 
 func release(mem []byte) error {

@@ -1,0 +1,5 @@
+//go:build unix && !arm64
+
+package execmem
+
+func syncCaches([]byte) {}

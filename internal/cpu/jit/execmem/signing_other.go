@@ -1,0 +1,5 @@
+//go:build unix && !darwin
+
+package execmem
+
+func checkSigning() error { return nil }

@@ -1,0 +1,17 @@
+package jit
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/arm64"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+)
+
+// Go itself needs NEON on arm64.
+var hostSets = map[Set]hostSet{
+	NEON: {isa: arm64.NEON{LSE: cpu.ARM64.HasATOMICS}, present: true},
+}
+
+// enter resumes a frame, and returns the address of the one that ran last. Its
+// prologue checks the stack, which is where Go preempts a goroutine.
+func enter(f *frame.Header, fuel int64) uintptr
