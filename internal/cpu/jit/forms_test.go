@@ -23,7 +23,7 @@ func TestForms(t *testing.T) {
 		r := rand.New(rand.NewPCG(uint64(seed), 1))
 		k := randomExpression(r)
 		isa := isas[seed%len(isas)]
-		c := withLanes(k, isa, isa.VectorBytes()/4<<r.IntN(2))
+		c := withLanes(k, isa, isa.VectorBytes()/4<<r.IntN(3))
 		for range 6 {
 			tr := trial{grid: [3]int{33 + r.IntN(100), 1, 1}, args: []int64{awkward(r), awkward(r), r.Int64N(300)}}
 			tr.outBytes = 8 * tr.grid[0]

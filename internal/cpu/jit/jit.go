@@ -11,7 +11,7 @@
 // This package picks the size of a batch, and runs the code. The code returns
 // to Go whenever it has burnt a ration of fuel, because Go cannot preempt it.
 //
-// Of this module, the package imports only its stages, exec, interp and ir.
+// Of this module, the package imports only its stages, exec, interp, ir and kernel.
 package jit
 
 import (
@@ -24,8 +24,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+	"github.com/lockstep-go/lockstep/kernel"
 )
 
 // Compile returns the code of k for an instruction set. The kernel must not change afterwards.
@@ -73,7 +73,7 @@ func newCode(k *ir.Kernel, isa emit.ISA) *code {
 // of registers. One is enough if float64 makes two of it, or the kernel is huge.
 func preferredLanes(k *ir.Kernel, isa emit.ISA) int {
 	if k.UsesSubgroups {
-		return frame.MaxLanes
+		return kernel.SubgroupSize
 	}
 	var count [ir.Ref]int
 	k.Body.Walk(func(v *ir.Value) { count[v.Type]++ })

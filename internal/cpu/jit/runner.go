@@ -86,7 +86,7 @@ func (r *runner) resume(f *frame.Header) *frame.Header {
 		last := enter(f, ration)
 		f = (*frame.Header)(unsafe.Add(unsafe.Pointer(f), last-addressOf(f)))
 		if f.Failed != 0 {
-			thread := int(f.Batch)*r.Lanes + bits.TrailingZeros32(f.Failed)
+			thread := int(f.Batch)*r.Lanes + bits.TrailingZeros64(f.Failed)
 			r.fault = min(r.fault, r.launch.Fault(r.Position(f.Task, thread), int(f.Site)))
 			f.Alive, f.Failed = f.Alive&^f.Failed, 0
 			return f

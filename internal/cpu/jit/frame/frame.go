@@ -10,7 +10,7 @@ package frame
 import "unsafe"
 
 // MaxLanes is the most threads in a batch.
-const MaxLanes = 32
+const MaxLanes = 64
 
 // Align is the alignment of a frame, and of the memory that it points to.
 const Align = 64
@@ -29,10 +29,11 @@ type Header struct {
 	// at the end of a group.
 	Waits uint32
 
-	// Alive has a bit for each lane that holds a thread which has not faulted.
-	Alive uint32
 	// Failed has a bit for each lane that has just failed the check at Site.
-	Failed, Site uint32
+	Site   uint32
+	Failed uint64
+	// Alive has a bit for each lane that holds a thread which has not faulted.
+	Alive uint64
 
 	// Task is the position of the running task among the launch's Tasks. Left
 	// counts the tasks to run, less those of any row that has been started.
@@ -48,7 +49,7 @@ type Header struct {
 	// Paused and Registers hold the state of a batch that has returned to Go.
 	// They belong to the instruction set.
 	Paused    uintptr
-	_         [48]byte // to a multiple of Align
+	_         [40]byte // to a multiple of Align
 	Registers [2560]byte
 
 	// Scratch is where vectors are taken apart and put together, a value to a row.

@@ -66,8 +66,8 @@ func (g *gen) eachLane(body func(lane *lir.Instr)) {
 	}
 	active := g.active(g.mask)
 	b.Loop()
-	left := b.Carry(lir.I32, active)
-	body(b.Convert(ir.ZExt, lir.I64, b.Op(lir.Ctz, left)))
+	left := b.Carry(lir.I64, active)
+	body(b.Op(lir.Ctz, left))
 	left = b.Op(ir.And, left, b.OpInt(ir.Add, left, -1))
 	g.repeatIf(b.OpInt(ir.Ne, left, 0), left)
 }

@@ -96,8 +96,7 @@ func (g *gen) task(at [3]*lir.Instr) {
 	threads := g.coordinates(at)
 	whole := b.Op(ir.LeS, b.Int(lir.I64, int64(g.Lanes)), threads)
 	alive := func() *lir.Instr {
-		above := b.Op(ir.Shl, b.Int(lir.I64, 1), g.op(ir.MinS, threads, b.Int(lir.I64, int64(g.Lanes))))
-		return b.Convert(ir.Narrow, lir.I32, b.OpInt(ir.Add, above, -1))
+		return b.Op(ir.ShrU, b.Int(lir.I64, -1), b.Op(ir.Sub, b.Int(lir.I64, 64), g.by(ir.MinS, threads, int64(g.Lanes))))
 	}
 	var ends []*lir.Block
 	if g.k.NumValues() > Huge || whole.Is(0) {

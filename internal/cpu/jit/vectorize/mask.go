@@ -175,11 +175,11 @@ func (g *gen) asBool(masks []*lir.Instr) []*lir.Instr {
 	return masks
 }
 
-func (g *gen) allLanes() *lir.Instr { return g.b.Int(lir.I32, 1<<g.Lanes-1) }
+func (g *gen) allLanes() *lir.Instr { return g.b.Int(lir.I64, 1<<g.Lanes-1) }
 
 // bits returns a scalar with a bit for each lane in which a Bool holds.
 func (g *gen) bits(v *value) *lir.Instr {
-	b, bits := g.b, g.b.Int(lir.I32, 0)
+	b, bits := g.b, g.b.Int(lir.I64, 0)
 	switch {
 	case v.isConstant():
 		for lane := range g.Lanes {
@@ -189,7 +189,8 @@ func (g *gen) bits(v *value) *lir.Instr {
 		bits = b.Select(v.root, g.allLanes(), bits)
 	default:
 		for i, mask := range g.vectors(v) {
-			bits = b.Op(ir.Or, bits, b.OpInt(ir.Shl, b.Convert(lir.Bits, lir.I32, mask), int64(i*g.perVector(lir.M32))))
+			part := b.Convert(ir.ZExt, lir.I64, b.Convert(lir.Bits, lir.I32, mask))
+			bits = b.Op(ir.Or, bits, b.OpInt(ir.Shl, part, int64(i*g.perVector(lir.M32))))
 		}
 	}
 	return bits
@@ -200,7 +201,7 @@ func (g *gen) active(mask *value) *lir.Instr {
 	if g.intact {
 		return g.bits(mask)
 	}
-	alive := g.b.Access(ir.Load, lir.I32, ir.MemI32, g.b.InFrame(frame.Alive))
+	alive := g.field(frame.Alive)
 	if mask.is(1) {
 		return alive
 	}
@@ -233,7 +234,9 @@ func (g *gen) activeLanes() *value {
 	if g.intact {
 		return g.mask
 	}
-	bits := g.splat(g.active(g.mask))
-	own := g.table(lir.V32, func(lane int) int64 { return 1 << lane })
-	return g.pack(ir.Bool, apply(own, func(bit *lir.Instr) *lir.Instr { return g.op(ir.Eq, g.op(ir.And, bits, bit), bit) }))
+	bits, own := g.active(g.mask), g.table(lir.V32, func(lane int) int64 { return 1 << (lane % 32) })
+	return g.pack(ir.Bool, g.each(lir.M32, func(i int) *lir.Instr {
+		word := g.b.Convert(ir.Narrow, lir.I32, g.b.OpInt(ir.ShrU, bits, int64(i*g.perVector(lir.M32)&^31)))
+		return g.op(ir.Eq, g.op(ir.And, g.splat(word), own[i]), own[i])
+	}))
 }

@@ -144,7 +144,7 @@ func (g *gen) expression(v *ir.Value) *value {
 	case op == ir.Shuffle:
 		return g.shuffle(g.operand(v, 0), g.operand(v, 1))
 	case op == ir.Ballot:
-		return g.uniform(ir.I32, g.bits(g.value(v.Args[0])))
+		return g.uniform(ir.I32, g.b.Convert(ir.Narrow, lir.I32, g.bits(g.value(v.Args[0]))))
 	}
 	args := make([]*value, len(v.Args))
 	for i := range args {
