@@ -9,7 +9,7 @@ import (
 // Limits on unrolling. Sizes count values.
 const (
 	maxTrips      = 64
-	maxUnrolled   = 1536  // what one loop may become
+	maxUnrolled   = 3072  // what one loop may become
 	maxGrowth     = 16384 // what all loops may add to a kernel
 	maxNestRounds = 4
 )
@@ -41,7 +41,7 @@ func unroll(k *ir.Kernel) *ir.Kernel {
 			}
 			return ok
 		})
-		k = optimize(promote(k), nil)
+		k = reuseLoads(promote(k)) // the copies of an inner loop mostly load the same things
 	}
 	return k
 }
