@@ -3,6 +3,7 @@ package lir
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
@@ -166,6 +167,12 @@ func (b *Builder) Access(op Op, t Type, mem ir.Mem, at Address, operands ...*Ins
 	if x := at.Index; x != nil && x.Op == ir.Shl && x.Type == I64 && x.Args[1].IsConst() {
 		if shift := int64(at.Shift) + x.Args[1].Imm&63; shift <= 3 {
 			at.Index, at.Shift = x.Args[0], uint8(shift)
+		}
+	}
+	if x := at.Index; x != nil && x.Op == ir.Add && x.Type == I64 && !b.inLoop(at.Base) && at.Base != b.frame {
+		// The part of a sum that the loop does not change joins the base, ahead of the loop.
+		if i := slices.IndexFunc(x.Args[:2], func(a *Instr) bool { return a.Block != nil && !b.inLoop(a) }); i >= 0 && b.inLoop(x) {
+			at.Base, at.Index = b.Op(ir.Add, at.Base, b.OpInt(ir.Shl, x.Args[i], int64(at.Shift))), x.Args[1-i]
 		}
 	}
 	if at.Index.IsConst() {
