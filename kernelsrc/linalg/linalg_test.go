@@ -112,6 +112,7 @@ func TestBadInput(t *testing.T) {
 		"dst overlaps t":                       linalg.InvertTriangular(ctx, s, square, square, linalg.Lower),
 		"t is 4×4 and b is 2×4":                linalg.SolveTriangular(ctx, s, wide, square, linalg.Lower, wide),
 		"the tolerance is -1":                  linalg.CheckSymmetric(ctx, s, square, -1),
+		"the stream is nil":                    linalg.MulTranspose(nil, must(linalg.New[float32](s, 2, 2)), wide),
 		"nil":                                  linalg.Fill(s, linalg.Matrix[float32]{}, 1),
 	} {
 		if !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) {

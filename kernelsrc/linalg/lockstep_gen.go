@@ -11,24 +11,60 @@ import (
 	"github.com/lockstep-go/lockstep/registry"
 )
 
-//go:embed "element_kernel.go"
+//go:embed "columns_kernel.go"
 var lockstepText string
 
-//go:embed "product_kernel.go"
+//go:embed "element_kernel.go"
 var lockstepText2 string
 
-//go:embed "triangle_kernel.go"
+//go:embed "product_kernel.go"
 var lockstepText3 string
+
+//go:embed "tiles_kernel.go"
+var lockstepText4 string
+
+//go:embed "triangle_kernel.go"
+var lockstepText5 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/linalg",
 	Files: []registry.File{
-		{Name: "element_kernel.go", Text: lockstepText},
-		{Name: "product_kernel.go", Text: lockstepText2},
-		{Name: "triangle_kernel.go", Text: lockstepText3},
+		{Name: "columns_kernel.go", Text: lockstepText},
+		{Name: "element_kernel.go", Text: lockstepText2},
+		{Name: "product_kernel.go", Text: lockstepText3},
+		{Name: "tiles_kernel.go", Text: lockstepText4},
+		{Name: "triangle_kernel.go", Text: lockstepText5},
 	},
 	Library: true,
 })
+
+// launchProductByColumns queues the kernel productByColumns on a stream.
+//
+// productByColumns is the product for CPUs, where neighbouring threads are the
+// lanes of a vector. A thread makes one column of a band of rows, so each step
+// multiplies a vector of b by one element of a. The column step of c must be 1.
+func launchProductByColumns[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, height int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, height)
+	return lockstep_productByColumns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_productByColumns = lockstep.NewLauncher(lockstepProgram, "productByColumns",
+	lockstep.Instance{Name: "productByColumns[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "productByColumns[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, int) = productByColumns[F] // if this fails, run "go generate"
+}
 
 // launchFill queues the kernel fill on a stream.
 func launchFill[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], d layout, v F, diagonal F, defs ...lockstep.Definition) error {
@@ -98,29 +134,6 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []uint64, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
 }
 
-// launchProduct queues the kernel product on a stream.
-func launchProduct[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.ValueArg(call, how)
-	lockstep.BufferArg(call, c)
-	lockstep.ValueArg(call, cl)
-	lockstep.BufferArg(call, a)
-	lockstep.ValueArg(call, al)
-	lockstep.BufferArg(call, b)
-	lockstep.ValueArg(call, bl)
-	return lockstep_product.Launch(s, grid, call, defs...)
-}
-
-var lockstep_product = lockstep.NewLauncher(lockstepProgram, "product",
-	lockstep.Instance{Name: "product[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-	lockstep.Instance{Name: "product[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout) = product[F] // if this fails, run "go generate"
-}
-
 // launchProductVector queues the kernel productVector on a stream.
 func launchProductVector[F Float](s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[F], a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
@@ -139,6 +152,31 @@ var lockstep_productVector = lockstep.NewLauncher(lockstepProgram, "productVecto
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []F, layout, []F) = productVector[F] // if this fails, run "go generate"
+}
+
+// launchProductByTiles queues the kernel productByTiles on a stream.
+//
+// productByTiles is the product for GPUs. It takes b transposed, and c with a column step of 1.
+func launchProductByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	return lockstep_productByTiles.Launch(s, grid, call, defs...)
+}
+
+var lockstep_productByTiles = lockstep.NewLauncher(lockstepProgram, "productByTiles",
+	lockstep.Instance{Name: "productByTiles[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "productByTiles[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout) = productByTiles[F] // if this fails, run "go generate"
 }
 
 // launchSubstitute queues the kernel substitute on a stream.

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
@@ -41,9 +42,44 @@ func checkedProduct[F Float](name string, s *lockstep.Stream, dst, a, b Matrix[F
 	})
 }
 
+// multiply queues the product kernel that suits the device.
 func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
-	if j.OK() {
-		grid := lockstep.Grid(job.Pieces(c.cols, tile)*side, job.Pieces(c.rows, tile)*side)
-		j.Note(launchProduct(j.Stream, grid, how, c.data, c.layout, a.data, a.layout, b.data, b.layout))
+	if !j.Require(j.Stream.Device() != nil, "the stream is nil") {
+		return
 	}
+	c, a, b = alongRows(c, a, b)
+	if info := j.Stream.Device().Info(); info.Kind == backend.CPU {
+		j.Note(multiplyByColumns(j.Stream, bandHeight(info.Units, c.layout), how, c, a, b))
+	} else {
+		j.Note(multiplyByTiles(j.Stream, tilingFor[F](info.Units, c.layout), how, c, a, b))
+	}
+}
+
+// alongRows returns a product of the same chains, in which c has a column step of 1.
+func alongRows[F Float](c, a, b Matrix[F]) (_, _, _ Matrix[F]) {
+	if c.colStep != 1 {
+		c, a, b = c.T(), b.T(), a.T()
+	}
+	if c.colStep < 0 {
+		c, b = c.T().upsideDown().T(), b.T().upsideDown().T()
+	}
+	return c, a, b
+}
+
+func multiplyByColumns[F Float](s *lockstep.Stream, height int, how mode, c, a, b Matrix[F]) error {
+	grid := lockstep.Grid(c.cols, job.Pieces(c.rows, height))
+	return launchProductByColumns(s, grid, how, c.data, c.layout, a.data, a.layout, b.data, b.layout, height)
+}
+
+// bandHeight returns how many rows of c a thread of productByColumns makes: enough
+// to repay the copy of its column, yet few enough to leave each core several tasks.
+func bandHeight(cores int, c layout) int {
+	const fewest, most, taskWidth, tasksEach = 8 * strip, 64 * strip, 32, 4
+	bands := max(job.Pieces(c.rows, most), job.Pieces(tasksEach*cores, c.cols/taskWidth+1))
+	return max(job.Pieces(c.rows, bands*strip)*strip, fewest)
+}
+
+func multiplyByTiles[F Float](s *lockstep.Stream, t *tiling, how mode, c, a, b Matrix[F]) error {
+	grid := lockstep.Grid(job.Pieces(c.cols, t.cols)*t.threads, job.Pieces(c.rows, t.rows))
+	return launchProductByTiles(s, grid, how, c.data, c.layout, a.data, a.layout, b.data, b.T().layout, t.defs...)
 }

@@ -43,19 +43,30 @@ func requireSolvable[F Float](ctx context.Context, j *job.Job, dst, t Matrix[F])
 	checkDiagonal(ctx, j, t)
 }
 
-// solve works in place, a panel of rows at a time.
+// solve works in place.
 func solve[F Float](j *job.Job, x, t Matrix[F], half Triangle) {
 	if half == Upper { // read from the far corner, it is a lower triangle
 		x, t = x.upsideDown(), t.upsideDown().T().upsideDown().T()
 	}
-	n := t.rows
-	for lo := 0; lo < n; lo += panel {
-		hi := min(lo+panel, n)
-		done := x.block(lo, hi, 0, x.cols)
-		solvePanel(j, done, t.block(lo, hi, lo, hi))
-		multiply(j, subtract, x.block(hi, n, 0, x.cols), t.block(hi, n, lo, hi), done)
-	}
+	solveLower(j, x, t)
 }
+
+// solveLower goes by halves, so that most of the work is in a few large products.
+func solveLower[F Float](j *job.Job, x, l Matrix[F]) {
+	n := l.rows
+	if n <= panel {
+		solvePanel(j, x, l)
+		return
+	}
+	mid := middle(n)
+	first, rest := x.block(0, mid, 0, x.cols), x.block(mid, n, 0, x.cols)
+	solveLower(j, first, l.block(0, mid, 0, mid))
+	multiply(j, subtract, rest, l.block(mid, n, 0, mid), first)
+	solveLower(j, rest, l.block(mid, n, mid, n))
+}
+
+// middle returns where to cut n rows or columns in two, between panels.
+func middle(n int) int { return job.Pieces(n, 2*panel) * panel }
 
 func solvePanel[F Float](j *job.Job, x, l Matrix[F]) {
 	if j.OK() {
@@ -79,16 +90,28 @@ func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]
 		requireShape(j, "dst", dst, n, n)
 		l, failed := scratch[F](j, n, n), job.Scratch[int](j, 1)
 		keepTriangle(j, l, a, Lower)
-		for lo := 0; lo < n && j.OK(); lo += panel {
-			hi := min(lo+panel, n)
-			corner, below := l.block(lo, hi, lo, hi), l.block(hi, n, lo, hi)
-			j.Note(launchFactor(s, lockstep.Grid(panel), l.data, corner.layout, failed, lo))
-			solvePanel(j, below.T(), corner)
-			multiply(j, subtractLower, l.block(hi, n, hi, n), below, below.T())
-		}
+		factorColumns(j, l, 0, n, failed)
 		if pivot := job.Fetch(ctx, j, failed, 0, 1)[0] - 1; pivot >= 0 {
 			j.Note(&ElementError{pivot, pivot, ErrNotPositiveDefinite})
 		}
 		keepTriangle(j, dst, l, Lower)
 	})
+}
+
+// factorColumns finishes columns lo to hi-1 of l, whose chains have come up to
+// lo. Like solveLower, it goes by halves.
+func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi int, failed *lockstep.Buffer[int]) {
+	n := l.rows
+	switch {
+	case !j.OK():
+	case hi-lo <= panel:
+		corner := l.block(lo, hi, lo, hi)
+		j.Note(launchFactor(j.Stream, lockstep.Grid(panel), l.data, corner.layout, failed, lo))
+		solvePanel(j, l.block(hi, n, lo, hi).T(), corner)
+	default:
+		mid := lo + middle(hi-lo)
+		factorColumns(j, l, lo, mid, failed)
+		multiply(j, subtractLower, l.block(mid, n, mid, hi), l.block(mid, n, lo, mid), l.block(mid, hi, lo, mid).T())
+		factorColumns(j, l, mid, hi, failed)
+	}
 }

@@ -1,0 +1,112 @@
+package linalg
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// A group of threads makes a tile of the product, each thread a patch of it, a
+// slab of k at a time. None of these sizes affects a result.
+//
+//lockstep:const
+const (
+	tileRows, tileCols   = 64, 64
+	patchRows, patchCols = 4, 4
+	slab                 = 8
+)
+
+const (
+	down, across = tileRows / patchRows, tileCols / patchCols // threads
+	threads      = down * across
+	// A patch is made of runs of neighbours, which one wide access serves.
+	run = 4
+	// While a slab is fetched, this many threads share each k.
+	crew = threads / slab
+)
+
+// spread returns the place in a tile of element n of a patch, for one of so many threads.
+func spread(n, thread, among int) int { return (n/run*among+thread)*run + n%run }
+
+// A share is what a thread fetches of each slab of an operand that has k along
+// its rows: at one k, every crew-th row.
+type share struct{ row, k int }
+
+// shareOf puts neighbouring threads at neighbouring addresses.
+func shareOf(thread int, l layout) share {
+	if l.colStep == 1 {
+		return share{thread / slab, thread % slab}
+	}
+	return share{thread % crew, thread / crew}
+}
+
+// productByTiles is the product for GPUs. It takes b transposed, and c with a column step of 1.
+//
+//lockstep:kernel name=launchProductByTiles group=threads types=float32 types=float64
+func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout) {
+	// There is room for two slabs, so one barrier a slab is enough. The extra run
+	// spreads a column over the banks.
+	as, bs := kernel.Shared[[2][slab][tileRows + run]F](t), kernel.Shared[[2][slab][tileCols + run]F](t)
+	top, left := t.GroupY()*tileRows, t.GroupX()*tileCols
+	if how == subtractLower && left >= top+tileRows {
+		return
+	}
+	// Pairs of threads that read the same run of bs cost shared memory only one access.
+	id := t.LocalX()
+	x, y := id/2%across, id/(2*across)*2+id%2
+
+	var sums [patchRows][patchCols]F
+	eachInside := func(f func(sum, element *F)) {
+		for i := range patchRows {
+			if row := top + spread(i, y, down); row < cl.rows {
+				line := c[cl.origin+row*cl.rowStep:][:cl.cols]
+				for j := range patchCols {
+					if col := left + spread(j, x, across); col < len(line) {
+						f(&sums[i][j], &line[col])
+					}
+				}
+			}
+		}
+	}
+	if how != assign {
+		eachInside(func(sum, element *F) { *sum = *element })
+	}
+
+	var nextA [tileRows / crew]F
+	var nextB [tileCols / crew]F
+	ofA, ofB := shareOf(id, al), shareOf(id, bl)
+	fetchSlab := func(n int) {
+		// Past the end of k the factors are -0 and +0, whose product changes no sum.
+		fetch(nextA[:], a, al, top+ofA.row, n*slab+ofA.k, -sign[F](how)*0)
+		fetch(nextB[:], b, bl, left+ofB.row, n*slab+ofB.k, 0)
+	}
+	fetchSlab(0)
+	for n := range (al.cols + slab - 1) / slab {
+		as, bs := &as[n%2], &bs[n%2]
+		for p := range nextA {
+			as[ofA.k][ofA.row+p*crew] = sign[F](how) * nextA[p]
+		}
+		for p := range nextB {
+			bs[ofB.k][ofB.row+p*crew] = nextB[p]
+		}
+		t.Barrier()
+		fetchSlab(n + 1) // it arrives while this one is multiplied
+		for k := range slab {
+			for i := range patchRows {
+				for j := range patchCols {
+					sums[i][j] = kernel.FMA(as[k][spread(i, y, down)], bs[k][spread(j, x, across)], sums[i][j])
+				}
+			}
+		}
+	}
+	eachInside(func(sum, element *F) { *element = *sum })
+}
+
+// fetch reads every crew-th element of column k, from a row on. Past the last row
+// it repeats that one.
+func fetch[F Float](dst, x []F, l layout, row, k int, pastEnd F) {
+	for p := range dst {
+		dst[p] = pastEnd
+	}
+	if k < l.cols {
+		for p := range dst {
+			dst[p] = x[l.at(min(row+p*crew, l.rows-1), k)]
+		}
+	}
+}
