@@ -83,15 +83,26 @@ type Module struct{ Kernels []*Kernel }
 type Kernel struct {
 	Plain     *ir.Kernel // for the reference interpreter
 	Optimized *ir.Kernel // for everything else
+	Variants  []Variant  // the fastest first; see [Module.AddGPUVariants]
 }
 
-// Signatures describes the optimised kernels.
-func (m *Module) Signatures() []backend.Signature {
-	out := make([]backend.Signature, len(m.Kernels))
-	for i, k := range m.Kernels {
-		out[i] = k.Optimized.Signature
+// entries returns the module's entry points.
+func (m *Module) entries() (all []*ir.Kernel) {
+	for _, k := range m.Kernels {
+		all = append(all, k.Optimized)
+		for _, v := range k.Variants {
+			all = append(all, v.Kernel)
+		}
 	}
-	return out
+	return all
+}
+
+// Signatures describes the entry points: each optimised kernel, and its variants.
+func (m *Module) Signatures() (all []backend.Signature) {
+	for _, k := range m.entries() {
+		all = append(all, k.Signature)
+	}
+	return all
 }
 
 // Compile compiles the named kernels. Beside its declared instances, a generic
@@ -140,27 +151,36 @@ var (
 // Stages returns the names that [Package.Dump] takes, in order.
 func Stages() []string {
 	names := []string{frontStage}
-	for _, p := range pipeline {
+	for _, p := range slices.Concat(pipeline, passes.Prove, passes.Widen, passes.Narrow) {
 		names = append(names, p.Name)
 	}
 	return names
 }
 
-// Dump returns a kernel's IR after the named stage.
+// Dump returns a kernel's IR after the named stage. Past "optimized", that is of
+// its fastest variant for a GPU.
 func (p *Package) Dump(name, stage string) (text string, err error) {
 	if !slices.Contains(Stages(), stage) {
 		return "", fmt.Errorf("there is no stage %q; there are %s", stage, strings.Join(Stages(), ", "))
 	}
-	err = p.compile(context.Background(), name, func(s string, k *ir.Kernel) {
-		if s == stage {
+	var last *ir.Kernel
+	observe := func(s string, k *ir.Kernel) {
+		if last = k; s == stage {
 			text = k.String()
 		}
-	})
+	}
+	if err = p.compile(context.Background(), name, observe); err == nil && text == "" {
+		_, err = gpuVariants(context.Background(), last, observe)
+	}
 	return text, err
 }
 
-// compile shows a kernel to observe after each stage.
-func (p *Package) compile(ctx context.Context, name string, observe func(stage string, k *ir.Kernel)) (err error) {
+// An observer is shown a kernel after each stage.
+type observer func(stage string, k *ir.Kernel)
+
+func ignore(string, *ir.Kernel) {}
+
+func (p *Package) compile(ctx context.Context, name string, observe observer) (err error) {
 	defer contain(&err)
 	lowered, err := p.front.Lower(name, p.evaluate)
 	if err != nil {
@@ -179,7 +199,7 @@ func (p *Package) passContext(maxPrivateBytes int) *passes.Context {
 	return &passes.Context{Errorf: p.front.Errorf, Where: where, MaxPrivateBytes: maxPrivateBytes}
 }
 
-func run(ctx context.Context, k *ir.Kernel, list []passes.Pass, c *passes.Context, observe func(string, *ir.Kernel)) (_ *ir.Kernel, err error) {
+func run(ctx context.Context, k *ir.Kernel, list []passes.Pass, c *passes.Context, observe observer) (_ *ir.Kernel, err error) {
 	for _, pass := range list {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -201,7 +221,7 @@ const maxTableJumps = 1 << 23
 
 // evaluate computes a table.
 func (p *Package) evaluate(k *ir.Kernel, data []byte) error {
-	k, err := run(context.Background(), k, passes.Lower, p.passContext(frontend.MaxTypeBytes), func(string, *ir.Kernel) {})
+	k, err := run(context.Background(), k, passes.Lower, p.passContext(frontend.MaxTypeBytes), ignore)
 	if err != nil {
 		return err
 	}

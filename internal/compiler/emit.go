@@ -23,9 +23,9 @@ func (m *Module) OpenCL(target backend.OpenCLTarget) (_ string, err error) {
 }
 
 func (m *Module) forGPU() []*ir.Kernel {
-	out := make([]*ir.Kernel, len(m.Kernels))
-	for i, k := range m.Kernels {
-		out[i] = passes.GatherChecks(passes.VeilNegation(k.Optimized))
+	out := m.entries()
+	for i, k := range out {
+		out[i] = passes.GatherChecks(passes.VeilNegation(k))
 	}
 	return out
 }

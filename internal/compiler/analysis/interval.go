@@ -62,7 +62,8 @@ func shl(x, y int64) (int64, bool) { return x << y, x<<y>>y == x }
 func shr(x, y int64) (int64, bool) { return x >> y, true }
 
 func mul(x, y int64) (int64, bool) {
-	return x * y, x == 0 || x*y/x == y && (x != -1 || y != math.MinInt64)
+	small := x == int64(int32(x)) && y == int64(int32(y))
+	return x * y, small || x == 0 || x*y/x == y && (x != -1 || y != math.MinInt64)
 }
 
 // Arithmetic returns the range of op's integer result, of type t, on operands
@@ -129,6 +130,9 @@ func unwrapped(op ir.Op, t ir.Type, a, b Range) (Range, bool) {
 		}
 		return r, true
 	case ir.RemU:
+		if natural && b.Hi > a.Hi {
+			return Range{0, a.Hi}, true
+		}
 		return Range{0, b.Hi - 1}, b.Lo >= 0 && b.Hi > 0
 	case ir.Clz, ir.Popcount:
 		return Range{0, int64(t.Bits())}, true
@@ -137,9 +141,9 @@ func unwrapped(op ir.Op, t ir.Type, a, b Range) (Range, bool) {
 	case ir.ZExt:
 		return keepWithin(a, Range{0, math.MaxUint32}), true
 	case ir.SExt8:
-		return keepWithin(a, memRange(ir.MemS8)), true
+		return keepWithin(a, OfMem(ir.MemS8)), true
 	case ir.SExt16:
-		return keepWithin(a, memRange(ir.MemS16)), true
+		return keepWithin(a, OfMem(ir.MemS16)), true
 	default:
 		return Range{}, false
 	}
@@ -154,7 +158,8 @@ func keepWithin(r, s Range) Range {
 	return s
 }
 
-func memRange(m ir.Mem) Range {
+// OfMem returns the range of what a load of m gives.
+func OfMem(m ir.Mem) Range {
 	switch m {
 	case ir.MemU8:
 		return Range{0, math.MaxUint8}

@@ -165,9 +165,9 @@ func (w *rangeWalk) instruction(v *ir.Value) Range {
 	case v.Op == ir.Select:
 		return w.arm(v, true).Union(w.arm(v, false))
 	case v.Op == ir.Load || v.Op == ir.Arg:
-		return memRange(v.Mem)
+		return OfMem(v.Mem)
 	case v.Op == ir.Len:
-		return Range{0, backend.MaxLen / int64(v.Obj.Size)}
+		return Range{0, w.most(backend.MaxLen / int64(v.Obj.Size))}
 	case ir.Global <= v.Op && v.Op <= ir.GroupSize:
 		return w.coordinate(v)
 	case v.Op.IsArithmetic():
@@ -198,8 +198,18 @@ func (w *rangeWalk) coordinate(v *ir.Value) Range {
 	case ir.GroupSize:
 		return Range{1, size}
 	case ir.GridSize:
-		return Range{1, backend.MaxThreads}
+		return Range{1, w.most(backend.MaxThreads)}
+	case ir.Global:
+		return Range{0, w.most(backend.MaxThreads) - 1}
 	default:
-		return Range{0, backend.MaxThreads - 1}
+		return Range{0, w.most(backend.MaxThreads) / int64(max(w.k.Group[v.Imm], 1))}
 	}
+}
+
+// most returns the greatest that a length or size may be, given its limit in any launch.
+func (w *rangeWalk) most(limit int64) int64 {
+	if w.k.Small {
+		return min(limit, ir.MaxSmall)
+	}
+	return limit
 }

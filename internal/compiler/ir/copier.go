@@ -16,7 +16,7 @@ type Copier struct {
 // copied, or appends a replacement and calls [Copier.Set] for what it defines.
 // The copy shares k's objects.
 func Rewrite(k *Kernel, rewrite func(c *Copier, v *Value) bool) *Kernel {
-	out := &Kernel{Signature: k.Signature, Objects: slices.Clone(k.Objects)}
+	out := &Kernel{Signature: k.Signature, Launches: k.Launches, Objects: slices.Clone(k.Objects)}
 	Build(out, func(b *Builder) {
 		c := &Copier{Builder: b, rewrite: rewrite, copies: make([]*Value, k.NumValues())}
 		c.Region(k.Body)

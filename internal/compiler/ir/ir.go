@@ -33,12 +33,28 @@ import (
 // A Kernel is a function that each thread of a launch runs.
 type Kernel struct {
 	backend.Signature
+	Launches
 	Body    Region
 	Objects []*Object // those that Body accesses, and every buffer
 
 	values int
 	consts map[constKey]*Value
 }
+
+// Launches says how a variant of a kernel is launched. It is zero for the
+// general code.
+type Launches struct {
+	// Small is set if each launch is in one piece, so that its first group is
+	// zero, and no position, size or length exceeds MaxSmall.
+	Small bool
+	// Span, if not zero, is how many of the user's threads, neighbours along x,
+	// each of the device's does. Global counts the device's threads, and GridSize
+	// the user's. The kernel uses no groups.
+	Span int
+}
+
+// MaxSmall is the greatest position, size or length in a Small launch.
+const MaxSmall = 1<<31 - 1
 
 // NumValues returns a bound on the IDs of k's values, for tables indexed by ID.
 func (k *Kernel) NumValues() int { return k.values }
@@ -201,6 +217,9 @@ type Object struct {
 	Offset int
 	// Data is the content of a table.
 	Data []byte
+	// Unwritten is set for a buffer that no store of the launch reaches, even
+	// through another buffer.
+	Unwritten bool
 }
 
 // A Space is a kind of memory.

@@ -2,12 +2,13 @@
 // targets see, and then optimises it. No pass changes a result or which fault is
 // reported.
 //
-// Of this module, it imports only backend, ir and analysis.
+// Of this module, it imports only backend, ir, analysis and guard.
 package passes
 
 import (
 	"go/token"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -21,6 +22,8 @@ type Context struct {
 	MaxPrivateBytes int
 	// Waived holds the sites whose checks the optimiser drops.
 	Waived map[uint64]bool
+	// Guard collects what a variant needs of its launches.
+	Guard *guard.Builder
 }
 
 // A Pass either transforms a kernel or checks it.
@@ -77,6 +80,29 @@ var Optimize = []Pass{
 	// Last, when no more checks will go.
 	{Name: "musters", transform: plain(dropMusters)},
 	{Name: "optimized", transform: plain(finish)},
+}
+
+// Prove lists the passes that make a variant of an optimised kernel, for the
+// launches that a guard admits.
+var Prove = []Pass{
+	{Name: "prove", transform: prove},
+	// Sizes are small now, and branches that held only checks are empty.
+	{Name: "small", transform: plain(useBounds)},
+	{Name: "reflatten", transform: plain(flattenSmall)},
+	{Name: "rehoist", transform: plain(hoist)},
+	{Name: "remusters", transform: plain(dropMusters)},
+	{Name: "proved", transform: plain(finish)},
+}
+
+// Widen lists the passes that may follow Prove for a GPU. What they need of a
+// launch is less likely, so they make a variant of its own.
+var Widen = []Pass{}
+
+// Narrow lists the last passes of each variant for a GPU.
+var Narrow = []Pass{
+	// After all that reasons about addresses, which is easier while nothing wraps at 32 bits.
+	{Name: "narrow", transform: narrow},
+	{Name: "narrowed", transform: plain(func(k *ir.Kernel) *ir.Kernel { return finish(hoist(k)) })},
 }
 
 func plain(f func(*ir.Kernel) *ir.Kernel) func(*ir.Kernel, *Context) *ir.Kernel {

@@ -1,0 +1,215 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// A bound is a node that holds a value at some point of a kernel.
+type bound struct {
+	node nodeID
+	fit
+}
+
+// A query is a value in a scope.
+type query struct {
+	v *ir.Value
+	s *scope
+}
+
+// Limits that keep the time linear in a kernel's size. Past them, a value may
+// be anything.
+const (
+	maxQueries    = 1 << 15
+	maxConditions = 48 // the latest of a scope are looked at
+)
+
+func (p *Prover) unknown(t ir.Type) bound {
+	return bound{p.add(node{op: opAnything, typ: t}), loose}
+}
+
+func (p *Prover) number(n int64) bound { return bound{node: p.constant(n)} }
+
+// bound returns a node for what v may be in the threads that reach s.
+func (p *Prover) bound(v *ir.Value, s *scope) bound {
+	b, ok := p.bounds[query{v, s}]
+	switch {
+	case ok:
+		return b
+	case v.Op == ir.Const && !v.Type.IsFloat():
+		return p.number(v.Int())
+	case v.Type.IsFloat() || p.queries > maxQueries:
+		return p.unknown(v.Type)
+	}
+	if p.queries++; v.Type == ir.Bool {
+		b = p.definition(v, s)
+	} else {
+		b = p.sum(v.Type, p.sums.Of(v), s, v)
+	}
+	const huge = 1 << 40
+	typical := p.typical[b.node]
+	b.looseLo, b.looseHi = b.looseLo || typical.Lo < -huge, b.looseHi || typical.Hi > huge
+	p.bounds[query{v, s}] = b
+	return b
+}
+
+// sum bounds a sum, which is that of self if that is not nil. A condition says
+// something of any part of the sum that it compares, however the two are
+// bracketed: k+x < n bounds row*n+k+x.
+func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) bound {
+	var total bound
+	add := func(b bound, times int64) {
+		if times < 0 {
+			b.fit = b.negated()
+		}
+		total = bound{p.op(ir.Add, t, t, total.node, p.op(ir.Mul, t, t, b.node, p.constant(times))), total.plus(b.fit)}
+	}
+	for at, n := s, 0; at != nil && n < maxConditions && len(sum.Terms) > 0; at, n = at.outer, n+1 {
+		op, x, y, ok := at.comparison()
+		if !ok || x.Type != t {
+			continue
+		}
+		for side, v := range []*ir.Value{x, y} {
+			part := p.sums.Of(v)
+			times := contains(sum, part)
+			if times == 0 {
+				continue
+			}
+			b := p.bound(v, at.outer)
+			if b.uniform() {
+				continue
+			}
+			other, right := p.bound([]*ir.Value{y, x}[side], at.outer), side == 1
+			narrowed := p.add(node{op: opLeft + ir.Op(side), cmp: op, args: [3]nodeID{b.node, other.node}})
+			add(bound{narrowed, b.where(op, other.fit, right)}, times)
+			sum = sum.Plus(t, -times, part)
+		}
+	}
+	for _, term := range sum.Terms {
+		switch {
+		case term.Y != nil:
+			x, y := p.bound(term.X, s), p.bound(term.Y, s)
+			product := bound{p.op(ir.Mul, t, t, x.node, y.node), x.plus(y.fit)}
+			if !product.tight() {
+				product.fit = product.or(loose)
+			}
+			add(product, term.Times)
+		case term.X == self:
+			add(p.definition(self, s), term.Times)
+		default:
+			add(p.bound(term.X, s), term.Times)
+		}
+	}
+	add(p.number(sum.Const), 1)
+	return total
+}
+
+// contains returns how many times the terms of part occur in sum, or zero if
+// that is not the same for all of them.
+func contains(sum, part analysis.Sum) (times int64) {
+	for n, term := range part.Terms {
+		i, found := slices.BinarySearchFunc(sum.Terms, term, analysis.Term.Compare)
+		if found && n == 0 {
+			times = sum.Terms[i].Times / term.Times
+		}
+		if !found || sum.Terms[i].Times != times*term.Times {
+			return 0
+		}
+	}
+	return times
+}
+
+// definition bounds v by how it is computed.
+func (p *Prover) definition(v *ir.Value, s *scope) bound {
+	switch {
+	case v.Op == ir.Arg:
+		return bound{node: p.add(node{op: ir.Arg, typ: v.Type, mem: v.Mem, imm: int64(v.Imm)})}
+	case v.Op == ir.Len:
+		return bound{node: p.length(v.Obj)}
+	case ir.Global <= v.Op && v.Op <= ir.GroupSize:
+		return p.coordinate(v.Op, int(v.Imm))
+	case v.Op == ir.Load && v.Mem.Size() < 4:
+		r := analysis.OfMem(v.Mem)
+		return bound{p.op(ir.Add, v.Type, v.Type, p.op(opBelow, 0, 0, p.constant(r.Hi-r.Lo+1), 0), p.constant(r.Lo)), loose}
+	case v.Op == ir.Select:
+		return p.union(p.arrival(v.Args[1], p.given(s, v.Args[0], true, 0)), p.arrival(v.Args[2], p.given(s, v.Args[0], false, 0)))
+	case v.Op == ir.Result:
+		return p.received(v, ir.Break)
+	case v.Op == ir.Param && v.Type.IsInt():
+		return p.counter(v)
+	case !v.Op.IsArithmetic() || v.Args[0].Type.IsFloat():
+		return p.unknown(v.Type)
+	}
+	x, y := p.bound(v.Args[0], s), bound{}
+	if len(v.Args) > 1 {
+		y = p.bound(v.Args[1], s)
+	}
+	return bound{p.add(node{op: v.Op, typ: v.Type, from: v.Args[0].Type, args: [3]nodeID{x.node, y.node}}), x.of(v, y.fit)}
+}
+
+func (p *Prover) coordinate(op ir.Op, axis int) bound {
+	arithmetic := func(op ir.Op, x, y nodeID) nodeID { return p.op(op, ir.I64, ir.I64, x, y) }
+	parts := func(n, each nodeID) nodeID {
+		return arithmetic(ir.DivS, arithmetic(ir.Add, n, arithmetic(ir.Sub, each, p.constant(1))), each)
+	}
+	grid := p.add(node{op: ir.GridSize, typ: ir.I64, imm: int64(axis)})
+	size := p.constant(int64(p.k.Group[axis]))
+	if size == 0 {
+		size = p.add(node{op: ir.GroupSize, typ: ir.I64, imm: int64(axis)})
+	}
+	local, group := uint64(1)<<axis, uint64(8)<<axis
+	count, sources := grid, local|group
+	switch {
+	case op == ir.GridSize:
+		return bound{node: grid}
+	case op == ir.GroupSize:
+		return bound{node: size}
+	case op == ir.Local:
+		count, sources = size, local
+	case op == ir.Group:
+		count, sources = parts(grid, size), group
+	case p.k.UsesGroups:
+		count = arithmetic(ir.Mul, parts(grid, size), size)
+	case axis == 0 && p.k.Span > 1:
+		count = parts(grid, p.constant(int64(p.k.Span)))
+	}
+	return bound{p.op(opBelow, 0, 0, count, 0), fit{rises: sources}}
+}
+
+func (p *Prover) union(a, b bound) bound {
+	return bound{p.op(opUnion, 0, 0, a.node, b.node), a.or(b.fit)}
+}
+
+// arrival is bound, but empty for a launch whose arguments keep it out of s.
+func (p *Prover) arrival(v *ir.Value, s *scope) bound {
+	b := p.bound(v, s)
+	return bound{p.reaching(b.node, s), b.fit}
+}
+
+// reaching returns x, but empty for a launch whose arguments keep it out of s.
+func (p *Prover) reaching(x nodeID, s *scope) nodeID {
+	for n := 0; s != nil && n < maxConditions; s, n = s.outer, n+1 {
+		if p.isUniform(s.cond) {
+			cmp := ir.Eq
+			if s.truth {
+				cmp = ir.Ne
+			}
+			entry := p.add(node{op: opLeft, cmp: cmp, args: [3]nodeID{p.bound(s.cond, nil).node}})
+			x = p.op(opIf, 0, 0, x, entry)
+		}
+	}
+	return x
+}
+
+// isUniform reports whether v is integer arithmetic on arguments and sizes alone.
+func (p *Prover) isUniform(v *ir.Value) bool {
+	is, ok := p.uniforms[v]
+	if !ok {
+		is = v.Op == ir.Const || v.Op.IsPure() && v.Op != ir.Global && v.Op != ir.Local && v.Op != ir.Group
+		is = is && !v.Type.IsFloat() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !p.isUniform(a) })
+		p.uniforms[v] = is
+	}
+	return is
+}

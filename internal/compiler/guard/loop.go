@@ -1,0 +1,96 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// received bounds all that jumps of one kind give to a Param or Result.
+func (p *Prover) received(v *ir.Value, kind ir.Op) bound {
+	var all []bound
+	for _, jump := range p.jumps[v.Target] {
+		if jump.Op == kind {
+			all = append(all, p.arrival(jump.Args[slices.Index(jump.Receivers(), v)], p.at[jump]))
+		}
+	}
+	if len(all) == 0 {
+		return p.unknown(v.Type)
+	}
+	for _, b := range all[1:] {
+		all[0] = p.union(all[0], b)
+	}
+	return all[0]
+}
+
+// counter bounds a loop's parameter. It assumes that the parameter moves one
+// way, bounds the next value on that assumption, and leaves it to the guard to
+// see the assumption hold again.
+func (p *Prover) counter(v *ir.Value) bound {
+	if b, ok := p.assumed[v]; ok {
+		return b
+	}
+	key := query{v, anywhere}
+	if b, ok := p.bounds[key]; ok {
+		return b
+	}
+	loop, place := v.Target, slices.Index(v.Target.Params, v)
+	first := p.bound(loop.Args[place], p.at[loop])
+	step, way := p.stride(v, place)
+	if way == 0 {
+		return p.unknown(v.Type)
+	}
+	assumed := bound{p.add(node{op: way, typ: v.Type, args: [3]nodeID{first.node, step}}), first.fit}
+	assumed.rises |= 1 << (6 + v.ID%58)
+	if way == opRising {
+		assumed.looseHi = true
+	} else {
+		assumed.looseLo = true
+	}
+
+	// What follows from the assumption must not be remembered beyond it.
+	outer := p.bounds
+	p.bounds, p.assumed[v] = map[query]bound{}, assumed
+	next := p.received(v, ir.Continue)
+	p.bounds = outer
+	delete(p.assumed, v)
+
+	b := bound{p.add(node{op: opCounter, typ: v.Type, args: [3]nodeID{first.node, assumed.node, next.node}}), first.or(next.fit)}
+	b.rises |= assumed.rises
+	p.bounds[key] = b
+	return b
+}
+
+// anywhere is the scope under which a counter is remembered, before any
+// condition has narrowed it.
+var anywhere = new(scope)
+
+// stride guesses which way a parameter moves, as opRising or opFalling, and
+// returns a node that its steps are multiples of. The way is zero if there is no guess.
+func (p *Prover) stride(v *ir.Value, place int) (step nodeID, way ir.Op) {
+	step = p.constant(1)
+	for _, jump := range p.jumps[v.Target] {
+		if jump.Op != ir.Continue {
+			continue
+		}
+		next, self := jump.Args[place], p.sums.Of(v)
+		switch sum := p.sums.Of(next); contains(sum, self) {
+		case 0:
+			if (next.Op == ir.ShrS || next.Op == ir.ShrU || next.Op == ir.DivS || next.Op == ir.DivU) && next.Args[0] == v {
+				way = opFalling
+			}
+		case 1:
+			rest := sum.Plus(v.Type, -1, self)
+			if way = opRising; rest.Const < 0 && len(rest.Terms) == 0 || len(rest.Terms) > 0 && rest.Terms[0].Times < 0 {
+				way = opFalling
+			}
+			if !slices.ContainsFunc(rest.Terms, func(t analysis.Term) bool { return !p.isUniform(t.X) || t.Y != nil && !p.isUniform(t.Y) }) {
+				step = p.sum(v.Type, rest, nil, nil).node
+			}
+		default:
+			way = opRising
+		}
+	}
+	return step, way
+}

@@ -1,0 +1,68 @@
+package guard
+
+import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+
+// A scope is the conditions on the way to a point, the latest first. The
+// start of a kernel has the nil scope.
+type scope struct {
+	cond  *ir.Value
+	truth bool
+	outer *scope
+}
+
+// scopes knows the scope of each value that stands in a region.
+type scopes struct {
+	at    map[*ir.Value]*scope
+	known map[scope]*scope
+	jumps map[*ir.Value][]*ir.Value // by target
+}
+
+// maxLogic bounds how deep a condition's And, Or and Not are looked into.
+const maxLogic = 6
+
+// given returns s with the condition that cond has the given truth.
+func (all *scopes) given(s *scope, cond *ir.Value, truth bool, depth int) *scope {
+	switch {
+	case depth > maxLogic:
+	case cond.Op == ir.Not:
+		return all.given(s, cond.Args[0], !truth, depth+1)
+	case cond.Op == ir.And && truth, cond.Op == ir.Or && !truth:
+		return all.given(all.given(s, cond.Args[0], truth, depth+1), cond.Args[1], truth, depth+1)
+	}
+	key := scope{cond, truth, s}
+	if all.known[key] == nil {
+		all.known[key] = &key
+	}
+	return all.known[key]
+}
+
+// walk notes the scopes of r, which starts in s.
+func (all *scopes) walk(r ir.Region, s *scope) {
+	for _, v := range r {
+		all.at[v] = s
+		switch v.Op {
+		case ir.If:
+			all.walk(v.Body, all.given(s, v.Args[0], true, 0))
+			all.walk(v.Else, all.given(s, v.Args[0], false, 0))
+		case ir.Block, ir.Loop:
+			all.walk(v.Body, s)
+		case ir.Break, ir.Continue:
+			all.jumps[v.Target] = append(all.jumps[v.Target], v)
+		}
+		// What follows the only way out of a construct is still in its scope.
+		if exits := all.jumps[v]; len(exits) == 1 && v.Op != ir.Loop {
+			s = all.at[exits[0]]
+		}
+	}
+}
+
+// comparison returns the condition of s as "x op y", if it compares integers.
+func (s *scope) comparison() (op ir.Op, x, y *ir.Value, ok bool) {
+	if op = s.cond.Op; op < ir.Eq || op > ir.LeU {
+		return 0, nil, nil, false
+	}
+	if x, y = s.cond.Args[0], s.cond.Args[1]; s.truth {
+		return op, x, y, true
+	}
+	return op.Negated(), y, x, true
+}

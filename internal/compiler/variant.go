@@ -1,0 +1,93 @@
+package compiler
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+)
+
+// A Variant is faster code for those launches of a kernel that its guard admits.
+// It takes the same arguments, and gives the same results and faults.
+type Variant struct {
+	*ir.Kernel
+	Guard *guard.Guard
+}
+
+// maxVaried is the number of values past which a kernel gets no variants. They
+// would multiply a compile time that is long already.
+const maxVaried = 1 << 14
+
+// worthVarying reports whether k has anything that a guard could take over.
+func worthVarying(k *ir.Kernel) (worth bool) {
+	k.Body.Walk(func(v *ir.Value) { worth = worth || v.Op == ir.Check || v.Op.IsAccess() })
+	return worth && k.NumValues() <= maxVaried
+}
+
+// CPUVariant returns k's variant for the JIT, or nil if it has none.
+func (k *Kernel) CPUVariant(ctx context.Context) (_ *Variant, err error) {
+	defer contain(&err)
+	if !worthVarying(k.Optimized) {
+		return nil, nil
+	}
+	c := &passes.Context{Guard: guard.NewBuilder(k.Optimized)}
+	proved, err := run(ctx, k.Optimized, passes.Prove, c, ignore)
+	if err != nil {
+		return nil, err
+	}
+	return &Variant{proved, c.Guard.Guard()}, nil
+}
+
+// AddGPUVariants gives the kernels their variants, which become further entry
+// points of the module.
+func (m *Module) AddGPUVariants(ctx context.Context) error {
+	var g errgroup.Group
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for _, k := range m.Kernels {
+		g.Go(func() (err error) {
+			if worthVarying(k.Optimized) {
+				k.Variants, err = gpuVariants(ctx, k.Optimized, ignore)
+			}
+			return err
+		})
+	}
+	return g.Wait()
+}
+
+// gpuVariants returns the variants of k, the fastest first.
+func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants []Variant, err error) {
+	defer contain(&err)
+	add := func(k *ir.Kernel, c *passes.Context) error {
+		k, err := run(ctx, k, passes.Narrow, c, observe)
+		if err == nil {
+			k.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, k.Symbol)
+			variants = slices.Insert(variants, 0, Variant{k, c.Guard.Guard()})
+		}
+		return err
+	}
+	plain := &passes.Context{Guard: guard.NewBuilder(k)}
+	proved, err := run(ctx, k, passes.Prove, plain, observe)
+	if err != nil {
+		return nil, err
+	}
+	wide := &passes.Context{Guard: plain.Guard.Clone()}
+	widened, err := run(ctx, proved, passes.Widen, wide, observe)
+	if err != nil {
+		return nil, err
+	}
+	if wide.Guard.Needs() > plain.Guard.Needs() {
+		if err := add(proved, plain); err != nil {
+			return nil, err
+		}
+	}
+	if err := add(widened, wide); err != nil {
+		return nil, err
+	}
+	return variants, nil
+}
