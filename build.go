@@ -129,7 +129,7 @@ func (p *Program) buildNative(ctx context.Context, export *exportedBinary) error
 		return err
 	}
 	for _, name := range p.names {
-		p.kernels.once(name, func() *future[*Kernel] { return settled(p.dev.newKernel(p.whole, name, nil)) })
+		p.kernels.once(name, func() *future[*Kernel] { return settled(p.dev.newKernel(p.whole, name, name)) })
 	}
 	return nil
 }
@@ -155,15 +155,15 @@ func (p *Program) buildGo(ctx context.Context, export *exportedBinary) error {
 	if len(fit) == 0 {
 		return nil
 	}
-	src, err := p.dev.lower(p.Name(), fit)
+	lowered, err := p.dev.lower(ctx, p.Name(), fit)
 	if err != nil {
 		return err
 	}
-	if p.whole, err = p.addCode(ctx, src, export); err != nil {
+	if p.whole, err = p.addCode(ctx, lowered.Source, export); err != nil {
 		return err
 	}
-	for _, sig := range src.Module.Signatures() {
-		p.kernels.once(sig.Name, func() *future[*Kernel] { return settled(p.dev.newKernel(p.whole, sig.Name, &sig)) })
+	for _, k := range fit {
+		p.kernels.once(k.Optimized.Name, func() *future[*Kernel] { return settled(p.dev.newGoKernel(p.whole, k)) })
 	}
 	return nil
 }

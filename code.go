@@ -115,19 +115,29 @@ func (d *Device) retire(c *code) error {
 	return d.retired.bury(&c.usage, c.program.Close)
 }
 
-// newKernel returns an entry point of c. A native kernel has no sig.
-func (d *Device) newKernel(c *code, name string, sig *backend.Signature) (*Kernel, error) {
-	symbol := name
-	if sig != nil {
-		symbol = sig.Symbol
-	}
+// newKernel returns an entry point of c.
+func (d *Device) newKernel(c *code, name, symbol string) (*Kernel, error) {
 	driver, err := c.program.Kernel(symbol)
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	k := &Kernel{dev: d, name: name, id: d.kernelIDs.Add(1), code: c, driver: driver, info: driver.Info()}
-	if sig != nil {
-		k.sig = new(*sig) // a copy, which keeps no IR alive
+	return &Kernel{dev: d, name: name, id: d.kernelIDs.Add(1), code: c, driver: driver, info: driver.Info()}, nil
+}
+
+// newGoKernel returns the entry points of c that a Go kernel was compiled to.
+func (d *Device) newGoKernel(c *code, compiled *compiler.Kernel) (*Kernel, error) {
+	sig := compiled.Optimized.Signature // a copy, which keeps no IR alive
+	k, err := d.newKernel(c, sig.Name, sig.Symbol)
+	if err != nil {
+		return nil, err
+	}
+	k.sig = &sig
+	for _, v := range compiled.Variants {
+		driver, err := c.program.Kernel(v.Symbol)
+		if err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", sig.Name, err)
+		}
+		k.variants = append(k.variants, variant{driver, driver.Info(), v.Guard, v.Span})
 	}
 	return k, nil
 }
@@ -158,9 +168,25 @@ func (d *Device) refusal(sig *backend.Signature) error {
 	return unsupported("%s cannot run kernel %s: %s", d.info.ID, sig.Name, why)
 }
 
-// lower returns the source that the device builds for some Go kernels.
-func (d *Device) lower(name string, kernels []*compiler.Kernel) (backend.Source, error) {
-	src, err := d.driver.Lower(&compiler.Module{Kernels: kernels})
+// A lowering is some Go kernels, and the source that the device builds for them.
+type lowering struct {
+	backend.Source
+	kernels []*compiler.Kernel
+}
+
+func (d *Device) lower(ctx context.Context, name string, kernels []*compiler.Kernel) (*lowering, error) {
+	m := &compiler.Module{Kernels: kernels}
+	// The CPU backend makes a variant of its own. Other drivers for the CPU
+	// compile too slowly to be given each kernel three times.
+	if d.info.Kind != backend.CPU {
+		if err := m.AddGPUVariants(ctx); err != nil {
+			return nil, err
+		}
+	}
+	src, err := d.driver.Lower(m)
+	if err != nil {
+		return nil, err
+	}
 	src.Name = name
-	return src, err
+	return &lowering{src, kernels}, nil
 }

@@ -24,6 +24,9 @@ type Kernel struct {
 	info   backend.KernelInfo
 	sig    *backend.Signature // nil for a native kernel
 
+	variants []variant   // the fastest first
+	slowed   atomic.Bool // a launch that none of them took has been logged
+
 	accepted atomic.Pointer[[]argType] // the last types that passed checkTypes
 }
 
@@ -189,8 +192,6 @@ func (k *Kernel) launchGo(s *Stream, shape *Shape, p *plan, c *Call) error {
 		return nil
 	}
 	l.Args = append(l.Args, backend.Arg{Buffer: s.record}, backend.Arg{Value: block})
-	l.Group, l.Dims = p.group, max(shape.grid.dims, dimsOf(p.group))
-
 	s.launches = max(s.launches+1, 1)
 	le.PutUint32(block[backend.BlockLaunch:], s.launches)
 	le.PutUint32(block[backend.BlockKernel:], k.id)
@@ -198,6 +199,8 @@ func (k *Kernel) launchGo(s *Stream, shape *Shape, p *plan, c *Call) error {
 		le.PutUint64(block[backend.BlockGrid+8*axis:], uint64(n))
 	}
 	s.suspect(k)
+	driver := k.choose(s, shape, p, c)
+	l.Group, l.Dims = p.group, max(shape.grid.dims, dimsOf(p.group))
 
 	most := &k.dev.info.MaxGroups
 	part := func(axis, first int) {
@@ -210,7 +213,7 @@ func (k *Kernel) launchGo(s *Stream, shape *Shape, p *plan, c *Call) error {
 			part(1, y)
 			for x := 0; x < p.groups[0]; x += l.Groups[0] {
 				part(0, x)
-				if err := s.driver.Launch(k.driver, l); err != nil {
+				if err := s.driver.Launch(driver, l); err != nil {
 					return err
 				}
 			}

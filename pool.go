@@ -49,6 +49,8 @@ type block struct {
 	capacity int            // zero for foreign memory, which is never recycled
 }
 
+func (b *block) foreign() bool { return b.capacity == 0 && b.buffer != nil }
+
 func deviceBlock(b backend.Buffer) block {
 	blk := block{Closer: b, buffer: b, handle: b.Handle()}
 	if host, ok := b.(backend.HostBuffer); ok {

@@ -128,36 +128,34 @@ func (p *Program) enter() error {
 
 // kernel builds a Go kernel by itself, unless that has begun. The caller may
 // already have its source.
-func (p *Program) kernel(name string, lowered *backend.Source) *future[*Kernel] {
+func (p *Program) kernel(name string, lowered *lowering) *future[*Kernel] {
 	return p.kernels.once(name, func() *future[*Kernel] {
 		return start(p.dev, func() (*Kernel, error) {
 			if lowered == nil {
-				src, err := p.lower(p.dev.life, name)
-				if err != nil {
+				var err error
+				if lowered, err = p.lower(p.dev.life, name); err != nil {
 					return nil, err
 				}
-				lowered = &src
 			}
-			c, err := p.addCode(p.dev.life, *lowered, nil)
+			c, err := p.addCode(p.dev.life, lowered.Source, nil)
 			if err != nil {
 				return nil, err
 			}
-			sig := lowered.Module.Signatures()[0]
-			return p.dev.newKernel(c, sig.Name, &sig)
+			return p.dev.newGoKernel(c, lowered.kernels[0])
 		})
 	})
 }
 
 // lower returns the source that the device builds for one Go kernel.
-func (p *Program) lower(ctx context.Context, name string) (backend.Source, error) {
+func (p *Program) lower(ctx context.Context, name string) (*lowering, error) {
 	module, err := p.pkg.Compile(ctx, name)
 	if err == nil {
 		err = p.dev.refusal(&module.Kernels[0].Optimized.Signature)
 	}
 	if err != nil {
-		return backend.Source{}, err
+		return nil, err
 	}
-	return p.dev.lower(p.Name()+"."+name, module.Kernels)
+	return p.dev.lower(ctx, p.Name()+"."+name, module.Kernels)
 }
 
 // addCode builds src as a part of p.

@@ -37,6 +37,7 @@ type Stream struct {
 
 	launch backend.Launch // reused, so that launching allocates nothing
 	block  []byte
+	places places
 
 	delivering sync.Mutex // keeps reports in order
 	aborting   sync.Mutex // keeps driver open during Abort, which must not wait for mu

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
@@ -33,7 +32,7 @@ type WarmProgress struct {
 type warming struct {
 	program *Program
 	kernel  string
-	source  *backend.Source // nil if it is already being built, or cannot be
+	source  *lowering // nil if it is already being built, or cannot be
 	weight  int
 }
 
@@ -113,8 +112,8 @@ func (w *warming) weigh(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	w.source = &src
-	if w.program.dev.cached(src) == nil {
+	w.source = src
+	if w.program.dev.cached(src.Source) == nil {
 		const fixedCost = 4 << 10 // of any build, in bytes of text
 		w.weight = fixedCost + len(src.Text)
 	}

@@ -5,7 +5,8 @@ import "strings"
 // A Module is a set of compiled Go kernels, as a backend receives it. Its code
 // follows [Convention].
 type Module interface {
-	// Signatures describes the kernels. The caller must not change the result.
+	// Signatures describes the entry points. A kernel may have several, with one
+	// Name, among which each launch chooses. The caller must not change the result.
 	Signatures() []Signature
 	// PTX returns the module as PTX. A launch must give a kernel its
 	// [Signature.SharedBytes] as dynamic shared memory. A device that is too

@@ -1,9 +1,11 @@
 package cpu
 
 import (
+	"context"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit"
@@ -12,16 +14,16 @@ import (
 // An engine makes kernels runnable.
 type engine struct {
 	name    string
-	compile func(*compiler.Kernel) (exec.Code, error)
+	compile func(context.Context, *compiler.Kernel) (*kernel, error)
 }
 
-var interpreter = engine{"interpreter", func(k *compiler.Kernel) (exec.Code, error) {
-	return interp.New(k.Plain), nil
+var interpreter = engine{"interpreter", func(_ context.Context, k *compiler.Kernel) (*kernel, error) {
+	return &kernel{code: interp.New(k.Plain)}, nil
 }}
 
 func compiling(set jit.Set) engine {
-	return engine{string(set) + " JIT", func(k *compiler.Kernel) (exec.Code, error) {
-		return jit.Compile(k.Optimized, set)
+	return engine{string(set) + " JIT", func(ctx context.Context, k *compiler.Kernel) (*kernel, error) {
+		return withVariant(ctx, k, func(form *ir.Kernel) (exec.Code, error) { return jit.Compile(form, set) })
 	}}
 }
 

@@ -28,11 +28,11 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 		if err := ctx.Err(); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
-		code, err := d.engine.compile(k)
+		code, err := d.engine.compile(ctx, k)
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("kernel %s: %w", k.Plain.Name, err), p.Close())
 		}
-		p[k.Plain.Symbol] = &kernel{code: code}
+		p[k.Plain.Symbol] = code
 	}
 	return p, nil
 }
@@ -56,13 +56,17 @@ func (p program) Close() error {
 	var errs []error
 	for _, k := range p {
 		errs = append(errs, k.code.Close())
+		if k.variant != nil {
+			errs = append(errs, k.variant.code.Close())
+		}
 	}
 	return errors.Join(errs...)
 }
 
 type kernel struct {
-	code exec.Code
-	pace pace
+	code    exec.Code
+	variant *variant // or nil
+	pace    pace
 }
 
 func (*kernel) Info() backend.KernelInfo {

@@ -100,6 +100,9 @@ func (e *emitter) emit(ctx context.Context, pkg *compiler.Package, names []strin
 		return strings.Join(dumps, "\n"), nil
 	}
 	m, err := pkg.Compile(ctx, names...)
+	if err == nil {
+		err = m.AddGPUVariants(ctx)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -5,7 +5,7 @@
 // "ptxas". LOCKSTEP_TEST_DEVICES lists the devices to use, in place of all.
 // The disk cache is off unless LOCKSTEP_CACHE names a folder.
 //
-// Of this module, it imports only the root package and registry.
+// Of this module, it imports only the root package, backend and registry.
 package devicetest
 
 import (
@@ -55,7 +55,7 @@ func Open(tb testing.TB, name string, opts ...lockstep.OpenOption) *lockstep.Dev
 	tb.Helper()
 	dev, err := open(name, opts...)
 	if err != nil {
-		backend, _, _ := strings.Cut(name, ":")
+		backend, _, _ := strings.Cut(strings.Replace(name, AsGPU, "opencl", 1), ":")
 		if errors.Is(err, lockstep.ErrNoDevice) && !slices.Contains(list("LOCKSTEP_REQUIRE"), backend) {
 			tb.Skip(err)
 		}
@@ -116,6 +116,9 @@ func slowerSets() (ids []string) {
 }
 
 func open(name string, opts ...lockstep.OpenOption) (*lockstep.Device, error) {
+	if name == AsGPU {
+		registry.RegisterBackend(asGPU{})
+	}
 	if os.Getenv("LOCKSTEP_CACHE") == "" {
 		opts = append([]lockstep.OpenOption{lockstep.CacheDir("")}, opts...)
 	}

@@ -48,7 +48,9 @@ func (b *Builder) Clone() *Builder {
 func (b *Builder) Needs() int { return len(b.needs) + len(b.places) }
 
 // Aligned needs the buffer o to start at a multiple of bytes, which divides 16.
-func (b *Builder) Aligned(o *ir.Object, bytes int) { b.place(placement{param: b.param(o), align: bytes}) }
+func (b *Builder) Aligned(o *ir.Object, bytes int) {
+	b.place(placement{param: b.param(o), align: bytes})
+}
 
 // Apart needs the buffer o to overlap no other that the kernel writes.
 func (b *Builder) Apart(o *ir.Object) {

@@ -1,0 +1,65 @@
+package lockstep
+
+import (
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+)
+
+// A variant is faster code for the launches of a kernel that its guard admits.
+type variant struct {
+	driver backend.Kernel
+	info   backend.KernelInfo
+	guard  *guard.Guard
+	span   int // threads of the grid to each of the device's, along x; or zero
+}
+
+// choose returns the fastest code for the launch whose arguments are in c and
+// s.block, and changes the plan to suit it. s.mu is held.
+func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kernel {
+	if len(k.variants) == 0 {
+		return k.driver
+	}
+	s.places = places{c.args, k.code.language == backend.PTX}
+	l := guard.Launch{Block: s.block, Group: p.group, Buffers: &s.places}
+	var objection string
+	for i := range k.variants {
+		v, own := &k.variants[i], *p
+		if v.span > 1 {
+			fewer := *shape
+			fewer.grid.size[0] = (shape.grid.size[0] + v.span - 1) / v.span
+			_ = k.plan(&own, &fewer) // fewer threads than have passed
+		}
+		most := &k.dev.info.MaxGroups
+		if own.groups[0] > most[0] || own.groups[1] > most[1] || own.groups[2] > most[2] || volume(&own.group) > v.info.MaxGroupSize {
+			objection = "there are too many groups, or they are too large"
+		} else if objection = v.guard.Objection(&l); objection == "" {
+			*p = own
+			return v.driver
+		}
+	}
+	if !k.slowed.Swap(true) {
+		k.dev.log.Debug("a launch runs the general code", "kernel", k.name, "because", objection)
+	}
+	return k.driver
+}
+
+// places tells a guard where the buffers of a call lie. Nothing is known of
+// foreign memory but its handle.
+type places struct {
+	args      []argument
+	addresses bool // handles are addresses
+}
+
+func (c *places) Aligned(param, bytes int) bool {
+	v := c.args[param].view
+	return v.offset%bytes == 0 && (!v.foreign() || c.addresses && v.handle%uintptr(bytes) == 0)
+}
+
+func (c *places) Overlap(p, q int) bool {
+	v, w := c.args[p].view, c.args[q].view
+	if v.allocation == w.allocation || !v.foreign() && !w.foreign() {
+		return v.overlaps(w)
+	}
+	a, b := v.handle+uintptr(v.offset), w.handle+uintptr(w.offset)
+	return !c.addresses || a < b+uintptr(w.size) && b < a+uintptr(v.size)
+}
