@@ -32,6 +32,7 @@ func newProgram(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) (_ exec.Cod
 		}
 	}()
 	f, tables := vectorize.Kernel(k, layout, isa)
+	isa.Combine(f)
 	frameSize := regalloc.Allocate(f, isa)
 	code := emit.Func(f, isa)
 	text, err := execmem.Map(code.Text)

@@ -44,6 +44,9 @@ func (AVX2) Has(op lir.Op, t lir.Type) bool {
 	}
 }
 
+// Combine implements [emit.ISA].
+func (AVX2) Combine(*lir.Func) {}
+
 // NewAssembler implements [emit.ISA].
 func (AVX2) NewAssembler(labels int) emit.Assembler { return avx2{newAssembler(labels)} }
 

@@ -80,6 +80,16 @@ func (a avx512) extract(in *lir.Instr, d reg) reg {
 	return d
 }
 
+// Branch implements [emit.Assembler].
+func (a avx512) Branch(test *lir.Instr, outcome bool, to emit.Label) {
+	if !usesVectors(test) {
+		a.assembler.Branch(test, outcome, to)
+		return
+	}
+	a.xmm(kortest, a.inMask(test.Args[0], k0), 0, a.inMask(test.Args[1], k1).operand())
+	a.jumpIf(conditions[test.Cond]^condition(bit(!outcome)), to)
+}
+
 // Move implements [emit.Assembler].
 func (a avx512) Move(m lir.Move) {
 	switch {

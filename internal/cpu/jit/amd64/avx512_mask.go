@@ -18,6 +18,7 @@ var (
 	kmovIn, kmovOut = bySize(0x90), bySize(0x91)
 	kmovToScalar    = bySize(0x93)[0]
 	knot, kxnor     = bySize(0x44), bySize(0x46)
+	kortest         = bySize(0x98)[0]
 	kunpckbw        = packed(t0F, 0x4b)
 	kshiftrw        = packed(t3A, 0x30).sized(true)
 	vpcmp, vpcmpu   = pair{packed(t3A, 0x1f)}, pair{packed(t3A, 0x1e)}
@@ -37,6 +38,9 @@ var (
 
 // Modes of vcmp that do not hold for a NaN.
 const floatAtLeast, floatAbove = 0x1d, 0x1e
+
+// opposite is the bit that negates any mode.
+const opposite = 4
 
 func (a avx512) loadMask(k reg, o operand) reg {
 	if !o.is(k) {
@@ -100,7 +104,11 @@ func (a avx512) computeMask(in *lir.Instr, d reg) {
 		if x.Loc.Kind != lir.Register {
 			x, y, c.mode = y, x, c.mirrored
 		}
-		a.apply(lanewise(c.pair, t), d, a.inVector(x, tmp0), y, c.mode)
+		op := lanewise(c.pair, t)
+		if within := in.Args[3]; within != nil {
+			op = op.merged(a.inMask(within, k1))
+		}
+		a.apply(op, d, a.inVector(x, tmp0), y, c.mode^byte(in.Imm)*opposite)
 	default:
 		panic(unsupported(in))
 	}

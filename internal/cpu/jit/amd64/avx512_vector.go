@@ -1,7 +1,9 @@
 package amd64
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
@@ -12,6 +14,7 @@ var (
 	vbroadcastScalar      = byW(0x7c)
 	vpblendm              = byW(0x64)
 	vplzcnt               = byW(0x44)
+	vpternlog, vfixupimm  = pair{packed(t3A, 0x25)}, pair{packed(t3A, 0x54)}
 	vpermi2d, vpermt2d    = whole(packed(t38, 0x76)), whole(packed(t38, 0x7e))
 	vextractHalf          = whole(packed(t3A, 0x3b))
 	vinsertHalf           = whole(packed(t3A, 0x3a))
@@ -99,14 +102,29 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		a.convert(in, d)
 	case lir.Shuffle:
 		return a.shuffle(d, x, y, z)
+	case lir.Ternary:
+		a.ternary(in, d)
+	case ir.Canon:
+		const answers = 0x11111100 // what to do for each kind of float: keep d, or take x
+		d = a.startFrom(z, d, x)
+		a.apply(lanewise(vfixupimm, t), d, a.inVector(x, tmp1), filledWith(t, answers), 0)
 	default:
-		a.binaryVector(in, d)
+		return a.binaryVector(in, d)
 	}
 	return d
 }
 
-func (a avx512) binaryVector(in *lir.Instr, d reg) {
-	x, y, t := in.Args[0], in.Args[1], in.Type
+// startFrom copies old to d, for an instruction that keeps some of its lanes.
+// It takes another register if d holds one of the operands, and returns which.
+func (a avx512) startFrom(old *lir.Instr, d reg, operands ...*lir.Instr) reg {
+	if !isIn(old, d) && slices.ContainsFunc(operands, func(x *lir.Instr) bool { return isIn(x, d) }) {
+		d = tmp0
+	}
+	return a.intoVector(d, old)
+}
+
+func (a avx512) binaryVector(in *lir.Instr, d reg) reg {
+	x, y, old, mask, t := in.Args[0], in.Args[1], in.Args[2], in.Args[3], in.Type
 	op := lanewise(binaries[in.Op], t)
 	switch {
 	case op.code == 0:
@@ -115,17 +133,34 @@ func (a avx512) binaryVector(in *lir.Instr, d reg) {
 		if op = lanewise(vshift, t); in.Op == ir.ShrS {
 			op.code = vshift[0].code
 		}
-		a.apply(op, reg(modes[in.Op]), d, x, byte(y.Imm))
-		return
 	case in.Op == lir.AndNot || in.Op == lir.Permute, // the processor takes them the other way round
 		in.Op.IsCommutative() && x.Loc.Kind != lir.Register:
 		x, y = y, x
 	}
-	first := a.inVector(x, tmp0)
-	if (in.Op == ir.Mul && t.Wide() || in.Op == lir.Permute) && first != d && !isIn(y, d) {
+	switch {
+	case old != nil:
+		op, d = op.merged(a.inMask(mask, k1)), a.startFrom(old, d, x, y)
+	case mask != nil:
+		op = op.zeroed(a.inMask(mask, k1))
+	case (in.Op == ir.Mul && t.Wide() || in.Op == lir.Permute) && !isIn(x, d) && !isIn(y, d):
 		a.clear(d) // or some of Intel's processors would wait for its old value
 	}
-	a.apply(op, d, first, y)
+	if y.IsConst() {
+		a.apply(op, reg(modes[in.Op]), d, x, byte(y.Imm))
+	} else {
+		a.apply(op, d, a.inVector(x, tmp1), y)
+	}
+	return d
+}
+
+// ternary overwrites whichever operand is already in d, and leaves one that has no register in memory.
+func (a avx512) ternary(in *lir.Instr, d reg) {
+	rank := func(i int) byte { return bit(!isIn(in.Args[i], d)) + bit(in.Args[i].Loc.Kind != lir.Register) }
+	order := []int{0, 1, 2}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
+	column := func(i int) byte { return columns[slices.Index(order, i)] }
+	table := substitute(byte(in.Imm), column(0), column(1), column(2))
+	a.apply(lanewise(vpternlog, in.Type), a.intoVector(d, in.Args[order[0]]), a.inVector(in.Args[order[1]], tmp1), in.Args[order[2]], table)
 }
 
 func (a avx512) convert(in *lir.Instr, d reg) {

@@ -77,6 +77,9 @@ func (NEON) Has(op lir.Op, t lir.Type) bool {
 	}
 }
 
+// Combine implements [emit.ISA].
+func (NEON) Combine(*lir.Func) {}
+
 // NewAssembler implements [emit.ISA].
 func (n NEON) NewAssembler(labels int) emit.Assembler {
 	return &assembler{lse: n.LSE, labels: make([]int, labels+1), pool: map[string]int{}, pause: emit.Label(labels)}

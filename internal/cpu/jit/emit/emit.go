@@ -15,6 +15,9 @@ import (
 // An ISA is an instruction set.
 type ISA interface {
 	lir.Machine
+	// Combine may join instructions of f, before allocation, into forms that
+	// only its own assembler need know.
+	Combine(f *lir.Func)
 	// NewAssembler returns an assembler whose labels are those below a number.
 	NewAssembler(labels int) Assembler
 }

@@ -35,6 +35,7 @@ const (
 	Splat                     // a scalar in every lane
 	First                     // lane 0
 	Bits                      // a bit for each lane of a mask
+	Ternary                   // the bitwise function of three vectors whose truth table is Imm, made by an instruction set
 	Shuffle                   // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
 	Permute                   // the 32-bit lanes of Args[0] that the low bits of Args[1] number
 
@@ -54,7 +55,7 @@ const (
 )
 
 var opNames = [...]string{
-	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "splat", "first", "bits", "shuffle", "permute",
+	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "splat", "first", "bits", "ternary", "shuffle", "permute",
 	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "guard", "pause", "poll", "switch", "jump", "branch",
 }
 
