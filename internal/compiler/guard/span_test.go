@@ -1,0 +1,69 @@
+package guard
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// randomSpan returns a few evenly spaced numbers of type t, often near where it wraps.
+func randomSpan(r *rand.Rand, t ir.Type) (span, []int64) {
+	full := analysis.Full(t)
+	centres := []int64{0, 0, 0, 30, -8, 1 << 16, math.MaxInt32, full.Lo, full.Hi, full.Hi / 2}
+	steps := []int64{1, 1, 2, 3, 16, 1 << 20, full.Hi / 3}
+	step := steps[r.IntN(len(steps))]
+	all := []int64{t.Signed(uint64(centres[r.IntN(len(centres))] + r.Int64N(9) - 4))}
+	for range r.IntN(5) {
+		if last := all[len(all)-1]; last <= full.Hi-step {
+			all = append(all, last+step)
+		}
+	}
+	return stepping(analysis.Range{Lo: all[0], Hi: all[len(all)-1]}, uint64(step)), all
+}
+
+func (s span) holds(n int64) bool {
+	return s.Has(n) && (n == s.Lo || distance(s.Lo, n)%s.step == 0) && (s.single() || distance(s.Lo, s.Hi)%s.step == 0)
+}
+
+// TestSpans holds each operation on spans to what ir.Eval gives on all their members.
+func TestSpans(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 20000 {
+		from := []ir.Type{ir.I32, ir.I64}[r.IntN(2)]
+		a, xs := randomSpan(r, from)
+		b, ys := randomSpan(r, from)
+		for op := ir.Add; op <= ir.Narrow; op++ {
+			to, b, ys := from, b, ys
+			switch {
+			case op <= ir.RemU:
+			case ir.Eq <= op && op <= ir.LeU:
+				to = ir.Bool
+			case op >= ir.SExt8 && (op == ir.Narrow) == (from == ir.I64):
+				to, b, ys = map[ir.Op]ir.Type{ir.SExt8: from, ir.SExt16: from, ir.SExt: ir.I64, ir.ZExt: ir.I64, ir.Narrow: ir.I32}[op], single(0), []int64{0}
+			default:
+				continue
+			}
+			got := arithmetic(op, to, from, a, b)
+			for _, x := range xs {
+				for _, y := range ys {
+					if op.IsDivision() && (y == 0 || y == -1 && x == analysis.Full(from).Lo) {
+						continue
+					}
+					want := to.Signed(ir.Eval(op, to, from, uint64(x)&from.Mask(), uint64(y)&from.Mask(), 0))
+					if !got.holds(want) {
+						t.Fatalf("%s %s of %v and %v is %v, without %d from %d and %d", from, op, a, b, got, want, x, y)
+					}
+					if to == ir.Bool && want == 1 && !(a.where(op, b, false).holds(x) && b.where(op, a, true).holds(y)) {
+						t.Fatalf("%s %s narrows %v or %v past %d and %d", from, op, a, b, x, y)
+					}
+					if both := a.union(b); !both.holds(x) || !both.holds(y) {
+						t.Fatalf("the union of %v and %v is %v", a, b, both)
+					}
+				}
+			}
+		}
+	}
+}
