@@ -162,6 +162,8 @@ func (w *rangeWalk) instruction(v *ir.Value) Range {
 		return w.decide(v, 0)
 	case !v.Type.IsInt() && v.Type != ir.Bool:
 		return Full(v.Type)
+	case v.Op == ir.Select && w.operands[v.ID][0].Lo == w.operands[v.ID][0].Hi:
+		return w.operands[v.ID][2-w.operands[v.ID][0].Lo]
 	case v.Op == ir.Select:
 		return w.arm(v, true).Union(w.arm(v, false))
 	case v.Op == ir.Load || v.Op == ir.Arg:

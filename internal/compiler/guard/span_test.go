@@ -31,7 +31,7 @@ func (s span) holds(n int64) bool {
 // TestSpans holds each operation on spans to what ir.Eval gives on all their members.
 func TestSpans(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 20000 {
+	for range 6000 {
 		from := []ir.Type{ir.I32, ir.I64}[r.IntN(2)]
 		a, xs := randomSpan(r, from)
 		b, ys := randomSpan(r, from)

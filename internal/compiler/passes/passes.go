@@ -85,9 +85,11 @@ var Optimize = []Pass{
 // Prove lists the passes that make a variant of an optimised kernel, for the
 // launches that a guard admits.
 var Prove = []Pass{
-	{Name: "prove", transform: prove},
-	// Sizes are small now, and branches that held only checks are empty.
+	{Name: "sizes", transform: smallSizes},
+	// While the checks that it learns from still stand.
 	{Name: "small", transform: plain(useBounds)},
+	{Name: "prove", transform: prove},
+	// Branches that held a check may be small now.
 	{Name: "reflatten", transform: plain(flattenSmall)},
 	{Name: "rehoist", transform: plain(hoist)},
 	{Name: "remusters", transform: plain(dropMusters)},

@@ -11,10 +11,15 @@ import (
 // fits is what a 32-bit signed integer holds, less the one number that has no negation.
 var fits = analysis.Range{Lo: -math.MaxInt32, Hi: math.MaxInt32}
 
-// prove hands the guard each check that it can make for a whole launch. It also
-// needs the arguments that go into indexes to fit 32 bits, and those that divide
-// them to be natural, and reads them so that range analysis sees that.
+// prove hands the guard each check that it can make for a whole launch.
 func prove(k *ir.Kernel, ctx *Context) *ir.Kernel {
+	p := ctx.Guard.Prover(k)
+	return optimize(k, func(_ *ir.Copier, v *ir.Value) bool { return v.Op == ir.Check && p.Passes(v) })
+}
+
+// smallSizes needs the arguments that go into indexes to fit 32 bits, and those
+// that divide them to be natural. It reads them so that range analysis sees that.
+func smallSizes(k *ir.Kernel, ctx *Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
 	index, divides := indexes(k, p), map[uint64]bool{} // by the argument's offset
 	k.Body.Walk(func(v *ir.Value) {
@@ -28,7 +33,7 @@ func prove(k *ir.Kernel, ctx *Context) *ir.Kernel {
 	})
 	out := optimize(k, func(c *ir.Copier, v *ir.Value) bool {
 		if v.Op != ir.Arg || v.Type != ir.I64 || !index[v.ID] {
-			return v.Op == ir.Check && p.Passes(v)
+			return false
 		}
 		r, extend := fits, ir.SExt
 		if divides[v.Imm] {
