@@ -47,6 +47,10 @@ func (e *FaultError) Error() string {
 		e.Position, e.Cause, e.Kernel, e.Thread[0], e.Thread[1], e.Thread[2])
 }
 
+// A RaceError comes from the device "cpu:check", where a [FaultError] would. It
+// reports a launch whose result may differ between devices, or between runs.
+type RaceError = backend.RaceError
+
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrArgument, fmt.Sprintf(format, args...))
 }

@@ -33,7 +33,7 @@ func (s *Stream) fetch(host *allocation, src backend.Buffer, decode func([]byte)
 
 // suspect notes that k may fault before the next checkpoint. s.mu is held.
 func (s *Stream) suspect(k *Kernel) {
-	if s.lastSuspect == k.sig || len(k.sig.Sites) == 0 {
+	if s.lastSuspect == k.sig || len(k.sig.Sites) == 0 && s.races == nil {
 		return
 	}
 	if s.suspects == nil {
@@ -89,7 +89,7 @@ func (s *Stream) checkpoint() (int64, error) {
 	if host != nil {
 		suspects := s.suspects
 		s.suspects, s.lastSuspect = nil, nil
-		err := s.fetch(host, s.record, func(record []byte) { s.noteFault(decodeFault(record, suspects)) })
+		err := s.fetch(host, s.record, func(record []byte) { s.noteFault(s.decodeFault(record, suspects)) })
 		if err = cmp.Or(err, s.clearRecord()); err != nil {
 			return 0, err
 		}
@@ -119,11 +119,24 @@ func (s *Stream) takeFault() error {
 	return err
 }
 
+// A raceFinder is a stream that also reports races, as faults.
+type raceFinder interface {
+	// TakeRace returns the race that made the launch with the given number
+	// fill in the fault record, or nil if that was a plain fault.
+	TakeRace(launch uint32) error
+}
+
 // decodeFault returns what a fault record describes, or nil.
-func decodeFault(record []byte, suspects map[uint32]*backend.Signature) error {
+func (s *Stream) decodeFault(record []byte, suspects map[uint32]*backend.Signature) error {
 	le := binary.LittleEndian
-	if le.Uint32(record[backend.FaultLaunch:]) == 0 {
+	launch := le.Uint32(record[backend.FaultLaunch:])
+	if launch == 0 {
 		return nil
+	}
+	if s.races != nil {
+		if race := s.races.TakeRace(launch); race != nil {
+			return race
+		}
 	}
 	sig := suspects[le.Uint32(record[backend.FaultKernel:])]
 	key := ^le.Uint64(record[backend.FaultKey:])

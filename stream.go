@@ -16,6 +16,7 @@ import (
 type Stream struct {
 	dev    *Device
 	driver backend.Stream
+	races  raceFinder // driver, if it is one
 
 	// Work is numbered as it is queued; see timeline.go.
 	done      atomic.Int64 // all work up to here has finished
@@ -78,6 +79,7 @@ func (d *Device) newStream(create func(backend.Device) (backend.Stream, error), 
 		return nil, together(err, driver.Close())
 	}
 	s := &Stream{dev: d, driver: driver, record: record, exposed: foreign}
+	s.races, _ = driver.(raceFinder)
 	if err = s.clearRecord(); err == nil && !d.streams.add(s) {
 		err = closed("device")
 	}

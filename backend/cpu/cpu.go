@@ -4,7 +4,8 @@
 // It lists two devices. "cpu" turns kernels into vector machine code at run time,
 // and interprets them where that is not possible. "cpu:reference" always
 // interprets them, unoptimised, and so defines what they mean. The others open
-// only by name: "cpu:avx2" and the like are "cpu" with that instruction set.
+// only by name: "cpu:check" is the reference with a race checker, and
+// "cpu:avx2" and the like are "cpu" with that instruction set.
 //
 // Unlike other backends it imports the compiler, since it runs the IR itself.
 package cpu
@@ -82,7 +83,13 @@ func (*device) Wrap(mem []byte) backend.Buffer { return &buffer{mem: mem} }
 
 func (*device) AdoptBuffer(uintptr, int) (backend.Buffer, error) { return nil, errNoHandles }
 
-func (*device) NewStream() (backend.Stream, error) { return newStream(), nil }
+func (d *device) NewStream() (backend.Stream, error) {
+	s := newStream()
+	if d.engine.name == checker.name {
+		return checkedStream{s}, nil
+	}
+	return s, nil
+}
 
 func (*device) AdoptStream(uintptr) (backend.Stream, error) { return nil, errNoHandles }
 

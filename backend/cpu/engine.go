@@ -21,6 +21,10 @@ var interpreter = engine{"interpreter", func(_ context.Context, k *compiler.Kern
 	return &kernel{code: interp.New(k.Plain)}, nil
 }}
 
+var checker = engine{"race checker", func(_ context.Context, k *compiler.Kernel) (*kernel, error) {
+	return &kernel{code: interp.NewChecker(k.Plain, k.Position)}, nil
+}}
+
 func compiling(set jit.Set) engine {
 	return engine{string(set) + " JIT", func(ctx context.Context, k *compiler.Kernel) (*kernel, error) {
 		return withVariant(ctx, k, func(form *ir.Kernel) (exec.Code, error) { return jit.Compile(form, set) })
@@ -44,7 +48,7 @@ func models() []model {
 	} else {
 		fastest.engine = compiling(set)
 	}
-	all := []model{fastest, {id: "cpu:reference", engine: interpreter}}
+	all := []model{fastest, {id: "cpu:reference", engine: interpreter}, {id: "cpu:check", engine: checker, unlisted: true}}
 	for _, set := range jit.Sets {
 		all = append(all, model{id: "cpu:" + strings.ToLower(string(set)), engine: compiling(set), unlisted: true, absent: set.Check()})
 	}

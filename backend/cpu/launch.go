@@ -19,6 +19,7 @@ type launch struct {
 	kernel *kernel
 	code   exec.Code // the kernel's, or its variant's
 	record []byte    // the fault record
+	races  *sync.Map // the stream's
 	words  []uint64  // holds Block, aligned
 }
 
@@ -27,6 +28,7 @@ var launches = sync.Pool{New: func() any { return new(launch) }}
 func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 	l := launches.Get().(*launch)
 	l.kernel, l.Stop, l.Group = k.(*kernel), s.stop.Load(), args.Group
+	l.races = &s.races
 	for axis, groups := range args.Groups {
 		l.Grid[axis] = groups * args.Group[axis]
 	}
@@ -72,6 +74,9 @@ func (l *launch) report(fault exec.Fault) {
 	le := binary.LittleEndian
 	if le.Uint32(l.record[backend.FaultLaunch:]) != 0 {
 		return
+	}
+	if fault == exec.Raced {
+		l.races.Store(le.Uint32(l.Block[backend.BlockLaunch:]), l.Race)
 	}
 	le.PutUint32(l.record[backend.FaultLaunch:], le.Uint32(l.Block[backend.BlockLaunch:]))
 	le.PutUint32(l.record[backend.FaultKernel:], le.Uint32(l.Block[backend.BlockKernel:]))

@@ -15,8 +15,9 @@ type stream struct {
 	queue  []command
 	closed bool
 
-	stop atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
-	crew crew
+	stop  atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
+	crew  crew
+	races sync.Map // of *backend.RaceError, by the number of the launch
 }
 
 // A command is one piece of a stream's work.

@@ -84,6 +84,9 @@ type Kernel struct {
 	Plain     *ir.Kernel // for the reference interpreter
 	Optimized *ir.Kernel // for everything else
 	Variants  []Variant  // the fastest first; see [Module.AddGPUVariants]
+
+	// Position finds the source of a value.
+	Position func(token.Pos) backend.Position
 }
 
 // entries returns the module's entry points.
@@ -114,7 +117,7 @@ func (p *Package) Compile(ctx context.Context, names ...string) (*Module, error)
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
 		g.Go(func() error {
-			k := &Kernel{}
+			k := &Kernel{Position: p.front.Position}
 			m.Kernels[i], errs[i] = k, p.compile(ctx, name, func(stage string, form *ir.Kernel) {
 				if k.Optimized = form; stage == plainStage {
 					k.Plain = form

@@ -1,24 +1,15 @@
 package language
 
-import (
-	"slices"
-
-	"github.com/lockstep-go/lockstep/conformance/internal/check"
-)
+import "slices"
 
 var atomicCases = feature("atomics",
 	contendedCase[int32](), contendedCase[uint32](), contendedCase[int64](), contendedCase[uint64](), contendedCase[int](),
 	returnedCase[int32](), returnedCase[uint64](),
 	entry{"tickets", func(t trial) {
-		const n = 1000
-		counters, swapped := check.Alloc[int32](t.T, 3), check.Alloc[int32](t.T, n)
-		t.launch("tickets", grid(n), counters, yields(slices.Repeat([]int32{1}, n)...), swapped)
-		got := check.Download(t.T, counters)
-		check.Equal(t.T, "counters", got[:2], []int32{n, n * (n - 1) / 2})
-		// Each value that was swapped in came out once, or is still there.
-		values := append(check.Download(t.T, swapped), got[2])
-		slices.Sort(values)
-		check.Equal(t.T, "swapped values", values, tabulate(n+1, func(i int) int32 { return int32(i) }))
+		const n, groups = 1000, 25
+		ones := slices.Repeat([]int32{1}, n)
+		t.launch("tickets", grid(n).fixed(n/groups), yields[int32](n, n*(n-1)/2), yields(ones...),
+			yields(slices.Repeat([]int32{-1}, groups)...), yields(append([]int32{groups}, ones...)...))
 	}},
 )
 

@@ -62,8 +62,8 @@ func returned[T kernel.AtomicInteger](t kernel.Thread, in, cells []T, out [][2][
 
 // tickets uses values that depend on the schedule, for results that do not.
 //
-//lockstep:kernel
-func tickets(t kernel.Thread, counters []int32, taken, swapped []int32) {
+//lockstep:kernel group=40
+func tickets(t kernel.Thread, counters, taken, batons, swapped []int32) {
 	kernel.AtomicAdd(&taken[kernel.AtomicAdd(&counters[0], 1)], 1)
 	for old := int32(0); ; {
 		found := kernel.AtomicCompareAndSwap(&counters[1], old, old+int32(t.X()))
@@ -72,5 +72,11 @@ func tickets(t kernel.Thread, counters []int32, taken, swapped []int32) {
 		}
 		old = found
 	}
-	swapped[t.X()] = kernel.AtomicSwap(&counters[2], int32(t.X()+1))
+	// Each value that was swapped in comes out once, or is still there.
+	baton := &batons[t.GroupX()]
+	kernel.AtomicAdd(&swapped[kernel.AtomicSwap(baton, int32(t.X()+1))], 1)
+	t.Barrier()
+	if t.LocalX() == 0 {
+		kernel.AtomicAdd(&swapped[kernel.AtomicSwap(baton, -1)], 1)
+	}
 }

@@ -48,6 +48,11 @@ func (l *lowerer) declare(obj types.Object, v value) {
 		return
 	}
 	l.Pos = l.userPos(obj.Pos())
+	if t.kind == kindPointer && len(v.parts) > 0 {
+		if p := (place{ref: v.parts[partRef]}); p.knownIn(ir.Shared) && p.ref.Obj.Name == unnamedShared {
+			p.ref.Obj.Name = obj.Name()
+		}
+	}
 	l.frame.vars[obj] = &variable{place: l.spill(obj.Name(), t, v)}
 }
 

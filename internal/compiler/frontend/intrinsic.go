@@ -118,6 +118,9 @@ func (l *lowerer) subgroupOperation() {
 	l.collective(ir.Muster)
 }
 
+// unnamedShared names shared memory until a variable points to it.
+const unnamedShared = "shared"
+
 func (l *lowerer) shared(pointer *typ, pos token.Pos) value {
 	t := l.elem(pointer, pos)
 	switch {
@@ -127,7 +130,10 @@ func (l *lowerer) shared(pointer *typ, pos token.Pos) value {
 		l.refuse(pos, "shared memory cannot hold a %s; store indexes in place of pointers and slices", t)
 	}
 	l.collective(0)
-	o := &ir.Object{Space: ir.Shared, Name: "shared", Size: roundUp(t.size, 16), Offset: l.SharedBytes}
+	o := &ir.Object{Space: ir.Shared, Name: unnamedShared, Size: roundUp(t.size, 16), Offset: l.SharedBytes}
+	if t.kind == kindArray {
+		o.Stride = t.elem.size
+	}
 	l.SharedBytes += o.Size
 	return l.address(pointer, l.object(o, t))
 }

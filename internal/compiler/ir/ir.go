@@ -209,6 +209,8 @@ type Object struct {
 	// Size is in bytes; for a buffer it is that of one element. Shared objects
 	// are aligned to 16, and tables and private objects to 8.
 	Size int
+	// Stride is the size of an element, if a shared object is an array.
+	Stride int
 	// Index is a buffer's place among the entry point's pointers.
 	Index int
 	// Offset is where a buffer's two words stand in the argument block, or

@@ -24,6 +24,8 @@ type Launch struct {
 	Block   []byte
 	// Stop abandons the launch when set. Engines look at it in endless loops too.
 	Stop *atomic.Bool
+	// Race is the one field that an engine sets, before it returns [Raced].
+	Race *backend.RaceError
 }
 
 // Code is a kernel ready to run. It is safe for concurrent use.
@@ -42,6 +44,10 @@ type Fault uint64
 
 // NoFault is greater than every fault.
 const NoFault = ^Fault(0)
+
+// Raced is the fault of a launch in which the checker has found a race. No kernel
+// has its site.
+const Raced Fault = 1<<backend.SiteBits - 1
 
 // Fault returns the fault of the thread at pos, at an index into the kernel's sites.
 func (l *Launch) Fault(pos [3]int, site int) Fault {

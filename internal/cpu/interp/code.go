@@ -1,6 +1,6 @@
 // Package interp is the reference interpreter, which defines what a kernel
 // means. It runs one thread at a time, from barrier to barrier, and is plain
-// before it is fast.
+// before it is fast. The race checker runs on it too.
 //
 // Of this module, it imports only backend, ir, exec and kernel.
 package interp
@@ -27,6 +27,7 @@ type instruction struct {
 	*ir.Value
 	op        ir.Op
 	from, to  ir.Type
+	use       use // of an access that is watched
 	dst       int
 	src       [3]int
 	object    int   // index in the kernel's objects
@@ -34,6 +35,9 @@ type instruction struct {
 	receivers []int
 	next      *int
 }
+
+// watched replaces the op of an access that the checker does in the machine's place.
+const watched ir.Op = 0
 
 type assembler struct {
 	program

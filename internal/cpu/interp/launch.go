@@ -2,6 +2,7 @@ package interp
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -42,8 +43,10 @@ func position(n int, size [3]int) [3]int {
 	return [3]int{n % size[0], n / size[0] % size[1], n / size[0] / size[1]}
 }
 
-func (e *engine) Tasks(l *exec.Launch) int {
-	if e.kernel.UsesGroups {
+func (e *engine) Tasks(l *exec.Launch) int { return e.tasks(l) }
+
+func (p *program) tasks(l *exec.Launch) int {
+	if p.kernel.UsesGroups {
 		return volume(l.Grid) / volume(l.Group)
 	}
 	return (volume(l.Grid) + threadsPerTask - 1) / threadsPerTask
@@ -60,13 +63,7 @@ func (e *engine) Run(l *exec.Launch, lo, hi int) exec.Fault {
 	m.begin(l)
 	defer m.end()
 	for task := lo; task < hi && !l.Stop.Load(); task++ {
-		if e.kernel.UsesGroups {
-			m.runGroup(position(task, [3]int{l.Grid[0] / l.Group[0], l.Grid[1] / l.Group[1], l.Grid[2] / l.Group[2]}))
-			continue
-		}
-		for n := task * threadsPerTask; n < min((task+1)*threadsPerTask, volume(l.Grid)); n++ {
-			m.step(m.thread(0, position(n, l.Grid), [3]int{}))
-		}
+		m.runTask(task)
 	}
 	return m.fault
 }
@@ -106,14 +103,19 @@ func (p *program) newMachine() *machine {
 func (m *machine) begin(l *exec.Launch) {
 	m.launch, m.fault = l, exec.NoFault
 	for i, o := range m.kernel.Objects {
-		if o.Space != ir.Buffer {
-			continue
-		}
-		offset, n := ir.MemI64.Decode(l.Block[o.Offset:]), ir.MemI64.Decode(l.Block[o.Offset+8:])
-		if n > 0 {
-			m.objects[i] = unsafe.Slice((*byte)(unsafe.Add(l.Buffers[o.Index], offset)), int(n)*o.Size)
+		if o.Space == ir.Buffer {
+			m.objects[i] = bufferOf(l, o)
 		}
 	}
+}
+
+// bufferOf returns the memory of a buffer argument, or nil if it is empty.
+func bufferOf(l *exec.Launch, o *ir.Object) []byte {
+	offset, n := ir.MemI64.Decode(l.Block[o.Offset:]), ir.MemI64.Decode(l.Block[o.Offset+8:])
+	if n == 0 {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(l.Buffers[o.Index], offset)), int(n)*o.Size)
 }
 
 // end lets go of the launch's memory.
@@ -145,30 +147,58 @@ func (m *machine) step(t *thread) outcome {
 	return o
 }
 
-func (m *machine) runGroup(group [3]int) {
-	shape := m.launch.Group
-	for i := range volume(shape) {
-		local := position(i, shape)
-		global := [3]int{group[0]*shape[0] + local[0], group[1]*shape[1] + local[1], group[2]*shape[2] + local[2]}
-		if m.collective {
-			m.thread(i, global, local)
+// members yields the positions, in the grid and in the group, of a task's threads.
+func (m *machine) members(task int) iter.Seq2[[3]int, [3]int] {
+	return func(yield func(global, local [3]int) bool) {
+		grid, shape := m.launch.Grid, m.launch.Group
+		if !m.kernel.UsesGroups {
+			for n := task * threadsPerTask; n < min((task+1)*threadsPerTask, volume(grid)); n++ {
+				if !yield(position(n, grid), [3]int{}) {
+					return
+				}
+			}
+			return
+		}
+		group := position(task, [3]int{grid[0] / shape[0], grid[1] / shape[1], grid[2] / shape[2]})
+		for i := range volume(shape) {
+			local := position(i, shape)
+			if !yield([3]int{group[0]*shape[0] + local[0], group[1]*shape[1] + local[1], group[2]*shape[2] + local[2]}, local) {
+				return
+			}
+		}
+	}
+}
+
+func (m *machine) runTask(task int) {
+	n := 0
+	for global, local := range m.members(task) {
+		if t := m.thread(n, global, local); m.collective {
+			n++
 		} else {
-			m.step(m.thread(0, global, local))
+			m.step(t)
 		}
 	}
 	for all := m.collective; all; {
 		// Either all threads come to the same operation, or the group is done:
 		// they have all returned, or one has faulted.
-		threads := m.threads[:volume(shape)]
-		for _, t := range threads {
+		for _, t := range m.threads[:n] {
 			all = m.step(t) == waiting && all
 		}
-		if in := &m.code[max(threads[0].pc-1, 0)]; all && in.op != ir.Barrier {
-			for subgroup := range slices.Chunk(threads, kernel.SubgroupSize) {
-				exchange(in, subgroup)
-			}
+		if all {
+			m.collect(m.threads[:n])
 		}
 	}
+}
+
+// collect does the operation that a whole group is waiting at, and returns it.
+func (m *machine) collect(group []*thread) *instruction {
+	in := &m.code[group[0].pc-1]
+	if in.op != ir.Barrier {
+		for subgroup := range slices.Chunk(group, kernel.SubgroupSize) {
+			exchange(in, subgroup)
+		}
+	}
+	return in
 }
 
 // exchange does a Shuffle or Ballot.

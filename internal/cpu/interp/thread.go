@@ -19,10 +19,11 @@ type thread struct {
 type outcome uint8
 
 const (
-	returned outcome = iota
-	waiting          // at the collective operation before pc
-	faulted          // at the check before pc
-	stopped          // the launch is abandoned
+	returned  outcome = iota
+	waiting           // at the collective operation before pc
+	faulted           // at the check before pc
+	stopped           // the launch is abandoned
+	accessing         // at the watched access before pc
 )
 
 // run continues t as far as it can go alone.
@@ -64,6 +65,9 @@ func (m *machine) run(t *thread) outcome {
 		case op.IsCollective():
 			t.pc = pc
 			return waiting
+		case op == watched:
+			t.pc = pc
+			return accessing
 		case op == ir.Return:
 			return returned
 		default:
@@ -106,10 +110,10 @@ func update(in *instruction, p unsafe.Pointer, a, b uint64) uint64 {
 	for {
 		if in.to == ir.I32 {
 			old := atomic.LoadUint32((*uint32)(p))
-			if atomic.CompareAndSwapUint32((*uint32)(p), old, uint32(ir.Combine(in.op, in.to, uint64(old), a, b))) {
+			if atomic.CompareAndSwapUint32((*uint32)(p), old, uint32(ir.Combine(in.Op, in.to, uint64(old), a, b))) {
 				return uint64(old)
 			}
-		} else if old := atomic.LoadUint64((*uint64)(p)); atomic.CompareAndSwapUint64((*uint64)(p), old, ir.Combine(in.op, in.to, old, a, b)) {
+		} else if old := atomic.LoadUint64((*uint64)(p)); atomic.CompareAndSwapUint64((*uint64)(p), old, ir.Combine(in.Op, in.to, old, a, b)) {
 			return old
 		}
 	}

@@ -1,0 +1,204 @@
+package interp
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// A worker takes the tasks of a trial through their threads' accesses. To it,
+// the threads of a task without groups are a group that meets no barrier.
+type worker struct {
+	*machine
+	*trial
+	clock
+	shared []*page // by object
+
+	size     int   // of the task
+	runnable []int // its threads that have neither ended nor come to a collective operation
+	arrived  int   // those that have come to one
+	spin     spinTest
+}
+
+func (c *checker) newWorker() *worker {
+	w := &worker{machine: c.newMachine(), shared: make([]*page, len(c.kernel.Objects))}
+	for i, o := range c.kernel.Objects {
+		if o.Space == ir.Shared {
+			w.shared[i] = newPage(o.Size, grainOf(c.narrowest[i]))
+		}
+	}
+	return w
+}
+
+// hire returns the trial's nth worker.
+func (tr *trial) hire(n int) *worker {
+	w, _ := tr.checker.idle.Get().(*worker)
+	if w == nil {
+		w = tr.checker.newWorker()
+	}
+	w.begin(tr.checked)
+	w.trial, w.clock, w.runnable = tr, clock{several: stamp(n+1) * workerStamps}, w.runnable[:0]
+	return w
+}
+
+func (w *worker) dismiss() {
+	w.mu.Lock()
+	w.lowest = min(w.lowest, w.fault)
+	w.mu.Unlock()
+	idle := &w.checker.idle
+	w.end()
+	w.trial = nil
+	idle.Put(w)
+}
+
+// advance gives a turn to each runnable thread of w's task, taking a new task
+// if need be. It reports whether there may be more to do.
+func (w *worker) advance() bool {
+	if len(w.runnable) == 0 && !w.takeTask() {
+		return false
+	}
+	w.arrange(w.runnable)
+	held := w.runnable[:0]
+	for _, i := range w.runnable {
+		switch w.turn(w.threads[i], w.phase+stamp(i)) {
+		case stopped:
+			return false
+		case waiting:
+			w.arrived++
+		case accessing:
+			held = append(held, i)
+		case returned, faulted:
+		}
+	}
+	if w.runnable = held; w.arrived == w.size {
+		if in := w.collect(w.threads[:w.size]); in.op == ir.Barrier && in.Imm&ir.Fence != 0 {
+			w.tick(w.size)
+		}
+		w.release()
+	}
+	return true
+}
+
+func (w *worker) takeTask() bool {
+	task, ok := w.nextTask()
+	if !ok {
+		return false
+	}
+	w.size = 0
+	for global, local := range w.members(task) {
+		w.thread(w.size, global, local)
+		w.size++
+	}
+	for _, p := range w.shared {
+		if p != nil {
+			clear(p.cells)
+		}
+	}
+	w.tick(w.size)
+	w.start = w.phase
+	w.release()
+	return true
+}
+
+// release makes all threads runnable.
+func (w *worker) release() {
+	w.arrived = 0
+	for i := range w.size {
+		w.runnable = append(w.runnable, i)
+	}
+}
+
+// turn runs t as far as it can go alone, or until the schedule interrupts it
+// after an access.
+func (w *worker) turn(t *thread, me stamp) outcome {
+	fresh := t.pc == 0 || w.code[t.pc-1].op != watched
+	w.spin.accesses = 0
+	for {
+		if o := w.step(t); o != accessing {
+			return o
+		}
+		in := &w.code[t.pc-1]
+		if w.access(t, me, in); w.halted.Load() {
+			return stopped
+		}
+		if in.use == ordering && w.interrupts(fresh) {
+			return accessing
+		}
+	}
+}
+
+// access does what t has stopped at, unless that is a race.
+func (w *worker) access(t *thread, me stamp, in *instruction) {
+	r := t.registers
+	offset := int(r[in.src[0]])
+	p, at, grain, spot := w.shared[in.object], offset, 0, place{-1 - in.object, offset}
+	switch h := w.homes[in.object]; {
+	case p != nil:
+		grain = grainOf(w.checker.narrowest[in.object])
+	case h.span < 0:
+		r[in.dst] = in.Mem.Decode(w.objects[in.object][offset:])
+		return
+	default:
+		d := w.drafts[h.span]
+		spot = place{h.span, h.place + offset}
+		p, at, grain = d.page(spot.at/pageSize), spot.at%pageSize, d.grain
+	}
+
+	u, size := in.use, in.Mem.Size()
+	if spot.span >= 0 && w.spans[spot.span].printed {
+		u = commuting
+	}
+	for i := 0; i < size; i += 1 << grain {
+		history, met := &p.cells[(at+i)>>grain], unused
+		for done := false; !done; {
+			var next cell
+			old := history.Load()
+			next, met = cell(old).after(&w.clock, me, u)
+			done = next == cell(old) || history.CompareAndSwap(old, uint64(next))
+		}
+		if met == writing || met == ordering || w.sought != nil {
+			if w.notice(event{in, t.global, offset + i, place{spot.span, spot.at + i}, me, w.clock}, met); w.halted.Load() {
+				return
+			}
+		}
+	}
+
+	mem := p.data[at:]
+	changed := true
+	switch a, b := r[in.src[1]], r[in.src[2]]; in.Op {
+	case ir.Load:
+		r[in.dst], changed = in.Mem.Decode(mem), false
+	case ir.Store:
+		in.Mem.Encode(mem, a)
+	default:
+		r[in.dst] = update(in, unsafe.Pointer(&mem[0]), a, b)
+		changed = ir.Combine(in.Op, in.to, r[in.dst], a, b) != r[in.dst]
+	}
+	if w.order != interleaved && w.spin.repeats(t, changed) {
+		w.halt(&finding{event: event{in: in, thread: t.global, offset: offset}, endless: true})
+	}
+}
+
+// A spinTest tells when a thread that runs alone is back in a state that it has
+// been in, and so would never end.
+type spinTest struct {
+	accesses int // in this turn, since memory last changed
+	earlier  thread
+}
+
+func (s *spinTest) repeats(t *thread, changed bool) bool {
+	const every, within = 1 << 12, 64 // accesses; looking seldom keeps honest loops fast
+	if s.accesses++; changed {
+		s.accesses = 0
+	}
+	switch e := &s.earlier; {
+	case s.accesses < every || s.accesses%every > within:
+		return false
+	case s.accesses%every == 0:
+		e.pc, e.registers, e.private = t.pc, append(e.registers[:0], t.registers...), append(e.private[:0], t.private...)
+		return false
+	default:
+		return e.pc == t.pc && slices.Equal(e.registers, t.registers) && slices.Equal(e.private, t.private)
+	}
+}
