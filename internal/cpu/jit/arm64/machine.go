@@ -44,9 +44,6 @@ var allocatable = [...][]int32{
 	vectors: {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28},
 }
 
-// Name implements [emit.ISA].
-func (NEON) Name() string { return "NEON" }
-
 // VectorBytes implements [lir.Machine].
 func (NEON) VectorBytes() int { return vectorBytes }
 
@@ -66,7 +63,7 @@ func (NEON) Registers(c lir.Class) []int32 { return allocatable[c] }
 // Has implements [lir.Machine].
 func (NEON) Has(op lir.Op, t lir.Type) bool {
 	switch op {
-	case lir.Gather, lir.StoreMasked, ir.Popcount:
+	case lir.Gather, lir.Scatter, lir.StoreMasked, ir.Popcount:
 		return true
 	case lir.Permute, ir.MulHiU:
 		return !t.Wide()

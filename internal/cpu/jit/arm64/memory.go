@@ -100,10 +100,8 @@ func (a *assembler) transferAt(t transfer, r reg, in *lir.Instr) {
 func (a *assembler) access(in *lir.Instr) {
 	x, size := in.Args[2], in.Mem.Size()
 	switch {
-	case in.Op == lir.Gather:
-		a.gather(in)
-	case in.Op == lir.StoreMasked:
-		a.storeMasked(in)
+	case in.Op == lir.Gather || in.Op == lir.Scatter || in.Op == lir.StoreMasked:
+		a.laneByLane(in)
 	case in.Op == ir.Store && x.Type.IsScalar():
 		a.transferAt(storeOf(scalars, size), a.orZero(x, tmp0), in)
 	case in.Op == ir.Store:
@@ -146,16 +144,24 @@ func (a *assembler) read(in *lir.Instr) reg {
 	return d
 }
 
-// laneByLane loads or stores each lane of r in turn, at the address that
-// locate(i) puts into tmp2. The lanes outside the mask go to an idle part of the
-// frame instead, which takes no jump that could be mispredicted.
-func (a *assembler) laneByLane(op opcode, r reg, mask *lir.Instr, locate func(i int)) {
-	masked, size := !mask.Filled(-1), mask.Type.Bits()/8
+// laneByLane encodes a Gather, Scatter or StoreMasked, for which NEON has no
+// instruction. Lanes outside the mask go to an idle part of the frame instead
+// of their address, which takes no jump that could be mispredicted.
+func (a *assembler) laneByLane(in *lir.Instr) {
+	mask, size := in.Args[3], in.Mem.Size()
+	masked := !mask.Filled(-1)
 	if masked {
 		a.maskBits(tmp0, mask)
 		a.addInt(0, true, tmp3, frameReg, frame.Registers)
 	}
-	if op == vld1 {
+	locate := a.laneAddresses(in)
+	op, r := vld1, home(in, vtmp0)
+	if in.Op != lir.Gather {
+		op, r = vst1, a.inReg(in.Args[2], vtmp0)
+	} else {
+		if r == home(in.Args[1], vtmp1) {
+			r = vtmp0
+		}
 		a.put(vzeros, r, 0, 0) // or it would wait for r's old value
 	}
 	for i := range vectorBytes / size {
@@ -168,29 +174,26 @@ func (a *assembler) laneByLane(op opcode, r reg, mask *lir.Instr, locate func(i 
 		at := int64(i * size)
 		a.put(op.with(at>>3, 30, 1).with(at>>2, 12, 1).with(bit(size == 8), 10, 1), r, tmp2, 0)
 	}
+	if in.Op == lir.Gather {
+		a.define(in, r)
+	}
 }
 
-func (a *assembler) gather(in *lir.Instr) {
-	base, index, d := a.displaced(a.inReg(in.Args[0], tmp1), in.Imm), a.inReg(in.Args[1], vtmp2), home(in, vtmp0)
-	if d == index {
-		d = vtmp0
+// laneAddresses returns a function that puts the address of a lane into tmp2. It takes tmp1 and vtmp1.
+func (a *assembler) laneAddresses(in *lir.Instr) func(lane int) {
+	if in.Op == lir.StoreMasked {
+		at := a.address(in)
+		return func(lane int) { a.addInt(0, true, tmp2, at, int64(lane*in.Mem.Size())) }
 	}
-	a.laneByLane(vld1, d, in.Args[3], func(i int) {
-		if in.Type.Wide() {
-			a.getLane(tmp2, lir.V64, index, i)
+	base, index := a.displaced(a.inReg(in.Args[0], tmp1), in.Imm), a.inReg(in.Args[1], vtmp1)
+	return func(lane int) {
+		if in.Args[1].Type.Wide() {
+			a.getLane(tmp2, lir.V64, index, lane)
 		} else {
-			a.put(vsmov.lane(lir.V32, i), tmp2, index, 0)
+			a.put(vsmov.lane(lir.V32, lane), tmp2, index, 0)
 		}
 		a.addShifted(tmp2, base, tmp2, in.Shift)
-	})
-	a.define(in, d)
-}
-
-func (a *assembler) storeMasked(in *lir.Instr) {
-	at := a.address(in)
-	a.laneByLane(vst1, a.inReg(in.Args[2], vtmp2), in.Args[3], func(i int) {
-		a.addInt(0, true, tmp2, at, int64(i*in.Mem.Size()))
-	})
+	}
 }
 
 // atomic finds the old value in tmp0, since the result's register may still be needed as an operand.

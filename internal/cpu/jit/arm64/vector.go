@@ -63,7 +63,8 @@ var (
 	unaries = [256]pair{
 		ir.Not: bitwise(vnot), ir.Clz: {0x6ea04800}, ir.Sqrt: packed(0x6ea1f800),
 		ir.Floor: packed(0x4e219800), ir.Ceil: packed(0x4ea18800), ir.Trunc: packed(0x4ea19800), ir.RoundEven: packed(0x4e218800),
-		ir.SToFloat: packed(0x4e21d800), ir.FloatToS: packed(0x4ea1b800), lir.Truncate: packed(0x4ea1b800),
+		ir.SToFloat: packed(0x4e21d800), ir.UToFloat: packed(0x6e21d800),
+		ir.FloatToS: packed(0x4ea1b800), ir.FloatToU: packed(0x6ea1b800), lir.Truncate: packed(0x4ea1b800),
 	}
 	shiftsByConst = [...]opcode{ir.Shl: 0x4f005400, ir.ShrU: 0x6f000400, ir.ShrS: 0x4f000400}
 
