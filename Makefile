@@ -8,7 +8,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-fused race demo generate check-generated lint cross cross-quick clean
+.PHONY: build test test-fused race demo bench generate check-generated lint cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -33,6 +33,10 @@ race:
 # Blends a panorama on every device, compares the results and writes pictures to out/.
 demo:
 	$(GO) run -tags '$(TAGS)' ./examples/panorama -out out
+
+# Compares Lockstep with its peers, and names those that are missing. BENCH=-help lists the choices.
+bench:
+	$(GO) run -tags '$(TAGS)' ./bench $(BENCH)
 
 generate:
 	$(GO) generate ./...

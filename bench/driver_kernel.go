@@ -1,4 +1,4 @@
-package driver
+package main
 
 import "github.com/lockstep-go/lockstep/kernel"
 

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// stretch turns random words into the bits of floats between lo and hi.
+//
+//lockstep:kernel name=launchStretch
+func stretch(t kernel.Thread, words []uint32, lo, hi float32) {
+	words[t.X()] = math.Float32bits(lo + float32(words[t.X()])/(1<<32)*(hi-lo))
+}
+
+// solidify sets the top bit of each word whose low byte is not zero, and clears
+// it in the rest.
+//
+//lockstep:kernel name=launchSolidify
+func solidify(t kernel.Thread, words []uint32) {
+	w := words[t.X()]
+	words[t.X()] = w&^(1<<31) | min(w&0xff, 1)<<31
+}
+
+// agrees reports whether two words are the same or, as floats, differ by less
+// than tolerance: relatively above 1, and absolutely below.
+func agrees(a, b uint32, tolerance float32) bool {
+	x, y := math.Float32frombits(a), math.Float32frombits(b)
+	return a == b || kernel.Abs(x-y) < tolerance*max(1, kernel.Abs(x))
+}
+
+// A tally is what compare finds.
+type tally struct {
+	agreeing uint32 // counted, so that a comparison that did not run fails
+	last     uint32 // the highest index that disagrees
+}
+
+//lockstep:kernel name=launchCompare
+func compare(t kernel.Thread, total []tally, a, b []uint32, tolerance float32) {
+	var mine tally
+	for j := range wordsPerThread {
+		if i := t.X() + j*t.SizeX(); i < len(a) {
+			if agrees(a[i], b[i], tolerance) {
+				mine.agreeing++
+			} else {
+				mine.last = uint32(i)
+			}
+		}
+	}
+	kernel.AtomicAdd(&total[0].agreeing, mine.agreeing)
+	kernel.AtomicMax(&total[0].last, mine.last)
+}
+
+const wordsPerThread = 16

@@ -1,0 +1,183 @@
+// Bench compares Lockstep with its peers, and prints the tables of
+// docs/performance.md, which describes the method.
+//
+//	go run -tags cuda,opencl ./bench [flags] [table ...]
+//
+// It fails if a result is wrong or a run fails, but not if a peer is missing or a
+// ratio falls short.
+//
+// Of this module, it imports only what users can.
+package main
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/bench/peers"
+)
+
+type table struct {
+	name, title string
+	print       func(*bench, context.Context)
+}
+
+var tables = []table{
+	{"cuda", "Kernels through CUDA", (*bench).cudaKernels},
+	{"opencl", "Kernels on the GPU through OpenCL", (*bench).openCLKernels},
+	{"bandwidth", "Element-wise bandwidth through CUDA", (*bench).bandwidth},
+	{"cub", "Sums, scans and sorting through CUDA", (*bench).cub},
+	{"cublas", "The matrix product through CUDA", (*bench).cuBLAS},
+	{"driver", "Launches and transfers through CUDA", (*bench).driverCosts},
+	{"cpu", "Kernels on the CPU", (*bench).cpuKernels},
+	{"openblas", "The matrix product on the CPU", (*bench).openBLAS},
+	{"scaling", "Scaling on the CPU", (*bench).scaling},
+	{"small", "Small launches on the CPU", (*bench).smallLaunches},
+	{"startup", "Start-up", (*bench).startup},
+}
+
+// A bench is one run of the command.
+type bench struct {
+	report
+	rounds             int
+	filter             *regexp.Regexp
+	gpuSizes, cpuSizes sizes
+	hostClock          clock
+	toolkit            peers.Toolkit
+	openBLASPath       string
+
+	cpu     *lockstep.Stream
+	devices []*lockstep.Device // that tables have opened
+}
+
+func main() {
+	if err := run(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	if device := os.Getenv(warmVariable); device != "" {
+		return warmLibraries(ctx, device)
+	}
+	b := &bench{report: report{out: os.Stdout}, gpuSizes: gpuSizes, cpuSizes: cpuSizes, hostClock: hostClock(wallTime)}
+	cache, _ := os.UserCacheDir() // without one, the working directory will do
+	flag.IntVar(&b.rounds, "rounds", 15, "how many turns each side takes")
+	flag.StringVar(&b.toolkit.Dir, "peers", filepath.Join(cache, "lockstep-bench"), "the `folder` that keeps what nvcc builds")
+	flag.StringVar(&b.toolkit.Arch, "arch", "native", "the `GPU` that nvcc builds for, such as sm_90")
+	flag.StringVar(&b.openBLASPath, "openblas", "libopenblas.so.0", "OpenBLAS's shared `library`")
+	filter := flag.String("run", "", "run only the rows whose names match this `regexp`, in either case")
+	cpu := flag.String("cpu", "cpu", "the CPU `device`, such as cpu:avx2")
+	cpuTime := flag.Bool("cputime", false, "time the CPU by the processor time used, for one core of a busy machine")
+	onlyBuild := flag.Bool("build", false, "only build the CUDA peers, for a machine that will be given their folder")
+	flag.Usage = usage
+	flag.Parse()
+
+	if *onlyBuild {
+		return b.toolkit.BuildAll(ctx)
+	}
+	if *cpuTime {
+		b.hostClock = hostClock(processTime)
+	}
+	if b.rounds < 1 {
+		return errors.New("-rounds must be at least 1")
+	}
+	var err error
+	if b.filter, err = regexp.Compile("(?i)" + *filter); err != nil {
+		return err
+	}
+	dev, err := lockstep.Open(*cpu)
+	if err != nil {
+		return err
+	}
+	defer dev.Close()
+	b.cpu = dev.Stream()
+	return b.print(ctx, flag.Args())
+}
+
+func usage() {
+	out := flag.CommandLine.Output()
+	fmt.Fprintln(out, "Usage: bench [flags] [table ...]\n\nTables, by default all:")
+	for _, t := range tables {
+		fmt.Fprintf(out, "  %-10s %s\n", t.name, t.title)
+	}
+	fmt.Fprintln(out, "\nFlags:")
+	flag.PrintDefaults()
+}
+
+// print prints the named tables, or all.
+func (b *bench) print(ctx context.Context, names []string) error {
+	var chosen []table
+	for _, name := range names {
+		i := slices.IndexFunc(tables, func(t table) bool { return t.name == name })
+		if i < 0 {
+			return fmt.Errorf("there is no table %q; -help lists them", name)
+		}
+		chosen = append(chosen, tables[i])
+	}
+	if chosen == nil {
+		chosen = tables
+	}
+	for _, t := range chosen {
+		b.paragraph("### %s", t.title)
+		t.print(b, ctx)
+	}
+	b.summary()
+
+	var errs []error
+	for _, dev := range b.devices {
+		errs = append(errs, dev.Close())
+	}
+	if b.failures > 0 {
+		errs = append(errs, fmt.Errorf("rows that failed: %d", b.failures))
+	}
+	return errors.Join(errs...)
+}
+
+// open returns the named device, opening it if no table has yet.
+func (b *bench) open(name string) (*lockstep.Device, error) {
+	for _, dev := range b.devices {
+		if id := dev.Info().ID; id == name || id == name+":0" {
+			return dev, nil
+		}
+	}
+	dev, err := lockstep.Open(name)
+	if err == nil {
+		b.devices = append(b.devices, dev)
+	}
+	return dev, err
+}
+
+// openCL opens the first OpenCL device of a kind whose driver's name has the given part.
+func (b *bench) openCL(kind backend.DeviceKind, driver string) (*lockstep.Device, error) {
+	var others []string
+	for _, info := range lockstep.Devices() {
+		if !strings.HasPrefix(info.ID, "opencl:") {
+			continue
+		}
+		if info.Kind == kind && strings.Contains(info.Driver, driver) {
+			return b.open(info.ID)
+		}
+		others = append(others, fmt.Sprintf("a %s with %s", info.Kind, info.Driver))
+	}
+	if others == nil {
+		return b.open("opencl") // for the reason
+	}
+	return nil, fmt.Errorf("OpenCL has only %s", strings.Join(others, ", and "))
+}
+
+func describe(dev *lockstep.Device) string {
+	info := dev.Info()
+	return fmt.Sprintf("%s, %d units, %s", info.Name, info.Units, info.Driver)
+}

@@ -1,0 +1,222 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/bench/kernels"
+	"github.com/lockstep-go/lockstep/bench/peers"
+	"github.com/lockstep-go/lockstep/bench/plain"
+	"github.com/lockstep-go/lockstep/kernel/vec"
+	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
+)
+
+// sizes says how much work there is. All are multiples of 256, as the twins need.
+type sizes struct {
+	vector, bytes, bodies int
+	width, height         int // of pictures and fields
+	fractal               [2]int
+	tiled                 int // the side of the tiled product's matrices
+	long, matrix          int // for the libraries
+}
+
+var (
+	gpuSizes = sizes{vector: 1 << 26, bytes: 1 << 28, bodies: 1 << 16, width: 8192, height: 8192,
+		fractal: [2]int{4096, 3072}, tiled: 2048, long: 1 << 28, matrix: 4096}
+	cpuSizes = sizes{vector: 1 << 22, bytes: 1 << 24, bodies: 1 << 12, width: 4096, height: 2048,
+		fractal: [2]int{1024, 768}, tiled: 512, matrix: 1024}
+)
+
+// rounding covers what another order or fusion does to floats of about 1.
+var rounding = slack{tolerance: 1e-4}
+
+func twelve(z sizes) []*workload {
+	return []*workload{
+		saxpy(z.vector), mandelbrot(z.fractal[0], z.fractal[1]),
+		halving(z.width, z.height), doubling(z.width/2, z.height/2), merge(z.width, z.height),
+		stencil(z.width, z.height), blur(z.width, z.height), transpose(z.width, z.height),
+		tiledProduct(z.tiled), nBody(z.bodies), blackScholes(z.vector), histogram(z.bytes),
+	}
+}
+
+func saxpy(n int) *workload {
+	const a = float32(1.1)
+	k := &workload{name: "saxpy", size: power(n), defaultSlack: rounding}
+	x, y := input[float32](k, n, between(-1, 1)), updated[float32](k, n, between(-1, 1))
+	k.ours = func(p *place) error { return kernels.Saxpy(p.stream, lockstep.Grid(n), a, x.on(p), y.on(p)) }
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "saxpy", t.Line(n), a, x.on(p), y.on(p))
+	}
+	k.plain = func(p *place) { plain.Saxpy(a, x.in(p), y.in(p)) }
+	return k
+}
+
+func mandelbrot(w, h int) *workload {
+	const limit = 256
+	// Near the set's edge, one rounding can change a count by any amount.
+	k := &workload{name: "Mandelbrot", size: by(w, h), defaultSlack: slack{outliers: 0.01}}
+	steps := output[int32](k, w*h)
+	k.ours = func(p *place) error { return kernels.Mandelbrot(p.stream, lockstep.Grid(w, h), steps.on(p), limit) }
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "mandelbrot", t.Plane(w, h), steps.on(p), w, h, limit)
+	}
+	k.plain = func(p *place) { plain.Mandelbrot(steps.in(p), w, h, limit) }
+	return k
+}
+
+func halving(w, h int) *workload {
+	k := &workload{name: "RGBA halving", size: by(w, h)}
+	dst, src := output[imaging.RGBA](k, w*h/4), input[imaging.RGBA](k, w*h, randomBits)
+	k.ours = func(p *place) error { return kernels.Halve(p.stream, lockstep.Grid(w/2, h/2), dst.on(p), src.on(p), w) }
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "halve", t.Plane(w/2, h/2), dst.on(p), src.on(p), w)
+	}
+	k.plain = func(p *place) { plain.Halve(dst.in(p), src.in(p), w) }
+	return k
+}
+
+func doubling(w, h int) *workload {
+	k := &workload{name: "RGB210 doubling", size: by(w, h)}
+	dst, src := output[imaging.RGB210](k, 4*w*h), input[imaging.RGB210](k, w*h, mostlySolid)
+	k.ours = func(p *place) error {
+		return kernels.Double(p.stream, lockstep.Grid(2*w, 2*h), dst.on(p), src.on(p), w, h)
+	}
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "twice", t.Plane(2*w, 2*h), dst.on(p), src.on(p), w, h)
+	}
+	k.plain = func(p *place) { plain.Double(dst.in(p), src.in(p), w, h) }
+	return k
+}
+
+// mostlySolid makes RGB210 pixels of which 1 in 256 is void, as in random RGBA.
+// With half of them void, plain Go would lose to its mispredicted branches.
+func mostlySolid(s *lockstep.Stream, words *lockstep.Buffer[uint32], seed uint64) error {
+	if err := randomBits(s, words, seed); err != nil {
+		return err
+	}
+	return launchSolidify(s, lockstep.Grid(words.Len()), words)
+}
+
+// merge lays a picture across the seam of a panorama that is half as wide again.
+func merge(w, h int) *workload {
+	const top = 3
+	round, left := w+w/2, w+5
+	k := &workload{name: "wrapping merge", size: by(w, h)}
+	pano, src := updated[imaging.RGBA](k, round*(h+2*top), randomBits), input[imaging.RGBA](k, w*h, randomBits)
+	k.ours = func(p *place) error {
+		return kernels.Merge(p.stream, lockstep.Grid(w, h), pano.on(p), src.on(p), round, left, top)
+	}
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "merge", t.Plane(w, h), pano.on(p), src.on(p), w, round, left, top)
+	}
+	k.plain = func(p *place) { plain.Merge(pano.in(p), src.in(p), w, round, left, top) }
+	return k
+}
+
+func stencil(w, h int) *workload {
+	k := &workload{name: "5-point stencil", size: by(w, h)}
+	dst, src := output[float32](k, w*h), input[float32](k, w*h, between(0, 1))
+	k.ours = func(p *place) error {
+		return kernels.Stencil(p.stream, lockstep.Grid(w, h), dst.on(p), src.on(p), w, h)
+	}
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "stencil", t.Plane(w, h), dst.on(p), src.on(p), w, h)
+	}
+	k.plain = func(p *place) { plain.Stencil(dst.in(p), src.in(p), w, h) }
+	return k
+}
+
+func blur(w, h int) *workload {
+	const taps = 9
+	k := &workload{name: "separable blur", size: by(w, h), defaultSlack: rounding}
+	dst, half := output[float32](k, w*h), output[float32](k, w*h)
+	src, weights := input[float32](k, w*h, between(0, 1)), input[float32](k, taps, between(0, 2.0/taps))
+	k.ours = func(p *place) error {
+		return errors.Join(
+			kernels.BlurRows(p.stream, lockstep.Grid(w, h), half.on(p), src.on(p), weights.on(p), w),
+			kernels.BlurColumns(p.stream, lockstep.Grid(w, h), dst.on(p), half.on(p), weights.on(p), w, h))
+	}
+	k.twin = func(p *place, t *peers.Twins) error {
+		return errors.Join(
+			t.Launch(p.stream, "blur_rows", t.Plane(w, h), half.on(p), src.on(p), weights.on(p), taps, w),
+			t.Launch(p.stream, "blur_columns", t.Plane(w, h), dst.on(p), half.on(p), weights.on(p), taps, w, h))
+	}
+	k.plain = func(p *place) {
+		plain.BlurRows(half.in(p), src.in(p), weights.in(p), w)
+		plain.BlurColumns(dst.in(p), half.in(p), weights.in(p), w, h)
+	}
+	return k
+}
+
+func transpose(w, h int) *workload {
+	k := &workload{name: "transpose", size: by(w, h)}
+	dst, src := output[float32](k, w*h), input[float32](k, w*h, between(0, 1))
+	k.ours = func(p *place) error {
+		return kernels.Transpose(p.stream, lockstep.Grid(w, h), dst.on(p), src.on(p), w, h)
+	}
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "transpose", lockstep.Grid(w, h).Group(16, 16), dst.on(p), src.on(p), w, h)
+	}
+	k.plain = func(p *place) { plain.Transpose(dst.in(p), src.in(p), w, h) }
+	return k
+}
+
+func tiledProduct(n int) *workload {
+	k := &workload{name: "tiled product", size: by(n, n), plainSlack: rounding}
+	c, a, b := matrices(k, n)
+	grid := lockstep.Grid(n, n).Group(kernels.Tile, kernels.Tile)
+	k.ours = func(p *place) error { return kernels.TiledProduct(p.stream, grid, c.on(p), a.on(p), b.on(p), n) }
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "tiled_product", grid, c.on(p), a.on(p), b.on(p), n)
+	}
+	k.plain = func(p *place) { plain.TiledProduct(c.in(p), a.in(p), b.in(p), n) }
+	return k
+}
+
+func matrices(k *workload, n int) (product, a, b array[float32]) {
+	return output[float32](k, n*n), input[float32](k, n*n, between(-1, 1)), input[float32](k, n*n, between(-1, 1))
+}
+
+func nBody(n int) *workload {
+	// A pull is a long sum of large terms that mostly cancel.
+	k := &workload{name: "n-body", size: fmt.Sprint(n), defaultSlack: slack{tolerance: 1e-3, outliers: 0.01}}
+	pulls, bodies := output[vec.Vec3[float32]](k, n), input[kernels.Body](k, n, between(0, 10))
+	k.ours = func(p *place) error { return kernels.NBody(p.stream, lockstep.Grid(n), pulls.on(p), bodies.on(p)) }
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "n_body", lockstep.Grid(n).Group(128), pulls.on(p), bodies.on(p), n)
+	}
+	k.plain = func(p *place) { plain.NBody(pulls.in(p), bodies.in(p)) }
+	return k
+}
+
+// blackScholes has each side use its own exponential and logarithm.
+func blackScholes(n int) *workload {
+	const rate, volatility = float32(0.02), float32(0.3)
+	k := &workload{name: "Black-Scholes", size: power(n), twinSlack: rounding, defaultSlack: rounding, plainSlack: rounding}
+	call, put := output[float32](k, n), output[float32](k, n)
+	spot, strike := input[float32](k, n, between(5, 30)), input[float32](k, n, between(1, 100))
+	years := input[float32](k, n, between(0.25, 10))
+	k.ours = func(p *place) error {
+		return kernels.BlackScholes(p.stream, lockstep.Grid(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
+	}
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "black_scholes", t.Line(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
+	}
+	k.plain = func(p *place) {
+		plain.BlackScholes(call.in(p), put.in(p), spot.in(p), strike.in(p), years.in(p), rate, volatility)
+	}
+	return k
+}
+
+func histogram(n int) *workload {
+	k := &workload{name: "histogram", size: power(n)}
+	bins, data := updated[uint32](k, kernels.Bins, randomBits), input[uint8](k, n, randomBits)
+	grid := lockstep.Grid(n / kernels.BytesPerThread).Group(kernels.Bins)
+	k.ours = func(p *place) error { return kernels.Histogram(p.stream, grid, bins.on(p), data.on(p)) }
+	k.twin = func(p *place, t *peers.Twins) error {
+		return t.Launch(p.stream, "histogram", grid, bins.on(p), data.on(p), n)
+	}
+	k.plain = func(p *place) { plain.Histogram(bins.in(p), data.in(p)) }
+	return k
+}
