@@ -204,8 +204,8 @@ func _[F Float]() {
 // launchFactor queues the kernel factor on a stream.
 //
 // factor replaces the lower triangle of a block by its Cholesky factor, with a
-// thread for each row. The first pivot of all that is not positive and finite
-// leaves its position, counted from 1, in failed.
+// thread for each row. It takes the block transposed. The first pivot of all that
+// is not positive and finite leaves its position, counted from 1, in failed.
 func launchFactor[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, failed *lockstep.Buffer[int], offset int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)

@@ -106,7 +106,7 @@ func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi int, failed *lockste
 	case !j.OK():
 	case hi-lo <= panel:
 		corner := l.block(lo, hi, lo, hi)
-		j.Note(launchFactor(j.Stream, lockstep.Grid(panel), l.data, corner.layout, failed, lo))
+		j.Note(launchFactor(j.Stream, lockstep.Grid(panel), l.data, corner.T().layout, failed, lo))
 		solvePanel(j, l.block(hi, n, lo, hi).T(), corner)
 	default:
 		mid := lo + middle(hi-lo)
