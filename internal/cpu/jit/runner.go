@@ -20,7 +20,7 @@ const ration = 1 << 20
 // code needs to know nothing of how a group leaves.
 type runner struct {
 	*program
-	frames          []*frame.Header // one for each batch of a task
+	frames          []*frame.Header // one for each batch of a group, or one for all
 	exit            *frame.Header   // resumes in Go
 	shared, private []byte
 
@@ -29,7 +29,10 @@ type runner struct {
 }
 
 func newRunner(p *program) *runner {
-	n, privateSize := p.Batches(), (p.kernel.PrivateBytes+7)&^7*p.Lanes
+	n, privateSize := 1, (p.kernel.PrivateBytes+7)&^7*p.Lanes
+	if p.kernel.UsesGroups {
+		n = p.Batches()
+	}
 	r := &runner{program: p, shared: padded(p.kernel.SharedBytes), private: padded(n * privateSize)}
 	stride := p.frameSize | frame.Align // odd in cache lines, so that the frames spread over the cache
 	mem := padded((n + 1) * stride)

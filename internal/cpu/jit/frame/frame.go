@@ -39,7 +39,7 @@ type Header struct {
 	// counts the tasks to run, less those of any row that has been started.
 	Task, Tasks [3]int64
 	Left        int64
-	// Batch is the batch's number in its group.
+	// Batch is the batch's number in its task.
 	Batch int64
 
 	// The addresses of the argument block, of the list of buffers, and of the

@@ -2,6 +2,7 @@ package lir
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -53,7 +54,11 @@ func (b *Builder) add(in Instr, to *Block) *Instr {
 
 // Emit appends an instruction like in, and returns it or its equivalent.
 func (b *Builder) Emit(in Instr) *Instr {
+	if in.Op == ir.Load || in.Op == LoadSplat {
+		return b.load(in)
+	}
 	if !isPure(in.Op) {
+		b.changed = b.NumInstrs
 		return b.add(in, b.at)
 	}
 	if simpler := b.simplify(&in); simpler != nil {
@@ -73,6 +78,15 @@ func (b *Builder) Emit(in Instr) *Instr {
 	added := b.add(in, b.home(latest))
 	b.known[k] = added
 	return added
+}
+
+// load appends a load, unless the block has just made the same one.
+func (b *Builder) load(in Instr) *Instr {
+	k := in.key()
+	if same := b.known[k]; same == nil || same.Block != b.at || same.ID < b.changed {
+		b.known[k] = b.add(in, b.at)
+	}
+	return b.known[k]
 }
 
 // home returns the block for a pure instruction whose operands are known by
@@ -135,6 +149,14 @@ func (b *Builder) Int(t Type, n int64) *Instr {
 	return in
 }
 
+// Float returns the vector with x in every lane.
+func (b *Builder) Float(t Type, x float64) *Instr {
+	if t.Wide() {
+		return b.Int(t, int64(math.Float64bits(x)))
+	}
+	return b.Int(t, int64(math.Float32bits(float32(x))))
+}
+
 // Lanes returns the vector or mask constant whose ith lane is lane(i).
 func (b *Builder) Lanes(t Type, lane func(i int) int64) *Instr {
 	data := make([]byte, 0, 64)
@@ -168,6 +190,9 @@ func (b *Builder) Access(op Op, t Type, mem ir.Mem, at Address, operands ...*Ins
 		if shift := int64(at.Shift) + x.Args[1].Imm&63; shift <= 3 {
 			at.Index, at.Shift = x.Args[0], uint8(shift)
 		}
+	}
+	if x := at.Index; x != nil && x.Op == ir.Add && x.Type == I64 && x.Args[1].IsConst() {
+		at.Index, at.Disp = x.Args[0], at.Disp+x.Args[1].Imm<<at.Shift
 	}
 	if x := at.Index; x != nil && x.Op == ir.Add && x.Type == I64 && !b.inLoop(at.Base) && at.Base != b.frame {
 		// The part of a sum that the loop does not change joins the base, ahead of the loop.

@@ -24,6 +24,7 @@ type Builder struct {
 	known   map[key]*Instr
 	ints    map[intKey]*Instr
 	vectors map[vectorKey]*Instr
+	changed int // the ID of the last instruction that may have changed memory
 	guarded bool
 }
 

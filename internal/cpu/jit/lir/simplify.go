@@ -43,6 +43,8 @@ func (b *Builder) simplify(in *Instr) *Instr {
 		return b.Int(in.Type, x.Imm)
 	case in.Op == ir.Select:
 		return b.simplifySelect(in)
+	case in.Op == ir.FMul && y == b.Float(in.Type, 2):
+		return b.Op(ir.FAdd, x, x)
 	case in.Op == ir.Narrow && halves(x, y):
 		return x.Args[0]
 	case in.Op == Shuffle && in.Args[2] == b.Lanes(V32, func(i int) int64 { return int64(i) }):

@@ -18,12 +18,16 @@ func (g *gen) atomic(v *ir.Value) *value {
 	if v.Op == ir.AtomicCAS {
 		second = g.reader(2, g.operand(v, 2))
 	}
-	one := func(lane *lir.Instr) *lir.Instr { return g.update(v.Op, p, address(lane), first(lane), second(lane)) }
-	if !g.used[v.ID] {
-		g.eachLane(func(lane *lir.Instr) { one(lane) })
-		return nil
+	if g.used[v.ID] {
+		return g.pack(v.Type, g.collect(p.vectorType(), func(lane *lir.Instr) *lir.Instr {
+			return g.update(v.Op, p, address(lane), first(lane), second(lane))
+		}))
 	}
-	return g.pack(v.Type, g.collect(p.vectorType(), one))
+	g.eachLane(func(lane *lir.Instr) func() {
+		at, x, y := address(lane), first(lane), second(lane)
+		return func() { g.update(v.Op, p, at, x, y) }
+	})
+	return nil
 }
 
 // reduce combines the active lanes of x into a scalar.

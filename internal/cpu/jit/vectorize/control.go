@@ -83,7 +83,8 @@ func (g *gen) open(receivers []*ir.Value) *scope {
 }
 
 // jump sends the active lanes, of which there may be none if unsure, to v's target.
-func (g *gen) jump(v *ir.Value, unsure bool) {
+// Among holds in them, and in no lane that waits there already.
+func (g *gen) jump(v *ir.Value, unsure bool, among *value) {
 	depth := 0 // lanes that return need not be counted
 	if v.Target != nil {
 		if depth = g.depths[v.Target.ID]; v.Op == ir.Continue {
@@ -93,7 +94,7 @@ func (g *gen) jump(v *ir.Value, unsure bool) {
 		for i, to := range v.Receivers() {
 			x := g.value(v.Args[i]).within(g.ranges.Of(to))
 			if old != nil {
-				x = g.blend(g.mask, x, old.values[i], g.ranges.Of(to))
+				x = g.blend(among, x, old.values[i], g.ranges.Of(to))
 			}
 			p.values = append(p.values, x)
 		}
@@ -245,29 +246,36 @@ func (g *gen) branch(cond *value, then, otherwise arm) {
 	}
 }
 
+// maxBare is the most values that lanes take along on a jump that is made without a test.
+const maxBare = 2
+
+// isBare reports whether an arm of an If only jumps, and costs less than a
+// test to skip it, which the processor would often get wrong.
+func isBare(v *ir.Value, r ir.Region) bool {
+	return len(r) == 1 && (r[0].Target == v || r[0].Op != ir.Unreachable && len(r[0].Args) <= maxBare)
+}
+
 // diverge generates an If whose lanes may go both ways.
 func (g *gen) diverge(v *ir.Value, cond *value) {
-	// An arm that only hands over results costs less than a test to skip it.
-	isBare := func(r ir.Region) bool { return len(r) == 1 && r[0].Target == v }
 	then, otherwise := v.Body, v.Else
-	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(then) {
+	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(v, then) && then[0].Target == v {
 		then, otherwise, cond = otherwise, then, g.not(cond)
 	}
 	all, depth := g.mask, len(g.scopes)
 	g.open(nil).leaks = true
 	cond = g.force(cond)
 	g.mask = g.logic(ir.And, all, cond)
-	if !isBare(then) {
+	if !isBare(v, then) {
 		g.yieldUnless(g.anyActive(g.mask), g.armHeat(v, then) == g.heat(), g.with(depth, &party{mask: all}))
 	}
 	g.state = g.with(depth, &party{mask: g.logic(ir.And, all, g.not(cond)), unsure: true})
-	if isBare(then) {
-		g.jump(then[0], true)
+	if isBare(v, then) {
+		g.jump(then[0], true, all)
 	} else {
 		g.region(then)
 	}
-	if p := g.close(isBare(otherwise) && !g.scopes[depth-1].leaks); p != nil && p.unsure {
-		g.jump(otherwise[0], true)
+	if p := g.close(isBare(v, otherwise) && otherwise[0].Target == v && !g.scopes[depth-1].leaks); p != nil && p.unsure {
+		g.jump(otherwise[0], true, g.mask)
 	} else if p != nil {
 		g.region(otherwise)
 	}

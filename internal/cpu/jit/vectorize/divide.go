@@ -139,7 +139,7 @@ func (g *gen) floatQuotient(signed bool, x, y *value) *value {
 	if x.typ == ir.I32 && isSmall(x) && (signed || x.natural()) {
 		t, excess = ir.F32, 0x1p-22
 	}
-	reciprocal := g.float(ir.FDiv, g.repeated(t, g.number(vectorType(t), 1+excess)), g.convert(toFloat, t, y))
+	reciprocal := g.float(ir.FDiv, g.repeated(t, g.b.Float(vectorType(t), 1+excess)), g.convert(toFloat, t, y))
 	q := g.float(ir.FMul, g.convert(toFloat, t, x), reciprocal)
 	if x.typ == ir.I32 {
 		return g.pack(ir.I32, g.truncated(q))

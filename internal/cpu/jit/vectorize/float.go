@@ -8,14 +8,6 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// number returns the vector with a float in every lane.
-func (g *gen) number(t lir.Type, x float64) *lir.Instr {
-	if t.Wide() {
-		return g.b.Int(t, int64(math.Float64bits(x)))
-	}
-	return g.b.Int(t, int64(math.Float32bits(float32(x))))
-}
-
 // float returns an operation on floats. Uniform ones go through it like the
 // rest, and since their vectors are all the same, so are the instructions.
 func (g *gen) float(op ir.Op, args ...*value) *value {
@@ -116,7 +108,7 @@ func (g *gen) toFloat(signed bool, t ir.Type, x *value) []*lir.Instr {
 	case x.typ == ir.I32 && t == ir.F32: // both halves convert exactly, and their sum rounds once
 		return apply(g.vectors(x), func(v *lir.Instr) *lir.Instr {
 			high, low := b.Op(ir.SToFloat, b.OpInt(ir.ShrU, v, 16)), b.Op(ir.SToFloat, b.OpInt(ir.And, v, 0xffff))
-			return b.Op(ir.FMA, high, g.number(lir.V32, 1<<16), low)
+			return b.Op(ir.FMA, high, b.Float(lir.V32, 1<<16), low)
 		})
 	case x.typ == ir.I32:
 		x = g.extend(ir.ZExt, x)
@@ -130,7 +122,7 @@ func (g *gen) toFloat(signed bool, t ir.Type, x *value) []*lir.Instr {
 		case g.machine.Has(op, lir.V64):
 			return b.Op(op, v)
 		case exact:
-			return b.Op(ir.FSub, b.Op(ir.Or, v, g.number(lir.V64, 1<<52)), g.number(lir.V64, 1<<52))
+			return b.Op(ir.FSub, b.Op(ir.Or, v, b.Float(lir.V64, 1<<52)), b.Float(lir.V64, 1<<52))
 		default:
 			return g.longToDouble(signed, v)
 		}
@@ -158,9 +150,9 @@ func (g *gen) longToDouble(signed bool, x *lir.Instr) *lir.Instr {
 	if signed {
 		power += 0x1p63 // flips the upper half's sign bit, which makes it unsigned
 	}
-	high := b.Op(ir.Xor, b.OpInt(ir.ShrU, x, 32), g.number(lir.V64, power))
-	low := b.Op(ir.Or, b.OpInt(ir.And, x, math.MaxUint32), g.number(lir.V64, 0x1p52))
-	return b.Op(ir.FAdd, b.Op(ir.FSub, high, g.number(lir.V64, power+0x1p52)), low)
+	high := b.Op(ir.Xor, b.OpInt(ir.ShrU, x, 32), b.Float(lir.V64, power))
+	low := b.Op(ir.Or, b.OpInt(ir.And, x, math.MaxUint32), b.Float(lir.V64, 0x1p52))
+	return b.Op(ir.FAdd, b.Op(ir.FSub, high, b.Float(lir.V64, power+0x1p52)), low)
 }
 
 // integral truncates float64 lanes to integers, if those have fewer than 51 bits.
@@ -168,7 +160,7 @@ func (g *gen) integral(x *lir.Instr) *lir.Instr {
 	if g.machine.Has(lir.Truncate, lir.V64) {
 		return g.b.Op(lir.Truncate, x)
 	}
-	shift := g.number(lir.V64, 0x1.8p52)
+	shift := g.b.Float(lir.V64, 0x1.8p52)
 	return g.b.Op(ir.Sub, g.b.Op(ir.FAdd, g.b.Op(ir.Trunc, x), shift), shift)
 }
 
@@ -176,7 +168,7 @@ func (g *gen) integral(x *lir.Instr) *lir.Instr {
 func (g *gen) fromFloat(signed bool, t ir.Type, x *value) *value {
 	b := g.b
 	if t == ir.I64 && signed && !x.same && g.speculating && g.clean { // Go's int is mostly small
-		limit := g.repeated(x.typ, g.number(vectorType(x.typ), math.MaxInt32))
+		limit := g.repeated(x.typ, b.Float(vectorType(x.typ), math.MaxInt32))
 		if g.assume(g.everywhere(g.float(ir.FLt, g.float(ir.FAbs, x), limit))) {
 			return g.extended(t, g.truncated(x))
 		}
@@ -208,7 +200,7 @@ func (g *gen) singleToUnsigned(x *lir.Instr) *lir.Instr {
 	if g.machine.Has(ir.FloatToU, lir.V32) {
 		return g.b.Op(ir.FloatToU, x)
 	}
-	b, zero, half := g.b, g.b.Int(lir.V32, 0), g.number(lir.V32, 1<<31)
+	b, zero, half := g.b, g.b.Int(lir.V32, 0), g.b.Float(lir.V32, 1<<31)
 	upper := b.OpInt(ir.Xor, b.Op(ir.FloatToS, b.Op(ir.FSub, x, half)), math.MinInt32)
 	return b.Select(b.Op(ir.FLe, half, x), upper, b.Select(b.Op(ir.FLt, zero, x), b.Op(lir.Truncate, x), zero))
 }
@@ -228,15 +220,15 @@ func (g *gen) doubleToLong(signed bool, t ir.Type, x *lir.Instr) *lir.Instr {
 	b, whole := g.b, g.b.Op(ir.Trunc, x)
 	n := g.integral(x)
 	if t == ir.I64 {
-		high := b.Op(ir.Floor, b.Op(ir.FMul, whole, g.number(lir.V64, 0x1p-32)))
-		low := b.Op(ir.FMA, high, g.number(lir.V64, -0x1p32), whole)
+		high := b.Op(ir.Floor, b.Op(ir.FMul, whole, b.Float(lir.V64, 0x1p-32)))
+		low := b.Op(ir.FMA, high, b.Float(lir.V64, -0x1p32), whole)
 		n = b.Op(ir.Add, b.OpInt(ir.Shl, g.integral(high), 32), g.integral(low))
 	}
 	least, most, above := int64(0), int64(t.Mask()), math.Ldexp(1, t.Bits())
 	if signed {
 		least, most, above = analysis.Full(t).Lo, analysis.Full(t).Hi, above/2
 	}
-	n = b.Select(b.Op(ir.FLe, g.number(lir.V64, above), x), b.Int(lir.V64, most), n)
-	n = b.Select(b.Op(ir.FLe, x, g.number(lir.V64, float64(least))), b.Int(lir.V64, least), n)
+	n = b.Select(b.Op(ir.FLe, b.Float(lir.V64, above), x), b.Int(lir.V64, most), n)
+	n = b.Select(b.Op(ir.FLe, x, b.Float(lir.V64, float64(least))), b.Int(lir.V64, least), n)
 	return b.Select(b.Op(ir.FEq, x, x), n, b.Int(lir.V64, 0))
 }

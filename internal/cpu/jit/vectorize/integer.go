@@ -120,22 +120,26 @@ func (g *gen) sum(op ir.Op, x, y *value) *value {
 	case x.form == linear && y.form == linear:
 		return g.line(x.typ, root, bias, func(lane int) int64 { return x.step(lane) + sign*y.step(lane) })
 	}
-	switch reach := analysis.Arithmetic(op, ir.I64, x.extent(), y.extent()); {
+	reach, flat := analysis.Arithmetic(op, ir.I64, x.extent(), y.extent()), x.plane.plus(sign, y)
+	if flat == nil {
+		flat = y.plane.times(g.b, sign).plus(1, x)
+	}
+	switch {
 	case y.isUniform():
-		return scaledValue(root, bias, x.scale, x.vectors, reach)
+		return scaledValue(root, bias, x.scale, x.vectors, reach, flat)
 	case x.isUniform():
-		return scaledValue(root, bias, sign*y.scale, y.vectors, reach)
+		return scaledValue(root, bias, sign*y.scale, y.vectors, reach, flat)
 	case reach.Within(int32Range):
-		return scaledValue(root, bias, 1, g.zip(op, g.spread(x), g.spread(y)), reach)
+		return scaledValue(root, bias, 1, g.zip(op, g.spread(x), g.spread(y)), reach, flat)
 	default:
 		return nil
 	}
 }
 
-func scaledValue(root *lir.Instr, bias, scale int64, vectors []*lir.Instr, reach analysis.Range) *value {
+func scaledValue(root *lir.Instr, bias, scale int64, vectors []*lir.Instr, reach analysis.Range, flat *plane) *value {
 	return &value{
 		typ: ir.I64, form: scaled, bounds: analysis.Full(ir.I64),
-		root: root, bias: bias, scale: scale, vectors: vectors, reach: reach,
+		root: root, bias: bias, scale: scale, vectors: vectors, reach: reach, plane: flat,
 	}
 }
 
@@ -151,7 +155,7 @@ func (g *gen) multiple(x *value, n int64) *value {
 		return nil
 	default:
 		reach := analysis.Arithmetic(ir.Mul, ir.I64, x.reach, analysis.Range{Lo: n, Hi: n})
-		return scaledValue(root, x.bias*n, x.scale*n, x.vectors, reach)
+		return scaledValue(root, x.bias*n, x.scale*n, x.vectors, reach, x.plane.times(g.b, n))
 	}
 }
 
@@ -162,7 +166,8 @@ func (g *gen) strided(x, y *value) *value {
 		return nil
 	}
 	reach := analysis.Arithmetic(ir.Mul, ir.I64, x.extent(), y.bounds)
-	return scaledValue(g.b.Op(ir.Mul, g.scalar(x), g.scalar(y)), 0, 1, g.zip(ir.Mul, g.spread(x), g.low(y)), reach)
+	flat := &plane{g.scalar(y), x.steps, make([]int64, g.Lanes)}
+	return scaledValue(g.b.Op(ir.Mul, g.scalar(x), g.scalar(y)), 0, 1, g.zip(ir.Mul, g.spread(x), g.low(y)), reach, flat)
 }
 
 // assumeWithin returns a linear x, known to lie in r if that can be assumed.

@@ -40,41 +40,72 @@ func (g *gen) reader(row int, v *value) func(lane *lir.Instr) *lir.Instr {
 	t := vectors[0].Type
 	return func(lane *lir.Instr) *lir.Instr {
 		x := g.b.Access(ir.Load, t.Scalar(), memOf(t), g.scratchLane(row, t, lane))
-		if x.Type != scalarType(v.typ) {
-			x = g.b.Convert(ir.SExt, lir.I64, x)
+		switch {
+		case x.Type == scalarType(v.typ):
+			return x
+		case v.natural():
+			return g.b.Convert(ir.ZExt, lir.I64, x)
+		default:
+			return g.b.Convert(ir.SExt, lir.I64, x)
 		}
-		return x
 	}
 }
 
-// maxUnrolled is the size of kernel above which work on single lanes always stays in loops.
-const maxUnrolled = 2000
+const (
+	// maxUnrolled is how many lanes' work a version of a kernel spells out. More
+	// would only push code out of the processor's caches.
+	maxUnrolled = 256
+	// handful is how many lanes read their operands before any of them writes.
+	// A load may have to wait until all earlier stores know their addresses.
+	handful = 4
+)
 
 // unrolls reports whether eachLane passes constants.
 func (g *gen) unrolls() bool {
-	return g.allOn() && g.heat() == lir.Hot && g.k.NumValues() <= maxUnrolled
+	return g.allOn() && g.heat() == lir.Hot && g.unrolled+g.Lanes <= maxUnrolled
 }
 
-// eachLane generates body for each active lane, in order.
-func (g *gen) eachLane(body func(lane *lir.Instr)) {
+// eachLane generates something for each active lane, in order. It has two
+// parts: read fetches the operands from scratch, and returns the rest.
+func (g *gen) eachLane(read func(lane *lir.Instr) (write func())) {
 	b := g.b
-	if g.unrolls() {
-		for lane := range g.Lanes {
-			body(b.Int(lir.I64, int64(lane)))
+	some := func(first *lir.Instr) {
+		var writes [handful]func()
+		for i := range writes {
+			writes[i] = read(b.OpInt(ir.Add, first, int64(i)))
 		}
-		return
+		for _, write := range writes {
+			write()
+		}
 	}
-	active := g.active(g.mask)
-	b.Loop()
-	left := b.Carry(lir.I64, active)
-	body(b.Op(lir.Ctz, left))
-	left = b.Op(ir.And, left, b.OpInt(ir.Add, left, -1))
-	g.repeatIf(b.OpInt(ir.Ne, left, 0), left)
+	switch {
+	case g.unrolls():
+		for lane := 0; lane < g.Lanes; lane += handful {
+			some(b.Int(lir.I64, int64(lane)))
+		}
+		g.unrolled += g.Lanes
+	case g.allOn() && g.heat() == lir.Hot && g.k.NumValues() <= Huge:
+		b.Loop()
+		lane := b.Carry(lir.I64, b.Int(lir.I64, 0))
+		some(lane)
+		lane = b.OpInt(ir.Add, lane, handful)
+		g.repeatIf(b.OpInt(ir.LtS, lane, int64(g.Lanes)), lane)
+	default:
+		active := g.active(g.mask)
+		b.Loop()
+		left := b.Carry(lir.I64, active)
+		read(b.Op(lir.Ctz, left))()
+		left = b.Op(ir.And, left, b.OpInt(ir.Add, left, -1))
+		g.repeatIf(b.OpInt(ir.Ne, left, 0), left)
+	}
 }
 
 // collect returns the vectors of type t that hold f of each active lane.
 func (g *gen) collect(t lir.Type, f func(lane *lir.Instr) *lir.Instr) []*lir.Instr {
-	g.eachLane(func(lane *lir.Instr) { g.b.Store(memOf(t), g.scratchLane(resultRow, t, lane), f(lane)) })
+	g.eachLane(func(lane *lir.Instr) func() {
+		x := f(lane)
+		return func() { g.b.Store(memOf(t), g.scratchLane(resultRow, t, lane), x) }
+	})
 	return g.each(t, func(i int) *lir.Instr {
 		return g.b.Access(ir.Load, t, memOf(t), g.scratch(resultRow).Plus(int64(i*g.machine.VectorBytes())))
 	})

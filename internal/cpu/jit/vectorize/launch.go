@@ -12,13 +12,14 @@ import (
 // grid, x fastest.
 //
 // If the kernel uses groups, a task is a group. Its batches hold consecutive
-// threads, x fastest, and take turns from one barrier to the next. Otherwise a
-// task is one batch, whose threads are consecutive along an axis.
+// threads, x fastest, and take turns from one barrier to the next. Otherwise
+// the threads of a batch are consecutive along an axis, and a task is one batch,
+// or several along x that lie one below the other and run in that order.
 type Layout struct {
 	// Lanes is the size of a batch: a power of two that fills whole vectors of
 	// 32-bit lanes. It is 32 if the kernel uses subgroups.
 	Lanes int
-	// Task is the size of a task. Without groups it is Lanes along one axis.
+	// Task is the size of a task.
 	Task [3]int
 }
 
@@ -66,8 +67,11 @@ func (g *gen) tasks() {
 	b.Loop()
 	x := b.Carry(lir.I64, first)
 	g.setField(frame.Task, x)
-	g.task([3]*lir.Instr{x, y, z})
-	b.Emit(lir.Instr{Op: lir.Poll})
+	if at := [3]*lir.Instr{x, y, z}; g.k.UsesGroups || g.Batches() == 1 {
+		g.task(at, g.fixedField(frame.Batch))
+	} else {
+		g.stack(at)
+	}
 	x = b.OpInt(ir.Add, x, 1)
 	g.repeatIf(b.Op(ir.LtS, x, end), x)
 
@@ -78,6 +82,18 @@ func (g *gen) tasks() {
 	g.setField(frame.Task+16, b.Op(ir.Add, g.field(frame.Task+16), b.Convert(ir.ZExt, lir.I64, wraps)))
 	g.repeatIf(b.Op(ir.Ne, g.field(frame.Left), zero))
 	b.Return()
+}
+
+// stack generates a loop over the batches of a task that is no group.
+func (g *gen) stack(at [3]*lir.Instr) {
+	b, height := g.b, int64(g.Task[1])
+	rows := g.by(ir.MinS, b.Op(ir.Sub, g.argument(ir.MemI64, backend.BlockGrid+8), b.OpInt(ir.Mul, at[1], height)), height)
+	b.Loop()
+	batch := b.Carry(lir.I64, b.Int(lir.I64, 0))
+	g.setField(frame.Batch, batch)
+	g.task(at, batch)
+	batch = b.OpInt(ir.Add, batch, 1)
+	g.repeatIf(b.Op(ir.LtS, batch, rows), batch)
 }
 
 // repeatIf ends the innermost loop with a test for another round.
@@ -91,9 +107,9 @@ func (g *gen) repeatIf(cond *lir.Instr, next ...*lir.Instr) {
 }
 
 // task generates one batch's part in the task at a position.
-func (g *gen) task(at [3]*lir.Instr) {
+func (g *gen) task(at [3]*lir.Instr, batch *lir.Instr) {
 	b := g.b
-	threads := g.coordinates(at)
+	threads := g.coordinates(at, batch)
 	whole := b.Op(ir.LeS, b.Int(lir.I64, int64(g.Lanes)), threads)
 	alive := func() *lir.Instr {
 		return b.Op(ir.ShrU, b.Int(lir.I64, -1), b.Op(ir.Sub, b.Int(lir.I64, 64), g.by(ir.MinS, threads, int64(g.Lanes))))
@@ -113,6 +129,7 @@ func (g *gen) task(at [3]*lir.Instr) {
 	if g.k.UsesGroups {
 		g.wait(0)
 	}
+	b.Emit(lir.Instr{Op: lir.Poll})
 }
 
 // Huge is the number of values above which more code, such as a second version,
@@ -123,7 +140,7 @@ const Huge = 20_000
 // blocks in which it ends.
 func (g *gen) version(speculating bool, alive *lir.Instr) []*lir.Block {
 	g.setField(frame.Alive, alive)
-	g.speculating, g.plans = speculating, map[*ir.Value]*plan{}
+	g.speculating, g.plans, g.unrolled = speculating, map[*ir.Value]*plan{}, 0
 	g.mask, g.state = g.yes, state{intact: alive == g.allLanes(), clean: true}
 	end, start := g.open(nil), g.b.Here()
 	g.region(g.k.Body)
@@ -136,9 +153,9 @@ func (g *gen) version(speculating bool, alive *lir.Instr) []*lir.Block {
 
 // coordinates sets g.coords. It returns the number of threads in the batch, or
 // some greater number if that is all its lanes.
-func (g *gen) coordinates(task [3]*lir.Instr) *lir.Instr {
+func (g *gen) coordinates(task [3]*lir.Instr, number *lir.Instr) *lir.Instr {
 	b := g.b
-	batch := g.uniform(ir.I64, g.fixedField(frame.Batch)).within(analysis.Range{Hi: int64(g.Batches() - 1)})
+	batch := g.uniform(ir.I64, number).within(analysis.Range{Hi: int64(g.Batches() - 1)})
 	index, threads := g.lanes(1), b.Int(lir.I64, int64(g.Lanes))
 	if g.Batches() > 1 {
 		index = g.lanesOf(batch)
@@ -164,7 +181,7 @@ func (g *gen) coordinates(task [3]*lir.Instr) *lir.Instr {
 		local[axis] = local[axis].within(analysis.Range{Hi: int64(n - 1)})
 		group[axis] = g.uniform(ir.I64, task[axis])
 		global[axis] = g.integer(ir.Add, g.integer(ir.Mul, group[axis], size[axis]), local[axis])
-		if !g.k.UsesGroups && n > 1 {
+		if !g.k.UsesGroups && !local[axis].isUniform() {
 			threads = b.Op(ir.Sub, g.argument(ir.MemI64, backend.BlockGrid+8*int64(axis)), g.scalar(global[axis]))
 		}
 	}

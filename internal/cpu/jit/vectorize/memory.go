@@ -1,7 +1,9 @@
 package vectorize
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -53,19 +55,48 @@ func (p place) base() lir.Address {
 // vectorType returns the type of the vectors that p holds.
 func (p place) vectorType() lir.Type { return vectorType(p.mem.Type()) }
 
-// stride returns the distance from each lane's element up to the next, or zero if there is no such thing.
-func (p place) stride() int64 {
-	for lane, step := range p.offset.steps {
-		if step != int64(lane)*p.offset.steps[1] {
+// steps returns how far each lane lies past the start of its row, or nil if
+// that is not constant or the lanes of some vector lie in different rows.
+func (g *gen) steps(p place) []int64 {
+	flat := p.offset.plane
+	if flat == nil {
+		return p.offset.steps
+	}
+	for rows := range slices.Chunk(flat.rows, g.perVector(p.vectorType())) {
+		if slices.Min(rows) != slices.Max(rows) {
+			return nil
+		}
+	}
+	return flat.steps
+}
+
+// row returns the address from which the steps of the ith vector count.
+func (g *gen) row(p place, i int) lir.Address {
+	at := p.base()
+	if flat := p.offset.plane; flat != nil {
+		at.Base = g.b.Op(ir.Add, at.Base, g.b.OpInt(ir.Mul, flat.pitch, flat.rows[i*g.perVector(p.vectorType())]))
+	}
+	return at
+}
+
+// stride returns the distance from each element up to the next in its vector, or zero if there is no such thing.
+func (g *gen) stride(p place) int64 {
+	steps := g.steps(p)
+	if steps == nil {
+		return 0
+	}
+	stride, n := steps[1]-steps[0], g.perVector(p.vectorType())
+	for lane, step := range steps {
+		if lane%n > 0 && step != steps[lane-1]+stride {
 			return 0
 		}
 	}
-	return p.offset.step(1)
+	return stride
 }
 
-// vector returns the address of the ith vector of a contiguous place.
+// vector returns the address of the first element of the ith vector, in a place that has a stride.
 func (g *gen) vector(p place, i int) lir.Address {
-	return p.base().Plus(int64(i * g.perVector(p.vectorType()) * p.mem.Size()))
+	return g.row(p, i).Plus(g.steps(p)[i*g.perVector(p.vectorType())])
 }
 
 // indexed returns an address and vectors of 32-bit lanes that index it, or no
@@ -103,7 +134,9 @@ func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
 	at, vectors := g.indexed(p)
 	offset := p.offset
 	if vectors != nil {
-		offset = g.extended(ir.I64, vectors)
+		if offset = g.extended(ir.I64, vectors); p.offset.form != packed && p.offset.extent().Lo >= 0 {
+			offset = offset.within(analysis.Range{Hi: math.MaxInt32})
+		}
 	}
 	index := g.reader(0, offset)
 	return func(lane *lir.Instr) lir.Address {
@@ -120,18 +153,15 @@ func (g *gen) load(p place) *value {
 	case p.offset.isUniform():
 		return g.uniform(t, g.b.Access(ir.Load, scalarType(t), p.mem, p.base()))
 	}
-	windows, size := g.windows(p)
+	windows := g.windows(p)
 	if windows == nil {
 		return g.pack(t, g.gather(p))
 	}
 	read := func() []*lir.Instr {
-		return g.each(p.vectorType(), func(i int) *lir.Instr { return g.readWindow(p, windows[i]) })
+		return g.each(p.vectorType(), func(i int) *lir.Instr { return g.readWindow(p, g.row(p, i), windows[i]) })
 	}
-	if p.object.Space != ir.Buffer || g.allOn() && size == p.offset.span()+int64(p.mem.Size()) {
-		return g.pack(t, read())
-	}
-	inside := g.below(g.scalar(p.offset), size-1, g.b.OpInt(ir.Mul, g.length(p.object), int64(p.object.Size)))
-	if g.mask.is(1) && g.assume(inside) {
+	inside := g.readable(p, windows)
+	if inside.Is(1) || g.mask.is(1) && g.assume(inside) {
 		return g.pack(t, read())
 	}
 	return g.pack(t, g.either(inside, read, func() []*lir.Instr { return g.gather(p) }))
@@ -146,7 +176,7 @@ func (g *gen) gather(p place) []*lir.Instr {
 		return vectors
 	}
 	t, whole := p.vectorType(), p.mem.Size() >= 4
-	if p.stride() == int64(p.mem.Size()) && g.machine.Has(lir.LoadMasked, t) {
+	if g.stride(p) == int64(p.mem.Size()) && g.machine.Has(lir.LoadMasked, t) {
 		masks := g.activeMasks(t)
 		return g.each(t, func(i int) *lir.Instr { return g.b.Access(lir.LoadMasked, t, p.mem, g.vector(p, i), nil, masks[i]) })
 	}
@@ -170,7 +200,7 @@ func (g *gen) store(p place, x *value) {
 	switch g.flush(); {
 	case p.offset.isUniform() && x.isUniform():
 		g.b.Store(p.mem, p.base(), g.scalar(x))
-	case p.stride() == int64(p.mem.Size()):
+	case g.stride(p) == int64(p.mem.Size()):
 		g.storeContiguous(p, x)
 	default:
 		g.scatter(p, x)
@@ -191,7 +221,10 @@ func (g *gen) scatter(p place, x *value) {
 		}
 	}
 	address, element := g.addresses(p), g.reader(1, x)
-	g.eachLane(func(lane *lir.Instr) { g.b.Store(p.mem, address(lane), element(lane)) })
+	g.eachLane(func(lane *lir.Instr) func() {
+		at, x := address(lane), element(lane)
+		return func() { g.b.Store(p.mem, at, x) }
+	})
 }
 
 // storeWhole stores vectors side by side.
@@ -204,14 +237,16 @@ func (g *gen) storeWhole(p place, xs []*lir.Instr) {
 func (g *gen) storeContiguous(p place, x *value) {
 	b, space, t, xs := g.b, p.object.Space, p.vectorType(), g.vectors(x)
 	// No other goroutine sees shared or private memory, so old values can be written back.
+	blends := space != ir.Buffer && p.offset.form == linear && p.offset.span() < frame.Pad
 	blend := func(mask *value) {
-		old := g.each(t, func(i int) *lir.Instr { return b.Access(ir.Load, t, p.mem, g.vector(p, i)) })
-		g.storeWhole(p, g.selectLanes(mask, xs, old))
+		for i, m := range g.masksFor(t, g.vectors(mask)) {
+			b.Store(p.mem, g.vector(p, i), b.Select(m, xs[i], b.Access(ir.Load, t, p.mem, g.vector(p, i))))
+		}
 	}
 	cheapMasks := g.machine.Has(lir.LoadMasked, t)
 	some := func() {
 		switch {
-		case space == ir.Shared:
+		case blends:
 			blend(g.activeLanes())
 		case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, t) || cheapMasks:
 			for i, mask := range g.activeMasks(t) {
@@ -221,10 +256,12 @@ func (g *gen) storeContiguous(p place, x *value) {
 			g.scatter(p, x)
 		}
 	}
+	// Where all lanes have one index, a dead one's private element is its own to spoil.
+	own := blends && space == ir.Private && p.offset.span() == int64((g.Lanes-1)*p.mem.Size())
 	switch {
-	case g.allOn() || space == ir.Private && g.mask.is(1):
+	case g.allOn() || own && g.mask.is(1):
 		g.storeWhole(p, xs)
-	case space == ir.Private || space == ir.Shared && g.intact:
+	case own || blends && g.intact:
 		blend(g.mask)
 	case g.intact && cheapMasks:
 		some()

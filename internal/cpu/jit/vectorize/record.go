@@ -20,15 +20,14 @@ const maxFields = 8
 
 // putOff takes on a store, if it may be a field of a record.
 func (g *gen) putOff(p place, x *value) bool {
-	stride, size := p.stride(), int64(p.mem.Size())
+	stride, size := g.stride(p), int64(p.mem.Size())
 	if !g.allOn() || stride <= size || stride%size != 0 || stride > maxFields*size || size < 4 && 4%stride != 0 {
 		return false
 	}
 	if len(g.fields) > 0 {
 		first := g.fields[0]
 		repeats := slices.ContainsFunc(g.fields, func(f field) bool { return f.offset.bias == p.offset.bias })
-		if repeats || first.object != p.object || first.offset.root != p.offset.root || first.stride() != stride ||
-			first.mem.Size() != p.mem.Size() {
+		if repeats || first.object != p.object || first.mem.Size() != p.mem.Size() || !parallel(first.offset, p.offset) {
 			g.flush()
 		}
 	}
@@ -37,6 +36,15 @@ func (g *gen) putOff(p place, x *value) bool {
 		g.flush()
 	}
 	return true
+}
+
+// parallel reports whether two offsets that have a stride differ in their bias alone.
+func parallel(x, y *value) bool {
+	p, q := x.plane, y.plane
+	if p == nil || q == nil {
+		return x.root == y.root && p == q && slices.Equal(x.steps, y.steps)
+	}
+	return x.root == y.root && p.pitch == q.pitch && slices.Equal(p.rows, q.rows) && slices.Equal(p.steps, q.steps)
 }
 
 // flush makes the stores that were put off. It must come before anything that
@@ -48,7 +56,7 @@ func (g *gen) flush() {
 	}
 	sorted := slices.SortedFunc(slices.Values(fields), func(a, b field) int { return int(a.offset.bias - b.offset.bias) })
 	first, size := sorted[0], int64(fields[0].mem.Size())
-	whole := int64(len(fields))*size == first.stride()
+	whole := int64(len(fields))*size == g.stride(first.place)
 	for i, f := range sorted {
 		whole = whole && f.offset.bias-first.offset.bias == int64(i)*size
 	}
@@ -71,7 +79,7 @@ func (g *gen) storeWords(fields []field) {
 	for i, f := range fields {
 		word = g.integer(ir.Or, word, g.integerBy(ir.Shl, g.integerBy(ir.And, f.x, 1<<width-1), int64(i)*width))
 	}
-	if p.mem = ir.MemI32; p.stride() == 2 {
+	if p.mem = ir.MemI32; g.stride(p) == 2 {
 		p.mem = ir.MemU16
 	}
 	g.storeWhole(p, g.vectors(word))
@@ -81,18 +89,16 @@ func (g *gen) storeWords(fields []field) {
 func (g *gen) interleave(fields []field) {
 	p, n := fields[0].place, len(fields)
 	words, perVector := p.mem.Size()/4, g.perVector(p.vectorType())
-	var vectors []*lir.Instr
 	for i := range g.Lanes / perVector {
 		sources := make([]*lir.Instr, n)
 		for j, f := range fields {
 			sources[j] = g.vectors(f.x)[i]
 		}
 		for part := range n {
-			vectors = append(vectors, g.pick(sources, func(word int) int {
+			g.b.Store(p.mem, g.vector(p, i).Plus(int64(part*g.machine.VectorBytes())), g.pick(sources, func(word int) int {
 				element := part*perVector + word/words
 				return (element%n*perVector+element/n)*words + word%words
 			}))
 		}
 	}
-	g.storeWhole(p, vectors)
 }

@@ -24,6 +24,7 @@ type value struct {
 	same    bool // of a float: all lanes are equal, and so are the vectors
 	scale   int64
 	reach   analysis.Range // of scale*vectors
+	plane   *plane         // scale*vectors in other words, if they are known
 
 	all, none *lir.Instr
 	build     func() []*lir.Instr
@@ -48,6 +49,37 @@ const (
 	// and in no active lane if none does.
 	deferred
 )
+
+// A plane is pitch*rows[lane] + steps[lane]. It is what y*w + x adds to its
+// root in a batch that has several rows, and lets each row be accessed whole.
+type plane struct {
+	pitch       *lir.Instr
+	rows, steps []int64 // the least row is 0
+}
+
+// plus returns p with a multiple of a linear value's steps added, or nil if p is.
+func (p *plane) plus(sign int64, y *value) *plane {
+	if p == nil || y.form != linear {
+		return nil
+	}
+	q := &plane{p.pitch, p.rows, slices.Clone(p.steps)}
+	for lane := range q.steps {
+		q.steps[lane] += sign * y.step(lane)
+	}
+	return q
+}
+
+// times returns a multiple of p, or nil if p is.
+func (p *plane) times(b *lir.Builder, n int64) *plane {
+	if p == nil {
+		return nil
+	}
+	q := &plane{b.OpInt(ir.Mul, p.pitch, n), p.rows, slices.Clone(p.steps)}
+	for lane := range q.steps {
+		q.steps[lane] *= n
+	}
+	return q
+}
 
 // maxStep bounds steps and scales, so that their sums and products cannot overflow.
 const maxStep = 1 << 28

@@ -52,6 +52,7 @@ type gen struct {
 	nest        nest
 	scopes      []*scope
 	faults      int // how many places can fault, so far
+	unrolled    int // lanes whose work has been spelled out
 	fields      []field
 	mask        *value // the lanes that control flow has led here, faulted or not
 	state
@@ -91,7 +92,7 @@ func (g *gen) region(r ir.Region) {
 		}
 		switch {
 		case v.Op.IsJump():
-			g.jump(v, false)
+			g.jump(v, false, g.mask)
 		case v.Construct != nil:
 			if !g.construct(v) {
 				return

@@ -12,45 +12,77 @@ import (
 // A window is a stretch of memory that holds the elements of one vector.
 // Loading it whole and shuffling is much faster than a gather.
 type window struct {
-	start   int64   // from the place's base
-	offsets []int64 // by lane, from the start
-	vectors int     // that cover it, or zero if the elements lie side by side, in order
+	start, end int64   // from the start of the vector's row
+	offsets    []int64 // by lane, from the start
+	vectors    int     // that cover it, or zero if one load gives the elements
 }
 
 // maxWindow is the most vectors that are worth loading to fill one.
 const maxWindow = 4
 
-// windows returns the windows of a place and how far they reach past its base,
-// or nil if its elements are too far apart.
-func (g *gen) windows(p place) (windows []window, reach int64) {
-	if !p.offset.isSloped() {
-		return nil, 0
-	}
+// windows returns the windows of a place, or nil if its elements are too far apart.
+func (g *gen) windows(p place) (windows []window) {
 	size, vectorBytes := int64(p.mem.Size()), int64(g.machine.VectorBytes())
-	for steps := range slices.Chunk(p.offset.steps, g.perVector(p.vectorType())) {
-		w := window{start: slices.Min(steps)}
-		length := slices.Max(steps) - w.start + size
+	// The fields of a record, or a[2*i] and a[2*i+1], share their loads if these start with the record.
+	var before int64
+	if stride := g.stride(p); stride > size {
+		before = (p.offset.bias%stride + stride) % stride &^ (size - 1)
+	}
+	for steps := range slices.Chunk(g.steps(p), g.perVector(p.vectorType())) {
+		w := window{start: slices.Min(steps) - before, end: slices.Max(steps) + size}
+		together := size >= 4 && w.end-w.start == size
 		for lane, step := range steps {
-			if w.offsets = append(w.offsets, step-w.start); step-w.start != int64(lane)*size {
-				w.vectors = int((length + vectorBytes - 1) / vectorBytes)
+			if w.offsets = append(w.offsets, step-w.start); step-w.start != int64(lane)*size && !together {
+				w.vectors = int((w.end - w.start + vectorBytes - 1) / vectorBytes)
 			}
 			// Only inactive lanes can be misaligned, but then we cannot tell which they are.
 			if (step-w.start)%size != 0 {
-				return nil, 0
+				return nil
 			}
 		}
-		reach = max(reach, w.start+max(length, int64(w.vectors)*vectorBytes))
-		if w.vectors > maxWindow || reach > frame.Pad {
-			return nil, 0
+		if w.vectors > maxWindow {
+			return nil
 		}
+		w.end = max(w.end, w.start+int64(w.vectors)*vectorBytes)
 		windows = append(windows, w)
 	}
-	return windows, reach
+	return windows
 }
 
-func (g *gen) readWindow(p place, w window) *lir.Instr {
-	t, at := p.vectorType(), p.base().Plus(w.start)
-	if w.vectors == 0 {
+// readable returns a scalar that says whether all the windows of a place may be read.
+func (g *gen) readable(p place, windows []window) *lir.Instr {
+	b, o, exact := g.b, p.offset, true
+	start, end := windows[0].start, windows[0].end
+	for _, w := range windows {
+		start, end, exact = min(start, w.start), max(end, w.end), exact && w.vectors == 0
+	}
+	if o.form == linear {
+		exact = start == 0 && end == o.span()+int64(p.mem.Size())
+	}
+	size := b.Int(lir.I64, int64(p.object.Size))
+	switch {
+	case exact && g.allOn(), p.object.Space != ir.Buffer && o.form == linear && end-start <= frame.Pad:
+		return b.Int(lir.I32, 1)
+	case p.object.Space == ir.Buffer:
+		size = b.Op(ir.Mul, g.length(p.object), size)
+	case p.object.Space == ir.Private:
+		size = b.OpInt(ir.Mul, size, int64(g.Lanes))
+	}
+	first := b.OpInt(ir.Add, g.scalar(o), start)
+	inside := g.below(first, end-start-1, size)
+	if o.plane != nil {
+		last := b.Op(ir.Add, first, b.OpInt(ir.Mul, o.plane.pitch, slices.Max(o.plane.rows)))
+		inside = b.Op(ir.And, inside, g.below(last, end-start-1, size))
+	}
+	return inside
+}
+
+func (g *gen) readWindow(p place, row lir.Address, w window) *lir.Instr {
+	t, at := p.vectorType(), row.Plus(w.start)
+	switch {
+	case w.vectors == 0 && w.offsets[1] == 0:
+		return g.b.Access(lir.LoadSplat, t, p.mem, at)
+	case w.vectors == 0:
 		return g.b.Access(ir.Load, t, p.mem, at)
 	}
 	sources := make([]*lir.Instr, w.vectors)
