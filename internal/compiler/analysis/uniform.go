@@ -22,9 +22,20 @@ func (u *Uniformity) Divergence(v *ir.Value) *ir.Value { return u.cause[v.ID] }
 
 // Uniform analyses k.
 func Uniform(k *ir.Kernel) *Uniformity {
+	return uniform(k, func(v *ir.Value) bool { return v.Op == ir.Global || v.Op == ir.Local })
+}
+
+// UniformAlongX is Uniform for the threads of one row of the grid, in a kernel
+// without groups.
+func UniformAlongX(k *ir.Kernel) *Uniformity {
+	return uniform(k, func(v *ir.Value) bool { return v.Op == ir.Global && v.Imm == 0 })
+}
+
+func uniform(k *ir.Kernel, differs func(*ir.Value) bool) *Uniformity {
 	n := k.NumValues()
 	w := uniformWalk{
 		Uniformity: &Uniformity{varying: make([]bool, n), cause: make([]*ir.Value, n)},
+		differs:    differs,
 		depth:      make([]int, n),
 		thinned:    map[*ir.Value]*ir.Value{},
 		objects:    map[*ir.Object]bool{},
@@ -45,6 +56,7 @@ type split struct {
 
 type uniformWalk struct {
 	*Uniformity
+	differs func(*ir.Value) bool // tells the positions that the threads do not share
 	changed bool
 	open    []*ir.Value             // enclosing constructs, by depth
 	depth   []int                   // of each construct, by ID
@@ -77,7 +89,7 @@ func (w *uniformWalk) region(r ir.Region) {
 }
 
 func (w *uniformWalk) instruction(v *ir.Value) {
-	varying := v.Op == ir.Global || v.Op == ir.Local || v.Op == ir.Shuffle || v.Op == ir.Ballot || v.Op.IsAtomic()
+	varying := w.differs(v) || v.Op == ir.Shuffle || v.Op == ir.Ballot || v.Op.IsAtomic()
 	for _, a := range v.Args {
 		varying = varying || w.varying[a.ID]
 	}

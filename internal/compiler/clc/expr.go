@@ -40,7 +40,7 @@ const maxInline = 5
 func inlinable(k *ir.Kernel, plan *plan) []bool {
 	inline, uses := make([]bool, k.NumValues()), make([]int, k.NumValues())
 	k.Body.Walk(func(v *ir.Value) {
-		inline[v.ID] = v.Op.IsPure() && !v.Op.IsArithmetic()
+		inline[v.ID] = v.Op.IsPure() && len(v.Args) == 0
 		for _, a := range v.Args {
 			uses[a.ID]++
 		}
@@ -88,6 +88,8 @@ func literal(t ir.Type, bits uint64) expr {
 	switch t {
 	case ir.Bool:
 		return atom("%t", bits != 0)
+	case ir.Vec2, ir.Vec4:
+		return atom("0")
 	case ir.I32, ir.I64:
 		if bits < 1<<20 {
 			return atom("%d%s", bits, suffixes[t])

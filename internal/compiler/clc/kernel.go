@@ -29,7 +29,9 @@ type printer struct {
 	last bool      // no step follows the stretch
 }
 
-var types = [...]string{ir.Bool: "bool", ir.I32: "uint", ir.I64: "ulong", ir.F32: "float", ir.F64: "double"}
+var types = [...]string{
+	ir.Bool: "bool", ir.I32: "uint", ir.I64: "ulong", ir.F32: "float", ir.F64: "double", ir.Vec2: "uint2", ir.Vec4: "uint4",
+}
 
 // entry returns k's entry point.
 func (m *module) entry(k *ir.Kernel) string {

@@ -11,6 +11,7 @@ import (
 var memTypes = [...]string{
 	ir.MemU8: "u8", ir.MemS8: "u8", ir.MemU16: "u16", ir.MemS16: "u16",
 	ir.MemI32: "u32", ir.MemI64: "u64", ir.MemF32: "f32", ir.MemF64: "f64",
+	ir.MemVec2: "u32x2", ir.MemVec4: "u32x4",
 }
 
 var spaces = [...]string{ir.Buffer: "global", ir.Shared: "local", ir.Private: "private", ir.Table: "constant"}

@@ -52,6 +52,10 @@ func (p *printer) value(v *ir.Value) expr {
 		return p.group(axis)
 	case ir.GroupSize:
 		return p.groupSize(axis)
+	case ir.Pack:
+		return p.pack(v)
+	case ir.Part:
+		return call("as_"+types[v.Type], atom("%s.%s", p.operand(v.Args[0]), "xyzw"[v.Imm:][:v.Type.Bits()/32]))
 	}
 	x := p.operands(v.Args)
 	for i, a := range v.Args {
@@ -81,6 +85,18 @@ func (p *printer) argument(v *ir.Value) expr {
 		return call("as_"+types[v.Type], bits)
 	}
 	return p.extend(v.Mem, bits)
+}
+
+func (p *printer) pack(v *ir.Value) expr {
+	parts := p.operands(v.Args)
+	for i, a := range v.Args {
+		if a.Type.Bits() == 64 {
+			parts[i] = call("as_uint2", parts[i])
+		} else {
+			parts[i] = call("as_uint", parts[i])
+		}
+	}
+	return call("("+types[v.Type]+")", parts...)
 }
 
 // extend returns x with its sign extended, if mem is a small signed integer.

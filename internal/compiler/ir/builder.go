@@ -28,7 +28,7 @@ type pureKey struct {
 	mem  Mem
 	imm  uint64
 	obj  *Object
-	args [3]*Value
+	args [4]*Value
 }
 
 // Build fills the body of k with what body appends, and a final Return.

@@ -16,12 +16,19 @@ type Copier struct {
 // copied, or appends a replacement and calls [Copier.Set] for what it defines.
 // The copy shares k's objects.
 func Rewrite(k *Kernel, rewrite func(c *Copier, v *Value) bool) *Kernel {
-	out := &Kernel{Signature: k.Signature, Launches: k.Launches, Objects: slices.Clone(k.Objects)}
-	Build(out, func(b *Builder) {
-		c := &Copier{Builder: b, rewrite: rewrite, copies: make([]*Value, k.NumValues())}
-		c.Region(k.Body)
-	})
+	out := k.Blank()
+	Build(out, func(b *Builder) { b.Copier(k, rewrite).Region(k.Body) })
 	return out
+}
+
+// Blank returns a kernel like k, with the same objects, that has no body yet.
+func (k *Kernel) Blank() *Kernel {
+	return &Kernel{Signature: k.Signature, Launches: k.Launches, Objects: slices.Clone(k.Objects)}
+}
+
+// Copier returns a copier that appends values of k to b, as in [Rewrite].
+func (b *Builder) Copier(k *Kernel, rewrite func(c *Copier, v *Value) bool) *Copier {
+	return &Copier{Builder: b, rewrite: rewrite, copies: make([]*Value, k.NumValues())}
 }
 
 // Get returns the new value that stands for old.

@@ -1,7 +1,7 @@
 // Package ir is the compiler's intermediate form: typed SSA with structured
 // control flow, describing what one thread of one kernel does.
 //
-// All calls are inlined and all values are scalars. Go's rules for shifts,
+// All calls are inlined and all computing is on scalars. Go's rules for shifts,
 // division, bounds, small integers and NaN are already spelled out, so each
 // [Op] is close to one machine instruction.
 //
@@ -126,9 +126,13 @@ const (
 	F64
 	// Ref says which object a pointer or slice refers to. No target sees it.
 	Ref
+	// Vec2 and Vec4 are so many 32-bit words, on their way from a Load to its
+	// Parts or from a Pack to its Store. Only GPUs see them.
+	Vec2
+	Vec4
 )
 
-var typeNames = [...]string{"void", "bool", "i32", "i64", "f32", "f64", "ref"}
+var typeNames = [...]string{"void", "bool", "i32", "i64", "f32", "f64", "ref", "vec2", "vec4"}
 
 func (t Type) String() string { return typeNames[t] }
 
@@ -138,13 +142,18 @@ func (t Type) IsInt() bool { return t == I32 || t == I64 }
 // IsFloat reports whether t is F32 or F64.
 func (t Type) IsFloat() bool { return t == F32 || t == F64 }
 
+// IsVector reports whether t is Vec2 or Vec4.
+func (t Type) IsVector() bool { return t == Vec2 || t == Vec4 }
+
 // Bits returns the width of t.
 func (t Type) Bits() int {
 	switch t {
 	case Bool:
 		return 1
-	case I64, F64:
+	case I64, F64, Vec2:
 		return 64
+	case Vec4:
+		return 128
 	default:
 		return 32
 	}
@@ -177,6 +186,8 @@ const (
 	MemI64
 	MemF32
 	MemF64
+	MemVec2
+	MemVec4
 	MemBool
 	MemRef
 )
@@ -188,6 +199,7 @@ var mems = [...]struct {
 }{
 	MemU8: {"u8", 1, I32}, MemS8: {"s8", 1, I32}, MemU16: {"u16", 2, I32}, MemS16: {"s16", 2, I32},
 	MemI32: {"i32", 4, I32}, MemI64: {"i64", 8, I64}, MemF32: {"f32", 4, F32}, MemF64: {"f64", 8, F64},
+	MemVec2: {"vec2", 8, Vec2}, MemVec4: {"vec4", 16, Vec4},
 	MemBool: {"bool", 1, Bool}, MemRef: {"ref", 4, Ref},
 }
 
@@ -207,7 +219,7 @@ type Object struct {
 	Pos   token.Pos
 
 	// Size is in bytes; for a buffer it is that of one element. Shared objects
-	// are aligned to 16, and tables and private objects to 8.
+	// and tables are aligned to 16, and private objects to 8.
 	Size int
 	// Stride is the size of an element, if a shared object is an array.
 	Stride int

@@ -140,6 +140,10 @@ const (
 	// the object that the Ref Args[0] names. No target sees it.
 	Origin
 
+	// Vectors. Their parts are numbers of 32 or 64 bits, whose bits stay as they are.
+	Pack // Args in memory order, which fill the result
+	Part // what starts at word Imm of Args[0]
+
 	numOps
 )
 
@@ -179,7 +183,7 @@ var opNames = [numOps]string{
 	Barrier: "barrier", Shuffle: "shuffle", Ballot: "ballot",
 	Block: "block", If: "if", Loop: "loop",
 	Break: "break", Continue: "continue", Return: "return", Unreachable: "unreachable",
-	Origin: "origin",
+	Origin: "origin", Pack: "pack", Part: "part",
 }
 
 func (op Op) String() string { return opNames[op] }
@@ -190,7 +194,7 @@ func (op Op) IsArithmetic() bool { return Add <= op && op <= Bitcast }
 
 // IsPure reports whether op has no effect, and gives a thread the same result
 // wherever its operands are the same.
-func (op Op) IsPure() bool { return Arg <= op && op <= Bitcast || op == Origin }
+func (op Op) IsPure() bool { return Arg <= op && op <= Bitcast || Origin <= op && op <= Part }
 
 // IsDivision reports whether op is an integer division or remainder.
 func (op Op) IsDivision() bool { return DivS <= op && op <= RemU }

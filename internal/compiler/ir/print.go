@@ -75,7 +75,7 @@ func (p *printer) instruction(v *Value) {
 		p.WriteString(" " + v.Obj.String())
 	case v.Target != nil:
 		p.WriteString(" " + p.names[v.Target])
-	case v.Op == Arg:
+	case v.Op == Arg || v.Op == Part:
 		fmt.Fprintf(p, " %d", v.Imm)
 	case Global <= v.Op && v.Op <= GroupSize:
 		fmt.Fprintf(p, ".%c", "xyz"[v.Imm])

@@ -112,3 +112,42 @@ func (v *Value) Float() float64 {
 	}
 	return math.Float64frombits(v.Imm)
 }
+
+// Axes returns how many axes k needs to tell its threads apart: one more than
+// the last along which it reads a position.
+func (k *Kernel) Axes() int {
+	axes := 1
+	k.Body.Walk(func(v *Value) {
+		if v.Op == Global {
+			axes = max(axes, int(v.Imm)+1)
+		}
+	})
+	return axes
+}
+
+// An Address is an offset in the form Index*Scale + Const. The Index is an I32
+// to be extended by its sign, or an I64 with a Scale of 1, or nil.
+type Address struct {
+	Index *Value
+	Scale int64
+	Const int
+}
+
+// SplitOffset returns the offset of an access as an Address whose numbers fit 32 bits.
+func SplitOffset(offset *Value) Address {
+	small := func(v *Value) bool { return v.Op == Const && v.Int() == int64(int32(v.Imm)) }
+	a := Address{Index: offset, Scale: 1}
+	if small(offset) {
+		return Address{Const: int(offset.Int())}
+	}
+	if offset.Op == Add && small(offset.Args[1]) {
+		a.Index, a.Const = offset.Args[0], int(offset.Args[1].Int())
+	}
+	if x := a.Index; x.Op == Mul && x.Args[0].Op == SExt && small(x.Args[1]) {
+		a.Index, a.Scale = x.Args[0], x.Args[1].Int()
+	}
+	if a.Index.Op == SExt {
+		a.Index = a.Index.Args[0]
+	}
+	return a
+}

@@ -137,6 +137,14 @@ func (c *verifier) typed(v *Value) bool {
 		return takes(Bool) && t == I32
 	case Origin:
 		return takes(Ref) && t == I64
+	case Pack:
+		bits := 0
+		for _, a := range args {
+			bits += a.Bits()
+		}
+		return t.IsVector() && bits == t.Bits()
+	case Part:
+		return takes(from) && from.IsVector() && 32*int(v.Imm)+t.Bits() <= from.Bits()
 	case Loop:
 		return takes(typesOf(v.Params)...)
 	case Break, Continue:

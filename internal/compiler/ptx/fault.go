@@ -68,7 +68,8 @@ func (p *printer) faults() {
 	}
 	p.label("$fault")
 	width, height := p.extent(0), p.extent(1)
-	thread := p.temp(ir.I64, "mad.lo.s64", p.temp(ir.I64, "mad.lo.s64", p.position(2), height, p.position(1)), width, p.position(0))
+	x, y, z := p.extended(p.position(0)), p.extended(p.position(1)), p.extended(p.position(2))
+	thread := p.temp(ir.I64, "mad.lo.s64", p.temp(ir.I64, "mad.lo.s64", z, height, y), width, x)
 	key := p.temp(ir.I64, "shl.b64", thread, strconv.Itoa(backend.SiteBits))
 	p.emit("or.b64", key, key, p.temp(ir.I64, "cvt.u64.u32", site))
 	p.emit("not.b64", key, key)

@@ -11,7 +11,7 @@ func (p *printer) barrier(v *ir.Value) {
 		p.emit("bar.sync", "0")
 		return
 	}
-	threads := p.temp(ir.I64, "mul.lo.s64", p.temp(ir.I64, "mul.lo.s64", p.groupSize(0), p.groupSize(1)), p.groupSize(2))
+	threads := p.extended(p.compute("mul.lo.s#", p.compute("mul.lo.s#", p.groupSize(0), p.groupSize(1)), p.groupSize(2)))
 	arrived := p.temp(ir.I32, "barrier.red.popc.u32", "0", p.temp(ir.Bool, "mov.pred", "1"))
 	p.emit("@" + p.temp(ir.Bool, "setp.ne.u32", arrived, p.temp(ir.I32, "cvt.u32.u64", threads)) + " ret")
 }

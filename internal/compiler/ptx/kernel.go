@@ -77,52 +77,9 @@ func groupBound(k *ir.Kernel) string {
 	}
 }
 
-// guard ends the threads outside the grid. Only a group that is thicker than one
-// thread can stick out, which spares most launches the test of y or z.
-func (p *printer) guard() {
-	outside := func(position string, axis int) {
-		p.emit("@" + p.temp(ir.Bool, "setp.ge.u64", position, p.word(backend.BlockGrid+8*axis)) + " ret")
-	}
-	layers := p.temp(ir.I32, "mov.u32", "%ntid.z")
-	rows := p.temp(ir.I32, "or.b32", p.temp(ir.I32, "mov.u32", "%ntid.y"), layers)
-	for i, thickness := range []string{rows, layers} {
-		p.emit("@"+p.temp(ir.Bool, "setp.eq.u32", thickness, "1")+" bra.uni", "$inside")
-		outside(p.position(i+1), i+1)
-	}
-	p.label("$inside")
-	outside(p.global[0], 0)
-}
-
 // word loads 64 bits of the argument block.
 func (p *printer) word(offset int) string {
 	return p.temp(ir.I64, "ld.param.u64", at("args", offset))
-}
-
-// special reads one axis of a special register, widened to 64 bits.
-func (p *printer) special(name string, axis int) string {
-	return p.temp(ir.I64, "cvt.u64.u32", p.temp(ir.I32, "mov.u32", name+"."+"xyz"[axis:axis+1]))
-}
-
-func (p *printer) local(axis int) string {
-	if p.k.Group[axis] == 1 {
-		return "0"
-	}
-	return p.special("%tid", axis)
-}
-
-func (p *printer) group(axis int) string {
-	return p.temp(ir.I64, "add.s64", p.word(backend.BlockFirstGroup+8*axis), p.special("%ctaid", axis))
-}
-
-func (p *printer) groupSize(axis int) string {
-	if side := p.k.Group[axis]; side != 0 {
-		return strconv.Itoa(side)
-	}
-	return p.special("%ntid", axis)
-}
-
-func (p *printer) position(axis int) string {
-	return p.temp(ir.I64, "mad.lo.s64", p.group(axis), p.groupSize(axis), p.local(axis))
 }
 
 // emit prints an instruction.
@@ -142,6 +99,13 @@ func (p *printer) temp(t ir.Type, op string, operands ...string) string {
 }
 
 func (p *printer) register(t ir.Type) string {
+	if t.IsVector() {
+		words := make([]string, t.Bits()/32)
+		for i := range words {
+			words[i] = p.register(ir.I32)
+		}
+		return vector(words...)
+	}
 	p.regs[t]++
 	return classes[t].prefix + strconv.Itoa(p.regs[t]-1)
 }

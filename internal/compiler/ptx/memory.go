@@ -12,6 +12,7 @@ import (
 var memTypes = [...]string{
 	ir.MemU8: "u8", ir.MemS8: "s8", ir.MemU16: "u16", ir.MemS16: "s16",
 	ir.MemI32: "u32", ir.MemI64: "u64", ir.MemF32: "f32", ir.MemF64: "f64",
+	ir.MemVec2: "v2.b32", ir.MemVec4: "v4.b32",
 }
 
 // Buffers may alias, so only tables can use the read-only cache.
@@ -68,18 +69,17 @@ func addressType(o *ir.Object) ir.Type {
 // address returns the address operand of an access. The constant part of the
 // offset stays in it, where the assembler sees which accesses are neighbours.
 func (p *printer) address(o *ir.Object, offset *ir.Value) string {
-	small := func(v *ir.Value) bool { return v.Op == ir.Const && v.Int() == int64(int32(v.Imm)) }
-	if small(offset) {
-		return at(base(o), int(offset.Int()))
+	a := ir.SplitOffset(offset)
+	switch scale := strconv.FormatInt(a.Scale, 10); {
+	case a.Index == nil:
+		return at(base(o), a.Const)
+	case addressType(o) == ir.I32:
+		return at(p.temp(ir.I32, "mad.lo.s32", p.low(a.Index), scale, base(o)), a.Const)
+	case a.Index.Type == ir.I32:
+		return at(p.temp(ir.I64, "mad.wide.s32", p.operand(a.Index), scale, base(o)), a.Const)
+	default:
+		return at(p.temp(ir.I64, "add.s64", base(o), p.operand(a.Index)), a.Const)
 	}
-	fixed := 0
-	if offset.Op == ir.Add && small(offset.Args[1]) {
-		offset, fixed = offset.Args[0], int(offset.Args[1].Int())
-	}
-	if addressType(o) == ir.I32 {
-		return at(p.temp(ir.I32, "add.s32", base(o), p.low(offset)), fixed)
-	}
-	return at(p.temp(ir.I64, "add.s64", base(o), p.operand(offset)), fixed)
 }
 
 // access prints a load, a store or an atomic, and returns its result, if any.

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -40,19 +39,23 @@ func (p *printer) value(v *ir.Value) string {
 	case ir.Arg:
 		return p.temp(v.Type, "ld.param."+memTypes[v.Mem], at("args", int(v.Imm)))
 	case ir.Len:
-		return p.word(v.Obj.Offset + 8)
+		return p.extended(p.size(v.Obj.Offset + 8))
 	case ir.Global:
-		return p.global[axis]
+		return p.extended(p.global[axis])
 	case ir.GridSize:
-		return p.word(backend.BlockGrid + 8*axis)
+		return p.extended(p.gridSize(axis))
 	case ir.Local:
-		return p.local(axis)
+		return p.extended(p.local(axis))
 	case ir.Group:
-		return p.group(axis)
+		return p.extended(p.group(axis))
 	case ir.GroupSize:
-		return p.groupSize(axis)
+		return p.extended(p.groupSize(axis))
 	case ir.Shuffle, ir.Ballot:
 		return p.subgroup(v)
+	case ir.Pack:
+		return p.pack(v)
+	case ir.Part:
+		return p.part(v)
 	default:
 		return p.arithmetic(v, p.operands(v.Args))
 	}

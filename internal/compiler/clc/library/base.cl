@@ -10,3 +10,5 @@ typedef int __attribute__((may_alias)) s32;
 typedef ulong __attribute__((may_alias)) u64;
 typedef long __attribute__((may_alias)) s64;
 typedef float __attribute__((may_alias)) f32;
+typedef uint2 __attribute__((may_alias)) u32x2;
+typedef uint4 __attribute__((may_alias)) u32x4;
