@@ -32,6 +32,9 @@ type OpenCLTarget struct {
 	// ExactDivide is set if the program will be built with
 	// -cl-fp32-correctly-rounded-divide-sqrt. Otherwise the code does without.
 	ExactDivide bool
+	// NestedBarriers is set if the compiler gets barriers right that stand in
+	// branches and loops, as PoCL's does not. The code is then faster.
+	NestedBarriers bool
 }
 
 // A SourceError lists what is wrong with a program's Go source.

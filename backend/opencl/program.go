@@ -29,7 +29,7 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 	if d.info.Unfit != "" {
 		return backend.Source{}, d.refuse(d.info.Unfit)
 	}
-	text, err := m.OpenCL(backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide})
+	text, err := m.OpenCL(backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl})
 	return backend.Source{Language: backend.OpenCLC, Name: "kernels.cl", Text: text, Options: d.exactOptions(), Module: m}, err
 }
 

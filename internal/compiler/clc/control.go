@@ -14,6 +14,8 @@ func (p *printer) region(r ir.Region, owner *ir.Value) {
 			p.check(v)
 		case v.Op.IsAccess():
 			p.access(v)
+		case v.Op.IsCollective():
+			p.collective(v)
 		case v.Op == ir.Declare:
 		case p.inline[v.ID]:
 			p.exprs[v.ID] = p.value(v)

@@ -37,7 +37,7 @@ func (p *printer) faults() {
 // extent returns the number of threads that run along an axis.
 func (p *printer) extent(axis int) expr {
 	if side := p.k.Group[axis]; side > 1 {
-		return compound("(%s + %d) / %[3]d * %[3]d", gridSize(axis), side-1, side)
+		return compound("(%s + %d) / %[3]d * %[3]d", p.gridSize(axis), side-1, side)
 	}
-	return gridSize(axis)
+	return p.gridSize(axis)
 }

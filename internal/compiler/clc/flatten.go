@@ -3,6 +3,7 @@ package clc
 import (
 	"slices"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -50,7 +51,19 @@ type step struct {
 	leaves []*ir.Value // what code defines for later steps
 }
 
-// flatten returns the plan for k. Without collective operations that is one stretch.
+// planFor returns the plan for k. That is one stretch, with any collective
+// operations in it, if no faulted thread reaches those and the target can be trusted.
+func planFor(k *ir.Kernel, target backend.OpenCLTarget) *plan {
+	nested := target.NestedBarriers
+	k.Body.Walk(func(v *ir.Value) { nested = nested && !isMuster(v) })
+	if !nested {
+		return flatten(k)
+	}
+	all := []*step{{place: start, code: k.Body}}
+	return &plan{steps: all, stretches: all}
+}
+
+// flatten returns a flat plan for k. Without collective operations that is one stretch.
 func flatten(k *ir.Kernel) *plan {
 	f := flattener{
 		plan:       &plan{ends: map[*ir.Value]place{}, restarts: map[*ir.Value]place{}, places: start},

@@ -43,8 +43,10 @@ func (p *printer) steps(steps []*step) {
 			p.stretch(s)
 		case s.value.Construct != nil:
 			p.head(s)
+		case isMuster(s.value):
+			p.line("if (any_faulted(&roll, ++turn, fault) && at == %d) at = %d;", s.place, nowhere)
 		default:
-			p.collective(s)
+			p.collective(s.value)
 		}
 	}
 }
@@ -82,18 +84,14 @@ func (p *printer) head(s *step) {
 	}
 }
 
-// collective prints an operation of the whole group. It also runs when the group
-// is at another place, and then comes to nothing.
-func (p *printer) collective(s *step) {
-	v := s.value
-	x := p.operands(v.Args)
-	switch {
-	case v.Op == ir.Shuffle:
+// collective prints an operation of the whole group, other than a Muster. As a
+// step it also runs when the group is at another place, and then comes to nothing.
+func (p *printer) collective(v *ir.Value) {
+	switch x := p.operands(v.Args); v.Op {
+	case ir.Shuffle:
 		p.define(v, atom("subgroup_shuffle(lanes, ++turn, %s, %s)", x[0], x[1]))
-	case v.Op == ir.Ballot:
+	case ir.Ballot:
 		p.define(v, atom("subgroup_ballot(lanes, ++turn, %s)", x[0]))
-	case isMuster(v):
-		p.line("if (any_faulted(&roll, ++turn, fault) && at == %d) at = %d;", s.place, nowhere)
 	default:
 		p.line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);")
 	}

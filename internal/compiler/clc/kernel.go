@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
@@ -35,18 +34,13 @@ var types = [...]string{
 
 // entry returns k's entry point.
 func (m *module) entry(k *ir.Kernel) string {
-	p := &printer{module: m, k: k, plan: flatten(k), depth: 1, exprs: make([]expr, k.NumValues()), jumped: map[string]bool{}}
+	p := &printer{module: m, k: k, plan: planFor(k, m.target), depth: 1, exprs: make([]expr, k.NumValues()), jumped: map[string]bool{}}
 	p.inline = inlinable(k, p.plan)
 	checks := false
 	k.Body.Walk(func(v *ir.Value) { checks = checks || v.Op == ir.Check || isMuster(v) })
 
 	params := p.bindObjects()
-	for axis, name := range axes {
-		p.line("const ulong %s = %s * %s + %s;", name, p.group(axis).term(), p.groupSize(axis).term(), local(axis).term())
-	}
-	if !k.UsesGroups {
-		p.line("if (x >= %s || y >= %s || z >= %s) return;", gridSize(0), gridSize(1), gridSize(2))
-	}
+	p.locate()
 	if checks {
 		p.line("uint fault = 0; // or one more than a site")
 	}
@@ -64,35 +58,6 @@ func (m *module) entry(k *ir.Kernel) string {
 	}
 	fmt.Fprintf(&out, "kernel void %[1]s(%[2]sglobal ulong *record, const args_%[1]s args)\n{\n%[3]s}\n", k.Symbol, params, p.declarations()+p.text.String())
 	return out.String()
-}
-
-var axes = [...]string{"x", "y", "z"}
-
-// word returns the 64 bits of the argument block that hold an offset.
-func word(offset int) expr { return atom("args.word[%d]", offset/8) }
-
-// field returns the bits of the argument block from an offset up.
-func field(offset int) expr {
-	if offset%8 == 0 {
-		return word(offset)
-	}
-	return compound("%s >> %d", word(offset), offset%8*8)
-}
-
-func gridSize(axis int) expr { return word(backend.BlockGrid + 8*axis) }
-
-// The driver's positions are only as wide as the device's addresses.
-func local(axis int) expr { return atom("(ulong)get_local_id(%d)", axis) }
-
-func (p *printer) group(axis int) expr {
-	return compound("%s + get_group_id(%d)", word(backend.BlockFirstGroup+8*axis), axis)
-}
-
-func (p *printer) groupSize(axis int) expr {
-	if side := p.k.Group[axis]; side != 0 {
-		return literal(ir.I64, uint64(side))
-	}
-	return atom("(ulong)get_local_size(%d)", axis)
 }
 
 func (p *printer) line(format string, args ...any) {

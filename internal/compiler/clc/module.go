@@ -2,7 +2,7 @@
 //
 // Integers are unsigned in C, so they wrap, and are cast where an operation has
 // a sign. Constructs become blocks, ifs and loops; a goto only ever leads
-// forward, out of them. Those that hold barriers are flattened first: see [plan].
+// forward, out of them. Those that hold barriers may be flattened first: see [plan].
 //
 // Of this module, the package imports only backend, ir and spell.
 package clc

@@ -41,17 +41,17 @@ func (p *printer) value(v *ir.Value) expr {
 	case ir.Arg:
 		return p.argument(v)
 	case ir.Len:
-		return word(v.Obj.Offset + 8)
+		return p.extended(p.size(v.Obj.Offset + 8))
 	case ir.Global:
-		return atom("%s", axes[axis])
+		return p.extended(atom("%s", axes[axis]))
 	case ir.GridSize:
-		return gridSize(axis)
+		return p.extended(p.gridSize(axis))
 	case ir.Local:
-		return local(axis)
+		return p.extended(p.local(axis))
 	case ir.Group:
-		return p.group(axis)
+		return p.extended(p.group(axis))
 	case ir.GroupSize:
-		return p.groupSize(axis)
+		return p.extended(p.groupSize(axis))
 	case ir.Pack:
 		return p.pack(v)
 	case ir.Part:
