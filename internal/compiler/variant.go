@@ -71,22 +71,26 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		}
 		return err
 	}
-	plain := &passes.Context{Guard: guard.NewBuilder(k)}
-	proved, err := run(ctx, k, passes.Prove, plain, observe)
+	c := &passes.Context{Guard: guard.NewBuilder(k)}
+	proved, err := run(ctx, k, passes.Prove, c, observe)
 	if err != nil {
 		return nil, err
 	}
-	wide := &passes.Context{Guard: plain.Guard.Clone()}
-	widened, err := run(ctx, proved, passes.Widen, wide, observe)
-	if err != nil {
-		return nil, err
-	}
-	if wide.Guard.Needs() > plain.Guard.Needs() {
-		if err := add(proved, plain); err != nil {
+	best, plain := proved, c.Guard.Clone()
+	for pass := range slices.Chunk(passes.Widen, 1) {
+		wide := &passes.Context{Guard: plain.Clone()}
+		widened, err := run(ctx, proved, pass, wide, observe)
+		if err == nil && widened != proved && wide.Guard.Needs() > plain.Needs() {
+			err = add(best, c) // for the launches that are turned away
+		}
+		if err != nil {
 			return nil, err
 		}
+		if widened != proved {
+			best, c = widened, wide
+		}
 	}
-	if err := add(widened, wide); err != nil {
+	if err := add(best, c); err != nil {
 		return nil, err
 	}
 	return variants, nil

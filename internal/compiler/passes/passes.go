@@ -96,9 +96,13 @@ var Prove = []Pass{
 	{Name: "proved", transform: plain(finish)},
 }
 
-// Widen lists the passes that may follow Prove for a GPU. What they need of a
-// launch is less likely, so they make a variant of its own.
-var Widen = []Pass{}
+// Widen lists passes of which one may follow Prove for a GPU, the fastest last.
+// What each needs of a launch is less likely, so it makes a variant of its own,
+// unless it returns the very kernel that it was given.
+var Widen = []Pass{
+	{Name: "widen", transform: widen},
+	{Name: "spread", transform: spread},
+}
 
 // Narrow lists the last passes of each variant for a GPU.
 var Narrow = []Pass{

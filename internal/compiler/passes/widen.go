@@ -161,7 +161,9 @@ func extend(b *ir.Builder, mem ir.Mem, word *ir.Value) *ir.Value {
 	}
 }
 
-func lowBytes(b *ir.Builder, word *ir.Value, n int) *ir.Value { return b.OpInt(ir.And, word, 1<<(8*n)-1) }
+func lowBytes(b *ir.Builder, word *ir.Value, n int) *ir.Value {
+	return b.OpInt(ir.And, word, 1<<(8*n)-1)
+}
 
 func (b *bundle) store(c *ir.Copier, offset *ir.Value) {
 	var parts []*ir.Value

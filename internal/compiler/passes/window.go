@@ -59,7 +59,7 @@ func findWindows(k *ir.Kernel) []*window {
 }
 
 type windowFinder struct {
-	places places
+	places  places
 	written map[*ir.Object]bool
 	depth   []int // by ID: of the region in which a construct stands
 	windows []*window
