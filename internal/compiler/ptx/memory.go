@@ -42,7 +42,7 @@ func (p *printer) bindObjects() string {
 		switch o.Space {
 		case ir.Buffer:
 			params[o.Index] = "\t.param .u64 " + spell.Object(o) + ",\n"
-			p.emit("add.s64", base(o), p.pointer(spell.Object(o)), p.word(o.Offset))
+			p.emit("mov.u64", base(o), p.pointer(spell.Object(o)))
 		case ir.Shared:
 			p.emit("add.s32", base(o), p.temp(ir.I32, "mov.u32", "shared_memory"), strconv.Itoa(o.Offset))
 		case ir.Private:

@@ -84,6 +84,10 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		if t == ir.I64 {
 			return p.divide(op, x[0], x[1])
 		}
+	case ir.FDiv:
+		if one := v.Args[0]; one.Op == ir.Const && one.Float() == 1 {
+			op, x = sized("rcp.rn.f#", t), x[1:]
+		}
 	case ir.Canon:
 		return p.unlessNaN(t, x[0], literal(t, t.NaN()), t, x[0])
 	case ir.FloatToS, ir.FloatToU:
