@@ -2,8 +2,10 @@ package linalg
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// Neither of these sizes affects a result.
+// None of these sizes affects a result.
 const (
+	// breadth is the size of a group: two of the widest vectors.
+	breadth = 32
 	// strip is how many rows are summed at once. At two vectors a row, their sums
 	// and factors just fit the registers of AVX2.
 	strip = 5
@@ -16,15 +18,18 @@ const (
 // lanes of a vector. A thread makes one column of a band of rows, so each step
 // multiplies a vector of b by one element of a. The column step of c must be 1.
 //
-//lockstep:kernel name=launchProductByColumns types=float32 types=float64
+//lockstep:kernel name=launchProductByColumns group=breadth types=float32 types=float64
 func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, height int) {
 	j, top := t.X(), t.Y()*height
 	bottom := min(top+height, cl.rows)
 	if how == subtractLower {
-		top = max(top, j&^31) // the same in all lanes
+		top = max(top, t.GroupX()*breadth)
+	}
+	if j >= cl.cols || top >= bottom {
+		return
 	}
 	var column [stretch]F
-	for k0 := 0; k0 < max(al.cols, 1) && top < bottom; k0 += stretch {
+	for k0 := 0; k0 < max(al.cols, 1); k0 += stretch {
 		end := min(k0+stretch, al.cols)
 		take := func(step int) {
 			for k := k0; k < end; k++ {

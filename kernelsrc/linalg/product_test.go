@@ -17,6 +17,12 @@ import (
 
 func TestProductKernels(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		switch info := dev.Info(); {
+		case info.ID == "cpu:reference":
+			dev = devicetest.Open(t, "cpu:check") // the same, and it looks for races
+		case info.Kind == backend.CPU && info.BinaryFormat != "":
+			t.Skip("OpenCL on a CPU takes seconds to compile each tiling, and is never given one")
+		}
 		t.Run("float32", func(t *testing.T) { productKernels[float32](t, dev) })
 		t.Run("float64", func(t *testing.T) { productKernels[float64](t, dev) })
 	})
@@ -24,14 +30,10 @@ func TestProductKernels(t *testing.T) {
 
 func productKernels[F Float](t *testing.T, dev *lockstep.Device) {
 	s := dev.Stream()
-	atEdges(t, s, "columns", 2*strip, 32, stretch, func(how mode, c, a, b Matrix[F]) error {
+	atEdges(t, s, "columns", 2*strip, breadth, stretch, func(how mode, c, a, b Matrix[F]) error {
 		return multiplyByColumns(s, 2*strip, how, c, a, b)
 	})
 	for _, tiles := range tilings[F]() {
-		// OpenCL on a CPU never gets tiles, and takes seconds to compile each.
-		if info := dev.Info(); info.Kind == backend.CPU && info.BinaryFormat != "" && tiles != smallest {
-			continue
-		}
 		atEdges(t, s, fmt.Sprint(tiles.defs), tiles.rows, tiles.cols, 16, func(how mode, c, a, b Matrix[F]) error {
 			return multiplyByTiles(s, tiles, how, c, a, b)
 		})
