@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
 )
 
-// sizes says how much work there is. All are multiples of 256, as the twins need.
+// sizes says how much work there is. The twins need whole groups of it.
 type sizes struct {
 	vector, bytes, bodies int
 	width, height         int // of pictures and fields
