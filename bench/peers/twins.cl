@@ -1,16 +1,21 @@
 // The kernels of package kernels in OpenCL C. Every grid is a whole number of
 // groups, so none of them tests its position.
+//
+// The host defines the type position: int for a GPU, and size_t for a CPU, where
+// a narrowed position makes Intel's compiler gather what lies side by side.
+// Kernels that are faster with an int there too keep it.
 
 kernel void saxpy(float a, global const float *restrict x, global float *restrict y)
 {
-	int i = get_global_id(0);
+	position i = get_global_id(0);
 	y[i] = a * x[i] + y[i];
 }
 
 kernel void mandelbrot(global int *steps, int w, int h, int limit)
 {
-	int col = get_global_id(0), row = get_global_id(1), n = 0;
-	float cx = col * (3.0f / w) - 2, cy = row * (2.25f / h) - 1.125f, x = 0, y = 0;
+	position col = get_global_id(0), row = get_global_id(1);
+	int n = 0;
+	float cx = (int)col * (3.0f / w) - 2, cy = (int)row * (2.25f / h) - 1.125f, x = 0, y = 0;
 	for (; n < limit && x * x + y * y <= 4; n++) {
 		float next = x * x - y * y + cx;
 		y = 2 * x * y + cy;
@@ -19,8 +24,7 @@ kernel void mandelbrot(global int *steps, int w, int h, int limit)
 	steps[row * w + col] = n;
 }
 
-// Scalars, because the compilers for CPUs vectorise across work-items, and
-// PoCL's gives up on code that has vectors of its own.
+// Not an int4, since the compilers for CPUs vectorise across work-items.
 typedef struct {
 	int r, g, b, weight;
 } total;
@@ -37,7 +41,7 @@ static void add_rgba(total *s, uint p)
 
 kernel void halve(global uint *restrict dst, global const uint *restrict src, int w)
 {
-	int x = get_global_id(0), y = get_global_id(1), i = 2 * y * w + 2 * x;
+	position x = get_global_id(0), y = get_global_id(1), i = 2 * y * w + 2 * x;
 	total s = {0};
 	add_rgba(&s, src[i]);
 	add_rgba(&s, src[i + 1]);
@@ -72,11 +76,11 @@ kernel void twice(global uint *restrict dst, global const uint *restrict src, in
 
 kernel void merge(global uint *restrict pano, global const uint *restrict src, int src_w, int w, int left, int top)
 {
-	int x = get_global_id(0), y = get_global_id(1);
+	position x = get_global_id(0), y = get_global_id(1);
 	uint p = src[y * src_w + x];
 	if (!(p >> 24))
 		return;
-	int i = (top + y) * w + (left + x) % w;
+	position i = (top + y) * w + (left + (int)x) % w;
 	uint under = pano[i];
 	if (under >> 24) {
 		total s = {0};
@@ -89,7 +93,7 @@ kernel void merge(global uint *restrict pano, global const uint *restrict src, i
 
 kernel void stencil(global float *restrict dst, global const float *restrict src, int w, int h)
 {
-	int x = get_global_id(0), y = get_global_id(1), i = y * w + x;
+	position x = get_global_id(0), y = get_global_id(1), i = y * w + x;
 	if (x == 0 || y == 0 || x == w - 1 || y == h - 1)
 		dst[i] = src[i];
 	else
@@ -98,25 +102,25 @@ kernel void stencil(global float *restrict dst, global const float *restrict src
 
 kernel void blur_rows(global float *restrict dst, global const float *restrict src, global const float *restrict weights, int taps, int w)
 {
-	int x = get_global_id(0), y = get_global_id(1);
+	position x = get_global_id(0), y = get_global_id(1);
 	float sum = 0;
 	for (int k = 0; k < taps; k++)
-		sum += weights[k] * src[y * w + clamp(x + k - taps / 2, 0, w - 1)];
+		sum += weights[k] * src[y * w + clamp((int)x + k - taps / 2, 0, w - 1)];
 	dst[y * w + x] = sum;
 }
 
 kernel void blur_columns(global float *restrict dst, global const float *restrict src, global const float *restrict weights, int taps, int w, int h)
 {
-	int x = get_global_id(0), y = get_global_id(1);
+	position x = get_global_id(0), y = get_global_id(1);
 	float sum = 0;
 	for (int k = 0; k < taps; k++)
-		sum += weights[k] * src[clamp(y + k - taps / 2, 0, h - 1) * w + x];
+		sum += weights[k] * src[clamp((int)y + k - taps / 2, 0, h - 1) * w + x];
 	dst[y * w + x] = sum;
 }
 
 kernel void transpose(global float *restrict dst, global const float *restrict src, int w, int h)
 {
-	int x = get_global_id(0), y = get_global_id(1);
+	position x = get_global_id(0), y = get_global_id(1);
 	dst[y * w + x] = src[x * h + y];
 }
 
@@ -126,7 +130,7 @@ kernel __attribute__((reqd_work_group_size(TILE, TILE, 1)))
 void tiled_product(global float *restrict c, global const float *restrict a, global const float *restrict b, int n)
 {
 	local float as[TILE][TILE], bs[TILE][TILE];
-	int x = get_local_id(0), y = get_local_id(1), col = get_global_id(0), row = get_global_id(1);
+	position x = get_local_id(0), y = get_local_id(1), col = get_global_id(0), row = get_global_id(1);
 	float sum = 0;
 	for (int k = 0; k < n; k += TILE) {
 		as[y][x] = a[row * n + k + x];
@@ -141,7 +145,7 @@ void tiled_product(global float *restrict c, global const float *restrict a, glo
 
 kernel void n_body(global float *restrict pulls, global const float4 *restrict bodies, int n)
 {
-	int i = get_global_id(0);
+	position i = get_global_id(0);
 	float4 me = bodies[i];
 	float px = 0, py = 0, pz = 0;
 	for (int j = 0; j < n; j++) {
@@ -167,7 +171,7 @@ static float normal(float d)
 kernel void black_scholes(global float *restrict call, global float *restrict put, global const float *restrict spot,
 			  global const float *restrict strike, global const float *restrict years, float rate, float volatility)
 {
-	int i = get_global_id(0);
+	position i = get_global_id(0);
 	float s = spot[i], x = strike[i], term = years[i];
 	float spread = volatility * sqrt(term);
 	float d1 = (log(s / x) + (rate + 0.5f * volatility * volatility) * term) / spread;

@@ -43,12 +43,15 @@ func (t Toolkit) CUDATwins(ctx context.Context, dev *lockstep.Device, a Arithmet
 
 // OpenCLTwins has an OpenCL device's driver build the twins.
 func OpenCLTwins(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Twins, error) {
-	source := lockstep.OpenCLSource("twins.cl", openCLTwins)
-	if a == Default {
-		return buildTwins(ctx, dev, source)
+	position := "int"
+	if dev.Info().Kind == backend.CPU {
+		position = "size_t"
 	}
-	return buildTwins(ctx, dev, source,
-		lockstep.Prelude("#pragma OPENCL FP_CONTRACT OFF"), lockstep.Flags("-cl-fp32-correctly-rounded-divide-sqrt"))
+	opts := []lockstep.BuildOption{lockstep.Define("position", position)}
+	if a == Same {
+		opts = append(opts, lockstep.Prelude("#pragma OPENCL FP_CONTRACT OFF"), lockstep.Flags("-cl-fp32-correctly-rounded-divide-sqrt"))
+	}
+	return buildTwins(ctx, dev, lockstep.OpenCLSource("twins.cl", openCLTwins), opts...)
 }
 
 func buildTwins(ctx context.Context, dev *lockstep.Device, source lockstep.Source, opts ...lockstep.BuildOption) (*Twins, error) {
