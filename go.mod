@@ -9,6 +9,7 @@ require (
 	golang.org/x/arch v0.33.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
+	golang.org/x/text v0.43.0
 	golang.org/x/tools v0.53.0
 	gonum.org/v1/gonum v0.17.0
 )
@@ -16,5 +17,4 @@ require (
 require (
 	github.com/hashicorp/errwrap v1.0.0 // indirect
 	golang.org/x/mod v0.43.0 // indirect
-	golang.org/x/text v0.43.0 // indirect
 )

@@ -41,6 +41,11 @@ func (s Shape) Group(sizes ...int) Shape {
 	return s
 }
 
+// Sizes returns the sizes of the grid and of a group, which is zero if none was
+// given. Axes that were left out have size 1. The error is for a shape that no
+// kernel can be launched with.
+func (s Shape) Sizes() (grid, group [3]int, err error) { return s.grid.size, s.group.size, s.check() }
+
 // String returns text such as "640x480 in groups of 16x16".
 func (s Shape) String() string {
 	if s.group.dims == 0 {

@@ -14,10 +14,6 @@ import (
 )
 
 func TestResults(t *testing.T) {
-	type padded struct {
-		Flag bool
-		Pair [2]int16
-	}
 	refusal := fmt.Errorf("%w: no float64", lockstep.ErrUnsupported)
 	r := NewRunner(devicetest.Open(t, "cpu:reference"))
 	defer r.Close()
@@ -30,15 +26,6 @@ func TestResults(t *testing.T) {
 		{Failed, "[1] is 0 (0x00000000), want -0 (0x80000000)", func(t *check.T) {
 			check.Holds(t, "x", check.Alloc[float32](t, 2), []float32{0, math.Float32frombits(1 << 31)})
 		}},
-		{Failed, "x differs in 2 values; [0].Pair[1] is -2 (0xfffe), want 0", func(t *check.T) {
-			check.Equal(t, "x", []padded{{Pair: [2]int16{0, -2}}, {Flag: true}}, make([]padded, 2))
-		}},
-		{Failed, "[0] (padding at 1) is 07, want 00", func(t *check.T) {
-			got := make([]padded, 1)
-			check.Bytes(got)[1] = 7
-			check.Equal(t, "x", got, make([]padded, 1))
-		}},
-		{Failed, "x has 1 elements, want 2", func(t *check.T) { check.Equal(t, "x", []int{1}, []int{1, 2}) }},
 		{Failed, `x is "a", want "b"`, func(t *check.T) { check.EqualText(t, "x", "a", "b") }},
 		{Failed, "panic: broken backend", func(*check.T) { panic("broken backend") }},
 		{Failed, "panic: unseen", func(t *check.T) { // a fault that the case never waits for

@@ -1,7 +1,20 @@
-// Package kerneltest runs a kernel as natively compiled Go, so that a debugger
-// can step through it and "go test -cover" can measure it.
+// Package kerneltest helps to test kernels.
 //
-//	err := kerneltest.Run(kerneltest.Grid(len(y)), func(t kernel.Thread) {
+// [Compare] runs a test on every device, with a check for races, and compares
+// the results bit for bit. [CompareRecorded] also compares them with those of
+// another machine.
+//
+//	kerneltest.Compare(t, func(t *kerneltest.T) {
+//		y, err := lockstep.Upload(t.Stream, []float32{1, 2, 3})
+//		t.Must(err)
+//		t.Must(Saxpy(t.Stream, lockstep.Grid(y.Len()), 2, y, y))
+//		kerneltest.Keep(t, "y", y)
+//	})
+//
+// [Run] runs a kernel as natively compiled Go, so that a debugger can step
+// through it and "go test -cover" can measure it.
+//
+//	err := kerneltest.Run(lockstep.Grid(len(y)), func(t kernel.Thread) {
 //		saxpy(t, 2, x, y)
 //	})
 //
@@ -33,8 +46,9 @@
 //
 // Directives are comments here. Marked constants have the values in the source,
 // indexes are always checked, and a group= directive must be repeated with
-// [Shape.FixedGroup]. Nothing checks that the code is within the kernel
+// [lockstep.Shape.Group]. Nothing checks that the code is within the kernel
 // language.
 //
-// Of this module, the package imports only kernel, backend and internal/native.
+// Of this module, the package imports the root package, kernel, backend, and
+// internal/{native,digest,mismatch}.
 package kerneltest

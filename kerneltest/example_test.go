@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kerneltest"
 )
@@ -15,14 +16,14 @@ func saxpy(t kernel.Thread, a float32, x, y []float32) {
 
 func ExampleRun() {
 	x, y := []float32{1, 2, 3}, []float32{10, 20, 30}
-	err := kerneltest.Run(kerneltest.Grid(len(y)), func(t kernel.Thread) { saxpy(t, 2, x, y) })
+	err := kerneltest.Run(lockstep.Grid(len(y)), func(t kernel.Thread) { saxpy(t, 2, x, y) })
 	fmt.Println(y, err)
 	// Output: [12 24 36] <nil>
 }
 
-func ExampleShape_Group() {
+func ExampleRun_groups() {
 	x := []int{1, 2, 3, 4, 5, 6, 7, 8}
-	err := kerneltest.Run(kerneltest.Grid(len(x)).Group(4), func(t kernel.Thread) {
+	err := kerneltest.Run(lockstep.Grid(len(x)).Group(4), func(t kernel.Thread) {
 		tile := kernel.Shared[[4]int](t)
 		tile[t.LocalX()] = x[t.X()]
 		t.Barrier()
@@ -32,9 +33,9 @@ func ExampleShape_Group() {
 	// Output: [4 3 2 1 8 7 6 5] <nil>
 }
 
-func ExampleShape_FixedGroup() {
+func ExampleRun_roundedUp() {
 	var inside []bool
-	err := kerneltest.Run(kerneltest.Grid(3).FixedGroup(2), func(t kernel.Thread) {
+	err := kerneltest.Run(lockstep.Grid(3).Group(2), func(t kernel.Thread) {
 		inside = append(inside, t.InGrid())
 	})
 	fmt.Println(inside, err)
@@ -43,7 +44,7 @@ func ExampleShape_FixedGroup() {
 
 func ExampleFaultError() {
 	x, y := make([]float32, 3), make([]float32, 5)
-	err := kerneltest.Run(kerneltest.Grid(len(y)), func(t kernel.Thread) { saxpy(t, 2, x, y) })
+	err := kerneltest.Run(lockstep.Grid(len(y)), func(t kernel.Thread) { saxpy(t, 2, x, y) })
 	if f, ok := errors.AsType[*kerneltest.FaultError](err); ok {
 		fmt.Println(f.Thread, f.Err)
 	}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/native"
 	"github.com/lockstep-go/lockstep/kernel"
 )
@@ -126,7 +127,7 @@ func (t *thread) Exchange(v any) []any {
 	g := t.group
 	if len(g.threads)%kernel.SubgroupSize != 0 {
 		panic(fmt.Errorf("%w: subgroups need a group size that is a multiple of %d, not %d",
-			ErrShape, kernel.SubgroupSize, len(g.threads)))
+			lockstep.ErrArgument, kernel.SubgroupSize, len(g.threads)))
 	}
 	g.offered[t.index] = v
 	t.Barrier()

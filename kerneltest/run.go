@@ -1,19 +1,22 @@
 package kerneltest
 
 import (
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/native"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// Run calls body once for each thread of the shape.
+// Run calls body once for each thread of the shape. A kernel that uses groups
+// needs the shape to give them, even if its directive does, and the grid is
+// rounded up to whole ones. Give none to any other kernel.
 //
 // Groups run one after another, x fastest. The threads of a group take turns
 // in the same order, each running up to the next barrier or subgroup operation.
 //
 // If threads fault, the error is the [*FaultError] of the lowest, as on a device: a
 // thread that panics ends there, and the rest of its group at the next barrier.
-func Run(s Shape, body func(kernel.Thread)) error {
-	l, err := s.layout()
+func Run(s lockstep.Shape, body func(kernel.Thread)) error {
+	l, err := newLayout(s)
 	if err != nil {
 		return err
 	}
@@ -23,7 +26,7 @@ func Run(s Shape, body func(kernel.Thread)) error {
 		if r.fault != nil && before(r.fault.Thread, first) {
 			break // no later group can hold a lower fault
 		}
-		if s.grouped {
+		if l.grouped {
 			newGroup(r, pos).run()
 		} else {
 			r.call(&native.State{Global: first, GridSize: l.grid})

@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kerneltest"
 )
 
-func run(t *testing.T, s kerneltest.Shape, body func(kernel.Thread)) {
+func run(t *testing.T, s lockstep.Shape, body func(kernel.Thread)) {
 	t.Helper()
 	if err := kerneltest.Run(s, body); err != nil {
 		t.Fatal(err)
@@ -23,7 +24,7 @@ func run(t *testing.T, s kerneltest.Shape, body func(kernel.Thread)) {
 
 func TestPositions(t *testing.T) {
 	seen := map[[3]int]bool{}
-	run(t, kerneltest.Grid(5, 6, 3).FixedGroup(2, 3, 2), func(k kernel.Thread) {
+	run(t, lockstep.Grid(5, 6, 3).Group(2, 3, 2), func(k kernel.Thread) {
 		x, y, z := k.X(), k.Y(), k.Z()
 		seen[[3]int{x, y, z}] = k.InGrid()
 		got := []int{k.LocalX(), k.LocalY(), k.LocalZ(), k.GroupX(), k.GroupY(), k.GroupZ(),
@@ -39,7 +40,7 @@ func TestPositions(t *testing.T) {
 
 func TestThreadsTakeTurns(t *testing.T) {
 	var order []string
-	run(t, kerneltest.Grid(4).Group(2), func(k kernel.Thread) {
+	run(t, lockstep.Grid(4).Group(2), func(k kernel.Thread) {
 		order = append(order, fmt.Sprint("a", k.X()))
 		k.Barrier()
 		order = append(order, fmt.Sprint("b", k.X()))
@@ -51,7 +52,7 @@ func TestThreadsTakeTurns(t *testing.T) {
 
 func TestEachSharedIsFresh(t *testing.T) {
 	counter := func(k kernel.Thread) *int32 { return kernel.Shared[int32](k) }
-	run(t, kerneltest.Grid(12).Group(4), func(k kernel.Thread) {
+	run(t, lockstep.Grid(12).Group(4), func(k kernel.Thread) {
 		a, b := counter(k), counter(k)
 		kernel.AtomicAdd(a, 1)
 		kernel.AtomicAdd(b, 10)
@@ -63,7 +64,7 @@ func TestEachSharedIsFresh(t *testing.T) {
 }
 
 func TestSubgroups(t *testing.T) {
-	run(t, kerneltest.Grid(16, 8).Group(16, 4), func(k kernel.Thread) {
+	run(t, lockstep.Grid(16, 8).Group(16, 4), func(k kernel.Thread) {
 		i := k.X() + 16*k.Y()
 		first := i &^ 31
 		if got, want := kernel.Shuffle(k, i, k.Lane()-1), first+(i+31)%32; got != want {
@@ -89,48 +90,48 @@ func TestFaults(t *testing.T) {
 	lines := strings.Split(string(text), "\n")
 	for _, c := range []struct {
 		name   string // also marks the line of the fault
-		shape  kerneltest.Shape
+		shape  lockstep.Shape
 		thread [3]int
 		cause  string
 		body   func(kernel.Thread)
 	}{
-		{"lowest thread in a later group", kerneltest.Grid(4, 2).Group(2, 2), [3]int{3, 0, 0}, "panic: no", func(k kernel.Thread) {
+		{"lowest thread in a later group", lockstep.Grid(4, 2).Group(2, 2), [3]int{3, 0, 0}, "panic: no", func(k kernel.Thread) {
 			if k.Y() == 1 || k.X() == 3 {
 				panic("no") // fault: lowest thread in a later group
 			}
 		}},
-		{"group leaves at the barrier", kerneltest.Grid(4).Group(4), [3]int{2, 0, 0}, "divide by zero", func(k kernel.Thread) {
+		{"group leaves at the barrier", lockstep.Grid(4).Group(4), [3]int{2, 0, 0}, "divide by zero", func(k kernel.Thread) {
 			_, _ = bits.Div(0, 1, uint(k.X()-2)) // fault: group leaves at the barrier
 			k.Barrier()
 			panic("passed the barrier")
 		}},
-		{"early return", kerneltest.Grid(4).Group(4), [3]int{0, 0, 0}, "diverged: thread [1 0 0]", func(k kernel.Thread) {
+		{"early return", lockstep.Grid(4).Group(4), [3]int{0, 0, 0}, "diverged: thread [1 0 0]", func(k kernel.Thread) {
 			if k.X() > 0 {
 				k.Barrier() // fault: early return
 			}
 		}},
-		{"barrier in a helper", kerneltest.Grid(4).Group(4), [3]int{3, 0, 0}, "diverged", func(k kernel.Thread) {
+		{"barrier in a helper", lockstep.Grid(4).Group(4), [3]int{3, 0, 0}, "diverged", func(k kernel.Thread) {
 			if k.X() < 3 {
 				wait(k)
 				return
 			}
 			wait(k)
 		}},
-		{"skipped Shared", kerneltest.Grid(4).Group(4), [3]int{0, 0, 0}, "diverged", func(k kernel.Thread) {
+		{"skipped Shared", lockstep.Grid(4).Group(4), [3]int{0, 0, 0}, "diverged", func(k kernel.Thread) {
 			if k.X() == 2 {
 				kernel.Shared[int](k) // fault: skipped Shared
 			}
 		}},
-		{"other Shared", kerneltest.Grid(4).Group(4), [3]int{1, 0, 0}, "diverged", func(k kernel.Thread) {
+		{"other Shared", lockstep.Grid(4).Group(4), [3]int{1, 0, 0}, "diverged", func(k kernel.Thread) {
 			if k.X() == 0 {
 				kernel.Shared[int](k) // fault: other Shared
 			}
 			kernel.Shared[bool](k)
 		}},
-		{"no group shape", kerneltest.Grid(4), [3]int{}, "no group shape", func(k kernel.Thread) {
+		{"no group shape", lockstep.Grid(4), [3]int{}, "no group shape", func(k kernel.Thread) {
 			k.LocalIndex() // fault: no group shape
 		}},
-		{"partial subgroup", kerneltest.Grid(48).Group(48), [3]int{}, "multiple of 32", func(k kernel.Thread) {
+		{"partial subgroup", lockstep.Grid(48).Group(48), [3]int{}, "multiple of 32", func(k kernel.Thread) {
 			kernel.Ballot(k, true) // fault: partial subgroup
 		}},
 	} {
@@ -153,15 +154,15 @@ func TestFaults(t *testing.T) {
 
 func TestShapes(t *testing.T) {
 	never := func(k kernel.Thread) { t.Errorf("thread %d ran", k.X()) }
-	for _, s := range []kerneltest.Shape{
-		{}, kerneltest.Grid(-1), kerneltest.Grid(1, 1, 1, 1), kerneltest.Grid(1<<32, 1<<32),
-		kerneltest.Grid(4).Group(), kerneltest.Grid(4).Group(0), kerneltest.Grid(4).Group(3),
-		kerneltest.Grid(4).FixedGroup(33, 32),
+	for _, s := range []lockstep.Shape{
+		{}, lockstep.Grid(-1), lockstep.Grid(1, 1, 1, 1), lockstep.Grid(1<<32, 1<<32),
+		lockstep.Grid(4).Group(), lockstep.Grid(4).Group(0),
+		lockstep.Grid(4).Group(33, 32),
 	} {
-		if err := kerneltest.Run(s, never); !errors.Is(err, kerneltest.ErrShape) {
-			t.Errorf("%v: got %v, want ErrShape", s, err)
+		if err := kerneltest.Run(s, never); !errors.Is(err, lockstep.ErrArgument) {
+			t.Errorf("%v: got %v, want ErrArgument", s, err)
 		}
 	}
-	run(t, kerneltest.Grid(0), never)
-	run(t, kerneltest.Grid(4, 0).FixedGroup(3, 3), never)
+	run(t, lockstep.Grid(0), never)
+	run(t, lockstep.Grid(4, 0).Group(3, 3), never)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/internal/mismatch"
 )
 
 // A buffer is a slice argument: what it holds before a launch, and should hold after.
@@ -19,7 +20,7 @@ type buffer[E any] struct {
 // given returns a buffer that a launch leaves alone, unless the native run changes it.
 func given[E any](data []E) buffer[E] {
 	b := buffer[E]{before: slices.Clone(data), after: make([]E, len(data))}
-	parts := check.Parts(reflect.TypeFor[E]())
+	parts := mismatch.Parts(reflect.TypeFor[E]())
 	for i := range data {
 		clearPadding(parts, check.Bytes(b.before[i:i+1]))
 	}
@@ -57,7 +58,7 @@ func (b buffer[E]) upload(t *check.T) (lockstep.AnyBuffer, func(string)) {
 // settle applies to the expected elements that have changed what the promise
 // adds to Go's stores: NaNs are canonical, and padding is zero.
 func (b buffer[E]) settle() {
-	parts := check.Parts(reflect.TypeFor[E]())
+	parts := mismatch.Parts(reflect.TypeFor[E]())
 	for i := range b.after {
 		before, after := check.Bytes(b.before[i:i+1]), check.Bytes(b.after[i:i+1])
 		if bytes.Equal(before, after) {
@@ -75,7 +76,7 @@ func (b buffer[E]) settle() {
 	}
 }
 
-func clearPadding(parts []check.Part, value []byte) {
+func clearPadding(parts []mismatch.Part, value []byte) {
 	for _, p := range parts {
 		if p.Kind == reflect.Invalid {
 			clear(p.In(value))

@@ -28,17 +28,17 @@ func (t trial) kernel(name string) *lockstep.Kernel {
 // A shape is a launch's shape, on a device and natively.
 type shape struct {
 	device lockstep.Shape
-	native kerneltest.Shape
+	native lockstep.Shape
 }
 
-func grid(sides ...int) shape { return shape{lockstep.Grid(sides...), kerneltest.Grid(sides...)} }
+func grid(sides ...int) shape { return shape{lockstep.Grid(sides...), lockstep.Grid(sides...)} }
 
 func (s shape) group(sides ...int) shape {
 	return shape{s.device.Group(sides...), s.native.Group(sides...)}
 }
 
 // fixed repeats the kernel's group= directive, which native Go cannot see.
-func (s shape) fixed(sides ...int) shape { return shape{s.device, s.native.FixedGroup(sides...)} }
+func (s shape) fixed(sides ...int) shape { return shape{s.device, s.native.Group(sides...)} }
 
 // native runs the kernel fn as compiled Go, on the buffers' expected contents.
 func native(fn any, s shape, args ...any) error {

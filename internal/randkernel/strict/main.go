@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kerneltest"
@@ -35,13 +36,9 @@ func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
 			types[i] = types[i].Elem()
 		}
 	}
-	shape := kerneltest.Grid(l.Grid[:]...)
-	switch l.Rule {
-	case trial.Divides:
+	shape := lockstep.Grid(l.Grid[:]...)
+	if l.Rule != trial.Free {
 		shape = shape.Group(l.Group[:]...)
-	case trial.RoundUp:
-		shape = shape.FixedGroup(l.Group[:]...)
-	case trial.Free:
 	}
 	return l.Run(types, func(values []reflect.Value) (*trial.Fault, error) {
 		args := append([]reflect.Value{{}}, values...)

@@ -1,8 +1,8 @@
 // Package strict is what twins link with: the operations on which Lockstep is
 // stricter than Go, and their main function.
 //
-// It shares no code with the compiler. Of this module it imports only kernel,
-// kerneltest, prelude and trial.
+// It runs no code of the compiler's. Of this module it imports only kernel,
+// the root package, kerneltest, prelude and trial.
 package strict
 
 import (

@@ -1,4 +1,4 @@
-package check
+package mismatch
 
 import (
 	"fmt"
@@ -53,12 +53,16 @@ func appendParts(parts []Part, t reflect.Type, path string, at int) []Part {
 // In returns the part's bytes, given those of the whole value.
 func (p Part) In(value []byte) []byte { return value[p.Offset:][:p.Size] }
 
+func word(b []byte) (w uint64) {
+	for _, c := range slices.Backward(b) {
+		w = w<<8 | uint64(c)
+	}
+	return w
+}
+
 // format returns the part's value in decimal and in hex.
 func (p Part) format(b []byte) string {
-	var word uint64
-	for _, c := range slices.Backward(b) {
-		word = word<<8 | uint64(c)
-	}
+	word := word(b)
 	hex, spare := fmt.Sprintf("%#0*x", 2*len(b), word), 64-8*len(b)
 	switch p.Kind {
 	case reflect.Invalid:
