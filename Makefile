@@ -8,7 +8,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-fused race demo bench generate check-generated lint cross cross-quick clean
+.PHONY: build test test-fused race demo bench record generate check-generated lint cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -37,6 +37,10 @@ demo:
 # Compares Lockstep with its peers, and names those that are missing. BENCH=-help lists the choices.
 bench:
 	$(GO) run -tags '$(TAGS)' ./bench $(BENCH)
+
+# Needs CUDA and OpenCL on a GPU. Records the digests of the conformance cases.
+record:
+	$(GO) test -tags '$(TAGS)' ./conformance -run TestRecord -record digests.txt
 
 generate:
 	$(GO) generate ./...

@@ -22,13 +22,10 @@ var areas = []func() []check.Case{
 	linalg.Cases,
 }
 
-// Cases returns all cases, always in the same order.
-func Cases() []Case {
-	var cases []Case
+// allCases returns the cases, always in the same order.
+func allCases() (cases []check.Case) {
 	for _, area := range areas {
-		for _, c := range area() {
-			cases = append(cases, Case{c})
-		}
+		cases = append(cases, area()...)
 	}
 	return cases
 }

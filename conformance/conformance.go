@@ -1,96 +1,135 @@
 // Package conformance checks that a device keeps Lockstep's promise. Its cases
-// run on any backend, inside "go test" or outside, and compare bytes with
-// values that come from plain Go, math/big or a publication.
+// run on any backend, inside "go test" or outside, and compare bytes with values
+// that come from plain Go, math/big or a publication. The bytes must also have
+// the digests that real GPUs gave, which the package holds.
 //
-// [Check] runs them all. A [Runner] runs them one at a time, for a caller that
-// wants to choose among them or to report progress.
-//
-// The package imports the root package and the kernel libraries.
+// The package imports the root package, the kernel libraries and internal/digest.
 package conformance
 
 import (
 	"context"
-	"crypto/sha256"
+	_ "embed" // for the digests
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
 
-	"github.com/hashicorp/go-multierror"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/internal/digest"
 )
 
-// A Case is one of [Cases].
-type Case struct{ check check.Case }
+//go:embed digests.txt
+var digests []byte
 
-// Name returns the case's name, a path such as "language/structs/buffers".
-func (c Case) Name() string { return c.check.Name }
-
-// A Status says how a case ended.
-type Status string
-
-// The ways that a case can end.
-const (
-	Passed  Status = "passed"
-	Failed  Status = "failed"
-	Skipped Status = "skipped" // the device lacks something; this is not a pass
-)
-
-// A Result is what one case found on one device.
-type Result struct {
-	Status Status
-	Err    error  // every mismatch and error, if the case failed
-	Reason string // what the device lacks, if it was skipped
-	// Digest is the SHA-256 of the bytes that the device gave. It is the same
-	// on all devices that pass the case.
-	Digest [sha256.Size]byte
+// Options say how [Run] runs.
+type Options struct {
+	// Filter, if set, keeps the cases whose names it matches. A name is a path,
+	// such as "language/structs/buffers".
+	Filter *regexp.Regexp
+	// Progress, if set, is called each time a case has ended on a device. The
+	// calls come one at a time.
+	Progress func(done, total int)
 }
 
-// A Runner runs cases on one device, and keeps the programs that they share.
-// It is not safe for concurrent use.
-type Runner struct {
-	dev      *lockstep.Device
-	programs check.Programs
+// Run runs the cases on all the devices, several at a time. It leaves them open,
+// and they can do other work meanwhile. A backend must be registered, since some
+// cases open their device again by its ID.
+//
+// The error is for a run that could not start or finish. See [Report.Err] for
+// the verdict.
+func Run(ctx context.Context, opts Options, devices ...*lockstep.Device) (*Report, error) {
+	record, err := digest.Parse(digests)
+	if err != nil {
+		return nil, fmt.Errorf("the recorded digests: %w", err)
+	}
+	return run(ctx, allCases(), record, opts, devices)
 }
 
-// NewRunner returns a Runner for dev. Cases have streams of their own, so the
-// device can do other work meanwhile.
-func NewRunner(dev *lockstep.Device) *Runner { return &Runner{dev, check.Programs{}} }
-
-// Run runs one case. If ctx is cancelled, the case fails with its error.
-func (r *Runner) Run(ctx context.Context, c Case) Result {
-	o := check.Run(ctx, r.dev, r.programs, c.check)
+func run(ctx context.Context, cases []check.Case, record digest.Record, opts Options, devices []*lockstep.Device) (*Report, error) {
+	cases = slices.DeleteFunc(cases, func(c check.Case) bool { return opts.Filter != nil && !opts.Filter.MatchString(c.Name) })
 	switch {
-	case o.Failures != nil:
-		return Result{Status: Failed, Err: o.Failures, Digest: o.Digest}
+	case len(devices) == 0 || slices.Contains(devices, nil):
+		return nil, fmt.Errorf("%w: give at least one device, and none that is nil", lockstep.ErrArgument)
+	case len(cases) == 0:
+		return nil, fmt.Errorf("%w: no case matches %q; names are paths such as language/structs/buffers", lockstep.ErrArgument, opts.Filter)
+	}
+	report := &Report{Version: reportVersion, RecordedOn: record.Devices}
+	for _, c := range cases {
+		_, recorded := record.Sums[c.Name]
+		report.Cases = append(report.Cases, Case{c.Name, recorded, make([]Result, len(devices))})
+	}
+
+	var reporting sync.Mutex
+	done, errs := 0, make([]error, len(devices))
+	var all sync.WaitGroup
+	for d, dev := range devices {
+		info := dev.Info()
+		report.Devices = append(report.Devices, Device{info.ID, info.Name, info.Driver, info.Unfit})
+		all.Go(func() {
+			errs[d] = runOn(ctx, dev, cases, func(i int, o check.Outcome) {
+				reporting.Lock()
+				defer reporting.Unlock()
+				report.Cases[i].Results[d] = judge(cases[i].Name, o, record)
+				if done++; opts.Progress != nil {
+					opts.Progress(done, len(cases)*len(devices))
+				}
+			})
+		})
+	}
+	all.Wait()
+	if err := errors.Join(append(errs, ctx.Err())...); err != nil {
+		return nil, err
+	}
+	report.crossCheck()
+	return report, nil
+}
+
+// runOn runs cases on one device, and gives their outcomes to ended.
+func runOn(ctx context.Context, dev *lockstep.Device, cases []check.Case, ended func(int, check.Outcome)) error {
+	var programs check.Programs
+	var g errgroup.Group
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range slices.Backward(cases) { // the longest stand last
+		if ctx.Err() == nil {
+			g.Go(func() error {
+				ended(i, check.Run(ctx, dev, &programs, c))
+				return nil
+			})
+		}
+	}
+	return errors.Join(g.Wait(), programs.Close())
+}
+
+// judge returns the result of the named case.
+func judge(name string, o check.Outcome, record digest.Record) Result {
+	switch {
+	case len(o.Failures) > 0:
+		return Result{Status: Failed, Reason: strings.Join(o.Failures, "\n")}
 	case o.Skip != "":
 		return Result{Status: Skipped, Reason: o.Skip}
-	default:
-		return Result{Status: Passed, Digest: o.Digest}
 	}
+	r := Result{Status: Passed, Digest: hex.EncodeToString(o.Digest[:])}
+	if want, ok := record.Sums[name]; ok && want != o.Digest {
+		r.Status, r.Reason = Failed, fmt.Sprintf("the bytes are as this host expects, but their digest is %x, and the recorded one %x", o.Digest, want)
+	}
+	return r
 }
 
-// Close frees the programs. It leaves the device open.
-func (r *Runner) Close() error {
-	var errs *multierror.Error
-	for _, p := range r.programs {
-		errs = multierror.Append(errs, p.Close())
-	}
-	clear(r.programs)
-	return errs.ErrorOrNil()
-}
-
-// Check runs all cases on dev, and returns the failures of all that fail. It
-// does not report skips.
-func Check(ctx context.Context, dev *lockstep.Device) error {
-	r := NewRunner(dev)
-	var errs *multierror.Error
-	for _, c := range Cases() {
-		if err := r.Run(ctx, c).Err; err != nil {
-			errs = multierror.Append(errs, fmt.Errorf("%s: %w", c.Name(), err))
-			if ctx.Err() != nil {
-				break
+// crossCheck fails the devices that pass a case with other bytes than the first.
+func (r *Report) crossCheck() {
+	for _, c := range r.Cases {
+		first := slices.IndexFunc(c.Results, func(r Result) bool { return r.Status == Passed })
+		for d := range c.Results {
+			if got := &c.Results[d]; got.Status == Passed && got.Digest != c.Results[first].Digest {
+				got.Status, got.Reason = Failed, "the bytes are not those of "+r.Devices[first].ID
 			}
 		}
 	}
-	return multierror.Append(errs, r.Close()).ErrorOrNil()
 }

@@ -1,48 +1,127 @@
-package conformance_test
+package conformance
 
 import (
-	"crypto/sha256"
+	"encoding/hex"
+	"flag"
+	"maps"
+	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/conformance"
+	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/digest"
 )
 
-func TestDevices(t *testing.T) {
-	digests := map[string][sha256.Size]byte{}
-	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
-		r := conformance.NewRunner(dev)
-		defer r.Close()
-		for _, c := range conformance.Cases() {
-			t.Run(c.Name(), func(t *testing.T) {
-				result := r.Run(t.Context(), c)
-				switch result.Status {
-				case conformance.Failed:
-					t.Fatal(result.Err)
-				case conformance.Skipped:
-					if dev.Info().Kind == backend.CPU && strings.HasPrefix(c.Name(), "language/") {
-						t.Fatalf("a CPU has the whole language, but: %s", result.Reason)
-					}
-					t.Skip(result.Reason)
-				}
-				if earlier, ok := digests[c.Name()]; ok && earlier != result.Digest {
-					t.Errorf("the digest is %x, and was %x on another device", result.Digest, earlier)
-				}
-				digests[c.Name()] = result.Digest
-			})
-		}
-	})
+var recordFlag = flag.String("record", "", "have TestRecord write the digests to this `file`")
+
+func recorded(t *testing.T) digest.Record {
+	t.Helper()
+	record, err := digest.Parse(digests)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return record
 }
 
-func TestNamesAreUnique(t *testing.T) {
-	seen := map[string]bool{}
-	for _, c := range conformance.Cases() {
-		if seen[c.Name()] {
-			t.Errorf("two cases are named %s", c.Name())
+// TestDevices does what Run does, in subtests that go test can choose among.
+func TestDevices(t *testing.T) {
+	devices, record := devicetest.All(t), recorded(t)
+	if os.Getenv("LOCKSTEP_TEST_DEVICES") == "" {
+		devices[0] = devicetest.Open(t, "cpu:check") // it is the reference, and more
+	}
+	var earlier sync.Map
+	for _, dev := range devices {
+		t.Run(dev.Info().ID, func(t *testing.T) {
+			var programs check.Programs
+			t.Cleanup(func() {
+				if err := programs.Close(); err != nil {
+					t.Error(err)
+				}
+			})
+			ctx := t.Context()
+			for _, c := range allCases() {
+				t.Run(c.Name, func(t *testing.T) {
+					t.Parallel()
+					result := judge(c.Name, check.Run(ctx, dev, &programs, c), record)
+					switch result.Status {
+					case Failed:
+						t.Fatal(result.Reason)
+					case Skipped:
+						if dev.Info().Kind == backend.CPU && strings.HasPrefix(c.Name, "language/") {
+							t.Fatalf("a CPU has the whole language, but: %s", result.Reason)
+						}
+						t.Skip(result.Reason)
+					case Passed:
+						if other, _ := earlier.LoadOrStore(c.Name, result.Digest); other != result.Digest {
+							t.Errorf("the digest is %s, and was %s on another device", result.Digest, other)
+						}
+					}
+				})
+			}
+		})
+	}
+}
+
+// TestEachCaseHasOneDigest also finds two cases with one name.
+func TestEachCaseHasOneDigest(t *testing.T) {
+	record, seen := recorded(t), map[string]bool{}
+	var missing []string
+	for _, c := range allCases() {
+		if _, ok := record.Sums[c.Name]; seen[c.Name] {
+			t.Errorf("two cases are named %s", c.Name)
+		} else if !ok {
+			missing = append(missing, c.Name)
 		}
-		seen[c.Name()] = true
+		seen[c.Name] = true
+		delete(record.Sums, c.Name)
+	}
+	if len(record.Devices) == 0 {
+		t.Skipf("nothing is recorded, so %d cases have no digest", len(missing))
+	}
+	if len(missing)+len(record.Sums) > 0 {
+		t.Errorf("cases with no digest: %q\ndigests with no case: %q\nOn a machine with a GPU, run: make record",
+			missing, slices.Sorted(maps.Keys(record.Sums)))
+	}
+}
+
+// TestRecord writes the digests, if all devices agree and one of them is a GPU.
+func TestRecord(t *testing.T) {
+	if *recordFlag == "" {
+		t.Skip("needs -record")
+	}
+	devices := devicetest.All(t)
+	if !slices.ContainsFunc(devices, func(d *lockstep.Device) bool {
+		return d.Info().Kind == backend.GPU && d.Info().ID != devicetest.AsGPU
+	}) {
+		t.Fatal("there is no GPU among the devices")
+	}
+	report, err := run(t.Context(), allCases(), digest.Record{}, Options{}, devices)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log(report)
+	if err := report.Err(); err != nil {
+		t.Fatal(err)
+	}
+
+	record := digest.Record{Sums: map[string]digest.Sum{}}
+	for _, dev := range devices {
+		record.Devices = append(record.Devices, digest.Describe(dev.Info()))
+	}
+	for _, c := range report.Cases {
+		i := slices.IndexFunc(c.Results, func(r Result) bool { return r.Status == Passed })
+		if i < 0 {
+			t.Fatalf("every device skips %s", c.Name)
+		}
+		sum, _ := hex.DecodeString(c.Results[i].Digest) // judge encoded it
+		record.Sums[c.Name] = digest.Sum(sum)
+	}
+	if err := os.WriteFile(*recordFlag, record.Format(), 0o666); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -4,27 +4,30 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"strings"
+	"regexp"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance"
 )
 
-func ExampleRunner() {
+func ExampleRun() {
 	dev, err := lockstep.Open("cpu")
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer dev.Close()
-	r := conformance.NewRunner(dev)
-	defer r.Close()
 
-	for _, c := range conformance.Cases() {
-		if strings.HasPrefix(c.Name(), "language/labels/") {
-			fmt.Println(c.Name(), r.Run(context.Background(), c).Status)
-		}
+	report, err := conformance.Run(context.Background(), conformance.Options{Filter: regexp.MustCompile("/labels/")}, dev)
+	if err != nil {
+		fmt.Println(err)
+		return
 	}
+	for _, c := range report.Cases {
+		fmt.Println(c.Name, c.Results[0].Status)
+	}
+	fmt.Println(report.Err())
 	// Output:
 	// language/labels/labelledLoops passed
 	// language/labels/labelledSwitches passed
+	// <nil>
 }

@@ -2,21 +2,24 @@ package conformance
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/digest"
 )
 
 func TestResults(t *testing.T) {
 	refusal := fmt.Errorf("%w: no float64", lockstep.ErrUnsupported)
-	r := NewRunner(devicetest.Open(t, "cpu:reference"))
-	defer r.Close()
+	dev := devicetest.Open(t, "cpu:reference")
 	for _, c := range []struct {
 		status Status
 		text   string
@@ -41,33 +44,60 @@ func TestResults(t *testing.T) {
 			t.Must(refusal)
 		}},
 	} {
-		got := r.Run(t.Context(), Case{check.Case{Run: c.run}})
-		if text := fmt.Sprint(got.Err, got.Reason); got.Status != c.status || !strings.Contains(text, c.text) {
-			t.Errorf("got %s: %s\nwant %s: %s", got.Status, text, c.status, c.text)
+		got := judge("", check.Run(t.Context(), dev, &check.Programs{}, check.Case{Run: c.run}), digest.Record{})
+		if got.Status != c.status || !strings.Contains(got.Reason, c.text) {
+			t.Errorf("got %s: %s\nwant %s: %s", got.Status, got.Reason, c.status, c.text)
 		}
 	}
 }
 
-func TestDigestFollowsTheBytes(t *testing.T) {
-	r := NewRunner(devicetest.Open(t, "cpu:reference"))
-	defer r.Close()
-	result := r.Run(t.Context(), Case{check.Case{Run: func(t *check.T) {
-		check.Equal(t, "x", []byte("ab"), []byte("ab"))
-		check.EqualText(t, "y", "c", "c")
-	}}})
-	// The SHA-256 of "abc", from FIPS 180.
-	const want = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
-	if got := fmt.Sprintf("%x", result.Digest); got != want {
-		t.Errorf("the digest is %s, want %s", got, want)
+func TestDigests(t *testing.T) {
+	spell := func(text func(*check.T) string) func(*check.T) {
+		return func(t *check.T) {
+			check.Equal(t, "x", []byte("ab"), []byte("ab"))
+			check.EqualText(t, "y", text(t), text(t))
+		}
+	}
+	same, own := spell(func(*check.T) string { return "c" }), spell(func(t *check.T) string { return t.Device.Info().ID })
+	cases := []check.Case{{Name: "right", Run: same}, {Name: "wrong", Run: same}, {Name: "new", Run: same}, {Name: "own", Run: own}}
+	record := digest.Record{Devices: []string{"a GPU"}, Sums: map[string]digest.Sum{"right": sha256.Sum256([]byte("abc")), "wrong": {}}}
+	report, err := run(t.Context(), cases, record, Options{}, []*lockstep.Device{devicetest.Open(t, "cpu"), devicetest.Open(t, "cpu:check")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		`case   cpu   cpu:check  digest
+right  ok    ok         recorded
+wrong  FAIL  FAIL       recorded
+new    ok    ok         none
+own    ok    FAIL       none
+`,
+		"cpu:check failed own: the bytes are not those of cpu\n", "and the recorded one 0000",
+		"2 of 4 cases have a recorded digest.\n  recorded on a GPU\n", "cpu failed 1 of 4 cases\ncpu:check failed 2 of 4 cases",
+	} {
+		if got := fmt.Sprint(report, report.Err()); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
 	}
 }
 
-func TestCheckStopsWhenCancelled(t *testing.T) {
+func TestAnUnfitDeviceDoesNotConform(t *testing.T) {
+	r := &Report{Devices: []Device{{ID: "d", Unfit: "it flushes"}}, Cases: []Case{{Results: []Result{{Status: Passed}}}}}
+	if err := r.Err(); err == nil || !strings.Contains(err.Error(), "it flushes") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRunsThatCannotFinish(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	err := Check(ctx, devicetest.Open(t, "cpu:reference"))
-	if cases := Cases(); !errors.Is(err, context.Canceled) ||
-		!strings.Contains(err.Error(), cases[0].Name()) || strings.Contains(err.Error(), cases[1].Name()) {
-		t.Errorf("got %v, want only the first case, cancelled", err)
+	ended := 0
+	_, err := Run(ctx, Options{Filter: regexp.MustCompile("^language/"), Progress: func(done, _ int) { ended = done; cancel() }}, devicetest.Open(t, "cpu"))
+	if !errors.Is(err, context.Canceled) || ended > runtime.GOMAXPROCS(0)+1 {
+		t.Errorf("got %v after %d cases, want it cancelled at once", err, ended)
+	}
+	for _, devices := range [][]*lockstep.Device{nil, {nil}} {
+		if _, err := Run(t.Context(), Options{}, devices...); !errors.Is(err, lockstep.ErrArgument) {
+			t.Errorf("devices %v give %v", devices, err)
+		}
 	}
 }

@@ -38,7 +38,7 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-var commands = []command{genCommand, emitCommand, devicesCommand, warmCommand, cacheCommand, versionCommand}
+var commands = []command{genCommand, emitCommand, devicesCommand, conformCommand, warmCommand, cacheCommand, versionCommand}
 
 func main() {
 	os.Exit(run(context.Background(), console{os.Stdout, os.Stderr}, os.Args[1:]))

@@ -45,6 +45,9 @@ func TestMistakes(t *testing.T) {
 		{"emit " + imaging + " absent", 1, "absent"},
 		{"emit -D Absent=1 " + imaging, 1, "Absent"},
 		{"gen main.go", 1, "name a directory"},
+		{"conform -run (", 2, "missing closing )"},
+		{"conform -device cpu -run absent", 1, `no case matches "absent"`},
+		{"conform -device metal", 1, `no such device "metal"`},
 		{"warm .", 1, "no file named *_kernel.go"},
 		{"warm -device metal", 1, "metal"},
 	} {
@@ -89,8 +92,8 @@ func TestWarmAndCache(t *testing.T) {
 }
 
 func TestProgressBar(t *testing.T) {
-	half := progressBar("cuda:0", lockstep.WarmProgress{Kernel: strings.Repeat("k", 99), Done: 5, Total: 10})
-	idle := progressBar("cuda:0", lockstep.WarmProgress{})
+	half := progressBar("cuda:0", 5, 10, strings.Repeat("k", 99))
+	idle := progressBar("cuda:0", 0, 0, "")
 	contains(t, half, "[===============               ]  50% kkk")
 	contains(t, idle, "=] 100%")
 	if len(half) != lineWidth || len(idle) != lineWidth {

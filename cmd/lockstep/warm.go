@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,8 @@ func warm(ctx context.Context, out console, devices, patterns []string, options 
 	if diskcache.Default() == "" {
 		return errors.New("the cache is off, so nothing would be kept: set LOCKSTEP_CACHE to a directory")
 	}
+	// The conformance suite's programs are linked too.
+	options.Programs = slices.DeleteFunc(lockstep.Programs(), func(name string) bool { return !strings.Contains(name, "/kernelsrc/") })
 	if len(patterns) > 0 {
 		var err error
 		if options.Programs, err = gen.Register(ctx, patterns...); err != nil {
@@ -73,11 +76,13 @@ func warmDevice(ctx context.Context, out console, name string, options lockstep.
 	defer dev.Close()
 	start := time.Now()
 	if isTerminal(out.stderr) {
-		options.Progress = func(p lockstep.WarmProgress) { fmt.Fprint(out.stderr, "\r", progressBar(name, p)) }
+		options.Progress = func(p lockstep.WarmProgress) {
+			fmt.Fprint(out.stderr, "\r", progressBar(name, p.Done, p.Total, p.Kernel))
+		}
 	}
 	err = dev.Warm(ctx, options)
 	if options.Progress != nil {
-		fmt.Fprintf(out.stderr, "\r%*s\r", lineWidth, "")
+		clearBar(out.stderr)
 	}
 	if err == nil {
 		_, err = fmt.Fprintf(out.stdout, "%s is warm after %.1f s\n", name, time.Since(start).Seconds())
@@ -88,15 +93,17 @@ func warmDevice(ctx context.Context, out console, name string, options lockstep.
 const lineWidth = 79
 
 // progressBar returns a line of a fixed width, so that it covers the last.
-func progressBar(device string, p lockstep.WarmProgress) string {
+func progressBar(label string, done, total int, detail string) string {
 	const cells = 30
 	percent := 100
-	if p.Done < p.Total {
-		percent = 100 * p.Done / p.Total
+	if done < total {
+		percent = 100 * done / total
 	}
-	line := fmt.Sprintf("%s [%-*s] %3d%% %s", device, cells, strings.Repeat("=", cells*percent/100), percent, p.Kernel)
+	line := fmt.Sprintf("%s [%-*s] %3d%% %s", label, cells, strings.Repeat("=", cells*percent/100), percent, detail)
 	return fmt.Sprintf("%-*.*s", lineWidth, lineWidth, line)
 }
+
+func clearBar(w io.Writer) { fmt.Fprintf(w, "\r%*s\r", lineWidth, "") }
 
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)

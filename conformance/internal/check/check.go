@@ -1,7 +1,7 @@
 // Package check is what conformance cases are written with: a counterpart of
 // testing.T that works outside "go test", and comparisons of bytes.
 //
-// Of this module, it imports only the root package.
+// Of this module, it imports only the root package and internal/mismatch.
 package check
 
 import (
@@ -12,12 +12,10 @@ import (
 	"hash"
 	"slices"
 
-	"github.com/hashicorp/go-multierror"
-
 	"github.com/lockstep-go/lockstep"
 )
 
-// A Case is one named check of a device.
+// A Case is one named check of a device. Others may run on it at the same time.
 type Case struct {
 	Name string // the area, a slash and the rest: "language/structs/buffers"
 	Run  func(*T)
@@ -30,7 +28,7 @@ type T struct {
 	Device *lockstep.Device
 	Stream *lockstep.Stream // the case's own
 
-	programs Programs
+	programs *Programs
 	cleanups []func() error
 	digest   hash.Hash
 	outcome  Outcome
@@ -38,19 +36,16 @@ type T struct {
 
 // An Outcome is what a case found.
 type Outcome struct {
-	Failures *multierror.Error
+	Failures []string
 	Skip     string            // why the case did not finish
 	Digest   [sha256.Size]byte // of all that it compared
 }
-
-// Programs holds the programs that cases have built on one device, by name.
-type Programs map[string]*lockstep.Program
 
 // stop is the panic that ends a case early.
 type stop struct{}
 
 // Run runs c on dev.
-func Run(ctx context.Context, dev *lockstep.Device, programs Programs, c Case) Outcome {
+func Run(ctx context.Context, dev *lockstep.Device, programs *Programs, c Case) Outcome {
 	t := &T{Ctx: ctx, Device: dev, programs: programs, digest: sha256.New()}
 	t.call(func(t *T) {
 		t.Must(ctx.Err())
@@ -59,7 +54,7 @@ func Run(ctx context.Context, dev *lockstep.Device, programs Programs, c Case) O
 	})
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		if err := cleanup(); err != nil {
-			t.Errorf("cleaning up: %w", err)
+			t.Errorf("cleaning up: %v", err)
 		}
 	}
 	t.digest.Sum(t.outcome.Digest[:0])
@@ -77,7 +72,7 @@ func (t *T) call(f func(*T)) {
 
 // Errorf records a failure, and lets the case go on.
 func (t *T) Errorf(format string, args ...any) {
-	t.outcome.Failures = multierror.Append(t.outcome.Failures, fmt.Errorf(format, args...))
+	t.outcome.Failures = append(t.outcome.Failures, fmt.Errorf(format, args...).Error())
 }
 
 // Fatalf records a failure and ends the case.
@@ -99,7 +94,7 @@ func (t *T) Must(err error) {
 		t.Skipf("%v", err)
 	}
 	if err != nil {
-		t.Fatalf("%w", err)
+		t.Fatalf("%v", err)
 	}
 }
 
@@ -124,17 +119,14 @@ func (t *T) Reopen(opts ...lockstep.OpenOption) *lockstep.Device {
 
 // MoveTo makes dev, which [T.Reopen] returned, the device for the rest of the case.
 func (t *T) MoveTo(dev *lockstep.Device) {
-	t.Device, t.Stream, t.programs = dev, dev.Stream(), Programs{}
+	t.Device, t.Stream, t.programs = dev, dev.Stream(), &Programs{}
 }
 
-// Program builds src, unless an earlier case has built a program of that name.
+// Program builds src, unless another case has built a program of that name.
 func (t *T) Program(name string, src lockstep.Source, opts ...lockstep.BuildOption) *lockstep.Program {
-	if t.programs[name] == nil {
-		p, err := t.Device.Build(t.Ctx, src, opts...)
-		t.Must(err)
-		t.programs[name] = p
-	}
-	return t.programs[name]
+	p, err := t.programs.get(name, func() (*lockstep.Program, error) { return t.Device.Build(t.Ctx, src, opts...) })
+	t.Must(err)
+	return p
 }
 
 // Kernel returns one of p's kernels.
