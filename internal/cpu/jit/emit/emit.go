@@ -1,7 +1,7 @@
 // Package emit lays out the blocks of a function, and has an instruction set
 // encode them. It defines the interface that each instruction set implements.
 //
-// Of this module, the package imports only ir, lir and regalloc.
+// Of this module, the package imports only ir and lir.
 package emit
 
 import (
@@ -9,7 +9,6 @@ import (
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
 )
 
 // An ISA is an instruction set.
@@ -54,10 +53,10 @@ type Code struct {
 
 // thread returns each block's label. One that does nothing but jump is left
 // out, and has its target's. No loop is empty, so that always leads somewhere.
-func thread(f *lir.Func, moves [][]lir.Move) []Label {
+func thread(f *lir.Func) []Label {
 	labels := make([]Label, len(f.Blocks))
 	for i, b := range slices.Backward(f.Blocks) {
-		if labels[i] = Label(i); i > 0 && len(b.Instrs)+len(moves[i]) == 0 && b.End.Op == lir.Jump {
+		if labels[i] = Label(i); i > 0 && len(b.Instrs)+len(b.Moves) == 0 && b.End.Op == lir.Jump {
 			if labels[i] = Label(b.Succs[0].Index); b.Succs[0].Index > i {
 				labels[i] = labels[labels[i]]
 			}
@@ -69,13 +68,12 @@ func thread(f *lir.Func, moves [][]lir.Move) []Label {
 	return labels
 }
 
+// isTest reports whether b does nothing but branch.
+func isTest(b *lir.Block) bool { return len(b.Instrs) == 0 && b.End.Op == lir.Branch }
+
 // Func encodes f, whose values have been allocated.
 func Func(f *lir.Func, isa ISA) Code {
-	moves := make([][]lir.Move, len(f.Blocks))
-	for i, b := range f.Blocks {
-		moves[i] = regalloc.Moves(b, isa)
-	}
-	labels := thread(f, moves)
+	labels := thread(f)
 	var order []*lir.Block
 	for heat := lir.Hot; heat <= lir.Cold; heat++ {
 		for i, b := range f.Blocks {
@@ -108,19 +106,24 @@ func Func(f *lir.Func, isa ISA) Code {
 				a.Instr(in)
 			}
 		}
-		for _, m := range moves[b.Index] {
+		for _, m := range b.Moves {
 			a.Move(m)
 		}
 		if b.End.Op == ir.Return {
 			a.Instr(b.End)
 			continue
 		}
-		to := labels[b.Succs[0].Index]
-		if b.End.Op == lir.Branch {
-			if no := labels[b.Succs[1].Index]; to == next {
-				a.Branch(b.End, false, no)
+		// A jump back to a loop that starts with its test makes the test itself.
+		last := b
+		if header := f.Blocks[labels[b.Succs[0].Index]]; b.End.Op == lir.Jump && header.Index < b.Index && isTest(header) {
+			last = header
+		}
+		to := labels[last.Succs[0].Index]
+		if last.End.Op == lir.Branch {
+			if no := labels[last.Succs[1].Index]; to == next || last != b && f.Blocks[no].Heat < f.Blocks[to].Heat {
+				a.Branch(last.End, false, no)
 			} else {
-				a.Branch(b.End, true, to)
+				a.Branch(last.End, true, to)
 				to = no
 			}
 		}

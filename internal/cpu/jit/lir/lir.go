@@ -7,6 +7,7 @@ package lir
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
@@ -32,10 +33,23 @@ type Block struct {
 	Outs   []*Instr // what a Jump gives to the parameters; nil where anything will do
 	Loop   *Loop    // the innermost around the block, or nil
 	Heat   Heat
+	Moves  []Move // that a Jump makes first; set by the register allocator
 
 	preds []*Block
 	idom  *Block
 	depth int // in the dominator tree
+}
+
+// Dominator returns the last block that every path to b passes.
+func (b *Block) Dominator() *Block { return b.idom }
+
+// Frequency guesses how often b runs.
+func (b *Block) Frequency() float64 {
+	f := [...]float64{Hot: 1, Aside: 1.0 / 4, Cold: 1.0 / 256}[b.Heat]
+	if b.Loop != nil {
+		f = math.Ldexp(f, 3*min(b.Loop.Depth, 20))
+	}
+	return f
 }
 
 // Heat says how often a block runs, compared with the rest of its loop.
@@ -115,7 +129,7 @@ func (a Address) Plus(n int64) Address {
 	return a
 }
 
-// A Loc is where a value lives, from its definition to its last use.
+// A Loc is where an instruction puts its result, or finds an operand.
 type Loc struct {
 	Kind LocKind
 	N    int32

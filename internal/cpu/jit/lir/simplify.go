@@ -55,9 +55,6 @@ func (b *Builder) simplify(in *Instr) *Instr {
 
 // Filled reports whether in is a constant with all bits zero, or all one for n = -1.
 func (in *Instr) Filled(n int64) bool {
-	if in.Op == Copy {
-		in = in.Args[0]
-	}
 	if in.Op != ir.Const || in.Type.IsScalar() {
 		return in.Is(n)
 	}

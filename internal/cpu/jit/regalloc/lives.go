@@ -1,10 +1,8 @@
 package regalloc
 
 import (
-	"math"
 	"slices"
 
-	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
@@ -13,155 +11,164 @@ import (
 // so its result may take the place of an operand.
 type span struct{ from, to int }
 
-// A bundle is values that are never alive together, and share a place.
-type bundle struct {
-	values  []*lir.Instr
-	spans   []span  // in order
-	uses    float64 // weighted by how often they run
-	density float64
+// A life is a value, and when it is alive.
+//
+// One span is enough. Whatever is alive at a jump and still needed afterwards is
+// alive at the start of the target too, so the moves into the target's
+// parameters can never overwrite it.
+type life struct {
+	*lir.Instr
+	span
+	uses [lir.Cold + 1][]int // by heat: the times of those that are at least so hot
+
+	heir   *life     // a parameter that it is given to
+	seat   *register // of a parameter: where it is, or would best be
+	bundle *bundle
+	latest *lir.Instr // see standIn
 }
 
-func (b *bundle) hull() span { return span{b.spans[0].from, b.spans[len(b.spans)-1].to} }
-
-func (b *bundle) place(loc lir.Loc) {
-	for _, v := range b.values {
-		v.Loc = loc
+// standIn returns an operand that is v, at loc.
+func (v *life) standIn(loc lir.Loc) *lir.Instr {
+	if v.Loc == loc {
+		return v.Instr
 	}
+	if v.latest == nil || v.latest.Loc != loc {
+		v.latest = new(*v.Instr)
+		v.latest.Loc = loc
+	}
+	return v.latest
 }
+
+// isLiveInto reports whether v is defined before a time and needed after it.
+func (v *life) isLiveInto(time int) bool { return v.from < time && time <= v.to }
 
 // lives says when the values of a function are alive.
-//
-// One span for each value is enough. Whatever is alive at a jump and still
-// needed afterwards is alive at the start of the target too, so the moves into
-// the target's parameters can never overwrite it.
 type lives struct {
-	of       []*bundle    // by ID
-	heir     []*lir.Instr // by ID: the result of the last instruction to use the value
-	ends     []int        // by block
-	switches []int        // the times at which no register survives
-	end      int
+	of       []life         // by ID
+	starts   []int          // by block, and one more
+	preds    [][]*lir.Block // by block, without those that repeat a loop
+	switches []int          // the times at which no register survives
 }
 
 func measure(f *lir.Func) *lives {
-	l := &lives{of: make([]*bundle, f.NumInstrs), heir: make([]*lir.Instr, f.NumInstrs)}
-	for _, b := range f.Blocks {
-		l.end += 2*len(b.Instrs) + 2
-		l.ends = append(l.ends, l.end-1)
+	l := &lives{of: make([]life, f.NumInstrs), starts: []int{1}, preds: make([][]*lir.Block, len(f.Blocks))}
+	for i, b := range f.Blocks {
+		l.starts = append(l.starts, l.starts[i]+2*len(b.Instrs)+2)
 	}
-	now := 0
 	for _, b := range f.Blocks {
-		weight := frequency(b)
+		now := l.starts[b.Index]
 		for _, p := range b.Params {
-			l.define(p, now, 0)
+			l.of[p.ID] = life{Instr: p, span: span{now, now}}
 		}
 		for _, in := range b.Instrs {
-			l.use(in.Operands(), b, now+1, weight)
-			for _, a := range in.Args {
-				if a != nil {
-					l.heir[a.ID] = in
-				}
-			}
+			l.use(in.Operands(), b, now+1)
 			if in.Op == lir.Switch {
 				l.switches = append(l.switches, now+1)
 			}
-			if now += 2; in.Type != lir.Void {
-				l.define(in, now, weight)
+			now += 2
+			l.of[in.ID] = life{Instr: in, span: span{now, now}}
+		}
+		l.use(b.End.Args[:], b, now+1)
+		l.use(b.Outs, b, now+1)
+		for i, out := range b.Outs {
+			if to := b.Succs[0]; out != nil && (l.of[out.ID].heir == nil || to.Index <= b.Index) {
+				l.of[out.ID].heir = &l.of[to.Params[i].ID]
 			}
 		}
-		l.use(b.End.Args[:], b, now+1, weight)
-		l.use(b.Outs, b, now+1, weight/2)
-		now += 2
+		for _, to := range b.Succs {
+			if to != nil && to.Index > b.Index {
+				l.preds[to.Index] = append(l.preds[to.Index], b)
+			}
+		}
 	}
 	return l
 }
 
-// frequency guesses how often a block runs.
-func frequency(b *lir.Block) float64 {
-	f := [...]float64{lir.Hot: 1, lir.Aside: 1.0 / 4, lir.Cold: 1.0 / 256}[b.Heat]
-	if b.Loop != nil {
-		f = math.Ldexp(f, 3*min(b.Loop.Depth, 20))
-	}
-	return f
-}
-
-func (l *lives) define(v *lir.Instr, now int, weight float64) {
-	l.of[v.ID] = &bundle{values: []*lir.Instr{v}, spans: []span{{now, now}}, uses: weight}
+func (l *lives) during(loop *lir.Loop) span {
+	return span{l.starts[loop.Header.Index], l.starts[loop.Last.Index+1] - 1}
 }
 
 // use keeps values alive until now, and through the loops that they come into from outside.
-func (l *lives) use(values []*lir.Instr, in *lir.Block, now int, weight float64) {
-	for _, v := range values {
-		if v == nil || v.Block == nil {
+func (l *lives) use(values []*lir.Instr, in *lir.Block, now int) {
+	for _, x := range values {
+		if x == nil || x.Block == nil {
 			continue
 		}
-		b, until := l.of[v.ID], now
-		for loop := in.Loop; loop != nil && loop.Header.Index > v.Block.Index; loop = loop.Outer {
-			until = l.ends[loop.Last.Index]
+		v, until := &l.of[x.ID], now
+		for loop := in.Loop; loop != nil && loop.Header.Index > x.Block.Index; loop = loop.Outer {
+			until = l.during(loop).to
 		}
-		b.spans[0].to = max(b.spans[0].to, until)
-		b.uses += weight
+		v.to = max(v.to, until)
+		for heat := in.Heat; heat <= lir.Cold; heat++ {
+			v.uses[heat] = append(v.uses[heat], now)
+		}
 	}
 }
 
-// maxBundle bounds the values in a bundle, and so the cost of merging two.
-const maxBundle = 64
+// far is what leaving a loop, or a Switch, adds to the wait for a use.
+const far = 1 << 24
 
-// coalesce bundles parameters with what jumps give them, frequent jumps first.
-func (l *lives) coalesce(f *lir.Func) {
-	jumps := slices.DeleteFunc(slices.Clone(f.Blocks), func(b *lir.Block) bool { return len(b.Outs) == 0 })
-	slices.SortStableFunc(jumps, func(a, b *lir.Block) int { return int(math.Log2(frequency(b) / frequency(a))) })
-	for _, b := range jumps {
-		for i, out := range b.Outs {
-			// A loop's parameter stays apart from its first value, which may be
-			// long-lived and cold.
-			to := b.Succs[0]
-			if out != nil && out.Op != ir.Const && out.Block != nil && (to.Loop == nil || to.Loop.Preheader() != b) {
-				l.merge(l.of[out.ID], l.of[to.Params[i].ID])
-			} else if out != nil {
-				l.heir[out.ID] = to.Params[i]
+// nextUse returns about when v will be needed, from a time in block b on. Uses
+// in colder blocks do not count.
+func (l *lives) nextUse(v *life, b *lir.Block, now int) int {
+	uses, delay := v.uses[b.Heat], 0
+	i, _ := slices.BinarySearch(uses, now)
+	next := now + far
+	if i < len(uses) {
+		next = uses[i]
+	}
+	for loop := b.Loop; loop != nil && next > l.during(loop).to; loop = loop.Outer {
+		if s := l.during(loop); v.from < s.from && i > 0 && uses[i-1] >= s.from {
+			first, _ := slices.BinarySearch(uses, s.from)
+			next = s.to + 1 + uses[first] - s.from
+			break
+		}
+		delay += far
+	}
+	if l.switchesIn(span{now, next}) {
+		delay += far
+	}
+	return next + delay
+}
+
+func (l *lives) switchesIn(s span) bool {
+	i, _ := slices.BinarySearch(l.switches, s.from)
+	return i < len(l.switches) && l.switches[i] <= s.to
+}
+
+// A crowd is how many values of a class are alive in a block.
+type crowd struct{ into, most int }
+
+// crowding returns the crowds of each class, by block.
+func (l *lives) crowding(f *lir.Func, m lir.Machine) map[lir.Class][]crowd {
+	changes := map[lir.Class][]int32{} // by time
+	for i := range l.of {
+		if v := &l.of[i]; v.Instr != nil && v.Type != lir.Void {
+			class := m.Class(v.Type)
+			if changes[class] == nil {
+				changes[class] = make([]int32, l.starts[len(f.Blocks)]+1)
 			}
+			changes[class][v.from]++
+			changes[class][v.to+1]--
 		}
 	}
-}
-
-// merge makes one bundle of two, unless they overlap or a Switch would keep
-// one of them out of registers.
-func (l *lives) merge(a, b *bundle) {
-	if a == b || len(a.values)+len(b.values) > maxBundle || l.outlivesSwitch(a) != l.outlivesSwitch(b) {
-		return
-	}
-	spans := slices.Concat(a.spans, b.spans)
-	slices.SortFunc(spans, func(x, y span) int { return x.from - y.from })
-	for i, s := range spans[1:] {
-		if spans[i].to >= s.from {
-			return
-		}
-	}
-	a.values, a.spans, a.uses = append(a.values, b.values...), spans, a.uses+b.uses
-	for _, v := range b.values {
-		l.of[v.ID] = a
-	}
-}
-
-func (l *lives) outlivesSwitch(b *bundle) bool {
-	return slices.ContainsFunc(b.spans, func(s span) bool {
-		i, _ := slices.BinarySearch(l.switches, s.from)
-		return i < len(l.switches) && l.switches[i] <= s.to
-	})
-}
-
-// bundles returns each bundle once.
-func (l *lives) bundles() []*bundle {
-	var all []*bundle
-	for id, b := range l.of {
-		if b != nil && b.values[0].ID == id {
-			length := 0
-			for _, s := range b.spans {
-				length += s.to - s.from + 1
+	crowds := map[lir.Class][]crowd{}
+	for class, change := range changes {
+		alive := 0
+		for i, b := range f.Blocks {
+			alive += int(change[l.starts[i]])
+			c := crowd{alive, alive}
+			for _, p := range b.Params {
+				if m.Class(p.Type) == class {
+					c.into--
+				}
 			}
-			b.density = b.uses / float64(length)
-			all = append(all, b)
+			for _, n := range change[l.starts[i]+1 : l.starts[i+1]] {
+				alive += int(n)
+				c.most = max(c.most, alive)
+			}
+			crowds[class] = append(crowds[class], c)
 		}
 	}
-	return all
+	return crowds
 }

@@ -2,18 +2,11 @@ package regalloc
 
 import "github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 
-// Moves returns the moves that give the parameters of a jump's target their
-// values, in an order that overwrites nothing too soon.
-func Moves(jump *lir.Block, m lir.Machine) []lir.Move {
+// inOrder returns moves that are meant to act at once, in an order that overwrites nothing too soon.
+func inOrder(wanted []lir.Move, m lir.Machine) []lir.Move {
 	type place struct {
 		class lir.Class
 		loc   lir.Loc
-	}
-	var wanted []lir.Move
-	for i, out := range jump.Outs {
-		if p := jump.Succs[0].Params[i]; out != nil && out.Loc != p.Loc {
-			wanted = append(wanted, lir.Move{Type: p.Type, To: p.Loc, From: out.Loc, Const: out})
-		}
 	}
 	if len(wanted) < 2 {
 		return wanted

@@ -34,16 +34,15 @@ func TestMovesActAtOnce(t *testing.T) {
 		for _, p := range places {
 			holds[p] = p
 		}
-		want, jump := map[place]place{}, &lir.Block{Succs: [2]*lir.Block{{}}}
+		want, wanted := map[place]place{}, []lir.Move(nil)
 		for _, to := range places {
 			from := places[r.IntN(len(places))]
-			if want[to] = to; from.Type == to.Type {
+			if want[to] = to; from.Type == to.Type && from != to {
 				want[to] = from
-				jump.Outs = append(jump.Outs, &lir.Instr{Type: from.Type, Loc: from.Loc})
-				jump.Succs[0].Params = append(jump.Succs[0].Params, &lir.Instr{Type: to.Type, Loc: to.Loc})
+				wanted = append(wanted, lir.Move{Type: to.Type, To: to.Loc, From: from.Loc})
 			}
 		}
-		moves := Moves(jump, twoClasses{})
+		moves := inOrder(wanted, twoClasses{})
 		for _, m := range moves {
 			holds[place{m.Type, m.To}] = holds[place{m.Type, m.From}]
 		}

@@ -1,154 +1,269 @@
-// Package regalloc gives each value of a function a register or a slot in the
-// frame, for the whole of its life.
+// Package regalloc says where each value of a function is at each moment: in a
+// register, in its slot in the frame, or both.
 //
-// Values that meet at a block's parameter are first bundled, so that they
-// share a place and need no move. The bundles then pick registers, those with
-// the most uses for their length first. Nothing is split and nothing is undone,
-// which keeps the time about linear. The splitting that matters comes about
-// otherwise: each loop has parameters of its own, and a block may keep a copy
-// of a value in a register that is left idle.
+// It walks the blocks once, in order. When it runs out of registers, it gives up
+// the value whose next use is furthest away. A block starts as its hottest
+// predecessor ends, and the others make moves to match, so that what rare paths
+// need costs the usual one nothing. A loop starts with what it uses most.
+//
+// Instruction sets take any operand from anywhere. So a value is loaded only to
+// be used again, and allocation cannot fail.
 //
 // Of this module, the package imports only frame, ir and lir.
 package regalloc
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// Allocate sets the Loc of every value of f, and returns the size of its frame.
+// Allocate sets the Loc of every result in f, replaces each operand with a
+// stand-in that has the Loc it is read from, and adds the copies and moves that
+// this takes. It returns the size of the frame.
 func Allocate(f *lir.Func, m lir.Machine) int {
-	l := measure(f)
-	l.coalesce(f)
-	bundles := l.bundles()
-	slices.SortStableFunc(bundles, func(a, b *bundle) int { return cmp.Compare(b.density, a.density) })
-
-	files := &files{m, l, map[lir.Class]*file{}}
-	var spilled []*bundle
-	for _, b := range bundles {
-		if r, ok := files.of(b.values[0].Type).pick(b, l.wishes(b, m)); ok {
-			b.place(lir.Loc{Kind: lir.Register, N: r})
-		} else if b.values[0].Op != ir.Const {
-			spilled = append(spilled, b)
-		}
-	}
-	reload(f, l, files)
-	return assignSlots(spilled, m.VectorBytes())
-}
-
-// wishes returns the registers that would save b a move: those of the values
-// that it is computed from, or into.
-func (l *lives) wishes(b *bundle, m lir.Machine) []int32 {
-	var regs []int32
-	for _, v := range b.values {
-		for _, friend := range [...]*lir.Instr{l.heir[v.ID], v.Args[2], v.Args[0], v.Args[1]} {
-			if friend != nil && friend.Loc.Kind == lir.Register && m.Class(friend.Type) == m.Class(v.Type) {
-				regs = append(regs, friend.Loc.N)
+	a := &allocator{lives: measure(f), f: f, machine: m, exits: make([]state, len(f.Blocks)), entries: make([]state, len(f.Blocks))}
+	for t := lir.I32; t <= lir.M64; t++ {
+		class := m.Class(t)
+		if !slices.ContainsFunc(a.now, func(r register) bool { return r.class == class }) {
+			for _, n := range m.Registers(class) {
+				a.now = append(a.now, register{class: class, n: n})
 			}
 		}
 	}
-	return regs
+	a.slots = newSlots(f, a.lives, m)
+	a.crowds = a.crowding(f, m)
+	for _, b := range f.Blocks {
+		a.block(b)
+	}
+	return a.slots.size
 }
 
-// A file is the registers of one class, and the times at which each is taken.
-type file struct {
-	regs  []int32
-	taken []timeline // by register
+// A register is one of the machine's, and what it holds.
+type register struct {
+	class lir.Class
+	n     int32
+	value *life // or nil
+	dirty bool  // the value is not in its slot
+	next  int   // when it is needed, or zero if that is still to be worked out
 }
 
-type files struct {
+func (r *register) loc() lir.Loc { return lir.Loc{Kind: lir.Register, N: r.n} }
+
+// A state is all the registers. A live value that is in none is in its slot, or is a constant.
+type state []register
+
+func (s state) holding(v *life) *register {
+	for i := range s {
+		if s[i].value == v {
+			return &s[i]
+		}
+	}
+	return nil
+}
+
+type allocator struct {
+	*lives
+	f       *lir.Func
 	machine lir.Machine
-	lives   *lives
-	byClass map[lir.Class]*file
+	slots   *slots
+	crowds  map[lir.Class][]crowd // by block
+
+	entries, exits []state // by block; entries only of those with jumps to them
+
+	at     *lir.Block
+	time   int
+	now    state
+	instrs []*lir.Instr // what the block has become so far
 }
 
-// of returns the file that holds values of type t.
-func (fs *files) of(t lir.Type) *file {
-	class := fs.machine.Class(t)
-	if fs.byClass[class] == nil {
-		regs := fs.machine.Registers(class)
-		f := &file{regs, make([]timeline, slices.Max(regs)+1)}
-		for _, r := range regs {
-			f.taken[r] = make(timeline, fs.lives.end/64+1)
-			for _, t := range fs.lives.switches {
-				f.taken[r].take(span{t, t})
+func (a *allocator) block(b *lir.Block) {
+	a.at, a.time, a.instrs = b, a.starts[b.Index], make([]*lir.Instr, 0, len(b.Instrs))
+	a.enter(b)
+	for _, in := range b.Instrs {
+		a.time++
+		a.read(in)
+		if in.Op == lir.Switch {
+			a.vacate()
+		}
+		a.time++
+		if in.Op == ir.Const {
+			continue
+		}
+		if in.Type != lir.Void {
+			a.write(in)
+		}
+		a.instrs = append(a.instrs, in)
+	}
+	a.time++
+	a.read(b.End)
+	if a.f.Fallback != nil && a.f.Fallback.Dominator() == b { // guards jump with no moves
+		for i := range a.now {
+			if r := &a.now[i]; r.value != nil && r.value.to > a.starts[a.f.Fallback.Index] {
+				a.save(r)
 			}
 		}
-		fs.byClass[class] = f
 	}
-	return fs.byClass[class]
-}
-
-// pick takes a register that is free for all of b, if there is one.
-func (f *file) pick(b *bundle, wishes []int32) (int32, bool) {
-	for _, choices := range [...][]int32{wishes, f.regs} {
-		for _, r := range choices {
-			if t := f.taken[r]; !slices.ContainsFunc(b.spans, t.overlaps) {
-				for _, s := range b.spans {
-					t.take(s)
-				}
-				return r, true
-			}
-		}
-	}
-	return 0, false
-}
-
-// A timeline is a set of times.
-type timeline []uint64
-
-func (t timeline) overlaps(s span) bool {
-	for w := s.from / 64; w <= s.to/64; w++ {
-		if t[w]&s.word(w) != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (t timeline) take(s span) {
-	for w := s.from / 64; w <= s.to/64; w++ {
-		t[w] |= s.word(w)
+	b.Instrs, a.exits[b.Index] = a.instrs, slices.Clone(a.now)
+	if to := b.Succs[0]; b.End.Op == lir.Jump && to.Index <= b.Index {
+		a.connect(b, to)
 	}
 }
 
-// word returns the part of s that falls in word w of a timeline.
-func (s span) word(w int) uint64 {
-	const all = ^uint64(0)
-	return all << max(s.from-64*w, 0) & (all >> max(64*w+63-s.to, 0))
+// read gives in the places of its operands, and frees those of the ones that end here.
+func (a *allocator) read(in *lir.Instr) {
+	var values [len(in.Args)]*life
+	for i, x := range in.Operands() {
+		if x == nil || x.Block == nil {
+			continue
+		}
+		v := &a.of[x.ID]
+		if values[i] = v; a.now.holding(v) == nil {
+			a.load(v)
+		}
+		if r := a.now.holding(v); r != nil {
+			in.Args[i], r.next = v.standIn(r.loc()), a.time
+		} else {
+			in.Args[i] = v.standIn(a.slots.of(v))
+		}
+	}
+	for _, v := range values {
+		if v == nil {
+			continue
+		}
+		if r := a.now.holding(v); r != nil && v.to <= a.time {
+			r.value = nil
+		} else if r != nil {
+			r.next = 0
+		}
+	}
 }
 
-// assignSlots places bundles in the frame, reusing the slots of those that are
-// over, and returns the frame's size.
-func assignSlots(bundles []*bundle, vectorBytes int) int {
-	size := int32(frame.Size)
-	ending := slices.SortedFunc(slices.Values(bundles), func(a, b *bundle) int { return a.hull().to - b.hull().to })
-	slices.SortFunc(bundles, func(a, b *bundle) int { return a.hull().from - b.hull().from })
-	bytes := func(b *bundle) int32 {
-		if b.values[0].Type.IsScalar() {
-			return 8
-		}
-		return int32(vectorBytes)
+// load puts v into a register, if it is needed again before whatever has to make way.
+func (a *allocator) load(v *life) {
+	next := a.nextUse(v, a.at, a.time+1)
+	if next >= a.time+far {
+		return
 	}
-	free := map[int32][]int32{} // by size
-	for _, b := range bundles {
-		for ; ending[0].hull().to < b.hull().from; ending = ending[1:] {
-			over := ending[0]
-			free[bytes(over)] = append(free[bytes(over)], over.values[0].Loc.N)
-		}
-		n := bytes(b)
-		if len(free[n]) == 0 {
-			for range frame.Align / n {
-				free[n], size = append(free[n], size), size+n
-			}
-		}
-		last := len(free[n]) - 1
-		b.place(lir.Loc{Kind: lir.Slot, N: free[n][last]})
-		free[n] = free[n][:last]
+	if r := a.take(v, next, false); r != nil {
+		a.copy(v, r.loc(), a.slots.of(v))
+		r.value, r.dirty = v, false
 	}
-	return int(size)
+}
+
+// write finds a place for the result of in.
+func (a *allocator) write(in *lir.Instr) {
+	v := &a.of[in.ID]
+	r := a.wish(v)
+	if r == nil {
+		r = a.take(v, a.nextUse(v, a.at, a.time), v.Op != lir.Splat)
+	}
+	if r == nil {
+		in.Loc = a.slots.of(v)
+		return
+	}
+	if in.Loc = r.loc(); v.to > a.time {
+		r.value, r.dirty, r.next = v, true, 0
+	}
+	if v.heir != nil && v.heir.seat == nil {
+		v.heir.seat = r
+	}
+}
+
+// wish returns a free register that would save v a move: that of a parameter
+// which it goes to, or of an operand which the instruction may overwrite.
+func (a *allocator) wish(v *life) *register {
+	for heir, hops := v.heir, 0; heir != nil && hops < maxHops; heir, hops = heir.heir, hops+1 {
+		if heir.seat != nil && heir.seat.value == nil {
+			return heir.seat
+		}
+	}
+	class := a.machine.Class(v.Type)
+	for _, x := range [...]*lir.Instr{v.Args[2], v.Args[0], v.Args[1]} {
+		if x == nil || x.Loc.Kind != lir.Register || a.machine.Class(x.Type) != class {
+			continue
+		}
+		r := &a.now[slices.IndexFunc(a.now, func(r register) bool { return r.class == class && r.n == x.Loc.N })]
+		if r.value == nil && (v.Args[2] != nil || v.Type.IsScalar() || !a.isBooked(r)) {
+			return r
+		}
+	}
+	return nil
+}
+
+// maxHops is how many jumps ahead wish looks.
+const maxHops = 3
+
+// isBooked reports whether one of the loop's parameters will want r back.
+func (a *allocator) isBooked(r *register) bool {
+	return a.at.Loop != nil && slices.ContainsFunc(a.entries[a.at.Loop.Header.Index], func(first register) bool {
+		return first.n == r.n && first.class == r.class && first.value != nil
+	})
+}
+
+// take returns a free register for v, which is needed at the given time. If
+// need be, it frees one whose value can wait longer. It returns nil if none can.
+// A value that will soon be needed is stored only to spare v a store.
+func (a *allocator) take(v *life, next int, dirty bool) *register {
+	var best *register
+	class, longest := a.machine.Class(v.Type), next-a.time
+	if dirty {
+		longest /= 4
+	}
+	for i := range a.now {
+		switch r := &a.now[i]; {
+		case r.class != class || r.value != nil:
+		case !a.isBooked(r):
+			return r
+		default:
+			best = r
+		}
+	}
+	if best != nil {
+		return best
+	}
+	for i := range a.now {
+		r := &a.now[i]
+		if r.class != class {
+			continue
+		}
+		if r.next == 0 {
+			r.next = a.nextUse(r.value, a.at, a.time)
+		}
+		wait := r.next - a.time
+		if r.dirty { // it costs a store as well as a load, and their latency
+			wait /= 4
+		}
+		if wait > longest && (dirty || !r.dirty || r.next >= a.time+far) {
+			best, longest = r, wait
+		}
+	}
+	if best != nil {
+		a.save(best)
+		best.value = nil
+	}
+	return best
+}
+
+// save makes sure that the value in r is in its slot too.
+func (a *allocator) save(r *register) {
+	if r.dirty {
+		a.copy(r.value, a.slots.of(r.value), r.loc())
+		r.dirty = false
+	}
+}
+
+// vacate frees all registers.
+func (a *allocator) vacate() {
+	for i := range a.now {
+		if r := &a.now[i]; r.value != nil {
+			a.save(r)
+			r.value = nil
+		}
+	}
+}
+
+func (a *allocator) copy(v *life, to, from lir.Loc) {
+	a.instrs = append(a.instrs, &lir.Instr{Op: lir.Copy, Type: v.Type, ID: v.ID, Loc: to, Args: [4]*lir.Instr{v.standIn(from)}})
 }

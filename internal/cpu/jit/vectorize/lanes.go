@@ -39,15 +39,11 @@ func (g *gen) reader(row int, v *value) func(lane *lir.Instr) *lir.Instr {
 	g.fillRow(row, vectors)
 	t := vectors[0].Type
 	return func(lane *lir.Instr) *lir.Instr {
-		x := g.b.Access(ir.Load, t.Scalar(), memOf(t), g.scratchLane(row, t, lane))
-		switch {
-		case x.Type == scalarType(v.typ):
-			return x
-		case v.natural():
-			return g.b.Convert(ir.ZExt, lir.I64, x)
-		default:
-			return g.b.Convert(ir.SExt, lir.I64, x)
+		at := g.scratchLane(row, t, lane)
+		if t.Scalar() == scalarType(v.typ) || v.natural() { // a load fills the upper half with zeros
+			return g.b.Access(ir.Load, scalarType(v.typ), memOf(t), at)
 		}
+		return g.b.Convert(ir.SExt, lir.I64, g.b.Access(ir.Load, lir.I32, memOf(t), at))
 	}
 }
 

@@ -109,20 +109,19 @@ func (g *gen) repeatIf(cond *lir.Instr, next ...*lir.Instr) {
 // task generates one batch's part in the task at a position.
 func (g *gen) task(at [3]*lir.Instr, batch *lir.Instr) {
 	b := g.b
-	threads := g.coordinates(at, batch)
-	whole := b.Op(ir.LeS, b.Int(lir.I64, int64(g.Lanes)), threads)
-	alive := func() *lir.Instr {
-		return b.Op(ir.ShrU, b.Int(lir.I64, -1), b.Op(ir.Sub, b.Int(lir.I64, 64), g.by(ir.MinS, threads, int64(g.Lanes))))
+	general := func() []*lir.Block {
+		threads := g.by(ir.MinS, g.coordinates(at, batch), int64(g.Lanes))
+		return g.version(false, b.Op(ir.ShrU, b.Int(lir.I64, -1), b.Op(ir.Sub, b.Int(lir.I64, 64), threads)))
 	}
 	var ends []*lir.Block
-	if g.k.NumValues() > Huge || whole.Is(0) {
-		ends = g.version(false, alive())
+	if g.k.NumValues() > Huge || g.threads() < g.Lanes {
+		ends = general()
 	} else {
 		b.MarkStart()
-		b.Guard(whole)
+		b.Guard(b.Op(ir.LeS, b.Int(lir.I64, int64(g.Lanes)), g.coordinates(at, batch)))
 		ends = g.version(true, g.allLanes())
 		if b.StartFallback() {
-			ends = append(ends, g.version(false, alive())...)
+			ends = append(ends, general()...)
 		}
 	}
 	b.Join(lir.Hot, ends...)
