@@ -84,7 +84,9 @@ func (b *bench) openBLAS(ctx context.Context) {
 			return nil
 		}
 	}
-	b.duels(ctx, b.cpuTrack(), b.cpu, duel{workload: w, peer: peer, target: 0.6})
+	t := b.cpuTrack()
+	t.turn *= 10 // OpenBLAS's threads take a while to reach their pace
+	b.duels(ctx, t, b.cpu, duel{workload: w, peer: peer, target: 0.6})
 }
 
 // scaling compares what ours and plain Go gain from all cores, over one.

@@ -37,12 +37,8 @@ func (b *bench) driverCosts(ctx context.Context) {
 	}
 
 	const launches = 2000
-	row("an empty launch", "C", launches, func() (err error) {
-		for i := 0; i < launches && err == nil; i++ {
-			err = launchEmpty(s, lockstep.Grid(1))
-		}
-		return err
-	}, func() error { return c.LaunchEmpty(s, launches) })
+	launch := func() error { return launchEmpty(s, lockstep.Grid(1)) }
+	row("an empty launch", "C", launches, func() error { return repeat(launches, launch) }, func() error { return c.LaunchEmpty(s, launches) })
 
 	t, err := newTransfers(ctx, dev)
 	if b.failed("transfers", err) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -55,7 +56,7 @@ func (t track) race(ctx context.Context, w *workload, sides ...side) ([]series, 
 		return nil, err
 	}
 	for i, r := range runners {
-		_, err := r.time(ctx, t.clock, false, 1)
+		_, err := r.time(ctx, t.clock, 0, 1)
 		if err == nil && i > 0 && !r.yardstick {
 			err = verify(ctx, w, &runners[0].place, &r.place, r.slack)
 		}
@@ -71,7 +72,11 @@ func (t track) race(ctx context.Context, w *workload, sides ...side) ([]series, 
 			if round >= 0 && r.reset == nil {
 				runs = int(math.Ceil(float64(t.turn) / float64(r.once+1)))
 			}
-			took, err := r.time(ctx, t.clock, round >= 0 && r.once < 4*t.turn, runs)
+			ahead := runs
+			if round < 0 || r.once > 4*t.turn {
+				ahead = 0
+			}
+			took, err := r.time(ctx, t.clock, ahead, runs)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", r.name, err)
 			}
@@ -83,31 +88,29 @@ func (t track) race(ctx context.Context, w *workload, sides ...side) ([]series, 
 	return times, nil
 }
 
-// time returns what so many runs take. A run ahead of them warms the caches and
-// wakes the threads, or keeps a GPU from waiting for the host.
-func (r *runner) time(ctx context.Context, c clock, ahead bool, runs int) (time.Duration, error) {
+// time returns what so many runs take. Those ahead of them warm the caches and
+// spread the threads over the cores, or keep a GPU from waiting for the host.
+func (r *runner) time(ctx context.Context, c clock, ahead, runs int) (time.Duration, error) {
 	if r.cores != 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(r.cores))
 	}
-	var before []func(*place) error
-	if r.reset != nil {
-		before = append(before, r.reset)
-	}
-	if ahead {
-		before = append(append(before, r.run), before...)
-	}
-	prepare := func() (err error) {
-		for i := 0; i < len(before) && err == nil; i++ {
-			err = before[i](&r.place)
+	reset := func() error {
+		if r.reset == nil {
+			return nil
 		}
-		return err
+		return r.reset(&r.place)
 	}
-	return c(ctx, r.stream, prepare, func() (err error) {
-		for i := 0; i < runs && err == nil; i++ {
-			err = r.run(&r.place)
-		}
-		return err
-	})
+	run := func() error { return r.run(&r.place) }
+	return c(ctx, r.stream,
+		func() error { return errors.Join(reset(), repeat(ahead, run), reset()) },
+		func() error { return repeat(runs, run) })
+}
+
+func repeat(times int, f func() error) (err error) {
+	for i := 0; i < times && err == nil; i++ {
+		err = f()
+	}
+	return err
 }
 
 // A clock calls prepare and then work, and returns how long the stream and the
