@@ -154,7 +154,7 @@ var (
 // Stages returns the names that [Package.Dump] takes, in order.
 func Stages() []string {
 	names := []string{frontStage}
-	for _, p := range slices.Concat(pipeline, passes.Prove, passes.Widen, passes.Narrow) {
+	for _, p := range slices.Concat(pipeline, passes.Prove, passes.Prepare, passes.Widen, passes.Narrow) {
 		names = append(names, p.Name)
 	}
 	return names

@@ -72,7 +72,7 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		return err
 	}
 	c := &passes.Context{Guard: guard.NewBuilder(k)}
-	proved, err := run(ctx, k, passes.Prove, c, observe)
+	proved, err := run(ctx, k, slices.Concat(passes.Prove, passes.Prepare), c, observe)
 	if err != nil {
 		return nil, err
 	}

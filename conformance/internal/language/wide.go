@@ -38,6 +38,11 @@ var wideCases = feature("wide",
 		in := tabulate(threads, func(i int) [4]int32 { return [4]int32(noisy[int32](threads + 3)[i:]) })
 		t.twin("crossAccesses", crossAccesses, grid(threads), given(in))
 	}},
+	entry{"testsForEach", func(t trial) {
+		for _, n := range []int{1, 128, 129, 130, 131} {
+			t.twin("rotateFours", rotateFours, grid(64).fixed(32), zeros[int32](n+4), given(noisy[int32](n)), n)
+		}
+	}},
 	entry{"tails", func(t trial) {
 		in := slices.Repeat(append(floatEdges[float32](), 5), many/32)
 		for _, c := range [][2]int{{many + 1, many + 9}, {many + 3, many + 3}, {many + 8, many + 2}, {many, 1000}} {

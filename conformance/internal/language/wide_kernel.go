@@ -48,6 +48,26 @@ func crossAccesses(t kernel.Thread, x [][4]int32) {
 	p[3] = p[1] * 3
 }
 
+// rotateFours tests each of its elements against the end.
+//
+//lockstep:kernel group=32
+func rotateFours(t kernel.Thread, dst, src []int32, n int) {
+	var mine [4]int32
+	for j := range mine {
+		if i := 4*t.X() + j; i < n {
+			mine[j] = src[i]
+		}
+	}
+	t.Barrier()
+	for j := range mine {
+		i := 4*t.X() + j
+		if i >= n {
+			break
+		}
+		dst[i] = mine[(j+1)%4]
+	}
+}
+
 //lockstep:kernel
 func scaleEach(t kernel.Thread, dst, src []float32, n int32) {
 	if i := int32(t.X()); i < n {

@@ -96,7 +96,12 @@ var Prove = []Pass{
 	{Name: "proved", transform: plain(finish)},
 }
 
-// Widen lists passes of which one may follow Prove for a GPU, the fastest last.
+// Prepare lists the passes that follow Prove for a GPU.
+var Prepare = []Pass{
+	{Name: "tails", transform: plain(splitTails)},
+}
+
+// Widen lists passes of which one may follow Prepare, the fastest last.
 // What each needs of a launch is less likely, so it makes a variant of its own,
 // unless it returns the very kernel that it was given.
 var Widen = []Pass{

@@ -1,0 +1,124 @@
+package compiler_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// variantsOf compiles a kernel for a GPU, with i, j as its position.
+func variantsOf(t *testing.T, options, body string) []compiler.Variant {
+	t.Helper()
+	m := mustCompile(t, header+"\nvar table = [8][2]int32{{1}, {2}}\n//lockstep:kernel "+options+
+		"\nfunc k(t kernel.Thread, x, y []float32, n, m int, b []uint8, d []float64, v [][4]int32) {\ni, j := t.X(), t.Y(); _, _ = i, j\n"+body+"\n}")
+	if err := m.AddGPUVariants(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return m.Kernels[0].Variants
+}
+
+// accesses spells the loads and stores of r, with their sizes.
+func accesses(r ir.Region) string {
+	var all []string
+	r.Walk(func(v *ir.Value) {
+		if v.Op == ir.Load || v.Op == ir.Store {
+			all = append(all, fmt.Sprint(v.Op.String()[:1], v.Mem.Size()))
+		}
+	})
+	return strings.Join(all, " ")
+}
+
+func TestAccessesMerge(t *testing.T) {
+	for _, c := range []struct{ name, body, want string }{
+		{"four in a row", "for k := range 4 { y[4*i+k] = x[4*i+k] }", "l16 s16"},
+		{"in place, backwards", "for k := range 4 { x[4*i+3-k]++ }", "l16 s16"},
+		{"rows", "for k := range 4 { x[j*n+4*i+k] = 1 }", "s16"},
+		{"narrow indexes", "for k := range int32(4) { x[4*int32(i)+k] = 1 }", "s16"},
+		{"a counter", "for k := 4 * i; k < n; k += 64 { y[i] = x[k] + x[k+1] }", "l8 s4"},
+		{"a counter that goes astray", "for k := 4 * i; k < n; k += 63 { y[i] = x[k] + x[k+1] }", "l4 l4 s4"},
+		{"pairs", "for k := range 4 { x[2*i+k] = 1 }", "s8 s8"},
+		{"off centre", "for k := range 4 { x[4*i+k+1] = 1 }", "s4 s8 s4"},
+		{"an odd stride", "for k := range 4 { x[5*i+k] = 1 }", "s4 s4 s4 s4"},
+		{"part of an element", "v[i][0] = v[j][0] + v[j][3]", "l16 s4"},
+		{"nothing past the last one wanted", "y[i] = x[4*i] + x[4*i+1] + x[4*i+2]", "l8 l4 s4"},
+		{"no store over a gap", "v[i][0], v[i][3] = 1, 2", "s4 s4"},
+		{"bytes", "for k := range 16 { b[16*i+k]++ }", "l16 s16"},
+		{"doubles", "d[2*i], d[2*i+1] = d[2*i+1], d[2*i]", "l16 s16"},
+		{"a table", "p := table[i&7]; x[0] = float32(p[0] * p[1])", "l8 s4"},
+		{"two buffers that may overlap", "for k := range 2 { x[2*i+k], y[2*i+k] = 1, 2 }", "s4 s4 s4 s4"},
+		{"a way out", "x[2*i] = 1; if n > 0 { return }; x[2*i+1] = 1", "s4 s4"},
+		{"an atomic", "v[i][0] = 1; kernel.AtomicAdd(&v[j][2], 1); v[i][1] = 1", "s4 s4"},
+		{"a check", "p := x[2*i]; if p < 0 { panic(\"negative\") }; y[i] = x[2*i+1]", "l4 l4 s4"},
+		{"a barrier", "x[2*i] = 1; t.Barrier(); x[2*i+1] = 1", "s4 s4"},
+		{"a test for each", "for k := range 4 { if p := 4*i + k; p < n { y[p] = x[p] } }", "l16 s16" + strings.Repeat(" l4 s4", 4)},
+		{"an end in the middle", "for k := range 4 { if 4*i+k >= n { break }; y[4*i+k] = 1 }", "s16 s4 s4 s4 s4"},
+		{"two such runs", "var a [4]float32; for k := range a { if 4*i+k < n { a[k] = x[4*i+k] } }; t.Barrier(); " +
+			"for k := range a { if 4*i+k < n { y[4*i+k] = a[k] } }", "l16 l4 l4 l4 l4 s16 s4 s4 s4 s4"},
+		{"shared memory", "s := kernel.Shared[[32][2]float32](t); x[i] = s[i&31][0] + s[i&31][1]", "s4 s4 l8 s4"},
+	} {
+		// A fixed group keeps a thread to its own element.
+		if k := variantsOf(t, "group=32", c.body)[0]; accesses(k.Body) != c.want {
+			t.Errorf("%s: got %s, want %s, in\n%s", c.name, accesses(k.Body), c.want, k)
+		}
+	}
+}
+
+func TestThreadsGetSeveralElements(t *testing.T) {
+	for _, c := range []struct {
+		name, body string
+		span       int
+		want       string // of the threads away from the edges
+	}{
+		{"element-wise", "y[i] += 2 * x[i]", 4, "l16 l16 s16"},
+		{"with a test", "if i < n { y[i] = x[i] }", 4, "l16 s16"},
+		{"with a branch on data", "if x[i] > 0 { y[i] = 1 }", 0, ""},
+		{"doubles", "d[i] *= 2", 2, "l16 s16"},
+		{"bytes", "b[i]++", 4, "l4 s4"},
+		{"wide already", "v[i] = [4]int32{}", 0, ""},
+		{"a stencil", "p := j*n + i; if i == 0 || i == n-1 { return }; y[p] = x[p-1] + x[p] + x[p+1]", 4, "l4 l16 l4 s16"},
+		{"a clamp", "y[i] = x[max(i-1, 0)] + x[min(i, n-1)]", 4, "l4 l16 s16"},
+		{"halves", "y[i] = x[i/2]", 4, "l8 s16"},
+		{"a common loop", "var s float32; for k := range m { s += x[k*n+i] }; y[i] = s", 4, "l16 s16"},
+		{"loops of their own", "var s float32; for range i { s += 3 }; y[i] = s", 0, ""},
+		{"a check", "y[i] = x[int(x[i])]", 0, ""},
+	} {
+		k := variantsOf(t, "", c.body)[0]
+		if k.Span != c.span {
+			t.Errorf("%s: span %d, want %d, in\n%s", c.name, k.Span, c.span, k)
+		} else if c.span > 0 {
+			inner := k.Body[slices.IndexFunc(k.Body, func(v *ir.Value) bool { return v.Op == ir.If })].Body
+			if accesses(inner) != c.want {
+				t.Errorf("%s: got %s, want %s, in\n%s", c.name, accesses(inner), c.want, k)
+			}
+		}
+	}
+}
+
+func TestWideVariantsTurnLaunchesAway(t *testing.T) {
+	const length = 1 << 24
+	for _, c := range []struct {
+		name, body          string
+		width, height, n, m int
+		admitted            bool
+	}{
+		{"a large grid", "x[j*n+i] = 1", 1001, 100, 1004, 0, true},
+		{"a small one", "x[j*n+i] = 1", 1001, 10, 1004, 0, false},
+		{"a narrow one", "x[j*n+i] = 1", 8, 10000, 8, 0, false},
+		{"an odd pitch", "x[j*n+i] = 1", 1001, 100, 1002, 0, false},
+		{"a few threads at the edge", "if i < m { x[i] = 1 }", 1 << 20, 1, 0, 1<<20 - 100, true},
+		{"most of them", "if i < m { x[i] = 1 }", 1 << 20, 1, 0, 100, false},
+	} {
+		m := guarded(t, "", c.body)
+		if err := m.AddGPUVariants(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		v := m.Kernels[0].Variants[0]
+		if objection := v.Guard.Objection(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Span != 4 || (objection == "") != c.admitted {
+			t.Errorf("%s: span %d, and the objection is %q", c.name, v.Span, objection)
+		}
+	}
+}
