@@ -187,9 +187,8 @@ func (k *Kernel) launchGo(s *Stream, shape *Shape, p *plan, c *Call) error {
 		pointer := backend.Arg{Buffer: a.view.buffer}
 		if k.code.language == backend.PTX {
 			pointer.Offset = a.view.offset
-		} else {
-			le.PutUint64(block[param.Offset:], uint64(a.view.offset))
 		}
+		le.PutUint64(block[param.Offset:], uint64(a.view.offset))
 		le.PutUint64(block[param.Offset+8:], uint64(a.view.size/param.Size))
 		l.Args = append(l.Args, pointer)
 	}

@@ -17,8 +17,8 @@ package backend
 // parameter follows at its [Param.Offset]. A value has Go's layout. A buffer is
 // two int64: the distance in bytes from its pointer to its first element, and
 // its length in elements. Buffers that overlap must be given the same pointer.
-// PTX is the exception: its pointer is to the first element, which saves each
-// access some instructions. The pointer of an empty buffer is never followed.
+// For PTX the distance is added to the pointer at launch, which saves the code
+// doing so. The pointer of an empty buffer is never followed.
 //
 // # Faults
 //

@@ -75,8 +75,8 @@ func (p *printer) address(o *ir.Object, offset *ir.Value) string {
 		return at(base(o), a.Const)
 	case addressType(o) == ir.I32:
 		return at(p.temp(ir.I32, "mad.lo.s32", p.low(a.Index), scale, base(o)), a.Const)
-	case a.Index.Type == ir.I32:
-		return at(p.temp(ir.I64, "mad.wide.s32", p.operand(a.Index), scale, base(o)), a.Const)
+	case a.Index.Type == ir.I32: // one instruction, whereas the assembler makes four of mad.wide
+		return at(p.temp(ir.I64, "add.s64", base(o), p.temp(ir.I64, "mul.wide.s32", p.operand(a.Index), scale)), a.Const)
 	default:
 		return at(p.temp(ir.I64, "add.s64", base(o), p.operand(a.Index)), a.Const)
 	}
