@@ -14,6 +14,8 @@ import (
 //   - A binary operation with a mask in Args[3]. The other lanes come from
 //     Args[2], or are zero if that is nil.
 //   - A comparison that is negated if Imm is 1, and holds only within a mask in Args[3].
+//   - RootEstimate with a mask in Args[3]. The other lanes are zero.
+//   - FMA that negates the terms which Imm has the bits of.
 //   - Canon, with the NaN to put in Args[2].
 //   - Ternary.
 //   - A Guard or Branch that compares the union of two masks with zero.
@@ -86,6 +88,8 @@ func (c *combiner) combine(in *lir.Instr) {
 		if x, y := in.Args[0], in.Args[1]; y.Op == ir.Select && y.Type == in.Type && y.Args[2].Filled(0) && c.absorb(y) {
 			in.Args = [4]*lir.Instr{x, y.Args[1], x, y.Args[0]}
 		}
+	case in.Op == ir.FMA:
+		c.negations(in)
 	case isLogic(in):
 		c.logic(in)
 	}
@@ -125,11 +129,23 @@ func (c *combiner) choice(in *lir.Instr) {
 	switch mask, yes, no := in.Args[0], in.Args[1], in.Args[2]; {
 	case mask.Op == ir.FNe && mask.Imm == 0 && mask.Args[0] == no && mask.Args[1] == no && c.absorb(mask):
 		in.Op, in.Args = ir.Canon, [4]*lir.Instr{no, nil, yes}
-	case isBinary(yes) && yes.Type == in.Type && c.absorb(yes):
+	case (isBinary(yes) || yes.Op == lir.RootEstimate && no.Filled(0)) && yes.Type == in.Type && c.absorb(yes):
 		if no.Filled(0) {
 			no = nil
 		}
 		in.Op, in.Args = yes.Op, [4]*lir.Instr{yes.Args[0], yes.Args[1], no, mask}
+	}
+}
+
+// What negating a term adds to the opcode of a fused multiply-add.
+const negatedAddend, negatedProduct = 2, 4
+
+func (c *combiner) negations(in *lir.Instr) {
+	for i, x := range in.Args[:3] {
+		if x.Op == ir.Xor && x.Args[1].Data == filledWith(in.Type, 1<<(in.Type.Bits()-1)).Data && c.absorb(x) {
+			in.Args[i] = x.Args[0]
+			in.Imm ^= [...]int64{negatedProduct, negatedProduct, negatedAddend}[i]
+		}
 	}
 }
 

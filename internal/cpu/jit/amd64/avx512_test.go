@@ -100,6 +100,10 @@ func avx512Forms() (all []form) {
 		add(ir.FloatToU, 0, "vcmpgt_oq"+w.f+" k1,zmm$1,"+constant+"; vcvtt"+w.f+"2u"+w.i+"q zmm$0{k1}{z},zmm$1", t, t)
 		add(lir.AndNot, 0, "vpandn"+w.i+" zmm$0,zmm$2,zmm$1", t, t, t)
 		add(ir.FMA, 0, "vmovups zmm$0,zmm$3; vfmadd231"+w.f+" zmm$0,zmm$1,zmm$2", t, t, t, t)
+		for imm, name := range map[int64]string{negatedAddend: "vfmsub", negatedProduct: "vfnmadd", negatedAddend | negatedProduct: "vfnmsub"} {
+			add(ir.FMA, 0, "vmovups zmm$0,zmm$3; "+name+"231"+w.f+" zmm$0,zmm$1,zmm$2", t, t, t, t)
+			all[len(all)-1].imm = imm
+		}
 		add(ir.Select, 0, "vpblendm"+w.i+" zmm$0{k$1},zmm$3,zmm$2", t, m, t, t)
 		add(ir.Sub, 0, "vmovups zmm$0,zmm$3; vpsub"+w.i+" zmm$0{k$4},zmm$1,zmm$2", t, t, t, t, m)
 		add(ir.Canon, 0, "vmovups zmm$0,zmm$3; vfixupimm"+w.f+" zmm$0,zmm$1,"+constant+",0x0", t, t, t, t)
@@ -140,6 +144,8 @@ func avx512Forms() (all []form) {
 	add(ir.FloatConv, 0, "vcvtpd2ps ymm15,zmm$2; vcvtpd2ps ymm$0,zmm$1; vinserti32x8 zmm$0,zmm$0,ymm15,0x1", v32, v64, v64)
 	add(ir.Mul, 0, "vpmulld zmm$0,zmm$1,zmm$2", v32, v32, v32)
 	add(ir.Mul, 0, "vpxord xmm$0,xmm$0,xmm$0; vpmullq zmm$0,zmm$1,zmm$2", v64, v64, v64)
+	add(lir.RootEstimate, 0, "vrsqrt14ps zmm$0,zmm$1", v32, v32)
+	add(lir.RootEstimate, 0, "vrsqrt14ps zmm$0{k$4}{z},zmm$1", v32, v32, v32, v32, m32)
 	add(lir.MulWide, 0, "vpmuludq zmm$0,zmm$1,zmm$2", v64, v64, v64)
 	add(lir.Permute, 0, "vpxord xmm$0,xmm$0,xmm$0; vpermd zmm$0,zmm$2,zmm$1", v32, v32, v32)
 	add(lir.Splat, 0, "vpbroadcastd zmm$0,edi", v32, i32)

@@ -16,6 +16,7 @@ var (
 	vplzcnt               = byW(0x44)
 	vpternlog, vfixupimm  = pair{packed(t3A, 0x25)}, pair{packed(t3A, 0x54)}
 	vpermi2d, vpermt2d    = whole(packed(t38, 0x76)), whole(packed(t38, 0x7e))
+	vrsqrt14              = whole(packed(t38, 0x4e))
 	vextractHalf          = whole(packed(t3A, 0x3b))
 	vinsertHalf           = whole(packed(t3A, 0x3a))
 
@@ -91,9 +92,16 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		}
 	case ir.FMA:
 		op, first, second, third := fmaForm(in, d)
+		op.code += byte(in.Imm)
 		a.apply(whole(op), a.intoVector(d, first), a.inVector(second, tmp1), third)
 	case ir.Sqrt:
 		a.apply(lanewise(vsqrt, t), d, 0, x)
+	case lir.RootEstimate:
+		if mask := in.Args[3]; mask != nil {
+			a.apply(vrsqrt14.zeroed(a.inMask(mask, k1)), d, 0, x)
+		} else {
+			a.apply(vrsqrt14, d, 0, x)
+		}
 	case ir.Clz:
 		a.apply(lanewise(vplzcnt, t), d, 0, x)
 	case ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven:

@@ -40,6 +40,7 @@ type gen struct {
 	Layout
 	ranges        *analysis.Bounds
 	used, indexes []bool // by ID
+	slowRoots     []bool // by ID
 	tables        map[*ir.Object]int64
 
 	coords  map[ir.Op][3]*value
@@ -64,7 +65,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 	n := k.NumValues()
 	g := &gen{
 		b: lir.NewBuilder(m.VectorBytes()), machine: m, k: k, Layout: layout, ranges: analysis.Ranges(k),
-		used: make([]bool, n), indexes: indexArithmetic(k),
+		used: make([]bool, n), indexes: indexArithmetic(k), slowRoots: slowRoots(k),
 		tables: map[*ir.Object]int64{}, values: make([]*value, n), depths: make([]int, n),
 	}
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
@@ -160,6 +161,8 @@ func (g *gen) expression(v *ir.Value) *value {
 		return g.not(x)
 	case x.typ == ir.Bool:
 		return g.logic(op, x, args[1])
+	case op == ir.Sqrt && g.slowRoots[v.ID]:
+		return g.root(x)
 	case x.typ.IsFloat():
 		return g.float(op, args...)
 	case op.IsComparison():

@@ -1,0 +1,72 @@
+package vectorize
+
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+)
+
+// What keeps the divider busy for as long as so many other operations take.
+const divisionCost, rootCost = 22, 38
+
+// slowRoots returns, by ID, the float32 square roots that would leave their
+// loop, or the kernel, waiting for the divider.
+func slowRoots(k *ir.Kernel) []bool {
+	slow := make([]bool, k.NumValues())
+	judge := func(r ir.Region) {
+		var roots []*ir.Value
+		wait := 0
+		r.Walk(func(v *ir.Value) {
+			switch {
+			case v.Op == ir.Sqrt && v.Type == ir.F32:
+				roots, wait = append(roots, v), wait+rootCost
+			case v.Op == ir.FDiv:
+				wait += divisionCost
+			case v.Op.IsArithmetic():
+				wait--
+			}
+		})
+		for _, v := range roots {
+			slow[v.ID] = wait > len(roots)*rootCost/3
+		}
+	}
+	judge(k.Body)
+	k.Body.Walk(func(v *ir.Value) {
+		if v.Op == ir.Loop {
+			judge(v.Body)
+		}
+	})
+	return slow
+}
+
+// root is Sqrt of a float32 without the divider, unless some lane is negative,
+// tiny or not finite.
+func (g *gen) root(x *value) *value {
+	if x.isUniform() || g.heat() == lir.Cold || !g.machine.Has(lir.RootEstimate, lir.V32) {
+		return g.float(ir.Sqrt, x)
+	}
+	b, zero := g.b, g.b.Int(lir.V32, 0)
+	least, most := int64(math.Float32bits(0x1p-100)), int64(math.Float32bits(math.MaxFloat32))
+	nonzero := func(v *lir.Instr) *lir.Instr { return g.op(ir.LtU, zero, v) }
+	outside := g.pack(ir.Bool, apply(x.vectors, func(v *lir.Instr) *lir.Instr {
+		return b.Op(ir.And, nonzero(v), g.op(ir.LtU, b.Int(lir.V32, most-least), b.OpInt(ir.Sub, v, least)))
+	}))
+	return g.pack(ir.F32, g.either(g.everywhere(g.not(outside)), func() []*lir.Instr {
+		return apply(x.vectors, func(v *lir.Instr) *lir.Instr {
+			return g.refineRoot(v, b.Select(nonzero(v), b.Op(lir.RootEstimate, v), zero))
+		})
+	}, func() []*lir.Instr { return g.float(ir.Sqrt, x).vectors }))
+}
+
+// refineRoot returns the square root of x, by Markstein's steps from an estimate
+// of its reciprocal. Whatever the estimate is within its bound, the result is
+// correctly rounded: the tests try them all, for each x whose root is close to a tie.
+func (g *gen) refineRoot(x, estimate *lir.Instr) *lir.Instr {
+	b, half := g.b, g.b.Float(lir.V32, 0.5)
+	less := func(z, x, y *lir.Instr) *lir.Instr { return b.Op(ir.FMA, b.OpInt(ir.Xor, x, math.MinInt32), y, z) }
+	root, slope := b.Op(ir.FMul, x, estimate), b.Op(ir.FMul, estimate, half)
+	short := less(half, root, slope)
+	root, slope = b.Op(ir.FMA, root, short, root), b.Op(ir.FMA, slope, short, slope)
+	return b.Op(ir.FMA, less(x, root, root), slope, root)
+}
