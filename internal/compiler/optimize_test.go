@@ -27,7 +27,7 @@ func TestOptimizations(t *testing.T) {
 		{"fixed group indexes shared memory", "group=16", "kernel.Shared[[16]int](t)[t.LocalX()] = 1", ir.Check, 0},
 		{"natural halves shift", "", "x[0] = t.X() / 2", ir.ShrU, 1},
 		{"small loops unroll into registers", "unchecked", "var a [9][9]int; for i := range 9 { for j := range 9 { a[i][j] = x[j] } }; x[0] = a[3][4]", ir.Store, 1},
-		{"copies of a load count once", "unchecked", "var a [8][8]float32; for k := range 16 { for i := range 8 { for j := range 8 { a[i][j] += y[k*8+i] * y[k*8+j] } } }; for i := range 8 { for j := range 8 { x[i*8+j] = int(a[i][j]) } }", ir.Loop, 0},
+		{"copies of a load count once", "unchecked", "var a [8][8]float32; for k := range 8 { for i := range 8 { for j := range 8 { a[i][j] += y[k*8+i] * y[k*8+j] } } }; for i := range 8 { for j := range 8 { x[i*8+j] = int(a[i][j]) } }", ir.Loop, 0},
 		{"small branches flatten", "", "v := n; if n < 0 { v = -n } else if n > 9 { v = 9 }; x[0] = v", ir.If, 0},
 		{"loads are reused", "", "x[0] = x[n] * x[n]", ir.Load, 1},
 		{"stores may alias", "", "v := x[n]; y[0] = 1; x[0] = v + x[n]", ir.Load, 2},

@@ -79,7 +79,7 @@ func bandHeight(cores int, c layout) int {
 	return max(job.Pieces(c.rows, bands*strip)*strip, fewest)
 }
 
-func multiplyByTiles[F Float](s *lockstep.Stream, t *tiling, how mode, c, a, b Matrix[F]) error {
-	grid := lockstep.Grid(job.Pieces(c.cols, t.cols)*t.threads, job.Pieces(c.rows, t.rows))
+func multiplyByTiles[F Float](s *lockstep.Stream, t tiling, how mode, c, a, b Matrix[F]) error {
+	grid := lockstep.Grid(job.Pieces(c.cols, t.side)*t.threads, job.Pieces(c.rows, t.side))
 	return launchProductByTiles(s, grid, how, c.data, c.layout, a.data, a.layout, b.data, b.T().layout, t.defs...)
 }

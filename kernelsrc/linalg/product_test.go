@@ -34,7 +34,7 @@ func productKernels[F Float](t *testing.T, dev *lockstep.Device) {
 		return multiplyByColumns(s, 2*strip, how, c, a, b)
 	})
 	for _, tiles := range tilings[F]() {
-		atEdges(t, s, fmt.Sprint(tiles.defs), tiles.rows, tiles.cols, 16, func(how mode, c, a, b Matrix[F]) error {
+		atEdges(t, s, fmt.Sprint(tiles.defs), tiles.side, tiles.side, 16, func(how mode, c, a, b Matrix[F]) error {
 			return multiplyByTiles(s, tiles, how, c, a, b)
 		})
 	}

@@ -7,13 +7,13 @@ import "github.com/lockstep-go/lockstep/kernel"
 //
 //lockstep:const
 const (
-	tileRows, tileCols   = 64, 64
+	tile                 = 32
 	patchRows, patchCols = 4, 4
-	slab                 = 8
+	slab                 = 16
 )
 
 const (
-	down, across = tileRows / patchRows, tileCols / patchCols // threads
+	down, across = tile / patchRows, tile / patchCols // threads
 	threads      = down * across
 	// A patch is made of runs of neighbours, which one wide access serves.
 	run = 4
@@ -42,9 +42,9 @@ func shareOf(thread int, l layout) share {
 func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout) {
 	// There is room for two slabs, so one barrier a slab is enough. The extra run
 	// spreads a column over the banks.
-	as, bs := kernel.Shared[[2][slab][tileRows + run]F](t), kernel.Shared[[2][slab][tileCols + run]F](t)
-	top, left := t.GroupY()*tileRows, t.GroupX()*tileCols
-	if how == subtractLower && left >= top+tileRows {
+	as, bs := kernel.Shared[[2][slab][tile + run]F](t), kernel.Shared[[2][slab][tile + run]F](t)
+	top, left := t.GroupY()*tile, t.GroupX()*tile
+	if how == subtractLower && left > top {
 		return
 	}
 	// Pairs of threads that read the same run of bs cost shared memory only one access.
@@ -68,8 +68,7 @@ func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F,
 		eachInside(func(sum, element *F) { *sum = *element })
 	}
 
-	var nextA [tileRows / crew]F
-	var nextB [tileCols / crew]F
+	var nextA, nextB [tile / crew]F
 	ofA, ofB := shareOf(id, al), shareOf(id, bl)
 	fetchSlab := func(n int) {
 		// Past the end of k the factors are -0 and +0, whose product changes no sum.
@@ -81,8 +80,6 @@ func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F,
 		as, bs := &as[n%2], &bs[n%2]
 		for p := range nextA {
 			as[ofA.k][ofA.row+p*crew] = sign[F](how) * nextA[p]
-		}
-		for p := range nextB {
 			bs[ofB.k][ofB.row+p*crew] = nextB[p]
 		}
 		t.Barrier()

@@ -1,46 +1,46 @@
 package linalg
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
-// A tiling is a choice of the constants of productByTiles. Each stays within 256
-// threads and the 32 KiB of shared memory that OpenCL promises.
+// A tiling is a choice of the constants of productByTiles.
 type tiling struct {
-	rows, cols, threads int
-	defs                []lockstep.Definition
+	side, threads int
+	speed         int // on a busy device, in percent of the fastest
+	defs          []lockstep.Definition
 }
 
-func newTiling(rows, cols, ofRows, ofCols, depth int) *tiling {
-	return &tiling{rows, cols, rows / ofRows * (cols / ofCols), []lockstep.Definition{
-		lockstep.Define("tileRows", rows), lockstep.Define("tileCols", cols),
-		lockstep.Define("patchRows", ofRows), lockstep.Define("patchCols", ofCols),
-		lockstep.Define("slab", depth),
+func newTiling(side, rows, cols, depth, speed int) tiling {
+	return tiling{side, side / rows * (side / cols), speed, []lockstep.Definition{
+		lockstep.Define("tile", side), lockstep.Define("slab", depth),
+		lockstep.Define("patchRows", rows), lockstep.Define("patchCols", cols),
 	}}
 }
 
-// The tilings, largest first. The smallest is the kernel as it is written, which
-// a warm-up builds.
+// Each tiling stays within the 32 KiB of shared memory that OpenCL promises. The
+// first is the kernel as it is written, which a warm-up builds.
 var (
-	smallest  = &tiling{rows: tileRows, cols: tileCols, threads: threads}
-	tilings32 = []*tiling{newTiling(128, 128, 8, 8, 8), smallest}
-	tilings64 = []*tiling{smallest}
+	tilings32 = []tiling{{tile, threads, 55, nil}, newTiling(64, 8, 4, 16, 82), newTiling(128, 8, 8, 8, 100)}
+	tilings64 = []tiling{{tile, threads, 61, nil}, newTiling(64, 8, 4, 8, 100)}
 )
 
-func tilings[F Float]() []*tiling {
+func tilings[F Float]() []tiling {
 	if _, single := any(F(0)).(float32); single {
 		return tilings32
 	}
 	return tilings64
 }
 
-// tilingFor returns the largest tiling of c that leaves no unit idle.
-func tilingFor[F Float](units int, c layout) *tiling {
-	for _, t := range tilings[F]() {
-		if min(c.rows, c.cols) >= t.rows && job.Pieces(c.rows, t.rows)*job.Pieces(c.cols, t.cols) >= units {
-			return t
-		}
+// tilingFor returns the tiling of c with which the busiest unit is done soonest.
+// Large tiles load less for each sum, but share out less evenly.
+func tilingFor[F Float](units int, c layout) tiling {
+	time := func(t tiling) int {
+		return job.Pieces(job.Pieces(c.rows, t.side)*job.Pieces(c.cols, t.side), units) * (t.side * t.side / t.speed)
 	}
-	return smallest
+	return slices.MinFunc(tilings[F](), func(a, b tiling) int { return cmp.Compare(time(a), time(b)) })
 }

@@ -9,7 +9,7 @@ import (
 // Limits on unrolling. Sizes count values.
 const (
 	maxTrips      = 64
-	maxUnrolled   = 3072  // what one loop may become
+	maxUnrolled   = 1536  // what one loop may become
 	maxGrowth     = 16384 // what all loops may add to a kernel
 	maxNestRounds = 4
 )
