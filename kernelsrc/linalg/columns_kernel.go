@@ -12,6 +12,8 @@ const (
 	// stretch is how much of k is done at once: a power of two, and so little that
 	// the columns of a batch of threads stay in the first-level cache.
 	stretch = 256
+	// burst is how many steps share the cost of going round a loop: a power of two.
+	burst = 8
 )
 
 // productByColumns is the product for CPUs, where neighbouring threads are the
@@ -50,10 +52,19 @@ func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []
 					sums[i] = c[cl.origin+row(i)*cl.rowStep+j]
 				}
 			}
-			for k := k0; k < end; k++ {
+			add := func(offset int, factor F) {
 				for i := range sums {
-					sums[i] = kernel.FMA(a[al.at(row(i), k)], column[k&(stretch-1)], sums[i])
+					sums[i] = kernel.FMA(a[al.at(row(i), 0)+offset], factor, sums[i])
 				}
+			}
+			k := k0
+			for ; al.colStep == 1 && k < end-(burst-1); k += burst {
+				for n := range burst {
+					add(k+n, column[k&(stretch-burst)+n])
+				}
+			}
+			for ; k < end; k++ {
+				add(k*al.colStep, column[k&(stretch-1)])
 			}
 			for i := range sums {
 				c[cl.origin+row(i)*cl.rowStep+j] = sums[i]

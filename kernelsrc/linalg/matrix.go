@@ -74,9 +74,7 @@ func Upload[F Float](s *lockstep.Stream, g General[F]) (m Matrix[F], err error) 
 func Download[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) (g General[F], err error) {
 	err = job.Run("linalg.Download", s, func(j *job.Job) {
 		if m.colStep != 1 || m.rowStep != m.cols || m.span() == 0 {
-			packed := scratch[F](j, m.rows, m.cols)
-			apply(j, opCopy, packed, m, m, 0)
-			m = packed
+			m = packed(j, m)
 		}
 		if data := job.Fetch(ctx, j, m.data, m.origin, m.origin+m.rows*m.cols); j.OK() {
 			g = General[F]{Rows: m.rows, Cols: m.cols, Data: data, Stride: m.cols}
@@ -87,6 +85,13 @@ func Download[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) (g 
 
 func scratch[F Float](j *job.Job, rows, cols int) Matrix[F] {
 	return Matrix[F]{job.Scratch[F](j, rows*cols), layout{rows: rows, cols: cols, rowStep: cols, colStep: 1}}
+}
+
+// packed returns a row-major copy of m in scratch memory.
+func packed[F Float](j *job.Job, m Matrix[F]) Matrix[F] {
+	dst := scratch[F](j, m.rows, m.cols)
+	apply(j, opCopy, dst, m, m, 0)
+	return dst
 }
 
 // Dims returns the numbers of rows and columns.

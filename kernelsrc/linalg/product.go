@@ -10,6 +10,8 @@ import (
 //
 // The order: dst(i, j) starts at +0, and becomes FMA(a(i, k), b(k, j), itself) for
 // k from 0 upward.
+//
+// Scratch: on a CPU, and only if a or dst is transposed, a copy of one operand.
 func Mul[F Float](s *lockstep.Stream, dst, a, b Matrix[F]) error {
 	return checkedProduct("linalg.Mul", s, dst, a, b)
 }
@@ -48,11 +50,16 @@ func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
 		return
 	}
 	c, a, b = alongRows(c, a, b)
-	if info := j.Stream.Device().Info(); info.Kind == backend.CPU {
-		j.Note(multiplyByColumns(j.Stream, bandHeight(info.Units, c.layout), how, c, a, b))
-	} else {
+	info := j.Stream.Device().Info()
+	if info.Kind != backend.CPU {
 		j.Note(multiplyByTiles(j.Stream, tilingFor[F](info.Units, c.layout), how, c, a, b))
+		return
 	}
+	// Each group walks along the rows of a, so a few of them repay a copy that lies that way.
+	if max(a.colStep, -a.colStep) > 1 && c.cols > 4*breadth {
+		a = packed(j, a)
+	}
+	j.Note(multiplyByColumns(j.Stream, bandHeight(info.Units, c.layout), how, c, a, b))
 }
 
 // alongRows returns a product of the same chains, in which c has a column step of 1.

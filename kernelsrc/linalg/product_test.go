@@ -34,7 +34,7 @@ func productKernels[F Float](t *testing.T, dev *lockstep.Device) {
 		return multiplyByColumns(s, 2*strip, how, c, a, b)
 	})
 	for _, tiles := range tilings[F]() {
-		atEdges(t, s, fmt.Sprint(tiles.defs), tiles.side, tiles.side, 16, func(how mode, c, a, b Matrix[F]) error {
+		atEdges(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, tiles.slab, func(how mode, c, a, b Matrix[F]) error {
 			return multiplyByTiles(s, tiles, how, c, a, b)
 		})
 	}
@@ -77,9 +77,9 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 	}{
 		{assign, rows, cols, depth, 1},
 		{assign, rows + 1, cols - 1, 3, 1},
-		{subtract, rows - 1, cols + 1, depth + 1, 1},
-		{subtract, 2, 3, 2*depth - 1, 1},
-		{assign, 1, 1, 2*depth + 1, 1},
+		{subtract, rows - 1, cols + 1, 2, 1},
+		{subtract, 2, 3, 2*depth + 1, 1},
+		{assign, 1, 1, depth - 1, 1},
 		{assign, 3, 2, 0, 1},
 		{subtract, 3, 2, 0, 1},
 		{assign, 3, 3, 1, tiny},

@@ -10,13 +10,13 @@ import (
 
 // A tiling is a choice of the constants of productByTiles.
 type tiling struct {
-	side, threads int
-	speed         int // on a busy device, in percent of the fastest
-	defs          []lockstep.Definition
+	side, slab, threads int
+	speed               int // on a busy device, in percent of the fastest
+	defs                []lockstep.Definition
 }
 
 func newTiling(side, rows, cols, depth, speed int) tiling {
-	return tiling{side, side / rows * (side / cols), speed, []lockstep.Definition{
+	return tiling{side, depth, side / rows * (side / cols), speed, []lockstep.Definition{
 		lockstep.Define("tile", side), lockstep.Define("slab", depth),
 		lockstep.Define("patchRows", rows), lockstep.Define("patchCols", cols),
 	}}
@@ -25,8 +25,8 @@ func newTiling(side, rows, cols, depth, speed int) tiling {
 // Each tiling stays within the 32 KiB of shared memory that OpenCL promises. The
 // first is the kernel as it is written, which a warm-up builds.
 var (
-	tilings32 = []tiling{{tile, threads, 55, nil}, newTiling(64, 8, 4, 16, 82), newTiling(128, 8, 8, 8, 100)}
-	tilings64 = []tiling{{tile, threads, 61, nil}, newTiling(64, 8, 4, 8, 100)}
+	tilings32 = []tiling{{tile, slab, threads, 55, nil}, newTiling(64, 8, 4, 16, 82), newTiling(128, 8, 8, 8, 100)}
+	tilings64 = []tiling{{tile, slab, threads, 61, nil}, newTiling(64, 8, 4, 8, 100)}
 )
 
 func tilings[F Float]() []tiling {

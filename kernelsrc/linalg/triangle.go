@@ -14,6 +14,8 @@ import (
 // The order, for Lower: x(i, j) starts at b(i, j), becomes FMA(-t(i, k), x(k, j),
 // itself) for k from 0 up to i-1, and is divided by t(i, i). For Upper, k runs
 // from the last row down to i+1.
+//
+// Scratch: on a CPU, and only if t is transposed, a copy of its triangle.
 func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Matrix[F], half Triangle, b Matrix[F]) error {
 	return job.Run("linalg.SolveTriangular", s, func(j *job.Job) {
 		j.Require(b.rows == t.rows, "t is %s and b is %s, but they must have as many rows", t.shape(), b.shape())

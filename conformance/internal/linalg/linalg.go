@@ -82,7 +82,7 @@ func checks[F lib.Float](t *check.T) {
 }
 
 func products[F lib.Float](t *check.T) {
-	for n, size := range [][3]int{{0, 2, 3}, {2, 0, 3}, {1, 1, 1}, {1, 131, 1}, {7, 5, 3}, {64, 16, 64}, {67, 33, 131}, {65, 47, 2}, {6, 515, 3}, {11, 256, 33}} {
+	for n, size := range [][3]int{{0, 2, 3}, {2, 0, 3}, {1, 1, 1}, {1, 131, 1}, {7, 5, 3}, {64, 16, 64}, {67, 33, 131}, {65, 47, 2}, {6, 515, 3}, {11, 256, 33}, {3, 9, 70}, {5, 19, 130}} {
 		x, y := noise[F](size[0], size[1], 1), noise[F](size[1], size[2], 2)
 		a, b, dst := place(t, x, n&1 != 0), place(t, y, n&2 != 0), place(t, noise[F](size[0], size[2], 3), n%3 == 0)
 		t.Must(lib.Mul(t.Stream, dst.Matrix, a.Matrix, b.Matrix))
