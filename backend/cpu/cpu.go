@@ -12,6 +12,7 @@ package cpu
 
 import (
 	"fmt"
+	"log/slog"
 	"math"
 	"runtime"
 
@@ -63,7 +64,7 @@ func (driver) Open(index int, opts backend.Options) (backend.Device, error) {
 	if m.fallback != nil {
 		opts.Logger.Warn("kernels will be interpreted", "reason", m.fallback)
 	}
-	return &device{engine: m.engine}, nil
+	return &device{engine: m.engine, log: opts.Logger}, nil
 }
 
 var errNoHandles = fmt.Errorf("%w: the CPU has no foreign contexts, streams or pointers; Wrap shares a Go slice", backend.ErrUnsupported)
@@ -71,6 +72,7 @@ var errNoHandles = fmt.Errorf("%w: the CPU has no foreign contexts, streams or p
 // A device implements [backend.HostDevice].
 type device struct {
 	engine engine
+	log    *slog.Logger
 }
 
 func (*device) Handle() uintptr { return 0 }

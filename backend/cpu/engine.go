@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
@@ -14,20 +15,20 @@ import (
 // An engine makes kernels runnable.
 type engine struct {
 	name    string
-	compile func(context.Context, *compiler.Kernel) (*kernel, error)
+	compile func(context.Context, *compiler.Kernel, *slog.Logger) (*kernel, error)
 }
 
-var interpreter = engine{"interpreter", func(_ context.Context, k *compiler.Kernel) (*kernel, error) {
+var interpreter = engine{"interpreter", func(_ context.Context, k *compiler.Kernel, _ *slog.Logger) (*kernel, error) {
 	return &kernel{code: interp.New(k.Plain)}, nil
 }}
 
-var checker = engine{"race checker", func(_ context.Context, k *compiler.Kernel) (*kernel, error) {
+var checker = engine{"race checker", func(_ context.Context, k *compiler.Kernel, _ *slog.Logger) (*kernel, error) {
 	return &kernel{code: interp.NewChecker(k.Plain, k.Position)}, nil
 }}
 
 func compiling(set jit.Set) engine {
-	return engine{string(set) + " JIT", func(ctx context.Context, k *compiler.Kernel) (*kernel, error) {
-		return withVariant(ctx, k, func(form *ir.Kernel) (exec.Code, error) { return jit.Compile(form, set) })
+	return engine{string(set) + " JIT", func(ctx context.Context, k *compiler.Kernel, log *slog.Logger) (*kernel, error) {
+		return withVariant(ctx, k, func(form *ir.Kernel) (exec.Code, error) { return jit.Compile(form, set, log) })
 	}}
 }
 

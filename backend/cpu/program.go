@@ -28,7 +28,7 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 		if err := ctx.Err(); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
-		code, err := d.engine.compile(ctx, k)
+		code, err := d.engine.compile(ctx, k, d.log)
 		if err != nil {
 			return nil, errors.Join(fmt.Errorf("kernel %s: %w", k.Plain.Name, err), p.Close())
 		}

@@ -3,6 +3,7 @@ package jit
 import (
 	"bytes"
 	"encoding/binary"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -138,9 +139,11 @@ func (j judge) check(t *testing.T, k *ir.Kernel, code exec.Code, tr trial, atEnd
 	return wantFault == exec.NoFault
 }
 
+var silent = slog.New(slog.DiscardHandler)
+
 // withLanes returns the code of k for an instruction set, with batches of a size.
 func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
-	c := newCode(k, isa)
+	c := newCode(k, isa, silent)
 	if !k.UsesSubgroups {
 		c.lanes = lanes
 	}
@@ -150,9 +153,9 @@ func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
 // mustBeNative fails t if c has fallen back on the interpreter, and closes it.
 func mustBeNative(t *testing.T, c *code) {
 	t.Helper()
-	for layout, v := range *c.variants.Load() {
+	for plan, v := range *c.programs.Load() {
 		if _, ok := v.(*program); !ok {
-			_, err := newProgram(c.kernel, layout, c.isa)
+			_, err := newProgram(c.kernel, plan, c.isa)
 			t.Fatalf("%v\n%v", err, c.kernel)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 func TestCodeIsNotWritable(t *testing.T) {
 	isa, k := hostOrSkip(t), compileSource(t, "", "out[i] = 1")
-	c, err := newProgram(k, newCode(k, isa).usualLayout(), isa)
+	c, err := newProgram(k, newPlanner(k, isa.VectorBytes()).usual(), isa)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -145,7 +145,7 @@ func TestUsualPath(t *testing.T) {
 		{"group=64", "out[i] = kernel.Reduce(t, in[i], func(a, b int32) int32 { return a + b })"},
 	} {
 		k := compileSource(t, c.options, c.body)
-		f, _ := vectorize.Kernel(k, newCode(k, isa).usualLayout(), isa)
+		f, _ := vectorize.Kernel(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa)
 		for _, b := range f.Blocks {
 			if b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && slices.ContainsFunc(b.Instrs, isSlow) {
 				t.Fatalf("%s: block %d is slow\n%v", c.body, b.Index, f)
@@ -171,7 +171,7 @@ func TestEndlessKernels(t *testing.T) {
 		"if t.LocalX() == 40 { panic(\"one\") }; for n >= 0 { out[i]++ }",
 	} {
 		k := compileSource(t, "", body)
-		c, err := Compile(k, set)
+		c, err := Compile(k, set, silent)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -218,7 +218,7 @@ func TestBigKernel(t *testing.T) {
 	if k.NumValues() < 100_000 {
 		t.Fatalf("the kernel has only %d values", k.NumValues())
 	}
-	c := newCode(k, isa)
+	c := newCode(k, isa, silent)
 	if !newJudge(t).check(t, k, c, trials(k)[4], true) {
 		t.Error("the kernel faulted")
 	}
@@ -232,7 +232,7 @@ func BenchmarkCompile(b *testing.B) {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			k := bigKernel(b, n)
 			for b.Loop() {
-				c, err := Compile(k, set)
+				c, err := Compile(k, set, silent)
 				if err == nil {
 					err = c.Close()
 				}

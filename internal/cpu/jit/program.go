@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/execmem"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
@@ -25,25 +26,57 @@ type program struct {
 	runners   sync.Pool
 }
 
-func newProgram(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) (_ exec.Code, err error) {
+func newProgram(k *ir.Kernel, plan plan, isa emit.ISA) (_ exec.Code, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("internal error in the JIT, on kernel %s: %v", k.Name, r)
 		}
 	}()
-	f, tables := vectorize.Kernel(k, layout, isa)
-	isa.Combine(f)
-	frameSize := regalloc.Allocate(f, isa)
-	code := emit.Func(f, isa)
+	d := cheapest(k, plan, isa)
+	code := emit.Func(d.f, isa)
 	text, err := execmem.Map(code.Text)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Layout: layout, kernel: k, text: text, leave: text.Address() + uintptr(code.Leave), frameSize: frameSize}
-	p.tables = padded(len(tables))
-	copy(p.tables, tables)
+	p := &program{Layout: d.Layout, kernel: k, text: text, leave: text.Address() + uintptr(code.Leave), frameSize: d.f.FrameSize}
+	p.tables = padded(len(d.tables))
+	copy(p.tables, d.tables)
 	p.runners.New = func() any { return newRunner(p) }
 	return p, nil
+}
+
+// A draft is a program before it is encoded.
+type draft struct {
+	vectorize.Layout
+	f      *lir.Func
+	tables []byte
+}
+
+func newDraft(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) draft {
+	f, tables := vectorize.Kernel(k, layout, isa)
+	isa.Combine(f)
+	regalloc.Allocate(f, isa)
+	return draft{layout, f, tables}
+}
+
+// worthOfWidth is how much more a thread may seem to cost in a batch twice the
+// size, and still be faster, for having more to do while it waits.
+const worthOfWidth = 1.1
+
+// cheapest returns the best draft that a plan allows. A wider batch shares its
+// scalar work among more threads, until it runs out of registers. It also makes
+// more of them wait for the last to leave a loop.
+func cheapest(k *ir.Kernel, p plan, isa emit.ISA) draft {
+	best := newDraft(k, p.Layout, isa)
+	for p.Lanes < p.widest && (p.Lanes < isa.VectorBytes()/2 || !best.f.Diverges()) {
+		p = p.wider(k.UsesGroups)
+		next := newDraft(k, p.Layout, isa)
+		if next.f.Cost()/2 > worthOfWidth*best.f.Cost() {
+			break
+		}
+		best = next
+	}
+	return best
 }
 
 // padded returns aligned memory that has [frame.Pad] spare bytes on both sides.

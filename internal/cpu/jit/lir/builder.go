@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 )
 
 // A key identifies what a pure instruction computes.
@@ -177,6 +178,13 @@ func (b *Builder) Lanes(t Type, lane func(i int) int64) *Instr {
 
 // InFrame returns the address at an offset in the batch's frame.
 func (b *Builder) InFrame(offset int64) Address { return Address{Base: b.frame, Disp: offset} }
+
+// Reserve returns the address of some more bytes of the frame.
+func (b *Builder) Reserve(bytes int) Address {
+	at := b.InFrame(int64(b.FrameSize))
+	b.FrameSize += (bytes + frame.Align - 1) &^ (frame.Align - 1)
+	return at
+}
 
 // maxDisp bounds the displacement of an access.
 const maxDisp = 1 << 30

@@ -1,10 +1,6 @@
 package lir
 
-import (
-	"slices"
-
-	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-)
+import "slices"
 
 // Finish returns the function, without the instructions and parameters that
 // nothing needs. The builder is then spent.
@@ -59,35 +55,4 @@ func (f *Func) live() []bool {
 		need(given[v.ID]...)
 	}
 	return live
-}
-
-// pricePolls makes each Poll burn what one round of its loop may cost.
-func (f *Func) pricePolls() {
-	before := make([]int64, len(f.Blocks)) // the cost of the blocks before each
-	var total int64
-	for i, block := range f.Blocks {
-		before[i] = total
-		for _, in := range block.Instrs {
-			if in.Op == Poll {
-				in.Imm = roundCost + total - before[block.Loop.Header.Index]
-			} else if block.Heat != Cold {
-				total += cost(in.Op)
-			}
-		}
-	}
-}
-
-// roundCost is the cost of going round a loop that does nothing.
-const roundCost = 4
-
-// cost is a rough guess of op's time, in simple instructions.
-func cost(op Op) int64 {
-	switch {
-	case op == Gather || op == Scatter || op.IsAtomic():
-		return 100
-	case op.IsAccess() || op == ir.FDiv || op == ir.Sqrt || op == ir.DivU:
-		return 8
-	default:
-		return 1
-	}
 }

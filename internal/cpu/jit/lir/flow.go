@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 )
 
 // A Builder appends instructions to a function. It simplifies them, reuses
@@ -31,6 +32,7 @@ type Builder struct {
 // NewBuilder returns a builder that stands in the entry block.
 func NewBuilder(vectorBytes int) *Builder {
 	b := &Builder{vectorBytes: vectorBytes, known: map[key]*Instr{}, ints: map[intKey]*Instr{}, vectors: map[vectorKey]*Instr{}}
+	b.FrameSize = int(frame.Size)
 	b.frame = b.number(Instr{Op: Frame, Type: I64})
 	b.Start(&Block{}, Hot)
 	return b

@@ -2,7 +2,7 @@
 // where a value fits one register and an instruction is about one of the
 // processor's. It knows no instruction set, only the size of a vector.
 //
-// Of this module, the package imports only ir.
+// Of this module, the package imports only frame and ir.
 package lir
 
 import (
@@ -21,6 +21,8 @@ type Func struct {
 	Fallback *Block
 	// NumInstrs bounds the IDs.
 	NumInstrs int
+	// FrameSize is how much of the frame is taken.
+	FrameSize int
 }
 
 // A Block is a basic block. Only a Jump leads to one with parameters.

@@ -21,8 +21,8 @@ import (
 
 // Allocate sets the Loc of every result in f, replaces each operand with a
 // stand-in that has the Loc it is read from, and adds the copies and moves that
-// this takes. It returns the size of the frame.
-func Allocate(f *lir.Func, m lir.Machine) int {
+// this takes, and their slots.
+func Allocate(f *lir.Func, m lir.Machine) {
 	a := &allocator{lives: measure(f), f: f, machine: m, exits: make([]state, len(f.Blocks)), entries: make([]state, len(f.Blocks))}
 	for t := lir.I32; t <= lir.M64; t++ {
 		class := m.Class(t)
@@ -37,7 +37,7 @@ func Allocate(f *lir.Func, m lir.Machine) int {
 	for _, b := range f.Blocks {
 		a.block(b)
 	}
-	return a.slots.size
+	f.FrameSize = a.slots.size
 }
 
 // A register is one of the machine's, and what it holds.

@@ -39,7 +39,7 @@ func newSlots(f *lir.Func, l *lives, m lir.Machine) *slots {
 			}
 		}
 	}
-	return &slots{m, int(frame.Size), map[lir.Class][]slot{}}
+	return &slots{m, f.FrameSize, map[lir.Class][]slot{}}
 }
 
 func bundleOf(v *life) *bundle {

@@ -10,31 +10,59 @@ import (
 func (g *gen) atomic(v *ir.Value) *value {
 	g.clean = false
 	p, x := g.locate(v), g.operand(v, 1)
-	if !g.used[v.ID] && p.offset.isUniform() && v.Op < ir.AtomicSwap {
-		g.update(v.Op, p, p.base(), g.reduce(v.Op.Combiner(), x), nil)
-		return nil
-	}
-	address, first, second := g.addresses(p), g.reader(1, x), func(*lir.Instr) *lir.Instr { return nil }
+	var y *value
 	if v.Op == ir.AtomicCAS {
-		second = g.reader(2, g.operand(v, 2))
+		y = g.operand(v, 2)
 	}
-	if g.used[v.ID] {
+	switch {
+	case g.used[v.ID]:
+		operands := g.operands(p, x, y)
 		return g.pack(v.Type, g.collect(p.vectorType(), func(lane *lir.Instr) *lir.Instr {
-			return g.update(v.Op, p, address(lane), first(lane), second(lane))
+			at, x, y := operands(lane)
+			return g.update(v.Op, p, at, x, y)
 		}))
+	case g.addToTally(v, p, x):
+	case p.offset.isUniform() && v.Op < ir.AtomicSwap:
+		g.update(v.Op, p, p.base(), g.reduce(v.Op.Combiner(), x), nil)
+	default:
+		g.updateEach(v.Op, p, x, y)
 	}
-	g.eachLane(func(lane *lir.Instr) func() {
-		at, x, y := address(lane), first(lane), second(lane)
-		return func() { g.update(v.Op, p, at, x, y) }
-	})
 	return nil
+}
+
+// operands returns a function that gives a lane's operands of an atomic. Only AtomicCAS has a y.
+func (g *gen) operands(p place, x, y *value) func(lane *lir.Instr) (at lir.Address, x, y *lir.Instr) {
+	address, first, second := g.addresses(p), g.reader(1, x), func(*lir.Instr) *lir.Instr { return nil }
+	if y != nil {
+		second = g.reader(2, y)
+	}
+	return func(lane *lir.Instr) (lir.Address, *lir.Instr, *lir.Instr) {
+		return address(lane), first(lane), second(lane)
+	}
+}
+
+// updateEach generates an atomic for each active lane.
+func (g *gen) updateEach(op ir.Op, p place, x, y *value) {
+	operands := g.operands(p, x, y)
+	g.eachLane(func(lane *lir.Instr) func() {
+		at, x, y := operands(lane)
+		return func() { g.update(op, p, at, x, y) }
+	})
+}
+
+// identity returns the number that op combines with any other to give that other.
+func identity(op ir.Op, t ir.Type) int64 {
+	return map[ir.Op]int64{ir.And: -1, ir.MinU: -1, ir.MinS: analysis.Full(t).Hi, ir.MaxS: analysis.Full(t).Lo}[op]
+}
+
+// orIdentity returns x, with op's identity in the lanes that are not active.
+func (g *gen) orIdentity(op ir.Op, x *value) *value {
+	return g.blend(g.activeLanes(), x, g.constant(x.typ, identity(op, x.typ)), analysis.Full(x.typ))
 }
 
 // reduce combines the active lanes of x into a scalar.
 func (g *gen) reduce(op ir.Op, x *value) *lir.Instr {
-	full := analysis.Full(x.typ)
-	identity := map[ir.Op]int64{ir.And: -1, ir.MinU: -1, ir.MinS: full.Hi, ir.MaxS: full.Lo}[op]
-	vectors := g.vectors(g.blend(g.activeLanes(), x, g.constant(x.typ, identity), full))
+	vectors := g.vectors(g.orIdentity(op, x))
 	total := vectors[0]
 	for _, v := range vectors[1:] {
 		total = g.op(op, total, v)

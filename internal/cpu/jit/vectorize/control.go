@@ -195,7 +195,7 @@ func (g *gen) armHeat(v *ir.Value, r ir.Region) lir.Heat {
 func (g *gen) conditional(v, cond *ir.Value) {
 	then := arm{g.armHeat(v, v.Body), func() { g.region(v.Body) }}
 	otherwise := arm{g.armHeat(v, v.Else), func() { g.region(v.Else) }}
-	c := g.settle(g.value(cond))
+	c := g.settle(g.expect(v, cond))
 	if c.isUniform() {
 		g.branch(c, then, otherwise)
 		return
@@ -217,6 +217,26 @@ func (g *gen) conditional(v, cond *ir.Value) {
 		}
 	}
 	g.diverge(v, c)
+}
+
+// expect returns the value of a condition in an If. If that only skips the threads
+// past the end of a buffer, it assumes that the batch has none.
+func (g *gen) expect(v, cond *ir.Value) *value {
+	c := g.value(cond)
+	if c.form != deferred || cond != v.Args[0] {
+		return c
+	}
+	switch op := cond.Op; {
+	case (op == ir.LtS || op == ir.LtU) && cond.Args[1].Op == ir.Len:
+		if len(v.Else) == 1 && (v.Body.Jump().Target == v || v.Else[0].Target != v) && c.all.Early() && g.assume(c.all) {
+			return g.yes
+		}
+	case (op == ir.LeS || op == ir.LeU) && cond.Args[0].Op == ir.Len:
+		if len(v.Body) == 1 && c.none.Early() && g.assume(c.none) {
+			return g.no
+		}
+	}
+	return c
 }
 
 // An arm is one way out of a branch.

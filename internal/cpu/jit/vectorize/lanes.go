@@ -23,10 +23,18 @@ func (g *gen) scratchLane(row int, t lir.Type, lane *lir.Instr) lir.Address {
 	return at
 }
 
-func (g *gen) fillRow(row int, vectors []*lir.Instr) {
+// fill stores vectors side by side.
+func (g *gen) fill(at lir.Address, vectors []*lir.Instr) {
 	for i, x := range vectors {
-		g.b.Store(memOf(x.Type), g.scratch(row).Plus(int64(i*g.machine.VectorBytes())), x)
+		g.b.Store(memOf(x.Type), at.Plus(int64(i*g.machine.VectorBytes())), x)
 	}
+}
+
+// contents undoes fill.
+func (g *gen) contents(at lir.Address, t lir.Type) []*lir.Instr {
+	return g.each(t, func(i int) *lir.Instr {
+		return g.b.Access(ir.Load, t, memOf(t), at.Plus(int64(i*g.machine.VectorBytes())))
+	})
 }
 
 // reader puts v into a row, and returns a function that gives one of its lanes.
@@ -36,7 +44,7 @@ func (g *gen) reader(row int, v *value) func(lane *lir.Instr) *lir.Instr {
 		return func(*lir.Instr) *lir.Instr { return x }
 	}
 	vectors := g.parts(v, shape{typ: v.typ, narrow: shapeOf(v).narrow})
-	g.fillRow(row, vectors)
+	g.fill(g.scratch(row), vectors)
 	t := vectors[0].Type
 	return func(lane *lir.Instr) *lir.Instr {
 		at := g.scratchLane(row, t, lane)
@@ -102,9 +110,7 @@ func (g *gen) collect(t lir.Type, f func(lane *lir.Instr) *lir.Instr) []*lir.Ins
 		x := f(lane)
 		return func() { g.b.Store(memOf(t), g.scratchLane(resultRow, t, lane), x) }
 	})
-	return g.each(t, func(i int) *lir.Instr {
-		return g.b.Access(ir.Load, t, memOf(t), g.scratch(resultRow).Plus(int64(i*g.machine.VectorBytes())))
-	})
+	return g.contents(g.scratch(resultRow), t)
 }
 
 // shuffle returns the x of the given lanes. A subgroup is exactly one batch.
@@ -123,7 +129,7 @@ func (g *gen) shuffle(x, lane *value) *value {
 			return g.pick(sources[lo:hi+1], func(j int) int { return from(j) - lo*n })
 		}))
 	}
-	g.fillRow(1, sources)
+	g.fill(g.scratch(1), sources)
 	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.Lanes - 1)}))
 	return g.load(place{&ir.Object{Space: ir.Shared}, ir.MemI32, g.scratch(1), g.integerBy(ir.Mul, lane, 4)})
 }

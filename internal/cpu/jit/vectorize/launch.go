@@ -53,7 +53,7 @@ func (g *gen) argument(mem ir.Mem, offset int64) *lir.Instr {
 	return g.b.Access(lir.Invariant, scalarType(mem.Type()), mem, lir.Address{Base: g.fixedField(frame.Block), Disp: offset})
 }
 
-// tasks generates the whole function: a loop over rows of tasks, around one
+// tasks generates a loop over rows of tasks, around one
 // along the row. What is the same for a row, or for the launch, is thus
 // computed once.
 func (g *gen) tasks() {
@@ -81,7 +81,6 @@ func (g *gen) tasks() {
 	g.setField(frame.Task+8, b.Select(wraps, zero, y))
 	g.setField(frame.Task+16, b.Op(ir.Add, g.field(frame.Task+16), b.Convert(ir.ZExt, lir.I64, wraps)))
 	g.repeatIf(b.Op(ir.Ne, g.field(frame.Left), zero))
-	b.Return()
 }
 
 // stack generates a loop over the batches of a task that is no group.

@@ -42,6 +42,8 @@ type gen struct {
 	used, indexes []bool // by ID
 	slowRoots     []bool // by ID
 	tables        map[*ir.Object]int64
+	lastAtomics   []*ir.Value
+	tallies       []tally
 
 	coords  map[ir.Op][3]*value
 	values  []*value // by ID
@@ -74,6 +76,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 			g.used[a.ID] = true
 		}
 	})
+	g.lastAtomics = lastAtomics(k, g.used)
 	var tables []byte
 	for _, o := range k.Objects {
 		if o.Space == ir.Table {
@@ -82,6 +85,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 		}
 	}
 	g.tasks()
+	g.applyTallies()
 	return g.b.Finish(), tables
 }
 

@@ -1,0 +1,128 @@
+package jit
+
+import (
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// A plan is the layouts that suit a launch.
+type plan struct {
+	vectorize.Layout
+	// widest, unless zero, has batches of up to so many lanes tried too.
+	widest int
+}
+
+// A planner knows what of a kernel its layouts depend on.
+type planner struct {
+	kernel  *ir.Kernel
+	vector  int // the 32-bit lanes in one
+	lanes   int // in a batch, unless there is reason for another size
+	columns bool
+}
+
+func newPlanner(k *ir.Kernel, vectorBytes int) planner {
+	return planner{kernel: k, vector: vectorBytes / 4, lanes: usualLanes(k, vectorBytes/4), columns: walksColumns(k)}
+}
+
+// usualLanes returns a good size for k's batches. Two vectors in flight hide much
+// of the latency of each other's instructions. One is enough if float64 makes
+// two of it, or the kernel is huge.
+func usualLanes(k *ir.Kernel, vector int) int {
+	if k.UsesSubgroups {
+		return kernel.SubgroupSize
+	}
+	var count [ir.Ref]int
+	k.Body.Walk(func(v *ir.Value) { count[v.Type]++ })
+	if count[ir.F64] > count[ir.F32] || k.NumValues() > vectorize.Huge {
+		return vector
+	}
+	return 2 * vector
+}
+
+// walksColumns reports whether k has an access in which neighbours along y share
+// a cache line, and neighbours along x do not.
+func walksColumns(k *ir.Kernel) (found bool) {
+	const cacheLine = 64
+	sums := analysis.Sums{}
+	k.Body.Walk(func(v *ir.Value) {
+		if !v.Op.IsAccess() || v.Obj.Space != ir.Buffer || k.UsesGroups || found {
+			return
+		}
+		var near, apart [3]bool // by axis
+		for _, term := range sums.Of(v.Args[0]).Terms {
+			for _, factor := range [...]*ir.Value{term.X, term.Y} {
+				switch {
+				case factor == nil || factor.Op != ir.Global:
+				case term.Y == nil && -cacheLine < term.Times && term.Times < cacheLine:
+					near[factor.Imm] = true
+				default:
+					apart[factor.Imm] = true
+				}
+			}
+		}
+		found = apart[0] && near[1] && !apart[1]
+	})
+	return found
+}
+
+const (
+	// stacked is the height of a task that walks columns: enough to use up
+	// several cache lines of each, while the lines of all its rows stay cached.
+	stacked = 64
+	// A launch of so many threads repays trying other sizes of batch, if its
+	// kernel has no more than so many values.
+	tunedThreads, tunedValues = 1 << 15, 4000
+	// longRow is how many batches make a row whose two ends, which mostly take
+	// the slow way, do not matter.
+	longRow = 16
+)
+
+// usual returns the plan for a wide grid. If the kernel uses groups, it must fix their shape.
+func (p planner) usual() plan {
+	return p.plan(&exec.Launch{Grid: [3]int{p.lanes, 1, 1}, Group: p.kernel.Group})
+}
+
+func (p planner) plan(l *exec.Launch) plan {
+	k, plan := p.kernel, plan{Layout: vectorize.Layout{Lanes: p.lanes, Task: [3]int{1, 1, 1}}}
+	room := l.Grid[0] / longRow // for a batch
+	switch {
+	case k.UsesGroups:
+		// A batch that stays within a row is likely to be worth more than a second vector.
+		width, threads := l.Group[0], l.Group[0]*l.Group[1]*l.Group[2]
+		if !k.UsesSubgroups && width%p.lanes != 0 && (width%p.vector == 0 || threads < p.vector) {
+			plan.Lanes = p.vector
+		}
+		plan.Task, room = l.Group, threads&-threads
+	case l.Grid[0] < p.lanes/4:
+		// Neighbours along x are mostly neighbours in memory, which makes up for some idle lanes, but not for these.
+		axis := 0
+		for other, size := range l.Grid {
+			if size > l.Grid[axis] {
+				axis = other
+			}
+		}
+		plan.Task[axis] = p.lanes
+	case p.columns:
+		plan.Task, room = [3]int{p.lanes, stacked, 1}, 0
+	default:
+		plan.Task[0] = p.lanes
+	}
+	if l.Grid[0]*l.Grid[1]*l.Grid[2] >= tunedThreads && k.NumValues() <= tunedValues && !k.UsesSubgroups {
+		for lanes := 2 * plan.Lanes; lanes <= min(room, 2*p.lanes, frame.MaxLanes); lanes *= 2 {
+			plan.widest = lanes
+		}
+	}
+	return plan
+}
+
+// wider returns p's layout with twice the lanes.
+func (p plan) wider(groups bool) plan {
+	if p.Lanes *= 2; !groups {
+		p.Task[0] *= 2
+	}
+	return p
+}
