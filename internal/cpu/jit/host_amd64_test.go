@@ -46,8 +46,8 @@ func TestAVX512Forms(t *testing.T) {
 		xy + "out[i] = int32(math.Float32bits(float32(x%3) / float32(y%3) * 1e-42))": is(ir.Canon, lir.V32),
 	} {
 		k := compileSource(t, "", body)
-		c := newCode(k, isa)
-		f, _ := vectorize.Kernel(k, c.usualLayout(), isa)
+		c := newCode(k, isa, silent)
+		f, _ := vectorize.Kernel(k, c.usual().Layout, isa)
 		isa.Combine(f)
 		if !slices.ContainsFunc(f.Blocks, func(b *lir.Block) bool { return wanted(b.End) || slices.ContainsFunc(b.Instrs, wanted) }) {
 			t.Errorf("%s: the instruction is not in\n%v", body, f)
@@ -72,7 +72,7 @@ func TestAVX512Compiles(t *testing.T) {
 		all = append(all, randomExpression(rand.New(rand.NewPCG(seed, 2))))
 	}
 	for _, k := range all {
-		c := newCode(k, amd64.AVX512{})
+		c := newCode(k, amd64.AVX512{}, silent)
 		c.Tasks(&exec.Launch{Grid: [3]int{96, 2, 1}, Group: k.Group})
 		mustBeNative(t, c)
 	}
@@ -98,7 +98,7 @@ func TestAVX512Roots(t *testing.T) {
 		}
 	}
 	k, out := compileSource(t, "", squareRoot), make([]uint32, len(in))
-	c := newCode(k, amd64.AVX512{})
+	c := newCode(k, amd64.AVX512{}, silent)
 	asBytes := func(words []uint32) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 4*len(words)) }
 	l := trial{grid: [3]int{len(in), 1, 1}, args: []int64{0}}.launch(k, asBytes(out), asBytes(in))
 	c.Run(l, 0, c.Tasks(l))

@@ -22,7 +22,11 @@ func (a *assembler) address(in *lir.Instr) operand {
 	if index == nil {
 		return memory(a.inReg(base, rdx), in.Imm)
 	}
-	o := memory(a.inReg(base, rax), in.Imm)
+	scratch := rax
+	if index.Loc.Kind == lir.Register {
+		scratch = rdx
+	}
+	o := memory(a.inReg(base, scratch), in.Imm)
 	o.index, o.shift = a.inReg(index, rdx), in.Shift
 	if o.base == rax {
 		a.legacy(lea.sized(true), rdx, o)

@@ -91,10 +91,13 @@ func (b *Builder) load(in Instr) *Instr {
 }
 
 // home returns the block for a pure instruction whose operands are known by
-// the block with the given index.
+// the block with the given index. It burdens no hotter code, but for the entry.
 func (b *Builder) home(known int) *Block {
+	if known == 0 && b.at.Heat != Cold {
+		return b.Blocks[0]
+	}
 	home := b.at
-	for i := len(b.loops) - 1; i >= 0 && known < b.loops[i].Header.Index && b.at.Heat != Cold; i-- {
+	for i := len(b.loops) - 1; i >= 0 && known < b.loops[i].Header.Index && b.at.Heat <= b.loops[i].Header.Heat; i-- {
 		home = b.loops[i].Preheader()
 	}
 	return home

@@ -14,6 +14,10 @@ import (
 // still add to it what the join turns out to need.
 type Builder struct {
 	Func
+	// MasksOperations says that the machine can apply an operation under a mask,
+	// and can negate a comparison for nothing.
+	MasksOperations bool
+
 	vectorBytes int
 
 	at    *Block

@@ -2,6 +2,7 @@ package lir
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -43,6 +44,8 @@ func (b *Builder) simplify(in *Instr) *Instr {
 		return b.Int(in.Type, x.Imm)
 	case in.Op == ir.Select:
 		return b.simplifySelect(in)
+	case in.Op == ir.Shl && y.Is(1) && x.Type == in.Type:
+		return b.Op(ir.Add, x, x)
 	case in.Op == ir.FMul && y == b.Float(in.Type, 2):
 		return b.Op(ir.FAdd, x, x)
 	case in.Op == ir.Narrow && halves(x, y):
@@ -112,6 +115,8 @@ func (b *Builder) simplifyMask(in *Instr) *Instr {
 	switch op := in.Op; {
 	case op == ir.Not && x.Op == ir.Not:
 		return x.Args[0]
+	case op == ir.Eq && y.Filled(0) && signOf(x) != nil:
+		return b.Op(ir.Not, b.Op(ir.LtS, signOf(x), y))
 	case op == ir.And && y.Op == ir.Not:
 		return b.Op(AndNot, x, y.Args[0])
 	case op == ir.And && x.Op == ir.Not:
@@ -130,13 +135,24 @@ func (b *Builder) simplifyMask(in *Instr) *Instr {
 	return nil
 }
 
+// signOf returns the vector whose lanes are negative just where those of x are not zero, or nil.
+func signOf(x *Instr) *Instr {
+	if x.Op == ir.And && x.Args[0].Op == ir.ShrS && x.Args[1].Op == ir.Const && !slices.Contains(x.Args[1].Words(), 0) {
+		x = x.Args[0]
+	}
+	if (x.Op == ir.ShrS || x.Op == ir.ShrU) && x.Args[0].Type == x.Type && x.Args[1].Is(int64(x.Type.Bits()-1)) {
+		return x.Args[0]
+	}
+	return nil
+}
+
 func (b *Builder) simplifySelect(in *Instr) *Instr {
 	switch mask, yes, no := in.Args[0], in.Args[1], in.Args[2]; {
 	case yes == no || mask.Filled(-1):
 		return yes
 	case mask.Filled(0):
 		return no
-	case mask.Op == ir.Not:
+	case mask.Op == ir.Not && (!b.MasksOperations || !mask.Args[0].Op.IsComparison()):
 		return b.Select(mask.Args[0], no, yes)
 	// A conditional sum needs no blend, if the addend is masked instead.
 	case yes.Op == ir.Add && yes.Args[0] == no:

@@ -82,23 +82,38 @@ func (g *gen) open(receivers []*ir.Value) *scope {
 	return s
 }
 
+// target returns the depth of the scope that a jump goes to.
+func (g *gen) target(jump *ir.Value) int {
+	switch {
+	case jump.Target == nil:
+		return 0
+	case jump.Op == ir.Continue:
+		return g.depths[jump.Target.ID] + 1
+	default:
+		return g.depths[jump.Target.ID]
+	}
+}
+
+// handOver returns what the party at a jump's target has once the active lanes
+// have joined it. Among holds in those, and in no lane that waits there already.
+func (g *gen) handOver(jump *ir.Value, among *value) (values []*value) {
+	for i, a := range jump.Args {
+		r := g.ranges.Of(jump.Receivers()[i])
+		x := g.value(a).within(r)
+		if old := g.at(g.target(jump)); old != nil {
+			x = g.blend(among, x, old.values[i], r)
+		}
+		values = append(values, x)
+	}
+	return values
+}
+
 // jump sends the active lanes, of which there may be none if unsure, to v's target.
-// Among holds in them, and in no lane that waits there already.
-func (g *gen) jump(v *ir.Value, unsure bool, among *value) {
-	depth := 0 // lanes that return need not be counted
-	if v.Target != nil {
-		if depth = g.depths[v.Target.ID]; v.Op == ir.Continue {
-			depth++
-		}
-		p, old := &party{mask: g.mask, unsure: unsure}, g.at(depth)
-		for i, to := range v.Receivers() {
-			x := g.value(v.Args[i]).within(g.ranges.Of(to))
-			if old != nil {
-				x = g.blend(among, x, old.values[i], g.ranges.Of(to))
-			}
-			p.values = append(p.values, x)
-		}
-		if old != nil {
+func (g *gen) jump(v *ir.Value, values []*value, unsure bool) {
+	depth := g.target(v)
+	if depth > 0 { // lanes that return need not be counted
+		p := &party{g.mask, values, unsure}
+		if old := g.at(depth); old != nil {
 			p.mask, p.unsure = g.logic(ir.Or, old.mask, p.mask), unsure && old.unsure
 		}
 		g.state = g.with(depth, p)
@@ -283,6 +298,10 @@ func (g *gen) diverge(v *ir.Value, cond *value) {
 	}
 	all, depth := g.mask, len(g.scopes)
 	g.open(nil).leaks = true
+	var handed []*value
+	if isBare(v, then) { // the lanes that stay will hand over something else later
+		handed = g.handOver(then[0], all)
+	}
 	cond = g.force(cond)
 	g.mask = g.logic(ir.And, all, cond)
 	if !isBare(v, then) {
@@ -290,12 +309,12 @@ func (g *gen) diverge(v *ir.Value, cond *value) {
 	}
 	g.state = g.with(depth, &party{mask: g.logic(ir.And, all, g.not(cond)), unsure: true})
 	if isBare(v, then) {
-		g.jump(then[0], true, all)
+		g.jump(then[0], handed, true)
 	} else {
 		g.region(then)
 	}
 	if p := g.close(isBare(v, otherwise) && otherwise[0].Target == v && !g.scopes[depth-1].leaks); p != nil && p.unsure {
-		g.jump(otherwise[0], true, g.mask)
+		g.jump(otherwise[0], g.handOver(otherwise[0], g.mask), true)
 	} else if p != nil {
 		g.region(otherwise)
 	}

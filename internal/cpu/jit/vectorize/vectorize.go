@@ -70,6 +70,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 		used: make([]bool, n), indexes: indexArithmetic(k), slowRoots: slowRoots(k),
 		tables: map[*ir.Object]int64{}, values: make([]*value, n), depths: make([]int, n),
 	}
+	g.b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
 	k.Body.Walk(func(v *ir.Value) {
 		for _, a := range v.Args {
@@ -97,7 +98,7 @@ func (g *gen) region(r ir.Region) {
 		}
 		switch {
 		case v.Op.IsJump():
-			g.jump(v, false, g.mask)
+			g.jump(v, g.handOver(v, g.mask), false)
 		case v.Construct != nil:
 			if !g.construct(v) {
 				return
