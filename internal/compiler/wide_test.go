@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
 // variantsOf compiles a kernel for a GPU, with i, j as its position.
@@ -119,6 +120,21 @@ func TestWideVariantsTurnLaunchesAway(t *testing.T) {
 		v := m.Kernels[0].Variants[0]
 		if objection := v.Guard.Objection(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Span != 4 || (objection == "") != c.admitted {
 			t.Errorf("%s: span %d, and the objection is %q", c.name, v.Span, objection)
+		}
+	}
+}
+
+func TestSmallNumbersAreDividedCheaply(t *testing.T) {
+	for body, want := range map[string]bool{
+		"v[i][0] = int32(b[i]) / v[i][1]":                     true,
+		"v[i][0] = v[i][2] >> 12 % v[i][1]":                   true,
+		"v[i][0] = v[i][2] >> 11 / v[i][1]":                   false,
+		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]))":     false,
+		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]&255))": true,
+	} {
+		k := passes.SmallQuotients(variantsOf(t, "", body)[0].Kernel)
+		if got := count(k, func(v *ir.Value) bool { return v.Op == ir.DivSmall }) > 0; got != want {
+			t.Errorf("%s: got %t in\n%s", body, got, k)
 		}
 	}
 }

@@ -10,6 +10,15 @@ var integerCases = feature("integers",
 		in := integerEdges[int64]()
 		t.twin("mixedShifts", mixedShifts, grid(len(in)), given(in), zeros[shiftCounts](len(in)*len(in)))
 	}},
+	entry{"smallQuotients", func(t trial) {
+		const most = 1<<19 - 1
+		var in [][2]int32
+		for _, y := range append(tabulate(2000, func(i int) int32 { return int32(i + 1) }), most/2, most, most+1, 1<<24+1, 1<<31-1) {
+			last := most / y * y // the errors are greatest here
+			in = append(in, [][2]int32{{last, y}, {last - 1, y}, {-last, y}, {last - 1, -y}, {-most - 1, -y}, {y, y}}...)
+		}
+		t.twin("smallQuotients", smallQuotients, grid(len(in)), given(in), zeros[[4]int32](len(in)))
+	}},
 	varied("assignOperators", assignOperators),
 	varied("wideArithmetic", wideArithmetic),
 )

@@ -163,3 +163,12 @@ func wideArithmetic(t kernel.Thread, in []int, out []outcome) {
 		}
 	})
 }
+
+// smallQuotients divides numbers of 20 bits, which a GPU may do by way of floats.
+//
+//lockstep:kernel
+func smallQuotients(t kernel.Thread, in [][2]int32, out [][4]int32) {
+	x, y := in[t.X()][0]<<12>>12, in[t.X()][1]
+	u, v := uint32(x)&(1<<19-1), uint32(y)&(1<<31-1)
+	out[t.X()] = [4]int32{x / y, x % y, int32(u / v), int32(u % v)}
+}

@@ -134,6 +134,9 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 		return atom("!%s", x[0].term())
 	case ir.Select:
 		return compound("%s ? %s : %s", x[0].term(), x[1].term(), x[2].term())
+	case ir.DivSmall:
+		p.include("quotient")
+		return call("small_quotient", x[0], x[1], floatLiteral(ir.F32, ir.QuotientBias))
 	case ir.Canon:
 		return compound("%[1]s == %[1]s ? %[1]s : %[2]s", x[0].term(), literal(t, t.NaN()))
 	case ir.SExt8:

@@ -144,7 +144,20 @@ const (
 	Pack // Args in memory order, which fill the result
 	Part // what starts at word Imm of Args[0]
 
+	// DivSmall is DivS of an I32 that is within MaxSmallDividend of zero, and gives
+	// any value for a zero divisor. Only GPUs see it.
+	DivSmall
+
 	numOps
+)
+
+// DivSmall is the float32 product of the dividend, the divisor's reciprocal and
+// QuotientBias, truncated. With a reciprocal within 3 ulp, the errors stay below
+// half the bias. So the product is never short of the true quotient, and exceeds
+// it by less than 1/divisor, which is the least distance to the next integer.
+const (
+	MaxSmallDividend = 1 << 19
+	QuotientBias     = 1 + 0x1p-20
 )
 
 // What a Barrier does.
@@ -183,7 +196,7 @@ var opNames = [numOps]string{
 	Barrier: "barrier", Shuffle: "shuffle", Ballot: "ballot",
 	Block: "block", If: "if", Loop: "loop",
 	Break: "break", Continue: "continue", Return: "return", Unreachable: "unreachable",
-	Origin: "origin", Pack: "pack", Part: "part",
+	Origin: "origin", Pack: "pack", Part: "part", DivSmall: "divsmall",
 }
 
 func (op Op) String() string { return opNames[op] }
@@ -194,7 +207,7 @@ func (op Op) IsArithmetic() bool { return Add <= op && op <= Bitcast }
 
 // IsPure reports whether op has no effect, and gives a thread the same result
 // wherever its operands are the same.
-func (op Op) IsPure() bool { return Arg <= op && op <= Bitcast || Origin <= op && op <= Part }
+func (op Op) IsPure() bool { return Arg <= op && op <= Bitcast || Origin <= op && op <= DivSmall }
 
 // IsDivision reports whether op is an integer division or remainder.
 func (op Op) IsDivision() bool { return DivS <= op && op <= RemU }

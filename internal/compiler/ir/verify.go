@@ -131,7 +131,7 @@ func (c *verifier) typed(v *Value) bool {
 		return takes(Bool) && v.Imm < uint64(len(c.k.Sites))
 	case If:
 		return takes(Bool)
-	case Shuffle:
+	case Shuffle, DivSmall:
 		return takes(I32, I32) && t == I32
 	case Ballot:
 		return takes(Bool) && t == I32

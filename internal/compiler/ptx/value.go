@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -88,6 +89,8 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		if one := v.Args[0]; one.Op == ir.Const && one.Float() == 1 {
 			op, x = sized("rcp.rn.f#", t), x[1:]
 		}
+	case ir.DivSmall:
+		return p.smallQuotient(x[0], x[1])
 	case ir.Canon:
 		return p.unlessNaN(t, x[0], literal(t, t.NaN()), t, x[0])
 	case ir.FloatToS, ir.FloatToU:
@@ -142,4 +145,10 @@ func (p *printer) divide(op, x, y string) string {
 	p.emit(op, result, x, y)
 	p.label(wide + "_end")
 	return result
+}
+
+func (p *printer) smallQuotient(x, y string) string {
+	reciprocal := p.temp(ir.F32, "rcp.approx.ftz.f32", p.temp(ir.F32, "cvt.rn.f32.s32", y))
+	biased := p.temp(ir.F32, "mul.rn.f32", reciprocal, literal(ir.F32, uint64(math.Float32bits(ir.QuotientBias))))
+	return p.temp(ir.I32, "cvt.rzi.s32.f32", p.temp(ir.F32, "mul.rn.f32", p.temp(ir.F32, "cvt.rn.f32.s32", x), biased))
 }
