@@ -30,10 +30,7 @@ func recorded(t *testing.T) digest.Record {
 
 // TestDevices does what Run does, in subtests that go test can choose among.
 func TestDevices(t *testing.T) {
-	devices, record := devicetest.All(t), recorded(t)
-	if os.Getenv("LOCKSTEP_TEST_DEVICES") == "" {
-		devices[0] = devicetest.Open(t, "cpu:check") // it is the reference, and more
-	}
+	devices, record := devicetest.Checked(t), recorded(t)
 	var earlier sync.Map
 	for _, dev := range devices {
 		t.Run(dev.Info().ID, func(t *testing.T) {

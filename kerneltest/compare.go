@@ -16,7 +16,7 @@ import (
 
 // A T is the part of a comparison that runs on one device.
 type T struct {
-	*testing.T
+	testing.TB
 	// Stream is the default one of a device that is open for this test alone,
 	// so nothing made with it needs closing.
 	Stream *lockstep.Stream

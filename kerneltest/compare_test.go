@@ -1,6 +1,7 @@
 package kerneltest_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,6 +27,7 @@ func halve(t kernel.Thread, dst, src []float32) {
 // TestUser is the test that a user writes. The others run it in a process of its
 // own, with a mistake in it.
 func TestUser(t *testing.T) {
+	t.Setenv("LOCKSTEP_CACHE", "off")
 	mistake := os.Getenv("MISTAKE")
 	run := func(t *kerneltest.T) {
 		dev := t.Stream.Device()
@@ -64,10 +66,10 @@ func TestUser(t *testing.T) {
 			N  int32
 		}{true, 3})
 	}
-	if path := os.Getenv("DIGESTS"); path != "" {
-		kerneltest.CompareRecorded(t, path, run)
+	if path := cmp.Or(os.Getenv("DIGESTS"), "testdata/halve.digests"); path == "none" {
+		kerneltest.Compare(t, run)
 	} else {
-		kerneltest.CompareRecorded(t, "testdata/halve.digests", run)
+		kerneltest.CompareRecorded(t, path, run)
 	}
 }
 
@@ -88,7 +90,7 @@ func user(t *testing.T, path, env string, passes bool, phrases ...string) {
 }
 
 func TestMistakes(t *testing.T) {
-	const path = "testdata/halve.digests"
+	const path = "none"
 	user(t, path, "MISTAKE=differs", false, "compare_test.go:", "cpu disagrees with cpu:check: x differs in 1 of 4 elements",
 		"x[2] is 3.0000002 (0x40400001), want 3 (0x40400000), 1 ulp apart")
 	user(t, path, "MISTAKE=race", false, "data race in kernel halve", "k.go:7:5: write of dst[0] by thread (0, 0, 0)", "read of src[1] by thread (1, 0, 0)")

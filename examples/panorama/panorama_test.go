@@ -24,7 +24,7 @@ func check(t *testing.T, err error) {
 
 func TestPaintedScene(t *testing.T) {
 	var devices []string
-	for _, dev := range devicetest.All(t) {
+	for _, dev := range devicetest.Checked(t) {
 		devices = append(devices, dev.Info().ID)
 	}
 	sc, err := newScene(nil, 0)

@@ -33,6 +33,17 @@ func All(tb testing.TB) []*lockstep.Device {
 	return slices.Clone(devices)
 }
 
+// Checked is like [All], but by default has the race checker in the place of
+// the reference device, whose interpreter it shares.
+func Checked(tb testing.TB) []*lockstep.Device {
+	tb.Helper()
+	devices := All(tb)
+	if len(list("LOCKSTEP_TEST_DEVICES")) == 0 {
+		devices[0] = Open(tb, "cpu:check")
+	}
+	return devices
+}
+
 // Each runs test as a subtest on each of [All].
 func Each(t *testing.T, test func(*testing.T, *lockstep.Device)) {
 	t.Helper()

@@ -126,7 +126,7 @@ type tally struct {
 
 func TestDevicesAgreeWithTwins(t *testing.T) {
 	const quickBatch, quickBatchOnDrivers = 150, 12
-	o, devices := newOracle(t), devicetest.All(t)
+	o, devices := newOracle(t), devicetest.Checked(t)
 	tallies := make([]tally, len(devices))
 	for batch := range slices.Chunk(seeds(t, quickBatch), twinsPerProgram) {
 		cases := generate(batch)

@@ -84,7 +84,7 @@ func (c *checker) Run(l *exec.Launch, _, _ int) exec.Fault {
 		all.Go(func() {
 			if tr.run(); tr.found != nil {
 				for _, later := range trials[i+1:] {
-					later.halt(nil) // it has no more say, and might wait for ever
+					later.halted.Store(true) // it has no more say, and might wait for ever
 				}
 			}
 		})

@@ -145,6 +145,21 @@ func TestOnlyTheFirstRaceIsReportedAndOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestAbortEndsACheck(t *testing.T) {
+	dev := devicetest.Open(t, "cpu:check")
+	s, k := dev.Stream(), must(build(t, dev, "costs.go").Kernel("endless"))
+	x, y := inputs(s, threads)
+	launched := k.Launch(s, lockstep.Grid(threads), x, y)
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if err := s.Sync(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want the launch to go on", err)
+	}
+	if err := errors.Join(launched, s.Abort(), s.Sync(t.Context())); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestMemoryFollowsWhatIsTouched(t *testing.T) {
 	const size = 4 << 20
 	dev := devicetest.Open(t, "cpu:check")

@@ -33,3 +33,9 @@ func carries(t kernel.Thread, x, y []int32) {
 		kernel.AtomicAdd(&y[i+1], 1)
 	}
 }
+
+//lockstep:kernel
+func endless(t kernel.Thread, x, y []int32) {
+	for kernel.AtomicAdd(&y[0], 2) != 1 {
+	}
+}
