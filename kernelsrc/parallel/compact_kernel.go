@@ -1,22 +1,48 @@
 package parallel
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"math/bits"
 
-//lockstep:kernel name=launchCountKept
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// countKept counts what is kept of each sheet.
+//
+//lockstep:kernel name=launchCountKept group=groupSize
 func countKept(t kernel.Thread, counts []int, keep []bool) {
-	if keep[t.X()] {
-		counts[t.X()] = 1
-	}
+	var mine int32
+	sweep(t, share(t, keep, sheet), func(_ int, kept bool) {
+		if kept {
+			mine++
+		}
+	})
+	reduceInto(t, counts, int(mine), add)
 }
 
-// move copies element i, of size words, to element to[i], unless keep says no.
-// An empty keep keeps all.
+// moveKept copies the kept elements, each of size words, given the exclusive scan
+// of the counts. It lists them first, so that neighbours write neighbours.
 //
-//lockstep:kernel name=launchMove types=uint32 types=uint64
-func move[W word](t kernel.Thread, dst, src []W, size int, to []int, keep []bool) {
-	if i := t.X(); len(keep) == 0 || keep[i] {
-		for k := range size {
-			dst[to[i]*size+k] = src[i*size+k]
+//lockstep:kernel name=launchMoveKept group=groupSize types=uint32 types=uint64
+func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts []int) {
+	list := kernel.Shared[[sheet]int32](t)
+	sweep(t, share(t, keep, sheet), func(i int, kept bool) {
+		if kept {
+			list[i] = 1
 		}
+	})
+	t.Barrier()
+	var marks uint32
+	for k := range rows {
+		marks |= uint32(list[t.LocalX()*rows+k]) << k
+	}
+	next, _, total := kernel.Shared[tree[int32]](t).scan(t, int32(bits.OnesCount32(marks)), 0, add)
+	for ; marks != 0; marks &= marks - 1 {
+		list[next] = int32(t.LocalX()*rows + bits.TrailingZeros32(marks))
+		next++
+	}
+	t.Barrier()
+	start := starts[t.GroupX()]
+	for i := t.LocalX(); i < int(total); i += groupSize {
+		move(dst, start+i, x, t.GroupX()*sheet+int(list[i]), size)
 	}
 }

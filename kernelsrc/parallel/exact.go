@@ -7,13 +7,9 @@ import (
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
-// maxCells is the most cells that a buffer is summed into. Several keep threads
-// from queueing for one.
-const maxCells = 512
-
 // ExactSum returns the true sum of x, rounded as [Accumulator32.Value] does.
 //
-// Scratch: at most 512 accumulators.
+// Scratch: 16 accumulators.
 func ExactSum[F Float](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[F]) (F, error) {
 	_, _, size := format[F]()
 	cell := make([]uint32, size)
@@ -33,12 +29,11 @@ func (a *Accumulator64) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lo
 
 func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, cell []uint32, x *lockstep.Buffer[F]) error {
 	return job.Run(name, s, func(j *job.Job) {
-		threads := job.Pieces(x.Len(), groupSize*termsPerThread) * groupSize
-		n := min(1+threads/groupSize, maxCells)
-		cells := job.Scratch[uint32](j, n*len(cell))
-		j.Note(launchAccumulate(s, lockstep.Grid(threads), cells, int32(n), x))
-		partial := job.Fetch(ctx, j, cells, 0, n*len(cell))
-		for i := 0; i < n && j.OK(); i++ {
+		shares, size := divide(s, x.Len())
+		cells := job.Scratch[uint32](j, partialCells*len(cell))
+		j.Note(launchAccumulate(s, groups(shares), cells, x, size))
+		partial := job.Fetch(ctx, j, cells, 0, partialCells*len(cell))
+		for i := 0; i < partialCells && j.OK(); i++ {
 			addCell(cell, nthCell[F](partial, i))
 		}
 	})

@@ -40,28 +40,51 @@ func nthCell[F Float](cells []uint32, i int) []uint32 {
 	return cells[i*size:][:size]
 }
 
-// termsPerThread is as many as an int64 can take from split.
-const termsPerThread = 256
+const (
+	// maxSheets is the longest share of a group. An int64 can take 256 terms from split.
+	maxSheets = 256 / rows
+	// A buffer is summed into partialCells, so that groups do not queue for one.
+	partialCells = 16
+)
 
-// accumulate adds x to n cells. Each thread first adds its share on its own.
+// accumulate adds x to the cells. Each thread adds up its terms
+// without carrying, and each group its threads' sums.
 //
-//lockstep:kernel name=launchAccumulate types=float32 types=float64
-func accumulate[F Float](t kernel.Thread, cells []uint32, n int32, x []F) {
-	cell := nthCell[F](cells, int(int32(t.X()&(1<<30-1))%n))
-	var sums [cell64]int64
-	var flags uint32
-	first := t.X()/groupSize*(groupSize*termsPerThread) + t.X()%groupSize
-	for i := first; i < min(first+groupSize*termsPerThread, len(x)); i += groupSize {
-		digit, low, high, flag := split(x[i])
-		if sums[digit] += low; high != 0 {
-			sums[digit+1] += high
+//lockstep:kernel name=launchAccumulate group=groupSize types=float32 types=float64
+func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
+	_, _, words := format[F]()
+	ours := kernel.Shared[[cell64]uint32](t)[:words]
+	add := func(digits int, limb func(digit int) *int64) {
+		sweep(t, share(t, x, size), func(_ int, v F) {
+			if !isFinite(v) {
+				raise(ours, flagOf(v))
+				return
+			}
+			digit, low, high := split(v)
+			if *limb(digit) += low; high != 0 {
+				*limb(digit + 1) += high
+			}
+		})
+		for digit := range digits {
+			deposit(ours, digit, *limb(digit))
 		}
-		flags |= flag
 	}
-	for digit := range len(cell) - 1 {
-		deposit(cell, digit, sums[digit])
+	if _, narrow := any(F(0)).(float32); narrow {
+		// A GPU indexes shared memory much faster than a thread's own.
+		limbs := kernel.Shared[[digits32][groupSize]int64](t)
+		add(digits32, func(digit int) *int64 { return &limbs[digit][t.LocalX()] })
+	} else {
+		var limbs [digits64]int64
+		add(digits64, func(digit int) *int64 { return &limbs[digit] })
 	}
-	raise(cell, flags)
+	t.Barrier()
+
+	switch i, cell := t.LocalX(), nthCell[F](cells, t.GroupX()%partialCells); {
+	case i < words-1:
+		deposit(cell, i, int64(ours[i]))
+	case i == words-1:
+		raise(cell, ours[i])
+	}
 }
 
 //lockstep:kernel name=launchScatter types=float32,int32 types=float64,int32

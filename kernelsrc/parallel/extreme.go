@@ -11,7 +11,7 @@ import (
 // Min returns the least element of x, which must not be empty. As in Go's min,
 // a NaN wins and -0 is less than +0.
 //
-// Scratch, here and in the three functions below: 16 bytes for 8192 elements.
+// Scratch, here and in the three functions below: at most 16 bytes for 3840 elements.
 func Min[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (T, error) {
 	_, v, err := extreme(ctx, "parallel.Min", s, x, false)
 	return v, err
@@ -41,8 +41,9 @@ func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *
 		o.flip = ^o.flip
 	}
 	err = job.Run(name, s, func(j *job.Job) {
-		least := job.Scratch[candidate](j, job.Pieces(x.Len(), block))
-		byWord[T](leastAs[uint8, T], leastAs[uint16, T], leastAs[uint32, T], leastAs[uint64, T])(j, least, x, o)
+		shares, size := divide(s, x.Len())
+		least := job.Scratch[candidate](j, shares)
+		byWord[T](leastAs[uint8, T], leastAs[uint16, T], leastAs[uint32, T], leastAs[uint64, T])(j, least, x, size, o)
 		if !j.Require(x.Len() > 0, "x is empty") {
 			return
 		}
@@ -58,6 +59,6 @@ func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *
 	return index, v, err
 }
 
-func leastAs[W word, T Number](j *job.Job, least *lockstep.Buffer[candidate], x *lockstep.Buffer[T], o order) {
-	j.Note(launchLeastInBlocks(j.Stream, groups(least.Len()), least, job.As[W](j, x), o))
+func leastAs[W word, T Number](j *job.Job, least *lockstep.Buffer[candidate], x *lockstep.Buffer[T], size int, o order) {
+	j.Note(launchLeastInShares(j.Stream, groups(least.Len()), least, job.As[W](j, x), size, o))
 }

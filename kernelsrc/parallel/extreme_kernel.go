@@ -14,20 +14,20 @@ func lesser(a, b candidate) candidate {
 	return a
 }
 
-// leastInBlocks finds each block's first least key, where a NaN has the key 0.
+// leastInShares finds each share's first least key, where a NaN has the key 0.
 // No other float has that key, in either direction.
 //
-//lockstep:kernel name=launchLeastInBlocks group=groupSize types=uint32 types=uint64
-func leastInBlocks[W word](t kernel.Thread, least []candidate, x []W, o order) {
-	best := candidate{^uint64(0), len(x)}
-	for i := t.GroupX()*block + t.LocalX(); i < min((t.GroupX()+1)*block, len(x)); i += groupSize {
-		c := candidate{uint64(key(o, x[i])), i}
-		if uint64(x[i])&^o.sign > o.infinity {
-			c.key = 0
+//lockstep:kernel name=launchLeastInShares group=groupSize types=uint32 types=uint64
+func leastInShares[W word](t kernel.Thread, least []candidate, x []W, size int, o order) {
+	best, at := ^W(0), int32(t.LocalX())
+	sweep(t, share(t, x, size), func(i int, bits W) {
+		k := key(o, bits)
+		if bits&^W(o.sign) > W(o.infinity) {
+			k = 0
 		}
-		best = lesser(best, c)
-	}
-	if best = NewGroup[candidate](t).Reduce(best, lesser); t.LocalX() == 0 {
-		least[t.GroupX()] = best
-	}
+		if k < best {
+			best, at = k, int32(i)
+		}
+	})
+	reduceInto(t, least, candidate{uint64(best), t.GroupX()*size + int(at)}, lesser)
 }

@@ -17,6 +17,10 @@ const (
 	cell32 = (277+64+1+31)/32 + 1
 	cell64 = (2098+64+1+31)/32 + 1
 
+	// The digits that split can return a term at.
+	digits32 = 1 << 8 / 32
+	digits64 = 1<<11/32 + 1
+
 	sawNaN, sawPlusInf, sawMinusInf = 1, 2, 4
 
 	nan32 = 0x7fc00000
@@ -30,13 +34,6 @@ func format[F Float]() (fraction, exponent uint32, cell int) {
 	return 52, 11, cell64
 }
 
-func toBits[F Float](x F) uint64 {
-	if x, narrow := any(x).(float32); narrow {
-		return uint64(math.Float32bits(x))
-	}
-	return math.Float64bits(float64(x))
-}
-
 func fromBits[F Float](b uint64) F {
 	if _, narrow := any(F(0)).(float32); narrow {
 		return F(math.Float32frombits(uint32(b)))
@@ -44,29 +41,41 @@ func fromBits[F Float](b uint64) F {
 	return F(math.Float64frombits(b))
 }
 
-// split returns x as low at one digit plus high at the next, or as a flag. Both
-// are below 2^55 in size, and high is 0 for a float32.
-func split[F Float](x F) (digit int, low, high int64, flag uint32) {
-	fraction, exponent, _ := format[F]()
-	b := toBits(x)
-	m, e, negative := int64(b&(1<<fraction-1)), uint32(b>>fraction)&(1<<exponent-1), b>>(fraction+exponent) != 0
+func isFinite[F Float](x F) bool { return x-x == 0 }
+
+// flagOf returns the flag for an x that is not finite.
+func flagOf[F Float](x F) uint32 {
 	switch {
-	case e == 1<<exponent-1 && m != 0:
-		return 0, 0, 0, sawNaN
-	case e == 1<<exponent-1 && negative:
-		return 0, 0, 0, sawMinusInf
-	case e == 1<<exponent-1:
-		return 0, 0, 0, sawPlusInf
-	case e > 0:
-		m, e = m|1<<fraction, e-1
+	case x > 0:
+		return sawPlusInf
+	case x < 0:
+		return sawMinusInf
+	default:
+		return sawNaN
 	}
-	if negative {
+}
+
+// split returns a finite x as low at one digit plus high at the next. Both are
+// below 2^55 in size, and high is 0 for a float32.
+func split[F Float](x F) (digit int, low, high int64) {
+	fraction, exponent, _ := format[F]()
+	if x, narrow := any(x).(float32); narrow {
+		m, shift := unpack(int32(math.Float32bits(x)), fraction, exponent)
+		return int(shift / 32), int64(m) << (shift % 32), 0
+	}
+	m, shift := unpack(int64(math.Float64bits(float64(x))), fraction, exponent)
+	return int(shift / 32), int64(uint32(m << (shift % 32))), m >> (32 - shift%32)
+}
+
+// unpack returns the float with the given bits as m<<shift least subnormals.
+func unpack[I int32 | int64](b I, fraction, exponent uint32) (m I, shift uint32) {
+	size := b & (1<<(fraction+exponent) - 1)
+	shift = max(uint32(size>>fraction), 1) - 1
+	// What that leaves of the exponent's field is the leading bit, if there is one.
+	if m = size - I(shift)<<fraction; b < 0 {
 		m = -m
 	}
-	if fraction < 32 {
-		return int(e / 32), m << (e % 32), 0, 0
-	}
-	return int(e / 32), int64(uint32(m << (e % 32))), m >> (32 - e%32), 0
+	return m, shift
 }
 
 // deposit adds v to a cell at the given digit, atomically. Whoever makes a digit
@@ -87,10 +96,13 @@ func raise(cell []uint32, flags uint32) {
 }
 
 func addTerm[F Float](cell []uint32, x F) {
-	digit, low, high, flag := split(x)
+	if !isFinite(x) {
+		raise(cell, flagOf(x))
+		return
+	}
+	digit, low, high := split(x)
 	deposit(cell, digit, low)
 	deposit(cell, digit+1, high)
-	raise(cell, flag)
 }
 
 func addCell(cell, other []uint32) {

@@ -13,7 +13,8 @@ import (
 func Count[C Counter, T Integer](s *lockstep.Stream, counts *lockstep.Buffer[C], x *lockstep.Buffer[T]) error {
 	return job.Run("parallel.Count", s, func(j *job.Job) {
 		if j.Require(!counts.Overlaps(x), "counts overlaps x") {
-			j.Note(launchCountValues(s, groups(job.Pieces(x.Len(), batch)), counts, x))
+			shares, size := divide(s, x.Len())
+			j.Note(launchCountValues(s, groups(shares), counts, x, size))
 		}
 	})
 }
@@ -28,7 +29,8 @@ func Histogram[C Counter, F Float](s *lockstep.Stream, counts *lockstep.Buffer[C
 		scale := F(counts.Len()) / (hi - lo)
 		j.Require(scale > 0 && !math.IsInf(float64(scale), 0), "cannot lay %d bins from %v to %v", counts.Len(), lo, hi)
 		if j.Require(!counts.Overlaps(x), "counts overlaps x") {
-			j.Note(launchCountRanges(s, groups(job.Pieces(x.Len(), batch)), counts, x, lo, hi, scale))
+			shares, size := divide(s, x.Len())
+			j.Note(launchCountRanges(s, groups(shares), counts, x, size, lo, hi, scale))
 		}
 	})
 }

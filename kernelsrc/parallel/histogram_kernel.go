@@ -8,26 +8,22 @@ type Counter interface {
 	uint32 | uint64 | int
 }
 
-const (
-	// Up to sharedBins are first counted in shared memory.
-	sharedBins = 2048
-	// A batch is what one group counts.
-	batch = 64 * groupSize
-)
+// Up to sharedBins are first counted in shared memory.
+const sharedBins = 2048
 
-// tally counts the group's batch of n elements, but for those whose bin does not exist.
-func tally[C Counter](t kernel.Thread, counts []C, n int, bin func(i int) int) {
+// tally counts the elements of x, but for those whose bin does not exist.
+func tally[C Counter, T Number](t kernel.Thread, counts []C, x []T, bin func(v T) int) {
 	local := kernel.Shared[[sharedBins]uint32](t)
 	few := len(counts) <= sharedBins
-	for i := t.GroupX()*batch + t.LocalX(); i < min((t.GroupX()+1)*batch, n); i += groupSize {
-		switch b := bin(i); {
-		case b < 0 || b >= len(counts):
+	sweep(t, x, func(_ int, v T) {
+		switch b := bin(v); {
+		case uint(b) >= uint(len(counts)):
 		case few:
-			kernel.AtomicAdd(&local[b], 1)
+			kernel.AtomicAdd(&local[b&(sharedBins-1)], 1)
 		default:
 			kernel.AtomicAdd(&counts[b], 1)
 		}
-	}
+	})
 	t.Barrier()
 	for b := t.LocalX(); few && b < len(counts); b += groupSize {
 		if local[b] != 0 {
@@ -37,15 +33,15 @@ func tally[C Counter](t kernel.Thread, counts []C, n int, bin func(i int) int) {
 }
 
 //lockstep:kernel name=launchCountValues group=groupSize types=uint32,uint8
-func countValues[C Counter, T Integer](t kernel.Thread, counts []C, x []T) {
-	tally(t, counts, len(x), func(i int) int { return int(x[i]) })
+func countValues[C Counter, T Integer](t kernel.Thread, counts []C, x []T, size int) {
+	tally(t, counts, share(t, x, size), func(v T) int { return int(v) })
 }
 
 //lockstep:kernel name=launchCountRanges group=groupSize types=uint32,float32
-func countRanges[C Counter, F Float](t kernel.Thread, counts []C, x []F, lo, hi, scale F) {
-	tally(t, counts, len(x), func(i int) int {
-		if lo <= x[i] && x[i] <= hi {
-			return min(int((x[i]-lo)*scale), len(counts)-1)
+func countRanges[C Counter, F Float](t kernel.Thread, counts []C, x []F, size int, lo, hi, scale F) {
+	tally(t, counts, share(t, x, size), func(v F) int {
+		if lo <= v && v <= hi {
+			return min(int((v-lo)*scale), len(counts)-1)
 		}
 		return -1
 	})

@@ -32,14 +32,23 @@ var lockstepText6 string
 //go:embed "number_kernel.go"
 var lockstepText7 string
 
-//go:embed "scan_kernel.go"
+//go:embed "pile_kernel.go"
 var lockstepText8 string
 
-//go:embed "sort_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText9 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText10 string
+
+//go:embed "sum_kernel.go"
+var lockstepText11 string
+
+//go:embed "sweep_kernel.go"
+var lockstepText12 string
+
+//go:embed "tree_kernel.go"
+var lockstepText13 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -51,14 +60,19 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "group_kernel.go", Text: lockstepText5},
 		{Name: "histogram_kernel.go", Text: lockstepText6},
 		{Name: "number_kernel.go", Text: lockstepText7},
-		{Name: "scan_kernel.go", Text: lockstepText8},
-		{Name: "sort_kernel.go", Text: lockstepText9},
-		{Name: "sum_kernel.go", Text: lockstepText10},
+		{Name: "pile_kernel.go", Text: lockstepText8},
+		{Name: "scan_kernel.go", Text: lockstepText9},
+		{Name: "sort_kernel.go", Text: lockstepText10},
+		{Name: "sum_kernel.go", Text: lockstepText11},
+		{Name: "sweep_kernel.go", Text: lockstepText12},
+		{Name: "tree_kernel.go", Text: lockstepText13},
 	},
 	Library: true,
 })
 
 // launchCountKept queues the kernel countKept on a stream.
+//
+// countKept counts what is kept of each sheet.
 func launchCountKept(s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[int], keep *lockstep.Buffer[bool], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, counts)
@@ -72,39 +86,40 @@ func _() {
 	var _ func(kernel.Thread, []int, []bool) = countKept // if this fails, run "go generate"
 }
 
-// launchMove queues the kernel move on a stream.
+// launchMoveKept queues the kernel moveKept on a stream.
 //
-// move copies element i, of size words, to element to[i], unless keep says no.
-// An empty keep keeps all.
-func launchMove[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], src *lockstep.Buffer[W], size int, to *lockstep.Buffer[int], keep *lockstep.Buffer[bool], defs ...lockstep.Definition) error {
+// moveKept copies the kept elements, each of size words, given the exclusive scan
+// of the counts. It lists them first, so that neighbours write neighbours.
+func launchMoveKept[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], x *lockstep.Buffer[W], size int, keep *lockstep.Buffer[bool], starts *lockstep.Buffer[int], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, size)
-	lockstep.BufferArg(call, to)
 	lockstep.BufferArg(call, keep)
-	return lockstep_move.Launch(s, grid, call, defs...)
+	lockstep.BufferArg(call, starts)
+	return lockstep_moveKept.Launch(s, grid, call, defs...)
 }
 
-var lockstep_move = lockstep.NewLauncher(lockstepProgram, "move",
-	lockstep.Instance{Name: "move[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "move[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+var lockstep_moveKept = lockstep.NewLauncher(lockstepProgram, "moveKept",
+	lockstep.Instance{Name: "moveKept[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "moveKept[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
 )
 
 func _[W word]() {
-	var _ func(kernel.Thread, []W, []W, int, []int, []bool) = move[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []W, []W, int, []bool, []int) = moveKept[W] // if this fails, run "go generate"
 }
 
 // launchAccumulate queues the kernel accumulate on a stream.
 //
-// accumulate adds x to n cells. Each thread first adds its share on its own.
-func launchAccumulate[F Float](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], n int32, x *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+// accumulate adds x to the cells. Each thread adds up its terms
+// without carrying, and each group its threads' sums.
+func launchAccumulate[F Float](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, cells)
-	lockstep.ValueArg(call, n)
 	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, size)
 	return lockstep_accumulate.Launch(s, grid, call, defs...)
 }
 
@@ -114,7 +129,7 @@ var lockstep_accumulate = lockstep.NewLauncher(lockstepProgram, "accumulate",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []uint32, int32, []F) = accumulate[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []uint32, []F, int) = accumulate[F] // if this fails, run "go generate"
 }
 
 // launchScatter queues the kernel scatter on a stream.
@@ -158,35 +173,37 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []F, []uint32, []uint32) = settle[F] // if this fails, run "go generate"
 }
 
-// launchLeastInBlocks queues the kernel leastInBlocks on a stream.
+// launchLeastInShares queues the kernel leastInShares on a stream.
 //
-// leastInBlocks finds each block's first least key, where a NaN has the key 0.
+// leastInShares finds each share's first least key, where a NaN has the key 0.
 // No other float has that key, in either direction.
-func launchLeastInBlocks[W word](s *lockstep.Stream, grid lockstep.Shape, least *lockstep.Buffer[candidate], x *lockstep.Buffer[W], o order, defs ...lockstep.Definition) error {
+func launchLeastInShares[W word](s *lockstep.Stream, grid lockstep.Shape, least *lockstep.Buffer[candidate], x *lockstep.Buffer[W], size int, o order, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.BufferArg(call, least)
 	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, size)
 	lockstep.ValueArg(call, o)
-	return lockstep_leastInBlocks.Launch(s, grid, call, defs...)
+	return lockstep_leastInShares.Launch(s, grid, call, defs...)
 }
 
-var lockstep_leastInBlocks = lockstep.NewLauncher(lockstepProgram, "leastInBlocks",
-	lockstep.Instance{Name: "leastInBlocks[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "leastInBlocks[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+var lockstep_leastInShares = lockstep.NewLauncher(lockstepProgram, "leastInShares",
+	lockstep.Instance{Name: "leastInShares[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "leastInShares[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
 )
 
 func _[W word]() {
-	var _ func(kernel.Thread, []candidate, []W, order) = leastInBlocks[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []candidate, []W, int, order) = leastInShares[W] // if this fails, run "go generate"
 }
 
 // launchCountValues queues the kernel countValues on a stream.
-func launchCountValues[C Counter, T Integer](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[T], defs ...lockstep.Definition) error {
+func launchCountValues[C Counter, T Integer](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[T], size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[C](call)
 	lockstep.TypeArg[T](call)
 	lockstep.BufferArg(call, counts)
 	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, size)
 	return lockstep_countValues.Launch(s, grid, call, defs...)
 }
 
@@ -195,16 +212,17 @@ var lockstep_countValues = lockstep.NewLauncher(lockstepProgram, "countValues",
 )
 
 func _[C Counter, T Integer]() {
-	var _ func(kernel.Thread, []C, []T) = countValues[C, T] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []C, []T, int) = countValues[C, T] // if this fails, run "go generate"
 }
 
 // launchCountRanges queues the kernel countRanges on a stream.
-func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[F], lo F, hi F, scale F, defs ...lockstep.Definition) error {
+func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[F], size int, lo F, hi F, scale F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[C](call)
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, counts)
 	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, size)
 	lockstep.ValueArg(call, lo)
 	lockstep.ValueArg(call, hi)
 	lockstep.ValueArg(call, scale)
@@ -216,10 +234,12 @@ var lockstep_countRanges = lockstep.NewLauncher(lockstepProgram, "countRanges",
 )
 
 func _[C Counter, F Float]() {
-	var _ func(kernel.Thread, []C, []F, F, F, F) = countRanges[C, F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []C, []F, int, F, F, F) = countRanges[C, F] // if this fails, run "go generate"
 }
 
 // launchSumTiles queues the kernel sumTiles on a stream.
+//
+// sumTiles adds up whole tiles.
 func launchSumTiles[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
@@ -239,16 +259,16 @@ func _[T Number]() {
 
 // launchScanTiles queues the kernel scanTiles on a stream.
 //
-// scanTiles writes the sum of the first i elements to dst[i-shift], and first
-// for the sum of none. starts holds that sum for the start of each tile, or is
-// empty if there is only one.
-func launchScanTiles[T Number](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], starts *lockstep.Buffer[T], shift int, first T, defs ...lockstep.Definition) error {
+// scanTiles writes the sum of the first i elements to dst[i], or if inclusive to
+// dst[i-1], and first for the sum of none. starts holds that sum for each
+// multiple of a tile, or is empty if x is shorter than one.
+func launchScanTiles[T Number](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], starts *lockstep.Buffer[T], inclusive bool, first T, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, x)
 	lockstep.BufferArg(call, starts)
-	lockstep.ValueArg(call, shift)
+	lockstep.ValueArg(call, inclusive)
 	lockstep.ValueArg(call, first)
 	return lockstep_scanTiles.Launch(s, grid, call, defs...)
 }
@@ -259,13 +279,13 @@ var lockstep_scanTiles = lockstep.NewLauncher(lockstepProgram, "scanTiles",
 )
 
 func _[T Number]() {
-	var _ func(kernel.Thread, []T, []T, []T, int, T) = scanTiles[T] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []T, []T, []T, bool, T) = scanTiles[T] // if this fails, run "go generate"
 }
 
 // launchCountDigits queues the kernel countDigits on a stream.
 //
-// countDigits counts each tile's digits. The counts stand by digit and then by
-// tile, which is the order of the sorted keys.
+// countDigits counts each sheet's digits. The counts stand by digit and then by
+// sheet, which is the order of the sorted keys.
 func launchCountDigits[W word](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[int], keys *lockstep.Buffer[W], o order, shift uint32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
@@ -287,14 +307,21 @@ func _[W word]() {
 
 // launchPlaceKeys queues the kernel placeKeys on a stream.
 //
-// placeKeys moves each key to its place, given the exclusive scan of the counts.
-// It notes the places in to, unless that is empty.
-func launchPlaceKeys[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], to *lockstep.Buffer[int], starts *lockstep.Buffer[int], o order, shift uint32, defs ...lockstep.Definition) error {
+// placeKeys moves each key to its place, given the exclusive scan of the counts,
+// and with it a value of size words. It first sorts the sheet in shared memory,
+// so that neighbouring threads write neighbouring places.
+//
+// What it sorts there are the keys themselves, if they fit and have no values.
+// Otherwise they are tags: the digit, above the key's index in the sheet.
+func launchPlaceKeys[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, starts *lockstep.Buffer[int], o order, shift uint32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
+	lockstep.TypeArg[V](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, keys)
-	lockstep.BufferArg(call, to)
+	lockstep.BufferArg(call, dstValues)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, size)
 	lockstep.BufferArg(call, starts)
 	lockstep.ValueArg(call, o)
 	lockstep.ValueArg(call, shift)
@@ -302,12 +329,12 @@ func launchPlaceKeys[W word](s *lockstep.Stream, grid lockstep.Shape, dst *locks
 }
 
 var lockstep_placeKeys = lockstep.NewLauncher(lockstepProgram, "placeKeys",
-	lockstep.Instance{Name: "placeKeys[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "placeKeys[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+	lockstep.Instance{Name: "placeKeys[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "placeKeys[uint64,uint32]", Types: []reflect.Type{reflect.TypeFor[uint64](), reflect.TypeFor[uint32]()}},
 )
 
-func _[W word]() {
-	var _ func(kernel.Thread, []W, []W, []int, []int, order, uint32) = placeKeys[W] // if this fails, run "go generate"
+func _[W word, V word]() {
+	var _ func(kernel.Thread, []W, []W, []V, []V, int, []int, order, uint32) = placeKeys[W, V] // if this fails, run "go generate"
 }
 
 // launchSumBlocks queues the kernel sumBlocks on a stream.

@@ -5,10 +5,23 @@ import (
 	"reflect"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // groups returns the grid of n groups.
 func groups(n int) lockstep.Shape { return lockstep.Grid(n * groupSize) }
+
+// divide shares n elements among groups that sweep them. A long share spreads the
+// cost of a group's result, but every unit of the device should have work.
+func divide(s *lockstep.Stream, n int) (shares, size int) {
+	const groupsPerUnit = 8
+	units := 1
+	if dev := s.Device(); dev != nil {
+		units = max(dev.Info().Units, 1)
+	}
+	size = sheet * min(n/(sheet*groupsPerUnit*units)+1, maxSheets)
+	return job.Pieces(n, size), size
+}
 
 // orderOf returns the ascending order of T. For floats it is IEEE 754's totalOrder.
 func orderOf[T Number]() order {

@@ -17,9 +17,6 @@ type (
 	}
 )
 
-// groupSize is the size of all the package's groups. No result depends on it.
-const groupSize = 256
-
 func add[T Number](a, b T) T { return a + b }
 
 // nothing returns the number that changes no sum. For floats that is -0.
@@ -45,8 +42,15 @@ type order struct {
 }
 
 func key[W word](o order, bits W) W {
+	return negate(o, bits) ^ W(o.flip)
+}
+
+// unkey undoes key.
+func unkey[W word](o order, k W) W { return negate(o, k^W(o.flip)) }
+
+func negate[W word](o order, bits W) W {
 	if bits&W(o.sign) != 0 {
 		bits ^= W(o.negative)
 	}
-	return bits ^ W(o.flip)
+	return bits
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"flag"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -108,6 +109,48 @@ func TestAccumulatorFromGoroutines(t *testing.T) {
 	}
 	if wg.Wait(); a.Value() != 20000 {
 		t.Errorf("got %v, want 20000", a.Value())
+	}
+}
+
+// TestLongestShares gives each thread all the terms that it can take, and the
+// greatest that a digit holds.
+func TestLongestShares(t *testing.T) {
+	dev := devicetest.Open(t, "cpu")
+	const term = -(2 - 0x1p-23) * 0x1p33
+	n := 1 << 20 * dev.Info().Units
+	ctx, s, x := t.Context(), dev.Stream(), must(lockstep.Alloc[float32](dev.Stream(), n))
+	if err := lockstep.Fill(s, x, term); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := must(parallel.ExactSum(ctx, s, x)), float32(term*float64(n)); got != want {
+		t.Errorf("the sum is %v, want %v", got, want)
+	}
+	if err := lockstep.Fill(s, must(x.Slice(n-5000, n)), 1); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(parallel.ArgMax(ctx, s, x)); got != n-5000 {
+		t.Errorf("the first greatest is at %d, want %d", got, n-5000)
+	}
+}
+
+// TestSortSmallWords has whole sheets of one digit, and values narrower than keys.
+func TestSortSmallWords(t *testing.T) {
+	s := devicetest.Open(t, "cpu").Stream()
+	const n = 20000
+	keys, values, want := make([]int16, n), make([][3]uint8, n), make([][3]uint8, n)
+	for i := range keys {
+		keys[i], values[i] = -int16(i/(n/2)), [3]uint8{uint8(i), uint8(i >> 8), 7}
+		want[(i+n/2)%n] = values[i]
+	}
+	sorted, carried := must(lockstep.Upload(s, keys)), must(lockstep.Upload(s, values))
+	if err := parallel.SortPairs(s, sorted, carried); err != nil {
+		t.Fatal(err)
+	}
+	if slices.Sort(keys); !slices.Equal(must(lockstep.Download(t.Context(), s, sorted)), keys) {
+		t.Error("the keys are not sorted")
+	}
+	if !slices.Equal(must(lockstep.Download(t.Context(), s, carried)), want) {
+		t.Error("the values did not keep their order")
 	}
 }
 

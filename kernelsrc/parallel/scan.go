@@ -14,35 +14,35 @@ import (
 //
 // Scratch: one element in 2047.
 func InclusiveScan[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
-	return checkedScan("parallel.InclusiveScan", s, dst, x, 1)
+	return checkedScan("parallel.InclusiveScan", s, dst, x, true)
 }
 
 // ExclusiveScan sets dst[0] to 0, and dst[i] to what [InclusiveScan] gives for i-1.
 func ExclusiveScan[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
-	return checkedScan("parallel.ExclusiveScan", s, dst, x, 0)
+	return checkedScan("parallel.ExclusiveScan", s, dst, x, false)
 }
 
-func checkedScan[T Number](name string, s *lockstep.Stream, dst, x *lockstep.Buffer[T], shift int) error {
+func checkedScan[T Number](name string, s *lockstep.Stream, dst, x *lockstep.Buffer[T], inclusive bool) error {
 	return job.Run(name, s, func(j *job.Job) {
 		j.Require(dst.Len() == x.Len(), "dst has %d elements and x has %d", dst.Len(), x.Len())
 		if j.Require(dst == x || !dst.Overlaps(x), "dst overlaps x; to work in place, pass one buffer as both") {
-			scan(j, dst, x, shift, 0)
+			scan(j, dst, x, inclusive, 0)
 		}
 	})
 }
 
 // scan is scanTiles on any length.
-func scan[T Number](j *job.Job, dst, x *lockstep.Buffer[T], shift int, first T) {
-	tiles := job.Pieces(x.Len()+shift, tile)
-	var starts *lockstep.Buffer[T]
-	if tiles > 1 {
-		starts = job.Scratch[T](j, tiles)
-		j.Note(launchSumTiles(j.Stream, groups(tiles), starts, x))
-		scan(j, starts, starts, 0, nothing[T]())
-	} else {
-		starts = job.Scratch[T](j, 0)
+func scan[T Number](j *job.Job, dst, x *lockstep.Buffer[T], inclusive bool, first T) {
+	tiles, bounds := job.Pieces(x.Len(), tile), 0
+	if x.Len() >= tile {
+		bounds = x.Len()/tile + 1
+	}
+	starts := job.Scratch[T](j, bounds)
+	if bounds > 0 {
+		j.Note(launchSumTiles(j.Stream, groups(bounds-1), starts, x))
+		scan(j, starts, starts, false, nothing[T]())
 	}
 	if j.OK() {
-		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, shift, first))
+		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, inclusive, first))
 	}
 }

@@ -2,60 +2,65 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// A tile is what one group scans or sorts: a run of elements for each thread.
-// Any power of two would give the same sums.
+// A tile is what one group scans: a run of elements for each thread. Any power
+// of two would give the same sums.
 const (
-	run  = 8
-	tile = groupSize * run
+	runLevels = 3
+	run       = 1 << runLevels
+	tile      = groupSize * run
 )
 
-// A runTree holds the sums within a run. Node i covers the elements that end at
-// i and are as many as the lowest set bit of i+1.
-type runTree[T Number] [run]T
-
-func (r *runTree[T]) build() (total T) {
-	r[1], r[3], r[5], r[7] = r[0]+r[1], r[2]+r[3], r[4]+r[5], r[6]+r[7]
-	r[3], r[7] = r[1]+r[3], r[5]+r[7]
-	r[7] = r[3] + r[7]
-	return r[7]
-}
-
+// sumTiles adds up whole tiles.
+//
 //lockstep:kernel name=launchSumTiles group=groupSize types=float32 types=int
 func sumTiles[T Number](t kernel.Thread, sums, x []T) {
-	var r runTree[T]
+	var l line[T]
 	for k := range run {
-		r[k] = term(x, t.X()*run+k)
+		l[k+1] = x[t.X()*run+k]
 	}
-	if sum := NewGroup[T](t).Reduce(r.build(), add); t.LocalX() == 0 {
-		sums[t.GroupX()] = sum
-	}
+	reduceInto(t, sums, l.grow(runLevels, add), add)
 }
 
-// scanTiles writes the sum of the first i elements to dst[i-shift], and first
-// for the sum of none. starts holds that sum for the start of each tile, or is
-// empty if there is only one.
+// scanTiles writes the sum of the first i elements to dst[i], or if inclusive to
+// dst[i-1], and first for the sum of none. starts holds that sum for each
+// multiple of a tile, or is empty if x is shorter than one.
 //
 //lockstep:kernel name=launchScanTiles group=groupSize types=float32 types=int
-func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, shift int, first T) {
-	var r runTree[T]
+func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, inclusive bool, first T) {
+	var l line[T]
+	i := t.X() * run
+	eachOfRun(x, i, func(k int, p *T) { l[k+1] = *p })
+
+	start, end := term(starts, t.GroupX()), term(starts, t.GroupX()+1)
+	before, after, _ := kernel.Shared[tree[T]](t).scan(t, l.grow(runLevels, add), start, add)
+	l.spread(runLevels, before, add)
+	if l[run] = after; t.LocalX() == groupSize-1 {
+		l[run] = end
+	}
+	if i == 0 {
+		l[0] = first
+	}
 	for k := range run {
-		// No sum in the tile needs its last element, which the next group may be
-		// overwriting.
-		if t.LocalX()*run+k < tile-1 {
-			r[k] = term(x, t.X()*run+k)
+		if inclusive {
+			l[k] = l[k+1]
 		}
 	}
-	var sums [run]T
-	sums[0], _ = NewGroup[T](t).Scan(r.build(), term(starts, t.GroupX()), add)
-	for k := 1; k < run; k++ {
-		sums[k] = sums[k&(k-1)] + r[k-1]
+	eachOfRun(dst, i, func(k int, p *T) { *p = l[k] })
+}
+
+// eachOfRun visits what x has of the run that starts at i. One test for a whole
+// run lets the accesses merge.
+func eachOfRun[T any](x []T, i int, visit func(k int, p *T)) {
+	if i <= len(x)-run {
+		whole := (*[run]T)(x[i:])
+		for k := range run {
+			visit(k, &whole[k])
+		}
+		return
 	}
-	if t.X() == 0 {
-		sums[0] = first
-	}
-	for k, sum := range sums {
-		if i := t.X()*run + k - shift; 0 <= i && i < len(dst) {
-			dst[i] = sum
+	for k := range run - 1 {
+		if i+k < len(x) {
+			visit(k, &x[i+k])
 		}
 	}
 }

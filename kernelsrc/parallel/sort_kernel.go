@@ -2,71 +2,71 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// Each pass of the sort orders the keys by one digit, the lowest first.
+// Each pass of the sort orders the keys by one digit, the lowest first. A group
+// takes a sheet, and has a thread for each value of the digit.
 const (
-	digitBits = 4
+	digitBits = 8
 	radix     = 1 << digitBits
 )
 
-func digit[W word](o order, bits W, shift uint32) int {
-	return int(key(o, bits) >> shift & (radix - 1))
+func digit[W word](o order, bits W, shift uint32) uint32 {
+	return uint32(key(o, bits)>>shift) % radix
 }
 
-// countDigits counts each tile's digits. The counts stand by digit and then by
-// tile, which is the order of the sorted keys.
+// countDigits counts each sheet's digits. The counts stand by digit and then by
+// sheet, which is the order of the sorted keys.
 //
 //lockstep:kernel name=launchCountDigits group=groupSize types=uint32 types=uint64
 func countDigits[W word](t kernel.Thread, counts []int, keys []W, o order, shift uint32) {
-	local := kernel.Shared[[radix]int32](t)
-	for k := range run {
-		if i := t.GroupX()*tile + k*groupSize + t.LocalX(); i < len(keys) {
-			kernel.AtomicAdd(&local[digit(o, keys[i], shift)], 1)
-		}
-	}
+	local := kernel.Shared[[radix]uint32](t)
+	sweep(t, share(t, keys, sheet), func(_ int, bits W) { kernel.AtomicAdd(&local[digit(o, bits, shift)], 1) })
 	t.Barrier()
-	if d := t.LocalX(); d < radix {
-		counts[d*t.GroupsX()+t.GroupX()] = int(local[d])
-	}
+	counts[t.LocalX()*t.GroupsX()+t.GroupX()] = int(local[t.LocalX()])
 }
 
-// placeKeys moves each key to its place, given the exclusive scan of the counts.
-// It notes the places in to, unless that is empty.
+// placeKeys moves each key to its place, given the exclusive scan of the counts,
+// and with it a value of size words. It first sorts the sheet in shared memory,
+// so that neighbouring threads write neighbouring places.
 //
-//lockstep:kernel name=launchPlaceKeys group=groupSize types=uint32 types=uint64
-func placeKeys[W word](t kernel.Thread, dst, keys []W, to, starts []int, o order, shift uint32) {
-	// The same idea within the tile: counts by digit and then by thread.
-	counts := kernel.Shared[[radix * groupSize]int32](t)
-	var mine [run]W
-	var earlier [run]int32 // keys of the same digit in the run
-	for k := range run {
-		if i := t.X()*run + k; i < len(keys) {
-			mine[k] = keys[i]
-			count := &counts[digit(o, mine[k], shift)*groupSize+t.LocalX()]
-			earlier[k] = *count
-			*count++
+// What it sorts there are the keys themselves, if they fit and have no values.
+// Otherwise they are tags: the digit, above the key's index in the sheet.
+//
+//lockstep:kernel name=launchPlaceKeys group=groupSize types=uint32,uint32 types=uint64,uint32
+func placeKeys[W, V word](t kernel.Thread, dst, keys []W, dstValues, values []V, size int, starts []int, o order, shift uint32) {
+	const tagShift = 16
+	_, long := any(W(0)).(uint64)
+	tagged, at := long || size > 0, shift&31
+	if tagged {
+		at = tagShift
+	}
+	start := starts[t.LocalX()*t.GroupsX()+t.GroupX()]
+
+	items, ours := kernel.Shared[pile](t), share(t, keys, sheet)
+	sweep(t, ours, func(i int, bits W) {
+		item := uint32(key(o, bits))
+		if tagged {
+			item = digit(o, bits, shift)<<tagShift | uint32(i)
 		}
+		*items.at(uint32(i)) = item
+	})
+	for i := len(ours) + t.LocalX(); i < len(items); i += groupSize {
+		items[i] = ^uint32(0) // stays at the end
 	}
 	t.Barrier()
+	items.sort(t, at)
 
-	share := (*[radix]int32)(counts[t.LocalX()*radix:])
-	var sum int32
-	for _, n := range share {
-		sum += n
-	}
-	sum, _ = NewGroup[int32](t).Scan(sum, 0, add)
-	for k, n := range share {
-		share[k], sum = sum, sum+n
-	}
+	// An item's place is its index plus its digit's offset.
+	offsets := kernel.Shared[[radix]int](t)
+	offsets[t.LocalX()] = start - int(items.below(uint32(t.LocalX()), at))
 	t.Barrier()
-
-	for k := range run {
-		if i := t.X()*run + k; i < len(keys) {
-			d := digit(o, mine[k], shift)
-			rank := counts[d*groupSize+t.LocalX()] - counts[d*groupSize] + earlier[k]
-			place := starts[d*t.GroupsX()+t.GroupX()] + int(rank)
-			if dst[place] = mine[k]; len(to) > 0 {
-				to[i] = place
-			}
+	for i := t.LocalX(); i < len(ours); i += groupSize {
+		item := items[i]
+		place := offsets[item>>at%radix] + i
+		if from := int(item % (1 << tagShift)); tagged {
+			dst[place] = ours[from]
+			move(dstValues, place, values, t.GroupX()*sheet+from, size)
+		} else {
+			dst[place] = unkey(o, W(item))
 		}
 	}
 }

@@ -10,33 +10,37 @@ const (
 	block   = 32 * columns
 )
 
-// reduceBlock combines the group's block: down each column, then across.
-func reduceBlock[T any](t kernel.Thread, at func(i int) T, op func(a, b T) T) T {
+// sumBlock adds up the group's n terms: down each column, then across.
+func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
 	pairs := func(rows int, half func(int) T) func(int) T {
-		return func(i int) T { return op(half(i), half(i+rows*columns)) }
+		return func(i int) T { return half(i) + half(i+rows*columns) }
 	}
-	column := pairs(16, pairs(8, pairs(4, pairs(2, pairs(1, at)))))
-	return NewGroup[T](t).Reduce(column(t.GroupX()*block+t.LocalX()), op)
+	column := func(at func(i int) T) T {
+		return pairs(16, pairs(8, pairs(4, pairs(2, pairs(1, at)))))(t.LocalX())
+	}
+	var sum T
+	if n == block {
+		sum = column(at)
+	} else {
+		sum = column(func(i int) T {
+			if i < n {
+				return at(i)
+			}
+			return nothing[T]()
+		})
+	}
+	reduceInto(t, sums, sum, add)
 }
 
 //lockstep:kernel name=launchSumBlocks group=columns types=float32 types=float64
 func sumBlocks[T Number](t kernel.Thread, sums, x []T) {
-	sum := reduceBlock(t, func(i int) T { return term(x, i) }, add)
-	if t.LocalX() == 0 {
-		sums[t.GroupX()] = sum
-	}
+	x = share(t, x, block)
+	sumBlock(t, sums, len(x), func(i int) T { return x[i] })
 }
 
 //lockstep:kernel name=launchDotBlocks group=columns types=float32 types=float64
 func dotBlocks[T Number](t kernel.Thread, sums, x, y []T) {
-	product := func(i int) T {
-		if i < len(x) {
-			return x[i] * y[i]
-		}
-		return nothing[T]()
-	}
-	sum := reduceBlock(t, product, add)
-	if t.LocalX() == 0 {
-		sums[t.GroupX()] = sum
-	}
+	x = share(t, x, block)
+	y = share(t, y, block)[:len(x)]
+	sumBlock(t, sums, len(x), func(i int) T { return x[i] * y[i] })
 }

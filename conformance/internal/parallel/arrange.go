@@ -89,10 +89,13 @@ func totalOrder[T lib.Number](a, b T) int {
 }
 
 func sorts[K lib.Number](t *check.T) {
-	for _, n := range []int{0, 1, 2, 257, 2048, 4099} {
+	for _, n := range []int{0, 1, 257, 3840, 4099} {
 		keys, values := numbers[K](n), records(n)
 		for i := 8; i < n; i += 3 {
 			keys[i] = keys[i/2] // ties
+		}
+		for i := 1000; i < min(n, 1100); i++ {
+			keys[i] = keys[0] // more than a thread takes
 		}
 		if isFloat[K]() && n > 6 {
 			copy(keys, []K{K(nan), 0, K(math.Inf(1)), K(minusZero), K(-nan), K(math.Inf(-1))})

@@ -71,6 +71,7 @@ func exactSums[F lib.Float](t *check.T) {
 		{inf, -greatest}, {inf, -inf}, {F(nan), inf},
 		slices.Repeat([]F{greatest}, 70001), slices.Repeat([]F{(2 - eps) * 0x1p33}, 70001), numbers[F](70001),
 	}
+	inputs = append(inputs, slices.Insert(numbers[F](4000), 1000, inf))
 	for n := 1; n < 3000; n += 1 + n/3 {
 		inputs = append(inputs, wild[F](n))
 	}

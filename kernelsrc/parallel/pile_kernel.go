@@ -1,0 +1,72 @@
+package parallel
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// A pile is a sheet of items in shared memory, and room up to a power of two.
+type pile [1 << pileLevels]uint32
+
+const pileLevels = 12
+
+func (p *pile) at(i uint32) *uint32 { return &p[i%uint32(len(p))] }
+
+// sort orders the items stably by the digit at the given bit, a nibble at a time.
+//
+// Each thread takes a run of as many items as a sheet has rows. With 15, its
+// counts of the 16 nibbles fit one uint64, and no two runs of a subgroup start in
+// the same bank.
+func (p *pile) sort(t kernel.Thread, bit uint32) {
+	// The counts stand by nibble and then by thread, which is the order of the
+	// sorted items. Nibble n+8 has the upper half of the words of nibble n. A last
+	// row of padding keeps the threads that scan them in different banks.
+	const words, stretch = 8, 8 + 1
+	counts, sums, me := kernel.Shared[[stretch * groupSize]uint32](t), kernel.Shared[tree[uint32]](t), t.LocalX()
+	for end := bit + digitBits; bit < end; bit += 4 {
+		nibbleOf := func(item uint32) uint32 { return item >> (bit % 32) % 16 }
+		var seen uint64
+		for k := range rows {
+			seen += 1 << (4 * nibbleOf(p[me*rows+k]))
+		}
+		for w := range words {
+			counts[w*groupSize+me] = uint32(seen)>>(4*w)%16 | uint32(seen>>32)>>(4*w)%16<<16
+		}
+		counts[words*groupSize+me] = 0
+		t.Barrier()
+
+		var before [stretch]uint32
+		var sum uint32
+		for k := range stretch {
+			before[k], sum = sum, sum+counts[me*stretch+k]
+		}
+		start, _, total := sums.scan(t, sum, 0, add)
+		start += total << 16 // the upper nibbles follow all the lower ones
+		for k := range stretch {
+			counts[me*stretch+k] = start + before[k]
+		}
+		t.Barrier()
+
+		// Counting again is cheaper than the registers that would hold the first count.
+		var items, places [rows]uint32
+		seen = 0
+		for k := range rows {
+			items[k] = p[me*rows+k]
+			n := nibbleOf(items[k])
+			places[k] = counts[int(n%words)*groupSize+me]>>(n/words*16) + uint32(seen>>(4*n))%16
+			seen += 1 << (4 * n)
+		}
+		t.Barrier()
+		for k := range rows {
+			*p.at(places[k]) = items[k]
+		}
+		t.Barrier()
+	}
+}
+
+// below returns how many of the sorted items have a digit less than d.
+func (p *pile) below(d, bit uint32) (n uint32) {
+	for level := range pileLevels {
+		if more := n + 1<<(pileLevels-1)>>level; *p.at(more - 1)>>bit%radix < d {
+			n = more
+		}
+	}
+	return n
+}

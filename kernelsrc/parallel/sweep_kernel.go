@@ -1,0 +1,46 @@
+package parallel
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// groupSize is the size of all the package's groups. No result depends on it.
+const groupSize = 256
+
+// A sheet is what a group loads before it looks at any of it, since a GPU's
+// memory is fast only with many loads under way. The sort relies on the number
+// of rows.
+const (
+	rows  = 15
+	sheet = rows * groupSize
+)
+
+// share returns the group's part of x, if each takes size elements.
+func share[T any](t kernel.Thread, x []T, size int) []T {
+	x = x[t.GroupX()*size:]
+	return x[:min(size, len(x))]
+}
+
+// sweep has the group visit all of x. A thread gets every groupSize-th element,
+// in order.
+func sweep[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
+	start := 0
+	for ; start <= len(x)-sheet; start += sheet {
+		whole := (*[sheet]T)(x[start:])
+		var column [rows]T
+		for k := range rows {
+			column[k] = whole[k*groupSize+t.LocalX()]
+		}
+		for k := range rows {
+			visit(start+k*groupSize+t.LocalX(), column[k])
+		}
+	}
+	for i := start + t.LocalX(); i < len(x); i += groupSize {
+		visit(i, x[i])
+	}
+}
+
+// move copies an element of size words.
+func move[W word](dst []W, to int, src []W, from, size int) {
+	for k := range size {
+		dst[to*size+k] = src[from*size+k]
+	}
+}
