@@ -8,7 +8,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-fused race demo bench record generate check-generated lint cross cross-quick clean
+.PHONY: build test test-v3 test-arm64 test-arm64-all race demo bench record generate check-generated lint cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -19,12 +19,30 @@ build:
 test:
 	$(GO) test -tags '$(TAGS)' ./...
 
-# Go fuses multiplications and additions on these targets, and the maths must not
-# change there. Needs an amd64 host with FMA, and qemu-user-static.
-fused := -run 'Recorded|PackageMath' ./internal/mathtest
-test-fused:
-	GOAMD64=v3 $(GO) test $(fused)
-	GOARCH=arm64 $(GO) test -exec qemu-aarch64-static $(fused)
+# Go itself fuses multiplications and additions with GOAMD64=v3 and on arm64. That
+# must change nothing in the interpreter, the constant folder, the twins or the maths.
+on-cpu = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=cpu:reference,$(1)
+maths  = -run 'Recorded|PackageMath|RoundsOnce|HalfRounding' ./internal/mathtest ./kernel
+
+# Needs an amd64 host with FMA. Interpreting the parallel library takes long, and multiplies no floats.
+v3 = GOAMD64=v3 $(call on-cpu,cpu) $(GO) test
+test-v3:
+	$(v3) ./conformance ./internal/randkernel -run TestDevices -skip TestDevices/reference/parallel
+	$(v3) $(maths)
+
+# Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about
+# floats, and the JIT a sample of its own tests. A Cortex-A53 has ARMv8.0 and nothing later.
+arm64 = GOARCH=arm64 GOFLAGS="$$($(GO) env GOFLAGS) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
+test-arm64:
+	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)'
+	$(call arm64,max) ./internal/randkernel -run Agree -seeds 1-25
+	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
+	$(call arm64,max) $(maths)
+
+# All that bears on arm64, which takes a quarter of an hour.
+test-arm64-all:
+	$(call arm64,cortex-a53) -timeout 0 ./conformance ./internal/cpu/... ./internal/mathtest ./kernel/...
+	$(call arm64,max) -timeout 0 ./internal/randkernel -run Agree -seeds 1-1000
 
 # The race detector needs a C compiler.
 race:
@@ -57,11 +75,11 @@ check-generated:
 lint:
 	$(GOLANGCI_LINT) run
 
-# Builds for every platform, with and without the tags. That takes a minute each on two cores.
+# Builds for every platform, with and without the tags. Nothing runs the result, so it is not optimised.
 cross:
 	@set -e; for p in $(PLATFORMS); do for tags in '' '$(TAGS)'; do \
 		echo "GOOS=$${p%/*} GOARCH=$${p#*/} go build -tags '$$tags' $(PACKAGES)"; \
-		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -tags "$$tags" $(PACKAGES); \
+		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -gcflags='all=-N -l -dwarf=false' -tags "$$tags" $(PACKAGES); \
 	done; done
 
 # The root package links all the code that differs by platform.

@@ -2,7 +2,8 @@
 // which Lockstep is stricter: no fusion, one NaN, saturating conversions,
 // evaluation from left to right, and the formulas for complex numbers.
 //
-// It needs the go command, and a working directory inside this module.
+// It needs the go command, and a working directory inside this module. Twins
+// follow GOARCH and GOAMD64, and run under the emulator that -exec names in GOFLAGS.
 //
 // It shares no code with the compiler. Of this module it imports only grammar
 // and trial.
@@ -38,7 +39,7 @@ type Judge struct {
 
 // NewJudge compiles what twins import.
 func NewJudge(ctx context.Context) (*Judge, error) {
-	out, err := command(ctx, nil, "go", "list", "-deps", "-export", "-json=ImportPath,Dir,Export", strictPath)
+	out, err := goCommand(ctx, nil, "list", "-deps", "-export", "-json=ImportPath,Dir,Export", strictPath)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (j *Judge) Run(ctx context.Context, cases []grammar.Case) ([]trial.Outcome,
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(tmp) }()
-	program, err := j.build(ctx, tmp, files)
+	overlay, err := j.overlay(tmp, files)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +111,8 @@ func (j *Judge) Run(ctx context.Context, cases []grammar.Case) ([]trial.Outcome,
 	if err != nil {
 		return nil, err
 	}
-	out, err := command(ctx, in, program)
+	// Without its optimiser the Go compiler is quicker, and a plainer judge.
+	out, err := goCommand(ctx, in, "run", "-overlay", overlay, "-gcflags=-N -l -dwarf=false", "-buildvcs=false", j.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +120,8 @@ func (j *Judge) Run(ctx context.Context, cases []grammar.Case) ([]trial.Outcome,
 	return outcomes, json.Unmarshal(out, &outcomes)
 }
 
-// build compiles files into a program in the folder tmp, and returns its path.
-func (j *Judge) build(ctx context.Context, tmp string, files map[string]string) (string, error) {
+// overlay writes files to the folder tmp, and returns the path of the overlay that makes a package of them.
+func (j *Judge) overlay(tmp string, files map[string]string) (string, error) {
 	replace := map[string]string{}
 	for name, text := range files {
 		replace[filepath.Join(j.dir, name)] = filepath.Join(tmp, name)
@@ -131,18 +133,13 @@ func (j *Judge) build(ctx context.Context, tmp string, files map[string]string) 
 	if err != nil {
 		return "", err
 	}
-	overlay, program := filepath.Join(tmp, "overlay.json"), filepath.Join(tmp, "twins.exe")
-	if err := os.WriteFile(overlay, data, 0o600); err != nil {
-		return "", err
-	}
-	// Without its optimiser the Go compiler is quicker, and a plainer judge.
-	_, err = command(ctx, nil, "go", "build", "-overlay", overlay, "-gcflags=-N -l -dwarf=false", "-ldflags=-s -w", "-buildvcs=false", "-o", program, j.dir)
-	return program, err
+	overlay := filepath.Join(tmp, "overlay.json")
+	return overlay, os.WriteFile(overlay, data, 0o600)
 }
 
-func command(ctx context.Context, in []byte, name string, args ...string) ([]byte, error) {
+func goCommand(ctx context.Context, in []byte, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, name, args...)
+	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(in), &stderr
 	out, err := cmd.Output()
 	if err != nil {

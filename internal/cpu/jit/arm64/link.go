@@ -79,7 +79,7 @@ func (a *assembler) link() (text []byte, data int, offset func(at int) int) {
 	}
 	end := offset(len(a.text))
 	if end > 4*jumpReach {
-		panic("arm64: the code is too long for its jumps")
+		panic("arm64: the code is longer than 128 MiB, which is as far as a jump reaches")
 	}
 	data = end + -end&(vectorBytes-1)
 	text = make([]byte, 0, data+len(a.data))
