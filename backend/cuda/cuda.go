@@ -11,24 +11,18 @@ package cuda
 import (
 	"errors"
 	"fmt"
-	"sync"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/backend/internal/lazy"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
 func init() { registry.RegisterBackend(newDriver(openLibrary)) }
 
-// A driver is the backend. It finds the devices once.
-type driver struct {
-	hardware func() ([]*hardware, error)
-}
-
-func newDriver(open func() (ffi.Library, error)) *driver {
-	return &driver{hardware: sync.OnceValues(func() ([]*hardware, error) {
-		defer ffi.KeepSignals()()
+func newDriver(open func() (ffi.Library, error)) backend.Backend {
+	return lazy.New("cuda", func() ([]*hardware, error) {
 		lib, err := open()
 		if err != nil {
 			return nil, fmt.Errorf("no NVIDIA driver is installed: %w", err)
@@ -38,27 +32,10 @@ func newDriver(open func() (ffi.Library, error)) *driver {
 			return nil, fmt.Errorf("the NVIDIA driver is too old: %w", err)
 		}
 		return discover(cu)
-	})}
+	})
 }
 
-func (*driver) Name() string { return "cuda" }
-
-func (d *driver) Devices() ([]backend.DeviceInfo, error) {
-	all, err := d.hardware()
-	var infos []backend.DeviceInfo
-	for _, hw := range all {
-		infos = append(infos, hw.info)
-	}
-	return infos, err
-}
-
-func (d *driver) Open(index int, opts backend.Options) (backend.Device, error) {
-	all, err := d.hardware()
-	if err != nil {
-		return nil, err
-	}
-	return openDevice(all[index], opts)
-}
+func (hw *hardware) Info() backend.DeviceInfo { return hw.info }
 
 // discover lists the devices in the driver's order, which is the fastest first.
 func discover(cu *api) ([]*hardware, error) {

@@ -53,7 +53,7 @@ type device struct {
 	subscription notify.Key
 }
 
-func openDevice(hw *hardware, opts backend.Options) (backend.Device, error) {
+func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {
 	defer ffi.KeepSignals()()
 	d := &device{hardware: hw, logger: opts.Logger, subscription: notifications.Subscribe(opts.Logger)}
 	var err error

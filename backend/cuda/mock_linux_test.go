@@ -15,6 +15,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
@@ -357,7 +358,7 @@ var mockSymbols = sync.OnceValue(func() map[string]uintptr {
 })
 
 // mocked returns a backend on the mock, with some symbols replaced.
-func mocked(changes map[string]uintptr) *driver {
+func mocked(changes map[string]uintptr) backend.Backend {
 	symbols := maps.Clone(mockSymbols())
 	maps.Copy(symbols, changes)
 	return newDriver(func() (ffi.Library, error) {

@@ -39,7 +39,7 @@ type device struct {
 	lost   atomic.Bool
 }
 
-func openDevice(hw *hardware, opts backend.Options) (backend.Device, error) {
+func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {
 	if hw.outdated {
 		return nil, fmt.Errorf("%w: %s", backend.ErrUnsupported, hw.info.Unfit)
 	}

@@ -17,7 +17,7 @@ import (
 
 // mocked returns a backend on the system's loader, with one function replaced by
 // what wrap makes of the real one. A nil result removes it.
-func mocked(t *testing.T, symbol string, wrap func(original uintptr) any) *driver {
+func mocked(t *testing.T, symbol string, wrap func(original uintptr) any) backend.Backend {
 	drivertest.Devices(t, system)
 	lib, err := openLibrary()
 	if err != nil {
@@ -44,7 +44,7 @@ func returning(code status) func(uintptr) any {
 }
 
 // claiming returns a backend whose devices report other properties.
-func claiming(t *testing.T, properties map[uint32]string) *driver {
+func claiming(t *testing.T, properties map[uint32]string) backend.Backend {
 	return mocked(t, "clGetDeviceInfo", func(original uintptr) any {
 		return func(id uintptr, name uint32, size uintptr, value *byte, sizeOut *int) uintptr {
 			claim, ok := properties[name]
@@ -77,7 +77,7 @@ func (m *module) OpenCL(target backend.OpenCLTarget) (string, error) {
 }
 
 func TestUnusableLoader(t *testing.T) {
-	for want, b := range map[string]*driver{
+	for want, b := range map[string]backend.Backend{
 		"no-such-library":                     newDriver(func() (ffi.Library, error) { return ffi.Open("no-such-library") }),
 		"1.2: it lacks clEnqueueFillBuffer":   mocked(t, "clEnqueueFillBuffer", func(uintptr) any { return nil }),
 		"finds no platform":                   mocked(t, "clGetPlatformIDs", returning(errPlatformNotFound)),

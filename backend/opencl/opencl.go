@@ -12,24 +12,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/backend/internal/lazy"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
 func init() { registry.RegisterBackend(newDriver(openLibrary)) }
 
-// A driver is the backend. It finds the devices once.
-type driver struct {
-	hardware func() ([]*hardware, error)
-}
-
-func newDriver(open func() (ffi.Library, error)) *driver {
-	return &driver{hardware: sync.OnceValues(func() ([]*hardware, error) {
-		defer ffi.KeepSignals()()
+func newDriver(open func() (ffi.Library, error)) backend.Backend {
+	return lazy.New("opencl", func() ([]*hardware, error) {
 		lib, err := open()
 		if err != nil {
 			return nil, fmt.Errorf("no OpenCL loader is installed: %w", err)
@@ -39,27 +33,10 @@ func newDriver(open func() (ffi.Library, error)) *driver {
 			return nil, fmt.Errorf("the OpenCL loader is older than version 1.2: %w", err)
 		}
 		return discover(cl)
-	})}
+	})
 }
 
-func (*driver) Name() string { return "opencl" }
-
-func (d *driver) Devices() ([]backend.DeviceInfo, error) {
-	all, err := d.hardware()
-	var infos []backend.DeviceInfo
-	for _, hw := range all {
-		infos = append(infos, hw.info)
-	}
-	return infos, err
-}
-
-func (d *driver) Open(index int, opts backend.Options) (backend.Device, error) {
-	all, err := d.hardware()
-	if err != nil {
-		return nil, err
-	}
-	return openDevice(all[index], opts)
-}
+func (hw *hardware) Info() backend.DeviceInfo { return hw.info }
 
 // discover lists the devices of all platforms, the most useful first. A broken
 // platform matters only if no other has a device.

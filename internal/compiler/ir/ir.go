@@ -231,9 +231,6 @@ type Object struct {
 	Offset int
 	// Data is the content of a table.
 	Data []byte
-	// Unwritten is set for a buffer that no store of the launch reaches, even
-	// through another buffer.
-	Unwritten bool
 }
 
 // A Space is a kind of memory.
