@@ -9,11 +9,14 @@ import (
 )
 
 const (
-	// worthACore is the least work that repays bringing in one more core.
-	worthACore = 10 * time.Microsecond
+	// worthSharing is the least work that repays waking another thread.
+	worthSharing = 12 * time.Microsecond
+	// worthACore is the least work that repays bringing in one more core, or
+	// taking a piece from a share that other cores are taking from.
+	worthACore = 4 * time.Microsecond
 	// linger is how long an idle goroutine polls before it gives up its core.
-	// Waking a thread takes about as long, and launches tend to come in runs.
-	linger = 50 * time.Microsecond
+	// Waking a whole crew takes about as long, and launches tend to come in runs.
+	linger = 200 * time.Microsecond
 )
 
 // Divisible is work made of independent tasks.
@@ -34,15 +37,15 @@ type crew struct {
 func (c *crew) spread(w divisible, tasks int, expected time.Duration) (exec.Fault, time.Duration) {
 	start := time.Now()
 	fault, next := exec.NoFault, 0
-	if tasks == 1 || expected < 2*worthACore {
+	if tasks == 1 || expected < worthSharing {
 		// Try the first part alone, in case the expectation is wrong.
 		next = (tasks + 7) / 8
 		fault = w.run(0, next)
 		expected = time.Since(start) * time.Duration((tasks-next)/next)
 	}
-	cores := min(tasks-next, int(expected/worthACore))
-	if cores > 1 {
-		cores = min(cores, runtime.GOMAXPROCS(0))
+	pieces, cores := min(tasks-next, int(expected/worthACore)), 1
+	if expected >= worthSharing {
+		cores = min(pieces, runtime.GOMAXPROCS(0))
 	}
 	if cores <= 1 {
 		if next < tasks {
@@ -52,7 +55,7 @@ func (c *crew) spread(w divisible, tasks int, expected time.Duration) (exec.Faul
 	}
 
 	alone := time.Since(start)
-	j := newJob(w, next, tasks, cores)
+	j := newJob(w, next, tasks, cores, pieces)
 	c.post(j)
 	j.work(0)
 	if !poll(func() bool { return j.left.Load() == 0 }) {
@@ -130,9 +133,10 @@ type share struct {
 	_    [cacheLine - 16]byte
 }
 
-func newJob(w divisible, lo, hi, cores int) *job {
+// newJob shares out tasks lo to hi-1, to be taken in about so many pieces at most.
+func newJob(w divisible, lo, hi, cores, pieces int) *job {
 	tasks := hi - lo
-	j := &job{divisible: w, shares: make([]share, cores), grain: int64(tasks/cores/64 + 1), finished: make(chan struct{})}
+	j := &job{divisible: w, shares: make([]share, cores), grain: int64(tasks / pieces), finished: make(chan struct{})}
 	for i := range j.shares {
 		j.shares[i].next.Store(int64(lo + tasks*i/cores))
 		j.shares[i].end = int64(lo + tasks*(i+1)/cores)
@@ -149,8 +153,9 @@ func (j *job) work(first int) {
 	for i := range j.shares {
 		s := &j.shares[(first+i)%len(j.shares)]
 		for lo := s.next.Load(); lo < s.end; lo = s.next.Load() {
-			// Pieces shrink towards the end, so that all cores finish together.
-			hi := min(lo+max((s.end-lo)/8, j.grain), s.end)
+			// Pieces are small and shrink towards the end, so that all cores
+			// finish together even if some are slow.
+			hi := min(lo+max((s.end-lo)/16, j.grain), s.end)
 			if s.next.CompareAndSwap(lo, hi) {
 				fault = min(fault, j.run(int(lo), int(hi)))
 				done += hi - lo

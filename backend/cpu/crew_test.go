@@ -17,7 +17,7 @@ func TestEveryTaskRunsOnceAndTheLowestFaultWins(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
 	var c crew
 	for _, tasks := range []int{1, 2, 3, 5, 8, 9, 63, 1000, 10007} {
-		for _, expected := range []time.Duration{0, 3 * worthACore, time.Hour} {
+		for _, expected := range []time.Duration{0, worthSharing, 100 * worthACore, time.Hour} {
 			runs := make([]atomic.Int32, tasks)
 			fault, _ := c.spread(tasksFunc(func(lo, hi int) exec.Fault {
 				for i := lo; i < hi; i++ {
