@@ -24,6 +24,7 @@ func TestAVX512Forms(t *testing.T) {
 		return func(in *lir.Instr) bool { return in.Op == op && in.Args[3] != nil }
 	}
 	const xy = "x, y := in[i], in[len(in)-1-i]; _ = y; "
+	const long = "}\nvar long = [64]int32{7, 15: 1, 2, 31: 3, 4, 47: 5, 6, 63: 9,"
 	isa, j := amd64.AVX512{}, newJudge(t)
 	for body, wanted := range map[string]func(*lir.Instr) bool{
 		"out[i] = in[i+n]": is(lir.LoadMasked, lir.V32),
@@ -42,12 +43,15 @@ func TestAVX512Forms(t *testing.T) {
 		xy + "out[i] = int32(kernel.FMA(-float32(x), float32(y), -float32(n)*float32(x)))": func(in *lir.Instr) bool {
 			return in.Op == ir.FMA && in.Imm != 0
 		},
+		xy + "if x > 50 { y = 0 } else { y ^= x }; out[i] = y":            masked(ir.Xor),
+		xy + "out[i] = kernel.Shuffle(t, x, int(y))":                      is(lir.PermutePair, lir.V32),
+		xy + "out[i] = long[x%50] + long[x%64] + long[y%17] + long[y%33]": is(lir.PermutePair, lir.V32),
 		squareRoot: masked(lir.RootEstimate),
 		xy + "out[i] = int32(math.Float32bits(float32(x%3) / float32(y%3) * 1e-42))": is(ir.Canon, lir.V32),
 	} {
-		k := compileSource(t, "", body)
+		k := compileSource(t, "", body+long)
 		c := newCode(k, isa, silent)
-		f, _ := vectorize.Kernel(k, c.usual().Layout, isa)
+		f, _ := vectorize.Kernel(k, c.plan(&exec.Launch{Grid: [3]int{64, 1, 1}, Group: [3]int{64, 1, 1}}).Layout, isa)
 		isa.Combine(f)
 		if !slices.ContainsFunc(f.Blocks, func(b *lir.Block) bool { return wanted(b.End) || slices.ContainsFunc(b.Instrs, wanted) }) {
 			t.Errorf("%s: the instruction is not in\n%v", body, f)

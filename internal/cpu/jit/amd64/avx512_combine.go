@@ -28,6 +28,7 @@ func (AVX512) Combine(f *lir.Func) {
 		c.count(b.End.Operands())
 		c.count(b.Outs)
 	}
+	c.orient(f)
 	for i, b := range f.Blocks {
 		if i > 0 && b.Loop != f.Blocks[i-1].Loop {
 			c.now += reach
@@ -62,6 +63,32 @@ func (c *combiner) count(values []*lir.Instr) {
 	for _, v := range values {
 		if v != nil {
 			c.uses[v.ID]++
+		}
+	}
+}
+
+// orient negates each comparison that only chooses, if more of its choices can
+// then be masked operations.
+func (c *combiner) orient(f *lir.Func) {
+	choices := map[*lir.Instr][]*lir.Instr{}
+	for _, b := range f.Blocks {
+		for _, in := range b.Instrs {
+			if in.Op == ir.Select && !in.Type.IsScalar() && in.Args[0].Op.IsComparison() {
+				choices[in.Args[0]] = append(choices[in.Args[0]], in)
+			}
+		}
+	}
+	suits := func(yes, no *lir.Instr) int { return int(bit(isBinary(yes) && c.uses[yes.ID] == 1 || no.Filled(0))) }
+	for mask, all := range choices {
+		gain := 0
+		for _, in := range all {
+			gain += suits(in.Args[2], in.Args[1]) - suits(in.Args[1], in.Args[2])
+		}
+		if gain > 0 && len(all) == c.uses[mask.ID] {
+			mask.Imm = 1
+			for _, in := range all {
+				in.Args[1], in.Args[2] = in.Args[2], in.Args[1]
+			}
 		}
 	}
 }

@@ -110,6 +110,9 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		a.convert(in, d)
 	case lir.Shuffle:
 		return a.shuffle(d, x, y, z)
+	case lir.PermutePair:
+		d = a.startFrom(z, d, x, y)
+		a.apply(vpermi2d, d, a.inVector(x, tmp1), y)
 	case lir.Ternary:
 		a.ternary(in, d)
 	case ir.Canon:

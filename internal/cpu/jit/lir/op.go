@@ -38,6 +38,7 @@ const (
 	Bits                         // a bit for each lane of a mask
 	Ternary                      // the bitwise function of three vectors whose truth table is Imm, made by an instruction set
 	Shuffle                      // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
+	PermutePair                  // Shuffle by the low bits of any Args[2]
 	Permute                      // the 32-bit lanes of Args[0] that the low bits of Args[1] number
 
 	LoadSplat   // a scalar Load into every lane
@@ -56,7 +57,7 @@ const (
 )
 
 var opNames = [...]string{
-	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "rootestimate", "splat", "first", "bits", "ternary", "shuffle", "permute",
+	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "rootestimate", "splat", "first", "bits", "ternary", "shuffle", "permutepair", "permute",
 	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "guard", "pause", "poll", "switch", "jump", "branch",
 }
 

@@ -129,6 +129,9 @@ func (g *gen) shuffle(x, lane *value) *value {
 			return g.pick(sources[lo:hi+1], func(j int) int { return from(j) - lo*n })
 		}))
 	}
+	if !lane.isUniform() && len(sources) <= g.permutable() {
+		return g.pack(ir.I32, apply(g.vectors(lane), func(i *lir.Instr) *lir.Instr { return g.permute(sources, i) }))
+	}
 	g.fill(g.scratch(1), sources)
 	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.Lanes - 1)}))
 	return g.load(place{&ir.Object{Space: ir.Shared}, ir.MemI32, g.scratch(1), g.integerBy(ir.Mul, lane, 4)})

@@ -2,6 +2,7 @@ package vectorize
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
@@ -53,20 +54,25 @@ func (g *gen) root(x *value) *value {
 		return b.Op(ir.And, nonzero(v), g.op(ir.LtU, b.Int(lir.V32, most-least), b.OpInt(ir.Sub, v, least)))
 	}))
 	return g.pack(ir.F32, g.either(g.everywhere(g.not(outside)), func() []*lir.Instr {
-		return apply(x.vectors, func(v *lir.Instr) *lir.Instr {
-			return g.refineRoot(v, b.Select(nonzero(v), b.Op(lir.RootEstimate, v), zero))
-		})
+		return g.refineRoots(x.vectors, apply(x.vectors, func(v *lir.Instr) *lir.Instr {
+			return b.Select(nonzero(v), b.Op(lir.RootEstimate, v), zero)
+		}))
 	}, func() []*lir.Instr { return g.float(ir.Sqrt, x).vectors }))
 }
 
-// refineRoot returns the square root of x, by Markstein's steps from an estimate
-// of its reciprocal. Whatever the estimate is within its bound, the result is
+// refineRoots returns the square roots of xs, by Markstein's steps from estimates
+// of their reciprocals. Whatever an estimate is within its bound, the result is
 // correctly rounded: the tests try them all, for each x whose root is close to a tie.
-func (g *gen) refineRoot(x, estimate *lir.Instr) *lir.Instr {
-	b, half := g.b, g.b.Float(lir.V32, 0.5)
-	less := func(z, x, y *lir.Instr) *lir.Instr { return b.Op(ir.FMA, b.OpInt(ir.Xor, x, math.MinInt32), y, z) }
-	root, slope := b.Op(ir.FMul, x, estimate), b.Op(ir.FMul, estimate, half)
-	short := less(half, root, slope)
-	root, slope = b.Op(ir.FMA, root, short, root), b.Op(ir.FMA, slope, short, slope)
-	return b.Op(ir.FMA, less(x, root, root), slope, root)
+func (g *gen) refineRoots(xs, estimates []*lir.Instr) []*lir.Instr {
+	b, halves := g.b, slices.Repeat([]*lir.Instr{g.b.Float(lir.V32, 0.5)}, len(xs))
+	fma := func(xs, ys, zs []*lir.Instr) []*lir.Instr { // for all vectors in turn, so that they overlap
+		return g.each(lir.V32, func(i int) *lir.Instr { return b.Op(ir.FMA, xs[i], ys[i], zs[i]) })
+	}
+	minus := func(xs []*lir.Instr) []*lir.Instr {
+		return apply(xs, func(x *lir.Instr) *lir.Instr { return b.OpInt(ir.Xor, x, math.MinInt32) })
+	}
+	roots, slopes := g.zip(ir.FMul, xs, estimates), g.zip(ir.FMul, estimates, halves)
+	short := fma(minus(roots), slopes, halves)
+	roots, slopes = fma(roots, short, roots), fma(slopes, short, slopes)
+	return fma(fma(minus(roots), roots, xs), slopes, roots)
 }

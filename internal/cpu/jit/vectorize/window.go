@@ -126,21 +126,40 @@ func (g *gen) element(mem ir.Mem, x *lir.Instr, bytesIn func(lane int) int64) *l
 func (g *gen) lookUp(p place) []*lir.Instr {
 	r, n := p.offset.bounds, int64(g.perVector(lir.V32))
 	first, count := r.Lo/4, r.Hi/4-r.Lo/4+1
-	if p.object.Space != ir.Table || p.mem.Size() != 4 || count > 2*n || r.Lo < 0 || r.Hi+4 > int64(len(p.object.Data)) ||
-		!g.machine.Has(lir.Permute, lir.V32) {
+	if p.object.Space != ir.Table || p.mem.Size() != 4 || count > n*int64(g.permutable()) || r.Lo < 0 || r.Hi+4 > int64(len(p.object.Data)) {
 		return nil
 	}
-	part := func(from int64) *lir.Instr {
-		return g.b.Lanes(lir.V32, func(i int) int64 {
+	var parts []*lir.Instr
+	for from := int64(0); from < count; from += n {
+		parts = append(parts, g.b.Lanes(lir.V32, func(i int) int64 {
 			return int64(binary.LittleEndian.Uint32(p.object.Data[4*(first+min(from+int64(i), count-1)):]))
-		})
+		}))
 	}
 	index := g.low(g.integerBy(ir.Sub, g.integerBy(ir.ShrU, p.offset, 2), first))
-	return apply(index, func(i *lir.Instr) *lir.Instr {
-		x := g.b.Op(lir.Permute, part(0), i)
-		if count > n {
-			x = g.b.Select(g.by(ir.LtS, i, n), x, g.b.Op(lir.Permute, part(n), i))
-		}
-		return x
-	})
+	return apply(index, func(i *lir.Instr) *lir.Instr { return g.permute(parts, i) })
+}
+
+// permutable returns the most vectors that are worth giving to permute.
+func (g *gen) permutable() int {
+	switch {
+	case g.machine.Has(lir.PermutePair, lir.V32):
+		return 4
+	case g.machine.Has(lir.Permute, lir.V32):
+		return 2
+	default:
+		return 0
+	}
+}
+
+// permute returns the 32-bit lanes of the sources that index numbers.
+func (g *gen) permute(sources []*lir.Instr, index *lir.Instr) *lir.Instr {
+	switch most := g.permutable() / 2; {
+	case len(sources) > most:
+		inFirst := g.by(ir.LtS, index, int64(most*g.perVector(lir.V32)))
+		return g.b.Select(inFirst, g.permute(sources[:most], index), g.permute(sources[most:], index))
+	case len(sources) == 2:
+		return g.b.Op(lir.PermutePair, sources[0], sources[1], index)
+	default:
+		return g.b.Op(lir.Permute, sources[0], index)
+	}
 }
