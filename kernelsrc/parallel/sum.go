@@ -56,19 +56,30 @@ func sum[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T]) {
 	if !j.Require(dst.Len() == 1, "dst has %d elements, and must have one", dst.Len()) {
 		return
 	}
-	blocks, sums := job.Pieces(x.Len(), block), dst
-	if blocks > 1 {
-		sums = job.Scratch[T](j, blocks)
+	// All rounds share one buffer, since zeroing one takes as long as a short round.
+	size := 0
+	for n := job.Pieces(x.Len(), block); n > 1; n = job.Pieces(n, block) {
+		size += n
 	}
-	if y == nil {
-		j.Note(launchSumBlocks(j.Stream, lockstep.Grid(blocks*columns), sums, x))
-	} else {
-		j.Note(launchDotBlocks(j.Stream, lockstep.Grid(blocks*columns), sums, x, y))
+	spare := job.Scratch[T](j, size)
+	for x.Len() > block && j.OK() {
+		blocks := job.Pieces(x.Len(), block)
+		sums := job.Slice(j, spare, size-blocks, size)
+		sumRound(j, sums, x, y)
+		x, y, size = sums, nil, size-blocks
 	}
-	switch {
-	case blocks > 1:
-		sum(j, dst, sums, nil)
-	case blocks == 0 && j.OK():
+	if sumRound(j, dst, x, y); x.Len() == 0 && j.OK() {
 		j.Note(lockstep.Fill(j.Stream, dst, 0))
+	}
+}
+
+// sumRound adds up each block.
+func sumRound[T Number](j *job.Job, sums, x, y *lockstep.Buffer[T]) {
+	switch grid := groups(job.Pieces(x.Len(), block)); {
+	case !j.OK():
+	case y == nil:
+		j.Note(launchSumBlocks(j.Stream, grid, sums, x))
+	default:
+		j.Note(launchDotBlocks(j.Stream, grid, sums, x, y))
 	}
 }

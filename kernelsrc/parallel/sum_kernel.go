@@ -12,8 +12,8 @@ const (
 
 // sumBlock adds up the group's n terms: down each column, then across.
 func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
-	pairs := func(rows int, half func(int) T) func(int) T {
-		return func(i int) T { return half(i) + half(i+rows*columns) }
+	pairs := func(apart int, half func(int) T) func(int) T {
+		return func(i int) T { return half(i) + half(i+apart*columns) }
 	}
 	column := func(at func(i int) T) T {
 		return pairs(16, pairs(8, pairs(4, pairs(2, pairs(1, at)))))(t.LocalX())
@@ -32,13 +32,13 @@ func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
 	reduceInto(t, sums, sum, add)
 }
 
-//lockstep:kernel name=launchSumBlocks group=columns types=float32 types=float64
+//lockstep:kernel name=launchSumBlocks group=groupSize types=float32 types=float64
 func sumBlocks[T Number](t kernel.Thread, sums, x []T) {
 	x = share(t, x, block)
 	sumBlock(t, sums, len(x), func(i int) T { return x[i] })
 }
 
-//lockstep:kernel name=launchDotBlocks group=columns types=float32 types=float64
+//lockstep:kernel name=launchDotBlocks group=groupSize types=float32 types=float64
 func dotBlocks[T Number](t kernel.Thread, sums, x, y []T) {
 	x = share(t, x, block)
 	y = share(t, y, block)[:len(x)]

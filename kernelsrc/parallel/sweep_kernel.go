@@ -2,7 +2,8 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// groupSize is the size of all the package's groups. No result depends on it.
+// groupSize is the size of all the package's groups: a thread for each column of a
+// block, each value of a digit and each place in a tree.
 const groupSize = 256
 
 // A sheet is what a group loads before it looks at any of it, since a GPU's

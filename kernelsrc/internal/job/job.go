@@ -74,14 +74,22 @@ func As[U, T any](j *Job, b *lockstep.Buffer[T]) (view *lockstep.Buffer[U]) {
 	return view
 }
 
+// Slice returns a view of elements lo to hi-1 of b.
+func Slice[T any](j *Job, b *lockstep.Buffer[T], lo, hi int) (view *lockstep.Buffer[T]) {
+	if j.OK() {
+		var err error
+		view, err = b.Slice(lo, hi)
+		j.Note(err)
+	}
+	return view
+}
+
 // Fetch waits for the job's stream, and returns elements lo to hi-1 of b, or
 // zeros on failure.
 func Fetch[T any](ctx context.Context, j *Job, b *lockstep.Buffer[T], lo, hi int) []T {
 	out := make([]T, hi-lo)
-	if j.OK() {
-		if part, err := b.Slice(lo, hi); j.Note(err) {
-			j.Note(lockstep.Read(ctx, j.Stream, out, part))
-		}
+	if part := Slice(j, b, lo, hi); j.OK() {
+		j.Note(lockstep.Read(ctx, j.Stream, out, part))
 	}
 	return out
 }
