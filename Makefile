@@ -58,7 +58,7 @@ bench:
 
 # Needs CUDA and OpenCL on a GPU. Records the digests of the conformance cases.
 record:
-	$(GO) test -tags '$(TAGS)' ./conformance -run TestRecord -record digests.txt
+	$(GO) run ./cmd/lockstep conform -json | $(GO) run ./conformance/internal/record conformance/digests.txt
 
 generate:
 	$(GO) generate ./...

@@ -22,6 +22,14 @@ var areas = []func() []check.Case{
 	linalg.Cases,
 }
 
+// Cases returns the names of all cases, in the order of a report.
+func Cases() (names []string) {
+	for _, c := range allCases() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // allCases returns the cases, always in the same order.
 func allCases() (cases []check.Case) {
 	for _, area := range areas {

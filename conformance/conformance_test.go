@@ -1,23 +1,17 @@
 package conformance
 
 import (
-	"encoding/hex"
-	"flag"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 	"github.com/lockstep-go/lockstep/internal/digest"
 )
-
-var recordFlag = flag.String("record", "", "have TestRecord write the digests to this `file`")
 
 func recorded(t *testing.T) digest.Record {
 	t.Helper()
@@ -83,42 +77,5 @@ func TestEachCaseHasOneDigest(t *testing.T) {
 	if len(missing)+len(record.Sums) > 0 {
 		t.Errorf("cases with no digest: %q\ndigests with no case: %q\nOn a machine with a GPU, run: make record",
 			missing, slices.Sorted(maps.Keys(record.Sums)))
-	}
-}
-
-// TestRecord writes the digests, if all devices agree and one of them is a GPU.
-func TestRecord(t *testing.T) {
-	if *recordFlag == "" {
-		t.Skip("needs -record")
-	}
-	devices := devicetest.All(t)
-	if !slices.ContainsFunc(devices, func(d *lockstep.Device) bool {
-		return d.Info().Kind == backend.GPU && d.Info().ID != devicetest.AsGPU
-	}) {
-		t.Fatal("there is no GPU among the devices")
-	}
-	report, err := run(t.Context(), allCases(), digest.Record{}, Options{}, devices)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Log(report)
-	if err := report.Err(); err != nil {
-		t.Fatal(err)
-	}
-
-	record := digest.Record{Sums: map[string]digest.Sum{}}
-	for _, dev := range devices {
-		record.Devices = append(record.Devices, digest.Describe(dev.Info()))
-	}
-	for _, c := range report.Cases {
-		i := slices.IndexFunc(c.Results, func(r Result) bool { return r.Status == Passed })
-		if i < 0 {
-			t.Fatalf("every device skips %s", c.Name)
-		}
-		sum, _ := hex.DecodeString(c.Results[i].Digest) // judge encoded it
-		record.Sums[c.Name] = digest.Sum(sum)
-	}
-	if err := os.WriteFile(*recordFlag, record.Format(), 0o666); err != nil {
-		t.Fatal(err)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/lockstep-go/lockstep/backend"
 )
 
 const reportVersion = 1
@@ -17,12 +19,13 @@ type Report struct {
 	Cases      []Case   `json:"cases"`
 }
 
-// A Device is one that was checked. The fields are those of [lockstep.DeviceInfo].
+// A Device is one that was checked. The fields are those of [backend.DeviceInfo].
 type Device struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Driver string `json:"driver"`
-	Unfit  string `json:"unfit,omitempty"`
+	ID     string             `json:"id"`
+	Name   string             `json:"name"`
+	Driver string             `json:"driver"`
+	Kind   backend.DeviceKind `json:"kind"`
+	Unfit  string             `json:"unfit,omitempty"`
 }
 
 // A Case is one check.

@@ -8,11 +8,16 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance"
 )
+
+// maxProcesses bounds the default, since each takes some of a GPU's memory.
+const maxProcesses = 8
 
 var conformCommand = command{
 	name:    "conform",
@@ -23,18 +28,22 @@ fails if a device fails a case, cannot run Go kernels, or skips every case.`,
 		var opts conformance.Options
 		devices := flags.String("device", "", "the `names` of the devices, between commas (default: all that are listed)")
 		asJSON := flags.Bool("json", false, "print the report as JSON")
+		processes := flags.Int("p", min(max(runtime.GOMAXPROCS(0)/2, 1), maxProcesses), "the `number` of processes to share the cases, each of which opens the devices")
 		flags.Func("run", "run only the cases whose names match a `regexp`", func(text string) (err error) {
 			opts.Filter, err = regexp.Compile(text)
 			return err
 		})
 		return func(ctx context.Context, out console, _ []string) error {
+			if *processes < 1 {
+				return usageError("-p must be at least 1")
+			}
 			names := strings.Fields(strings.ReplaceAll(*devices, ",", " "))
 			if len(names) == 0 {
 				for _, d := range lockstep.Devices() {
 					names = append(names, d.ID)
 				}
 			}
-			report, err := conform(ctx, out.stderr, names, opts)
+			report, err := conform(ctx, out.stderr, *processes, names, opts)
 			if err != nil {
 				return err
 			}
@@ -48,7 +57,19 @@ fails if a device fails a case, cannot run Go kernels, or skips every case.`,
 	},
 }
 
-func conform(ctx context.Context, progress io.Writer, names []string, opts conformance.Options) (*conformance.Report, error) {
+func conform(ctx context.Context, log io.Writer, processes int, names []string, opts conformance.Options) (*conformance.Report, error) {
+	opts.Progress = func(done, total int) {
+		if 10*done/total > 10*(done-1)/total { // ten lines in all
+			fmt.Fprintf(log, progressLine, done, total)
+		}
+	}
+	if isTerminal(log) {
+		opts.Progress = func(done, total int) {
+			fmt.Fprint(log, "\r", progressBar("conform", done, total, fmt.Sprint(done, " of ", total)))
+		}
+		defer clearBar(log)
+	}
+
 	devices := make([]*lockstep.Device, len(names))
 	for i, name := range names {
 		dev, err := lockstep.Open(name)
@@ -58,16 +79,9 @@ func conform(ctx context.Context, progress io.Writer, names []string, opts confo
 		defer dev.Close()
 		devices[i] = dev
 	}
-	opts.Progress = func(done, total int) {
-		if 10*done/total > 10*(done-1)/total { // a log gets ten lines
-			fmt.Fprintf(progress, "%d of %d done\n", done, total)
-		}
-	}
-	if isTerminal(progress) {
-		opts.Progress = func(done, total int) {
-			fmt.Fprint(progress, "\r", progressBar("conform", done, total, fmt.Sprint(done, " of ", total)))
-		}
-		defer clearBar(progress)
+	cases := slices.DeleteFunc(conformance.Cases(), func(name string) bool { return opts.Filter != nil && !opts.Filter.MatchString(name) })
+	if n := min(processes, len(cases)); n > 1 {
+		return conformInShards(ctx, n, names, cases, opts.Progress)
 	}
 	return conformance.Run(ctx, opts, devices...)
 }

@@ -45,6 +45,7 @@ func TestMistakes(t *testing.T) {
 		{"emit " + imaging + " absent", 1, "absent"},
 		{"emit -D Absent=1 " + imaging, 1, "Absent"},
 		{"gen main.go", 1, "name a directory"},
+		{"conform -p 0", 2, "at least 1"},
 		{"conform -run (", 2, "missing closing )"},
 		{"conform -device cpu -run absent", 1, `no case matches "absent"`},
 		{"conform -device metal", 1, `no such device "metal"`},
