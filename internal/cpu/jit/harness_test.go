@@ -145,7 +145,7 @@ var silent = slog.New(slog.DiscardHandler)
 func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
 	c := newCode(k, isa, silent)
 	if !k.UsesSubgroups {
-		c.lanes = lanes
+		c.lanes, c.vector = lanes, lanes
 	}
 	return c
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
@@ -52,7 +52,10 @@ var kernels = map[string]string{
 	"extremes": `if len(out) > 3 && in[i] > 20 {
 			kernel.AtomicMax(&out[0], in[i]); kernel.AtomicMin(&out[1], -in[i]); kernel.AtomicXor(&out[2+i%2], in[i])
 		}`,
-	"exchange": "out[i] = 5; if in[i] < 70 { out[i] += kernel.AtomicCompareAndSwap(&out[i], in[i]%8, 9) + kernel.AtomicSwap(&out[i], in[i]) }",
+	"tally":     "if in[i] > 20 { kernel.AtomicMin(&out[n/7], -in[i]-int32(i)) }",
+	"in length": "if i+n < len(in) { out[i] = in[i+n] }; if i >= len(out)-7 || i+2*n >= len(out) { return }; if i+40 >= len(in) { return }; out[i]++",
+	"signs":     "if v := in[i] - 50; v>>31&255 != 0 { out[i] = 1 } else if uint32(v<<uint(26+n&3))>>31 == 0 { out[i] = 2 }",
+	"exchange":  "out[i] = 5; if in[i] < 70 { out[i] += kernel.AtomicCompareAndSwap(&out[i], in[i]%8, 9) + kernel.AtomicSwap(&out[i], in[i]) }",
 
 	"positions": "out[i] = int32(t.LocalX() + t.LocalY()<<6 + t.LocalZ()<<12 + t.GroupX()<<18 + t.GroupY()<<22 + t.GroupSizeY()<<26)",
 	"barriers": `s, l, size := kernel.Shared[[1024]int32](t), t.LocalIndex(), t.GroupSizeX()*t.GroupSizeY()*t.GroupSizeZ()
@@ -70,6 +73,15 @@ var kernels = map[string]string{
 		t.Barrier()
 		j := int(in[i])
 		out[i] = int32(p[j].a) + int32(p[j].b)*3 + int32(q[j].a)*5 + int32(q[j].b) + int32(w[j].a>>20) + int32(w[j].b)`,
+	"tallies": `l := t.LocalIndex()
+		if in[i] > 30 && t.LocalX()%3 != 1 { kernel.AtomicAdd(&out[t.LocalX()*(1+n/21)-n/7*2], in[i]); kernel.AtomicAdd(&out[0], int32(l)) }`,
+	"rows": `type pair struct{ a, b int32 }
+		s, p, x, y := kernel.Shared[[2200]int32](t), kernel.Shared[[1100]pair](t), t.LocalX(), t.LocalY()+t.LocalZ()*t.GroupSizeY()
+		pitch := t.GroupSizeX() + n&1
+		if in[i] > 10 { s[y*pitch+x] = in[i] }
+		p[y*pitch+x] = pair{in[i], int32(y)}
+		t.Barrier()
+		if x+n < pitch { out[i] = s[y*pitch+x+n] + s[y*pitch] + s[(t.GroupSizeY()-1-t.LocalY())*pitch+x] - p[y*pitch+x].b + in[t.Y()*t.SizeX()+x/2] }`,
 	"histogram": "s := kernel.Shared[[100]int32](t); kernel.AtomicAdd(&s[int(in[i])+n], 1); t.Barrier(); out[i] = s[in[i]]",
 	"subgroups": `v := kernel.Shuffle(t, in[i+n], int(in[i])) + kernel.Shuffle(t, in[i], t.Lane()+n) + kernel.Shuffle(t, in[i], 7)
 		out[i] = kernel.Reduce(t, v, func(a, b int32) int32 { return 3*a + b }) + int32(kernel.Ballot(t, in[i] > 50))`,
@@ -110,11 +122,12 @@ func TestAgainstInterpreter(t *testing.T) {
 	for name, body := range kernels {
 		t.Run(name, func(t *testing.T) {
 			k, completed := compileSource(t, "", body), false
-			for _, isa := range machines(t) {
-				for vectors := 1; vectors <= 2; vectors++ {
-					c := withLanes(k, isa, vectors*isa.VectorBytes()/4)
+			for i, isa := range machines(t) {
+				one := isa.VectorBytes() / 4
+				for _, lanes := range [...][]int{{one, 2 * one, frame.MaxLanes}, {2 * one}, {one}}[i%3] {
+					c := withLanes(k, isa, lanes)
 					for _, tr := range trials(k) {
-						completed = j.check(t, k, c, tr, vectors == 2) || completed
+						completed = j.check(t, k, c, tr, lanes > one) || completed
 					}
 					mustBeNative(t, c)
 				}
@@ -145,10 +158,9 @@ func TestUsualPath(t *testing.T) {
 		{"group=64", "out[i] = kernel.Reduce(t, in[i], func(a, b int32) int32 { return a + b })"},
 	} {
 		k := compileSource(t, c.options, c.body)
-		f, _ := vectorize.Kernel(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa)
-		for _, b := range f.Blocks {
-			if b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && slices.ContainsFunc(b.Instrs, isSlow) {
-				t.Fatalf("%s: block %d is slow\n%v", c.body, b.Index, f)
+		for _, lanes := range []int{newCode(k, isa, silent).lanes, 32} {
+			if f, _ := vectorize.Kernel(k, withLanes(k, isa, lanes).usual().Layout, isa); has(f, isSlow) {
+				t.Fatalf("%s is slow in %d lanes\n%v", c.body, lanes, f)
 			}
 		}
 	}

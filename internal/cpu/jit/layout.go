@@ -1,6 +1,8 @@
 package jit
 
 import (
+	"cmp"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
@@ -21,11 +23,12 @@ type planner struct {
 	kernel  *ir.Kernel
 	vector  int // the 32-bit lanes in one
 	lanes   int // in a batch, unless there is reason for another size
-	columns bool
+	large   int // see largeLaunch
+	columns columns
 }
 
 func newPlanner(k *ir.Kernel, vectorBytes int) planner {
-	return planner{kernel: k, vector: vectorBytes / 4, lanes: usualLanes(k, vectorBytes/4), columns: walksColumns(k)}
+	return planner{kernel: k, vector: vectorBytes / 4, lanes: usualLanes(k, vectorBytes/4), large: largeLaunch, columns: walksColumns(k)}
 }
 
 // usualLanes returns a good size for k's batches. Two vectors in flight hide much
@@ -43,39 +46,49 @@ func usualLanes(k *ir.Kernel, vector int) int {
 	return 2 * vector
 }
 
-// walksColumns reports whether k has an access in which neighbours along y share
-// a cache line, and neighbours along x do not.
-func walksColumns(k *ir.Kernel) (found bool) {
+// columns says whether a kernel has accesses in which neighbours along y share a
+// cache line and neighbours along x do not, as a transpose has.
+type columns struct{ read, written bool }
+
+func walksColumns(k *ir.Kernel) (c columns) {
 	const cacheLine = 64
 	sums := analysis.Sums{}
+	mark := func(axes *[3]bool, factor *ir.Value) {
+		for _, term := range sums.Of(factor).Terms {
+			if term.X.Op == ir.Global && term.Y == nil {
+				axes[term.X.Imm] = true
+			}
+		}
+	}
 	k.Body.Walk(func(v *ir.Value) {
-		if !v.Op.IsAccess() || v.Obj.Space != ir.Buffer || k.UsesGroups || found {
+		if !v.Op.IsAccess() || v.Obj.Space != ir.Buffer || k.UsesGroups {
 			return
 		}
 		var near, apart [3]bool // by axis
 		for _, term := range sums.Of(v.Args[0]).Terms {
-			for _, factor := range [...]*ir.Value{term.X, term.Y} {
-				switch {
-				case factor == nil || factor.Op != ir.Global:
-				case term.Y == nil && -cacheLine < term.Times && term.Times < cacheLine:
-					near[factor.Imm] = true
-				default:
-					apart[factor.Imm] = true
-				}
+			if term.Y == nil && -cacheLine < term.Times && term.Times < cacheLine {
+				mark(&near, term.X)
+			} else {
+				mark(&apart, term.X)
+				mark(&apart, cmp.Or(term.Y, term.X))
 			}
 		}
-		found = apart[0] && near[1] && !apart[1]
+		if apart[0] && near[1] && !apart[1] {
+			c.read, c.written = c.read || v.Op == ir.Load, c.written || v.Op != ir.Load
+		}
 	})
-	return found
+	return c
 }
 
 const (
 	// stacked is the height of a task that walks columns: enough to use up
 	// several cache lines of each, while the lines of all its rows stay cached.
 	stacked = 64
-	// A launch of so many threads repays trying other sizes of batch, if its
-	// kernel has no more than so many values.
-	tunedThreads, tunedValues = 1 << 15, 4000
+	// largeLaunch is the number of threads from which tall tasks leave work for
+	// all cores, and trying other sizes of batch pays.
+	largeLaunch = 1 << 16
+	// maxTried is the most values in a kernel for which that is tried.
+	maxTried = 4000
 	// longRow is how many batches make a row whose two ends, which mostly take
 	// the slow way, do not matter.
 	longRow = 16
@@ -89,6 +102,7 @@ func (p planner) usual() plan {
 func (p planner) plan(l *exec.Launch) plan {
 	k, plan := p.kernel, plan{Layout: vectorize.Layout{Lanes: p.lanes, Task: [3]int{1, 1, 1}}}
 	room := l.Grid[0] / longRow // for a batch
+	large := l.Grid[0]*l.Grid[1]*l.Grid[2] >= p.large
 	switch {
 	case k.UsesGroups:
 		// A batch that stays within a row is likely to be worth more than a second vector.
@@ -105,13 +119,15 @@ func (p planner) plan(l *exec.Launch) plan {
 				axis = other
 			}
 		}
-		plan.Task[axis] = p.lanes
-	case p.columns:
+		plan.Task[axis], room = p.lanes, 0
+	case large && p.columns.written && l.Grid[1] >= p.lanes: // columns are much easier to read
+		plan.Task, plan.Turned, room = [3]int{stacked, p.lanes, 1}, true, 0
+	case large && (p.columns.read || p.columns.written):
 		plan.Task, room = [3]int{p.lanes, stacked, 1}, 0
 	default:
 		plan.Task[0] = p.lanes
 	}
-	if l.Grid[0]*l.Grid[1]*l.Grid[2] >= tunedThreads && k.NumValues() <= tunedValues && !k.UsesSubgroups {
+	if large && k.NumValues() <= maxTried && !k.UsesSubgroups {
 		for lanes := 2 * plan.Lanes; lanes <= min(room, 2*p.lanes, frame.MaxLanes); lanes *= 2 {
 			plan.widest = lanes
 		}

@@ -13,6 +13,7 @@ var (
 	vshufps           = opcode{none, t0F, 0xc6, false}
 	vpblendd          = packed(t3A, 0x02)
 	vpermq            = packed(t3A, 0x00).sized(true)
+	vperm2i128        = packed(t3A, 0x46)
 	vextract, vinsert = packed(t3A, 0x39), packed(t3A, 0x38)
 )
 
@@ -136,13 +137,15 @@ func (a avx2) convert(in *lir.Instr, d reg) {
 // shuffle puts into d the lanes of x and y that from numbers.
 func (a avx2) shuffle(d reg, x, y *lir.Instr, from []int) {
 	var fromY byte
-	inPlace, everyOther := true, from[0] < 2
+	inPlace, everyOther, withinHalves, wholeHalves := true, from[0] < 2, true, true
 	index := make([]uint32, len(from))
 	for i, n := range from {
 		index[i] = uint32(n & 7)
 		fromY |= bit(n >= 8) << i
 		inPlace = inPlace && n&7 == i
 		everyOther = everyOther && n == from[0]+2*i
+		withinHalves = withinHalves && n&7 == from[i&3]&3+i&4
+		wholeHalves = wholeHalves && n == from[i&4]&^3+i&3
 	}
 	vpermd := binaries[lir.Permute][0]
 	switch {
@@ -151,6 +154,10 @@ func (a avx2) shuffle(d reg, x, y *lir.Instr, from []int) {
 	case everyOther:
 		a.ymm(vshufps, d, a.inVector(x, tmp0), a.operand(y), [...]byte{0b10_00_10_00, 0b11_01_11_01}[from[0]])
 		a.ymm(vpermq, d, 0, d.operand(), 0b11_01_10_00)
+	case fromY == 0b1100_1100 && withinHalves:
+		a.ymm(vshufps, d, a.inVector(x, tmp0), a.operand(y), byte(index[0]|index[1]<<2|index[2]<<4|index[3]<<6))
+	case wholeHalves:
+		a.ymm(vperm2i128, d, a.inVector(x, tmp0), a.operand(y), byte(from[0]/4|from[4]/4<<4))
 	case fromY == 0 || x == y:
 		a.ymm(vpermd, d, a.loadVector(tmp1, a.words(index...)), a.operand(x))
 	default:

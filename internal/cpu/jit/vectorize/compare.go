@@ -1,6 +1,9 @@
 package vectorize
 
 import (
+	"math"
+	"slices"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
@@ -21,6 +24,10 @@ func (g *gen) compare(op ir.Op, x, y *value) *value {
 	if x.form == linear && y.form == linear {
 		all, none := g.compareEnds(op, x, y)
 		return g.later(all, none, 1, func() []*lir.Instr { return g.compareLanes(op, x, y) })
+	}
+	if p := x.plane; p != nil && y.isUniform() && (op == ir.LtU || op == ir.LtS && x.natural() && y.natural()) {
+		all := g.rowsBelow(x, slices.Min(p.steps), slices.Max(p.steps), g.scalar(y))
+		return g.later(all, g.b.Int(lir.I32, 0), 1, func() []*lir.Instr { return g.compareLanes(op, x, y) })
 	}
 	if x.fits32() != y.fits32() {
 		x, y = g.assumeWithin(x, int32Range), g.assumeWithin(y, int32Range)
@@ -49,6 +56,19 @@ func (g *gen) compareEnds(op ir.Op, x, y *value) (all, none *lir.Instr) {
 // It takes one comparison, once the rest has been hoisted.
 func (g *gen) below(lo *lir.Instr, span int64, limit *lir.Instr) *lir.Instr {
 	return g.b.Op(ir.LtU, lo, g.b.OpInt(ir.Add, g.by(ir.MaxU, limit, span), -span))
+}
+
+// rowsBelow is below for the steps from lo to hi in each row of a linear value, or of a plane.
+func (g *gen) rowsBelow(x *value, lo, hi int64, limit *lir.Instr) *lir.Instr {
+	b := g.b
+	first := b.OpInt(ir.Add, g.scalar(x), lo)
+	if x.plane == nil {
+		return g.below(first, hi-lo, limit)
+	}
+	last := b.Op(ir.Add, first, b.OpInt(ir.Mul, x.plane.pitch, slices.Max(x.plane.rows)))
+	// Under a limit of 2^63 or more, the rows between could lie across the ends of the type.
+	limit = g.by(ir.MinU, limit, math.MaxInt64)
+	return b.Op(ir.And, g.below(first, hi-lo, limit), g.below(last, hi-lo, limit))
 }
 
 // unwrapped returns whether the lanes of a linear value are in the order of

@@ -14,13 +14,23 @@ import (
 // If the kernel uses groups, a task is a group. Its batches hold consecutive
 // threads, x fastest, and take turns from one barrier to the next. Otherwise
 // the threads of a batch are consecutive along an axis, and a task is one batch,
-// or several along x that lie one below the other and run in that order.
+// or a stack of them that run one after the other.
 type Layout struct {
 	// Lanes is the size of a batch: a power of two that fills whole vectors of
 	// 32-bit lanes. It is 32 if the kernel uses subgroups.
 	Lanes int
 	// Task is the size of a task.
 	Task [3]int
+	// Turned numbers the threads of a task y fastest, then x. It needs no groups.
+	Turned bool
+}
+
+// axes returns the axes in the order in which a task's threads are numbered.
+func (l Layout) axes() [3]int {
+	if l.Turned {
+		return [3]int{1, 0, 2}
+	}
+	return [3]int{0, 1, 2}
 }
 
 // Batches returns the number of batches in a task.
@@ -30,7 +40,8 @@ func (l Layout) threads() int { return l.Task[0] * l.Task[1] * l.Task[2] }
 
 // Position returns where in the grid a thread of a task is.
 func (l Layout) Position(task [3]int64, thread int) (pos [3]int) {
-	for axis, size := range l.Task {
+	for _, axis := range l.axes() {
+		size := l.Task[axis]
 		pos[axis], thread = int(task[axis])*size+thread%size, thread/size
 	}
 	return pos
@@ -85,8 +96,9 @@ func (g *gen) tasks() {
 
 // stack generates a loop over the batches of a task that is no group.
 func (g *gen) stack(at [3]*lir.Instr) {
-	b, height := g.b, int64(g.Task[1])
-	rows := g.by(ir.MinS, b.Op(ir.Sub, g.argument(ir.MemI64, backend.BlockGrid+8), b.OpInt(ir.Mul, at[1], height)), height)
+	b, axis := g.b, g.axes()[1]
+	height, side := int64(g.Task[axis]), g.argument(ir.MemI64, backend.BlockGrid+8*int64(axis))
+	rows := g.by(ir.MinS, b.Op(ir.Sub, side, b.OpInt(ir.Mul, at[axis], height)), height)
 	b.Loop()
 	batch := b.Carry(lir.I64, b.Int(lir.I64, 0))
 	g.setField(frame.Batch, batch)
@@ -163,7 +175,8 @@ func (g *gen) coordinates(task [3]*lir.Instr, number *lir.Instr) *lir.Instr {
 	}
 	var global, local, group, size [3]*value
 	outer := g.threads()
-	for axis, n := range g.Task {
+	for _, axis := range g.axes() {
+		n := g.Task[axis]
 		size[axis] = g.constant(ir.I64, int64(n))
 		switch outer /= n; {
 		case n == 1:

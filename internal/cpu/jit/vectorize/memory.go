@@ -45,6 +45,18 @@ func (g *gen) locate(v *ir.Value) place {
 	return p
 }
 
+// bytesIn returns the size of an object, with all the lanes' copies of a private one.
+func (g *gen) bytesIn(o *ir.Object) *lir.Instr {
+	switch o.Space {
+	case ir.Buffer:
+		return g.b.OpInt(ir.Mul, g.length(o), int64(o.Size))
+	case ir.Private:
+		return g.b.Int(lir.I64, int64(o.Size*g.Lanes))
+	default:
+		return g.b.Int(lir.I64, int64(o.Size))
+	}
+}
+
 // base returns the address to which a linear or scaled offset adds its spread.
 func (p place) base() lir.Address {
 	at := p.start.Plus(p.offset.bias)

@@ -49,10 +49,12 @@ func lastAtomics(k *ir.Kernel, used []bool) (last []*ir.Value) {
 // maxTallies bounds the room that they take in a frame.
 const maxTallies = 8
 
+// isFixed reports whether in is the same in all tasks.
+func isFixed(in *lir.Instr) bool { return in.Block == nil || in.Block.Loop == nil }
+
 // addToTally combines x into a new tally for v, if it can have one.
 func (g *gen) addToTally(v *ir.Value, p place, x *value) bool {
-	fixed := func(in *lir.Instr) bool { return in.Block == nil || in.Block.Loop == nil }
-	if !slices.Contains(g.lastAtomics, v) || p.offset.form != linear || !fixed(p.offset.root) || !fixed(p.start.Base) {
+	if !slices.Contains(g.lastAtomics, v) || p.offset.form != linear || !isFixed(p.offset.root) || !isFixed(p.start.Base) {
 		return false
 	}
 	t, op := tally{v.Op, p, g.b.Reserve(g.Lanes * p.mem.Size())}, v.Op.Combiner()

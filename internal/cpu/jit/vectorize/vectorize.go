@@ -42,6 +42,7 @@ type gen struct {
 	used, indexes []bool // by ID
 	slowRoots     []bool // by ID
 	tables        map[*ir.Object]int64
+	creeps        []bool // by ID
 	lastAtomics   []*ir.Value
 	tallies       []tally
 
@@ -77,7 +78,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 			g.used[a.ID] = true
 		}
 	})
-	g.lastAtomics = lastAtomics(k, g.used)
+	g.creeps, g.lastAtomics = creepingLoads(k, layout), lastAtomics(k, g.used)
 	var tables []byte
 	for _, o := range k.Objects {
 		if o.Space == ir.Table {
@@ -145,7 +146,11 @@ func (g *gen) expression(v *ir.Value) *value {
 	case ir.Arg <= op && op <= ir.GroupSize:
 		return g.launchValue(v)
 	case op == ir.Load:
-		return g.load(g.locate(v))
+		p := g.locate(v)
+		if column := g.readColumn(v, p); column != nil {
+			return g.pack(v.Type, column)
+		}
+		return g.load(p)
 	case op.IsAtomic():
 		return g.atomic(v)
 	case op == ir.Shuffle:

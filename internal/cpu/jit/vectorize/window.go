@@ -59,22 +59,10 @@ func (g *gen) readable(p place, windows []window) *lir.Instr {
 	if o.form == linear {
 		exact = start == 0 && end == o.span()+int64(p.mem.Size())
 	}
-	size := b.Int(lir.I64, int64(p.object.Size))
-	switch {
-	case exact && g.allOn(), p.object.Space != ir.Buffer && o.form == linear && end-start <= frame.Pad:
+	if exact && g.allOn() || p.object.Space != ir.Buffer && o.form == linear && end-start <= frame.Pad {
 		return b.Int(lir.I32, 1)
-	case p.object.Space == ir.Buffer:
-		size = b.Op(ir.Mul, g.length(p.object), size)
-	case p.object.Space == ir.Private:
-		size = b.OpInt(ir.Mul, size, int64(g.Lanes))
 	}
-	first := b.OpInt(ir.Add, g.scalar(o), start)
-	inside := g.below(first, end-start-1, size)
-	if o.plane != nil {
-		last := b.Op(ir.Add, first, b.OpInt(ir.Mul, o.plane.pitch, slices.Max(o.plane.rows)))
-		inside = b.Op(ir.And, inside, g.below(last, end-start-1, size))
-	}
-	return inside
+	return g.rowsBelow(o, start, end-1, g.bytesIn(p.object))
 }
 
 func (g *gen) readWindow(p place, row lir.Address, w window) *lir.Instr {

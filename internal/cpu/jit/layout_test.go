@@ -1,0 +1,143 @@
+package jit
+
+import (
+	"bytes"
+	"encoding/binary"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/amd64"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+)
+
+// TestLayouts pins the batches that launches get on AVX-512, which any host can draft.
+func TestLayouts(t *testing.T) {
+	var crowded strings.Builder // has more values at once than four vectors each leave room for
+	crowded.WriteString("var a [12]int32; for j := range n { v := in[i+j]")
+	for j := range 12 {
+		crowded.WriteString(strings.ReplaceAll("; a[#] += v ^ (v >> #)", "#", strconv.Itoa(j)))
+	}
+	crowded.WriteString(" }; for _, v := range a { out[i] += v }")
+
+	const tile = "s := kernel.Shared[[16][16]int32](t); s[t.LocalY()][t.LocalX()] = in[i]; t.Barrier(); out[i] = s[3][t.LocalX()]"
+	large, small := [3]int{2048, 512, 1}, [3]int{128, 16, 1}
+	for _, c := range []struct {
+		name, options, body string
+		grid                [3]int
+		want                vectorize.Layout
+	}{
+		{"small", "", "out[i] = in[i]", small, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
+		{"large", "", "out[i] = in[i]", large, vectorize.Layout{Lanes: 64, Task: [3]int{64, 1, 1}}},
+		{"short rows", "", "out[i] = in[i]", [3]int{200, 9000, 1}, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
+		{"one column", "", "out[i] = in[i]", [3]int{1, 1 << 20, 1}, vectorize.Layout{Lanes: 32, Task: [3]int{1, 32, 1}}},
+		{"crowded", "", crowded.String(), large, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
+		{"divergent", "", "v := in[i]; for v > 9 { v /= 3 }; out[i] = v", large, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
+		{"small tiles", "group=16,16", tile, small, vectorize.Layout{Lanes: 16, Task: [3]int{16, 16, 1}}},
+		{"large tiles", "group=16,16", tile, large, vectorize.Layout{Lanes: 64, Task: [3]int{16, 16, 1}}},
+		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 32, Task: [3]int{32, stacked, 1}}},
+		{"writes columns", "", "out[t.X()*999+t.Y()] = in[i]", large, vectorize.Layout{Lanes: 32, Task: [3]int{stacked, 32, 1}, Turned: true}},
+	} {
+		k, isa := compileSource(t, c.options, c.body), amd64.AVX512{}
+		plan := newPlanner(k, isa.VectorBytes()).plan(&exec.Launch{Grid: c.grid, Group: k.Group})
+		if got := cheapest(k, plan, isa).Layout; got != c.want {
+			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
+		}
+	}
+}
+
+// TestColumns runs kernels that keep columns in the frame, on grids with ragged
+// edges. An n above zero makes some of them fault.
+func TestColumns(t *testing.T) {
+	const sides = "x, y, w, h := t.X(), t.Y(), t.SizeX(), t.SizeY(); _, _, _, _ = x, y, w, h\n"
+	j := newJudge(t)
+	for body, keeps := range map[string]bool{
+		"out[i] = in[x*h+y+n]":                          true, //                          true,
+		"out[x*h+y] = in[i+n]":                          true,
+		"out[i] = in[(w-1-x)*h+y] - in[x*h+max(y-n,0)]": true,
+		"out[i] = in[x*(h-n)+y] + in[x*35+y]":           true,
+		"if y == 0 { var s int32; for k := range h + n { s = 3*s + in[x*h+k] }; out[x] = s }": true,
+		"if y == 0 { for k := range h - 1 { out[x*h+k+1] = out[x*h+k] + in[x+n] } }":          false,
+		"out[x*h+y] = in[i]; out[x*h+y] += out[x*h+y] * in[x*h+y+n]":                          false,
+	} {
+		k := compileSource(t, "", sides+body)
+		for _, isa := range machines(t) {
+			c := newCode(k, isa, silent)
+			c.large = 0
+			for _, grid := range [][3]int{{70, 67, 1}, {64, 128, 1}, {33, 35, 1}} {
+				tr := trial{grid: grid, outBytes: 4 * grid[0] * grid[1]}
+				for i := range grid[0] * grid[1] {
+					tr.in = binary.LittleEndian.AppendUint32(tr.in, uint32(i))
+				}
+				for n := range int64(3) {
+					tr.args = []int64{n}
+					if !j.check(t, k, c, tr, n != 1) && n == 0 {
+						t.Fatalf("%s faulted", body)
+					}
+				}
+			}
+			layout := c.plan(&exec.Launch{Grid: [3]int{70, 67, 1}}).Layout
+			if got := has(newDraft(k, layout, isa).f, isKeptColumn); got != keeps {
+				t.Errorf("%s: keeps columns: %v, want %v", body, got, keeps)
+			}
+			mustBeNative(t, c)
+		}
+	}
+}
+
+func isKeptColumn(in *lir.Instr) bool {
+	return in.Op == ir.Load && in.Args[0].Op == lir.Frame && in.Args[1] != nil && !in.Type.IsScalar()
+}
+
+// has reports whether the usual path of f's tasks has such an instruction.
+func has(f *lir.Func, such func(*lir.Instr) bool) bool {
+	return slices.ContainsFunc(f.Blocks, func(b *lir.Block) bool {
+		return b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && slices.ContainsFunc(b.Instrs, such)
+	})
+}
+
+// TestTallies pins which atomics wait until a core has run all its tasks.
+func TestTallies(t *testing.T) {
+	isa := hostOrSkip(t)
+	for body, want := range map[string]bool{
+		"kernel.AtomicAdd(&out[0], in[i])":                                                   true,
+		"if in[i] > 5 { kernel.AtomicAdd(&out[n], 1); kernel.AtomicAdd(&out[1], in[i]) }":    true,
+		"t.Barrier(); kernel.AtomicAdd(&out[t.LocalX()], in[i])":                             true,
+		"kernel.AtomicAdd(&out[t.X()], in[i])":                                               false,
+		"kernel.AtomicAdd(&out[0], 1); out[i+1] = in[0]":                                     false,
+		"kernel.AtomicAdd(&out[0], 1); t.Barrier()":                                          false,
+		"for kernel.AtomicSwap(&out[0], 1) != 0 {}; kernel.AtomicAdd(&out[0], -1)":           false,
+		"for j := range n { kernel.AtomicAdd(&out[0], in[j]) }":                              false,
+		"kernel.AtomicAdd(&out[t.LocalX()], 1); kernel.AtomicMax(&out[t.LocalX()], in[n]+7)": false,
+	} {
+		k := compileSource(t, "group=64", body)
+		f := newDraft(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f
+		if got := !has(f, func(in *lir.Instr) bool { return in.Op == ir.AtomicAdd }); got != want {
+			t.Errorf("%s: put off: %v, want %v", body, got, want)
+		}
+	}
+}
+
+// A broken instruction set cannot make code.
+type broken struct{ emit.ISA }
+
+func (broken) NewAssembler(int) emit.Assembler { panic("out of order") }
+
+func TestInterpretedLaunchIsLogged(t *testing.T) {
+	var log bytes.Buffer
+	k := compileSource(t, "", kernels["copy"])
+	c := newCode(k, broken{hostOrSkip(t)}, slog.New(slog.NewTextHandler(&log, nil)))
+	j := newJudge(t)
+	for range 2 {
+		j.check(t, k, c, trials(k)[4], false)
+	}
+	if text := log.String(); strings.Count(text, "will be interpreted") != 1 || !strings.Contains(text, "kernel=k") || !strings.Contains(text, "out of order") {
+		t.Errorf("the log has %q; want one warning, with the kernel and the reason", text)
+	}
+}
