@@ -58,13 +58,13 @@ func TestColumns(t *testing.T) {
 	const sides = "x, y, w, h := t.X(), t.Y(), t.SizeX(), t.SizeY(); _, _, _, _ = x, y, w, h\n"
 	j := newJudge(t)
 	for body, keeps := range map[string]bool{
-		"out[i] = in[x*h+y+n]":                          true, //                          true,
+		"out[i] = in[x*h+y+n]":                          true,
 		"out[x*h+y] = in[i+n]":                          true,
 		"out[i] = in[(w-1-x)*h+y] - in[x*h+max(y-n,0)]": true,
 		"out[i] = in[x*(h-n)+y] + in[x*35+y]":           true,
 		"if y == 0 { var s int32; for k := range h + n { s = 3*s + in[x*h+k] }; out[x] = s }": true,
 		"if y == 0 { for k := range h - 1 { out[x*h+k+1] = out[x*h+k] + in[x+n] } }":          false,
-		"out[x*h+y] = in[i]; out[x*h+y] += out[x*h+y] * in[x*h+y+n]":                          false,
+		"out[x*h+y] = in[i]; out[x*h+y] += out[x*h+y] * in[x*h+y+n]":                          true,
 	} {
 		k := compileSource(t, "", sides+body)
 		for _, isa := range machines(t) {
