@@ -35,14 +35,14 @@ test-v3:
 arm64 = GOARCH=arm64 GOFLAGS="$$($(GO) env GOFLAGS) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
 test-arm64:
 	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)'
-	$(call arm64,max) ./internal/randkernel -run Agree -seeds 1-25
+	$(call arm64,max) ./internal/randkernel -run DevicesAgree -seeds 1-25
 	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
 	$(call arm64,max) $(maths)
 
 # All that bears on arm64, which takes a quarter of an hour.
 test-arm64-all:
 	$(call arm64,cortex-a53) -timeout 0 ./conformance ./internal/cpu/... ./internal/mathtest ./kernel/...
-	$(call arm64,max) -timeout 0 ./internal/randkernel -run Agree -seeds 1-1000
+	$(call arm64,max) -timeout 0 ./internal/randkernel -run DevicesAgree -seeds 1-1000
 
 # The race detector needs a C compiler.
 race:

@@ -215,10 +215,11 @@ func (a *assembler) atomic(in *lir.Instr) {
 		// No other access may come between the load and the store, or the store could fail for ever.
 		retry := len(a.text)
 		a.put(sized(ldaxr), tmp0, at, 0)
-		if in.Op == ir.AtomicAdd {
+		switch in.Op {
+		case ir.AtomicAdd:
 			stored = tmp3
 			a.put(add.sized(wide), stored, tmp0, x)
-		} else if in.Op == ir.AtomicCAS {
+		case ir.AtomicCAS:
 			a.put((add | subtracts | setsFlags).sized(wide), zero, tmp0, x)
 			a.put(conditions[ir.Ne].jump().by(3), 0, 0, 0)
 		}
