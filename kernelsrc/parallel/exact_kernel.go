@@ -47,14 +47,14 @@ const (
 	partialCells = 16
 )
 
-// accumulate adds x to the cells. Each thread adds up its terms
-// without carrying, and each group its threads' sums.
+// accumulate adds x to the cells. A thread adds its terms to limbs of its own, one
+// for each digit, without carrying. The group gathers those in a shared cell.
 //
 //lockstep:kernel name=launchAccumulate group=groupSize types=float32 types=float64
 func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	_, _, words := format[F]()
 	ours := kernel.Shared[[cell64]uint32](t)[:words]
-	add := func(digits int, limb func(digit int) *int64) {
+	gather := func(digits int, limb func(digit int) *int64) {
 		sweep(t, share(t, x, size), func(_ int, v F) {
 			if !isFinite(v) {
 				raise(ours, flagOf(v))
@@ -72,10 +72,10 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	if _, narrow := any(F(0)).(float32); narrow {
 		// A GPU indexes shared memory much faster than a thread's own.
 		limbs := kernel.Shared[[digits32][groupSize]int64](t)
-		add(digits32, func(digit int) *int64 { return &limbs[digit][t.LocalX()] })
+		gather(digits32, func(digit int) *int64 { return &limbs[digit][t.LocalX()] })
 	} else {
 		var limbs [digits64]int64
-		add(digits64, func(digit int) *int64 { return &limbs[digit] })
+		gather(digits64, func(digit int) *int64 { return &limbs[digit] })
 	}
 	t.Barrier()
 

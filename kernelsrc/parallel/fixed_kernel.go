@@ -41,7 +41,7 @@ func fromBits[F Float](b uint64) F {
 	return F(math.Float64frombits(b))
 }
 
-func isFinite[F Float](x F) bool { return x-x == 0 }
+func isFinite[F Float](x F) bool { return kernel.Abs(x) < F(math.Inf(1)) }
 
 // flagOf returns the flag for an x that is not finite.
 func flagOf[F Float](x F) uint32 {

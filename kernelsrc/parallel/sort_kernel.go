@@ -29,7 +29,8 @@ func countDigits[W word](t kernel.Thread, counts []int, keys []W, o order, shift
 // so that neighbouring threads write neighbouring places.
 //
 // What it sorts there are the keys themselves, if they fit and have no values.
-// Otherwise they are tags: the digit, above the key's index in the sheet.
+// Otherwise they are tags: the digit, above the key's index in the sheet. So it
+// takes the same shared memory for all types, within the 32 KiB that OpenCL promises.
 //
 //lockstep:kernel name=launchPlaceKeys group=groupSize types=uint32,uint32 types=uint64,uint32
 func placeKeys[W, V word](t kernel.Thread, dst, keys []W, dstValues, values []V, size int, starts []int, o order, shift uint32) {

@@ -18,6 +18,7 @@ func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
 	column := func(at func(i int) T) T {
 		return pairs(16, pairs(8, pairs(4, pairs(2, pairs(1, at)))))(t.LocalX())
 	}
+	// A whole block needs no test at each term.
 	var sum T
 	if n == block {
 		sum = column(at)
