@@ -84,7 +84,7 @@ func run(ctx context.Context, cases []check.Case, record digest.Record, opts Opt
 		})
 	}
 	all.Wait()
-	if err := errors.Join(append(errs, ctx.Err())...); err != nil {
+	if err := errors.Join(ctx.Err(), errors.Join(errs...)); err != nil {
 		return nil, err
 	}
 	report.crossCheck()

@@ -3,32 +3,15 @@ package kerneltest_test
 import (
 	"errors"
 	"fmt"
-	"testing"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 	"github.com/lockstep-go/lockstep/kerneltest"
 )
 
 func saxpy(t kernel.Thread, a float32, x, y []float32) {
 	i := t.X()
 	y[i] = a*x[i] + y[i]
-}
-
-// The body of a test.
-func ExampleCompare() {
-	_ = func(t *testing.T) {
-		kerneltest.Compare(t, func(t *kerneltest.T) {
-			x, err := lockstep.Upload(t.Stream, []float32{1, 2, 3})
-			t.Must(err)
-			sum, err := parallel.Sum(t.Context(), t.Stream, x)
-			t.Must(err)
-			t.Must(parallel.InclusiveScan(t.Stream, x, x))
-			kerneltest.KeepValues(t, "sum", sum)
-			kerneltest.Keep(t, "scan", x)
-		})
-	}
 }
 
 func ExampleRun() {

@@ -88,10 +88,23 @@ type draft struct {
 type page struct {
 	data  []byte
 	cells []atomic.Uint64
+	grain int // as in a span
 }
 
 func newPage(size, grain int) *page {
-	return &page{make([]byte, (size+7)&^7), make([]atomic.Uint64, (size+7)&^7>>grain)}
+	size = (size + 7) &^ 7 // so that it is aligned
+	return &page{make([]byte, size), make([]atomic.Uint64, size>>grain), grain}
+}
+
+// note adds an access to the history of a byte, and returns what it met, as
+// [cell.after] does.
+func (p *page) note(at int, now *clock, me stamp, u use) use {
+	for history := &p.cells[at>>p.grain]; ; {
+		old := history.Load()
+		if next, met := cell(old).after(now, me, u); next == cell(old) || history.CompareAndSwap(old, uint64(next)) {
+			return met
+		}
+	}
 }
 
 func newDraft(s *span) *draft {

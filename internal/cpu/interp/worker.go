@@ -128,55 +128,49 @@ func (w *worker) turn(t *thread, me stamp) outcome {
 	}
 }
 
-// access does what t has stopped at, unless that is a race.
+// access does what t has stopped at, unless that ends the trial.
 func (w *worker) access(t *thread, me stamp, in *instruction) {
 	r := t.registers
 	offset := int(r[in.src[0]])
-	p, at, grain, spot := w.shared[in.object], offset, 0, place{-1 - in.object, offset}
-	switch h := w.homes[in.object]; {
-	case p != nil:
-		grain = grainOf(w.checker.narrowest[in.object])
-	case h.span < 0:
-		r[in.dst] = in.Mem.Decode(w.objects[in.object][offset:])
-		return
-	default:
+	p, at, start, u := w.shared[in.object], offset, place{-1 - in.object, offset}, in.use
+	if p == nil {
+		h := w.homes[in.object]
+		if h.span < 0 { // nothing writes it
+			r[in.dst] = in.Mem.Decode(w.objects[in.object][offset:])
+			return
+		}
 		d := w.drafts[h.span]
-		spot = place{h.span, h.place + offset}
-		p, at, grain = d.page(spot.at/pageSize), spot.at%pageSize, d.grain
+		start = place{h.span, h.place + offset}
+		if p, at = d.page(start.at/pageSize), start.at%pageSize; d.printed {
+			u = commuting
+		}
 	}
 
-	u, size := in.use, in.Mem.Size()
-	if spot.span >= 0 && w.spans[spot.span].printed {
-		u = commuting
-	}
-	for i := 0; i < size; i += 1 << grain {
-		history, met := &p.cells[(at+i)>>grain], unused
-		for done := false; !done; {
-			var next cell
-			old := history.Load()
-			next, met = cell(old).after(&w.clock, me, u)
-			done = next == cell(old) || history.CompareAndSwap(old, uint64(next))
-		}
-		if met == writing || met == ordering || w.sought != nil {
-			if w.notice(event{in, t.global, offset + i, place{spot.span, spot.at + i}, me, w.clock}, met); w.halted.Load() {
+	for i := 0; i < in.Mem.Size(); i += 1 << p.grain {
+		if met := p.note(at+i, &w.clock, me, u); met == writing || met == ordering || w.sought != nil {
+			if w.notice(event{in, t.global, offset + i, place{start.span, start.at + i}, me, w.clock}, met); w.halted.Load() {
 				return
 			}
 		}
 	}
+	if changed := perform(in, r, p.data[at:]); w.order != interleaved && w.spin.repeats(t, changed) {
+		w.halt(&finding{event: event{in: in, thread: t.global, offset: offset}, endless: true})
+	}
+}
 
-	mem := p.data[at:]
-	changed := true
+// perform does an access to the start of mem, and reports whether that may have changed.
+func perform(in *instruction, r []uint64, mem []byte) (changed bool) {
 	switch a, b := r[in.src[1]], r[in.src[2]]; in.Op {
 	case ir.Load:
-		r[in.dst], changed = in.Mem.Decode(mem), false
+		r[in.dst] = in.Mem.Decode(mem)
+		return false
 	case ir.Store:
 		in.Mem.Encode(mem, a)
+		return true
 	default:
-		r[in.dst] = update(in, unsafe.Pointer(&mem[0]), a, b)
-		changed = ir.Combine(in.Op, in.to, r[in.dst], a, b) != r[in.dst]
-	}
-	if w.order != interleaved && w.spin.repeats(t, changed) {
-		w.halt(&finding{event: event{in: in, thread: t.global, offset: offset}, endless: true})
+		old := update(in, unsafe.Pointer(&mem[0]), a, b)
+		r[in.dst] = old
+		return ir.Combine(in.Op, in.to, old, a, b) != old
 	}
 }
 
