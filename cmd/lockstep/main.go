@@ -19,7 +19,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/analysis/unitchecker"
+
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/vet"
 )
 
 // A command is one of the program's verbs.
@@ -38,9 +41,12 @@ type usageError string
 
 func (e usageError) Error() string { return string(e) }
 
-var commands = []command{genCommand, emitCommand, devicesCommand, conformCommand, warmCommand, cacheCommand, versionCommand}
+var commands = []command{genCommand, vetCommand, emitCommand, devicesCommand, conformCommand, warmCommand, cacheCommand, versionCommand}
 
 func main() {
+	if calledByVet(os.Args[1:]) {
+		unitchecker.Main(vet.Analyzer)
+	}
 	os.Exit(run(context.Background(), console{os.Stdout, os.Stderr}, os.Args[1:]))
 }
 

@@ -129,6 +129,27 @@ func TestNewUser(t *testing.T) {
 	contains(t, goCommand(t, false, "build", "."), "not enough arguments in call to Saxpy")
 }
 
+func TestVet(t *testing.T) {
+	enterUserModule(t)
+	contains(t, lockstepCommand(t, 1, "vet", "./..."), "box_kernel.go:1:1: lockstep_gen.go is missing", "lockstep_gen_test.go is missing")
+	lockstepCommand(t, 0, "gen", "-likely", "./...")
+	write(t, "lockstep_gen.go", "\ufeff"+strings.ReplaceAll(read(t, "lockstep_gen.go"), "\n", "\r\n"))
+	lockstepCommand(t, 0, "vet", "./...")
+	tool := "-vettool=" + strings.TrimSpace(goCommand(t, true, "tool", "-n", "lockstep"))
+	goCommand(t, true, "vet", tool, "./...")
+
+	for _, c := range []struct{ file, old, replacement, want string }{
+		{"saxpy_kernel.go", "*= 2", "*= T(len(map[int]int{}))", "saxpy_kernel.go:22:"},
+		{"shapes/v2/box_kernel.go", "b.W * b.H", "b.W * b.Area()", "box_kernel.go:"},
+		{"saxpy_kernel.go", "// saxpy scales x", "// saxpy stretches x", "lockstep_gen.go:1:1: lockstep_gen.go is stale"},
+	} {
+		edit(t, c.file, c.old, c.replacement)
+		contains(t, lockstepCommand(t, 1, "vet"), c.want)
+		contains(t, goCommand(t, false, "vet", tool, "."), c.want)
+		edit(t, c.file, c.replacement, c.old)
+	}
+}
+
 func TestGenOwnsOnlyItsFiles(t *testing.T) {
 	enterUserModule(t)
 	const mine = "package main // mine\n"

@@ -60,9 +60,11 @@ func Run(ctx context.Context, o Options, patterns ...string) error {
 	return errors.Join(errs...)
 }
 
+var errWholePackages = errors.New("it works on whole packages: name a directory, not a file")
+
 func (p *Package) update(ctx context.Context, o Options) error {
 	if p.ImportPath == looseFiles {
-		return errors.New("gen works on whole packages: name a directory, not a file")
+		return errWholePackages
 	}
 	want, err := p.generate(ctx, o)
 	if err != nil {

@@ -69,7 +69,7 @@ func Find(ctx context.Context, patterns ...string) ([]*Package, error) {
 		if l.Dir == "" && !l.DepOnly && l.Error != nil {
 			return nil, errors.New(l.Error.Err)
 		}
-		if l.Dir == "" || l.Standard || l.ImportPath == rootPath+"/kernel" { // the compiler has its own
+		if l.Dir == "" || l.Standard || BuiltIn(l.ImportPath) {
 			continue
 		}
 		p, err := ws.read(l)
@@ -81,6 +81,14 @@ func Find(ctx context.Context, patterns ...string) ([]*Package, error) {
 		}
 	}
 	return matched, nil
+}
+
+// BuiltIn reports whether the compiler has its own copy of a package's kernel code.
+func BuiltIn(importPath string) bool { return importPath == rootPath+"/kernel" }
+
+// Concerns reports whether a file is kernel code, or was generated from some.
+func Concerns(path string) bool {
+	return strings.HasSuffix(path, kernelSuffix) || filepath.Base(path) == codeFile
 }
 
 // read adds a package to the workspace. It takes every Go file that some build
@@ -162,9 +170,7 @@ func Register(ctx context.Context, patterns ...string) ([]string, error) {
 		if len(p.Kernel) == 0 {
 			continue
 		}
-		// A package that has no generated file yet has no mark either.
-		generated, _ := os.ReadFile(filepath.Join(p.dir, codeFile))
-		prog := &registry.Program{Name: path, Likely: bytes.Contains(generated, []byte("\n\tLikely:"))}
+		prog := &registry.Program{Name: path, Likely: p.marks().Likely}
 		for _, f := range p.Kernel {
 			prog.Files = append(prog.Files, registry.File{Name: filepath.Base(f.Name), Text: f.Text})
 		}
