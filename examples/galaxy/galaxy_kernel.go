@@ -1,0 +1,77 @@
+package main
+
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kernel/kmath"
+	"github.com/lockstep-go/lockstep/kernel/krand"
+	"github.com/lockstep-go/lockstep/kernel/vec"
+)
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen
+
+// A star is one body. The first two are the cores of the galaxies.
+type star struct {
+	at, velocity vec.Vec2[float32]
+	mass         float32
+}
+
+const (
+	coreMass  = 1
+	discsMass = 0.3   // of all other stars together
+	softening = 0.002 // added to squared distances, so that no pull is endless
+	timeStep  = 0.01
+)
+
+// scatter puts the stars in circular orbits around two cores, which are set to
+// pass each other closely. Host arithmetic could differ between machines, so a
+// kernel does this too.
+//
+//lockstep:kernel
+func scatter(t kernel.Thread, stars []star, seed uint64) {
+	i := t.X()
+	sign := float32(1 - i%2*2)
+	s := star{vec.V2(1.5*sign, 0.55*sign), vec.V2(-0.42*sign, 0), coreMass}
+	if i >= 2 {
+		r := krand.New(seed, uint64(i))
+		radius := 0.15 + 0.65*r.Float32()
+		sin, cos := kmath.Sincos(2 * math.Pi * r.Float32())
+		s.at = s.at.Add(vec.V2(cos, sin).Scale(radius))
+		s.velocity = s.velocity.Add(vec.V2(-sin, cos).Scale(kernel.Sqrt(coreMass / radius)))
+		s.mass = discsMass / float32(len(stars))
+	}
+	stars[i] = s
+}
+
+// advance moves each star one step on, under the pull of all.
+//
+//lockstep:kernel
+func advance(t kernel.Thread, next, stars []star) {
+	s := stars[t.X()]
+	var pull vec.Vec2[float32]
+	for _, other := range stars {
+		d := other.at.Sub(s.at)
+		square := d.Dot(d) + softening
+		pull = pull.Add(d.Scale(other.mass / (square * kernel.Sqrt(square))))
+	}
+	s.velocity = s.velocity.Add(pull.Scale(timeStep))
+	s.at = s.at.Add(s.velocity.Scale(timeStep))
+	next[t.X()] = s
+}
+
+// The pictures are side pixels square, and show reach either way from the middle.
+const (
+	side  = 320
+	reach = 3
+)
+
+// expose counts the stars of either galaxy in each pixel.
+//
+//lockstep:kernel
+func expose(t kernel.Thread, counts [][2]uint32, stars []star) {
+	p := stars[t.X()].at.Add(vec.V2[float32](reach, reach)).Scale(side / (2.0 * reach))
+	if p.X >= 0 && p.X < side && p.Y >= 0 && p.Y < side {
+		kernel.AtomicAdd(&counts[int(p.Y)*side+int(p.X)][t.X()%2], 1)
+	}
+}

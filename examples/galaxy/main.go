@@ -1,0 +1,106 @@
+// Galaxy simulates two colliding galaxies, and writes an animation of them.
+//
+// It runs the simulation twice: on one device throughout, and moved to another
+// halfway. The orbits are chaotic, so one wrong bit would spread to every star.
+// Both runs end in the same bytes.
+//
+// Usage:
+//
+//	galaxy [-from device] [-to device] [-stars n] [-frames n] [-out file]
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"flag"
+	"fmt"
+	"image/gif"
+	"io"
+	"log"
+	"os"
+
+	"github.com/lockstep-go/lockstep"
+)
+
+func main() {
+	from := flag.String("from", "auto", "the `device` to start on")
+	to := flag.String("to", "cpu", "the `device` to move to")
+	stars := flag.Int("stars", 4096, "the `number` of stars")
+	frames := flag.Int("frames", 100, "the `number` of pictures")
+	out := flag.String("out", "galaxy.gif", "the `file` to write")
+	flag.Parse()
+
+	var animation bytes.Buffer
+	err := run(context.Background(), os.Stdout, &animation, *from, *to, *stars, *frames)
+	if err == nil {
+		err = os.WriteFile(*out, animation.Bytes(), 0o666)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, report, animation io.Writer, from, to string, stars, frames int) error {
+	if stars < 2 || frames < 2 {
+		return errors.New("it takes at least two stars and two frames")
+	}
+	first, err := lockstep.Open(from)
+	if err != nil {
+		return err
+	}
+	defer first.Close()
+	second, err := lockstep.Open(to)
+	if err != nil {
+		return err
+	}
+	defer second.Close()
+
+	var film *gif.GIF
+	var digests [2][sha256.Size]byte
+	for i, finisher := range []*lockstep.Device{first, second} {
+		var end []star
+		if film, end, err = simulate(ctx, first.Stream(), finisher.Stream(), stars, frames); err != nil {
+			return err
+		}
+		data, err := binary.Append(nil, binary.LittleEndian, end)
+		if err != nil {
+			return err
+		}
+		digests[i] = sha256.Sum256(data)
+		fmt.Fprintf(report, "%x  %s, then %s\n", digests[i], first.Info().ID, finisher.Info().ID)
+	}
+	if digests[0] != digests[1] {
+		return errors.New("the runs differ")
+	}
+	return gif.EncodeAll(animation, film)
+}
+
+// simulate starts on one stream and finishes on another.
+func simulate(ctx context.Context, start, finish *lockstep.Stream, stars, frames int) (*gif.GIF, []star, error) {
+	const seed = 1
+	u, err := newUniverse(start, stars)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := Scatter(start, lockstep.Grid(stars), u.stars, seed); err != nil {
+		return nil, nil, err
+	}
+	film := &gif.GIF{}
+	for frame := range frames {
+		if frame == frames/2 {
+			if u, err = u.moveTo(ctx, finish); err != nil {
+				return nil, nil, err
+			}
+		}
+		picture, err := u.frame(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+		film.Image, film.Delay = append(film.Image, picture), append(film.Delay, 5)
+	}
+	end, err := lockstep.Download(ctx, u.s, u.stars)
+	return film, end, err
+}
