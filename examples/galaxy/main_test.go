@@ -11,6 +11,9 @@ import (
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 )
 
+// agreed is what all devices give for the runs below.
+const agreed = "7dd39a1be24b02c6a1243b929a8cacf5dbf115b943c517e5c142ff795fc8e005"
+
 func TestMovedHalfway(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
 		var report strings.Builder
@@ -18,7 +21,7 @@ func TestMovedHalfway(t *testing.T) {
 		if err := run(t.Context(), &report, &animation, "cpu", dev.Info().ID, 50, 4); err != nil {
 			t.Fatal(err)
 		}
-		if strings.Count(report.String(), "DIGEST") != 2 {
+		if strings.Count(report.String(), agreed) != 2 {
 			t.Errorf("the stars have ended elsewhere:\n%s", &report)
 		}
 		film, err := gif.DecodeAll(&animation)
