@@ -8,7 +8,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-v3 test-arm64 test-arm64-all race demo bench record generate check-generated lint cross cross-quick clean
+.PHONY: build test test-v3 test-arm64 test-arm64-all race demo bench record dist api test-install test-outside mumax generate check-generated lint cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -59,6 +59,28 @@ bench:
 # Needs CUDA and OpenCL on a GPU. Records the digests of the conformance cases.
 record:
 	$(GO) run ./cmd/lockstep conform -json | $(GO) run ./conformance/internal/record conformance/digests.txt
+
+# Packs the last commit as a module zip, in a folder that GOPROXY can name. Needs git.
+dist:
+	$(GO) run ./internal/cmd/dist out/dist
+
+# Adds new exported names to api.txt, after which they can never change.
+api:
+	$(GO) test ./internal/release -run TestAPI -record
+
+# Follows the README in a new module, from git and from a zip. Needs git.
+test-install:
+	$(GO) test ./internal/release -run TestInstall -install
+
+# Runs the conformance suite on a backend in another module. Needs Clang, which CLANG can name.
+test-outside:
+	cd examples/clang && $(GO) test .
+
+# Needs a C compiler and the headers of CUDA 12.
+CUDA12 ?= /usr/local/cuda-12
+mumax:
+	cd interop/mumax && CGO_ENABLED=1 CGO_CFLAGS='-I$(CUDA12)/include' \
+		CGO_LDFLAGS='-L$(CUDA12)/lib/stubs -L$(CUDA12)/lib64/stubs' $(GO) build -o ../../bin/ .
 
 generate:
 	$(GO) generate ./...
