@@ -30,16 +30,18 @@ test-v3:
 	$(v3) ./conformance ./internal/randkernel -run TestDevices -skip TestDevices/reference/parallel
 	$(v3) $(maths)
 
-# Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about
-# floats, and the JIT a sample of its own tests. A Cortex-A53 has ARMv8.0 and nothing later.
+# Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about floats.
+# The JIT is spared the two largest programs, whose operations the other cases and its own tests
+# have too. A Cortex-A53 has ARMv8.0 and nothing later, and "max" has the newer atomics.
 arm64 = GOARCH=arm64 GOFLAGS="$$($(GO) env GOFLAGS) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
 test-arm64:
-	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)'
+	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)' \
+		-skip 'TestDevices/neon/parallel|TestDevices/neon/language/integers'
 	$(call arm64,max) ./internal/randkernel -run DevicesAgree -seeds 1-25
-	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
+	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Usual|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
 	$(call arm64,max) $(maths)
 
-# All that bears on arm64, which takes a quarter of an hour.
+# All that bears on arm64. It is too slow for CI.
 test-arm64-all:
 	$(call arm64,cortex-a53) -timeout 0 ./conformance ./internal/cpu/... ./internal/mathtest ./kernel/...
 	$(call arm64,max) -timeout 0 ./internal/randkernel -run DevicesAgree -seeds 1-1000
