@@ -137,7 +137,7 @@ func (d *Device) newGoKernel(c *code, compiled *compiler.Kernel) (*Kernel, error
 		if err != nil {
 			return nil, fmt.Errorf("kernel %s: %w", sig.Name, err)
 		}
-		k.variants = append(k.variants, variant{driver, driver.Info(), v.Guard, v.Span})
+		k.variants = append(k.variants, variant{driver, driver.Info(), v.Guard, v.Launches})
 	}
 	return k, nil
 }

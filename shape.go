@@ -147,7 +147,7 @@ func (k *Kernel) groupFor(s *Shape) ([3]int, error) {
 		if given && k.dev.info.GroupSize > 1 && k.admits(asked) == nil {
 			return asked, nil
 		}
-		return k.freeGroup(&s.grid.size), nil
+		return k.freeGroup(&s.grid.size, wideTile), nil
 	case !given && k.sig != nil:
 		return asked, invalid("it uses groups, so the launch needs their shape: Grid(...).Group(...)")
 	case !given:
@@ -178,13 +178,16 @@ func (k *Kernel) admits(group [3]int) error {
 		ErrUnsupported, extent{group, 3}, info.ID, k.info.MaxGroupSize, extent{info.MaxGroup, 3})
 }
 
+// The widths of groups on a grid that has rows.
+const (
+	wideTile   = 32 // one memory transaction, which leaves the rest of a group to share rows
+	narrowTile = 8  // the least part of one that is fetched
+)
+
 // freeGroup chooses groups for a kernel that cannot tell what they are. Some
 // drivers compile a kernel again for each shape, so it chooses few.
-func (k *Kernel) freeGroup(grid *[3]int) [3]int {
-	const (
-		smallGrid = 4096 // too few threads for idle ones to matter
-		tileWidth = 32   // one memory transaction, which leaves the rest of a group to share rows
-	)
+func (k *Kernel) freeGroup(grid *[3]int, tileWidth int) [3]int {
+	const smallGrid = 4096 // too few threads for idle ones to matter
 	limit := &k.dev.info.MaxGroup
 	left := 1 << (bits.Len(uint(max(min(k.dev.info.GroupSize, k.info.MaxGroupSize), 1))) - 1)
 	if left == 1 || grid[1] == 1 && grid[2] == 1 || volume(grid) <= smallGrid {

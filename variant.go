@@ -3,6 +3,7 @@ package lockstep
 import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
 // A variant is faster code for the launches of a kernel that its guard admits.
@@ -10,7 +11,7 @@ type variant struct {
 	driver backend.Kernel
 	info   backend.KernelInfo
 	guard  *guard.Guard
-	span   int // threads of the grid to each of the device's, along x; or zero
+	ir.Launches
 }
 
 // choose returns the fastest code for the launch whose arguments are in c and
@@ -24,10 +25,8 @@ func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kerne
 	var objection string
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
-		if v.span > 1 {
-			fewer := *shape
-			fewer.grid.size[0] = (shape.grid.size[0] + v.span - 1) / v.span
-			_ = k.plan(&own, &fewer) // fewer threads than have passed
+		if v.Span > 1 || v.Narrow {
+			k.replan(&own, shape, v)
 		}
 		most := &k.dev.info.MaxGroups
 		if own.groups[0] > most[0] || own.groups[1] > most[1] || own.groups[2] > most[2] || volume(&own.group) > v.info.MaxGroupSize {
@@ -41,6 +40,23 @@ func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kerne
 		k.dev.log.Debug("a launch runs the general code", "kernel", k.name, "because", objection)
 	}
 	return k.driver
+}
+
+// replan changes p to suit v. The kernel cannot tell what its groups are.
+func (k *Kernel) replan(p *plan, shape *Shape, v *variant) {
+	grid, width := shape.grid.size, wideTile
+	if v.Span > 1 {
+		grid[0] = (grid[0] + v.Span - 1) / v.Span
+	}
+	if v.Narrow {
+		width = narrowTile
+	}
+	if shape.group.dims == 0 {
+		p.group = k.freeGroup(&grid, width)
+	}
+	for axis, n := range &grid {
+		p.groups[axis] = (n + p.group[axis] - 1) / p.group[axis]
+	}
 }
 
 // places tells a guard where the buffers of a call lie. Nothing is known of

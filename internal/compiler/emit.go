@@ -25,7 +25,7 @@ func (m *Module) OpenCL(target backend.OpenCLTarget) (_ string, err error) {
 func (m *Module) forGPU() []*ir.Kernel {
 	out := m.entries()
 	for i, k := range out {
-		out[i] = passes.GatherChecks(passes.VeilNegation(passes.SmallQuotients(k)))
+		out[i] = passes.GatherChecks(passes.VeilNegation(passes.CheapQuotients(k)))
 	}
 	return out
 }

@@ -124,17 +124,33 @@ func TestWideVariantsTurnLaunchesAway(t *testing.T) {
 	}
 }
 
-func TestSmallNumbersAreDividedCheaply(t *testing.T) {
+func TestDivisionsGetCheaper(t *testing.T) {
 	for body, want := range map[string]bool{
 		"v[i][0] = int32(b[i]) / v[i][1]":                     true,
+		"v[i][0] = v[i][2]/7 + int32(uint64(n)%1000)":         true,
 		"v[i][0] = v[i][2] >> 12 % v[i][1]":                   true,
 		"v[i][0] = v[i][2] >> 11 / v[i][1]":                   false,
 		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]))":     false,
 		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]&255))": true,
 	} {
-		k := passes.SmallQuotients(variantsOf(t, "", body)[0].Kernel)
-		if got := count(k, func(v *ir.Value) bool { return v.Op == ir.DivSmall }) > 0; got != want {
+		k := passes.CheapQuotients(variantsOf(t, "", body)[0].Kernel)
+		if got := count(k, func(v *ir.Value) bool { return v.Op.IsDivision() }) == 0; got != want {
 			t.Errorf("%s: got %t in\n%s", body, got, k)
+		}
+	}
+}
+
+func TestGroupsGetNarrow(t *testing.T) {
+	for body, want := range map[string]bool{
+		"y[j*n+i] = x[j*m+i]":                           false,
+		"y[j*n+i] = x[i*m+j]":                           true,
+		"y[j*n+i] = x[i*512+j]":                         true,
+		"y[i] = x[i*m]":                                 false,
+		"for x[j*n+i] < 100 { x[j*n+i] *= 3 }":          true,
+		"for k := range m { x[j*n+i] *= float32(k+i) }": false,
+	} {
+		if k := variantsOf(t, "", body)[0]; k.Narrow != want {
+			t.Errorf("%s: got %t in\n%s", body, k.Narrow, k)
 		}
 	}
 }

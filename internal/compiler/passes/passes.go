@@ -111,6 +111,7 @@ var Widen = []Pass{
 
 // Narrow lists the last passes of each variant for a GPU.
 var Narrow = []Pass{
+	{Name: "tile", transform: plain(chooseTile)},
 	// After all that reasons about addresses, which is easier while nothing wraps at 32 bits.
 	{Name: "narrow", transform: narrow},
 	{Name: "narrowed", transform: plain(func(k *ir.Kernel) *ir.Kernel { return finish(hoist(k)) })},
