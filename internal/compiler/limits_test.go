@@ -3,6 +3,7 @@ package compiler_test
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"strings"
 	"testing"
@@ -86,7 +87,7 @@ func compileForAll(t testing.TB, text string) {
 		return
 	}
 	for _, k := range m.Kernels {
-		code, err := jit.Compile(k.Optimized, set)
+		code, err := jit.Compile(k.Optimized, set, slog.New(slog.DiscardHandler))
 		if err == nil {
 			err = code.Close()
 		}
