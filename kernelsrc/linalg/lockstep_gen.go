@@ -156,7 +156,8 @@ func _[F Float]() {
 
 // launchProductByTiles queues the kernel productByTiles on a stream.
 //
-// productByTiles is the product for GPUs. It takes b transposed, and c with a column step of 1.
+// productByTiles is the product for GPUs. It takes b transposed, so that both
+// operands have k along their rows. The column step of c must be 1.
 func launchProductByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)

@@ -81,7 +81,7 @@ func multiplyByColumns[F Float](s *lockstep.Stream, height int, how mode, c, a, 
 // bandHeight returns how many rows of c a thread of productByColumns makes: enough
 // to repay the copy of its column, yet few enough to leave each core several tasks.
 func bandHeight(cores int, c layout) int {
-	const fewest, most, tasksEach = 8 * strip, 64 * strip, 4
+	const fewest, most, tasksEach = 8 * strip, 64 * strip, 8
 	bands := max(job.Pieces(c.rows, most), job.Pieces(tasksEach*cores, job.Pieces(max(c.cols, 1), breadth)))
 	return max(job.Pieces(c.rows, bands*strip)*strip, fewest)
 }

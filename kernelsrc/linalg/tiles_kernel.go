@@ -2,8 +2,8 @@ package linalg
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// A group of threads makes a tile of the product, each thread a patch of it, a
-// slab of k at a time. None of these sizes affects a result.
+// A group of threads makes a square tile of the product, each thread a patch of
+// it, a slab of k at a time. None of these sizes affects a result.
 //
 //lockstep:const
 const (
@@ -21,22 +21,8 @@ const (
 	crew = threads / slab
 )
 
-// spread returns the place in a tile of element n of a patch, for one of so many threads.
-func spread(n, thread, among int) int { return (n/run*among+thread)*run + n%run }
-
-// A share is what a thread fetches of each slab of an operand that has k along
-// its rows: at one k, every crew-th row.
-type share struct{ row, k int }
-
-// shareOf puts neighbouring threads at neighbouring addresses.
-func shareOf(thread int, l layout) share {
-	if l.colStep == 1 {
-		return share{thread / slab, thread % slab}
-	}
-	return share{thread % crew, thread / crew}
-}
-
-// productByTiles is the product for GPUs. It takes b transposed, and c with a column step of 1.
+// productByTiles is the product for GPUs. It takes b transposed, so that both
+// operands have k along their rows. The column step of c must be 1.
 //
 //lockstep:kernel name=launchProductByTiles group=threads types=float32 types=float64
 func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout) {
@@ -52,28 +38,27 @@ func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F,
 	x, y := id/2%across, id/(2*across)*2+id%2
 
 	var sums [patchRows][patchCols]F
-	eachInside := func(f func(sum, element *F)) {
+	each := func(f func(sum *F, i, j int)) { // with its place in the tile
 		for i := range patchRows {
-			if row := top + spread(i, y, down); row < cl.rows {
-				line := c[cl.origin+row*cl.rowStep:][:cl.cols]
-				for j := range patchCols {
-					if col := left + spread(j, x, across); col < len(line) {
-						f(&sums[i][j], &line[col])
-					}
-				}
+			for j := range patchCols {
+				f(&sums[i][j], spread(i, y, down), spread(j, x, across))
 			}
 		}
 	}
 	if how != assign {
-		eachInside(func(sum, element *F) { *sum = *element })
+		// Sums outside c start from its edge, which takes no branch.
+		each(func(sum *F, i, j int) {
+			*sum = c[cl.origin+min(top+i, cl.rows-1)*cl.rowStep+min(left+j, cl.cols-1)]
+		})
+		t.Barrier()
 	}
 
 	var nextA, nextB [tile / crew]F
 	ofA, ofB := shareOf(id, al), shareOf(id, bl)
 	fetchSlab := func(n int) {
-		// Past the end of k the factors are -0 and +0, whose product changes no sum.
-		fetch(nextA[:], a, al, top+ofA.row, n*slab+ofA.k, -sign[F](how)*0)
-		fetch(nextB[:], b, bl, left+ofB.row, n*slab+ofB.k, 0)
+		// Past the end of k the factors come to -0 and +0, whose product changes no sum.
+		fetch(&nextA, a, al, top+ofA.row, n*slab+ofA.k, -sign[F](how)*0)
+		fetch(&nextB, b, bl, left+ofB.row, n*slab+ofB.k, 0)
 	}
 	fetchSlab(0)
 	for n := range (al.cols + slab - 1) / slab {
@@ -82,22 +67,37 @@ func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F,
 			as[ofA.k][ofA.row+p*crew] = sign[F](how) * nextA[p]
 			bs[ofB.k][ofB.row+p*crew] = nextB[p]
 		}
+		// The next slab arrives while this one is multiplied. Behind the barrier,
+		// a driver would put its loads off to save registers.
+		fetchSlab(n + 1)
 		t.Barrier()
-		fetchSlab(n + 1) // it arrives while this one is multiplied
 		for k := range slab {
-			for i := range patchRows {
-				for j := range patchCols {
-					sums[i][j] = kernel.FMA(as[k][spread(i, y, down)], bs[k][spread(j, x, across)], sums[i][j])
-				}
-			}
+			each(func(sum *F, i, j int) { *sum = kernel.FMA(as[k][i], bs[k][j], *sum) })
 		}
 	}
-	eachInside(func(sum, element *F) { *element = *sum })
+	each(func(sum *F, i, j int) {
+		if row, col := top+i, left+j; row < cl.rows && col < cl.cols {
+			c[cl.origin+row*cl.rowStep+col] = *sum
+		}
+	})
 }
 
-// fetch reads every crew-th element of column k, from a row on. Past the last row
-// it repeats that one.
-func fetch[F Float](dst, x []F, l layout, row, k int, pastEnd F) {
+// spread returns the place in a tile of element n of a patch, for one of so many threads.
+func spread(n, thread, among int) int { return (n/run*among+thread)*run + n%run }
+
+// A share is what a thread fetches of each slab: at one k, every crew-th row from one on.
+type share struct{ row, k int }
+
+// shareOf puts neighbouring threads at neighbouring addresses.
+func shareOf(thread int, l layout) share {
+	if l.colStep == 1 || l.colStep == -1 {
+		return share{thread / slab, thread % slab}
+	}
+	return share{thread % crew, thread / crew}
+}
+
+// fetch reads a share of x. Past the last row it repeats that one.
+func fetch[F Float](dst *[tile / crew]F, x []F, l layout, row, k int, pastEnd F) {
 	for p := range dst {
 		dst[p] = pastEnd
 	}

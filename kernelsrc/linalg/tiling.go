@@ -25,7 +25,7 @@ func newTiling(side, rows, cols, depth, speed int) tiling {
 // Each tiling stays within the 32 KiB of shared memory that OpenCL promises. The
 // first is the kernel as it is written, which a warm-up builds.
 var (
-	tilings32 = []tiling{{tile, slab, threads, 55, nil}, newTiling(64, 8, 4, 16, 82), newTiling(128, 8, 8, 8, 100)}
+	tilings32 = []tiling{{tile, slab, threads, 53, nil}, newTiling(64, 8, 4, 16, 85), newTiling(128, 8, 8, 8, 100)}
 	tilings64 = []tiling{{tile, slab, threads, 61, nil}, newTiling(64, 8, 4, 8, 100)}
 )
 
