@@ -160,7 +160,7 @@ func TestDeepScan(t *testing.T) {
 		if dev.Info().ID == "cpu:reference" && !*large {
 			t.Skip("slow; needs -large")
 		}
-		s, x := dev.Stream(), must(lockstep.Alloc[float32](dev.Stream(), 2048*2048+3))
+		s, x := dev.Stream(), must(lockstep.Alloc[float32](dev.Stream(), 1024*1024+3))
 		defer x.Close()
 		if err := errors.Join(lockstep.Fill(s, x, 1), parallel.InclusiveScan(s, x, x)); err != nil {
 			t.Fatal(err)

@@ -12,7 +12,7 @@ import (
 // so 13 are cut into 8, 4 and 1. Each piece is added pairwise, neighbours first,
 // and the pieces are then added from left to right.
 //
-// Scratch: one element in 2047.
+// Scratch: one element in 1023.
 func InclusiveScan[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
 	return checkedScan("parallel.InclusiveScan", s, dst, x, true)
 }

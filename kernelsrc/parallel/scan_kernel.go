@@ -3,9 +3,9 @@ package parallel
 import "github.com/lockstep-go/lockstep/kernel"
 
 // A tile is what one group scans: a run of elements for each thread. Any power
-// of two would give the same sums.
+// of two would give the same sums. Four 32-bit elements are one access on a GPU.
 const (
-	runLevels = 3
+	runLevels = 2
 	run       = 1 << runLevels
 	tile      = groupSize * run
 )
