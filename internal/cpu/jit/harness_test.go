@@ -56,8 +56,14 @@ func machines(tb testing.TB) (all []emit.ISA) {
 // compileSource returns the optimised form of a kernel k with the given options and body.
 func compileSource(tb testing.TB, options, body string) *ir.Kernel {
 	tb.Helper()
+	return compileTyped(tb, "int32", options, body)
+}
+
+// compileTyped is compileSource with another type of element.
+func compileTyped(tb testing.TB, elem, options, body string) *ir.Kernel {
+	tb.Helper()
 	text := "package p\nimport \"github.com/lockstep-go/lockstep/kernel\"\nimport \"math\"\nconst _ = math.Pi\nvar table = [...]int32{3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5}\n" +
-		"//lockstep:kernel " + options + "\nfunc k(t kernel.Thread, out, in []int32, n int) {\n" +
+		"//lockstep:kernel " + options + "\nfunc k(t kernel.Thread, out, in []" + elem + ", n int) {\n" +
 		"i := (t.Z()*t.SizeY()+t.Y())*t.SizeX() + t.X(); _ = i\n" + body + "\n}"
 	p, err := compiler.Load(compiler.Config{Package: sources.Package{Files: []sources.File{{Name: "k.go", Text: text}}}})
 	if err != nil {

@@ -52,7 +52,13 @@ var kernels = map[string]string{
 	"extremes": `if len(out) > 3 && in[i] > 20 {
 			kernel.AtomicMax(&out[0], in[i]); kernel.AtomicMin(&out[1], -in[i]); kernel.AtomicXor(&out[2+i%2], in[i])
 		}`,
-	"tally":     "if in[i] > 20 { kernel.AtomicMin(&out[n/7], -in[i]-int32(i)) }",
+	"tally": "if in[i] > 20 { kernel.AtomicMin(&out[n/7], -in[i]-int32(i)) }",
+	"bins":  "if v := in[i]; v > 9 { kernel.AtomicMax(&out[int(v)*(n+1)%len(out)], v-int32(i)); kernel.AtomicMax(&out[i/2], 3) }",
+	"near": `x := t.X() + n
+		out[i] = in[x/2] + in[x/3] - in[min(int(float32(x)*0.7), len(in)-1)] + in[max(x-9, 3)>>2]
+		if in[i] > 40 { out[i] += in[min(max(i+n-5, 0), len(in)-1)] - in[(x*3/2)%len(in)] }`,
+	"near bytes": `s := kernel.Shared[[1024]int8](t); s[t.LocalIndex()] = int8(in[i] * 5); t.Barrier()
+		out[i] = int32(s[(t.LocalX()+n)/2]) + int32(s[min(t.LocalX()+50*n, 1023)])`,
 	"in length": "if i+n < len(in) { out[i] = in[i+n] }; if i >= len(out)-7 || i+2*n >= len(out) { return }; if i+40 >= len(in) { return }; out[i]++",
 	"signs":     "if v := in[i] - 50; v>>31&255 != 0 { out[i] = 1 } else if uint32(v<<uint(26+n&3))>>31 == 0 { out[i] = 2 }",
 	"exchange":  "out[i] = 5; if in[i] < 70 { out[i] += kernel.AtomicCompareAndSwap(&out[i], in[i]%8, 9) + kernel.AtomicSwap(&out[i], in[i]) }",
@@ -152,6 +158,7 @@ func TestUsualPath(t *testing.T) {
 		{"", "if t.X() > 0 && t.X() < n-1 { out[i] = in[i-1] }"},
 		{"", "var s int32; for j := -n; j <= n; j++ { s += in[min(max(i+j, 0), len(in)-1)] }; out[i] = s"},
 		{"", "j := int32(t.X())*2 + 1; out[i] = in[j]&1023/7 + table[in[i]&7]"},
+		{"", "out[i] = in[(t.X()+n&63)/2] + in[t.X()/3]"},
 		{"", "out[2*i], out[2*i+1] = in[i], 5"},
 		{"", "out[i] = 1; out[i] += in[min(i+1, n)]"},
 		{"group=16,16", "s := kernel.Shared[[16][16]int32](t); s[t.LocalY()][t.LocalX()] = in[i]; t.Barrier(); out[i] = s[3][t.LocalX()]"},

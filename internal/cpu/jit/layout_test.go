@@ -62,19 +62,17 @@ func TestColumns(t *testing.T) {
 		"out[x*h+y] = in[i+n]":                          true,
 		"out[i] = in[(w-1-x)*h+y] - in[x*h+max(y-n,0)]": true,
 		"out[i] = in[x*(h-n)+y] + in[x*35+y]":           true,
-		"if y == 0 { var s int32; for k := range h + n { s = 3*s + in[x*h+k] }; out[x] = s }": true,
-		"if y == 0 { for k := range h - 1 { out[x*h+k+1] = out[x*h+k] + in[x+n] } }":          false,
-		"out[x*h+y] = in[i]; out[x*h+y] += out[x*h+y] * in[x*h+y+n]":                          true,
+		"if y == 0 { s := in[0]; for k := range h + n { s = 3*s + in[x*h+k] }; out[x] = s }": true,
+		"if y == 0 { for k := range h - 1 { out[x*h+k+1] = out[x*h+k] + in[x+n] } }":         false,
+		"out[x*h+y] = in[i]; out[x*h+y] += out[x*h+y] * in[x*h+y+n]":                         true,
 	} {
-		k := compileSource(t, "", sides+body)
-		for _, isa := range machines(t) {
+		for m, isa := range machines(t) {
+			words := 1 + m%2
+			k := compileTyped(t, "int"+strconv.Itoa(32*words), "", sides+body)
 			c := newCode(k, isa, silent)
 			c.large = 0
 			for _, grid := range [][3]int{{70, 67, 1}, {64, 128, 1}, {33, 35, 1}} {
-				tr := trial{grid: grid, outBytes: 4 * grid[0] * grid[1]}
-				for i := range grid[0] * grid[1] {
-					tr.in = binary.LittleEndian.AppendUint32(tr.in, uint32(i))
-				}
+				tr := trial{grid: grid, outBytes: 4 * words * grid[0] * grid[1], in: counting(words * grid[0] * grid[1])}
 				for n := range int64(3) {
 					tr.args = []int64{n}
 					if !j.check(t, k, c, tr, n != 1) && n == 0 {
@@ -105,6 +103,7 @@ func has(f *lir.Func, such func(*lir.Instr) bool) bool {
 // TestTallies pins which atomics wait until a core has run all its tasks.
 func TestTallies(t *testing.T) {
 	isa := hostOrSkip(t)
+	isShared := func(in *lir.Instr) bool { return in.Op == ir.AtomicAdd }
 	for body, want := range map[string]bool{
 		"kernel.AtomicAdd(&out[0], in[i])":                                                   true,
 		"if in[i] > 5 { kernel.AtomicAdd(&out[n], 1); kernel.AtomicAdd(&out[1], in[i]) }":    true,
@@ -118,10 +117,39 @@ func TestTallies(t *testing.T) {
 	} {
 		k := compileSource(t, "group=64", body)
 		f := newDraft(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f
-		if got := !has(f, func(in *lir.Instr) bool { return in.Op == ir.AtomicAdd }); got != want {
+		if got := !has(f, isShared); got != want {
 			t.Errorf("%s: put off: %v, want %v", body, got, want)
 		}
 	}
+}
+
+// TestBins has buffers on both sides of the size up to which each core keeps its own copy.
+func TestBins(t *testing.T) {
+	j := newJudge(t)
+	for _, elem := range []string{"int32", "int64"} {
+		k := compileTyped(t, elem, "", "kernel.AtomicAdd(&out[len(out)-1-int(uint8(in[i]))%n], in[i])")
+		isOwn := func(in *lir.Instr) bool {
+			return in.Op == ir.Store && in.Args[0].Op != lir.Frame && in.Args[2].Op == ir.Add
+		}
+		for _, isa := range machines(t) {
+			c := newCode(k, isa, silent)
+			if !has(newDraft(k, c.usual().Layout, isa).f, isOwn) {
+				t.Errorf("%s: there is no plain addition", elem)
+			}
+			for _, bytes := range []int{0, 8, 16 << 10, 16<<10 + 8} {
+				j.check(t, k, c, trial{grid: [3]int{100, 1, 1}, outBytes: bytes, in: counting(200), args: []int64{int64(min(bytes/8, 50))}}, true)
+			}
+			mustBeNative(t, c)
+		}
+	}
+}
+
+// counting returns so many 32-bit numbers, from zero up.
+func counting(n int) (numbers []byte) {
+	for i := range n {
+		numbers = binary.LittleEndian.AppendUint32(numbers, uint32(i))
+	}
+	return numbers
 }
 
 // A broken instruction set cannot make code.

@@ -24,13 +24,16 @@ func (g *gen) assume(cond *lir.Instr) bool {
 
 // ifElse generates usual, to run if a scalar is true, and rare for when it is
 // not. Neither may change the mask.
-func (g *gen) ifElse(cond *lir.Instr, usual, rare func()) {
+func (g *gen) ifElse(cond *lir.Instr, usual, rare func()) { g.fork(cond, lir.Cold, usual, rare) }
+
+// fork is ifElse, with a heat for the rare way.
+func (g *gen) fork(cond *lir.Instr, other lir.Heat, usual, rare func()) {
 	heat := g.heat()
 	yes, no := g.b.Fork(cond)
 	g.b.Start(yes, heat)
 	usual()
 	first := g.b.Here()
-	g.b.Start(no, lir.Cold)
+	g.b.Start(no, other)
 	rare()
 	g.b.Join(heat, first, g.b.Here())
 }
@@ -39,6 +42,11 @@ func (g *gen) ifElse(cond *lir.Instr, usual, rare func()) {
 func (g *gen) either(cond *lir.Instr, usual, rare func() []*lir.Instr) []*lir.Instr {
 	var xs, ys []*lir.Instr
 	g.ifElse(cond, func() { xs = usual() }, func() { ys = rare() })
+	return g.phis(xs, ys)
+}
+
+// phis returns the results of a fork.
+func (g *gen) phis(xs, ys []*lir.Instr) []*lir.Instr {
 	merged := make([]*lir.Instr, len(xs))
 	for i := range xs {
 		merged[i] = g.b.Phi(xs[i], ys[i])

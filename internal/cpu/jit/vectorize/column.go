@@ -106,10 +106,7 @@ func (g *gen) readColumn(v *ir.Value, p place) []*lir.Instr {
 	}
 	b, width := g.b, int64(g.machine.VectorBytes())
 	kept, first := b.Reserve(g.Lanes*int(width)), b.Reserve(8) // the columns, and the offset of the first
-	here := b.Here()
-	b.Resume(b.Blocks[0])
-	b.Store(ir.MemI64, first, b.Int(lir.I64, nowhere))
-	b.Resume(here)
+	g.atEntry(func() { b.Store(ir.MemI64, first, b.Int(lir.I64, nowhere)) })
 
 	past := b.Op(ir.Sub, offset, b.Access(ir.Load, lir.I64, ir.MemI64, first))
 	past = g.either(b.OpInt(ir.LtU, past, width), func() []*lir.Instr { return []*lir.Instr{past} }, func() []*lir.Instr {

@@ -38,6 +38,9 @@ func (g *gen) quotient(signed bool, x, y *value) *value {
 	if q := g.commonQuotient(x, y); q != nil {
 		return q
 	}
+	if q := g.divided(x, y); q != nil {
+		return q
+	}
 	uniform := x.isUniform() && y.isUniform()
 	if x.typ == ir.I64 && !uniform && x.fits32() {
 		y = g.assumeWithin(y, int32Range)

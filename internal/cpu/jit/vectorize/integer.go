@@ -89,7 +89,10 @@ func (g *gen) structured(op ir.Op, x, y *value) *value {
 	case op.IsDivision():
 		return g.divide(op, x, y)
 	case ir.MinS <= op && op <= ir.MaxU:
-		return g.extreme(op, x, y)
+		if z := g.extreme(op, x, y); z != nil || op != ir.MinS && op != ir.MaxS {
+			return z
+		}
+		return g.clamped(op, x, y)
 	case x.form == packed || y.form == packed:
 		return nil
 	case op == ir.Add || op == ir.Sub:
@@ -212,6 +215,9 @@ func (g *gen) bitwise(op ir.Op, x *value, n int64) *value {
 			return g.line(t, b.OpInt(ir.ShrS, b.OpInt(ir.Add, x.root, x.bias>>n<<n), n), 0, func(lane int) int64 {
 				return (x.bias&(1<<n-1) + x.steps[lane]) >> n
 			})
+		}
+		if op == ir.ShrS || x.natural() {
+			return g.shifted(x, n)
 		}
 	}
 	return nil

@@ -64,6 +64,14 @@ func (g *gen) argument(mem ir.Mem, offset int64) *lir.Instr {
 	return g.b.Access(lir.Invariant, scalarType(mem.Type()), mem, lir.Address{Base: g.fixedField(frame.Block), Disp: offset})
 }
 
+// atEntry generates some straight code at the start of the function.
+func (g *gen) atEntry(generate func()) {
+	here := g.b.Here()
+	g.b.Resume(g.b.Blocks[0])
+	generate()
+	g.b.Resume(here)
+}
+
 // tasks generates a loop over rows of tasks, around one
 // along the row. What is the same for a row, or for the launch, is thus
 // computed once.

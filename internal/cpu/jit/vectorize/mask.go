@@ -213,12 +213,15 @@ func (g *gen) anyActive(mask *value) *lir.Instr {
 	if !g.intact || mask.form == linear {
 		return g.b.OpInt(ir.Ne, g.active(mask), 0)
 	}
-	masks := g.vectors(mask)
-	union := masks[0]
-	for _, m := range masks[1:] {
-		union = g.b.Op(ir.Or, union, m)
+	masks, op, none := g.vectors(mask), ir.Or, int64(0)
+	if !slices.ContainsFunc(masks, func(m *lir.Instr) bool { return m.Op != ir.Not }) {
+		masks, op, none = apply(masks, func(m *lir.Instr) *lir.Instr { return m.Args[0] }), ir.And, 1<<g.perVector(lir.M32)-1
 	}
-	return g.b.OpInt(ir.Ne, g.b.Convert(lir.Bits, lir.I32, union), 0)
+	all := masks[0]
+	for _, m := range masks[1:] {
+		all = g.b.Op(op, all, m)
+	}
+	return g.b.OpInt(ir.Ne, g.b.Convert(lir.Bits, lir.I32, all), none)
 }
 
 // everywhere returns a scalar that says whether a Bool holds in every active lane.

@@ -32,8 +32,7 @@ func (g *gen) locate(v *ir.Value) place {
 	}
 	switch o.Space {
 	case ir.Buffer:
-		pointer := g.b.Access(lir.Invariant, lir.I64, ir.MemI64, lir.Address{Base: g.fixedField(frame.Buffers), Disp: 8 * int64(o.Index)})
-		p.start.Base = g.b.Op(ir.Add, pointer, g.argument(ir.MemI64, int64(o.Offset)))
+		p.start = g.bufferStart(o)
 	case ir.Shared:
 		p.start = lir.Address{Base: g.fixedField(frame.Shared), Disp: int64(o.Offset)}
 	case ir.Table:
@@ -43,6 +42,11 @@ func (g *gen) locate(v *ir.Value) place {
 		p.offset = g.integer(ir.Add, g.integerBy(ir.Mul, p.offset, int64(g.Lanes)), g.lanes(v.Mem.Size()))
 	}
 	return p
+}
+
+func (g *gen) bufferStart(o *ir.Object) lir.Address {
+	pointer := g.b.Access(lir.Invariant, lir.I64, ir.MemI64, lir.Address{Base: g.fixedField(frame.Buffers), Disp: 8 * int64(o.Index)})
+	return lir.Address{Base: g.b.Op(ir.Add, pointer, g.argument(ir.MemI64, int64(o.Offset)))}
 }
 
 // bytesIn returns the size of an object, with all the lanes' copies of a private one.
@@ -167,7 +171,7 @@ func (g *gen) load(p place) *value {
 	}
 	windows := g.windows(p)
 	if windows == nil {
-		return g.pack(t, g.gather(p))
+		return g.pack(t, g.readNear(p))
 	}
 	read := func() []*lir.Instr {
 		return g.each(p.vectorType(), func(i int) *lir.Instr { return g.readWindow(p, g.row(p, i), windows[i]) })

@@ -86,8 +86,10 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 			tables = append(append(tables, o.Data...), make([]byte, -len(o.Data)&7)...)
 		}
 	}
+	g.startTallies()
 	g.tasks()
 	g.applyTallies()
+	g.b.Return()
 	return g.b.Finish(), tables
 }
 
