@@ -35,7 +35,7 @@ func (a *allocator) enter(b *lir.Block) {
 		a.seatParams(b, hottest, false)
 	}
 	for _, p := range b.Params {
-		v := &a.of[p.ID]
+		v := a.of[p.ID]
 		if v.seat = a.now.holding(v); v.seat != nil {
 			p.Loc = v.seat.loc()
 		} else {
@@ -53,12 +53,12 @@ func (a *allocator) enter(b *lir.Block) {
 func (a *allocator) seatParams(b, from *lir.Block, eager bool) {
 	var rest []*life
 	for i, p := range b.Params {
-		v, out := &a.of[p.ID], from.Outs[i]
+		v, out := a.of[p.ID], from.Outs[i]
 		if out == nil || out.Block == nil {
 			rest = append(rest, v)
 			continue
 		}
-		given := &a.of[out.ID]
+		given := a.of[out.ID]
 		switch n := slices.IndexFunc(a.exits[from.Index], func(r register) bool { return r.value == given }); {
 		case n >= 0 && a.now[n].value == nil:
 			a.now[n].value, a.now[n].dirty = v, true
@@ -137,7 +137,7 @@ func (a *allocator) invariants(loop *lir.Loop) map[*life]float64 {
 		count := func(in *lir.Instr) {
 			for _, x := range in.Operands() {
 				if x != nil && x.Block != nil && x.Block.Index < loop.Header.Index {
-					weights[&a.of[x.ID]] += frequency
+					weights[a.of[x.ID]] += frequency
 				}
 			}
 		}
@@ -156,7 +156,7 @@ func (a *allocator) connect(jump, to *lir.Block) {
 	move := func(loc lir.Loc, x *lir.Instr) {
 		var from lir.Loc
 		if x.Block != nil {
-			v := &a.of[x.ID]
+			v := a.of[x.ID]
 			if r := exit.holding(v); r != nil && (r.dirty || loc.Kind == lir.Register || loc != a.slots.of(v)) {
 				from = r.loc()
 			} else {

@@ -19,12 +19,32 @@ type span struct{ from, to int }
 type life struct {
 	*lir.Instr
 	span
-	uses [lir.Cold + 1][]int // by heat: the times of those that are at least so hot
+	uses []use // in order
 
 	heir   *life     // a parameter that it is given to
 	seat   *register // of a parameter: where it is, or would best be
 	bundle *bundle
 	latest *lir.Instr // see standIn
+}
+
+type use struct {
+	time int32
+	heat lir.Heat
+}
+
+// maxColder is how many uses in colder blocks firstUse looks past.
+const maxColder = 16
+
+// firstUse returns the time of v's first use from a time on, in a block of some
+// heat or hotter. It returns that time plus far if it finds none.
+func (v *life) firstUse(from int, heat lir.Heat) int {
+	i, _ := slices.BinarySearchFunc(v.uses, from, func(u use, time int) int { return int(u.time) - time })
+	for _, u := range v.uses[i:min(i+maxColder, len(v.uses))] {
+		if u.heat <= heat {
+			return int(u.time)
+		}
+	}
+	return from + far
 }
 
 // standIn returns an operand that is v, at loc.
@@ -44,40 +64,48 @@ func (v *life) isLiveInto(time int) bool { return v.from < time && time <= v.to 
 
 // lives says when the values of a function are alive.
 type lives struct {
-	of       []life         // by ID
+	of       []*life        // by ID
 	starts   []int          // by block, and one more
 	preds    [][]*lir.Block // by block, without those that repeat a loop
 	switches []int          // the times at which no register survives
 }
 
 func measure(f *lir.Func) *lives {
-	l := &lives{of: make([]life, f.NumInstrs), starts: []int{1}, preds: make([][]*lir.Block, len(f.Blocks))}
+	l := &lives{of: make([]*life, f.NumInstrs), starts: []int{1}, preds: make([][]*lir.Block, len(f.Blocks))}
 	for i, b := range f.Blocks {
 		l.starts = append(l.starts, l.starts[i]+2*len(b.Instrs)+2)
 	}
 	for _, b := range f.Blocks {
-		now := l.starts[b.Index]
+		now, room := l.starts[b.Index], make([]life, 0, len(b.Params)+len(b.Instrs))
+		uses := make([]use, 2*cap(room)) // most values have no more
+		define := func(in *lir.Instr) {
+			room, uses = append(room, life{Instr: in, span: span{now, now}, uses: uses[:0:2]}), uses[2:]
+			l.of[in.ID] = &room[len(room)-1]
+		}
 		for _, p := range b.Params {
-			l.of[p.ID] = life{Instr: p, span: span{now, now}}
+			define(p)
 		}
 		for _, in := range b.Instrs {
 			l.use(in.Operands(), b, now+1)
 			if in.Op == lir.Switch {
 				l.switches = append(l.switches, now+1)
 			}
-			now += 2
-			l.of[in.ID] = life{Instr: in, span: span{now, now}}
+			if now += 2; in.Type != lir.Void {
+				define(in)
+			}
 		}
 		l.use(b.End.Args[:], b, now+1)
 		l.use(b.Outs, b, now+1)
-		for i, out := range b.Outs {
-			if to := b.Succs[0]; out != nil && (l.of[out.ID].heir == nil || to.Index <= b.Index) {
-				l.of[out.ID].heir = &l.of[to.Params[i].ID]
-			}
-		}
 		for _, to := range b.Succs {
 			if to != nil && to.Index > b.Index {
 				l.preds[to.Index] = append(l.preds[to.Index], b)
+			}
+		}
+	}
+	for _, b := range f.Blocks {
+		for i, out := range b.Outs {
+			if to := b.Succs[0]; out != nil && out.Block != nil && (l.of[out.ID].heir == nil || to.Index <= b.Index) {
+				l.of[out.ID].heir = l.of[to.Params[i].ID]
 			}
 		}
 	}
@@ -94,14 +122,12 @@ func (l *lives) use(values []*lir.Instr, in *lir.Block, now int) {
 		if x == nil || x.Block == nil {
 			continue
 		}
-		v, until := &l.of[x.ID], now
+		v, until := l.of[x.ID], now
 		for loop := in.Loop; loop != nil && loop.Header.Index > x.Block.Index; loop = loop.Outer {
 			until = l.during(loop).to
 		}
 		v.to = max(v.to, until)
-		for heat := in.Heat; heat <= lir.Cold; heat++ {
-			v.uses[heat] = append(v.uses[heat], now)
-		}
+		v.uses = append(v.uses, use{int32(now), in.Heat})
 	}
 }
 
@@ -111,16 +137,10 @@ const far = 1 << 24
 // nextUse returns about when v will be needed, from a time in block b on. Uses
 // in colder blocks do not count.
 func (l *lives) nextUse(v *life, b *lir.Block, now int) int {
-	uses, delay := v.uses[b.Heat], 0
-	i, _ := slices.BinarySearch(uses, now)
-	next := now + far
-	if i < len(uses) {
-		next = uses[i]
-	}
+	next, delay := v.firstUse(now, b.Heat), 0
 	for loop := b.Loop; loop != nil && next > l.during(loop).to; loop = loop.Outer {
-		if s := l.during(loop); v.from < s.from && i > 0 && uses[i-1] >= s.from {
-			first, _ := slices.BinarySearch(uses, s.from)
-			next = s.to + 1 + uses[first] - s.from
+		if s := l.during(loop); v.from < s.from && v.firstUse(s.from, b.Heat) < now {
+			next = s.to + 1 + v.firstUse(s.from, b.Heat) - s.from
 			break
 		}
 		delay += far
@@ -142,8 +162,8 @@ type crowd struct{ into, most int }
 // crowding returns the crowds of each class, by block.
 func (l *lives) crowding(f *lir.Func, m lir.Machine) map[lir.Class][]crowd {
 	changes := map[lir.Class][]int32{} // by time
-	for i := range l.of {
-		if v := &l.of[i]; v.Instr != nil && v.Type != lir.Void {
+	for _, v := range l.of {
+		if v != nil {
 			class := m.Class(v.Type)
 			if changes[class] == nil {
 				changes[class] = make([]int32, l.starts[len(f.Blocks)]+1)

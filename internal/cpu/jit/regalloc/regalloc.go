@@ -28,7 +28,7 @@ func Allocate(f *lir.Func, m lir.Machine) {
 		class := m.Class(t)
 		if !slices.ContainsFunc(a.now, func(r register) bool { return r.class == class }) {
 			for _, n := range m.Registers(class) {
-				a.now = append(a.now, register{class: class, n: n})
+				a.now = append(a.now, register{class: class, index: uint8(len(a.now)), n: n})
 			}
 		}
 	}
@@ -43,9 +43,10 @@ func Allocate(f *lir.Func, m lir.Machine) {
 // A register is one of the machine's, and what it holds.
 type register struct {
 	class lir.Class
+	dirty bool  // the value is not in its slot
+	index uint8 // in a state
 	n     int32
 	value *life // or nil
-	dirty bool  // the value is not in its slot
 	next  int   // when it is needed, or zero if that is still to be worked out
 }
 
@@ -118,7 +119,7 @@ func (a *allocator) read(in *lir.Instr) {
 		if x == nil || x.Block == nil {
 			continue
 		}
-		v := &a.of[x.ID]
+		v := a.of[x.ID]
 		if values[i] = v; a.now.holding(v) == nil {
 			a.load(v)
 		}
@@ -154,7 +155,7 @@ func (a *allocator) load(v *life) {
 
 // write finds a place for the result of in.
 func (a *allocator) write(in *lir.Instr) {
-	v := &a.of[in.ID]
+	v := a.of[in.ID]
 	r := a.wish(v)
 	if r == nil {
 		r = a.take(v, a.nextUse(v, a.at, a.time), v.Op != lir.Splat)
@@ -195,11 +196,9 @@ func (a *allocator) wish(v *life) *register {
 // maxHops is how many jumps ahead wish looks.
 const maxHops = 3
 
-// isBooked reports whether one of the loop's parameters will want r back.
+// isBooked reports whether the next round of the loop will want r for something.
 func (a *allocator) isBooked(r *register) bool {
-	return a.at.Loop != nil && slices.ContainsFunc(a.entries[a.at.Loop.Header.Index], func(first register) bool {
-		return first.n == r.n && first.class == r.class && first.value != nil
-	})
+	return a.at.Loop != nil && a.entries[a.at.Loop.Header.Index][r.index].value != nil
 }
 
 // take returns a free register for v, which is needed at the given time. If

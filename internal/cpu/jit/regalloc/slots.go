@@ -35,7 +35,7 @@ func newSlots(f *lir.Func, l *lives, m lir.Machine) *slots {
 	for _, b := range jumps {
 		for i, out := range b.Outs {
 			if out != nil && out.Op != ir.Const && out.Block != nil {
-				merge(bundleOf(&l.of[out.ID]), bundleOf(&l.of[b.Succs[0].Params[i].ID]))
+				merge(bundleOf(l.of[out.ID]), bundleOf(l.of[b.Succs[0].Params[i].ID]))
 			}
 		}
 	}
