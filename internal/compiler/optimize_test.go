@@ -29,6 +29,8 @@ func TestOptimizations(t *testing.T) {
 		{"small loops unroll into registers", "unchecked", "var a [9][9]int; for i := range 9 { for j := range 9 { a[i][j] = x[j] } }; x[0] = a[3][4]", ir.Store, 1},
 		{"copies of a load count once", "unchecked", "var a [8][8]float32; for k := range 8 { for i := range 8 { for j := range 8 { a[i][j] += y[k*8+i] * y[k*8+j] } } }; for i := range 8 { for j := range 8 { x[i*8+j] = int(a[i][j]) } }", ir.Loop, 0},
 		{"small branches flatten", "", "v := n; if n < 0 { v = -n } else if n > 9 { v = 9 }; x[0] = v", ir.If, 0},
+		{"last returns flatten", "", "x[0] = func() int { v := x[1]; if v < n { return v * 3 }; return v + n }()", ir.If, 0},
+		{"unless one of them reads", "", "x[0] = func() int { v := x[1]; if v < n { return x[v] }; return v + n }()", ir.If, 1},
 		{"loads are reused", "", "x[0] = x[n] * x[n]", ir.Load, 1},
 		{"stores may alias", "", "v := x[n]; y[0] = 1; x[0] = v + x[n]", ir.Load, 2},
 		{"exact float32 needs no float64", "", "y[0] = float32(math.Floor(float64(y[1])))", ir.FloatConv, 0},

@@ -74,6 +74,7 @@ var Optimize = []Pass{
 	// While the branches that it learns from still stand.
 	{Name: "canons", transform: plain(dropCanons)},
 	{Name: "flatten", transform: plain(flattenSmall)},
+	{Name: "returns", transform: plain(joinReturns)},
 	{Name: "reuse", transform: plain(reuseLoads)},
 	// What flattening has speculated may be invariant.
 	{Name: "hoist", transform: plain(hoist)},

@@ -281,39 +281,51 @@ func (g *gen) branch(cond *value, then, otherwise arm) {
 	}
 }
 
-// maxBare is the most values that lanes take along on a jump that is made without a test.
-const maxBare = 2
+// The most values that an arm may compute, and hand over, and still be generated without a test.
+const maxLight, maxHanded = 4, 2
 
-// isBare reports whether an arm of an If only jumps, and costs less than a
-// test to skip it, which the processor would often get wrong.
-func isBare(v *ir.Value, r ir.Region) bool {
-	return len(r) == 1 && (r[0].Target == v || r[0].Op != ir.Unreachable && len(r[0].Args) <= maxBare)
+// isLight reports whether an arm of an If can do no harm in any lane, and costs less
+// than a test to skip it, which the processor would often get wrong.
+func isLight(v *ir.Value, r ir.Region) bool {
+	isHeavy := func(v *ir.Value) bool {
+		return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt ||
+			v.Op >= ir.SExt && v.Op != ir.Bitcast || v.Type == ir.I64 || v.Args[0].Type == ir.I64
+	}
+	jump := r.Jump()
+	return len(r) <= maxLight+1 && !slices.ContainsFunc(r[:len(r)-1], isHeavy) &&
+		(jump.Target == v || jump.Op != ir.Unreachable && len(jump.Args) <= maxHanded)
 }
+
+// isBare reports whether an arm of an If only hands over its results.
+func isBare(v *ir.Value, r ir.Region) bool { return len(r) == 1 && r[0].Target == v }
 
 // diverge generates an If whose lanes may go both ways.
 func (g *gen) diverge(v *ir.Value, cond *value) {
 	then, otherwise := v.Body, v.Else
-	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(v, then) && then[0].Target == v {
+	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(v, then) {
 		then, otherwise, cond = otherwise, then, g.not(cond)
 	}
-	all, depth := g.mask, len(g.scopes)
+	all, depth, light := g.mask, len(g.scopes), isLight(v, then)
 	g.open(nil).leaks = true
 	var handed []*value
-	if isBare(v, then) { // the lanes that stay will hand over something else later
-		handed = g.handOver(then[0], all)
+	if light { // the lanes that stay will hand over something else later
+		speculating := g.speculating
+		g.speculating = false // what is known in the arm may hold in no lane
+		g.region(then[:len(then)-1])
+		handed, g.speculating = g.handOver(then.Jump(), all), speculating
 	}
 	cond = g.force(cond)
 	g.mask = g.logic(ir.And, all, cond)
-	if !isBare(v, then) {
+	if !light {
 		g.yieldUnless(g.anyActive(g.mask), g.armHeat(v, then) == g.heat(), g.with(depth, &party{mask: all}))
 	}
 	g.state = g.with(depth, &party{mask: g.logic(ir.And, all, g.not(cond)), unsure: true})
-	if isBare(v, then) {
-		g.jump(then[0], handed, true)
+	if light {
+		g.jump(then.Jump(), handed, true)
 	} else {
 		g.region(then)
 	}
-	if p := g.close(isBare(v, otherwise) && otherwise[0].Target == v && !g.scopes[depth-1].leaks); p != nil && p.unsure {
+	if p := g.close(isBare(v, otherwise) && !g.scopes[depth-1].leaks); p != nil && p.unsure {
 		g.jump(otherwise[0], g.handOver(otherwise[0], g.mask), true)
 	} else if p != nil {
 		g.region(otherwise)
