@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
-	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 )
@@ -28,7 +26,7 @@ var checker = engine{"race checker", func(_ context.Context, k *compiler.Kernel,
 
 func compiling(set jit.Set) engine {
 	return engine{string(set) + " JIT", func(ctx context.Context, k *compiler.Kernel, log *slog.Logger) (*kernel, error) {
-		return withVariant(ctx, k, func(form *ir.Kernel) (exec.Code, error) { return jit.Compile(form, set, log) })
+		return withVariant(ctx, k, set, log)
 	}}
 }
 

@@ -2,12 +2,12 @@ package cpu
 
 import (
 	"context"
-	"errors"
+	"log/slog"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
-	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 )
 
 // A variant is faster code for the launches of a kernel that its guard admits.
@@ -16,21 +16,19 @@ type variant struct {
 	guard *guard.Guard
 }
 
-// withVariant compiles k, and its variant if it has one.
-func withVariant(ctx context.Context, k *compiler.Kernel, compile func(*ir.Kernel) (exec.Code, error)) (*kernel, error) {
+// withVariant compiles the variant of k, if it has one. Few launches then need
+// the general code, so that waits for the first of them.
+func withVariant(ctx context.Context, k *compiler.Kernel, set jit.Set, log *slog.Logger) (*kernel, error) {
 	v, err := k.CPUVariant(ctx)
 	if err != nil {
 		return nil, err
 	}
-	general, err := compile(k.Optimized)
-	if err != nil || v == nil {
+	if v == nil {
+		general, err := jit.Compile(k.Optimized, set, log)
 		return &kernel{code: general}, err
 	}
-	code, err := compile(v.Kernel)
-	if err != nil {
-		return nil, errors.Join(err, general.Close())
-	}
-	return &kernel{code: general, variant: &variant{code, v.Guard}}, nil
+	code, err := jit.Compile(v.Kernel, set, log)
+	return &kernel{code: jit.Defer(k.Optimized, set, log), variant: &variant{code, v.Guard}}, err
 }
 
 // choose returns the fastest code for l.

@@ -27,11 +27,16 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 )
 
-// Compile returns the code of k for an instruction set. The kernel must not change afterwards.
+// Defer returns the code of k for an instruction set that the host has. The
+// kernel must not change afterwards.
 //
-// Machine code is specific to a layout of threads. Compile makes that for the
-// usual one, if the kernel has one, and launches make others as they need them.
-// Where that fails, the log says so.
+// Machine code is specific to a layout of threads, and launches make it as they
+// need it. Where that fails, the log says so.
+func Defer(k *ir.Kernel, set Set, log *slog.Logger) exec.Code {
+	return newCode(k, hostSets[set].isa, log)
+}
+
+// Compile is Defer, but at once makes the machine code for the usual layout, if k has one.
 func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 	if err := set.Check(); err != nil {
 		return nil, err
