@@ -131,7 +131,7 @@ func TestGuardsSeeWrapping(t *testing.T) {
 		{"x[int32(i)*int32(n)] = 1", 1 << 30, 0},
 		{"x[i/n] = 1", 0, 0},
 		{"x[i/n] = 1", -1, 0},
-		{"for k := 0; k < n; k += m { x[k] = 1 }", 10, -1},
+		{"for k := 5; k < n; k += m { x[k] = 1 }", 10, -1},
 		{"for k := 1; k < n; k += m { x[k] = 1 }", 10, math.MaxInt64},
 		{"for k := int8(1); int(k) < n; k += 100 { x[k] = 1 }", 120, 0},
 		{"for k := 1; k < n; k *= m { x[k] = 1 }", 10, -2},
