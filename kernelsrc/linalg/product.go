@@ -51,15 +51,16 @@ func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
 	}
 	c, a, b = alongRows(c, a, b)
 	info := j.Stream.Device().Info()
+	units := max(info.Units, 1)
 	if info.Kind != backend.CPU {
-		j.Note(multiplyByTiles(j.Stream, tilingFor[F](info.Units, c.layout), how, c, a, b))
+		j.Note(multiplyByTiles(j.Stream, tilingFor[F](units, c.layout), how, c, a, b))
 		return
 	}
 	// Each group walks along the rows of a, so a few of them repay a copy that lies that way.
 	if max(a.colStep, -a.colStep) > 1 && c.cols > 4*breadth {
 		a = packed(j, a)
 	}
-	j.Note(multiplyByColumns(j.Stream, bandHeight(info.Units, c.layout), how, c, a, b))
+	j.Note(multiplyByColumns(j.Stream, bandHeight(units, c.layout), how, c, a, b))
 }
 
 // alongRows returns a product of the same chains, in which c has a column step of 1.

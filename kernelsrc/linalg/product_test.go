@@ -15,6 +15,19 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
+func TestTilingFor(t *testing.T) {
+	const units = 132
+	for _, c := range []struct{ rows, cols, side int }{
+		{0, 0, 32}, {512, 512, 32}, {1024, 1024, 64}, {2048, 2048, 128}, {4096, 4096, 128},
+		{1536, 1536, 64}, // of the largest tiles, a few units would get two
+		{1 << 20, 1, 32},
+	} {
+		if got := tilingFor[float32](units, layout{rows: c.rows, cols: c.cols}); got.side != c.side {
+			t.Errorf("%d×%d gets tiles of %d, want %d", c.rows, c.cols, got.side, c.side)
+		}
+	}
+}
+
 func TestProductKernels(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
 		switch info := dev.Info(); {
@@ -55,7 +68,7 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { whole.Close() })
+		t.Cleanup(func() { _ = whole.Close() })
 		m := whole.block(1, rows+1, 2, cols+2)
 		if transposed {
 			m = m.T()

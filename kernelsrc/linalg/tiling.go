@@ -11,7 +11,7 @@ import (
 // A tiling is a choice of the constants of productByTiles.
 type tiling struct {
 	side, slab, threads int
-	speed               int // on a busy device, in percent of the fastest
+	speed               int // on a busy H100, in percent of the fastest
 	defs                []lockstep.Definition
 }
 
