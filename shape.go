@@ -147,7 +147,7 @@ func (k *Kernel) groupFor(s *Shape) ([3]int, error) {
 		if given && k.dev.info.GroupSize > 1 && k.admits(asked) == nil {
 			return asked, nil
 		}
-		return k.freeGroup(&s.grid.size, wideTile), nil
+		return k.freeGroup(&s.grid.size, usualTile), nil
 	case !given && k.sig != nil:
 		return asked, invalid("it uses groups, so the launch needs their shape: Grid(...).Group(...)")
 	case !given:
@@ -178,11 +178,9 @@ func (k *Kernel) admits(group [3]int) error {
 		ErrUnsupported, extent{group, 3}, info.ID, k.info.MaxGroupSize, extent{info.MaxGroup, 3})
 }
 
-// The widths of groups on a grid that has rows.
-const (
-	wideTile   = 32 // one memory transaction, which leaves the rest of a group to share rows
-	narrowTile = 8  // the least part of one that is fetched
-)
+// usualTile is the width of one memory transaction, which leaves the rest of a
+// group to share rows.
+const usualTile = 32
 
 // freeGroup chooses groups for a kernel that cannot tell what they are. Some
 // drivers compile a kernel again for each shape, so it chooses few.

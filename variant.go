@@ -1,6 +1,8 @@
 package lockstep
 
 import (
+	"cmp"
+
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -25,7 +27,7 @@ func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kerne
 	var objection string
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
-		if v.Span > 1 || v.Narrow {
+		if v.Span > 1 || v.TileWidth > 0 {
 			k.replan(&own, shape, v)
 		}
 		most := &k.dev.info.MaxGroups
@@ -44,15 +46,12 @@ func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kerne
 
 // replan changes p to suit v. The kernel cannot tell what its groups are.
 func (k *Kernel) replan(p *plan, shape *Shape, v *variant) {
-	grid, width := shape.grid.size, wideTile
+	grid := shape.grid.size
 	if v.Span > 1 {
 		grid[0] = (grid[0] + v.Span - 1) / v.Span
 	}
-	if v.Narrow {
-		width = narrowTile
-	}
 	if shape.group.dims == 0 {
-		p.group = k.freeGroup(&grid, width)
+		p.group = k.freeGroup(&grid, cmp.Or(v.TileWidth, usualTile))
 	}
 	for axis, n := range &grid {
 		p.groups[axis] = (n + p.group[axis] - 1) / p.group[axis]

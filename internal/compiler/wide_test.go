@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
@@ -83,7 +84,8 @@ func TestThreadsGetSeveralElements(t *testing.T) {
 		{"a stencil", "p := j*n + i; if i == 0 || i == n-1 { return }; y[p] = x[p-1] + x[p] + x[p+1]", 4, "l4 l16 l4 s16"},
 		{"a clamp", "y[i] = x[max(i-1, 0)] + x[min(i, n-1)]", 4, "l4 l16 s16"},
 		{"halves", "y[i] = x[i/2]", 4, "l8 s16"},
-		{"a common loop", "var s float32; for k := range m { s += x[k*n+i] }; y[i] = s", 4, "l16 s16"},
+		{"a common loop", "var s float32; for k := range m { s += x[k*n+i] }; y[i] = s", 4, "l16 l16 l16 l16 l16 s16"},
+		{"a column", "y[j*n+i] = x[i*m+j]", 4, "l4 l4 l4 l4 s16"},
 		{"loops of their own", "var s float32; for range i { s += 3 }; y[i] = s", 0, ""},
 		{"a check", "y[i] = x[int(x[i])]", 0, ""},
 	} {
@@ -111,7 +113,10 @@ func TestWideVariantsTurnLaunchesAway(t *testing.T) {
 		{"a narrow one", "x[j*n+i] = 1", 8, 10000, 8, 0, false},
 		{"an odd pitch", "x[j*n+i] = 1", 1001, 100, 1002, 0, false},
 		{"a few threads at the edge", "if i < m { x[i] = 1 }", 1 << 20, 1, 0, 1<<20 - 100, true},
-		{"most of them", "if i < m { x[i] = 1 }", 1 << 20, 1, 0, 100, false},
+		{"an edge at the buffer's end", "if i+1 < len(x) { x[i] = 1 }", length, 1, 0, 0, true},
+		{"a loop", "var s int32; for k := range m { s += data[max(i-k, 0)] }; x[j*n+i] = float32(s)", 1024, 512, 1024, 9, true},
+		{"too few threads for one", "var s int32; for k := range m { s += data[max(i-k, 0)] }; x[j*n+i] = float32(s)", 1024, 511, 1024, 9, false},
+		{"most threads at the edge", "if i < m { x[i] = 1 }", 1 << 20, 1, 0, 100, false},
 	} {
 		m := guarded(t, "", c.body)
 		if err := m.AddGPUVariants(t.Context()); err != nil {
@@ -140,17 +145,32 @@ func TestDivisionsGetCheaper(t *testing.T) {
 	}
 }
 
-func TestGroupsGetNarrow(t *testing.T) {
-	for body, want := range map[string]bool{
-		"y[j*n+i] = x[j*m+i]":                           false,
-		"y[j*n+i] = x[i*m+j]":                           true,
-		"y[j*n+i] = x[i*512+j]":                         true,
-		"y[i] = x[i*m]":                                 false,
-		"for x[j*n+i] < 100 { x[j*n+i] *= 3 }":          true,
-		"for k := range m { x[j*n+i] *= float32(k+i) }": false,
+func TestTileWidths(t *testing.T) {
+	for body, want := range map[string]int{
+		"y[j*n+i] = x[j*m+i] + x[j*m+m+i]":              0,
+		"if x[j*m+i] > 0 { y[j*n+i] = 1 }":              backend.MaxGroupSize,
+		"y[j*n+i] = x[i*m+j]":                           8,
+		"y[j*n+i] = x[i*512+j]":                         8,
+		"y[i] = x[i*m]":                                 0,
+		"for x[j*n+i] < 100 { x[j*n+i] *= 3 }":          8,
+		"for k := range m { x[j*n+i] *= float32(k+i) }": 0,
 	} {
-		if k := variantsOf(t, "", body)[0]; k.Narrow != want {
-			t.Errorf("%s: got %t in\n%s", body, k.Narrow, k)
+		if k := variantsOf(t, "", body)[0]; k.TileWidth != want {
+			t.Errorf("%s: got %d, want %d, in\n%s", body, k.TileWidth, want, k)
+		}
+	}
+}
+
+func TestLoopsGoInBatches(t *testing.T) {
+	for body, want := range map[string]string{
+		"for k := range n { s = s*s + x[k*m] }":              "l4 l4 l4 l4 l4 s4",
+		"for k := range n { s = s*s + x[k] }":                "l16 l4 s4",
+		"for k := range n { s += x[k]; y[k] = s }":           "l4 s4 s4",
+		"for k := range n { if s += x[k]; s > 9 { break } }": "l4 s4",
+	} {
+		// A loop of its own keeps a thread to its own element.
+		if k := variantsOf(t, "", "for range i { }; s := float32(i); "+body+"; y[i] = s")[0]; accesses(k.Body) != want {
+			t.Errorf("%s: got %s, want %s, in\n%s", body, accesses(k.Body), want, k)
 		}
 	}
 }

@@ -71,9 +71,12 @@ var wideCases = feature("wide",
 			t.twin("stretchRows", stretchRows, grid(w, h), zeros[int64](w*h), given(noisy[int64](w*h/2)))
 		}
 	}},
+	entry{"batches", func(t trial) {
+		t.twin("sumStretches", sumStretches, grid(threads), zeros[int32](threads), given(noisy[int32](threads)))
+	}},
 	entry{"loops", func(t trial) {
 		const w = 8 * many
-		t.twin("sumColumns", sumColumns, grid(w), zeros[uint8](w), given(noisy[uint8](2*w)), 2)
+		t.twin("sumColumns", sumColumns, grid(w), zeros[uint8](w), given(noisy[uint8](5*w)), 5)
 	}},
 )
 

@@ -95,6 +95,18 @@ func stretchRows(t kernel.Thread, dst, src []int64) {
 	dst[t.Y()*t.SizeX()+t.X()] = near
 }
 
+// sumStretches has loops of every length, which a GPU may run in batches.
+//
+//lockstep:kernel
+func sumStretches(t kernel.Thread, dst, src []int32) {
+	a, b := int32(1), int32(2)
+	i := t.X() % 5
+	for ; i < t.X(); i += 2 {
+		a, b = b, 3*a+src[i]+src[b&7]
+	}
+	dst[t.X()] = a - b + int32(i)
+}
+
 //lockstep:kernel
 func sumColumns(t kernel.Thread, dst, src []uint8, rows int) {
 	var sum uint8

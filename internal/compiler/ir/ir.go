@@ -51,8 +51,8 @@ type Launches struct {
 	// each of the device's does. Global counts the device's threads, and GridSize
 	// the user's. The kernel uses no groups.
 	Span int
-	// Narrow is set if groups had better be few threads wide and many high.
-	Narrow bool
+	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
+	TileWidth int
 }
 
 // MaxSmall is the greatest position, size or length in a Small launch.

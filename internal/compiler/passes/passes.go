@@ -100,6 +100,7 @@ var Prove = []Pass{
 // Prepare lists the passes that follow Prove for a GPU.
 var Prepare = []Pass{
 	{Name: "tails", transform: plain(splitTails)},
+	{Name: "batches", transform: plain(batchLoops)},
 }
 
 // Widen lists passes of which one may follow Prepare, the fastest last.

@@ -9,7 +9,7 @@ const (
 	maxSpan = 4
 	// maxSpreadSize bounds, in values, the kernels that are spread. Larger ones
 	// wait for arithmetic rather than for memory.
-	maxSpreadSize = 400
+	maxSpreadSize = 600
 	// A launch with fewer threads than these needs them all to keep a GPU busy.
 	minSpreadThreads        = 1 << 16
 	minSpreadThreadsLooping = 1 << 19
@@ -33,7 +33,7 @@ func spread(k *ir.Kernel, ctx *Context) *ir.Kernel {
 	if 2*four.accesses() > 3*two.accesses() { // which saves under a quarter
 		plan, span = two, 2
 	}
-	if 2*plan.accesses() > span*planWidening(inner).accesses() {
+	if before := planWidening(inner).accesses(); before == 0 || 2*plan.accesses() > span*before {
 		return k
 	}
 	wide := plan.apply(ctx.Guard)
@@ -66,14 +66,19 @@ func spreadFrom(k *ir.Kernel) (threads int64, ok bool) {
 	return threads, ok && size <= maxSpreadSize
 }
 
-// accesses counts those that the kernel will have.
+// accesses counts those that the kernel will have. Where a grid has rows, one that
+// walks down a column is left out: it costs the same however the threads are laid out.
 func (p *widening) accesses() (n int) {
+	rows, places, s := p.k.Axes() > 1, newPlaces(), slopes{}
+	merged := p.members()
 	p.k.Body.Walk(func(v *ir.Value) {
-		if v.Op.IsAccess() {
-			n++
+		if v.Op.IsAccess() && merged[v] == nil {
+			if base, _ := places.of(v.Args[0]); !rows || !s.acrossRows(base) {
+				n++
+			}
 		}
 	})
-	return n - p.saved()
+	return n + len(p.bundles)
 }
 
 // needRoom asks for a launch of so many threads, most of them away from the edges.

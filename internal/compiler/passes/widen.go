@@ -12,7 +12,7 @@ import (
 // widen merges neighbouring loads, and stores, into accesses of up to 16 bytes.
 // A GPU needs those to reach the speed of its memory.
 func widen(k *ir.Kernel, ctx *Context) *ir.Kernel {
-	if p := planWidening(k); p.saved() > 0 {
+	if p := planWidening(k); len(p.bundles) > 0 {
 		return p.apply(ctx.Guard)
 	}
 	return k
@@ -79,22 +79,22 @@ func (b *bundle) suits(used byteSet) bool {
 	return inside && first < half && last >= half
 }
 
-// saved returns how many accesses the plan does away with.
-func (p *widening) saved() (n int) {
-	for _, b := range p.bundles {
-		n += len(b.members) - 1
-	}
-	return n
-}
-
-// apply returns the widened kernel, and tells g what that needs of a launch.
-func (p *widening) apply(g *guard.Builder) *ir.Kernel {
-	k, bundles := p.k, map[*ir.Value]*bundle{}
-	aligned := k.Bool(true)
+// members returns the bundle of each access that is in one.
+func (p *widening) members() map[*ir.Value]*bundle {
+	bundles := map[*ir.Value]*bundle{}
 	for _, b := range p.bundles {
 		for _, m := range b.members {
 			bundles[m.Value] = b
 		}
+	}
+	return bundles
+}
+
+// apply returns the widened kernel, and tells g what that needs of a launch.
+func (p *widening) apply(g *guard.Builder) *ir.Kernel {
+	k, bundles := p.k, p.members()
+	aligned := k.Bool(true)
+	for _, b := range p.bundles {
 		b.place(g)
 		p.align.Secure(b.base.terms, b.size, func(v *ir.Value, multiple int64) {
 			rest := k.NewValue(ir.And, v.Type, v, k.Int(v.Type, multiple-1))

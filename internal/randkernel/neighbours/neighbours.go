@@ -65,7 +65,7 @@ func (g *generator) statements(n, depth int) {
 		case kind < 4 && depth > 0:
 			g.branch(depth - 1)
 		case kind == 4 && depth > 0 && !g.inLoop && !g.InPlace:
-			g.line("for k := range limit & 3 {\ns += %s(k)", g.Dst)
+			g.line("for k := range limit & 15 {\ns += %s(k)", g.Dst)
 			g.Loops, g.inLoop = true, true
 			g.statements(1+g.IntN(2), depth-1)
 			g.inLoop = false
@@ -130,7 +130,7 @@ func (g *generator) load() {
 		rows := []string{"(y+1)", "(y+2)", "(y/2+1)", "(max(y-1, 0)+1)"}
 		column := pick(g, "x", "x", "x-1", "x+2", "x/2", "(x+1)>>1", "(x&^1)", "max(x-2, 0)", "min(x+1, w-1)", "(w-1-x)", "5")
 		if g.inLoop {
-			rows = append(rows, "(k+1)")
+			rows = append(rows, "(k&3+1)")
 		}
 		index = fmt.Sprintf("%s*pitch+%d*(%s)", pick(g, rows...), g.Cells, column)
 	}
