@@ -66,19 +66,19 @@ func spreadFrom(k *ir.Kernel) (threads int64, ok bool) {
 	return threads, ok && size <= maxSpreadSize
 }
 
-// accesses counts those that the kernel will have. Where a grid has rows, one that
-// walks down a column is left out: it costs the same however the threads are laid out.
+// accesses counts those to buffers that the kernel will have. Where a grid has rows,
+// one that walks down a column is left out: it costs the same however threads are laid out.
 func (p *widening) accesses() (n int) {
-	rows, places, s := p.k.Axes() > 1, newPlaces(), slopes{}
-	merged := p.members()
+	rows, merged, places, s := p.k.Axes() > 1, p.members(), newPlaces(), slopes{}
 	p.k.Body.Walk(func(v *ir.Value) {
-		if v.Op.IsAccess() && merged[v] == nil {
-			if base, _ := places.of(v.Args[0]); !rows || !s.acrossRows(base) {
-				n++
-			}
+		if b := merged[v]; !v.Op.IsAccess() || v.Obj.Space != ir.Buffer || b != nil && b.leader().Value != v {
+			return
+		}
+		if base, _ := places.of(v.Args[0]); !rows || !s.acrossRows(base) {
+			n++
 		}
 	})
-	return n + len(p.bundles)
+	return n
 }
 
 // needRoom asks for a launch of so many threads, most of them away from the edges.
