@@ -126,6 +126,16 @@ func TestOpenCLNamesWhatIsMissing(t *testing.T) {
 	}
 }
 
+func TestBarriersStayNestedWhereNoFaultReachesThem(t *testing.T) {
+	for options, flat := range map[string]bool{"unchecked": false, "": true} {
+		m := moduleOf(t, "k.go", "//lockstep:kernel "+options+"\nfunc k(t kernel.Thread, x []int, n int) { for range n { x[t.X()]++; t.Barrier() } }")
+		code, err := m.OpenCL(backend.OpenCLTarget{NestedBarriers: true})
+		if err != nil || strings.Contains(code, "any_repeats") != flat {
+			t.Errorf("with %q: got %v\n%s", options, err, code)
+		}
+	}
+}
+
 func TestOutputGrowsLinearly(t *testing.T) {
 	sized := func(n int) [2]string {
 		var b strings.Builder

@@ -23,6 +23,9 @@
 // TestValuesDoNotDecay counts zeros and NaNs, and TestPlantedFaultsAreCaught
 // makes the compiler's output wrong.
 //
+// Package neighbours writes kernels of another kind, for the passes that merge a
+// GPU's accesses. TestGPUsAgreeOnNeighbours takes -seeds too.
+//
 // Random kernels do not print, and use neither Define nor package vec.
 //
 // Only tests import this package, and it may import any other.

@@ -9,32 +9,42 @@ import (
 	"github.com/lockstep-go/lockstep/registry"
 )
 
-// bare is the OpenCL backend, given the code for a device that has no optional
-// feature: no float64, no 64-bit atomics and no exact division.
-type bare struct{ backend.Backend }
+// retargeted is the OpenCL backend, given the code for another device.
+type retargeted struct {
+	backend.Backend
+	name   string
+	target backend.OpenCLTarget
+}
 
-func (bare) Name() string { return "bare" }
+func (b retargeted) Name() string { return b.name }
 
-func (b bare) Open(index int, opts backend.Options) (backend.Device, error) {
+func (b retargeted) Open(index int, opts backend.Options) (backend.Device, error) {
 	dev, err := b.Backend.Open(index, opts)
-	return bareDevice{dev}, err
+	return retargetedDevice{dev, b.target}, err
 }
 
-type bareDevice struct{ backend.Device }
-
-func (bareDevice) Lower(m backend.Module) (backend.Source, error) {
-	text, err := m.OpenCL(backend.OpenCLTarget{})
-	return backend.Source{Language: backend.OpenCLC, Name: "bare.cl", Text: text, Options: []string{"-cl-std=CL1.2"}, Module: m}, err
+type retargetedDevice struct {
+	backend.Device
+	target backend.OpenCLTarget
 }
 
-func openBare(t *testing.T) *lockstep.Device {
+func (d retargetedDevice) Lower(m backend.Module) (backend.Source, error) {
+	text, err := m.OpenCL(d.target)
+	return backend.Source{Language: backend.OpenCLC, Name: "k.cl", Text: text, Options: []string{"-cl-std=CL1.2"}, Module: m}, err
+}
+
+func openAs(t *testing.T, name string, target backend.OpenCLTarget) *lockstep.Device {
 	t.Helper()
 	devicetest.Open(t, "opencl") // skips or fails if there is none
 	devicetest.All(t)            // lists the devices before this one joins them
 	opencl, _ := registry.Backend("opencl")
-	registry.RegisterBackend(bare{opencl})
-	return devicetest.Open(t, "bare")
+	registry.RegisterBackend(retargeted{opencl, name, target})
+	return devicetest.Open(t, name)
 }
+
+// openBare opens a device that has no optional feature: no float64, no 64-bit
+// atomics and no exact division.
+func openBare(t *testing.T) *lockstep.Device { return openAs(t, "bare", backend.OpenCLTarget{}) }
 
 func build(t *testing.T, dev *lockstep.Device, text string) *lockstep.Program {
 	t.Helper()

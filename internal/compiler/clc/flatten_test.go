@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/devicetest"
 )
 
@@ -109,6 +110,32 @@ func count(t kernel.Thread, x []int32) {
 			t.Errorf("counted to %d, want 5", got[0])
 		}
 	})
+}
+
+// TestNestedBarriers has one kernel that is simple enough for PoCL as it stands,
+// and one that must be flattened all the same, since a thread may fault.
+func TestNestedBarriers(t *testing.T) {
+	dev := openAs(t, "nested", backend.OpenCLTarget{NestedBarriers: true})
+	reference := devicetest.Open(t, "cpu:reference")
+	for options, index := range map[string]string{"unchecked": "t.X()", "": "t.X() + 200*int(sum&1)"} {
+		text := `//lockstep:kernel group=64 ` + options + `
+func k(t kernel.Thread, x []int32, n int) {
+	s, sum := kernel.Shared[[64]int32](t), int32(t.X())
+	for range n {
+		s[t.LocalX()] = sum + x[` + index + `]
+		t.Barrier()
+		sum += s[63-t.LocalX()] + kernel.Shuffle(t, sum, t.X()+1)
+		t.Barrier()
+	}
+	x[t.X()] = sum
+}`
+		data := slices.Repeat([]int32{5}, threads)
+		want, wantErr := run(t, reference, build(t, reference, text), "k", lockstep.Grid(threads), data, 3)
+		got, err := run(t, dev, build(t, dev, text), "k", lockstep.Grid(threads), data, 3)
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) || !slices.Equal(got, want) || (err == nil) != (options != "") {
+			t.Errorf("got %v, %v\nwant %v, %v\n%s", got, err, want, wantErr, text)
+		}
+	}
 }
 
 // TestFaultsInMazes puts faults among random branches, loops and barriers.

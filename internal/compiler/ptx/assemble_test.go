@@ -65,6 +65,43 @@ func projectPackages(t *testing.T) map[string]sources.Package {
 	return packages
 }
 
+func compile(t *testing.T, source sources.Package, all map[string]sources.Package) *compiler.Module {
+	t.Helper()
+	p, err := compiler.Load(compiler.Config{Package: source, Import: func(path string) (sources.Package, bool) {
+		imported, ok := all[path]
+		return imported, ok
+	}})
+	must(t, err)
+	m, err := p.Compile(t.Context(), p.Kernels()...)
+	must(t, err)
+	return m
+}
+
+func assembleModule(t *testing.T, m *compiler.Module) string {
+	t.Helper()
+	text, err := m.PTX(backend.PTXTarget{Capability: 90})
+	must(t, err)
+	assemble(t, text)
+	return text
+}
+
+func TestVariantsAssemble(t *testing.T) {
+	needAssembler(t)
+	packages := projectPackages(t)
+	source := packages["github.com/lockstep-go/lockstep/conformance/internal/language"]
+	source.Files = slices.DeleteFunc(source.Files, func(f sources.File) bool {
+		return !slices.Contains([]string{"common_kernel.go", "faults_kernel.go", "grids_kernel.go", "wide_kernel.go"}, path.Base(f.Name))
+	})
+	m := compile(t, source, packages)
+	must(t, m.AddGPUVariants(t.Context()))
+	text := assembleModule(t, m)
+	for _, want := range []string{"ld.global.v4", "st.global.v4", "ld.global.nc.v2", "mul.wide.s32"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no variant has %s", want)
+		}
+	}
+}
+
 func TestTheProjectAssembles(t *testing.T) {
 	needAssembler(t)
 	packages, programs := projectPackages(t), 0
@@ -75,16 +112,7 @@ func TestTheProjectAssembles(t *testing.T) {
 		programs++
 		t.Run(path.Dir(source.Files[0].Name), func(t *testing.T) {
 			t.Parallel()
-			p, err := compiler.Load(compiler.Config{Package: packages[name], Import: func(path string) (sources.Package, bool) {
-				imported, ok := packages[path]
-				return imported, ok
-			}})
-			must(t, err)
-			m, err := p.Compile(t.Context(), p.Kernels()...)
-			must(t, err)
-			text, err := m.PTX(backend.PTXTarget{Capability: 90})
-			must(t, err)
-			assemble(t, text)
+			assembleModule(t, compile(t, packages[name], packages))
 		})
 	}
 	if programs == 0 {
@@ -112,8 +140,8 @@ func everyOperation() *ir.Kernel {
 	}
 
 	opening, end := k.Body, k.NewValue(ir.Return, ir.Void)
-	for op := ir.Add; op <= ir.Ballot; op++ {
-		if !op.IsArithmetic() && op != ir.Shuffle && op != ir.Ballot {
+	for op := ir.Add; op <= ir.DivSmall; op++ {
+		if !op.IsArithmetic() && op != ir.Shuffle && op != ir.Ballot && op != ir.DivSmall {
 			continue
 		}
 		for t := ir.Bool; t <= ir.F64; t++ {
