@@ -87,6 +87,8 @@ func TestThreadsGetSeveralElements(t *testing.T) {
 		{"a common loop", "var s float32; for k := range m { s += x[k*n+i] }; y[i] = s", 4, "l16 l16 l16 l16 l16 s16"},
 		{"a column", "y[j*n+i] = x[i*m+j]", 4, "l4 l4 l4 l4 s16"},
 		{"loops of their own", "var s float32; for range i { s += 3 }; y[i] = s", 0, ""},
+		{"a common way out of a part where they differ",
+			"p := x[i]; switch { default: if j == 1 { return }; if p > 0 { break }; p = kernel.Sqrt(p) / 3 / p }; y[i] = p", 0, ""},
 		{"a check", "y[i] = x[int(x[i])]", 0, ""},
 	} {
 		k := variantsOf(t, "", c.body)[0]

@@ -14,14 +14,15 @@ const (
 	maxBatchedLoads = 8
 )
 
-// batchLoops has small loops that only read go several rounds at a time, with all
-// their loads first. A GPU then waits for the memory once in a batch. Kernels with
-// groups are left as their authors have tuned them.
+// batchLoops has small loops that only read go several rounds at a time. What
+// depends on no earlier round is done for all of them side by side, so that a GPU
+// waits for the memory, or for a result, once in a batch. Kernels with groups are
+// left as their authors have tuned them.
 func batchLoops(k *ir.Kernel) *ir.Kernel {
 	loops := map[*ir.Value]*countedLoop{}
 	k.Body.Walk(func(v *ir.Value) {
 		if v.Op == ir.Loop && !k.UsesGroups {
-			if l := counted(v); l != nil && l.findLoads() {
+			if l := counted(v); l != nil {
 				loops[v] = l
 			}
 		}
@@ -51,10 +52,12 @@ type countedLoop struct {
 	*ir.Value
 	counter, limit *ir.Value
 	step           int64
-	round          ir.Region // between the test and the Continue
-	ahead          ir.Region // its loads that depend on no earlier round, with their addresses
+	// What stands between the test and the Continue, split by whether it depends
+	// on an earlier round.
+	free, chained ir.Region
 }
 
+// counted returns nil unless loop is a countedLoop that is worth a batch.
 func counted(loop *ir.Value) *countedLoop {
 	const maxStep = 1 << 20
 	body := loop.Body
@@ -62,7 +65,7 @@ func counted(loop *ir.Value) *countedLoop {
 		return nil
 	}
 	test, next := body[1], body.Jump()
-	l := &countedLoop{Value: loop, counter: body[0].Args[0], limit: body[0].Args[1], round: body[2 : len(body)-1]}
+	l := &countedLoop{Value: loop, counter: body[0].Args[0], limit: body[0].Args[1]}
 	i := slices.Index(loop.Params, l.counter)
 	leadsTo := func(r ir.Region, target *ir.Value) bool { return r[0].Op == ir.Break && r[0].Target == target }
 	if i < 0 || slices.Contains(loop.Params, l.limit) || next.Op != ir.Continue || next.Target != loop ||
@@ -72,30 +75,30 @@ func counted(loop *ir.Value) *countedLoop {
 	if sum := next.Args[i]; operation(sum, ir.Add) && sum.Args[0] == l.counter {
 		l.step = sum.Args[1].Int()
 	}
-	if l.step <= 0 || l.step > maxStep || slices.ContainsFunc(l.round, func(v *ir.Value) bool { return !v.Op.IsPure() && v.Op != ir.Load }) {
+	if l.step <= 0 || l.step > maxStep || !l.split(body[2:len(body)-1]) {
 		return nil
 	}
 	return l
 }
 
-// findLoads fills in l.ahead, and reports whether it is worth a batch.
-func (l *countedLoop) findLoads() bool {
-	late, wanted, loads := map[*ir.Value]bool{l.Body[0]: true}, map[*ir.Value]bool{}, 0
+// split sorts the code of a round, and reports whether it suits a batch.
+func (l *countedLoop) split(round ir.Region) bool {
+	chained, loads := map[*ir.Value]bool{l.Body[0]: true}, 0
 	for _, p := range l.Params {
-		late[p] = p != l.counter
+		chained[p] = p != l.counter
 	}
-	for _, v := range l.round {
-		late[v] = slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return late[a] })
-	}
-	for _, v := range slices.Backward(l.round) {
-		if v.Op == ir.Load && v.Obj.Space == ir.Buffer && !late[v] {
-			wanted[v], loads = true, loads+1
+	for _, v := range round {
+		if !v.Op.IsPure() && v.Op != ir.Load {
+			return false
 		}
-		for _, a := range v.Args {
-			wanted[a] = wanted[a] || wanted[v]
+		if chained[v] = slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return chained[a] }); chained[v] {
+			l.chained = append(l.chained, v)
+			continue
+		}
+		if l.free = append(l.free, v); v.Op == ir.Load && v.Obj.Space == ir.Buffer {
+			loads++
 		}
 	}
-	l.ahead = slices.DeleteFunc(slices.Clone(l.round), func(v *ir.Value) bool { return !wanted[v] })
 	return 0 < loads && loads <= maxBatchedLoads
 }
 
@@ -105,19 +108,25 @@ func (l *countedLoop) batch(c *ir.Copier, self *ir.Value) {
 	first := self.Params[slices.Index(l.Params, l.counter)]
 	whole := c.Op(ir.LtS, c.OpInt(ir.Add, first, (batchRounds-1)*l.step), c.Get(l.limit))
 	c.If(whole, nil, func(*ir.Value) { c.Break(self, self.Params...) })
-	var early [batchRounds][]*ir.Value
-	for n := range early {
-		c.Set(l.counter, c.OpInt(ir.Add, first, int64(n)*l.step))
-		c.Region(l.ahead)
-		early[n] = c.GetAll(l.ahead)
+	// Each round has its counter and its free values, as far as they have got.
+	var rounds [batchRounds][]*ir.Value
+	own := append([]*ir.Value{l.counter}, l.free...)
+	for n := range rounds {
+		rounds[n] = append(rounds[n], c.OpInt(ir.Add, first, int64(n)*l.step))
 	}
-	rest := slices.DeleteFunc(slices.Clone(l.round), func(v *ir.Value) bool { return slices.Contains(l.ahead, v) })
+	for _, v := range l.free {
+		for n, values := range rounds {
+			c.SetAll(own, values)
+			c.Region(ir.Region{v})
+			rounds[n] = append(values, c.Get(v))
+		}
+	}
 	params := self.Params
-	for _, values := range early {
+	c.Set(l.Body[0], c.Bool(true))
+	for _, values := range rounds {
 		c.SetAll(l.Params, params)
-		c.Set(l.Body[0], c.Bool(true))
-		c.SetAll(l.ahead, values)
-		c.Region(rest)
+		c.SetAll(own, values)
+		c.Region(l.chained)
 		params = c.GetAll(l.Body.Jump().Args)
 	}
 	c.Continue(self, params...)

@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"maps"
 	"math/bits"
 	"slices"
 
@@ -23,17 +24,36 @@ type jammer struct {
 // newJammer returns nil if lanes may end, or leave a loop, at different times.
 func newJammer(k *ir.Kernel) *jammer {
 	j := &jammer{k: k, along: analysis.UniformAlongX(k), apart: map[*ir.Value]bool{}}
-	possible := true
-	k.Body.Walk(func(v *ir.Value) {
-		if v.Op.IsJump() && v.Op != ir.Unreachable && j.along.Divergence(v) != nil {
-			j.apart[v.Target] = true
-			possible = possible && v.Op != ir.Return && v.Target.Op != ir.Loop
+	j.findPartings(k.Body)
+	for v := range j.apart {
+		if v == nil || v.Op == ir.Loop {
+			return nil
 		}
-	})
-	if !possible {
-		return nil
 	}
 	return j
+}
+
+// findPartings fills in j.apart, with nil for the kernel itself, and returns the
+// targets of the jumps that leave r. The lanes run a construct in which they part
+// one after another, so they reach its other targets at different times too.
+func (j *jammer) findPartings(r ir.Region) map[*ir.Value]bool {
+	targets := map[*ir.Value]bool{}
+	for _, v := range r {
+		switch {
+		case v.Construct != nil:
+			inner := j.findPartings(v.Body)
+			maps.Copy(inner, j.findPartings(v.Else))
+			delete(inner, v)
+			if maps.Copy(targets, inner); j.apart[v] {
+				maps.Copy(j.apart, inner)
+			}
+		case v.Op.IsJump() && v.Op != ir.Unreachable:
+			if targets[v.Target] = true; j.along.Divergence(v) != nil {
+				j.apart[v.Target] = true
+			}
+		}
+	}
+	return targets
 }
 
 // jam returns a kernel whose thread x does the work of span threads from span*x on.

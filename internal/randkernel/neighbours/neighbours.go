@@ -61,7 +61,7 @@ func (g *generator) line(format string, args ...any) { fmt.Fprintf(&g.text, form
 
 func (g *generator) statements(n, depth int) {
 	for range n {
-		switch kind := g.IntN(13); {
+		switch kind := g.IntN(14); {
 		case kind < 4 && depth > 0:
 			g.branch(depth - 1)
 		case kind == 4 && depth > 0 && !g.inLoop && !g.InPlace:
@@ -76,16 +76,33 @@ func (g *generator) statements(n, depth int) {
 			g.shuffle()
 		case kind < 9:
 			g.tail()
+		case kind < 10 && depth > 0:
+			g.block(depth - 1)
 		default:
 			g.load()
 		}
 	}
 }
 
-func (g *generator) branch(depth int) {
-	g.line("if %s {", pick(g,
+func (g *generator) condition() string {
+	return pick(g,
 		"x == 0", "x > 1", "x-3 >= 0 && y != 2", "x+1 < w", "x == w-1 || y == 0", "x < limit", "int32(x) >= int32(limit)", "x/2 != 3",
-		"uint(x-2) < uint(w-5)", "x > 250", "x < y", "i < 60000", "y&1 == 0", "limit&1 == 0", "x&1 == 0", "(x+1)%4 < 2", "s > 1"))
+		"uint(x-2) < uint(w-5)", "x > 250", "x < y", "i < 60000", "y&1 == 0", "limit&1 == 0", "x&1 == 0", "(x+1)%4 < 2", "s > 1")
+}
+
+// block writes code with ways out to its own end, and past that.
+func (g *generator) block(depth int) {
+	g.line("switch {\ndefault:")
+	for range 2 {
+		g.statements(1, depth)
+		g.line("if %s {\n%s\n}", pick(g, g.condition(), "y&2 == 0"), pick(g, "break", "break", "return"))
+	}
+	g.load()
+	g.line("}")
+}
+
+func (g *generator) branch(depth int) {
+	g.line("if %s {", g.condition())
 	g.statements(1+g.IntN(2), depth)
 	switch g.IntN(5) {
 	case 0:
