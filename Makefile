@@ -8,7 +8,7 @@ PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-v3 test-arm64 test-arm64-all race demo bench record dist api test-install test-outside mumax generate check-generated lint cross cross-quick clean
+.PHONY: build test test-v3 test-arm64 test-arm64-all race demo bench record dist api test-install test-outside mumax generate check-generated lint lint-mumax cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -80,9 +80,9 @@ test-outside:
 
 # Needs a C compiler and the headers of CUDA 12.
 CUDA12 ?= /usr/local/cuda-12
+in-mumax = cd interop/mumax && CGO_ENABLED=1 CGO_CFLAGS='-I$(CUDA12)/include' CGO_LDFLAGS='-L$(CUDA12)/lib/stubs -L$(CUDA12)/lib64/stubs'
 mumax:
-	cd interop/mumax && CGO_ENABLED=1 CGO_CFLAGS='-I$(CUDA12)/include' \
-		CGO_LDFLAGS='-L$(CUDA12)/lib/stubs -L$(CUDA12)/lib64/stubs' $(GO) build -o ../../bin/ .
+	$(in-mumax) $(GO) build -o ../../bin/ .
 
 generate:
 	$(GO) generate ./...
@@ -98,6 +98,12 @@ check-generated:
 # Needs golangci-lint 2.
 lint:
 	$(GOLANGCI_LINT) run
+	cd examples/clang && $(GOLANGCI_LINT) run
+
+# Needs what lint and mumax do.
+lint-mumax: build
+	$(in-mumax) $(GOLANGCI_LINT) run
+	cd interop/mumax && ../../bin/lockstep vet
 
 # Builds for every platform, with and without the tags. Nothing runs the result, so it is not optimised.
 cross:
