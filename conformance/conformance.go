@@ -38,7 +38,7 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Run runs the cases on all the devices, several at a time. It leaves them open,
+// Run runs the cases on all the devices at once. It leaves them open,
 // and they can do other work meanwhile. A backend must be registered, since some
 // cases open their device again by its ID.
 //
@@ -95,7 +95,7 @@ func run(ctx context.Context, cases []check.Case, record digest.Record, opts Opt
 func runOn(ctx context.Context, dev *lockstep.Device, cases []check.Case, ended func(int, check.Outcome)) error {
 	var programs check.Programs
 	var g errgroup.Group
-	g.SetLimit(runtime.GOMAXPROCS(0))
+	g.SetLimit(casesAtOnce(dev))
 	for i, c := range slices.Backward(cases) { // the longest stand last
 		if ctx.Err() == nil {
 			g.Go(func() error {
@@ -105,6 +105,16 @@ func runOn(ctx context.Context, dev *lockstep.Device, cases []check.Case, ended 
 		}
 	}
 	return errors.Join(g.Wait(), programs.Close())
+}
+
+// casesAtOnce returns how many cases a device runs at the same time. A driver's
+// compiler takes one kernel at a time, and its waits spin, so more gain nothing.
+// Besides, PoCL can abort if two queues run a kernel on grids of different sizes.
+func casesAtOnce(dev *lockstep.Device) int {
+	if dev.Info().BinaryFormat != "" {
+		return 1
+	}
+	return runtime.GOMAXPROCS(0)
 }
 
 // judge returns the result of the named case.

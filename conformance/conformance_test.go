@@ -37,7 +37,9 @@ func TestDevices(t *testing.T) {
 			ctx := t.Context()
 			for _, c := range allCases() {
 				t.Run(c.Name, func(t *testing.T) {
-					t.Parallel()
+					if casesAtOnce(dev) > 1 {
+						t.Parallel()
+					}
 					result := judge(c.Name, check.Run(ctx, dev, &programs, c), record)
 					switch result.Status {
 					case Failed:
