@@ -22,7 +22,7 @@ func maths(n int) []*workload {
 		y, x := output[float32](k, n), input[float32](k, n, between(lo, hi))
 		k.ours = func(p *place) error { return launch(p.stream, lockstep.Grid(n), y.on(p), x.on(p)) }
 		k.twin = func(p *place, t *peers.Twins) error {
-			return t.Launch(p.stream, "each_"+name, t.Line(n), y.on(p), x.on(p))
+			return t.Launch(p.stream, "each_"+name, peers.Line(n), y.on(p), x.on(p))
 		}
 		k.plain = func(p *place) { plain.Each(y.in(p), x.in(p), namesake) }
 		return k

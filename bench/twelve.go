@@ -46,7 +46,7 @@ func saxpy(n int) *workload {
 	x, y := input[float32](k, n, between(-1, 1)), updated[float32](k, n, between(-1, 1))
 	k.ours = func(p *place) error { return kernels.Saxpy(p.stream, lockstep.Grid(n), a, x.on(p), y.on(p)) }
 	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "saxpy", t.Line(n), a, x.on(p), y.on(p))
+		return t.Launch(p.stream, "saxpy", peers.Line(n), a, x.on(p), y.on(p))
 	}
 	k.plain = func(p *place) { plain.Saxpy(a, x.in(p), y.in(p)) }
 	return k
@@ -156,7 +156,7 @@ func transpose(w, h int) *workload {
 		return kernels.Transpose(p.stream, lockstep.Grid(w, h), dst.on(p), src.on(p), w, h)
 	}
 	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "transpose", lockstep.Grid(w, h).Group(16, 16), dst.on(p), src.on(p), w, h)
+		return t.Launch(p.stream, "transpose", peers.Shape{w, h, 16, 16}, dst.on(p), src.on(p), w, h)
 	}
 	k.plain = func(p *place) { plain.Transpose(dst.in(p), src.in(p), w, h) }
 	return k
@@ -165,10 +165,11 @@ func transpose(w, h int) *workload {
 func tiledProduct(n int) *workload {
 	k := &workload{name: "tiled product", size: by(n, n), plainSlack: rounding}
 	c, a, b := matrices(k, n)
-	grid := lockstep.Grid(n, n).Group(kernels.Tile, kernels.Tile)
-	k.ours = func(p *place) error { return kernels.TiledProduct(p.stream, grid, c.on(p), a.on(p), b.on(p), n) }
+	k.ours = func(p *place) error {
+		return kernels.TiledProduct(p.stream, lockstep.Grid(n, n), c.on(p), a.on(p), b.on(p), n)
+	}
 	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "tiled_product", grid, c.on(p), a.on(p), b.on(p), n)
+		return t.Launch(p.stream, "tiled_product", peers.Shape{n, n, kernels.Tile, kernels.Tile}, c.on(p), a.on(p), b.on(p), n)
 	}
 	k.plain = func(p *place) { plain.TiledProduct(c.in(p), a.in(p), b.in(p), n) }
 	return k
@@ -184,7 +185,7 @@ func nBody(n int) *workload {
 	pulls, bodies := output[vec.Vec3[float32]](k, n), input[kernels.Body](k, n, between(0, 10))
 	k.ours = func(p *place) error { return kernels.NBody(p.stream, lockstep.Grid(n), pulls.on(p), bodies.on(p)) }
 	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "n_body", lockstep.Grid(n).Group(128), pulls.on(p), bodies.on(p), n)
+		return t.Launch(p.stream, "n_body", peers.Shape{n, 1, 128, 1}, pulls.on(p), bodies.on(p), n)
 	}
 	k.plain = func(p *place) { plain.NBody(pulls.in(p), bodies.in(p)) }
 	return k
@@ -201,7 +202,7 @@ func blackScholes(n int) *workload {
 		return kernels.BlackScholes(p.stream, lockstep.Grid(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
 	}
 	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "black_scholes", t.Line(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
+		return t.Launch(p.stream, "black_scholes", peers.Line(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
 	}
 	k.plain = func(p *place) {
 		plain.BlackScholes(call.in(p), put.in(p), spot.in(p), strike.in(p), years.in(p), rate, volatility)
@@ -212,10 +213,12 @@ func blackScholes(n int) *workload {
 func histogram(n int) *workload {
 	k := &workload{name: "histogram", size: power(n)}
 	bins, data := updated[uint32](k, kernels.Bins, randomBits), input[uint8](k, n, randomBits)
-	grid := lockstep.Grid(n / kernels.BytesPerThread).Group(kernels.Bins)
-	k.ours = func(p *place) error { return kernels.Histogram(p.stream, grid, bins.on(p), data.on(p)) }
+	threads := n / kernels.BytesPerThread
+	k.ours = func(p *place) error {
+		return kernels.Histogram(p.stream, lockstep.Grid(threads), bins.on(p), data.on(p))
+	}
 	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "histogram", grid, bins.on(p), data.on(p), n)
+		return t.Launch(p.stream, "histogram", peers.Shape{threads, 1, kernels.Bins, 1}, bins.on(p), data.on(p), n)
 	}
 	k.plain = func(p *place) { plain.Histogram(bins.in(p), data.in(p)) }
 	return k

@@ -47,8 +47,10 @@ func (t Toolkit) load(ctx context.Context, b build) (*library, error) {
 
 // A Driver is the CUDA driver, called from C.
 type Driver struct {
-	launch func(stream uintptr, times int32) int32
-	copy   func(stream, dst, src uintptr, n int32) int32
+	loadModule   func(stream uintptr, module *uintptr, path string) int32
+	launchKernel func(stream, module uintptr, name string, shape *int, args *uint64, count int32) int32
+	launchEmpty  func(stream uintptr, times int32) int32
+	copy         func(stream, dst, src uintptr, n int32) int32
 }
 
 // Driver builds and loads the C side.
@@ -58,14 +60,16 @@ func (t Toolkit) Driver(ctx context.Context) (*Driver, error) {
 		return nil, err
 	}
 	d := new(Driver)
-	bind(l, &d.launch, "launch_empty")
+	bind(l, &d.loadModule, "load_module")
+	bind(l, &d.launchKernel, "launch_kernel")
+	bind(l, &d.launchEmpty, "launch_empty")
 	bind(l, &d.copy, "copy_bytes")
 	return d, l.err
 }
 
 // LaunchEmpty launches an empty kernel so many times.
 func (d *Driver) LaunchEmpty(s *lockstep.Stream, times int) error {
-	return status("cuLaunchKernel", d.launch(s.Handle(), int32(times)))
+	return status("cuLaunchKernel", d.launchEmpty(s.Handle(), int32(times)))
 }
 
 // Write queues a copy from pinned memory.

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/ebitengine/purego"
-
-	"github.com/lockstep-go/lockstep"
 )
 
 // A library is a loaded shared library. It is never unloaded.
@@ -48,8 +46,11 @@ func status(of string, code int32) error {
 	return nil
 }
 
-// address returns where a CUDA buffer starts.
-func address[T any](b *lockstep.Buffer[T]) uintptr {
+// A cudaBuffer is a lockstep.Buffer of any type, on a CUDA device.
+type cudaBuffer interface{ Handle() (uintptr, int) }
+
+// address returns where a buffer starts.
+func address(b cudaBuffer) uintptr {
 	handle, offset := b.Handle()
 	return handle + uintptr(offset)
 }

@@ -29,8 +29,8 @@ type build struct {
 
 var (
 	twinBuilds = map[Arithmetic]build{
-		Same:    {"twins.cu", []string{"-ptx", "-fmad=false"}},
-		Default: {"twins.cu", []string{"-ptx"}},
+		Same:    {"twins.cu", []string{"-cubin", "-fmad=false"}},
+		Default: {"twins.cu", []string{"-cubin"}},
 	}
 	cubBuild    = build{"cub.cu", []string{"-shared", "-Xcompiler=-fPIC"}}
 	driverBuild = build{"driver.cu", []string{"-shared", "-Xcompiler=-fPIC", "-lcuda"}}

@@ -116,9 +116,7 @@ constexpr int tile = 16;
 
 KERNEL tiled_product(float *__restrict__ c, const float *__restrict__ a, const float *__restrict__ b, int n)
 {
-	// Loaded as PTX, the arrays need this alignment for the wide loads that they
-	// get by themselves in an executable.
-	__shared__ __align__(16) float as[tile][tile], bs[tile][tile];
+	__shared__ float as[tile][tile], bs[tile][tile];
 	int x = threadIdx.x, y = threadIdx.y;
 	int col = blockIdx.x * tile + x, row = blockIdx.y * tile + y;
 	float sum = 0;

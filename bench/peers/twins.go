@@ -3,7 +3,7 @@ package peers
 import (
 	"context"
 	_ "embed"
-	"os"
+	"math"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
@@ -22,68 +22,88 @@ const (
 	Default
 )
 
+// A Shape is a grid's threads along x and y, and then a group's.
+type Shape [4]int
+
 // Twins are the kernels of package kernels in a device's own language.
 type Twins struct {
-	program *lockstep.Program
-	onCPU   bool
+	launch func(s *lockstep.Stream, name string, shape Shape, args []any) error
+	onCPU  bool
 }
 
-// CUDATwins builds the twins with nvcc.
+// CUDATwins builds the twins with nvcc, as a whole program. Given to Lockstep as
+// PTX they would be linked, which makes exact division and square root slower.
 func (t Toolkit) CUDATwins(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Twins, error) {
-	path, err := t.make(ctx, twinBuilds[a])
+	cubin, err := t.make(ctx, twinBuilds[a])
 	if err != nil {
 		return nil, err
 	}
-	ptx, err := os.ReadFile(path)
+	d, err := t.Driver(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return buildTwins(ctx, dev, lockstep.PTXSource("twins.ptx", string(ptx)))
+	var module uintptr
+	if err := status("cuModuleLoad", d.loadModule(dev.Stream().Handle(), &module, cubin)); err != nil {
+		return nil, err
+	}
+	return &Twins{launch: func(s *lockstep.Stream, name string, shape Shape, args []any) error {
+		words := make([]uint64, len(args))
+		for i, arg := range args {
+			switch arg := arg.(type) {
+			case int32:
+				words[i] = uint64(arg)
+			case float32:
+				words[i] = uint64(math.Float32bits(arg))
+			default:
+				words[i] = uint64(address(arg.(cudaBuffer)))
+			}
+		}
+		return status(name, d.launchKernel(s.Handle(), module, name, &shape[0], &words[0], int32(len(words))))
+	}}, nil
 }
 
 // OpenCLTwins has an OpenCL device's driver build the twins.
 func OpenCLTwins(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Twins, error) {
-	position := "int"
-	if dev.Info().Kind == backend.CPU {
+	position, onCPU := "int", dev.Info().Kind == backend.CPU
+	if onCPU {
 		position = "size_t"
 	}
 	opts := []lockstep.BuildOption{lockstep.Define("position", position)}
 	if a == Same {
 		opts = append(opts, lockstep.Prelude("#pragma OPENCL FP_CONTRACT OFF"), lockstep.Flags("-cl-fp32-correctly-rounded-divide-sqrt"))
 	}
-	return buildTwins(ctx, dev, lockstep.OpenCLSource("twins.cl", openCLTwins), opts...)
-}
-
-func buildTwins(ctx context.Context, dev *lockstep.Device, source lockstep.Source, opts ...lockstep.BuildOption) (*Twins, error) {
-	program, err := dev.Build(ctx, source, opts...)
+	program, err := dev.Build(ctx, lockstep.OpenCLSource("twins.cl", openCLTwins), opts...)
 	if err != nil {
 		return nil, err
 	}
-	return &Twins{program, dev.Info().Kind == backend.CPU}, nil
+	return &Twins{onCPU: onCPU, launch: func(s *lockstep.Stream, name string, shape Shape, args []any) error {
+		k, err := program.Kernel(name)
+		if err != nil {
+			return err
+		}
+		return k.Launch(s, lockstep.Grid(shape[:2]...).Group(shape[2:]...), args...)
+	}}, nil
 }
 
 // Line returns a grid of n threads, in the groups that are usual for it.
-func (*Twins) Line(n int) lockstep.Shape { return lockstep.Grid(n).Group(256) }
+func Line(n int) Shape { return Shape{n, 1, 256, 1} }
 
 // Plane returns a grid of w by h threads, in the groups that suit the device
 // when threads work along rows.
-func (t *Twins) Plane(w, h int) lockstep.Shape {
+func (t *Twins) Plane(w, h int) Shape {
 	if t.onCPU {
-		return lockstep.Grid(w, h).Group(min(w, 256), 1)
+		return Shape{w, h, min(w, 256), 1}
 	}
-	return lockstep.Grid(w, h).Group(32, 8)
+	return Shape{w, h, 32, 8}
 }
 
-// Launch queues a twin. An int among its arguments is passed in 32 bits.
-func (t *Twins) Launch(s *lockstep.Stream, name string, grid lockstep.Shape, args ...any) error {
-	k, err := t.program.Kernel(name)
-	if err != nil {
-		return err
-	}
+// Launch queues a twin. Its arguments are buffers, float32s, and ints, which it
+// takes in 32 bits.
+func (t *Twins) Launch(s *lockstep.Stream, name string, shape Shape, args ...any) error {
 	for i, arg := range args {
 		if n, ok := arg.(int); ok {
 			args[i] = int32(n)
 		}
 	}
-	return k.Launch(s, grid, args...)
+	return t.launch(s, name, shape, args)
 }
