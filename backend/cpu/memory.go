@@ -25,8 +25,7 @@ var allocated atomic.Int64
 // A buffer is device memory and host memory at once.
 type buffer struct {
 	mem   []byte
-	owned bool   // allocated here, not wrapped
-	pages []byte // around mem, if it came from the system
+	owned bool // allocated here, not wrapped
 }
 
 func allocate(size int) (*buffer, error) {
@@ -39,23 +38,12 @@ func allocate(size int) (*buffer, error) {
 		skip := -uintptr(unsafe.Pointer(&mem[0])) % cacheLine
 		return &buffer{mem: mem[skip:][:size], owned: true}, nil
 	}
-	skip := stagger()
-	pages, err := mapPages(skip + size)
+	mem, err := mapPages(size)
 	if err != nil {
 		allocated.Add(-int64(size))
 		return nil, fmt.Errorf("%w: %w", backend.ErrOutOfMemory, err)
 	}
-	return &buffer{mem: pages[skip:][:size:size], owned: true, pages: pages}, nil
-}
-
-var mapped atomic.Uint32
-
-// stagger returns where in its first page the next buffer starts. A kernel walks
-// its buffers in step. Were they all at the same place in their pages, they would
-// compete for one set of the cache, and loads would wait for stores to the others.
-func stagger() int {
-	const page, step = 4096, 17 * cacheLine
-	return int(mapped.Add(1) * step % page)
+	return &buffer{mem: mem, owned: true}, nil
 }
 
 func (b *buffer) Bytes() []byte { return b.mem }
@@ -67,10 +55,10 @@ func (b *buffer) Close() error {
 		return nil
 	}
 	allocated.Add(-int64(len(b.mem)))
-	if b.pages == nil {
+	if len(b.mem) < mapFrom {
 		return nil
 	}
-	return unmapPages(b.pages)
+	return unmapPages(b.mem)
 }
 
 // bytesOf returns the memory of one of this backend's buffers, or nil for none.
