@@ -28,7 +28,7 @@ func oneLine(err error) string { return strings.Join(strings.Fields(err.Error())
 
 // table starts a table. Its first column is wide enough for a workload's name.
 func (r *report) table(headings ...string) {
-	r.widths = []int{18}
+	r.widths = []int{max(len(headings[0]), 21)}
 	for _, h := range headings[1:] {
 		r.widths = append(r.widths, max(len(h), 11))
 	}
@@ -107,10 +107,7 @@ func (r *report) summary() {
 		return
 	}
 	r.paragraph("### Targets")
-	r.table("Target", "At least", "Measured", "Verdict")
-	for _, v := range r.verdicts {
-		r.widths[0] = max(r.widths[0], len(v[0]))
-	}
+	r.table(fmt.Sprintf("%-53s", "Target"), "At least", "Measured", "Verdict")
 	for _, v := range r.verdicts {
 		r.row(v...)
 	}
