@@ -2,7 +2,6 @@ package vectorize
 
 import (
 	"math"
-	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
@@ -41,38 +40,39 @@ func slowRoots(k *ir.Kernel) []bool {
 	return slow
 }
 
-// root is Sqrt of a float32 without the divider, unless some lane is negative,
-// tiny or not finite.
+// root is Sqrt of a float32, with only half of the vectors left to the divider,
+// unless some lane of the others is negative, tiny or not finite.
 func (g *gen) root(x *value) *value {
-	if x.isUniform() || g.heat() == lir.Cold || !g.machine.Has(lir.RootEstimate, lir.V32) {
+	half := len(x.vectors) / 2
+	if half == 0 || x.isUniform() || g.heat() == lir.Cold || !g.machine.Has(lir.RootEstimate, lir.V32) {
 		return g.float(ir.Sqrt, x)
 	}
-	b, zero := g.b, g.b.Int(lir.V32, 0)
+	b, zero, rest := g.b, g.b.Int(lir.V32, 0), x.vectors[half:]
 	least, most := int64(math.Float32bits(0x1p-100)), int64(math.Float32bits(math.MaxFloat32))
+	sqrt := func(v *lir.Instr) *lir.Instr { return b.Op(ir.Sqrt, v) }
 	nonzero := func(v *lir.Instr) *lir.Instr { return g.op(ir.LtU, zero, v) }
-	outside := g.pack(ir.Bool, apply(x.vectors, func(v *lir.Instr) *lir.Instr {
-		return b.Op(ir.And, nonzero(v), g.op(ir.LtU, b.Int(lir.V32, most-least), b.OpInt(ir.Sub, v, least)))
+	first := apply(x.vectors[:half], sqrt)
+	outside := g.pack(ir.Bool, g.each(lir.M32, func(i int) *lir.Instr {
+		if i < half {
+			return b.Int(lir.M32, 0)
+		}
+		return b.Op(ir.And, nonzero(x.vectors[i]), g.op(ir.LtU, b.Int(lir.V32, most-least), b.OpInt(ir.Sub, x.vectors[i], least)))
 	}))
-	return g.pack(ir.F32, g.either(g.everywhere(g.not(outside)), func() []*lir.Instr {
-		return g.refineRoots(x.vectors, apply(x.vectors, func(v *lir.Instr) *lir.Instr {
-			return b.Select(nonzero(v), b.Op(lir.RootEstimate, v), zero)
-		}))
-	}, func() []*lir.Instr { return g.float(ir.Sqrt, x).vectors }))
+	return g.pack(ir.F32, append(first, g.either(g.everywhere(g.not(outside)), func() []*lir.Instr {
+		return apply(rest, func(v *lir.Instr) *lir.Instr {
+			return g.refineRoot(v, b.Select(nonzero(v), b.Op(lir.RootEstimate, v), zero))
+		})
+	}, func() []*lir.Instr { return apply(rest, sqrt) })...))
 }
 
-// refineRoots returns the square roots of xs, by Markstein's steps from estimates
-// of their reciprocals. Whatever an estimate is within its bound, the result is
+// refineRoot returns the square root of x, by Markstein's steps from an estimate
+// of its reciprocal. Whatever the estimate is within its bound, the result is
 // correctly rounded: the tests try them all, for each x whose root is close to a tie.
-func (g *gen) refineRoots(xs, estimates []*lir.Instr) []*lir.Instr {
-	b, halves := g.b, slices.Repeat([]*lir.Instr{g.b.Float(lir.V32, 0.5)}, len(xs))
-	fma := func(xs, ys, zs []*lir.Instr) []*lir.Instr { // for all vectors in turn, so that they overlap
-		return g.each(lir.V32, func(i int) *lir.Instr { return b.Op(ir.FMA, xs[i], ys[i], zs[i]) })
-	}
-	minus := func(xs []*lir.Instr) []*lir.Instr {
-		return apply(xs, func(x *lir.Instr) *lir.Instr { return b.OpInt(ir.Xor, x, math.MinInt32) })
-	}
-	roots, slopes := g.zip(ir.FMul, xs, estimates), g.zip(ir.FMul, estimates, halves)
-	short := fma(minus(roots), slopes, halves)
-	roots, slopes = fma(roots, short, roots), fma(slopes, short, slopes)
-	return fma(fma(minus(roots), roots, xs), slopes, roots)
+func (g *gen) refineRoot(x, estimate *lir.Instr) *lir.Instr {
+	b, half := g.b, g.b.Float(lir.V32, 0.5)
+	less := func(z, x, y *lir.Instr) *lir.Instr { return b.Op(ir.FMA, b.OpInt(ir.Xor, x, math.MinInt32), y, z) }
+	root, slope := b.Op(ir.FMul, x, estimate), b.Op(ir.FMul, estimate, half)
+	short := less(half, root, slope)
+	root, slope = b.Op(ir.FMA, root, short, root), b.Op(ir.FMA, slope, short, slope)
+	return b.Op(ir.FMA, less(x, root, root), slope, root)
 }

@@ -8,19 +8,13 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-type oneLane struct{ lir.Machine }
-
-func (oneLane) VectorBytes() int { return 4 }
-
-func (oneLane) Has(lir.Op, lir.Type) bool { return true }
-
-// TestRefineRoots holds for any processor, since it tries every estimate that one
+// TestRefineRoot holds for any processor, since it tries every estimate that one
 // may give. The last step errs by about 2^-22 of a unit, so only roots that are
 // much closer to a tie than those tried here could round the wrong way.
-func TestRefineRoots(t *testing.T) {
-	g := &gen{b: lir.NewBuilder(4), machine: oneLane{}, Layout: Layout{Lanes: 1}}
+func TestRefineRoot(t *testing.T) {
+	g := &gen{b: lir.NewBuilder(4)}
 	x, estimate := g.b.Emit(lir.Instr{Op: ir.Load, Type: lir.V32}), g.b.Emit(lir.Instr{Op: ir.Load, Type: lir.V32, Imm: 4})
-	root := g.refineRoots([]*lir.Instr{x}, []*lir.Instr{estimate})[0]
+	root := g.refineRoot(x, estimate)
 	values := make([]uint64, g.b.NumInstrs)
 	evaluate := func() uint64 {
 		for _, in := range g.b.Here().Instrs {
