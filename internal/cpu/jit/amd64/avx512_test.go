@@ -147,6 +147,8 @@ func avx512Forms() (all []form) {
 	add(lir.RootEstimate, 0, "vrsqrt14ps zmm$0,zmm$1", v32, v32)
 	add(lir.RootEstimate, 0, "vrsqrt14ps zmm$0{k$4}{z},zmm$1", v32, v32, v32, v32, m32)
 	add(lir.PermutePair, 0, "vmovups zmm$0,zmm$3; vpermi2d zmm$0,zmm$1,zmm$2", v32, v32, v32, v32)
+	add(lir.Prefetch, ir.MemU8, "prefetcht0 BYTE [@]", void, i64, i64)
+	add(lir.PrefetchStore, ir.MemU8, "prefetchw BYTE [@]", void, i64, i64)
 	add(lir.MulWide, 0, "vpmuludq zmm$0,zmm$1,zmm$2", v64, v64, v64)
 	add(lir.Permute, 0, "vpxord xmm$0,xmm$0,xmm$0; vpermd zmm$0,zmm$2,zmm$1", v32, v32, v32)
 	add(lir.Splat, 0, "vpbroadcastd zmm$0,edi", v32, i32)

@@ -11,6 +11,8 @@ var (
 		ir.MemU16: {table: t0F, code: 0xb7}, ir.MemS16: {table: t0F, code: 0xbf},
 		ir.MemI32: moveIn, ir.MemF32: moveIn, ir.MemI64: moveIn.sized(true), ir.MemF64: moveIn.sized(true),
 	}
+	prefetcht0, prefetchw = opcode{table: t0F, code: 0x18}, opcode{table: t0F, code: 0x0d}
+
 	scalarStores = [...]opcode{1: storeByte, 2: {prefix: p66, code: 0x89}, 4: moveOut, 8: moveOut.sized(true)}
 )
 
@@ -39,6 +41,10 @@ func (a *assembler) access(in *lir.Instr) {
 	switch at := a.address(in); {
 	case in.Op == ir.Store:
 		a.legacy(scalarStores[in.Mem.Size()], a.inReg(in.Args[2], rax), at)
+	case in.Op == lir.Prefetch:
+		a.legacy(prefetcht0, 1, at)
+	case in.Op == lir.PrefetchStore:
+		a.legacy(prefetchw, 1, at)
 	case in.Op.IsAtomic():
 		a.atomic(in, at)
 	default:

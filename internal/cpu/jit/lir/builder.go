@@ -59,7 +59,9 @@ func (b *Builder) Emit(in Instr) *Instr {
 		return b.load(in)
 	}
 	if !isPure(in.Op) {
-		b.changed = b.NumInstrs
+		if in.Op != Prefetch && in.Op != PrefetchStore {
+			b.changed = b.NumInstrs
+		}
 		return b.add(in, b.at)
 	}
 	if simpler := b.simplify(&in); simpler != nil {

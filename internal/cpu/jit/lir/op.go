@@ -47,6 +47,9 @@ const (
 	StoreMasked // a Store of the lanes in the mask Args[3]; of 1 or 2 bytes only on a machine with LoadMasked
 	Scatter     // a StoreMasked to the addresses of a Gather, from the lowest lane up
 
+	Prefetch      // a hint that a Load of the address will come; it never traps
+	PrefetchStore // likewise for a Store
+
 	Guard  // jumps to the function's Fallback unless Cond holds of Args[0] and Args[1]
 	Pause  // returns to Go, and keeps all registers
 	Poll   // burns Imm units of fuel, and pauses if none is left
@@ -58,7 +61,7 @@ const (
 
 var opNames = [...]string{
 	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "rootestimate", "splat", "first", "bits", "ternary", "shuffle", "permutepair", "permute",
-	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "guard", "pause", "poll", "switch", "jump", "branch",
+	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "prefetch", "prefetchstore", "guard", "pause", "poll", "switch", "jump", "branch",
 }
 
 // Name returns the name of op.

@@ -162,6 +162,7 @@ func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
 }
 
 func (g *gen) load(p place) *value {
+	g.prefetch(lir.Prefetch, p)
 	t := p.mem.Type()
 	switch {
 	case p.offset.isUniform() && t.IsFloat():
@@ -209,6 +210,7 @@ func (g *gen) gather(p place) []*lir.Instr {
 }
 
 func (g *gen) store(p place, x *value) {
+	g.prefetch(lir.PrefetchStore, p)
 	g.clean = g.clean && p.object.Space == ir.Private
 	if g.putOff(p, x) {
 		return

@@ -51,6 +51,7 @@ type gen struct {
 	depths  []int    // by ID: that of a construct's scope
 	yes, no *value
 
+	prefetched  map[lir.Address]bool // with Disp in cache lines
 	speculating bool
 	plans       map[*ir.Value]*plan // by loop
 	nest        nest
@@ -68,7 +69,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 	n := k.NumValues()
 	g := &gen{
 		b: lir.NewBuilder(m.VectorBytes()), machine: m, k: k, Layout: layout, ranges: analysis.Ranges(k),
-		used: make([]bool, n), indexes: indexArithmetic(k), slowRoots: slowRoots(k),
+		used: make([]bool, n), indexes: indexArithmetic(k), slowRoots: slowRoots(k), prefetched: map[lir.Address]bool{},
 		tables: map[*ir.Object]int64{}, values: make([]*value, n), depths: make([]int, n),
 	}
 	g.b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
