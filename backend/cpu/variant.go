@@ -28,7 +28,10 @@ func withVariant(ctx context.Context, k *compiler.Kernel, set jit.Set, log *slog
 		return &kernel{code: general}, err
 	}
 	code, err := jit.Compile(v.Kernel, set, log)
-	return &kernel{code: jit.Defer(k.Optimized, set, log), variant: &variant{code, v.Guard}}, err
+	if err != nil {
+		return nil, err
+	}
+	return &kernel{code: jit.Defer(k.Optimized, set, log), variant: &variant{code, v.Guard}}, nil
 }
 
 // choose returns the fastest code for l.
