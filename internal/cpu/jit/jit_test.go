@@ -79,6 +79,13 @@ var kernels = map[string]string{
 		t.Barrier()
 		j := int(in[i])
 		out[i] = int32(p[j].a) + int32(p[j].b)*3 + int32(q[j].a)*5 + int32(q[j].b) + int32(w[j].a>>20) + int32(w[j].b)`,
+	"pixels": `type rgb struct{ r, g, b uint8 }; type deep struct{ r, g, b, a int16 }
+		p, q, l := kernel.Shared[[1024]rgb](t), kernel.Shared[[1024]deep](t), t.LocalX()
+		v := int32(l*7777 + n)
+		p[l&1023], q[l&1023] = rgb{uint8(v), uint8(v >> 5), uint8(-v)}, deep{int16(-v), 1, int16(v << 5), int16(v)}
+		t.Barrier()
+		j := (l + int(in[i])%3) & 1023
+		out[i] = int32(p[j].r) + int32(p[j].g)<<8 + int32(p[j].b)<<16 + int32(q[j].r)*5 + int32(q[j].g) - int32(q[j].b)*int32(q[j].a)`,
 	"tallies": `l := t.LocalIndex()
 		if in[i] > 30 && t.LocalX()%3 != 1 { kernel.AtomicAdd(&out[t.LocalX()*(1+n/21)-n/7*2], in[i]); kernel.AtomicAdd(&out[0], int32(l)) }`,
 	"rows": `type pair struct{ a, b int32 }
@@ -162,6 +169,8 @@ func TestUsualPath(t *testing.T) {
 		{"", "out[2*i], out[2*i+1] = in[i], 5"},
 		{"", "out[i] = 1; out[i] += in[min(i+1, n)]"},
 		{"group=16,16", "s := kernel.Shared[[16][16]int32](t); s[t.LocalY()][t.LocalX()] = in[i]; t.Barrier(); out[i] = s[3][t.LocalX()]"},
+		{"group=64", "s := kernel.Shared[[64][3]uint8](t); s[t.LocalX()] = [3]uint8{uint8(in[i]), 1, 2}; t.Barrier(); out[i] = int32(s[n][1])"},
+		{"group=64", "s := kernel.Shared[[64][4]int16](t); s[t.LocalX()] = [4]int16{int16(in[i]), 1, 2, 3}; t.Barrier(); out[i] = int32(s[n][1])"},
 		{"group=64", "out[i] = kernel.Reduce(t, in[i], func(a, b int32) int32 { return a + b })"},
 	} {
 		k := compileSource(t, c.options, c.body)

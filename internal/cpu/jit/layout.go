@@ -121,9 +121,9 @@ func (p planner) plan(l *exec.Launch) plan {
 		}
 		plan.Task[axis], room = p.lanes, 0
 	case large && p.columns.written && l.Grid[1] >= p.lanes: // columns are much easier to read
-		plan.Task, plan.Turned, room = [3]int{stacked, p.lanes, 1}, true, 0
+		plan.Task, plan.Turned, room = [3]int{stacked, p.lanes, 1}, true, l.Grid[1]/longRow
 	case large && (p.columns.read || p.columns.written):
-		plan.Task, room = [3]int{p.lanes, stacked, 1}, 0
+		plan.Task = [3]int{p.lanes, stacked, 1}
 	default:
 		plan.Task[0] = p.lanes
 	}
@@ -137,7 +137,10 @@ func (p planner) plan(l *exec.Launch) plan {
 
 // wider returns p's layout with twice the lanes.
 func (p plan) wider(groups bool) plan {
-	if p.Lanes *= 2; !groups {
+	switch p.Lanes *= 2; {
+	case p.Turned:
+		p.Task[1] *= 2
+	case !groups:
 		p.Task[0] *= 2
 	}
 	return p

@@ -41,7 +41,7 @@ func TestLayouts(t *testing.T) {
 		{"divergent", "", "v := in[i]; for v > 9 { v /= 3 }; out[i] = v", large, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
 		{"small tiles", "group=16,16", tile, small, vectorize.Layout{Lanes: 16, Task: [3]int{16, 16, 1}}},
 		{"large tiles", "group=16,16", tile, large, vectorize.Layout{Lanes: 64, Task: [3]int{16, 16, 1}}},
-		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 32, Task: [3]int{32, stacked, 1}}},
+		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 64, Task: [3]int{64, stacked, 1}}},
 		{"writes columns", "", "out[t.X()*999+t.Y()] = in[i]", large, vectorize.Layout{Lanes: 32, Task: [3]int{stacked, 32, 1}, Turned: true}},
 	} {
 		k, isa := compileSource(t, c.options, c.body), amd64.AVX512{}
@@ -105,15 +105,15 @@ func TestTallies(t *testing.T) {
 	isa := hostOrSkip(t)
 	isShared := func(in *lir.Instr) bool { return in.Op == ir.AtomicAdd }
 	for body, want := range map[string]bool{
-		"kernel.AtomicAdd(&out[0], in[i])":                                                   true,
-		"if in[i] > 5 { kernel.AtomicAdd(&out[n], 1); kernel.AtomicAdd(&out[1], in[i]) }":    true,
-		"t.Barrier(); kernel.AtomicAdd(&out[t.LocalX()], in[i])":                             true,
-		"kernel.AtomicAdd(&out[t.X()], in[i])":                                               false,
-		"kernel.AtomicAdd(&out[0], 1); out[i+1] = in[0]":                                     false,
-		"kernel.AtomicAdd(&out[0], 1); t.Barrier()":                                          false,
-		"for kernel.AtomicSwap(&out[0], 1) != 0 {}; kernel.AtomicAdd(&out[0], -1)":           false,
-		"for j := range n { kernel.AtomicAdd(&out[0], in[j]) }":                              false,
-		"kernel.AtomicAdd(&out[t.LocalX()], 1); kernel.AtomicMax(&out[t.LocalX()], in[n]+7)": false,
+		"kernel.AtomicAdd(&out[0], in[i])":                                                    true,
+		"if v := in[i]; v > 5 { kernel.AtomicAdd(&out[n], 1); kernel.AtomicAdd(&out[1], v) }": true,
+		"t.Barrier(); kernel.AtomicAdd(&out[t.LocalX()], in[i])":                              true,
+		"kernel.AtomicAdd(&out[t.X()], in[i])":                                                false,
+		"kernel.AtomicAdd(&out[0], 1); out[i+1] = in[0]":                                      false,
+		"kernel.AtomicAdd(&out[0], 1); t.Barrier()":                                           false,
+		"for kernel.AtomicSwap(&out[0], 1) != 0 {}; kernel.AtomicAdd(&out[0], -1)":            false,
+		"for j := range n { kernel.AtomicAdd(&out[0], in[j]) }":                               false,
+		"kernel.AtomicAdd(&out[t.LocalX()], 1); kernel.AtomicMax(&out[t.LocalX()], in[n]+7)":  false,
 	} {
 		k := compileSource(t, "group=64", body)
 		f := newDraft(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f
@@ -129,7 +129,7 @@ func TestBins(t *testing.T) {
 	for _, elem := range []string{"int32", "int64"} {
 		k := compileTyped(t, elem, "", "kernel.AtomicAdd(&out[len(out)-1-int(uint8(in[i]))%n], in[i])")
 		isOwn := func(in *lir.Instr) bool {
-			return in.Op == ir.Store && in.Args[0].Op != lir.Frame && in.Args[2].Op == ir.Add
+			return in.Op == lir.Accumulate || in.Op == ir.Store && in.Args[1] != nil && in.Args[2].Op == ir.Add
 		}
 		for _, isa := range machines(t) {
 			c := newCode(k, isa, silent)
@@ -138,6 +138,37 @@ func TestBins(t *testing.T) {
 			}
 			for _, bytes := range []int{0, 8, 16 << 10, 16<<10 + 8} {
 				j.check(t, k, c, trial{grid: [3]int{100, 1, 1}, outBytes: bytes, in: counting(200), args: []int64{int64(min(bytes/8, 50))}}, true)
+			}
+			mustBeNative(t, c)
+		}
+	}
+}
+
+// TestByteIndexes counts bytes, which the code may read again one by one.
+func TestByteIndexes(t *testing.T) {
+	const counts = "s := kernel.Shared[[300]int32](t); v := in[i]; "
+	const show = "; t.Barrier(); out[i] = uint8(s[t.LocalX()] + s[t.LocalX()+200])"
+	j := newJudge(t)
+	for body, again := range map[string]bool{
+		"kernel.AtomicAdd(&s[v], 1)":                          true,
+		"kernel.AtomicAdd(&s[int(v)+44], int32(i))":           true,
+		"kernel.AtomicAdd(&s[int(v)+45], 1)":                  false,
+		"in[i] = 0; kernel.AtomicAdd(&s[v], 1)":               false,
+		"for range n { kernel.AtomicAdd(&s[v], 1); in[i]++ }": false,
+	} {
+		k := compileTyped(t, "uint8", "group=64", counts+body+show)
+		for _, isa := range machines(t) {
+			c := newCode(k, isa, silent)
+			readsBytes := func(in *lir.Instr) bool { return in.Mem == ir.MemU8 && in.Type.IsScalar() }
+			if got := has(newDraft(k, c.usual().Layout, isa).f, readsBytes); got != again {
+				t.Errorf("%s: reads single bytes: %v, want %v", body, got, again)
+			}
+			tr := trial{grid: [3]int{256, 1, 1}, group: k.Group, outBytes: 256, args: []int64{3}}
+			for i := range 256 {
+				tr.in = append(tr.in, byte(i*i%251))
+			}
+			if !j.check(t, k, c, tr, true) {
+				t.Errorf("%s faulted", body)
 			}
 			mustBeNative(t, c)
 		}

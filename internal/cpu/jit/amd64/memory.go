@@ -45,6 +45,10 @@ func (a *assembler) access(in *lir.Instr) {
 		a.legacy(prefetcht0, 1, at)
 	case in.Op == lir.PrefetchStore:
 		a.legacy(prefetchw, 1, at)
+	case in.Op == lir.Accumulate && isImm32(in.Args[2]):
+		a.immediate(ir.Add, in.Args[2].Type.Wide(), at, in.Args[2].Imm)
+	case in.Op == lir.Accumulate:
+		a.legacy(opcode{code: 0x01, w: in.Args[2].Type.Wide()}, a.inReg(in.Args[2], rax), at)
 	case in.Op.IsAtomic():
 		a.atomic(in, at)
 	default:

@@ -92,6 +92,11 @@ func (b *Builder) load(in Instr) *Instr {
 	return b.known[k]
 }
 
+// IsFresh reports whether nothing can have been stored since a load.
+func (b *Builder) IsFresh(load *Instr) bool {
+	return load.ID > b.changed && load.Block.Loop == b.at.Loop
+}
+
 // home returns the block for a pure instruction whose operands are known by
 // the block with the given index. It burdens no hotter code, but for the entry.
 func (b *Builder) home(known int) *Block {

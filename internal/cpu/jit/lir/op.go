@@ -46,6 +46,7 @@ const (
 	LoadMasked  // a Load of the lanes in the mask Args[3]; the others are not read, and are zero
 	StoreMasked // a Store of the lanes in the mask Args[3]; of 1 or 2 bytes only on a machine with LoadMasked
 	Scatter     // a StoreMasked to the addresses of a Gather, from the lowest lane up
+	Accumulate  // adds the scalar Args[2] to memory, but not atomically
 
 	Prefetch      // a hint that a Load of the address will come; it never traps
 	PrefetchStore // likewise for a Store
@@ -61,7 +62,7 @@ const (
 
 var opNames = [...]string{
 	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "rootestimate", "splat", "first", "bits", "ternary", "shuffle", "permutepair", "permute",
-	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "prefetch", "prefetchstore", "guard", "pause", "poll", "switch", "jump", "branch",
+	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "accumulate", "prefetch", "prefetchstore", "guard", "pause", "poll", "switch", "jump", "branch",
 }
 
 // Name returns the name of op.

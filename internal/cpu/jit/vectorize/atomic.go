@@ -46,6 +46,9 @@ func (g *gen) updateEach(op ir.Op, p place, x, y *value) {
 	operands := g.operands(p, x, y)
 	g.eachLane(func(lane *lir.Instr) func() {
 		at, x, y := operands(lane)
+		if op == ir.AtomicAdd && p.object.Space != ir.Buffer && g.machine.Has(lir.Accumulate, x.Type) {
+			return func() { g.b.Access(lir.Accumulate, lir.Void, p.mem, at, x) }
+		}
 		return func() { g.update(op, p, at, x, y) }
 	})
 }

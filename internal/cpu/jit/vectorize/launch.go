@@ -59,6 +59,13 @@ func (g *gen) setField(offset int64, x *lir.Instr) {
 	g.b.Store(memOf(x.Type), g.b.InFrame(offset), x)
 }
 
+// record sets a field that is needed only after a fault.
+func (g *gen) record(offset int64, x *lir.Instr) {
+	if g.checked {
+		g.setField(offset, x)
+	}
+}
+
 // argument returns a scalar of the argument block.
 func (g *gen) argument(mem ir.Mem, offset int64) *lir.Instr {
 	return g.b.Access(lir.Invariant, scalarType(mem.Type()), mem, lir.Address{Base: g.fixedField(frame.Block), Disp: offset})
@@ -85,7 +92,7 @@ func (g *gen) tasks() {
 
 	b.Loop()
 	x := b.Carry(lir.I64, first)
-	g.setField(frame.Task, x)
+	g.record(frame.Task, x)
 	if at := [3]*lir.Instr{x, y, z}; g.k.UsesGroups || g.Batches() == 1 {
 		g.task(at, g.fixedField(frame.Batch))
 	} else {
@@ -109,7 +116,7 @@ func (g *gen) stack(at [3]*lir.Instr) {
 	rows := g.by(ir.MinS, b.Op(ir.Sub, side, b.OpInt(ir.Mul, at[axis], height)), height)
 	b.Loop()
 	batch := b.Carry(lir.I64, b.Int(lir.I64, 0))
-	g.setField(frame.Batch, batch)
+	g.record(frame.Batch, batch)
 	g.task(at, batch)
 	batch = b.OpInt(ir.Add, batch, 1)
 	g.repeatIf(b.Op(ir.LtS, batch, rows), batch)
@@ -157,7 +164,9 @@ const Huge = 20_000
 // version generates the kernel's body for the given lanes, and returns the
 // blocks in which it ends.
 func (g *gen) version(speculating bool, alive *lir.Instr) []*lir.Block {
-	g.setField(frame.Alive, alive)
+	if g.checked || alive != g.allLanes() {
+		g.setField(frame.Alive, alive)
+	}
 	g.speculating, g.plans, g.unrolled = speculating, map[*ir.Value]*plan{}, 0
 	g.mask, g.state = g.yes, state{intact: alive == g.allLanes(), clean: true}
 	end, start := g.open(nil), g.b.Here()

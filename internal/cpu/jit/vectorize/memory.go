@@ -148,6 +148,12 @@ func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
 		return func(lane *lir.Instr) lir.Address { return p.base().Plus(p.offset.step(int(lane.Imm))) }
 	}
 	at, vectors := g.indexed(p)
+	if bytes, ok := g.indexBytes(p); ok {
+		return func(lane *lir.Instr) lir.Address {
+			at.Index = g.b.Access(ir.Load, lir.I64, ir.MemU8, lir.Address{Base: bytes.Base, Index: lane, Disp: bytes.Disp})
+			return at
+		}
+	}
 	offset := p.offset
 	if vectors != nil {
 		if offset = g.extended(ir.I64, vectors); p.offset.form != packed && p.offset.extent().Lo >= 0 {
@@ -159,6 +165,27 @@ func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
 		at.Index = index(lane)
 		return at
 	}
+}
+
+// indexBytes returns where the index of p can be read again, a byte for each
+// lane. No byte leads out of the object, so even a race there could do no harm.
+func (g *gen) indexBytes(p place) (at lir.Address, ok bool) {
+	o := p.offset
+	if o.form != scaled || p.object.Space != ir.Shared || !o.root.Is(0) || o.scale != int64(p.mem.Size()) ||
+		o.bias < 0 || o.bias+o.scale<<8 > int64(p.object.Size) {
+		return at, false
+	}
+	first := o.vectors[0]
+	for i, x := range o.vectors {
+		if x.Op != ir.Load || x.Mem != ir.MemU8 || x.Args != first.Args || x.Shift != 0 ||
+			x.Imm != first.Imm+int64(i*g.perVector(lir.V32)) || !g.b.IsFresh(x) {
+			return at, false
+		}
+	}
+	if at = (lir.Address{Base: first.Args[0], Disp: first.Imm}); first.Args[1] != nil {
+		at.Base = g.b.Op(ir.Add, at.Base, first.Args[1])
+	}
+	return at, true
 }
 
 func (g *gen) load(p place) *value {

@@ -19,7 +19,7 @@ const (
 func (g *gen) prefetch(op lir.Op, p place) {
 	o := p.offset
 	streams := p.object.Space == ir.Buffer && o.isSloped() && o.step(0) < o.step(g.Lanes-1) && o.span() < ahead
-	if !streams || g.k.UsesGroups || g.Task[0] != g.Lanes || g.nest.depth > 0 || !g.speculating || !g.machine.Has(op, lir.V32) {
+	if !streams || g.k.UsesGroups || g.Turned || g.Task[0] != g.Lanes || g.nest.depth > 0 || !g.speculating || !g.machine.Has(op, lir.V32) {
 		return
 	}
 	for n := int64(0); n <= o.span(); n += cacheLine {

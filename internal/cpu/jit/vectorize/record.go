@@ -21,7 +21,7 @@ const maxFields = 8
 // putOff takes on a store, if it may be a field of a record.
 func (g *gen) putOff(p place, x *value) bool {
 	stride, size := g.stride(p), int64(p.mem.Size())
-	if !g.allOn() || stride <= size || stride%size != 0 || stride > maxFields*size || size < 4 && 4%stride != 0 {
+	if !g.allOn() || stride <= size || stride%size != 0 || stride > maxFields*size || stride > 2 && stride%4 != 0 && !g.isTriples(p) {
 		return false
 	}
 	if len(g.fields) > 0 {
@@ -36,6 +36,11 @@ func (g *gen) putOff(p place, x *value) bool {
 		g.flush()
 	}
 	return true
+}
+
+// isTriples reports whether p is one byte in three, all through a batch of several vectors.
+func (g *gen) isTriples(p place) bool {
+	return p.offset.isSloped() && slices.Equal(p.offset.steps, g.lanes(3).steps) && g.Lanes > g.perVector(lir.V32)
 }
 
 // parallel reports whether two offsets that have a stride differ in their bias alone.
@@ -72,17 +77,46 @@ func (g *gen) flush() {
 	}
 }
 
-// storeWords stores records of two or four bytes.
+// storeWords stores records whose fields do not fill their lanes.
 func (g *gen) storeWords(fields []field) {
-	p, width := fields[0].place, int64(8*fields[0].mem.Size())
-	word := g.constant(ir.I32, 0)
-	for i, f := range fields {
-		word = g.integer(ir.Or, word, g.integerBy(ir.Shl, g.integerBy(ir.And, f.x, 1<<width-1), int64(i)*width))
+	p, size := fields[0].place, fields[0].mem.Size()
+	var words []field
+	for some := range slices.Chunk(fields, 4/size) {
+		word := field{some[0].place, g.constant(ir.I32, 0)}
+		for i, f := range some {
+			word.x = g.integer(ir.Or, word.x, g.integerBy(ir.Shl, g.integerBy(ir.And, f.x, 1<<(8*size)-1), int64(8*size*i)))
+		}
+		word.mem = ir.MemI32
+		words = append(words, word)
 	}
-	if p.mem = ir.MemI32; g.stride(p) == 2 {
+	switch g.stride(p) {
+	case 2:
 		p.mem = ir.MemU16
+		g.storeWhole(p, g.vectors(words[0].x))
+	case 3:
+		g.storeTriples(p, g.vectors(words[0].x))
+	default:
+		g.interleave(words)
 	}
-	g.storeWhole(p, g.vectors(word))
+}
+
+// storeTriples stores the low three bytes of each lane, side by side. The last
+// vector that it stores may overlap the one before.
+func (g *gen) storeTriples(p place, xs []*lir.Instr) {
+	n, words := g.perVector(lir.V32), g.Lanes*3/4
+	for next := 0; next < words; next += n {
+		start := min(next, words-n)
+		// A word is the end of one lane, and the beginning of the next.
+		lane := func(i int) int { return (start + i) * 4 / 3 }
+		skipped := func(i int) int64 { return int64((start + i) * 4 % 3 * 8) }
+		first := lane(0) / n
+		sources := xs[first : (lane(n-1)+1)/n+1]
+		end := g.pick(sources, func(i int) int { return lane(i) - first*n })
+		beginning := g.pick(sources, func(i int) int { return lane(i) + 1 - first*n })
+		end = g.op(ir.ShrU, end, g.b.Lanes(lir.V32, skipped))
+		beginning = g.op(ir.Shl, beginning, g.b.Lanes(lir.V32, func(i int) int64 { return 24 - skipped(i) }))
+		g.b.Store(ir.MemI32, p.base().Plus(int64(4*start)), g.op(ir.Or, end, beginning))
+	}
 }
 
 // interleave stores records whose fields fill their lanes.

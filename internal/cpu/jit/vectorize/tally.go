@@ -99,7 +99,7 @@ func (g *gen) addToTally(v *ir.Value, p place, x *value) bool {
 	case whole == nil || p.offset.isUniform():
 		return false
 	default:
-		own := place{&ir.Object{Space: ir.Shared}, p.mem, whole.kept, p.offset.within(analysis.Range{Hi: maxWhole - 1})}
+		own := place{&ir.Object{Space: ir.Shared, Size: maxWhole}, p.mem, whole.kept, p.offset.within(analysis.Range{Hi: maxWhole - 1})}
 		g.fork(g.b.OpInt(ir.LeU, g.bytesIn(p.object), maxWhole), g.heat(),
 			func() { g.updateEach(v.Op, own, x, nil) }, func() { g.updateEach(v.Op, p, x, nil) })
 		return true

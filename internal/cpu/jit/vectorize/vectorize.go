@@ -43,6 +43,7 @@ type gen struct {
 	slowRoots     []bool // by ID
 	tables        map[*ir.Object]int64
 	creeps        []bool // by ID
+	checked       bool   // some thread may fault
 	lastAtomics   []*ir.Value
 	tallies       []tally
 
@@ -75,6 +76,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 	g.b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
 	k.Body.Walk(func(v *ir.Value) {
+		g.checked = g.checked || v.Op == ir.Check
 		for _, a := range v.Args {
 			g.used[a.ID] = true
 		}
