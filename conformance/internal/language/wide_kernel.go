@@ -27,10 +27,10 @@ func mixRecords(t kernel.Thread, dst, src []mixedRecord) {
 //lockstep:kernel
 func runningSums(t kernel.Thread, dst, src []int32, pitch int) {
 	var sum int32
+	i := t.Y()*pitch + 8*t.X()
 	for j := range 4 {
-		i := t.Y()*pitch + 8*t.X() + j
-		sum += src[i]
-		dst[i] = sum
+		sum += src[i+3-j]
+		dst[i+j] = sum
 	}
 }
 
