@@ -14,7 +14,8 @@ import (
 )
 
 // assemble turns PTX into a cubin. It goes through the driver's linker, because
-// loading PTX directly would not give the cubin back.
+// loading PTX directly would not give the cubin back. The price is relocatable
+// code, which takes a few more registers around exact divisions and square roots.
 func (d *device) assemble(src backend.Source) (cubin []byte, log string, err error) {
 	if len(src.Headers) > 0 {
 		return nil, "", fmt.Errorf("%w: PTX has no preprocessor, and so no headers", backend.ErrUnsupported)

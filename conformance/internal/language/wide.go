@@ -45,7 +45,7 @@ var wideCases = feature("wide",
 	}},
 	entry{"tails", func(t trial) {
 		in := slices.Repeat(append(floatEdges[float32](), 5), many/32)
-		for _, c := range [][2]int{{many + 1, many + 9}, {many + 3, many + 9}, {many + 3, many + 3}, {many + 8, many + 2}, {many, 1000}} {
+		for _, c := range [][2]int{{many + 1, many + 9}, {many + 3, many + 9}, {many + 3, many + 3}, {many + 8, many + 3}, {many, 1000}} {
 			t.twin("scaleEach", scaleEach, grid(c[0]), zeros[float32](len(in)), given(in), int32(c[1]))
 		}
 	}},

@@ -27,42 +27,51 @@ const maxLowEdge = 32
 func interior(k *ir.Kernel) (inner *ir.Kernel, edges []edge) {
 	s := slopes{}
 	inner = optimize(k, func(c *ir.Copier, v *ir.Value) bool {
-		clamps := ir.MinS <= v.Op && v.Op <= ir.MaxU
-		if !clamps && (v.Op < ir.Eq || v.Op > ir.LeU) {
+		if (v.Op < ir.MinS || v.Op > ir.MaxU) && (v.Op < ir.Eq || v.Op > ir.LeU) {
 			return false
 		}
 		a, b := c.Get(v.Args[0]), c.Get(v.Args[1])
-		slope := s.of(a) - s.of(b)
-		if slope == 0 || math.IsNaN(slope) {
+		if slope := s.of(a) - s.of(b); slope == 0 || math.IsNaN(slope) {
 			return false
 		}
-		e := edge{v.Op, a, b, v.Op == ir.Ne}
-		switch {
-		case clamps:
-			inside := a
-			if math.Abs(s.of(b)) > math.Abs(s.of(a)) {
-				inside = b
-			}
-			if (inside == a) != (v.Op == ir.MinS || v.Op == ir.MinU) {
-				a, b = b, a
-			}
-			if e = (edge{ir.LeS, a, b, true}); v.Op == ir.MinU || v.Op == ir.MaxU {
-				e.op = ir.LeU
-			}
+		if v.Op.IsComparison() {
+			e := edge{v.Op, a, b, s.guess(v.Op, a, b)}
 			edges = append(edges, e)
-			c.Set(v, inside)
+			c.Set(v, c.Bool(e.holds))
 			return true
-		case v.Op == ir.Eq || v.Op == ir.Ne:
-		case isLowEdge(a) || isLowEdge(b):
-			e.holds = isLowEdge(a)
-		default:
-			e.holds = slope > 0
 		}
-		edges = append(edges, e)
-		c.Set(v, c.Bool(e.holds))
+		if math.Abs(s.of(b)) > math.Abs(s.of(a)) {
+			a, b = b, a
+		}
+		edges = append(edges, unclamped(v.Op, a, b))
+		c.Set(v, a)
 		return true
 	})
 	return inner, edges
+}
+
+// guess returns the likely outcome of a comparison whose sides differ in slope.
+func (s slopes) guess(op ir.Op, a, b *ir.Value) bool {
+	switch {
+	case op == ir.Eq || op == ir.Ne:
+		return op == ir.Ne
+	case isLowEdge(a) || isLowEdge(b):
+		return isLowEdge(a)
+	default:
+		return s.of(a) > s.of(b)
+	}
+}
+
+// unclamped returns the edge within which the minimum or maximum of a and limit is a.
+func unclamped(op ir.Op, a, limit *ir.Value) edge {
+	e := edge{ir.LeS, a, limit, true}
+	if op == ir.MinU || op == ir.MaxU {
+		e.op = ir.LeU
+	}
+	if op == ir.MaxS || op == ir.MaxU {
+		e.a, e.b = limit, a
+	}
+	return e
 }
 
 func isX(v *ir.Value) bool { return v.Op == ir.Global && v.Imm == 0 }

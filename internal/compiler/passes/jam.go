@@ -174,9 +174,9 @@ func (r laneRules) apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
 	}
 	if operation(base, ir.Mul) {
 		// The base has these bits clear, so nothing is carried out of them.
-		clear := int64(1)<<bits.TrailingZeros32(uint32(base.Args[1].Imm)|maxSpan) - 1
-		switch low := added & clear; {
-		case op == ir.And && by.Imm&^uint64(clear) == 0:
+		zeros := int64(1)<<bits.TrailingZeros32(uint32(base.Args[1].Imm)|maxSpan) - 1
+		switch low := added & zeros; {
+		case op == ir.And && by.Imm&^uint64(zeros) == 0:
 			return r.Op(op, r.Int(t, low), by)
 		case low != 0:
 			return r.Op(ir.Add, r.Op(op, r.OpInt(ir.Add, base, added-low), by), r.Op(op, r.Int(t, low), by))
