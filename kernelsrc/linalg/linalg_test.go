@@ -70,7 +70,7 @@ func accuracy[F linalg.Float](t *testing.T, epsilon float64) {
 	a, gram, l, inverse, x := must(linalg.Upload(s, wide)), must(linalg.New[F](s, n, n)), must(linalg.New[F](s, n, n)), must(linalg.New[F](s, n, n)), must(linalg.New[F](s, n, k))
 	var product, solution, inverted, back mat.Dense
 	product.Mul(dense(a), dense(a).T())
-	near("MulTranspose", linalg.MulTranspose(s, gram, a), gram, &product)
+	near("MulOwnTranspose", linalg.MulOwnTranspose(s, gram, a), gram, &product)
 
 	var factor mat.Cholesky
 	if !factor.Factorize(mat.NewSymDense(n, dense(gram).RawMatrix().Data)) {
@@ -84,6 +84,23 @@ func accuracy[F linalg.Float](t *testing.T, epsilon float64) {
 	near("InvertTriangular", linalg.InvertTriangular(ctx, s, inverse, l, linalg.Lower), inverse, &inverted)
 	back.Mul(dense(l), dense(a))
 	near("Mul", linalg.Mul(s, x, l, a), x, &back)
+}
+
+func TestOnlyOwnersClose(t *testing.T) {
+	s := devicetest.Open(t, "cpu").Stream()
+	made := must(linalg.New[float32](s, 2, 2))
+	uploaded := must(linalg.Upload(s, linalg.General[float32]{Rows: 2, Cols: 2, Stride: 2, Data: make([]float32, 4)}))
+	for _, owner := range []linalg.Matrix[float32]{made, uploaded} {
+		data, _, _, _ := owner.Buffer()
+		whole := must(owner.Slice(0, 2, 0, 2))
+		views := errors.Join(whole.Close(), owner.T().Close(), must(linalg.View(data, 2, 2, 2)).Close())
+		if err := errors.Join(views, linalg.Scale(s, owner, 2, whole), owner.Close()); err != nil {
+			t.Errorf("after closing views: %v", err)
+		}
+		if err := linalg.Fill(s, whole, 1); !errors.Is(err, lockstep.ErrClosed) {
+			t.Errorf("after closing the owner: got %v, want ErrClosed", err)
+		}
+	}
 }
 
 func TestBadInput(t *testing.T) {
@@ -106,13 +123,13 @@ func TestBadInput(t *testing.T) {
 		"dst overlaps b":                       linalg.Sub(s, square, square, square.T()),
 		"dst overlaps a":                       linalg.Transpose(s, square, square),
 		"a is 4×4 and b is 2×4":                linalg.Mul(s, wide, square, wide),
-		"dst is 2×4, and must be 4×4":          linalg.MulTranspose(s, wide, square),
+		"dst is 2×4, and must be 4×4":          linalg.MulOwnTranspose(s, wide, square),
 		"x must have 4 elements, not 16":       linalg.MulVec(s, data, square, data),
 		"a is 2×4, and must be square":         linalg.Cholesky(ctx, s, wide, wide),
 		"dst overlaps t":                       linalg.InvertTriangular(ctx, s, square, square, linalg.Lower),
 		"t is 4×4 and b is 2×4":                linalg.SolveTriangular(ctx, s, wide, square, linalg.Lower, wide),
 		"the tolerance is -1":                  linalg.CheckSymmetric(ctx, s, square, -1),
-		"the stream is nil":                    linalg.MulTranspose(nil, must(linalg.New[float32](s, 2, 2)), wide),
+		"the stream is nil":                    linalg.MulOwnTranspose(nil, must(linalg.New[float32](s, 2, 2)), wide),
 		"nil":                                  linalg.Fill(s, linalg.Matrix[float32]{}, 1),
 	} {
 		if !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) {

@@ -21,6 +21,7 @@ type General[F Float] struct {
 type Matrix[F Float] struct {
 	data *lockstep.Buffer[F]
 	layout
+	owns bool // its buffer
 }
 
 // maxSide bounds sizes and strides, so that no index overflows.
@@ -35,11 +36,12 @@ func rowMajor(j *job.Job, n, rows, cols, stride int) layout {
 	return l
 }
 
-// View returns the matrix whose element (i, j) is data[i*stride+j].
+// View returns the matrix whose element (i, j) is data[i*stride+j]. The buffer
+// stays the caller's to close.
 func View[F Float](data *lockstep.Buffer[F], rows, cols, stride int) (m Matrix[F], err error) {
 	err = job.Run("linalg.View", nil, func(j *job.Job) {
 		if l := rowMajor(j, data.Len(), rows, cols, stride); j.Require(data != nil, "the buffer is nil") {
-			m = Matrix[F]{data, l}
+			m = Matrix[F]{data: data, layout: l}
 		}
 	})
 	return m, err
@@ -50,7 +52,7 @@ func New[F Float](s *lockstep.Stream, rows, cols int) (m Matrix[F], err error) {
 	err = job.Run("linalg.New", s, func(j *job.Job) {
 		if l := rowMajor(j, rows*cols, rows, cols, cols); j.OK() {
 			if data, err := lockstep.Alloc[F](s, rows*cols); j.Note(err) {
-				m = Matrix[F]{data, l}
+				m = Matrix[F]{data: data, layout: l, owns: true}
 			}
 		}
 	})
@@ -62,7 +64,7 @@ func Upload[F Float](s *lockstep.Stream, g General[F]) (m Matrix[F], err error) 
 	err = job.Run("linalg.Upload", s, func(j *job.Job) {
 		if l := rowMajor(j, len(g.Data), g.Rows, g.Cols, g.Stride); j.OK() {
 			if data, err := lockstep.Upload(s, g.Data[:l.span()]); j.Note(err) {
-				m = Matrix[F]{data, l}
+				m = Matrix[F]{data: data, layout: l, owns: true}
 			}
 		}
 	})
@@ -84,7 +86,7 @@ func Download[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) (g 
 }
 
 func scratch[F Float](j *job.Job, rows, cols int) Matrix[F] {
-	return Matrix[F]{job.Scratch[F](j, rows*cols), layout{rows: rows, cols: cols, rowStep: cols, colStep: 1}}
+	return Matrix[F]{data: job.Scratch[F](j, rows*cols), layout: layout{rows: rows, cols: cols, rowStep: cols, colStep: 1}}
 }
 
 // packed returns a row-major copy of m in scratch memory.
@@ -103,12 +105,20 @@ func (m Matrix[F]) Buffer() (data *lockstep.Buffer[F], origin, rowStep, colStep 
 	return m.data, m.origin, m.rowStep, m.colStep
 }
 
-// Close closes the buffer behind m, and so all the matrices that share it.
-func (m Matrix[F]) Close() error { return m.data.Close() }
+// Close closes the buffer of a matrix from [New] or [Upload], and so all the
+// matrices that share it. What [View], T and Slice return owns no buffer, and
+// closing it does nothing.
+func (m Matrix[F]) Close() error {
+	if !m.owns {
+		return nil
+	}
+	return m.data.Close()
+}
 
 // T returns the transpose of m, without copying.
 func (m Matrix[F]) T() Matrix[F] {
 	m.rows, m.cols, m.rowStep, m.colStep = m.cols, m.rows, m.colStep, m.rowStep
+	m.owns = false
 	return m
 }
 
@@ -122,6 +132,7 @@ func (m Matrix[F]) Slice(i, k, j, l int) (Matrix[F], error) {
 
 func (m Matrix[F]) block(i, k, j, l int) Matrix[F] {
 	m.origin, m.rows, m.cols = m.at(i, j), k-i, l-j
+	m.owns = false
 	return m
 }
 

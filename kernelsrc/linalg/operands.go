@@ -17,7 +17,7 @@ func requireApart[F Float](j *job.Job, dst Matrix[F], name string, m Matrix[F]) 
 // requireAlike checks an operand that is read element by element as dst is written.
 func requireAlike[F Float](j *job.Job, dst Matrix[F], name string, m Matrix[F]) {
 	requireShape(j, name, m, dst.rows, dst.cols)
-	if dst != m {
+	if dst.data != m.data || dst.layout != m.layout {
 		requireApart(j, dst, name, m)
 	}
 }

@@ -16,10 +16,10 @@ func Mul[F Float](s *lockstep.Stream, dst, a, b Matrix[F]) error {
 	return checkedProduct("linalg.Mul", s, dst, a, b)
 }
 
-// MulTranspose sets dst to a times its own transpose, in the order of [Mul]. The
+// MulOwnTranspose sets dst to a times its own transpose, in the order of [Mul]. The
 // result is exactly symmetric.
-func MulTranspose[F Float](s *lockstep.Stream, dst, a Matrix[F]) error {
-	return checkedProduct("linalg.MulTranspose", s, dst, a, a.T())
+func MulOwnTranspose[F Float](s *lockstep.Stream, dst, a Matrix[F]) error {
+	return checkedProduct("linalg.MulOwnTranspose", s, dst, a, a.T())
 }
 
 // MulVec sets dst to the product of a and the vector x, in the order of [Mul].
@@ -27,7 +27,7 @@ func MulVec[F Float](s *lockstep.Stream, dst *lockstep.Buffer[F], a Matrix[F], x
 	return job.Run("linalg.MulVec", s, func(j *job.Job) {
 		j.Require(x.Len() == a.cols, "a is %s, so x must have %d elements, not %d", a.shape(), a.cols, x.Len())
 		j.Require(dst.Len() == a.rows, "a is %s, so dst must have %d elements, not %d", a.shape(), a.rows, dst.Len())
-		requireApart(j, Matrix[F]{dst, layout{rows: 1, cols: dst.Len(), rowStep: dst.Len(), colStep: 1}}, "a", a)
+		requireApart(j, Matrix[F]{data: dst, layout: layout{rows: 1, cols: dst.Len(), rowStep: dst.Len(), colStep: 1}}, "a", a)
 		if j.Require(!dst.Overlaps(x), "dst overlaps x") {
 			j.Note(launchProductVector(s, lockstep.Grid(a.rows), dst, a.data, a.layout, x))
 		}

@@ -89,8 +89,8 @@ func products[F lib.Float](t *check.T) {
 		dst.holds(t, fmt.Sprint("Mul", size), x.times(y))
 
 		dst = place(t, noise[F](size[0], size[0], 3), false)
-		t.Must(lib.MulTranspose(t.Stream, dst.Matrix, a.Matrix))
-		dst.holds(t, fmt.Sprint("MulTranspose", size), x.times(x.transposed()))
+		t.Must(lib.MulOwnTranspose(t.Stream, dst.Matrix, a.Matrix))
+		dst.holds(t, fmt.Sprint("MulOwnTranspose", size), x.times(x.transposed()))
 
 		v, out := noise[F](size[1], 1, 4), check.Upload(t, noise[F](size[0], 1, 5).data)
 		t.Must(lib.MulVec(t.Stream, out, a.Matrix, check.Upload(t, v.data)))
