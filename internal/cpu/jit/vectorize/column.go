@@ -16,10 +16,12 @@ import (
 // What is kept cannot go stale while the thread has had no effect, for any other
 // thread that wrote there would be in a race with this one.
 
-// creepingLoads returns, by ID, the loads from buffers that move on by one
-// element each time that they run.
-func creepingLoads(k *ir.Kernel, layout Layout) []bool {
-	creeps, sums := make([]bool, k.NumValues()), analysis.Sums{}
+// maxKept is the most loads whose columns fit in the first cache together.
+const maxKept = 6
+
+// creepingLoads returns the loads from buffers that move on by one element each time that they run.
+func creepingLoads(k *ir.Kernel, layout Layout) map[*ir.Value]bool {
+	creeps, sums := map[*ir.Value]bool{}, analysis.Sums{}
 	var walk func(r ir.Region, loop *ir.Value)
 	walk = func(r ir.Region, loop *ir.Value) {
 		for _, v := range r {
@@ -31,11 +33,11 @@ func creepingLoads(k *ir.Kernel, layout Layout) []bool {
 				walk(v.Else, loop)
 			case v.Op != ir.Load || v.Obj.Space != ir.Buffer || v.Mem.Size() < 4:
 			case loop != nil:
-				creeps[v.ID] = creepsWith(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
+				creeps[v] = creepsWith(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
 					return x.ID > loop.ID, x.Op == ir.Param && counts(x, sums)
 				})
 			case !k.UsesGroups && layout.Batches() > 1:
-				creeps[v.ID] = creepsWith(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
+				creeps[v] = creepsWith(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
 					return x.Op == ir.Global && int(x.Imm) == layout.axes()[1], true
 				})
 			}
@@ -97,7 +99,7 @@ const nowhere = math.MinInt64
 
 // readColumn returns the vectors of a load, or nil if it is no column worth keeping.
 func (g *gen) readColumn(v *ir.Value, p place) []*lir.Instr {
-	if !g.creeps[v.ID] || !g.speculating || !g.clean || !g.allOn() || g.windows(p) != nil {
+	if !g.creeps[v] || len(g.kept) == maxKept && g.kept[v].Base == nil || !g.speculating || !g.clean || !g.allOn() || g.windows(p) != nil {
 		return nil
 	}
 	offset, pitch := g.spacing(p)
@@ -105,7 +107,10 @@ func (g *gen) readColumn(v *ir.Value, p place) []*lir.Instr {
 		return nil
 	}
 	b, width := g.b, int64(g.machine.VectorBytes())
-	kept, first := b.Reserve(g.Lanes*int(width)), b.Reserve(8) // the columns, and the offset of the first
+	if g.kept[v].Base == nil {
+		g.kept[v] = b.Reserve(g.Lanes*int(width) + 8)
+	}
+	kept, first := g.kept[v], g.kept[v].Plus(int64(g.Lanes)*width) // the columns, and the offset of the first
 	g.atEntry(func() { b.Store(ir.MemI64, first, b.Int(lir.I64, nowhere)) })
 
 	past := b.Op(ir.Sub, offset, b.Access(ir.Load, lir.I64, ir.MemI64, first))

@@ -42,8 +42,9 @@ type gen struct {
 	used, indexes []bool // by ID
 	slowRoots     []bool // by ID
 	tables        map[*ir.Object]int64
-	creeps        []bool // by ID
-	checked       bool   // some thread may fault
+	creeps        map[*ir.Value]bool
+	kept          map[*ir.Value]lir.Address // see readColumn
+	checked       bool                      // some thread may fault
 	lastAtomics   []*ir.Value
 	tallies       []tally
 
@@ -81,6 +82,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 			g.used[a.ID] = true
 		}
 	})
+	g.kept = map[*ir.Value]lir.Address{}
 	g.creeps, g.lastAtomics = creepingLoads(k, layout), lastAtomics(k, g.used)
 	var tables []byte
 	for _, o := range k.Objects {
