@@ -183,6 +183,32 @@ func counting(n int) (numbers []byte) {
 	return numbers
 }
 
+// TestPrefetches pins how far ahead of a batch's first access its first prefetch reaches.
+func TestPrefetches(t *testing.T) {
+	for _, c := range []struct {
+		options, body string
+		want          int64
+	}{
+		{"", "out[t.X()] = 1", 2048},
+		{"", "out[0] = in[t.X()]", 2048},
+		{"", "out[n-t.X()] = 1", 0},
+		{"group=192", "out[t.X()] = 1", 3 * 192 * 4},
+		{"group=64", "out[0] = in[t.GroupX()*4096+t.LocalX()]", 4 * 4096},
+		{"group=64", "out[0] = in[t.GroupX()*n+t.LocalX()]", 0},
+	} {
+		k, got := compileSource(t, c.options, c.body), int64(0)
+		has(newDraft(k, newPlanner(k, 32).usual().Layout, amd64.AVX2{}).f, func(in *lir.Instr) bool {
+			if in.Op == lir.Prefetch || in.Op == lir.PrefetchStore {
+				got = in.Imm
+			}
+			return got != 0
+		})
+		if got != c.want {
+			t.Errorf("%s: %d bytes ahead, want %d", c.body, got, c.want)
+		}
+	}
+}
+
 // A broken instruction set cannot make code.
 type broken struct{ emit.ISA }
 

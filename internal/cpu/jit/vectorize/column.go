@@ -20,8 +20,8 @@ import (
 const maxKept = 6
 
 // creepingLoads returns the loads from buffers that move on by one element each time that they run.
-func creepingLoads(k *ir.Kernel, layout Layout) map[*ir.Value]bool {
-	creeps, sums := map[*ir.Value]bool{}, analysis.Sums{}
+func creepingLoads(k *ir.Kernel, layout Layout, sums analysis.Sums) map[*ir.Value]bool {
+	creeps := map[*ir.Value]bool{}
 	var walk func(r ir.Region, loop *ir.Value)
 	walk = func(r ir.Region, loop *ir.Value) {
 		for _, v := range r {

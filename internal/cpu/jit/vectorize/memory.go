@@ -189,7 +189,6 @@ func (g *gen) indexBytes(p place) (at lir.Address, ok bool) {
 }
 
 func (g *gen) load(p place) *value {
-	g.prefetch(lir.Prefetch, p)
 	t := p.mem.Type()
 	switch {
 	case p.offset.isUniform() && t.IsFloat():
@@ -237,7 +236,6 @@ func (g *gen) gather(p place) []*lir.Instr {
 }
 
 func (g *gen) store(p place, x *value) {
-	g.prefetch(lir.PrefetchStore, p)
 	g.clean = g.clean && p.object.Space == ir.Private
 	if g.putOff(p, x) {
 		return

@@ -9,6 +9,8 @@ const (
 	cacheLine = 64
 	// ahead is how many bytes on a prefetch reaches: about what a core moves while it waits for memory.
 	ahead = 2048
+	// farthest bounds it where tasks take so much each: any more would leave the cache before its use.
+	farthest = 64 << 10
 )
 
 // prefetch asks for the memory that an access will reach some batches later,
@@ -16,18 +18,43 @@ const (
 // page, and come too late for stores and for vectors that straddle cache lines.
 //
 // Accesses in loops are left alone: they mostly walk some other way, or reuse what is cached.
-func (g *gen) prefetch(op lir.Op, p place) {
+func (g *gen) prefetch(op lir.Op, v *ir.Value, p place) {
 	o := p.offset
 	streams := p.object.Space == ir.Buffer && o.isSloped() && o.step(0) < o.step(g.Lanes-1) && o.span() < ahead
-	if !streams || g.k.UsesGroups || g.Turned || g.Task[0] != g.Lanes || g.nest.depth > 0 || !g.speculating || !g.machine.Has(op, lir.V32) {
+	if !streams || g.nest.depth > 0 || !g.speculating || !g.machine.Has(op, lir.V32) {
+		return
+	}
+	pace := g.pace(v)
+	if pace <= 0 || pace > farthest {
 		return
 	}
 	for n := int64(0); n <= o.span(); n += cacheLine {
-		at := p.base().Plus(ahead + n)
+		at := p.base().Plus((ahead+pace-1)/pace*pace + n)
 		line := at
 		if line.Disp = (at.Disp + cacheLine/2) / cacheLine; !g.prefetched[line] {
 			g.prefetched[line] = true
 			g.b.Access(op, lir.Void, ir.MemU8, at)
 		}
 	}
+}
+
+// pace returns how many bytes an access moves on from one task to the next, or
+// zero if that is unknown. Without groups, every distance is as good as another.
+func (g *gen) pace(v *ir.Value) (bytes int64) {
+	if !g.k.UsesGroups {
+		if g.Turned || g.Task[0] != g.Lanes {
+			return 0
+		}
+		return cacheLine
+	}
+	for _, term := range g.sums.Of(v.Args[0]).Terms {
+		switch x := term.X; {
+		case term.Y != nil || x.Imm != 0:
+		case x.Op == ir.Group:
+			bytes += term.Times
+		case x.Op == ir.Global:
+			bytes += term.Times * int64(g.Task[0])
+		}
+	}
+	return bytes
 }

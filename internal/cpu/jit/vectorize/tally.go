@@ -67,7 +67,7 @@ func (g *gen) startTallies() {
 	uniformity := analysis.Uniform(g.k)
 	isComputed := func(term analysis.Term) bool { return term.X.Op != ir.Global && uniformity.Varying(term.X) }
 	for _, v := range g.lastAtomics {
-		if g.wholeTally(v.Obj) != nil || !slices.ContainsFunc(analysis.Sums{}.Of(v.Args[0]).Terms, isComputed) {
+		if g.wholeTally(v.Obj) != nil || !slices.ContainsFunc(g.sums.Of(v.Args[0]).Terms, isComputed) {
 			continue
 		}
 		t := tally{v.Op, place{object: v.Obj, mem: v.Mem, start: g.bufferStart(v.Obj)}, g.b.Reserve(maxWhole), true}

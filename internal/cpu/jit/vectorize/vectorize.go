@@ -38,15 +38,16 @@ type gen struct {
 	machine lir.Machine
 	k       *ir.Kernel
 	Layout
-	ranges        *analysis.Bounds
-	used, indexes []bool // by ID
-	slowRoots     []bool // by ID
-	tables        map[*ir.Object]int64
-	creeps        map[*ir.Value]bool
-	kept          map[*ir.Value]lir.Address // see readColumn
-	checked       bool                      // some thread may fault
-	lastAtomics   []*ir.Value
-	tallies       []tally
+	ranges                   *analysis.Bounds
+	sums                     analysis.Sums
+	used, indexes, slowRoots []bool             // by ID
+	checked                  bool               // some thread may fault
+	creeps                   map[*ir.Value]bool // see creepingLoads
+	lastAtomics              []*ir.Value
+
+	tables  map[*ir.Object]int64
+	kept    map[*ir.Value]lir.Address // see readColumn
+	tallies []tally
 
 	coords  map[ir.Op][3]*value
 	values  []*value // by ID
@@ -72,7 +73,8 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 	g := &gen{
 		b: lir.NewBuilder(m.VectorBytes()), machine: m, k: k, Layout: layout, ranges: analysis.Ranges(k),
 		used: make([]bool, n), indexes: indexArithmetic(k), slowRoots: slowRoots(k), prefetched: map[lir.Address]bool{},
-		tables: map[*ir.Object]int64{}, values: make([]*value, n), depths: make([]int, n),
+		sums: analysis.Sums{}, tables: map[*ir.Object]int64{}, kept: map[*ir.Value]lir.Address{},
+		values: make([]*value, n), depths: make([]int, n),
 	}
 	g.b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
@@ -82,8 +84,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 			g.used[a.ID] = true
 		}
 	})
-	g.kept = map[*ir.Value]lir.Address{}
-	g.creeps, g.lastAtomics = creepingLoads(k, layout), lastAtomics(k, g.used)
+	g.creeps, g.lastAtomics = creepingLoads(k, layout, g.sums), lastAtomics(k, g.used)
 	var tables []byte
 	for _, o := range k.Objects {
 		if o.Space == ir.Table {
@@ -136,7 +137,9 @@ func (g *gen) operand(v *ir.Value, i int) *value {
 func (g *gen) statement(v *ir.Value) {
 	switch v.Op {
 	case ir.Store:
-		g.store(g.locate(v), g.operand(v, 1))
+		p := g.locate(v)
+		g.prefetch(lir.PrefetchStore, v, p)
+		g.store(p, g.operand(v, 1))
 	case ir.Check:
 		g.check(g.value(v.Args[0]), int64(v.Imm))
 	case ir.Barrier:
@@ -157,6 +160,7 @@ func (g *gen) expression(v *ir.Value) *value {
 		if column := g.readColumn(v, p); column != nil {
 			return g.pack(v.Type, column)
 		}
+		g.prefetch(lir.Prefetch, v, p)
 		return g.load(p)
 	case op.IsAtomic():
 		return g.atomic(v)
