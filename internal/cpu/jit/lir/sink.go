@@ -44,7 +44,7 @@ func (f *Func) sink() {
 	}
 	for i, b := range f.Blocks {
 		slices.Reverse(sunk[i])
-		b.Instrs = append(sunk[i], slices.DeleteFunc(b.Instrs, func(in *Instr) bool { return in.Block != b })...)
+		b.Instrs = slices.Insert(slices.DeleteFunc(b.Instrs, func(in *Instr) bool { return in.Block != b }), 0, sunk[i]...)
 	}
 }
 

@@ -23,6 +23,12 @@
 // target: see [state]. Code runs only if at least one of its lanes is active,
 // so whatever is uniform can be done once, without a mask.
 //
+// # Memory
+//
+// Elements that lie together are read as a [window], and fields are written as
+// whole records. Columns are read through a transpose, and the last atomics of a
+// thread go to a [tally]. Only what is left is gathered, or done lane by lane.
+//
 // Of this module, the package imports only analysis, backend, frame, ir and lir.
 package vectorize
 
