@@ -45,20 +45,31 @@ func (s *Stream) Record() (*Event, error) {
 
 // Wait holds back the work queued after it until e has happened. It does not
 // block the caller. The event must come from the same device.
+//
+// If a kernel has faulted ahead of e, and no wait has returned that yet, both
+// streams report the fault.
 func (s *Stream) Wait(e *Event) error {
 	m, err := e.hold()
 	if err != nil {
 		return err
 	}
 	defer m.release()
-	if err := s.begin(context.Background(), 0); err != nil {
-		return err
+	l := e.stream.bequeath(e.reported)
+	if err = s.begin(context.Background(), 0); err == nil {
+		if m.dev != s.dev {
+			err = s.dev.stranger("event", m.dev)
+		} else {
+			err = s.driver.Wait(m.event)
+		}
+		if l.since = s.queued; err == nil && e.stream != s {
+			s.legacies, l = append(s.legacies, l), nil
+		}
+		s.mu.Unlock()
 	}
-	defer s.mu.Unlock()
-	if m.dev != s.dev {
-		return s.dev.stranger("event", m.dev)
+	if l != nil {
+		_ = l.claim() // nobody inherits it
 	}
-	return s.driver.Wait(m.event)
+	return err
 }
 
 // Wait blocks until the event has happened. Like [Stream.Sync], it returns the

@@ -87,9 +87,9 @@ func (s *Stream) checkpoint() (int64, error) {
 		s.queued++
 	}
 	if host != nil {
-		suspects := s.suspects
+		at, suspects := s.queued, s.suspects
 		s.suspects, s.lastSuspect = nil, nil
-		err := s.fetch(host, s.record, func(record []byte) { s.noteFault(s.decodeFault(record, suspects)) })
+		err := s.fetch(host, s.record, func(record []byte) { s.noteFault(at, s.decodeFault(record, suspects)) })
 		if err = cmp.Or(err, s.clearRecord()); err != nil {
 			return 0, err
 		}
@@ -104,12 +104,6 @@ func (s *Stream) checkpoint() (int64, error) {
 var zeroWord = make([]byte, 4)
 
 func (s *Stream) clearRecord() error { return s.driver.Fill(s.record, 0, backend.FaultSize, zeroWord) }
-
-func (s *Stream) noteFault(err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.fault = cmp.Or(s.fault, err)
-}
 
 func (s *Stream) takeFault() error {
 	s.mu.Lock()

@@ -35,6 +35,9 @@ type Stream struct {
 	lastSuspect *backend.Signature
 	reports     []report
 	fault       error // the first that no wait has returned
+	faultAt     int64
+	legacies    []*legacy // from the events that s waits for, in order
+	bequeathed  []*legacy // to other streams
 
 	launch backend.Launch // reused, so that launching allocates nothing
 	block  []byte

@@ -102,7 +102,7 @@ func (s *Stream) poll(at int64) bool {
 	return true
 }
 
-// await waits for the work up to at, and delivers what it reported.
+// await waits for the work up to at, and delivers what it reported or inherited.
 func (s *Stream) await(ctx context.Context, at int64) error {
 	m, err := s.holdMark(at)
 	if m != nil {
@@ -114,6 +114,9 @@ func (s *Stream) await(ctx context.Context, at int64) error {
 			s.abandoned.Store(m.at)
 		}
 		m.release()
+	}
+	if err == nil {
+		err = s.inherit(ctx, at)
 	}
 	if err != nil {
 		return err

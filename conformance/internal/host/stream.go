@@ -19,6 +19,7 @@ var streamCases = []check.Case{
 	{Name: "host/streams/timing", Run: timing},
 	{Name: "host/streams/cancellation", Run: cancellation},
 	{Name: "host/streams/faults", Run: faultDelivery},
+	{Name: "host/streams/inherited-faults", Run: inheritedFaults},
 	{Name: "host/streams/printing", Run: printing},
 	{Name: "host/streams/goroutines", Run: goroutines},
 }
@@ -111,6 +112,31 @@ func faultDelivery(t *check.T) {
 		t.Must(bystander.Sync(t.Ctx))
 		faults(t, wait(), "poke", 7)
 	}
+}
+
+// inheritedFaults has a fault cross two events, to the stream that uses the result.
+func inheritedFaults(t *check.T) {
+	first, second, third := t.Stream, t.NewStream(), t.NewStream()
+	b := check.Alloc[int32](t, 10)
+	follow := func(s, other *lockstep.Stream) {
+		e := try(other.Record()).or(t)
+		t.Must(s.Wait(e))
+		t.Must(e.Close())
+	}
+	t.Must(launchPoke(first, lockstep.Grid(300), b, 3))
+	follow(second, first)
+	follow(third, second)
+	follow(first, third)
+	for _, s := range []*lockstep.Stream{third, first, second} {
+		faults(t, s.Sync(t.Ctx), "poke", 7)
+	}
+
+	// Neither a fault that has been returned nor one after the event is passed on.
+	follow(second, first)
+	t.Must(launchPoke(first, lockstep.Grid(300), b, 4))
+	faults(t, first.Sync(t.Ctx), "poke", 6)
+	t.Must(second.Sync(t.Ctx))
+	t.Must(third.Sync(t.Ctx))
 }
 
 func printing(t *check.T) {
