@@ -186,7 +186,15 @@ func (r *recipe) load() (*compiler.Package, error) {
 			delete(defaults, name)
 		}
 	}
-	return compiler.Load(compiler.Config{Package: r.Package, Defines: constants(r.Own.Defines), Defaults: defaults})
+	cfg := compiler.Config{Package: r.Package, Defines: constants(r.Own.Defines), Defaults: defaults}
+	pkg, err := compiler.Load(cfg)
+	if err != nil && len(cfg.Defines) > 0 {
+		cfg.Defines = nil
+		if _, without := compiler.Load(cfg); without == nil { // the source is not to blame
+			err = fmt.Errorf("%w: %w", ErrArgument, err)
+		}
+	}
+	return pkg, err
 }
 
 // Signatures compiles Go source, with no device, and describes its kernels.

@@ -92,6 +92,11 @@ func TestDefaultsReachApplicationsAndNotLibraries(t *testing.T) {
 	equal(t, "default again", scaled(t, scaleLauncher, dev), 30)
 	equal(t, "library", scaled(t, inLibrary, dev), 20)
 	equal(t, "library's own", scaled(t, inLibrary, dev, lockstep.Define("Factor", 5)), 50)
+	for _, wrong := range []lockstep.Definition{lockstep.Define("factor", 4), lockstep.Define("Factor", true)} {
+		if err := scale(scaleLauncher, dev.Stream(), 0, nil, wrong); !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), "cannot define") {
+			t.Errorf("a wrong definition gives %v", err)
+		}
+	}
 	equal(t, "read back", fmt.Sprint(dev.Defaults()), `map[Factor:3 REAL:"float" Unmatched:1]`)
 	equal(t, "in force", fmt.Sprint(must(dev.Program(t.Context(), application.Name)).Constants()), "map[Factor:3]")
 

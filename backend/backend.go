@@ -14,7 +14,7 @@
 //
 // Everything else may be called concurrently, and from any thread.
 //
-// The package imports nothing else of this module.
+// The package imports nothing else of this module but internal/sealed.
 package backend
 
 import (

@@ -1,10 +1,16 @@
 package backend
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/lockstep-go/lockstep/internal/sealed"
+)
 
 // A Module is a set of compiled Go kernels, as a backend receives it. Its code
-// follows [Convention].
+// follows [Convention]. Only Lockstep makes one, so it may gain methods.
 type Module interface {
+	sealed.Interface
+
 	// Signatures describes the entry points. A kernel may have several, with one
 	// Name, among which each launch chooses. The caller must not change the result.
 	Signatures() []Signature

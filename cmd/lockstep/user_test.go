@@ -132,6 +132,8 @@ func TestNewUser(t *testing.T) {
 func TestVet(t *testing.T) {
 	enterUserModule(t)
 	contains(t, lockstepCommand(t, 1, "vet", "./..."), "box_kernel.go:1:1: lockstep_gen.go is missing", "lockstep_gen_test.go is missing")
+	lockstepCommand(t, 0, "gen")
+	contains(t, lockstepCommand(t, 1, "vet"), "shapes/v2 has no lockstep_gen.go")
 	lockstepCommand(t, 0, "gen", "-likely", "./...")
 	write(t, "lockstep_gen.go", "\ufeff"+strings.ReplaceAll(read(t, "lockstep_gen.go"), "\n", "\r\n"))
 	lockstepCommand(t, 0, "vet", "./...")

@@ -28,6 +28,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 	"github.com/lockstep-go/lockstep/internal/cpu/interp"
+	"github.com/lockstep-go/lockstep/internal/sealed"
 )
 
 type (
@@ -76,7 +77,10 @@ func (p *Package) Constants() map[string]constant.Value { return maps.Clone(p.fr
 func (p *Package) Kernels() []string { return p.front.Kernels() }
 
 // A Module is a set of compiled kernels.
-type Module struct{ Kernels []*Kernel }
+type Module struct {
+	sealed.Mark
+	Kernels []*Kernel
+}
 
 // A Kernel is one kernel in its two final forms, which must not be changed.
 // Their signatures differ only in Needs and PrivateBytes.

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"go/token"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/sources"
@@ -31,7 +33,7 @@ func (p *Package) Vet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stale := &backend.SourceError{}
+	stale := &backend.SourceError{Diagnostics: p.ungenerated()}
 	for _, name := range []string{codeFile, testFile} {
 		at, problem := backend.Position{File: filepath.Join(p.dir, name), Line: 1, Column: 1}, "is stale"
 		old, err := os.ReadFile(at.File)
@@ -49,6 +51,23 @@ func (p *Package) Vet(ctx context.Context) error {
 		return nil
 	}
 	return stale
+}
+
+// ungenerated reports the imports of p's kernel code that have no generated file.
+// Their text is on disk, and would be missing from the executable.
+func (p *Package) ungenerated() (missing []backend.Diagnostic) {
+	s := &survey{fset: token.NewFileSet()}
+	for _, f := range s.parseKernel(p) {
+		for _, spec := range f.Imports {
+			path, _ := strconv.Unquote(spec.Path.Value)
+			if helper, ok := p.ws.lookup(path); ok {
+				if _, err := os.Stat(filepath.Join(filepath.Dir(helper.Files[0].Name), codeFile)); err != nil {
+					s.errorf(spec.Pos(), `%s has no %s: run "lockstep gen" there too`, path, codeFile)
+				}
+			}
+		}
+	}
+	return s.problems
 }
 
 // asGenerated undoes what a checkout or an editor on Windows does to a file.

@@ -17,6 +17,6 @@ func relax(t kernel.Thread, next, m []float32, dt, damping float32) {
 	spin := func(i int) vec.Vec3[float32] { return vec.V3(m[i], m[n+i], m[2*n+i]) }
 	s := spin(i)
 	precession := s.Cross(spin((i + 1) % n).Add(spin((i + n - 1) % n)))
-	s = vec.Normalize3(s.Sub(precession.Add(s.Cross(precession).Scale(damping)).Scale(dt)))
+	s = vec.Normalize3D(s.Sub(precession.Add(s.Cross(precession).Scale(damping)).Scale(dt)))
 	next[i], next[n+i], next[2*n+i] = s.X, s.Y, s.Z
 }

@@ -23,8 +23,8 @@ type Rand struct {
 // New returns a Rand at the start of a sequence.
 func New(seed, stream uint64) Rand { return Rand{seed: seed, stream: stream} }
 
-// Seek moves to word 4*block of the sequence.
-func (r *Rand) Seek(block uint64) { r.block, r.left = block, 0 }
+// SeekBlock moves to word 4*block of the sequence.
+func (r *Rand) SeekBlock(block uint64) { r.block, r.left = block, 0 }
 
 // Uint32 returns the next word.
 func (r *Rand) Uint32() uint32 {

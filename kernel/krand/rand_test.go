@@ -24,7 +24,7 @@ func ExampleRand() {
 func TestSequence(t *testing.T) {
 	r := krand.New(2<<32|1, 4<<32|3)
 	r.Uint32()
-	r.Seek(1<<32 - 1)
+	r.SeekBlock(1<<32 - 1)
 	for _, counter := range [][4]uint32{{1<<32 - 1, 0, 3, 4}, {0, 1, 3, 4}} {
 		if got, want := [4]uint32{r.Uint32(), r.Uint32(), r.Uint32(), r.Uint32()}, krand.Philox(counter, [2]uint32{1, 2}); got != want {
 			t.Errorf("block %v is %x, want %x", counter, got, want)

@@ -23,8 +23,8 @@ func ExampleVec4() {
 	// Output: {0 0.5 1 1}
 }
 
-func ExampleNormalize2() {
+func ExampleNormalize2D() {
 	v := vec.V2[float32](3, 4)
-	fmt.Println(vec.Length2(v), vec.Normalize2(v))
+	fmt.Println(vec.Length2D(v), vec.Normalize2D(v))
 	// Output: 5 {0.6 0.8}
 }

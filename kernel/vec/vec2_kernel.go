@@ -35,11 +35,11 @@ func (v Vec2[T]) Max(w Vec2[T]) Vec2[T] { return Vec2[T]{max(v.X, w.X), max(v.Y,
 // Dot returns the dot product of v and w.
 func (v Vec2[T]) Dot(w Vec2[T]) T { return times(v.X, w.X) + times(v.Y, w.Y) }
 
-// Length2 returns the square root of v.Dot(v).
-func Length2[F kernel.Float](v Vec2[F]) F { return kernel.Sqrt(v.Dot(v)) }
+// Length2D returns the square root of v.Dot(v).
+func Length2D[F kernel.Float](v Vec2[F]) F { return kernel.Sqrt(v.Dot(v)) }
 
-// Normalize2 divides each component of v by its length.
-func Normalize2[F kernel.Float](v Vec2[F]) Vec2[F] {
-	n := Length2(v)
+// Normalize2D divides each component of v by its length.
+func Normalize2D[F kernel.Float](v Vec2[F]) Vec2[F] {
+	n := Length2D(v)
 	return v.Div(V2(n, n))
 }

@@ -44,11 +44,11 @@ func (v Vec3[T]) Cross(w Vec3[T]) Vec3[T] {
 	return Vec3[T]{times(v.Y, w.Z) - times(v.Z, w.Y), times(v.Z, w.X) - times(v.X, w.Z), times(v.X, w.Y) - times(v.Y, w.X)}
 }
 
-// Length3 returns the square root of v.Dot(v).
-func Length3[F kernel.Float](v Vec3[F]) F { return kernel.Sqrt(v.Dot(v)) }
+// Length3D returns the square root of v.Dot(v).
+func Length3D[F kernel.Float](v Vec3[F]) F { return kernel.Sqrt(v.Dot(v)) }
 
-// Normalize3 divides each component of v by its length.
-func Normalize3[F kernel.Float](v Vec3[F]) Vec3[F] {
-	n := Length3(v)
+// Normalize3D divides each component of v by its length.
+func Normalize3D[F kernel.Float](v Vec3[F]) Vec3[F] {
+	n := Length3D(v)
 	return v.Div(V3(n, n, n))
 }

@@ -47,11 +47,11 @@ func (v Vec4[T]) Dot(w Vec4[T]) T {
 	return times(v.X, w.X) + times(v.Y, w.Y) + times(v.Z, w.Z) + times(v.W, w.W)
 }
 
-// Length4 returns the square root of v.Dot(v).
-func Length4[F kernel.Float](v Vec4[F]) F { return kernel.Sqrt(v.Dot(v)) }
+// Length4D returns the square root of v.Dot(v).
+func Length4D[F kernel.Float](v Vec4[F]) F { return kernel.Sqrt(v.Dot(v)) }
 
-// Normalize4 divides each component of v by its length.
-func Normalize4[F kernel.Float](v Vec4[F]) Vec4[F] {
-	n := Length4(v)
+// Normalize4D divides each component of v by its length.
+func Normalize4D[F kernel.Float](v Vec4[F]) Vec4[F] {
+	n := Length4D(v)
 	return v.Div(V4(n, n, n, n))
 }

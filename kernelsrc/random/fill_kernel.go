@@ -9,7 +9,7 @@ import (
 // each call of draw.
 func fill[T any](t kernel.Thread, dst []T, seed, stream uint64, n int, draw func(*krand.Rand) (T, T)) {
 	r := krand.New(seed, stream)
-	r.Seek(uint64(t.X()))
+	r.SeekBlock(uint64(t.X()))
 	for k := 0; k < n; k += 2 {
 		i := t.X()*n + k
 		a, b := draw(&r)
@@ -59,6 +59,6 @@ func below32(t kernel.Thread, dst []uint32, seed, stream uint64, n uint32) {
 //lockstep:kernel name=launchBelow64
 func below64(t kernel.Thread, dst []uint64, seed, stream, n uint64) {
 	r := krand.New(seed, stream)
-	r.Seek(uint64(t.X()))
+	r.SeekBlock(uint64(t.X()))
 	dst[t.X()] = r.Uint64N(n)
 }

@@ -58,7 +58,7 @@ func lengths(t kernel.Thread, in []vec.Vec3[float32], out []normalized) {
 	a := in[t.X()]
 	two, four := vec.V2(a.X, a.Z), vec.V4(a.X, a.Y, a.Z, 0.3)
 	out[t.X()] = normalized{
-		[3]float32{vec.Length2(two), vec.Length3(a), vec.Length4(four)},
-		vec.Normalize2(two), vec.Normalize3(a), vec.Normalize4(four),
+		[3]float32{vec.Length2D(two), vec.Length3D(a), vec.Length4D(four)},
+		vec.Normalize2D(two), vec.Normalize3D(a), vec.Normalize4D(four),
 	}
 }

@@ -89,7 +89,7 @@ func (ld *loader) override(u *unit, marked []markedConstant, cfg Config) (change
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Defines)) {
 		if !slices.ContainsFunc(marked, func(m markedConstant) bool { return m.name.Name == name }) {
-			ld.report(token.NoPos, "cannot define %q: no such constant is marked %s (marked: %s)", name, constDirective, strings.Join(names, ", "))
+			ld.report(token.NoPos, "cannot define %q: no such constant is marked %s in the program's own package (marked: %s)", name, constDirective, strings.Join(names, ", "))
 		}
 	}
 	return changed

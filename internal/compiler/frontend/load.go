@@ -112,6 +112,10 @@ func (ld *loader) load(p sources.Package) *unit {
 			fmt.Sprintf("the package has %d bytes of kernel source, and the limit is %d; split it", size, MaxSourceBytes))
 		return nil
 	}
+	// Only this package's errors count, so that one bad import does not spoil the next.
+	earlier := ld.diagnostics
+	ld.diagnostics = nil
+	defer func() { ld.diagnostics = append(earlier, ld.diagnostics[:min(len(ld.diagnostics), maxDiagnostics-len(earlier))]...) }()
 	var files []*ast.File
 	for _, f := range p.Files {
 		files = append(files, ld.parse(f))
