@@ -26,16 +26,22 @@ const (
 	nan32 = 0x7fc00000
 )
 
+// isNarrow reports whether F has 32 bits. A type test would miss the host's named types.
+func isNarrow[F Float]() bool {
+	large := F(1 << 24)
+	return F(large+1) == large
+}
+
 // format returns the bits in the fraction and exponent of an F, and the words in its cell.
 func format[F Float]() (fraction, exponent uint32, cell int) {
-	if _, narrow := any(F(0)).(float32); narrow {
+	if isNarrow[F]() {
 		return 23, 8, cell32
 	}
 	return 52, 11, cell64
 }
 
 func fromBits[F Float](b uint64) F {
-	if _, narrow := any(F(0)).(float32); narrow {
+	if isNarrow[F]() {
 		return F(math.Float32frombits(uint32(b)))
 	}
 	return F(math.Float64frombits(b))
@@ -59,8 +65,8 @@ func flagOf[F Float](x F) uint32 {
 // below 2^55 in size, and high is 0 for a float32.
 func split[F Float](x F) (digit int, low, high int64) {
 	fraction, exponent, _ := format[F]()
-	if x, narrow := any(x).(float32); narrow {
-		m, shift := unpack(int32(math.Float32bits(x)), fraction, exponent)
+	if isNarrow[F]() {
+		m, shift := unpack(int32(math.Float32bits(float32(x))), fraction, exponent)
 		return int(shift / 32), int64(m) << (shift % 32), 0
 	}
 	m, shift := unpack(int64(math.Float64bits(float64(x))), fraction, exponent)

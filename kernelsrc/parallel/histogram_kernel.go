@@ -5,7 +5,7 @@ import "github.com/lockstep-go/lockstep/kernel"
 // A Counter is the type of a histogram's bins. Those of 32 bits wrap, and those
 // of 64 need a device with 64-bit atomics.
 type Counter interface {
-	uint32 | uint64 | int
+	~int32 | ~int64 | ~int | ~uint32 | ~uint64 | ~uint
 }
 
 // Up to sharedBins are first counted in shared memory.

@@ -112,8 +112,8 @@ func _[W word]() {
 
 // launchAccumulate queues the kernel accumulate on a stream.
 //
-// accumulate adds x to the cells. Each thread adds up its terms
-// without carrying, and each group its threads' sums.
+// accumulate adds x to the cells. A thread adds its terms to limbs of its own, one
+// for each digit, without carrying. The group gathers those in a shared cell.
 func launchAccumulate[F Float](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -312,7 +312,8 @@ func _[W word]() {
 // so that neighbouring threads write neighbouring places.
 //
 // What it sorts there are the keys themselves, if they fit and have no values.
-// Otherwise they are tags: the digit, above the key's index in the sheet.
+// Otherwise they are tags: the digit, above the key's index in the sheet. So it
+// takes the same shared memory for all types, within the 32 KiB that OpenCL promises.
 func launchPlaceKeys[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, starts *lockstep.Buffer[int], o order, shift uint32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)

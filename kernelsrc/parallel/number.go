@@ -26,14 +26,13 @@ func divide(s *lockstep.Stream, n int) (shares, size int) {
 // orderOf returns the ascending order of T. For floats it is IEEE 754's totalOrder.
 func orderOf[T Number]() order {
 	o := order{sign: 1 << (reflect.TypeFor[T]().Bits() - 1), infinity: math.MaxUint64}
-	var zero T
-	switch any(zero).(type) {
-	case float32:
+	switch reflect.TypeFor[T]().Kind() {
+	case reflect.Float32:
 		o.negative, o.infinity = o.sign-1, uint64(math.Float32bits(float32(math.Inf(1))))
-	case float64:
+	case reflect.Float64:
 		o.negative, o.infinity = o.sign-1, math.Float64bits(math.Inf(1))
 	}
-	if zero-1 < 0 {
+	if zero := T(0); zero-1 < 0 {
 		o.flip = o.sign
 	}
 	return o

@@ -6,10 +6,10 @@ type (
 	Number interface{ Integer | Float }
 	// Integer is any integer.
 	Integer interface {
-		int8 | int16 | int32 | int64 | int | uint | word
+		~int8 | ~int16 | ~int32 | ~int64 | ~int | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uint
 	}
 	// Float is either float.
-	Float interface{ float32 | float64 }
+	Float interface{ ~float32 | ~float64 }
 
 	// A word holds the bits of another type.
 	word interface {

@@ -154,6 +154,22 @@ func TestSortSmallWords(t *testing.T) {
 	}
 }
 
+func TestNamedTypes(t *testing.T) {
+	type (
+		mass  float32
+		tally int32
+	)
+	ctx, s := t.Context(), devicetest.Open(t, "cpu").Stream()
+	x, bins := must(lockstep.Upload(s, []mass{1e8, -1, -1e8, -2})), must(lockstep.Alloc[tally](s, 2))
+	if err := errors.Join(parallel.Sort(s, x), parallel.Histogram(s, bins, x, -2, 6)); err != nil {
+		t.Fatal(err)
+	}
+	sorted, counts := must(lockstep.Download(ctx, s, x)), must(lockstep.Download(ctx, s, bins))
+	if sum := must(parallel.ExactSum(ctx, s, x)); sum != -3 || !slices.IsSorted(sorted) || [2]tally(counts) != [2]tally{2, 0} {
+		t.Errorf("got the sum %v, the order %v and the counts %v", sum, sorted, counts)
+	}
+}
+
 // TestDeepScan has tiles of tiles of tiles.
 func TestDeepScan(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
