@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/sealed"
 )
 
 // mocked returns a backend on the system's loader, with one function replaced by
@@ -65,6 +66,7 @@ func number(n uint32) string { return string(drivertest.Words(n)) }
 
 // A module stands for compiled Go kernels, whose code is that of testdata.
 type module struct {
+	sealed.Mark
 	signatures []backend.Signature
 	target     backend.OpenCLTarget
 }
