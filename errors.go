@@ -39,13 +39,22 @@ type FaultError struct {
 	backend.Position
 	Cause  string // such as "index out of range"
 	Thread [3]int // the position in the grid of the lowest thread that faulted
+	// Err is nil from a device. From package kerneltest, which knows no Kernel
+	// or Column, it is the error behind Cause, such as a [runtime.Error].
+	Err error
 }
 
 // Error returns all the fields in one line.
 func (e *FaultError) Error() string {
-	return fmt.Sprintf("%s: %s in kernel %s, thread (%d, %d, %d)",
-		e.Position, e.Cause, e.Kernel, e.Thread[0], e.Thread[1], e.Thread[2])
+	where := "thread"
+	if e.Kernel != "" {
+		where = "kernel " + e.Kernel + ", thread"
+	}
+	return fmt.Sprintf("%s: %s in %s (%d, %d, %d)", e.Position, e.Cause, where, e.Thread[0], e.Thread[1], e.Thread[2])
 }
+
+// Unwrap returns e.Err.
+func (e *FaultError) Unwrap() error { return e.Err }
 
 // A RaceError comes from the device "cpu:check", where a [FaultError] would. It
 // reports a launch whose result may differ between devices, or between runs.

@@ -81,7 +81,7 @@ func (t *T) keep(name string, r result) {
 }
 
 // Compare calls run in a subtest for each device, and fails unless all of them
-// [Keep] the same bytes.
+// [Keep] the same bytes. It also fails if all are skipped.
 //
 // It starts with "cpu:check", which reports races, and ends there if that fails.
 // Then come the devices that LOCKSTEP_TEST_DEVICES names, between commas, or
@@ -98,9 +98,11 @@ const checker = "cpu:check"
 func compare(t *testing.T, run func(*T)) (agreed results, devices []string) {
 	t.Helper()
 	var first string
+	began := false
 	for _, name := range deviceNames() {
 		passed := t.Run(name, func(t *testing.T) {
 			t.Helper()
+			began = true
 			got, info := runOn(t, name, run)
 			if agreed == nil {
 				agreed, first = got, name
@@ -111,6 +113,9 @@ func compare(t *testing.T, run func(*T)) (agreed results, devices []string) {
 		if !passed && name == checker {
 			break // a kernel with a race may hang a GPU
 		}
+	}
+	if began && agreed == nil && !t.Failed() {
+		t.Error("every device was skipped, so nothing was compared")
 	}
 	if t.Failed() {
 		return nil, nil

@@ -39,7 +39,7 @@ func TestUser(t *testing.T) {
 		switch onCPU := dev.Info().ID == "cpu"; {
 		case mistake == "differs" && onCPU, mistake == "changed":
 			input[2] = 6.0000005
-		case mistake == "unsupported" && onCPU:
+		case mistake == "unsupported" && onCPU, mistake == "nowhere":
 			t.Must(fmt.Errorf("%w: no float64", lockstep.ErrUnsupported))
 		case mistake == "more" && onCPU, mistake == "grown":
 			kerneltest.KeepValues(t, "extra", 1)
@@ -95,6 +95,7 @@ func TestMistakes(t *testing.T) {
 		"x[2] is 3.0000002 (0x40400001), want 3 (0x40400000), 1 ulp apart")
 	user(t, path, "MISTAKE=race", false, "data race in kernel halve", "k.go:7:5: write of dst[0] by thread (0, 0, 0)", "read of src[1] by thread (1, 0, 0)")
 	user(t, path, "MISTAKE=unsupported", true, "SKIP: TestUser/cpu ", "no float64")
+	user(t, path, "MISTAKE=nowhere", false, "every device was skipped")
 	user(t, path, "MISTAKE=more", false, `its results are ["extra" "summary" "x"], want ["summary" "x"]`)
 	user(t, path, "MISTAKE=twice", false, `two results are named "x"`)
 	user(t, path, "MISTAKE=pointer", false, `"input" holds a slice`)
@@ -130,5 +131,8 @@ func TestRecords(t *testing.T) {
 	given(good, "MISTAKE=changed", false, `the bytes of ["x"] are not those recorded on`, "cpu:check (", "cpu (")
 	given(good, "MISTAKE=grown", false, "stale")
 	given(good[:len(good)-9], "", false, "line 5 is damaged")
+	withGPU := strings.Replace(good, "device ", "device \"a GPU\"\ndevice ", 1)
+	given(withGPU, "LOCKSTEP_RECORD=1", true)
+	user(t, path, "LOCKSTEP_RECORD=1 MISTAKE=changed", true, `no longer vouch for them: ["a GPU"]`)
 	given("my notes", "LOCKSTEP_RECORD=1", false, `starts with "my notes"`, "remove the file")
 }

@@ -42,10 +42,10 @@ func ExampleRun_roundedUp() {
 	// Output: [true true true false] <nil>
 }
 
-func ExampleFaultError() {
+func ExampleRun_fault() {
 	x, y := make([]float32, 3), make([]float32, 5)
 	err := kerneltest.Run(lockstep.Grid(len(y)), func(t kernel.Thread) { saxpy(t, 2, x, y) })
-	if f, ok := errors.AsType[*kerneltest.FaultError](err); ok {
+	if f, ok := errors.AsType[*lockstep.FaultError](err); ok {
 		fmt.Println(f.Thread, f.Err)
 	}
 	// Output: [3 0 0] runtime error: index out of range [3] with length 3

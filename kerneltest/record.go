@@ -22,7 +22,8 @@ const howToRecord = "run the test with LOCKSTEP_RECORD=1, best on a machine with
 // GPU can check the bytes that one gave.
 //
 // With LOCKSTEP_RECORD=1 in the environment, and never otherwise, it writes the
-// file instead, provided that all devices agree.
+// file instead, provided that all devices agree. The devices that the file
+// names stay in it for as long as its digests do.
 func CompareRecorded(t *testing.T, path string, run func(*T)) {
 	t.Helper()
 	agreed, devices := compare(t, run)
@@ -33,11 +34,13 @@ func CompareRecorded(t *testing.T, path string, run func(*T)) {
 	for name, r := range agreed {
 		now.Sums[name] = sha256.Sum256(r.bytes)
 	}
-	settle := verify
+	var err error
 	if os.Getenv("LOCKSTEP_RECORD") == "1" {
-		settle = record
+		err = record(t, path, now)
+	} else {
+		err = verify(path, now)
 	}
-	if err := settle(path, now); err != nil {
+	if err != nil {
 		t.Errorf("%s: %v", path, err)
 	}
 }
@@ -50,14 +53,25 @@ func load(path string) (digest.Record, error) {
 	return digest.Parse(data)
 }
 
-func record(path string, now digest.Record) error {
-	if _, err := load(path); errors.Is(err, digest.ErrForeign) {
+func record(t *testing.T, path string, now digest.Record) error {
+	t.Helper()
+	then, err := load(path)
+	if errors.Is(err, digest.ErrForeign) {
 		return fmt.Errorf("%w; remove the file to record in its place", err)
+	}
+	if maps.Equal(then.Sums, now.Sums) {
+		now.Devices = append(then.Devices, without(now.Devices, then.Devices)...)
+	} else if gone := without(then.Devices, now.Devices); len(gone) > 0 {
+		t.Logf("%s: the digests have changed, so these devices no longer vouch for them: %q", path, gone)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
 	return os.WriteFile(path, now.Format(), 0o666)
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(some, s) })
 }
 
 func verify(path string, now digest.Record) error {

@@ -13,8 +13,9 @@ import (
 // Groups run one after another, x fastest. The threads of a group take turns
 // in the same order, each running up to the next barrier or subgroup operation.
 //
-// If threads fault, the error is the [*FaultError] of the lowest, as on a device: a
-// thread that panics ends there, and the rest of its group at the next barrier.
+// If threads fault, the error is the [*lockstep.FaultError] of the lowest, as on a
+// device: a thread that panics ends there, and the rest of its group at the
+// next barrier.
 func Run(s lockstep.Shape, body func(kernel.Thread)) error {
 	l, err := newLayout(s)
 	if err != nil {
@@ -50,7 +51,7 @@ func (l layout) global(group, local point) (p point) {
 type run struct {
 	layout
 	body  func(kernel.Thread)
-	fault *FaultError // the lowest so far
+	fault *lockstep.FaultError // the lowest so far
 }
 
 // leave is the panic that unwinds a thread whose group has faulted.
@@ -69,7 +70,6 @@ func (r *run) call(s *native.State) (returned bool) {
 
 func (r *run) fail(thread point, at stack, err error) {
 	if r.fault == nil || before(thread, r.fault.Thread) {
-		file, line := at.position()
-		r.fault = &FaultError{Thread: thread, File: file, Line: line, Err: err}
+		r.fault = &lockstep.FaultError{Position: at.position(), Cause: err.Error(), Thread: thread, Err: err}
 	}
 }

@@ -138,7 +138,7 @@ func TestFaults(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			goroutines := runtime.NumGoroutine()
 			err := kerneltest.Run(c.shape, c.body)
-			f, ok := errors.AsType[*kerneltest.FaultError](err)
+			f, ok := errors.AsType[*lockstep.FaultError](err)
 			if !ok || f.Thread != c.thread || !strings.Contains(f.Error(), c.cause) {
 				t.Fatalf("got %v, want %q in thread %v", err, c.cause, c.thread)
 			}

@@ -72,7 +72,8 @@ func conform(ctx context.Context, log io.Writer, processes int, names []string, 
 
 	devices := make([]*lockstep.Device, len(names))
 	for i, name := range names {
-		dev, err := lockstep.Open(name)
+		// Asking for a binary to keep makes some drivers compile a second time.
+		dev, err := lockstep.Open(name, lockstep.CacheDir(""))
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kerneltest"
 )
 
 var faultCases = feature("faults",
@@ -149,7 +148,7 @@ func (t trial) mustFault(name string, fn any, s shape, args ...any) {
 // expectFault waits for the stream, which must report the fault that a native
 // run gave. It returns the thread.
 func (t trial) expectFault(kernel string, nativeErr error) [3]int {
-	want, ok := errors.AsType[*kerneltest.FaultError](nativeErr)
+	want, ok := errors.AsType[*lockstep.FaultError](nativeErr)
 	if !ok {
 		t.Fatalf("%s natively gives %w, want a fault", kernel, nativeErr)
 	}
@@ -162,8 +161,8 @@ func (t trial) expectFault(kernel string, nativeErr error) [3]int {
 	const format = "%s at %s:%d in thread %v"
 	check.EqualText(t.T, "the fault", fmt.Sprintf(format, got.Kernel, got.File, got.Line, got.Thread),
 		fmt.Sprintf(format, kernel, path.Base(want.File), want.Line, want.Thread))
-	if kindOfFault(got.Cause) != kindOfFault(want.Err.Error()) {
-		t.Errorf("the cause is %q, and Go says %q", got.Cause, want.Err)
+	if kindOfFault(got.Cause) != kindOfFault(want.Cause) {
+		t.Errorf("the cause is %q, and Go says %q", got.Cause, want.Cause)
 	}
 	return want.Thread
 }

@@ -46,7 +46,7 @@ func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
 			args[0] = reflect.ValueOf(t) // threads take turns, and a call copies its arguments at once
 			fn.Call(args)
 		})
-		if f, ok := errors.AsType[*kerneltest.FaultError](err); ok && !errors.Is(f, kerneltest.ErrDiverged) {
+		if f, ok := errors.AsType[*lockstep.FaultError](err); ok && !errors.Is(f, kerneltest.ErrDiverged) {
 			return &trial.Fault{Thread: f.Thread, Line: f.Line}, nil
 		}
 		for i, arg := range l.Args {
