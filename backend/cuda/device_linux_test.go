@@ -54,7 +54,7 @@ func TestDriverBefore12_4(t *testing.T) {
 	if _, err := r.Device.Build(t.Context(), kernels); !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "12.4") {
 		t.Errorf("got %v, want a refusal that names the version", err)
 	}
-	src, err := r.Device.Lower(module{{Symbol: "add"}})
+	src, err := r.Device.Lower(module{signatures: []backend.Signature{{Symbol: "add"}}})
 	r.Check(err)
 	r.CheckAdd(r.Kernel(src, "add"))
 }

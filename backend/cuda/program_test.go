@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+	"github.com/lockstep-go/lockstep/internal/sealed"
 )
 
 func TestPTX(t *testing.T) { testPTX(t, system) }
@@ -44,9 +45,12 @@ func testPTX(t *testing.T, b backend.Backend) {
 }
 
 // A module stands for compiled Go kernels, whose code is that of testdata.
-type module []backend.Signature
+type module struct {
+	sealed.Mark
+	signatures []backend.Signature
+}
 
-func (m module) Signatures() []backend.Signature           { return m }
+func (m module) Signatures() []backend.Signature           { return m.signatures }
 func (module) PTX(backend.PTXTarget) (string, error)       { return kernelsPTX, nil }
 func (module) OpenCL(backend.OpenCLTarget) (string, error) { return "", backend.ErrUnsupported }
 
@@ -56,7 +60,7 @@ func TestSharedMemory(t *testing.T) { testSharedMemory(t, system) }
 func testSharedMemory(t *testing.T, b backend.Backend) {
 	drivertest.Each(t, b, func(r *drivertest.Rig) {
 		for _, size := range []int{8, plainShared, plainShared + 4, r.Info.MaxSharedBytes} {
-			src, err := r.Device.Lower(module{{Symbol: "add"}, {Symbol: "reverse", SharedBytes: size}})
+			src, err := r.Device.Lower(module{signatures: []backend.Signature{{Symbol: "add"}, {Symbol: "reverse", SharedBytes: size}}})
 			r.Check(err)
 			x, far := r.Upload(drivertest.Words(1, 2)), drivertest.Words(uint32(size/4-2))
 			r.Check(r.Stream.Launch(r.Kernel(src, "reverse"), drivertest.Line(1, 2, backend.Arg{Buffer: x}, backend.Arg{Value: far})))
