@@ -60,7 +60,7 @@ func record(t *testing.T, path string, now digest.Record) error {
 		return fmt.Errorf("%w; remove the file to record in its place", err)
 	}
 	if maps.Equal(then.Sums, now.Sums) {
-		now.Devices = append(then.Devices, without(now.Devices, then.Devices)...)
+		now.Devices = slices.Concat(then.Devices, without(now.Devices, then.Devices))
 	} else if gone := without(then.Devices, now.Devices); len(gone) > 0 {
 		t.Logf("%s: the digests have changed, so these devices no longer vouch for them: %q", path, gone)
 	}
