@@ -155,12 +155,15 @@ func TestPrefetches(t *testing.T) {
 		{"", "out[t.X()] = 1", 2048},
 		{"", "out[0] = in[t.X()]", 2048},
 		{"", "out[n-t.X()] = 1", 0},
+		{"", "out[t.Y()*n+t.X()] = in[t.X()*n+t.Y()]", 16 * 4},
 		{"group=192", "out[t.X()] = 1", 3 * 192 * 4},
 		{"group=64", "out[0] = in[t.GroupX()*4096+t.LocalX()]", 4 * 4096},
 		{"group=64", "out[0] = in[t.GroupX()*n+t.LocalX()]", 0},
 	} {
 		k, got := compileSource(t, c.options, c.body), int64(0)
-		has(newDraft(k, newPlanner(k, 32).usual().Layout, amd64.AVX2{}).f, func(in *lir.Instr) bool {
+		p := newPlanner(k, 32)
+		p.large = 0
+		has(newDraft(k, p.usual().Layout, amd64.AVX2{}).f, func(in *lir.Instr) bool {
 			if in.Op == lir.Prefetch || in.Op == lir.PrefetchStore {
 				got = in.Imm
 			}

@@ -83,7 +83,7 @@ func walksColumns(k *ir.Kernel) (c columns) {
 const (
 	// stacked is the height of a task that walks columns: enough to use up
 	// several cache lines of each, while the lines of all its rows stay cached.
-	stacked = 64
+	stacked = 32
 	// largeLaunch is the number of threads from which tall tasks leave work for
 	// all cores, and trying other sizes of batch pays.
 	largeLaunch = 1 << 16

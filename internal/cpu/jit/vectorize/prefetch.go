@@ -24,12 +24,12 @@ func (g *gen) prefetch(op lir.Op, v *ir.Value, p place) {
 	if !streams || g.nest.depth > 0 || !g.speculating || !g.machine.Has(op, lir.V32) {
 		return
 	}
-	pace := g.pace(v)
-	if pace <= 0 || pace > farthest {
+	distance := g.distance(v, o)
+	if distance <= 0 || distance > farthest {
 		return
 	}
 	for n := int64(0); n <= o.span(); n += cacheLine {
-		at := p.base().Plus((ahead+pace-1)/pace*pace + n)
+		at := p.base().Plus(distance + n)
 		line := at
 		if line.Disp = (at.Disp + cacheLine/2) / cacheLine; !g.prefetched[line] {
 			g.prefetched[line] = true
@@ -38,23 +38,29 @@ func (g *gen) prefetch(op lir.Op, v *ir.Value, p place) {
 	}
 }
 
-// pace returns how many bytes an access moves on from one task to the next, or
-// zero if that is unknown. Without groups, every distance is as good as another.
-func (g *gen) pace(v *ir.Value) (bytes int64) {
-	if !g.k.UsesGroups {
-		if g.Turned || g.Task[0] != g.Lanes {
-			return 0
-		}
-		return cacheLine
+// distance returns how far ahead of an access at offset o a later task will make it, or zero if that is unknown.
+func (g *gen) distance(v *ir.Value, o *value) int64 {
+	switch {
+	case g.k.UsesGroups:
+	case g.Turned || g.Task[0] != g.Lanes:
+		return 0
+	case g.Batches() > 1: // a whole stack goes by before the next task
+		return o.span() + o.step(1) - o.step(0)
+	default:
+		return ahead
 	}
+	var pace int64 // from one group to the next
 	for _, term := range g.sums.Of(v.Args[0]).Terms {
 		switch x := term.X; {
 		case term.Y != nil || x.Imm != 0:
 		case x.Op == ir.Group:
-			bytes += term.Times
+			pace += term.Times
 		case x.Op == ir.Global:
-			bytes += term.Times * int64(g.Task[0])
+			pace += term.Times * int64(g.Task[0])
 		}
 	}
-	return bytes
+	if pace <= 0 {
+		return 0
+	}
+	return (ahead + pace - 1) / pace * pace
 }
