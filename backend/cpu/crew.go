@@ -30,6 +30,7 @@ type divisible interface {
 type crew struct {
 	job     atomic.Pointer[job]
 	present []*atomic.Bool // whether the helper for each share but the leader's is running
+	back    bool           // whether the last job ran backwards
 }
 
 // spread runs all tasks of w, which one core is expected to need the given time
@@ -56,6 +57,8 @@ func (c *crew) spread(w divisible, tasks int, expected time.Duration) (exec.Faul
 
 	alone := time.Since(start)
 	j := newJob(w, next, tasks, cores, pieces)
+	c.back = !c.back
+	j.back = c.back
 	c.post(j)
 	j.work(0)
 	if !poll(func() bool { return j.left.Load() == 0 }) {
@@ -116,11 +119,13 @@ func poll(ready func() bool) bool {
 // A job is work being done by several cores. Each has a share of the tasks,
 // and moves on to the others' when that is used up. The same shares from launch
 // to launch keep data in the same caches, and a core that comes late or never
-// holds nobody up.
+// holds nobody up. Every other job takes each share's pieces from its far end,
+// and so starts with the data that the job before has just left in the cache.
 type job struct {
 	divisible
 	shares   []share
 	grain    int64 // the fewest tasks taken at once
+	back     bool  // shares are taken from their ends
 	left     atomic.Int64
 	finished chan struct{}
 	fault    atomic.Uint64
@@ -128,9 +133,9 @@ type job struct {
 }
 
 type share struct {
-	next atomic.Int64
-	end  int64
-	_    [cacheLine - 16]byte
+	next       atomic.Int64
+	start, end int64
+	_          [cacheLine - 24]byte
 }
 
 // newJob shares out tasks lo to hi-1, to be taken in about so many pieces at most.
@@ -138,8 +143,9 @@ func newJob(w divisible, lo, hi, cores, pieces int) *job {
 	tasks := hi - lo
 	j := &job{divisible: w, shares: make([]share, cores), grain: int64(tasks / pieces), finished: make(chan struct{})}
 	for i := range j.shares {
-		j.shares[i].next.Store(int64(lo + tasks*i/cores))
-		j.shares[i].end = int64(lo + tasks*(i+1)/cores)
+		s := &j.shares[i]
+		s.start, s.end = int64(lo+tasks*i/cores), int64(lo+tasks*(i+1)/cores)
+		s.next.Store(s.start)
 	}
 	j.left.Store(int64(tasks))
 	j.fault.Store(uint64(exec.NoFault))
@@ -157,6 +163,9 @@ func (j *job) work(first int) {
 			// finish together even if some are slow.
 			hi := min(lo+max((s.end-lo)/16, j.grain), s.end)
 			if s.next.CompareAndSwap(lo, hi) {
+				if j.back {
+					lo, hi = s.start+s.end-hi, s.start+s.end-lo
+				}
 				fault = min(fault, j.run(int(lo), int(hi)))
 				done += hi - lo
 			}
