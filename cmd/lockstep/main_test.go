@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -99,5 +100,20 @@ func TestProgressBar(t *testing.T) {
 	contains(t, idle, "=] 100%")
 	if len(half) != lineWidth || len(idle) != lineWidth {
 		t.Errorf("the lines have %d and %d columns, want %d", len(half), len(idle), lineWidth)
+	}
+}
+
+// TestFlagsStay lists what scripts may rely on. It can only grow.
+func TestFlagsStay(t *testing.T) {
+	for name, flags := range map[string]string{
+		"gen": "likely library", "vet": "", "emit": "target stage sm D", "devices": "",
+		"conform": "device json p run", "warm": "device likely", "cache": "clear", "version": "",
+	} {
+		help := lockstepCommand(t, 0, "help", name)
+		for flag := range strings.FieldsSeq(flags) {
+			if !regexp.MustCompile(`(?m)^  -` + flag + `\b`).MatchString(help) {
+				t.Errorf("%s has lost -%s", name, flag)
+			}
+		}
 	}
 }
