@@ -8,6 +8,6 @@ import (
 )
 
 // This is the main function of a tool for "go vet -vettool" that runs other analyzers too.
-func Example() {
+func Example() { //nolint:testableexamples // it ends the process
 	unitchecker.Main(vet.Analyzer, printf.Analyzer)
 }

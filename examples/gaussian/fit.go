@@ -46,13 +46,13 @@ func (p prior) predict(ctx context.Context, s *lockstep.Stream, x []float64, y *
 // between returns the prior covariance of two lists of points.
 func (p prior) between(s *lockstep.Stream, down, across []float64, onDiagonal float64) (m linalg.Matrix[float64], err error) {
 	rows, err1 := lockstep.Upload(s, down)
-	defer rows.Close()
 	cols, err2 := lockstep.Upload(s, across)
-	defer cols.Close()
 	k, err3 := lockstep.Alloc[float64](s, len(down)*len(across))
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return m, err
 	}
+	defer rows.Close()
+	defer cols.Close()
 	if err := Covariance(s, lockstep.Grid(len(across), len(down)), k, rows, cols, p.length, onDiagonal); err != nil {
 		return m, err
 	}

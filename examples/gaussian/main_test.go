@@ -22,7 +22,8 @@ func TestAgreesWithGonum(t *testing.T) {
 	between := func(down, across []float64) *mat.Dense {
 		k := mat.NewDense(len(down), len(across), nil)
 		k.Apply(func(i, j int, _ float64) float64 {
-			return math.Exp(-math.Pow((down[i]-across[j])/smooth.length, 2) / 2)
+			d := (down[i] - across[j]) / smooth.length
+			return math.Exp(-d * d / 2)
 		}, k)
 		return k
 	}

@@ -50,13 +50,13 @@ func run(ctx context.Context, w io.Writer, dev *lockstep.Device) error {
 
 	s := dev.Stream()
 	words, err1 := lockstep.Alloc[uint32](s, count)
-	defer words.Close()
 	bins, err2 := lockstep.Alloc[uint32](s, levels)
-	defer bins.Close()
 	pixels, err3 := lockstep.Reinterpret[[4]uint8](words)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
+	defer words.Close()
+	defer bins.Close()
 	if err := random.Bits(s, words, seed, 0); err != nil { // a Go kernel
 		return err
 	}

@@ -115,7 +115,9 @@ func (ld *loader) load(p sources.Package) *unit {
 	// Only this package's errors count, so that one bad import does not spoil the next.
 	earlier := ld.diagnostics
 	ld.diagnostics = nil
-	defer func() { ld.diagnostics = append(earlier, ld.diagnostics[:min(len(ld.diagnostics), maxDiagnostics-len(earlier))]...) }()
+	defer func() {
+		ld.diagnostics = append(earlier, ld.diagnostics[:min(len(ld.diagnostics), maxDiagnostics-len(earlier))]...)
+	}()
 	var files []*ast.File
 	for _, f := range p.Files {
 		files = append(files, ld.parse(f))

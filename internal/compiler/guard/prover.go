@@ -45,7 +45,7 @@ func (p *Prover) Passes(check *ir.Value) bool {
 	}
 	if truth.tight() {
 		site := p.k.Sites[check.Imm]
-		p.need(p.reaching(truth.node, s), site.Position.String()+": may fault: "+site.Cause)
+		p.need(p.reaching(truth.node, s), site.String()+": may fault: "+site.Cause)
 	}
 	return truth.tight()
 }
