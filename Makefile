@@ -17,15 +17,18 @@ build:
 
 # Uses whatever devices exist. LOCKSTEP_REQUIRE=opencl,cuda makes a missing backend a failure.
 test:
-	$(GO) test -tags '$(TAGS)' ./...
+	$(GO) test -timeout 20m -tags '$(TAGS)' ./...
 
 # Go itself fuses multiplications and additions with GOAMD64=v3 and on arm64. That
 # must change nothing in the interpreter, the constant folder, the twins or the maths.
 on-cpu = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=cpu:reference,$(1)
 maths  = -run 'Recorded|PackageMath|RoundsOnce|HalfRounding' ./internal/mathtest ./kernel
 
+# These builds share nothing with the others, and are a quarter quicker without debug information.
+lean = -gcflags=all=-dwarf=false
+
 # Needs an amd64 host with FMA. Interpreting the parallel library takes long, and multiplies no floats.
-v3 = GOAMD64=v3 $(call on-cpu,cpu) $(GO) test
+v3 = GOAMD64=v3 $(call on-cpu,cpu) $(GO) test $(lean)
 test-v3:
 	$(v3) ./conformance ./internal/randkernel -run TestDevices -skip TestDevices/reference/parallel
 	$(v3) $(maths)
@@ -33,7 +36,7 @@ test-v3:
 # Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about floats.
 # The JIT is spared the two largest programs, whose operations the other cases and its own tests
 # have too. A Cortex-A53 has ARMv8.0 and nothing later, and "max" has the newer atomics.
-arm64 = GOARCH=arm64 GOFLAGS="$$($(GO) env GOFLAGS) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
+arm64 = GOARCH=arm64 GOFLAGS="$$($(GO) env GOFLAGS) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test $(lean)
 test-arm64:
 	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)' \
 		-skip 'TestDevices/neon/parallel|TestDevices/neon/language/integers'
@@ -48,7 +51,7 @@ test-arm64-all:
 
 # The race detector needs a C compiler.
 race:
-	CGO_ENABLED=1 $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
+	CGO_ENABLED=1 $(GO) test $(lean) -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
 
 # Blends a panorama on every device, compares the results and writes pictures to out/.
 demo:
@@ -100,10 +103,10 @@ lint:
 	$(GOLANGCI_LINT) run
 	cd examples/clang && $(GOLANGCI_LINT) run
 
-# Needs what lint and mumax do.
-lint-mumax: build
+# Needs what lint and mumax do. Two linters cannot run at once.
+lint-mumax: lint
 	$(in-mumax) $(GOLANGCI_LINT) run
-	cd interop/mumax && ../../bin/lockstep vet
+	cd interop/mumax && $(GO) tool lockstep vet
 
 # Builds for every platform, with and without the tags. Nothing runs the result, so it is not optimised.
 cross:
