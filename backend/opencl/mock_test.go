@@ -125,7 +125,7 @@ func TestModestDevice(t *testing.T) {
 	m := &module{signatures: []backend.Signature{{Symbol: "add"}}}
 	src, err := r.Device.Lower(m)
 	r.Check(err)
-	if m.target != (backend.OpenCLTarget{}) || strings.Contains(strings.Join(src.Options, " "), "correctly-rounded") {
+	if m.target.Has != 0 || m.target.ExactDivide || strings.Contains(strings.Join(src.Options, " "), "correctly-rounded") {
 		t.Errorf("the target is %+v, with options %q", m.target, src.Options)
 	}
 	if r.Info.MaxBufferBytes > math.MaxInt32 || r.Info.MaxGroups[0]*r.Info.MaxGroupSize > math.MaxUint32 {

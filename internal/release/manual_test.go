@@ -19,7 +19,7 @@ import (
 // TestManual makes a package of each page's Go code, in a new module. It generates
 // the launchers, which compiles the kernels, then builds it all and runs the tests.
 //
-// Statements may use what testdata/given.go declares. Imports are added as needed.
+// Statements may use what testdata/given.go declares, and the README's kernel. Imports are added as needed.
 func TestManual(t *testing.T) {
 	here, err := filepath.Abs(root)
 	check(t, err)
@@ -33,6 +33,10 @@ func TestManual(t *testing.T) {
 		fmt.Sprintf("require %[1]s v0.0.0\nreplace %[1]s => %q\n", module, here))
 	for _, page := range pages(t) {
 		name := strings.TrimSuffix(filepath.Base(page), ".md")
+		if text := read(t, page); strings.Contains(text, "(Saxpy(") && !strings.Contains(text, "func saxpy(") {
+			kernel, suffix := asFile("\n" + blocks(read(t, filepath.Join(root, "README.md")), "go")[0].text)
+			write(name+"/saxpy"+suffix, kernel)
+		}
 		for _, b := range blocks(read(t, page), "go") {
 			text, suffix := asFile(fmt.Sprintf("\n//line %s.md:%d\n%s", name, b.line, b.text))
 			write(fmt.Sprintf("%s/line%d%s", name, b.line, suffix), text)
