@@ -25,18 +25,20 @@ on-cpu = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=cpu:reference,$(1)
 maths  = -run 'Recorded|PackageMath|RoundsOnce|HalfRounding' ./internal/mathtest ./kernel
 
 # These builds share nothing with the others, and are a quarter quicker without debug information.
-lean = -gcflags=all=-dwarf=false
+# It goes in GOFLAGS, for the twins that the tests build.
+lean = $$($(GO) env GOFLAGS) -gcflags=all=-dwarf=false
 
 # Needs an amd64 host with FMA. Interpreting the parallel library takes long, and multiplies no floats.
-v3 = GOAMD64=v3 $(call on-cpu,cpu) $(GO) test $(lean)
+v3 = GOAMD64=v3 GOFLAGS="$(lean)" $(call on-cpu,cpu) $(GO) test
 test-v3:
-	$(v3) ./conformance ./internal/randkernel -run TestDevices -skip TestDevices/reference/parallel
+	$(v3) ./conformance -run TestDevices -skip TestDevices/reference/parallel
+	$(v3) ./internal/randkernel -run DevicesAgree -seeds 1-50
 	$(v3) $(maths)
 
 # Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about floats.
 # The JIT is spared the two largest programs, whose operations the other cases and its own tests
 # have too. A Cortex-A53 has ARMv8.0 and nothing later, and "max" has the newer atomics.
-arm64 = GOARCH=arm64 GOFLAGS="$$($(GO) env GOFLAGS) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test $(lean)
+arm64 = GOARCH=arm64 GOFLAGS="$(lean) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
 test-arm64:
 	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)' \
 		-skip 'TestDevices/neon/parallel|TestDevices/neon/language/integers'
@@ -51,7 +53,7 @@ test-arm64-all:
 
 # The race detector needs a C compiler.
 race:
-	CGO_ENABLED=1 $(GO) test $(lean) -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
+	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
 
 # Blends a panorama on every device, compares the results and writes pictures to out/.
 demo:
@@ -78,8 +80,9 @@ test-install:
 	$(GO) test ./internal/release -run TestInstall -install
 
 # Runs the conformance suite on a backend in another module. Needs Clang, which CLANG can name.
+# OUTSIDE=-short keeps to the cases that ask most of a backend itself.
 test-outside:
-	cd examples/clang && $(GO) test .
+	cd examples/clang && $(GO) test $(OUTSIDE) .
 
 # Needs a C compiler and the headers of CUDA 12.
 CUDA12 ?= /usr/local/cuda-12

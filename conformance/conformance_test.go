@@ -73,9 +73,6 @@ func TestEachCaseHasOneDigest(t *testing.T) {
 		seen[c.Name] = true
 		delete(record.Sums, c.Name)
 	}
-	if len(record.Devices) == 0 {
-		t.Skipf("nothing is recorded, so %d cases have no digest", len(missing))
-	}
 	if len(missing)+len(record.Sums) > 0 {
 		t.Errorf("cases with no digest: %q\ndigests with no case: %q\nOn a machine with a GPU, run: make record",
 			missing, slices.Sorted(maps.Keys(record.Sums)))

@@ -1,6 +1,7 @@
 package clang_test
 
 import (
+	"regexp"
 	"testing"
 
 	_ "example.com/clang"
@@ -15,7 +16,11 @@ func TestConformance(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer dev.Close()
-	report, err := conformance.Run(t.Context(), conformance.Options{}, dev)
+	var opts conformance.Options
+	if testing.Short() {
+		opts.Filter = regexp.MustCompile(`^host/|^language/(atomics|faults|groups|grids|print)/`)
+	}
+	report, err := conformance.Run(t.Context(), opts, dev)
 	if err != nil {
 		t.Fatal(err)
 	}

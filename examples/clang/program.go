@@ -39,7 +39,7 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // the library stays mapped
 	sigs := src.Module.Signatures()
 	err = errors.Join(
 		os.WriteFile(filepath.Join(dir, "kernels.cl"), []byte(builtins+src.Text), 0o600),
