@@ -36,12 +36,12 @@ test-v3:
 	$(v3) $(maths)
 
 # Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about floats.
-# The JIT is spared the two largest programs, whose operations the other cases and its own tests
+# The JIT is spared the largest programs, whose operations the other cases and its own tests
 # have too. A Cortex-A53 has ARMv8.0 and nothing later, and "max" has the newer atomics.
 arm64 = GOARCH=arm64 GOFLAGS="$(lean) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
 test-arm64:
 	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)' \
-		-skip 'TestDevices/neon/parallel|TestDevices/neon/language/integers'
+		-skip 'TestDevices/neon/(parallel|linalg|maths)|TestDevices/neon/language/integers'
 	$(call arm64,max) ./internal/randkernel -run DevicesAgree -seeds 1-25
 	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Usual|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
 	$(call arm64,max) $(maths)
