@@ -2,9 +2,15 @@
 
 package ffi
 
-import "github.com/ebitengine/purego"
+import (
+	"runtime"
+
+	"github.com/ebitengine/purego"
+)
 
 func open(name string) (Library, error) {
+	runtime.LockOSThread() // the reason for a failure is kept by thread, and fetched by a second call
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return nil, err
