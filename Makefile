@@ -22,7 +22,7 @@ test:
 # Go itself fuses multiplications and additions with GOAMD64=v3 and on arm64. That
 # must change nothing in the interpreter, the constant folder, the twins or the maths.
 on-cpu = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=cpu:reference,$(1)
-maths  = -run 'Recorded|PackageMath|RoundsOnce|HalfRounding' ./internal/mathtest ./kernel
+maths  = -run 'Recorded|PackageMath|RoundsOnce|HalfRounding' ./internal/testing/mathtest ./kernel
 
 # These builds share nothing with the others, and are a quarter quicker without debug information.
 # It goes in GOFLAGS, for the twins that the tests build.
@@ -32,7 +32,7 @@ lean = $$($(GO) env GOFLAGS) -gcflags=all=-dwarf=false
 v3 = GOAMD64=v3 GOFLAGS="$(lean)" $(call on-cpu,cpu) $(GO) test
 test-v3:
 	$(v3) ./conformance -run TestDevices -skip TestDevices/reference/parallel
-	$(v3) ./internal/randkernel -run DevicesAgree -seeds 1-50
+	$(v3) ./internal/testing/randkernel -run DevicesAgree -seeds 1-50
 	$(v3) $(maths)
 
 # Needs qemu-user-static. Emulation is slow, so the interpreter gets only the cases about floats.
@@ -42,14 +42,14 @@ arm64 = GOARCH=arm64 GOFLAGS="$(lean) -exec=qemu-aarch64-static" QEMU_CPU=$(1) G
 test-arm64:
 	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)' \
 		-skip 'TestDevices/neon/(parallel|linalg|maths)|TestDevices/neon/language/integers'
-	$(call arm64,max) ./internal/randkernel -run DevicesAgree -seeds 1-25
+	$(call arm64,max) ./internal/testing/randkernel -run DevicesAgree -seeds 1-25
 	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Usual|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
 	$(call arm64,max) $(maths)
 
 # All that bears on arm64. It is too slow for CI.
 test-arm64-all:
-	$(call arm64,cortex-a53) -timeout 0 ./conformance ./internal/cpu/... ./internal/mathtest ./kernel/...
-	$(call arm64,max) -timeout 0 ./internal/randkernel -run DevicesAgree -seeds 1-1000
+	$(call arm64,cortex-a53) -timeout 0 ./conformance ./internal/cpu/... ./internal/testing/mathtest ./kernel/...
+	$(call arm64,max) -timeout 0 ./internal/testing/randkernel -run DevicesAgree -seeds 1-1000
 
 # The race detector needs a C compiler.
 race:

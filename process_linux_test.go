@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 func TestRefusedExecutableMemoryGivesTheInterpreter(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
 	"github.com/lockstep-go/lockstep/internal/digest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 func recorded(t *testing.T) digest.Record {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
 	"github.com/lockstep-go/lockstep/internal/digest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 func TestResults(t *testing.T) {

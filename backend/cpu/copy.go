@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 )
 
 // Copies and fills divide into tasks of at most chunk bytes. One call of copy

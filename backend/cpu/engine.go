@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
-	"github.com/lockstep-go/lockstep/internal/cpu/interp"
+	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 )
 

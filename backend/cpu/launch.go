@@ -10,7 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 )
 
 // A launch is a queued run of a kernel.

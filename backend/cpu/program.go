@@ -9,7 +9,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 )
 
 func (*device) Lower(m backend.Module) (backend.Source, error) {

@@ -5,8 +5,8 @@ import (
 	"log/slog"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend/cuda"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 // A toolkitLibrary is a library of the CUDA toolkit, as another binding uses it.

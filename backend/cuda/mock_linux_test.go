@@ -16,8 +16,8 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 // The mock is a CUDA driver with two devices, behind real C function pointers.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 var kernelsInCUDA = backend.Source{Language: backend.CUDA, Name: "test.cu", Text: kernelsCUDA}

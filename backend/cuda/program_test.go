@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
 	"github.com/lockstep-go/lockstep/internal/sealed"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 func TestPTX(t *testing.T) { testPTX(t, system) }

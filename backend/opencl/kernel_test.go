@@ -7,7 +7,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	_ "github.com/lockstep-go/lockstep/backend/opencl"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 const privateKernels = `package p

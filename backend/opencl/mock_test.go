@@ -11,9 +11,9 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 	"github.com/lockstep-go/lockstep/internal/sealed"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 // mocked returns a backend on the system's loader, with one function replaced by

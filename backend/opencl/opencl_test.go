@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 var system = newDriver(openLibrary)

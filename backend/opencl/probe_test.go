@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 // Each way of bending the arithmetic must be seen, and nothing else.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lockstep-go/lockstep/backend/internal/drivertest"
+	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
 // PoCL starts LLVM, which installs its handlers once in a process, at a step

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/compiler"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 func TestHelp(t *testing.T) {

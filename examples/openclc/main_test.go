@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/kernel/krand"
 )
 

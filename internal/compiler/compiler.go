@@ -25,9 +25,9 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/frontend"
+	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
-	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/sealed"
 )
 

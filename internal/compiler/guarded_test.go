@@ -12,9 +12,9 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
-	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 )
 
 var indexKernels = flag.Int("indexes", 200, "how many kernels TestRandomIndexes writes")

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
-	"github.com/lockstep-go/lockstep/internal/imagingtest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/imagingtest"
 	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
 )
 

@@ -1,13 +1,13 @@
 // Package imaging holds the conformance cases for kernelsrc/imaging.
 //
-// Of this module, it imports only check and internal/imagingtest.
+// Of this module, it imports only check and internal/testing/imagingtest.
 package imaging
 
 import (
 	"image"
 
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
-	"github.com/lockstep-go/lockstep/internal/imagingtest"
+	"github.com/lockstep-go/lockstep/internal/testing/imagingtest"
 )
 
 // Cases returns a case for each operation and element type. The sizes are odd

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
-	"github.com/lockstep-go/lockstep/internal/mathtest"
+	"github.com/lockstep-go/lockstep/internal/testing/mathtest"
 	"github.com/lockstep-go/lockstep/kernel/kmath"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
-	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/sources"

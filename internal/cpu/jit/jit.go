@@ -21,9 +21,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
-	"github.com/lockstep-go/lockstep/internal/cpu/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 	"github.com/lockstep-go/lockstep/kernel"

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/execmem"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"

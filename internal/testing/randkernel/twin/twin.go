@@ -25,11 +25,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lockstep-go/lockstep/internal/randkernel/grammar"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/grammar"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 )
 
-const strictPath = "github.com/lockstep-go/lockstep/internal/randkernel/strict"
+const strictPath = "github.com/lockstep-go/lockstep/internal/testing/randkernel/strict"
 
 // A Judge makes and runs twins. It is not safe for concurrent use.
 type Judge struct {

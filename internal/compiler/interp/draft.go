@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 )
 
 // A span is memory that a launch can change: a buffer that the kernel writes,

@@ -7,7 +7,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kerneltest"
 )

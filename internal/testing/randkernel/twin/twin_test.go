@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstep-go/lockstep/internal/randkernel/twin"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/twin"
 )
 
 func TestTwinSpellsOutTheRules(t *testing.T) {

@@ -6,7 +6,7 @@
 // A plain "go test" checks a small batch. For a larger one, on the devices in
 // LOCKSTEP_TEST_DEVICES or else on all:
 //
-//	go test -tags cuda,opencl ./internal/randkernel -run Agree -timeout 0 -v -seeds 1-20000
+//	go test -tags cuda,opencl ./internal/testing/randkernel -run Agree -timeout 0 -v -seeds 1-20000
 //
 // Compiling twins takes most of that time. With -record FILE their outcomes are
 // added to a file, and those already in it are not worked out again. So a test

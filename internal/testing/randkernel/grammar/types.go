@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lockstep-go/lockstep/internal/randkernel/prelude"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/prelude"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 

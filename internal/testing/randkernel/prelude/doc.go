@@ -13,7 +13,7 @@ import (
 )
 
 // Path is the package's import path.
-const Path = "github.com/lockstep-go/lockstep/internal/randkernel/prelude"
+const Path = "github.com/lockstep-go/lockstep/internal/testing/randkernel/prelude"
 
 //go:embed prelude_kernel.go
 var text string

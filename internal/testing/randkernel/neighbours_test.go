@@ -11,9 +11,9 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
-	"github.com/lockstep-go/lockstep/internal/randkernel/neighbours"
 	"github.com/lockstep-go/lockstep/internal/sources"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/neighbours"
 )
 
 func neighbourly(seeds []uint64) (cases []neighbours.Case, text string) {

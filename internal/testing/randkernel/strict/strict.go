@@ -9,7 +9,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/lockstep-go/lockstep/internal/randkernel/prelude"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/prelude"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 

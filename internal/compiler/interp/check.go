@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
 )
 
 // A checker interprets a kernel, and looks for ways in which the schedule could

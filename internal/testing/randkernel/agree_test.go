@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
-	"github.com/lockstep-go/lockstep/internal/randkernel/grammar"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
-	"github.com/lockstep-go/lockstep/internal/randkernel/twin"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/grammar"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/twin"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
 var exhaustive = flag.Bool("exhaustive", false, "run the tests that try all 2^32 float32 arguments")

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/internal/randkernel/grammar"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
-	"github.com/lockstep-go/lockstep/internal/randkernel/twin"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/grammar"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/twin"
 )
 
 // Reduce returns a small case on which dev disagrees with ref as it does on c.

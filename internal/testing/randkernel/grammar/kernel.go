@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 )
 
 const (

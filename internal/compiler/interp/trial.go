@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lockstep-go/lockstep/internal/cpu/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 )
 
 // An order is a way to schedule a launch. All but the first are the same every time.

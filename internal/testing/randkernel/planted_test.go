@@ -12,9 +12,9 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/devicetest"
-	"github.com/lockstep-go/lockstep/internal/randkernel/grammar"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/grammar"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 	"github.com/lockstep-go/lockstep/registry"
 )
 

@@ -20,8 +20,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lockstep-go/lockstep/internal/randkernel/prelude"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/prelude"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 )
 
 // A Case is a kernel and its launch.

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/lockstep-go/lockstep/internal/devicetest"
-	"github.com/lockstep-go/lockstep/internal/randkernel/grammar"
-	"github.com/lockstep-go/lockstep/internal/randkernel/trial"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/grammar"
+	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
 )
 
 // A share counts how often something held.
