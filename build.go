@@ -146,8 +146,8 @@ func (p *Program) buildGo(ctx context.Context, export *exportedBinary) error {
 	}
 	var fit []*compiler.Kernel
 	for _, k := range module.Kernels {
-		if err := p.dev.refusal(&k.Optimized.Signature); err != nil {
-			p.kernels.once(k.Optimized.Name, func() *future[*Kernel] { return settled[*Kernel](nil, err) })
+		if err := p.dev.refusal(&k.Entries()[0].Signature); err != nil {
+			p.kernels.once(k.Entries()[0].Signature.Name, func() *future[*Kernel] { return settled[*Kernel](nil, err) })
 		} else {
 			fit = append(fit, k)
 		}
@@ -163,7 +163,7 @@ func (p *Program) buildGo(ctx context.Context, export *exportedBinary) error {
 		return err
 	}
 	for _, k := range fit {
-		p.kernels.once(k.Optimized.Name, func() *future[*Kernel] { return settled(p.dev.newGoKernel(p.whole, k)) })
+		p.kernels.once(k.Entries()[0].Signature.Name, func() *future[*Kernel] { return settled(p.dev.newGoKernel(p.whole, k)) })
 	}
 	return nil
 }

@@ -126,18 +126,19 @@ func (d *Device) newKernel(c *code, name, symbol string) (*Kernel, error) {
 
 // newGoKernel returns the entry points of c that a Go kernel was compiled to.
 func (d *Device) newGoKernel(c *code, compiled *compiler.Kernel) (*Kernel, error) {
-	sig := compiled.Optimized.Signature // a copy, which keeps no IR alive
+	entries := compiled.Entries()
+	sig := entries[0].Signature
 	k, err := d.newKernel(c, sig.Name, sig.Symbol)
 	if err != nil {
 		return nil, err
 	}
 	k.sig = &sig
-	for _, v := range compiled.Variants {
-		driver, err := c.program.Kernel(v.Symbol)
+	for _, v := range entries[1:] {
+		driver, err := c.program.Kernel(v.Signature.Symbol)
 		if err != nil {
 			return nil, fmt.Errorf("kernel %s: %w", sig.Name, err)
 		}
-		k.variants = append(k.variants, variant{driver, driver.Info(), v.Guard, v.Launches})
+		k.variants = append(k.variants, variant{driver, driver.Info(), v})
 	}
 	return k, nil
 }
@@ -176,12 +177,8 @@ type lowering struct {
 
 func (d *Device) lower(ctx context.Context, name string, kernels []*compiler.Kernel) (*lowering, error) {
 	m := &compiler.Module{Kernels: kernels}
-	// The CPU backend makes a variant of its own. Other drivers for the CPU
-	// compile too slowly to be given each kernel three times.
-	if d.info.Kind != backend.CPU {
-		if err := m.AddGPUVariants(ctx); err != nil {
-			return nil, err
-		}
+	if err := m.AddVariants(ctx, backend.TraitsOf(d.driver, d.info).Variants); err != nil {
+		return nil, err
 	}
 	src, err := d.driver.Lower(m)
 	if err != nil {

@@ -150,7 +150,7 @@ func (p *Program) kernel(name string, lowered *lowering) *future[*Kernel] {
 func (p *Program) lower(ctx context.Context, name string) (*lowering, error) {
 	module, err := p.pkg.Compile(ctx, name)
 	if err == nil {
-		err = p.dev.refusal(&module.Kernels[0].Optimized.Signature)
+		err = p.dev.refusal(&module.Kernels[0].Entries()[0].Signature)
 	}
 	if err != nil {
 		return nil, err

@@ -4,16 +4,15 @@ import (
 	"cmp"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
-	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
 // A variant is faster code for the launches of a kernel that its guard admits.
 type variant struct {
 	driver backend.Kernel
 	info   backend.KernelInfo
-	guard  *guard.Guard
-	ir.Launches
+	compiler.Entry
 }
 
 // choose returns the fastest code for the launch whose arguments are in c and
@@ -27,13 +26,13 @@ func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kerne
 	var objection string
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
-		if v.Span > 1 || v.TileWidth > 0 {
+		if v.Coarsening > 1 || v.TileWidth > 0 {
 			k.replan(&own, shape, v)
 		}
 		most := &k.dev.info.MaxGroups
 		if own.groups[0] > most[0] || own.groups[1] > most[1] || own.groups[2] > most[2] || volume(&own.group) > v.info.MaxGroupSize {
 			objection = "there are too many groups, or they are too large"
-		} else if objection = v.guard.Objection(&l); objection == "" {
+		} else if objection = v.Guard.FailedPrecondition(&l); objection == "" {
 			*p = own
 			return v.driver
 		}
@@ -47,8 +46,8 @@ func (k *Kernel) choose(s *Stream, shape *Shape, p *plan, c *Call) backend.Kerne
 // replan changes p to suit v. The kernel cannot tell what its groups are.
 func (k *Kernel) replan(p *plan, shape *Shape, v *variant) {
 	grid := shape.grid.size
-	if v.Span > 1 {
-		grid[0] = (grid[0] + v.Span - 1) / v.Span
+	if v.Coarsening > 1 {
+		grid[0] = (grid[0] + v.Coarsening - 1) / v.Coarsening
 	}
 	if shape.group.dims == 0 {
 		p.group = k.freeGroup(&grid, cmp.Or(v.TileWidth, usualTile))

@@ -1,32 +1,41 @@
 package cpu
 
 import (
-	"context"
 	"log/slog"
 	"strings"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 )
 
 // An engine makes kernels runnable.
 type engine struct {
-	name    string
-	compile func(context.Context, *compiler.Kernel, *slog.Logger) (*kernel, error)
+	name     string
+	variants backend.Variants
+	// compile returns the code of each of k's entry points, in their order.
+	compile func(k *compiler.Kernel, log *slog.Logger) ([]exec.Code, error)
 }
 
-var interpreter = engine{"interpreter", func(_ context.Context, k *compiler.Kernel, _ *slog.Logger) (*kernel, error) {
-	return &kernel{code: interp.New(k.Plain)}, nil
+var interpreter = engine{name: "interpreter", compile: func(k *compiler.Kernel, _ *slog.Logger) ([]exec.Code, error) {
+	return []exec.Code{interp.New(k.Plain)}, nil
 }}
 
-var checker = engine{"race checker", func(_ context.Context, k *compiler.Kernel, _ *slog.Logger) (*kernel, error) {
-	return &kernel{code: interp.NewChecker(k.Plain, k.Position)}, nil
+var checker = engine{name: "race checker", compile: func(k *compiler.Kernel, _ *slog.Logger) ([]exec.Code, error) {
+	return []exec.Code{interp.NewChecker(k.Plain, k.Position)}, nil
 }}
 
 func compiling(set jit.Set) engine {
-	return engine{string(set) + " JIT", func(ctx context.Context, k *compiler.Kernel, log *slog.Logger) (*kernel, error) {
-		return withVariant(ctx, k, set, log)
+	return engine{string(set) + " JIT", backend.CPUVariants, func(k *compiler.Kernel, log *slog.Logger) ([]exec.Code, error) {
+		if len(k.Variants) == 0 {
+			general, err := jit.Compile(k.Optimized, set, log)
+			return []exec.Code{general}, err
+		}
+		// Few launches need the general code, so that waits for the first of them.
+		variant, err := jit.Compile(k.Variants[0].Kernel, set, log)
+		return []exec.Code{jit.Defer(k.Optimized, set, log), variant}, err
 	}}
 }
 

@@ -17,7 +17,6 @@ import (
 type launch struct {
 	exec.Launch
 	kernel *kernel
-	code   exec.Code // the kernel's, or its variant's
 	record []byte    // the fault record
 	races  *sync.Map // the stream's
 	words  []uint64  // holds Block, aligned
@@ -49,16 +48,15 @@ func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 
 func (l *launch) execute(crew *crew) {
 	if !l.Stop.Load() {
-		l.code = l.choose()
 		threads := l.Grid[0] * l.Grid[1] * l.Grid[2]
-		fault, work := crew.spread(l, l.code.Tasks(&l.Launch), l.kernel.pace.predict(threads))
+		fault, work := crew.spread(l, l.kernel.code.Tasks(&l.Launch), l.kernel.pace.predict(threads))
 		l.kernel.pace.observe(threads, work)
 		if fault != exec.NoFault && !l.Stop.Load() {
 			l.report(fault)
 		}
 	}
 	clear(l.Buffers)
-	l.Buffers, l.kernel, l.code, l.record = l.Buffers[:0], nil, nil, nil
+	l.Buffers, l.kernel, l.record = l.Buffers[:0], nil, nil
 	launches.Put(l)
 }
 
@@ -66,7 +64,7 @@ func (l *launch) run(lo, hi int) exec.Fault {
 	if l.Stop.Load() {
 		return exec.NoFault
 	}
-	return l.code.Run(&l.Launch, lo, hi)
+	return l.kernel.code.Run(&l.Launch, lo, hi)
 }
 
 // report fills in the fault record, unless an earlier launch has.

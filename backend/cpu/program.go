@@ -12,6 +12,10 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 )
 
+func (d *device) Traits() backend.Traits {
+	return backend.Traits{Variants: d.engine.variants, Addresses: true}
+}
+
 func (*device) Lower(m backend.Module) (backend.Source, error) {
 	return backend.Source{Language: backend.Go, Module: m}, nil
 }
@@ -28,11 +32,14 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 		if err := ctx.Err(); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
-		code, err := d.engine.compile(ctx, k, d.log)
+		entries := k.Entries()
+		codes, err := d.engine.compile(k, d.log)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("kernel %s: %w", k.Plain.Name, err), p.Close())
+			return nil, errors.Join(fmt.Errorf("kernel %s: %w", entries[0].Signature.Name, err), p.Close())
 		}
-		p[k.Plain.Symbol] = code
+		for i, entry := range entries {
+			p[entry.Signature.Symbol] = &kernel{code: codes[i]}
+		}
 	}
 	return p, nil
 }
@@ -56,17 +63,13 @@ func (p program) Close() error {
 	var errs []error
 	for _, k := range p {
 		errs = append(errs, k.code.Close())
-		if k.variant != nil {
-			errs = append(errs, k.variant.code.Close())
-		}
 	}
 	return errors.Join(errs...)
 }
 
 type kernel struct {
-	code    exec.Code
-	variant *variant // or nil
-	pace    pace
+	code exec.Code
+	pace pace
 }
 
 func (*kernel) Info() backend.KernelInfo {

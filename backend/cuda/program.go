@@ -26,11 +26,6 @@ type program struct {
 	symbols map[string]string
 }
 
-func (d *device) Lower(m backend.Module) (backend.Source, error) {
-	text, err := m.PTX(backend.PTXTarget{Capability: d.capability})
-	return backend.Source{Language: backend.PTX, Name: "kernels.ptx", Text: text, Module: m}, err
-}
-
 func (*device) Compiler(language backend.Language) string {
 	if language != backend.CUDA {
 		return ""

@@ -25,27 +25,6 @@ type program struct {
 	kernels []*kernel
 }
 
-func (d *device) Lower(m backend.Module) (backend.Source, error) {
-	if d.info.Unfit != "" {
-		return backend.Source{}, d.refuse(d.info.Unfit)
-	}
-	text, err := m.OpenCL(backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl})
-	return backend.Source{Language: backend.OpenCLC, Name: "kernels.cl", Text: text, Options: d.exactOptions(), Module: m}, err
-}
-
-func (d *device) refuse(reason string) error {
-	return fmt.Errorf("%w: %s cannot run Go kernels: %s", backend.ErrUnsupported, d.info.Name, reason)
-}
-
-// exactOptions returns the build options of Go kernels.
-func (d *device) exactOptions() []string {
-	options := []string{"-cl-std=CL1.2", "-w"}
-	if d.exactDivide {
-		options = append(options, "-cl-fp32-correctly-rounded-divide-sqrt")
-	}
-	return options
-}
-
 func (*device) Compiler(backend.Language) string { return "" }
 
 func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program, error) {

@@ -98,7 +98,7 @@ func TestRandomIndexes(t *testing.T) {
 				return x, code.Run(launch, 0, code.Tasks(launch))
 			}
 			want, fault := run(k.Plain)
-			if v.Guard.Objection(l) != "" {
+			if v.Guard.FailedPrecondition(l) != "" {
 				if fault != exec.NoFault {
 					refusedFaults++
 				}

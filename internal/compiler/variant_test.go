@@ -88,10 +88,10 @@ func TestGuardsAreTight(t *testing.T) {
 		if count(v.Kernel, isCheck) > 0 {
 			t.Errorf("%s: checks are left in\n%s", c.name, v)
 		}
-		if objection := v.Guard.Objection(launchOf(v.Kernel, 100, 10, c.length, c.n, c.m)); objection != "" {
+		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, c.length, c.n, c.m)); objection != "" {
 			t.Errorf("%s: a good launch is turned away: %s", c.name, objection)
 		}
-		if objection := v.Guard.Objection(launchOf(v.Kernel, 100, 10, c.length-1, c.n, c.m)); !strings.Contains(objection, "may fault") {
+		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, c.length-1, c.n, c.m)); !strings.Contains(objection, "may fault") {
 			t.Errorf("%s: the objection to a launch that faults is %q", c.name, objection)
 		}
 	}
@@ -112,7 +112,7 @@ func TestLooseChecksStay(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if objection := v.Guard.Objection(launchOf(v.Kernel, 100, 10, 256, 100, 0)); count(v.Kernel, isCheck) == 0 || objection != "" {
+		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, 256, 100, 0)); count(v.Kernel, isCheck) == 0 || objection != "" {
 			t.Errorf("%s: want a check and no objection, got %q and\n%s", body, objection, v)
 		}
 	}
@@ -140,7 +140,7 @@ func TestGuardsSeeWrapping(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if count(v.Kernel, isCheck) == 0 && v.Guard.Objection(launchOf(v.Kernel, 100, 10, 1<<20, c.n, c.m)) == "" {
+		if count(v.Kernel, isCheck) == 0 && v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, 1<<20, c.n, c.m)) == "" {
 			t.Errorf("%s: n = %d and m = %d run without a check", c.body, c.n, c.m)
 		}
 	}
@@ -174,7 +174,7 @@ func TestNarrowing(t *testing.T) {
 		if (count(v.Kernel, isWide) == 0) != c.narrow {
 			t.Errorf("%s: want narrow to be %t of\n%s", c.body, c.narrow, v)
 		}
-		objection := v.Guard.Objection(launchOf(v.Kernel, c.width, 1, 1000, c.n, 0))
+		objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, 1, 1000, c.n, 0))
 		if (objection == "") != (c.wantObjection == "") || !strings.Contains(objection, c.wantObjection) {
 			t.Errorf("%s: the objection is %q, want %q", c.body, objection, c.wantObjection)
 		}

@@ -125,7 +125,7 @@ func TestWideVariantsTurnLaunchesAway(t *testing.T) {
 			t.Fatal(err)
 		}
 		v := m.Kernels[0].Variants[0]
-		if objection := v.Guard.Objection(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Span != 4 || (objection == "") != c.admitted {
+		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Span != 4 || (objection == "") != c.admitted {
 			t.Errorf("%s: span %d, and the objection is %q", c.name, v.Span, objection)
 		}
 	}

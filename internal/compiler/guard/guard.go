@@ -61,8 +61,8 @@ type need struct {
 // A placement is a need of a buffer: that it is aligned, or else apart from another.
 type placement struct{ param, align, other int }
 
-// Objection returns what keeps g from admitting l, or the empty string.
-func (g *Guard) Objection(l *Launch) string {
+// FailedPrecondition returns what keeps g from admitting l, or the empty string.
+func (g *Guard) FailedPrecondition(l *Launch) string {
 	for _, p := range g.places {
 		if p.align > 0 && !l.Buffers.Aligned(p.param, p.align) {
 			return "a buffer is not aligned"

@@ -44,5 +44,13 @@ func (a asGPU) Open(_ int, opts backend.Options) (backend.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.Open(index, opts)
+	d, err := b.Open(index, opts)
+	if err != nil {
+		return nil, err
+	}
+	return gpuDevice{d}, nil
 }
+
+type gpuDevice struct{ backend.Device }
+
+func (gpuDevice) Traits() backend.Traits { return backend.Traits{Variants: backend.GPUVariants} }

@@ -1,0 +1,55 @@
+package compiler
+
+import (
+	"context"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+)
+
+// An Entry is an entry point of a kernel, as the launcher sees it. It keeps no IR alive.
+type Entry struct {
+	Signature backend.Signature
+	// Guard admits the launches that may use the entry. It is nil for the general code.
+	Guard *guard.Guard
+	// Coarsening, if more than 1, is how many of the user's threads, neighbours
+	// along x, each of the device's does.
+	Coarsening int
+	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
+	TileWidth int
+}
+
+// Entries returns the general code of k, and then its variants, the fastest first.
+func (k *Kernel) Entries() []Entry {
+	entries := []Entry{{Signature: k.Optimized.Signature}}
+	for _, v := range k.Variants {
+		entries = append(entries, Entry{v.Signature, v.Guard, v.Span, v.TileWidth})
+	}
+	return entries
+}
+
+// AddVariants gives the kernels a family of variants, which become further entry
+// points of the module.
+func (m *Module) AddVariants(ctx context.Context, family backend.Variants) error {
+	switch family {
+	case backend.CPUVariants:
+		return m.addCPUVariants(ctx)
+	case backend.GPUVariants:
+		return m.AddGPUVariants(ctx)
+	}
+	return nil
+}
+
+func (m *Module) addCPUVariants(ctx context.Context) error {
+	for _, k := range m.Kernels {
+		v, err := k.CPUVariant(ctx)
+		if err != nil {
+			return err
+		}
+		if v != nil {
+			v.Symbol = "v1_" + v.Symbol
+			k.Variants = []Variant{*v}
+		}
+	}
+	return nil
+}
