@@ -3,7 +3,7 @@
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TAGS          ?= cuda,opencl
-PACKAGES      ?= ./...
+PACKAGES      ?= work
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 export CGO_ENABLED := 0
@@ -12,12 +12,12 @@ export CGO_ENABLED := 0
 
 # Type-checks every package, and leaves the command in bin/.
 build:
-	$(GO) build -tags '$(TAGS)' ./...
+	$(GO) build -tags '$(TAGS)' work
 	$(GO) build -o bin/ ./cmd/lockstep
 
 # Uses whatever devices exist. LOCKSTEP_REQUIRE=opencl,cuda makes a missing backend a failure.
 test:
-	$(GO) test -timeout 20m -tags '$(TAGS)' ./...
+	$(GO) test -timeout 20m -tags '$(TAGS)' work
 
 # Go itself fuses multiplications and additions with GOAMD64=v3 and on arm64. That
 # must change nothing in the interpreter, the constant folder, the twins or the maths.
@@ -69,7 +69,7 @@ record:
 
 # Packs the last commit as a module zip, in a folder that GOPROXY can name. Needs git.
 dist:
-	$(GO) run ./internal/cmd/dist out/dist
+	$(GO) run ./internal/release/dist out/dist
 
 # Adds new exported names to api.txt, after which they can never change.
 api:
@@ -91,19 +91,19 @@ mumax:
 	$(in-mumax) $(GO) build -o ../../bin/ .
 
 generate:
-	$(GO) generate ./...
+	$(GO) generate work
 
 # Has git list the tree before and after, so that uncommitted work does not count.
 snapshot = git ls-files --cached --others --exclude-standard -z | xargs -0 cksum 2>/dev/null | sort -k3
 check-generated:
 	@mkdir -p out
 	@$(snapshot) >out/before-generate
-	$(GO) generate ./...
+	$(GO) generate work
 	@$(snapshot) | diff out/before-generate - || { echo 'Generated files were stale: commit the new ones.'; exit 1; }
 
 # Needs golangci-lint 2.
 lint:
-	$(GOLANGCI_LINT) run
+	$(GOLANGCI_LINT) run $$($(GO) list -m -f '{{.Dir}}/...')
 	cd examples/clang && $(GOLANGCI_LINT) run
 
 # Needs what lint and mumax do. Two linters cannot run at once.

@@ -3,16 +3,12 @@ module github.com/lockstep-go/lockstep
 go 1.26.0
 
 require (
-	github.com/bep/imagemeta v1.1.0
 	github.com/ebitengine/purego v0.11.3
 	github.com/hashicorp/go-multierror v1.1.1
 	golang.org/x/arch v0.33.0
-	golang.org/x/mod v0.43.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
-	golang.org/x/text v0.43.0
 	golang.org/x/tools v0.53.0
-	gonum.org/v1/gonum v0.17.0
 )
 
 require github.com/hashicorp/errwrap v1.0.0 // indirect

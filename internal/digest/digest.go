@@ -5,7 +5,9 @@
 package digest
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -13,9 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"unicode/utf16"
 
 	"github.com/lockstep-go/lockstep/backend"
 )
@@ -55,12 +55,8 @@ func (r Record) Format() []byte {
 
 // Parse reads a file. It skips blank lines, and those that start with #.
 func Parse(data []byte) (Record, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return Record{}, fmt.Errorf("%w: %w", ErrForeign, err)
-	}
 	var r Record
-	for i, line := range strings.Split(string(data), "\n") {
+	for i, line := range strings.Split(decode(data), "\n") {
 		switch line = strings.TrimSpace(line); {
 		case line == "" || line[0] == '#':
 		case r.Sums != nil:
@@ -77,6 +73,24 @@ func Parse(data []byte) (Record, error) {
 		return Record{}, errors.New("the file is empty")
 	}
 	return r, nil
+}
+
+// decode returns the text of a file in UTF-8, or in UTF-16 with a byte order mark.
+func decode(data []byte) string {
+	var order binary.ByteOrder
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
+		order = binary.LittleEndian
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		order = binary.BigEndian
+	default:
+		return strings.TrimPrefix(string(data), "\ufeff")
+	}
+	var units []uint16
+	for data = data[2:]; len(data) >= 2; data = data[2:] {
+		units = append(units, order.Uint16(data))
+	}
+	return string(utf16.Decode(units)) + strings.Repeat("\ufffd", len(data)) // an odd byte is damage
 }
 
 func (r *Record) add(line string) error {

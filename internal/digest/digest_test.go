@@ -2,12 +2,12 @@ package digest
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"reflect"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode/utf16"
 )
 
 // The digest is that of "abc", from FIPS 180.
@@ -25,12 +25,13 @@ func TestFormat(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(file)
-	if err != nil {
-		t.Fatal(err)
+	inUTF16 := func(order binary.ByteOrder) string {
+		data, _ := binary.Append(nil, order, utf16.Encode([]rune("\ufeff"+file))) // numbers cannot fail
+		return string(data)
 	}
 	for _, text := range []string{
-		file, utf16, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), strings.TrimSpace(file),
+		file, inUTF16(binary.LittleEndian), inUTF16(binary.BigEndian),
+		"\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), strings.TrimSpace(file),
 		"# From the cluster.\n\n" + strings.ReplaceAll(file, "\n", " \n\n"),
 	} {
 		if got, err := Parse([]byte(text)); err != nil || !reflect.DeepEqual(got, record) {

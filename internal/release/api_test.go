@@ -23,7 +23,7 @@ func TestAPI(t *testing.T) {
 	var now []string
 	for _, p := range pkgs {
 		path := strings.TrimPrefix(p.PkgPath, "github.com/lockstep-go/")
-		if p.Name != "main" && !strings.Contains(path+"/", "/internal/") && !strings.HasPrefix(path, "lockstep/bench/") {
+		if p.Name != "main" && !strings.Contains(path+"/", "/internal/") {
 			for _, fact := range facts(p.Types) {
 				now = append(now, path+": "+fact)
 			}

@@ -28,9 +28,9 @@ func TestManual(t *testing.T) {
 		check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
 	}
-	write("go.sum", read(t, filepath.Join(root, "go.sum")))
-	write("go.mod", strings.Replace(read(t, filepath.Join(root, "go.mod")), module, "example.com/manual", 1)+
-		fmt.Sprintf("require %[1]s v0.0.0\nreplace %[1]s => %q\n", module, here))
+	write("go.sum", read(t, filepath.Join(root, "examples", "go.sum"))) // the manual imports what the examples do
+	write("go.mod", strings.NewReplacer(module+"/examples", "example.com/manual", "=> ../", fmt.Sprintf("=> %q", here)).
+		Replace(read(t, filepath.Join(root, "examples", "go.mod"))))
 	for _, page := range pages(t) {
 		name := strings.TrimSuffix(filepath.Base(page), ".md")
 		if text := read(t, page); strings.Contains(text, "(Saxpy(") && !strings.Contains(text, "func saxpy(") {

@@ -2,11 +2,12 @@ package kmath_test
 
 import (
 	"go/ast"
+	"go/build"
+	"go/importer"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"testing"
-
-	"golang.org/x/tools/go/packages"
 )
 
 // TestNothingCanFuse keeps ordinary Go in step with devices. On some processors
@@ -14,16 +15,26 @@ import (
 // unless a conversion stands between. Sampled results would show only some of
 // the places where that happens.
 func TestNothingCanFuse(t *testing.T) {
-	mode := packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	loaded, err := packages.Load(&packages.Config{Context: t.Context(), Mode: mode}, ".")
-	if err != nil || len(loaded) != 1 || packages.PrintErrors(loaded) > 0 {
-		t.Fatalf("loading the package: %v", err)
+	pkg, err := build.ImportDir(".", 0)
+	if err != nil {
+		t.Fatal(err)
 	}
-	p := loaded[0]
-	for _, file := range p.Syntax {
+	fset, files := token.NewFileSet(), make([]*ast.File, len(pkg.GoFiles))
+	for i, name := range pkg.GoFiles {
+		if files[i], err = parser.ParseFile(fset, name, nil, 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+	config, info := types.Config{Importer: importer.ForCompiler(fset, "source", nil)}, &types.Info{
+		Types: map[ast.Expr]types.TypeAndValue{}, Uses: map[*ast.Ident]types.Object{},
+	}
+	if _, err := config.Check(pkg.Name, fset, files, info); err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
 		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-			if isFloatProduct(p.TypesInfo, n) && !stopsFusion(p.TypesInfo, stack) {
-				t.Errorf("%v: wrap this product or quotient in a conversion", p.Fset.Position(n.Pos()))
+			if isFloatProduct(info, n) && !stopsFusion(info, stack) {
+				t.Errorf("%v: wrap this product or quotient in a conversion", fset.Position(n.Pos()))
 			}
 			return true
 		})

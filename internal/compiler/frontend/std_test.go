@@ -2,21 +2,19 @@ package frontend
 
 import (
 	"go/constant"
+	"go/importer"
 	"go/token"
 	"go/types"
 	"testing"
-
-	"golang.org/x/tools/go/packages"
 )
 
 // TestStandardPackages compares the kernels' math and math/bits with Go's.
 func TestStandardPackages(t *testing.T) {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, "math", "math/bits")
-	if err != nil || len(loaded) != 2 {
-		t.Fatalf("loaded %v: %v", loaded, err)
-	}
-	for _, p := range loaded {
-		theirs, path := p.Types, p.Types.Path()
+	for _, path := range []string{"math", "math/bits"} {
+		theirs, err := importer.Default().Import(path)
+		if err != nil {
+			t.Fatal(err)
+		}
 		ours := builtins()[path].types.Scope()
 		for _, name := range theirs.Scope().Names() {
 			want, got := theirs.Scope().Lookup(name), ours.Lookup(name)
