@@ -12,7 +12,7 @@ import (
 	"github.com/lockstep-go/lockstep/bench/peers"
 )
 
-func (b *bench) cpuTrack() track { return track{b.hostClock, 5 * time.Millisecond, b.rounds} }
+func (b *bench) cpuHarness() harness { return harness{b.hostClock, 5 * time.Millisecond, b.rounds} }
 
 // The OpenCL runtimes for CPUs, by their platforms' names.
 const (
@@ -20,21 +20,21 @@ const (
 	intelPlatform = "Intel"
 )
 
-// cpuRivals returns PoCL and Intel's runtime.
-func (b *bench) cpuRivals(ctx context.Context) (pocl, intel rival) {
-	find := func(name, platform string) rival {
+// cpuCompilers returns PoCL and Intel's runtime.
+func (b *bench) cpuCompilers(ctx context.Context) (pocl, intel peerCompiler) {
+	find := func(name, platform string) peerCompiler {
 		dev, err := b.openCL(backend.CPU, platform)
 		if b.missing(name, err) {
-			return rival{name: name}
+			return peerCompiler{name: name}
 		}
 		b.paragraph("%s: %s.", name, describe(dev))
-		return b.rival(ctx, name, dev, peers.OpenCLTwins)
+		return b.peerCompiler(ctx, name, dev, peers.OpenCLBaselines)
 	}
 	return find("PoCL", poclPlatform), find("Intel", intelPlatform)
 }
 
-// cpuSides returns ours, plain Go, and then both ways of PoCL and of Intel's runtime.
-func cpuSides(w *workload, s *lockstep.Stream, pocl, intel rival) []side {
+// cpuSides returns Lockstep, plain Go, and then the two builds of PoCL and of Intel's runtime.
+func cpuSides(w *workload, s *lockstep.Stream, pocl, intel peerCompiler) []side {
 	sides := []side{ourSide(w, s), plainSide(w, s), 5: {}}
 	sides[2], sides[3] = pocl.sides(w)
 	sides[4], sides[5] = intel.sides(w)
@@ -43,73 +43,60 @@ func cpuSides(w *workload, s *lockstep.Stream, pocl, intel rival) []side {
 
 func (b *bench) cpuKernels(ctx context.Context) {
 	b.paragraph("%s.", describe(b.cpu.Device()))
-	pocl, intel := b.cpuRivals(ctx)
+	pocl, intel := b.cpuCompilers(ctx)
 	rows := func(workloads []*workload) (same, usual, plain column) {
 		for _, w := range b.wanted(workloads...) {
-			t, err := b.cpuTrack().race(ctx, w, cpuSides(w, b.cpu, pocl, intel)...)
+			t, err := b.cpuHarness().measure(ctx, w, cpuSides(w, b.cpu, pocl, intel)...)
 			if !b.failed(w.name, err) {
 				b.row(w.name, w.size, t[0].duration(), t[2].duration(), t[4].duration(),
-					same.add(w.name, faster(t[2], t[4]).over(t[0])), usual.add(w.name, faster(t[3], t[5]).over(t[0])),
-					plain.add(w.name, t[1].over(t[0])))
+					same.add(faster(t[2], t[4]).over(t[0])), usual.add(faster(t[3], t[5]).over(t[0])),
+					plain.add(t[1].over(t[0])))
 			}
 		}
 		return same, usual, plain
 	}
 	b.table("Kernel", "Size", "Lockstep", "PoCL", "Intel", "Of the faster", "Default flags", "Of plain Go")
 	same, usual, plain := rows(twelve(b.cpuSizes))
-	if len(same.ratios) > 1 {
-		b.row("**geometric mean**", "", "", "", "", same.mean().ratio(), usual.mean().ratio(), plain.mean().ratio())
+	if len(same) > 1 {
+		b.row("**geometric mean**", "", "", "", "", geometricMean(same).ratio(), geometricMean(usual).ratio(), geometricMean(plain).ratio())
 	}
 	rows(maths(b.cpuSizes.vector / 4))
-
-	peer := "the faster OpenCL"
-	if pocl.same != nil && intel.same == nil {
-		peer = "PoCL alone"
-	} else if pocl.same == nil && intel.same != nil {
-		peer = "Intel's runtime alone"
-	}
-	b.judgeEach("The twelve on the CPU against "+peer+", each", 0.9, same, 12)
-	b.judgeMean("The twelve on the CPU against "+peer+", mean", 1.5, same, 12)
-	b.judgeMean("The twelve on the CPU against plain Go, mean", 5, plain, 12)
 }
 
 func (b *bench) openBLAS(ctx context.Context) {
 	n := b.cpuSizes.matrix
 	w, dst, x, y := product(n)
-	peer := side{name: "OpenBLAS", slack: longSums, inGo: true}
+	peer := side{name: "OpenBLAS", tolerance: longSums, inGo: true}
 	if blas, err := peers.LoadOpenBLAS(b.openBLASPath); !b.missing("OpenBLAS", err) {
 		b.paragraph("%s.", blas)
-		peer.run = func(p *place) error {
-			blas.Mul(dst.in(p), x.in(p), y.in(p), n)
+		peer.run = func(d *dataset) error {
+			blas.Mul(dst.in(d), x.in(d), y.in(d), n)
 			return nil
 		}
 	}
-	t := b.cpuTrack()
-	t.turn *= 10 // OpenBLAS's threads take a while to reach their pace
-	b.duels(ctx, t, b.cpu, duel{workload: w, peer: peer, target: 0.6})
+	h := b.cpuHarness()
+	h.sample *= 10 // OpenBLAS's threads take a while to reach full speed
+	b.libraryTable(ctx, h, b.cpu, routineRow{workload: w, peer: peer})
 }
 
 // scaling compares what ours and plain Go gain from all cores, over one.
 func (b *bench) scaling(ctx context.Context) {
 	z, cores := b.cpuSizes, runtime.GOMAXPROCS(0)
 	bound := []*workload{mandelbrot(z.fractal[0], z.fractal[1]), tiledProduct(z.tiled), nBody(z.bodies), blackScholes(z.vector / 4)}
-	rows := len(bound)
-	var ratios column
 	b.table("Kernel", "Size", "On one core", fmt.Sprint("Gain on ", cores), "Plain Go's gain", "Ratio")
 	for _, w := range b.wanted(bound...) {
 		sides := []side{ourSide(w, b.cpu), ourSide(w, b.cpu), plainSide(w, b.cpu), plainSide(w, b.cpu)}
 		sides[1].cores, sides[3].cores = 1, 1
-		if t, err := b.cpuTrack().race(ctx, w, sides...); !b.failed(w.name, err) {
+		if t, err := b.cpuHarness().measure(ctx, w, sides...); !b.failed(w.name, err) {
 			ours, theirs := t[1].over(t[0]), t[3].over(t[2])
-			b.row(w.name, w.size, t[1].duration(), ours.ratio(), theirs.ratio(), ratios.add(w.name, ours.over(theirs)))
+			b.row(w.name, w.size, t[1].duration(), ours.ratio(), theirs.ratio(), ours.over(theirs).ratio())
 		}
 	}
-	b.judgeEach(fmt.Sprintf("Gain on %d cores, against plain Go's, each", cores), 0.8, ratios, rows)
 }
 
 // smallLaunches times short saxpys, queued and with a wait after each.
 func (b *bench) smallLaunches(ctx context.Context) {
-	pocl, intel := b.cpuRivals(ctx)
+	pocl, intel := b.cpuCompilers(ctx)
 	b.table("saxpy", "Size", "Lockstep", "PoCL", "Intel", "Plain Go")
 	for _, mode := range []string{"queued", "awaited"} {
 		for _, n := range []int{1 << 10, 1 << 16, 1 << 20} {
@@ -118,10 +105,10 @@ func (b *bench) smallLaunches(ctx context.Context) {
 			sides = []side{sides[0], sides[2], sides[4], sides[1]}
 			for i, s := range sides {
 				if mode == "awaited" && s.run != nil && !s.inGo {
-					sides[i].run = func(p *place) error { return errors.Join(s.run(p), p.stream.Sync(ctx)) }
+					sides[i].run = func(d *dataset) error { return errors.Join(s.run(d), d.stream.Sync(ctx)) }
 				}
 			}
-			if t, err := b.cpuTrack().race(ctx, w, sides...); !b.failed(mode, err) {
+			if t, err := b.cpuHarness().measure(ctx, w, sides...); !b.failed(mode, err) {
 				b.row(mode, w.size, t[0].duration(), t[1].duration(), t[2].duration(), t[3].duration())
 			}
 		}

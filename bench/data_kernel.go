@@ -6,10 +6,10 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// stretch turns random words into the bits of floats between lo and hi.
+// uniform turns random words into the bits of floats between lo and hi.
 //
-//lockstep:kernel name=launchStretch
-func stretch(t kernel.Thread, words []uint32, lo, hi float32) {
+//lockstep:kernel name=launchUniform
+func uniform(t kernel.Thread, words []uint32, lo, hi float32) {
 	words[t.X()] = math.Float32bits(lo + float32(words[t.X()])/(1<<32)*(hi-lo))
 }
 

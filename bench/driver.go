@@ -28,9 +28,9 @@ func (b *bench) driverCosts(ctx context.Context) {
 			return
 		}
 		as := func(name string, run func() error) side {
-			return side{name: name, stream: s, run: func(*place) error { return run() }}
+			return side{name: name, stream: s, run: func(*dataset) error { return run() }}
 		}
-		t, err := b.cpuTrack().race(ctx, new(workload), as("Lockstep", ours), as(peer, theirs))
+		t, err := b.cpuHarness().measure(ctx, new(workload), as("Lockstep", ours), as(peer, theirs))
 		if !b.failed(name, err) {
 			b.row(name, t[0].times(1/per).duration(), peer, t[1].times(1/per).duration(), t[1].over(t[0]).ratio())
 		}

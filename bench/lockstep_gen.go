@@ -24,21 +24,21 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	},
 })
 
-// launchStretch queues the kernel stretch on a stream.
+// launchUniform queues the kernel uniform on a stream.
 //
-// stretch turns random words into the bits of floats between lo and hi.
-func launchStretch(s *lockstep.Stream, grid lockstep.Shape, words *lockstep.Buffer[uint32], lo float32, hi float32, defs ...lockstep.Definition) error {
+// uniform turns random words into the bits of floats between lo and hi.
+func launchUniform(s *lockstep.Stream, grid lockstep.Shape, words *lockstep.Buffer[uint32], lo float32, hi float32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, words)
 	lockstep.ValueArg(call, lo)
 	lockstep.ValueArg(call, hi)
-	return lockstep_stretch.Launch(s, grid, call, defs...)
+	return lockstep_uniform.Launch(s, grid, call, defs...)
 }
 
-var lockstep_stretch = lockstep.NewLauncher(lockstepProgram, "stretch")
+var lockstep_uniform = lockstep.NewLauncher(lockstepProgram, "uniform")
 
 func _() {
-	var _ func(kernel.Thread, []uint32, float32, float32) = stretch // if this fails, run "go generate"
+	var _ func(kernel.Thread, []uint32, float32, float32) = uniform // if this fails, run "go generate"
 }
 
 // launchSolidify queues the kernel solidify on a stream.

@@ -3,10 +3,9 @@
 //
 //	go run -tags cuda,opencl ./bench [flags] [table ...]
 //
-// It fails if a result is wrong or a run fails, but not if a peer is missing or a
-// ratio falls short.
+// It fails if a result is wrong or a run fails, but not if a peer is missing.
 //
-// Of this module, it imports only what users can.
+// Of Lockstep, it imports only what users can.
 package main
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen
@@ -73,7 +72,7 @@ func run(ctx context.Context) error {
 	}
 	b := &bench{report: report{out: os.Stdout}, gpuSizes: gpuSizes, cpuSizes: cpuSizes, hostClock: hostClock(wallTime)}
 	cache, _ := os.UserCacheDir() // without one, the working directory will do
-	flag.IntVar(&b.rounds, "rounds", 15, "how many turns each side takes")
+	flag.IntVar(&b.rounds, "rounds", 15, "how many samples to take of each side")
 	flag.StringVar(&b.toolkit.Dir, "peers", filepath.Join(cache, "lockstep-bench"), "the `folder` that keeps what nvcc builds")
 	flag.StringVar(&b.toolkit.Arch, "arch", "native", "the `GPU` that nvcc builds for, such as sm_90")
 	flag.StringVar(&b.openBLASPath, "openblas", "libopenblas.so.0", "OpenBLAS's shared `library`")
@@ -133,7 +132,6 @@ func (b *bench) print(ctx context.Context, names []string) error {
 		b.paragraph("### %s", t.title)
 		t.print(b, ctx)
 	}
-	b.summary()
 
 	var errs []error
 	for _, dev := range b.devices {

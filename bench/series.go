@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A series has a figure for each round of a race. It is nil if a side is missing.
+// A series has a figure for each round of a measurement. It is nil if a side is missing.
 type series []float64
 
 func (s series) quantile(p float64) float64 {
@@ -62,7 +62,7 @@ func geometricMean(rows []series) series {
 	return mean
 }
 
-// ratio spells the median, and half the distance between the quartiles.
+// ratio formats the median, and half the distance between the quartiles.
 func (s series) ratio() string {
 	if s == nil {
 		return "missing"
@@ -70,7 +70,7 @@ func (s series) ratio() string {
 	return fmt.Sprintf("%.2f ±%.2f", s.median(), (s.quantile(0.75)-s.quantile(0.25))/2)
 }
 
-// duration spells the median of times in seconds.
+// duration formats the median of times in seconds.
 func (s series) duration() string {
 	if s == nil {
 		return "missing"

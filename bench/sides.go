@@ -14,23 +14,24 @@ func ourSide(w *workload, s *lockstep.Stream) side {
 
 // plainSide needs a stream of the CPU, for making and comparing its data.
 func plainSide(w *workload, s *lockstep.Stream) side {
-	return side{name: "plain Go", stream: s, inGo: true, slack: w.plainSlack, run: func(p *place) error {
-		w.plain(p)
+	return side{name: "plain Go", stream: s, inGo: true, tolerance: w.plainTolerance, run: func(d *dataset) error {
+		w.plain(d)
 		return nil
 	}}
 }
 
-// A rival is a compiler that has built the twins both ways, unless it is missing.
-type rival struct {
+// A peerCompiler holds the baselines as another compiler built them: with Lockstep's
+// arithmetic, and with its default flags. Both are nil if it is missing.
+type peerCompiler struct {
 	name        string
 	stream      *lockstep.Stream
-	same, usual *peers.Twins
+	same, usual *peers.Baselines
 }
 
-type twinBuilder func(context.Context, *lockstep.Device, peers.Arithmetic) (*peers.Twins, error)
+type baselineBuilder func(context.Context, *lockstep.Device, peers.Arithmetic) (*peers.Baselines, error)
 
-func (b *bench) rival(ctx context.Context, name string, dev *lockstep.Device, build twinBuilder) rival {
-	r := rival{name: name, stream: dev.Stream()}
+func (b *bench) peerCompiler(ctx context.Context, name string, dev *lockstep.Device, build baselineBuilder) peerCompiler {
+	r := peerCompiler{name: name, stream: dev.Stream()}
 	var err error
 	if r.same, err = build(ctx, dev, peers.Same); err == nil {
 		r.usual, err = build(ctx, dev, peers.Default)
@@ -39,15 +40,15 @@ func (b *bench) rival(ctx context.Context, name string, dev *lockstep.Device, bu
 	return r
 }
 
-// sides returns the twin with Lockstep's arithmetic, and that with default flags.
-func (r rival) sides(w *workload) (same, usual side) {
-	twin := func(name string, t *peers.Twins, allowed slack) side {
+// sides returns the baseline with Lockstep's arithmetic, and that with default flags.
+func (r peerCompiler) sides(w *workload) (same, usual side) {
+	baseline := func(name string, t *peers.Baselines, allowed tolerance) side {
 		if t == nil {
 			return side{}
 		}
-		return side{name: name, stream: r.stream, slack: allowed, run: func(p *place) error { return w.twin(p, t) }}
+		return side{name: name, stream: r.stream, tolerance: allowed, run: func(d *dataset) error { return w.baseline(d, t) }}
 	}
-	return twin(r.name, r.same, w.twinSlack), twin(r.name+" with default flags", r.usual, w.defaultSlack)
+	return baseline(r.name, r.same, w.baselineTolerance), baseline(r.name+" with default flags", r.usual, w.defaultTolerance)
 }
 
 // wanted returns the workloads that the command line asks for.

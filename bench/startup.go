@@ -24,9 +24,9 @@ func (b *bench) startup(ctx context.Context) {
 	b.table("Work", "Time", "Against", "Its time", "Ratio")
 	if name := "source to result"; b.wants(name) {
 		on := func(s *lockstep.Stream) side {
-			return side{name: s.Device().Info().ID, stream: s, run: func(*place) error { return firstResult(ctx, s) }}
+			return side{name: s.Device().Info().ID, stream: s, run: func(*dataset) error { return firstResult(ctx, s) }}
 		}
-		if t, err := b.cpuTrack().race(ctx, new(workload), on(b.cpu), on(pocl.Stream())); !b.failed(name, err) {
+		if t, err := b.cpuHarness().measure(ctx, new(workload), on(b.cpu), on(pocl.Stream())); !b.failed(name, err) {
 			b.row(name+", on the CPU", t[0].duration(), "PoCL", t[1].duration(), t[1].over(t[0]).ratio())
 		}
 	}

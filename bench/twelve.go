@@ -12,12 +12,12 @@ import (
 	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
 )
 
-// sizes says how much work there is. The twins need whole groups of it.
+// sizes says how much work there is. The baselines need whole groups of it.
 type sizes struct {
 	vector, bytes, bodies int
 	width, height         int // of pictures and fields
 	fractal               [2]int
-	tiled                 int // the side of the tiled product's matrices
+	tiled                 int // the order of the tiled product's matrices
 	long, matrix          int // for the libraries
 }
 
@@ -29,7 +29,7 @@ var (
 )
 
 // rounding covers what another order or fusion does to floats of about 1.
-var rounding = slack{tolerance: 1e-4}
+var rounding = tolerance{epsilon: 1e-4}
 
 func twelve(z sizes) []*workload {
 	return []*workload{
@@ -42,50 +42,52 @@ func twelve(z sizes) []*workload {
 
 func saxpy(n int) *workload {
 	const a = float32(1.1)
-	k := &workload{name: "saxpy", size: power(n), defaultSlack: rounding}
+	k := &workload{name: "saxpy", size: power(n), defaultTolerance: rounding}
 	x, y := input[float32](k, n, between(-1, 1)), updated[float32](k, n, between(-1, 1))
-	k.ours = func(p *place) error { return kernels.Saxpy(p.stream, lockstep.Grid(n), a, x.on(p), y.on(p)) }
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "saxpy", peers.Line(n), a, x.on(p), y.on(p))
+	k.ours = func(d *dataset) error { return kernels.Saxpy(d.stream, lockstep.Grid(n), a, x.on(d), y.on(d)) }
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "saxpy", peers.Line(n), a, x.on(d), y.on(d))
 	}
-	k.plain = func(p *place) { plain.Saxpy(a, x.in(p), y.in(p)) }
+	k.plain = func(d *dataset) { plain.Saxpy(a, x.in(d), y.in(d)) }
 	return k
 }
 
 func mandelbrot(w, h int) *workload {
 	const limit = 256
 	// Near the set's edge, one rounding can change a count by any amount.
-	k := &workload{name: "Mandelbrot", size: by(w, h), defaultSlack: slack{outliers: 0.01}}
+	k := &workload{name: "Mandelbrot", size: by(w, h), defaultTolerance: tolerance{outliers: 0.01}}
 	steps := output[int32](k, w*h)
-	k.ours = func(p *place) error { return kernels.Mandelbrot(p.stream, lockstep.Grid(w, h), steps.on(p), limit) }
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "mandelbrot", t.Plane(w, h), steps.on(p), w, h, limit)
+	k.ours = func(d *dataset) error { return kernels.Mandelbrot(d.stream, lockstep.Grid(w, h), steps.on(d), limit) }
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "mandelbrot", t.Plane(w, h), steps.on(d), w, h, limit)
 	}
-	k.plain = func(p *place) { plain.Mandelbrot(steps.in(p), w, h, limit) }
+	k.plain = func(d *dataset) { plain.Mandelbrot(steps.in(d), w, h, limit) }
 	return k
 }
 
 func halving(w, h int) *workload {
 	k := &workload{name: "RGBA halving", size: by(w, h)}
 	dst, src := output[imaging.RGBA](k, w*h/4), input[imaging.RGBA](k, w*h, randomBits)
-	k.ours = func(p *place) error { return kernels.Halve(p.stream, lockstep.Grid(w/2, h/2), dst.on(p), src.on(p), w) }
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "halve", t.Plane(w/2, h/2), dst.on(p), src.on(p), w)
+	k.ours = func(d *dataset) error {
+		return kernels.Halve(d.stream, lockstep.Grid(w/2, h/2), dst.on(d), src.on(d), w)
 	}
-	k.plain = func(p *place) { plain.Halve(dst.in(p), src.in(p), w) }
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "halve", t.Plane(w/2, h/2), dst.on(d), src.on(d), w)
+	}
+	k.plain = func(d *dataset) { plain.Halve(dst.in(d), src.in(d), w) }
 	return k
 }
 
 func doubling(w, h int) *workload {
 	k := &workload{name: "RGB210 doubling", size: by(w, h)}
 	dst, src := output[imaging.RGB210](k, 4*w*h), input[imaging.RGB210](k, w*h, mostlySolid)
-	k.ours = func(p *place) error {
-		return kernels.Double(p.stream, lockstep.Grid(2*w, 2*h), dst.on(p), src.on(p), w, h)
+	k.ours = func(d *dataset) error {
+		return kernels.Double(d.stream, lockstep.Grid(2*w, 2*h), dst.on(d), src.on(d), w, h)
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "twice", t.Plane(2*w, 2*h), dst.on(p), src.on(p), w, h)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "twice", t.Plane(2*w, 2*h), dst.on(d), src.on(d), w, h)
 	}
-	k.plain = func(p *place) { plain.Double(dst.in(p), src.in(p), w, h) }
+	k.plain = func(d *dataset) { plain.Double(dst.in(d), src.in(d), w, h) }
 	return k
 }
 
@@ -104,47 +106,47 @@ func merge(w, h int) *workload {
 	round, left := w+w/2, w+5
 	k := &workload{name: "wrapping merge", size: by(w, h)}
 	pano, src := updated[imaging.RGBA](k, round*(h+2*top), randomBits), input[imaging.RGBA](k, w*h, randomBits)
-	k.ours = func(p *place) error {
-		return kernels.Merge(p.stream, lockstep.Grid(w, h), pano.on(p), src.on(p), round, left, top)
+	k.ours = func(d *dataset) error {
+		return kernels.Merge(d.stream, lockstep.Grid(w, h), pano.on(d), src.on(d), round, left, top)
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "merge", t.Plane(w, h), pano.on(p), src.on(p), w, round, left, top)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "merge", t.Plane(w, h), pano.on(d), src.on(d), w, round, left, top)
 	}
-	k.plain = func(p *place) { plain.Merge(pano.in(p), src.in(p), w, round, left, top) }
+	k.plain = func(d *dataset) { plain.Merge(pano.in(d), src.in(d), w, round, left, top) }
 	return k
 }
 
 func stencil(w, h int) *workload {
 	k := &workload{name: "5-point stencil", size: by(w, h)}
 	dst, src := output[float32](k, w*h), input[float32](k, w*h, between(0, 1))
-	k.ours = func(p *place) error {
-		return kernels.Stencil(p.stream, lockstep.Grid(w, h), dst.on(p), src.on(p), w, h)
+	k.ours = func(d *dataset) error {
+		return kernels.Stencil(d.stream, lockstep.Grid(w, h), dst.on(d), src.on(d), w, h)
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "stencil", t.Plane(w, h), dst.on(p), src.on(p), w, h)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "stencil", t.Plane(w, h), dst.on(d), src.on(d), w, h)
 	}
-	k.plain = func(p *place) { plain.Stencil(dst.in(p), src.in(p), w, h) }
+	k.plain = func(d *dataset) { plain.Stencil(dst.in(d), src.in(d), w, h) }
 	return k
 }
 
 func blur(w, h int) *workload {
 	const taps = 9
-	k := &workload{name: "separable blur", size: by(w, h), defaultSlack: rounding}
+	k := &workload{name: "separable blur", size: by(w, h), defaultTolerance: rounding}
 	dst, half := output[float32](k, w*h), output[float32](k, w*h)
 	src, weights := input[float32](k, w*h, between(0, 1)), input[float32](k, taps, between(0, 2.0/taps))
-	k.ours = func(p *place) error {
+	k.ours = func(d *dataset) error {
 		return errors.Join(
-			kernels.BlurRows(p.stream, lockstep.Grid(w, h), half.on(p), src.on(p), weights.on(p), w),
-			kernels.BlurColumns(p.stream, lockstep.Grid(w, h), dst.on(p), half.on(p), weights.on(p), w, h))
+			kernels.BlurRows(d.stream, lockstep.Grid(w, h), half.on(d), src.on(d), weights.on(d), w),
+			kernels.BlurColumns(d.stream, lockstep.Grid(w, h), dst.on(d), half.on(d), weights.on(d), w, h))
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
 		return errors.Join(
-			t.Launch(p.stream, "blur_rows", t.Plane(w, h), half.on(p), src.on(p), weights.on(p), taps, w),
-			t.Launch(p.stream, "blur_columns", t.Plane(w, h), dst.on(p), half.on(p), weights.on(p), taps, w, h))
+			t.Launch(d.stream, "blur_rows", t.Plane(w, h), half.on(d), src.on(d), weights.on(d), taps, w),
+			t.Launch(d.stream, "blur_columns", t.Plane(w, h), dst.on(d), half.on(d), weights.on(d), taps, w, h))
 	}
-	k.plain = func(p *place) {
-		plain.BlurRows(half.in(p), src.in(p), weights.in(p), w)
-		plain.BlurColumns(dst.in(p), half.in(p), weights.in(p), w, h)
+	k.plain = func(d *dataset) {
+		plain.BlurRows(half.in(d), src.in(d), weights.in(d), w)
+		plain.BlurColumns(dst.in(d), half.in(d), weights.in(d), w, h)
 	}
 	return k
 }
@@ -152,26 +154,26 @@ func blur(w, h int) *workload {
 func transpose(w, h int) *workload {
 	k := &workload{name: "transpose", size: by(w, h)}
 	dst, src := output[float32](k, w*h), input[float32](k, w*h, between(0, 1))
-	k.ours = func(p *place) error {
-		return kernels.Transpose(p.stream, lockstep.Grid(w, h), dst.on(p), src.on(p), w, h)
+	k.ours = func(d *dataset) error {
+		return kernels.Transpose(d.stream, lockstep.Grid(w, h), dst.on(d), src.on(d), w, h)
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "transpose", peers.Shape{w, h, 16, 16}, dst.on(p), src.on(p), w, h)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "transpose", peers.Shape{w, h, 16, 16}, dst.on(d), src.on(d), w, h)
 	}
-	k.plain = func(p *place) { plain.Transpose(dst.in(p), src.in(p), w, h) }
+	k.plain = func(d *dataset) { plain.Transpose(dst.in(d), src.in(d), w, h) }
 	return k
 }
 
 func tiledProduct(n int) *workload {
-	k := &workload{name: "tiled product", size: by(n, n), plainSlack: rounding}
+	k := &workload{name: "tiled product", size: by(n, n), plainTolerance: rounding}
 	c, a, b := matrices(k, n)
-	k.ours = func(p *place) error {
-		return kernels.TiledProduct(p.stream, lockstep.Grid(n, n), c.on(p), a.on(p), b.on(p), n)
+	k.ours = func(d *dataset) error {
+		return kernels.TiledProduct(d.stream, lockstep.Grid(n, n), c.on(d), a.on(d), b.on(d), n)
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "tiled_product", peers.Shape{n, n, kernels.Tile, kernels.Tile}, c.on(p), a.on(p), b.on(p), n)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "tiled_product", peers.Shape{n, n, kernels.Tile, kernels.Tile}, c.on(d), a.on(d), b.on(d), n)
 	}
-	k.plain = func(p *place) { plain.TiledProduct(c.in(p), a.in(p), b.in(p), n) }
+	k.plain = func(d *dataset) { plain.TiledProduct(c.in(d), a.in(d), b.in(d), n) }
 	return k
 }
 
@@ -181,31 +183,31 @@ func matrices(k *workload, n int) (product, a, b array[float32]) {
 
 func nBody(n int) *workload {
 	// A pull is a long sum of large terms that mostly cancel.
-	k := &workload{name: "n-body", size: fmt.Sprint(n), defaultSlack: slack{tolerance: 1e-3, outliers: 0.01}}
+	k := &workload{name: "n-body", size: fmt.Sprint(n), defaultTolerance: tolerance{epsilon: 1e-3, outliers: 0.01}}
 	pulls, bodies := output[vec.Vec3[float32]](k, n), input[kernels.Body](k, n, between(0, 10))
-	k.ours = func(p *place) error { return kernels.NBody(p.stream, lockstep.Grid(n), pulls.on(p), bodies.on(p)) }
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "n_body", peers.Shape{n, 1, 128, 1}, pulls.on(p), bodies.on(p), n)
+	k.ours = func(d *dataset) error { return kernels.NBody(d.stream, lockstep.Grid(n), pulls.on(d), bodies.on(d)) }
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "n_body", peers.Shape{n, 1, 128, 1}, pulls.on(d), bodies.on(d), n)
 	}
-	k.plain = func(p *place) { plain.NBody(pulls.in(p), bodies.in(p)) }
+	k.plain = func(d *dataset) { plain.NBody(pulls.in(d), bodies.in(d)) }
 	return k
 }
 
 // blackScholes has each side use its own exponential and logarithm.
 func blackScholes(n int) *workload {
 	const rate, volatility = float32(0.02), float32(0.3)
-	k := &workload{name: "Black-Scholes", size: power(n), twinSlack: rounding, defaultSlack: rounding, plainSlack: rounding}
+	k := &workload{name: "Black-Scholes", size: power(n), baselineTolerance: rounding, defaultTolerance: rounding, plainTolerance: rounding}
 	call, put := output[float32](k, n), output[float32](k, n)
 	spot, strike := input[float32](k, n, between(5, 30)), input[float32](k, n, between(1, 100))
 	years := input[float32](k, n, between(0.25, 10))
-	k.ours = func(p *place) error {
-		return kernels.BlackScholes(p.stream, lockstep.Grid(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
+	k.ours = func(d *dataset) error {
+		return kernels.BlackScholes(d.stream, lockstep.Grid(n), call.on(d), put.on(d), spot.on(d), strike.on(d), years.on(d), rate, volatility)
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "black_scholes", peers.Line(n), call.on(p), put.on(p), spot.on(p), strike.on(p), years.on(p), rate, volatility)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "black_scholes", peers.Line(n), call.on(d), put.on(d), spot.on(d), strike.on(d), years.on(d), rate, volatility)
 	}
-	k.plain = func(p *place) {
-		plain.BlackScholes(call.in(p), put.in(p), spot.in(p), strike.in(p), years.in(p), rate, volatility)
+	k.plain = func(d *dataset) {
+		plain.BlackScholes(call.in(d), put.in(d), spot.in(d), strike.in(d), years.in(d), rate, volatility)
 	}
 	return k
 }
@@ -214,12 +216,12 @@ func histogram(n int) *workload {
 	k := &workload{name: "histogram", size: power(n)}
 	bins, data := updated[uint32](k, kernels.Bins, randomBits), input[uint8](k, n, randomBits)
 	threads := n / kernels.BytesPerThread
-	k.ours = func(p *place) error {
-		return kernels.Histogram(p.stream, lockstep.Grid(threads), bins.on(p), data.on(p))
+	k.ours = func(d *dataset) error {
+		return kernels.Histogram(d.stream, lockstep.Grid(threads), bins.on(d), data.on(d))
 	}
-	k.twin = func(p *place, t *peers.Twins) error {
-		return t.Launch(p.stream, "histogram", peers.Shape{threads, 1, kernels.Bins, 1}, bins.on(p), data.on(p), n)
+	k.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, "histogram", peers.Shape{threads, 1, kernels.Bins, 1}, bins.on(d), data.on(d), n)
 	}
-	k.plain = func(p *place) { plain.Histogram(bins.in(p), data.in(p)) }
+	k.plain = func(d *dataset) { plain.Histogram(bins.in(d), data.in(d)) }
 	return k
 }

@@ -16,13 +16,13 @@ type workload struct {
 	name, size string
 	arrays     []arraySpec
 
-	ours  func(*place) error
-	twin  func(*place, *peers.Twins) error
-	plain func(*place)
+	ours     func(*dataset) error
+	baseline func(*dataset, *peers.Baselines) error
+	plain    func(*dataset)
 
-	// How far each may be from ours: a twin with the same arithmetic, one with its
+	// How far each may be from ours: a baseline with the same arithmetic, one with its
 	// compiler's default, and plain Go.
-	twinSlack, defaultSlack, plainSlack slack
+	baselineTolerance, defaultTolerance, plainTolerance tolerance
 }
 
 // An arraySpec describes an array as 32-bit words, which is how it is made,
@@ -47,7 +47,7 @@ func between(lo, hi float32) filler {
 		if err := randomBits(s, words, seed); err != nil {
 			return err
 		}
-		return launchStretch(s, lockstep.Grid(words.Len()), words, lo, hi)
+		return launchUniform(s, lockstep.Grid(words.Len()), words, lo, hi)
 	}
 }
 
@@ -68,14 +68,14 @@ func updated[T any](w *workload, n int, fill filler) array[T] { return declare[T
 func output[T any](w *workload, n int) array[T]               { return declare[T](w, n, nil, true) }
 
 // on returns a side's copy of a.
-func (a array[T]) on(p *place) *lockstep.Buffer[T] { return p.typed[a.index].(*lockstep.Buffer[T]) }
+func (a array[T]) on(d *dataset) *lockstep.Buffer[T] { return d.typed[a.index].(*lockstep.Buffer[T]) }
 
 // in returns the copy of a side that works in Go's memory.
-func (a array[T]) in(p *place) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(&p.slices[a.index][0])), a.length)
+func (a array[T]) in(d *dataset) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(&d.slices[a.index][0])), a.length)
 }
 
-// power spells a power of two.
+// power formats a power of two.
 func power(n int) string { return fmt.Sprint("2^", bits.TrailingZeros(uint(n))) }
 
 func by(w, h int) string { return fmt.Sprint(w, "×", h) }

@@ -28,9 +28,9 @@ type build struct {
 }
 
 var (
-	twinBuilds = map[Arithmetic]build{
-		Same:    {"twins.cu", []string{"-cubin", "-fmad=false"}},
-		Default: {"twins.cu", []string{"-cubin"}},
+	baselineBuilds = map[Arithmetic]build{
+		Same:    {"baselines.cu", []string{"-cubin", "-fmad=false"}},
+		Default: {"baselines.cu", []string{"-cubin"}},
 	}
 	cubBuild    = build{"cub.cu", []string{"-shared", "-Xcompiler=-fPIC"}}
 	driverBuild = build{"driver.cu", []string{"-shared", "-Xcompiler=-fPIC", "-lcuda"}}
@@ -38,7 +38,7 @@ var (
 
 // BuildAll builds whatever is not built yet. It needs no GPU.
 func (t Toolkit) BuildAll(ctx context.Context) error {
-	for _, b := range []build{twinBuilds[Same], twinBuilds[Default], cubBuild, driverBuild} {
+	for _, b := range []build{baselineBuilds[Same], baselineBuilds[Default], cubBuild, driverBuild} {
 		if _, err := t.make(ctx, b); err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 
 // Saxpy is kernels.Saxpy.
 func Saxpy(a float32, x, y []float32) {
-	spread(len(x), func(lo, hi int) {
+	parallelFor(len(x), func(lo, hi int) {
 		x, y := x[lo:hi], y[lo:hi]
 		for i, v := range x {
 			y[i] = float32(a*v) + y[i]
@@ -37,14 +37,14 @@ const tile = kernels.Tile
 
 // tiles calls f with the corner of each tile of a w by h plane, on all cores.
 func tiles(w, h int, f func(row, col int)) {
-	spread(w/tile*(h/tile), func(lo, hi int) {
+	parallelFor(w/tile*(h/tile), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			f(i/(w/tile)*tile, i%(w/tile)*tile)
 		}
 	})
 }
 
-// Transpose is kernels.Transpose. It goes by tiles, as the twins' groups do.
+// Transpose is kernels.Transpose. It goes by tiles, as the baselines' groups do.
 func Transpose(dst, src []float32, w, h int) {
 	tiles(w, h, func(row, col int) {
 		for y := row; y < row+tile; y++ {
@@ -87,7 +87,7 @@ func log(x float32) float32  { return float32(math.Log(float64(x))) }
 
 // NBody is kernels.NBody.
 func NBody(pulls []vec.Vec3[float32], bodies []kernels.Body) {
-	spread(len(bodies), func(lo, hi int) {
+	parallelFor(len(bodies), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			me := bodies[i]
 			var pull vec.Vec3[float32]
@@ -116,7 +116,7 @@ func normal(d float32) float32 {
 
 // BlackScholes is kernels.BlackScholes, with the functions of package math.
 func BlackScholes(call, put, spot, strike, years []float32, rate, volatility float32) {
-	spread(len(call), func(lo, hi int) {
+	parallelFor(len(call), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			s, x, term := spot[i], strike[i], years[i]
 			width := volatility * sqrt(term)
@@ -130,7 +130,7 @@ func BlackScholes(call, put, spot, strike, years []float32, rate, volatility flo
 
 // Each sets y to f of x.
 func Each(y, x []float32, f func(float64) float64) {
-	spread(len(x), func(lo, hi int) {
+	parallelFor(len(x), func(lo, hi int) {
 		x, y := x[lo:hi], y[lo:hi]
 		for i, v := range x {
 			y[i] = float32(f(float64(v)))

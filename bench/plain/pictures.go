@@ -115,7 +115,7 @@ func BlurColumns(dst, src, weights []float32, w, h int) {
 
 // Histogram is kernels.Histogram.
 func Histogram(bins []uint32, data []uint8) {
-	spread(len(data), func(lo, hi int) {
+	parallelFor(len(data), func(lo, hi int) {
 		var counts [256]uint32
 		for _, b := range data[lo:hi] {
 			counts[b]++

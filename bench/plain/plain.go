@@ -1,10 +1,10 @@
 // Package plain does the work of package kernels in plain Go on all cores, as a
-// Go programmer would: by rows or stretches, each resliced so that most checks go.
+// Go programmer would: by rows or chunks, each resliced so that most checks go.
 //
 // A float32 conversion around a product costs nothing, and keeps Go from fusing
 // on the targets where it would.
 //
-// Of this module, it imports only the types of kernels, imaging and vec.
+// Of Lockstep, it imports only the types of kernels, imaging and vec.
 package plain
 
 import (
@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 )
 
-// spread cuts the numbers below n into stretches, and calls f on all cores, which
+// parallelFor cuts the numbers below n into chunks, and calls f on all cores, which
 // take them as they come.
-func spread(n int, f func(lo, hi int)) {
+func parallelFor(n int, f func(lo, hi int)) {
 	cores := runtime.GOMAXPROCS(0)
 	step := max(n/(16*cores), 1)
 	var next atomic.Int64
@@ -36,7 +36,7 @@ func spread(n int, f func(lo, hi int)) {
 
 // rows calls f on each row of a plane that is w wide, on all cores.
 func rows[T any](plane []T, w int, f func(y int, row []T)) {
-	spread(len(plane)/w, func(lo, hi int) {
+	parallelFor(len(plane)/w, func(lo, hi int) {
 		for y := lo; y < hi; y++ {
 			f(y, plane[y*w:][:w])
 		}

@@ -9,47 +9,47 @@ import (
 	"github.com/lockstep-go/lockstep"
 )
 
-// A place holds one side's copies of a workload's arrays.
-type place struct {
+// A dataset holds one side's copies of a workload's arrays.
+type dataset struct {
 	stream *lockstep.Stream
 	words  []*lockstep.Buffer[uint32]
 	typed  []lockstep.AnyBuffer // views of words
 	slices [][]uint32           // behind words, for a side that works in Go's memory
 }
 
-// add gives p one more array.
-func (p *place) add(spec arraySpec, inGo bool) (words *lockstep.Buffer[uint32], err error) {
+// add allocates one more array.
+func (d *dataset) add(spec arraySpec, inGo bool) (words *lockstep.Buffer[uint32], err error) {
 	if inGo {
 		slice := make([]uint32, spec.words)
-		p.slices = append(p.slices, slice)
-		words, err = lockstep.Wrap(p.stream.Device(), slice)
+		d.slices = append(d.slices, slice)
+		words, err = lockstep.Wrap(d.stream.Device(), slice)
 	} else {
-		words, err = lockstep.Alloc[uint32](p.stream, spec.words)
+		words, err = lockstep.Alloc[uint32](d.stream, spec.words)
 	}
 	if err != nil {
 		return nil, err
 	}
 	typed, err := spec.typed(words)
-	p.words, p.typed = append(p.words, words), append(p.typed, typed)
+	d.words, d.typed = append(d.words, words), append(d.typed, typed)
 	return words, err
 }
 
-func (p *place) Close() error {
+func (d *dataset) Close() error {
 	var errs []error
-	for _, words := range p.words {
+	for _, words := range d.words {
 		errs = append(errs, words.Close())
 	}
 	return errors.Join(errs...)
 }
 
-// furnish gives all sides the same inputs, which the first makes. Their outputs
-// start as NaNs that differ, so that words which nobody writes cannot agree.
-func furnish(ctx context.Context, w *workload, sides []*runner) error {
+// initialize gives all sides the same inputs, which the first generates. Each side's
+// outputs start as a different NaN, so that a word left unwritten is a mismatch.
+func initialize(ctx context.Context, w *workload, sides []*runner) error {
 	const nan = 0x7fc00001
-	home := &sides[0].place
+	first := &sides[0].dataset
 	for a, spec := range w.arrays {
 		for i, side := range sides {
-			words, err := side.place.add(spec, side.inGo)
+			words, err := side.dataset.add(spec, side.inGo)
 			switch {
 			case err != nil:
 			case spec.fill == nil:
@@ -57,14 +57,14 @@ func furnish(ctx context.Context, w *workload, sides []*runner) error {
 			case i == 0:
 				err = spec.fill(side.stream, words, uint64(a))
 			default:
-				err = move(ctx, side.stream, words, home.stream, home.words[a])
+				err = move(ctx, side.stream, words, first.stream, first.words[a])
 			}
 			if err != nil {
 				return err
 			}
 		}
 	}
-	return home.stream.Sync(ctx)
+	return first.stream.Sync(ctx)
 }
 
 func move(ctx context.Context, to *lockstep.Stream, dst *lockstep.Buffer[uint32], from *lockstep.Stream, src *lockstep.Buffer[uint32]) error {
@@ -74,16 +74,16 @@ func move(ctx context.Context, to *lockstep.Stream, dst *lockstep.Buffer[uint32]
 	return lockstep.Transfer(ctx, to, dst, from, src)
 }
 
-// A slack says how far two results may be apart. The zero value is bit for bit.
-type slack struct {
-	tolerance float32 // of each float, as agrees takes it
-	outliers  float64 // the share of words that may differ by any amount
+// A tolerance says how far two results may be apart. The zero value is bit for bit.
+type tolerance struct {
+	epsilon  float32 // of each float, as agrees takes it
+	outliers float64 // the share of words that may differ by any amount
 }
 
 var errMismatch = errors.New("the results differ")
 
 // verify compares every word that a workload writes, on the device of ours.
-func verify(ctx context.Context, w *workload, ours, theirs *place, allowed slack) error {
+func verify(ctx context.Context, w *workload, ours, theirs *dataset, allowed tolerance) error {
 	for a, spec := range w.arrays {
 		if spec.written {
 			if err := verifyArray(ctx, ours.stream, ours.words[a], theirs.stream, theirs.words[a], allowed); err != nil {
@@ -94,7 +94,7 @@ func verify(ctx context.Context, w *workload, ours, theirs *place, allowed slack
 	return nil
 }
 
-func verifyArray(ctx context.Context, s *lockstep.Stream, ours *lockstep.Buffer[uint32], from *lockstep.Stream, theirs *lockstep.Buffer[uint32], allowed slack) error {
+func verifyArray(ctx context.Context, s *lockstep.Stream, ours *lockstep.Buffer[uint32], from *lockstep.Stream, theirs *lockstep.Buffer[uint32], allowed tolerance) error {
 	n := ours.Len()
 	if from != s {
 		moved, err := lockstep.Alloc[uint32](s, n)
@@ -112,7 +112,7 @@ func verifyArray(ctx context.Context, s *lockstep.Stream, ours *lockstep.Buffer[
 		return err
 	}
 	defer total.Close()
-	if err := launchCompare(s, lockstep.Grid(n/wordsPerThread+1), total, ours, theirs, allowed.tolerance); err != nil {
+	if err := launchCompare(s, lockstep.Grid(n/wordsPerThread+1), total, ours, theirs, allowed.epsilon); err != nil {
 		return err
 	}
 	found, err := element(ctx, s, total, 0)

@@ -9,32 +9,32 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 )
 
-//go:embed twins.cl
-var openCLTwins string
+//go:embed baselines.cl
+var openCLBaselines string
 
-// Arithmetic says how a twin may compute.
+// Arithmetic says how a baseline may compute.
 type Arithmetic int
 
 const (
 	// Same is Lockstep's: no implicit fusion, and exact division and square root.
 	Same Arithmetic = iota
-	// Default is whatever the twin's compiler does without flags.
+	// Default is whatever the baseline's compiler does without flags.
 	Default
 )
 
 // A Shape is a grid's threads along x and y, and then a group's.
 type Shape [4]int
 
-// Twins are the kernels of package kernels in a device's own language.
-type Twins struct {
+// Baselines are the kernels of package kernels in a device's own language.
+type Baselines struct {
 	launch func(s *lockstep.Stream, name string, shape Shape, args []any) error
 	onCPU  bool
 }
 
-// CUDATwins builds the twins with nvcc, as a whole program. Given to Lockstep as
+// CUDABaselines builds the baselines with nvcc, as a whole program. Given to Lockstep as
 // PTX they would be linked, which makes exact division and square root slower.
-func (t Toolkit) CUDATwins(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Twins, error) {
-	cubin, err := t.make(ctx, twinBuilds[a])
+func (t Toolkit) CUDABaselines(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Baselines, error) {
+	cubin, err := t.make(ctx, baselineBuilds[a])
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (t Toolkit) CUDATwins(ctx context.Context, dev *lockstep.Device, a Arithmet
 	if err := status("cuModuleLoad", d.loadModule(dev.Stream().Handle(), &module, cubin)); err != nil {
 		return nil, err
 	}
-	return &Twins{launch: func(s *lockstep.Stream, name string, shape Shape, args []any) error {
+	return &Baselines{launch: func(s *lockstep.Stream, name string, shape Shape, args []any) error {
 		words := make([]uint64, len(args))
 		for i, arg := range args {
 			switch arg := arg.(type) {
@@ -62,8 +62,8 @@ func (t Toolkit) CUDATwins(ctx context.Context, dev *lockstep.Device, a Arithmet
 	}}, nil
 }
 
-// OpenCLTwins has an OpenCL device's driver build the twins.
-func OpenCLTwins(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Twins, error) {
+// OpenCLBaselines has an OpenCL device's driver build the baselines.
+func OpenCLBaselines(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Baselines, error) {
 	position, onCPU := "int", dev.Info().Kind == backend.CPU
 	if onCPU {
 		position = "size_t"
@@ -72,11 +72,11 @@ func OpenCLTwins(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Twin
 	if a == Same {
 		opts = append(opts, lockstep.Prelude("#pragma OPENCL FP_CONTRACT OFF"), lockstep.Flags("-cl-fp32-correctly-rounded-divide-sqrt"))
 	}
-	program, err := dev.Build(ctx, lockstep.OpenCLSource("twins.cl", openCLTwins), opts...)
+	program, err := dev.Build(ctx, lockstep.OpenCLSource("baselines.cl", openCLBaselines), opts...)
 	if err != nil {
 		return nil, err
 	}
-	return &Twins{onCPU: onCPU, launch: func(s *lockstep.Stream, name string, shape Shape, args []any) error {
+	return &Baselines{onCPU: onCPU, launch: func(s *lockstep.Stream, name string, shape Shape, args []any) error {
 		k, err := program.Kernel(name)
 		if err != nil {
 			return err
@@ -90,16 +90,16 @@ func Line(n int) Shape { return Shape{n, 1, 256, 1} }
 
 // Plane returns a grid of w by h threads, in the groups that suit the device
 // when threads work along rows.
-func (t *Twins) Plane(w, h int) Shape {
+func (t *Baselines) Plane(w, h int) Shape {
 	if t.onCPU {
 		return Shape{w, h, min(w, 256), 1}
 	}
 	return Shape{w, h, 32, 8}
 }
 
-// Launch queues a twin. Its arguments are buffers, float32s, and ints, which it
+// Launch queues a baseline. Its arguments are buffers, float32s, and ints, which it
 // takes in 32 bits.
-func (t *Twins) Launch(s *lockstep.Stream, name string, shape Shape, args ...any) error {
+func (t *Baselines) Launch(s *lockstep.Stream, name string, shape Shape, args ...any) error {
 	for i, arg := range args {
 		if n, ok := arg.(int); ok {
 			args[i] = int32(n)
