@@ -41,8 +41,8 @@ type copying struct {
 	width, rows        int
 }
 
-func (c *copying) execute(crew *crew) {
-	crew.spread(c, c.rows*chunks(c.width), time.Duration(c.rows*c.width/bytesPerNanosecond))
+func (c *copying) execute(workers *workerPool) {
+	workers.run(c, c.rows*chunks(c.width), time.Duration(c.rows*c.width/bytesPerNanosecond))
 }
 
 func (c *copying) run(lo, hi int) exec.Fault {
@@ -59,8 +59,8 @@ type filling struct {
 	dst, pattern []byte
 }
 
-func (f *filling) execute(crew *crew) {
-	crew.spread(f, chunks(len(f.dst)), time.Duration(len(f.dst)/bytesPerNanosecond))
+func (f *filling) execute(workers *workerPool) {
+	workers.run(f, chunks(len(f.dst)), time.Duration(len(f.dst)/bytesPerNanosecond))
 }
 
 func (f *filling) run(lo, hi int) exec.Fault {

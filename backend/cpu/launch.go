@@ -46,10 +46,10 @@ func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 	return nil
 }
 
-func (l *launch) execute(crew *crew) {
+func (l *launch) execute(workers *workerPool) {
 	if !l.Stop.Load() {
 		threads := l.Grid[0] * l.Grid[1] * l.Grid[2]
-		fault, work := crew.spread(l, l.kernel.code.Tasks(&l.Launch), l.kernel.pace.predict(threads))
+		fault, work := workers.run(l, l.kernel.code.Tasks(&l.Launch), l.kernel.pace.predict(threads))
 		l.kernel.pace.observe(threads, work)
 		if fault != exec.NoFault && !l.Stop.Load() {
 			l.report(fault)

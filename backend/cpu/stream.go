@@ -15,14 +15,14 @@ type stream struct {
 	queue  []command
 	closed bool
 
-	stop  atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
-	crew  crew
-	races sync.Map // of *backend.RaceError, by the number of the launch
+	stop    atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
+	workers workerPool
+	races   sync.Map // of *backend.RaceError, by the number of the launch
 }
 
 // A command is one piece of a stream's work.
 type command interface {
-	execute(*crew)
+	execute(*workerPool)
 }
 
 func newStream() *stream {
@@ -46,7 +46,7 @@ func (s *stream) serve() {
 			return
 		}
 		for i, c := range batch {
-			c.execute(&s.crew)
+			c.execute(&s.workers)
 			batch[i] = nil
 		}
 	}
@@ -87,14 +87,14 @@ func (s *stream) Close() error {
 
 type waitFor <-chan struct{}
 
-func (w waitFor) execute(*crew) { <-w }
+func (w waitFor) execute(*workerPool) { <-w }
 
 type event struct {
 	happened chan struct{}
 	at       time.Time
 }
 
-func (e *event) execute(*crew) {
+func (e *event) execute(*workerPool) {
 	e.at = time.Now()
 	close(e.happened)
 }

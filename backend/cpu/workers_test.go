@@ -15,11 +15,11 @@ func (f tasksFunc) run(lo, hi int) exec.Fault { return f(lo, hi) }
 
 func TestEveryTaskRunsOnceAndTheLowestFaultWins(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
-	var c crew
+	var p workerPool
 	for _, tasks := range []int{1, 2, 3, 5, 8, 9, 63, 1000, 10007} {
-		for _, expected := range []time.Duration{0, worthSharing, 100 * worthACore, time.Hour} {
+		for _, expected := range []time.Duration{0, minParallelWork, 100 * minChunkWork, time.Hour} {
 			runs := make([]atomic.Int32, tasks)
-			fault, _ := c.spread(tasksFunc(func(lo, hi int) exec.Fault {
+			fault, _ := p.run(tasksFunc(func(lo, hi int) exec.Fault {
 				for i := lo; i < hi; i++ {
 					runs[i].Add(1)
 				}
@@ -46,11 +46,11 @@ func TestEveryTaskRunsOnceAndTheLowestFaultWins(t *testing.T) {
 func TestLongWorkGetsAllCoresEvenIfUnexpected(t *testing.T) {
 	const cores = 4
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-	var c crew
+	var p workerPool
 	for _, expected := range []time.Duration{0, time.Hour, time.Hour} {
 		var inside atomic.Int32
 		together := make(chan struct{})
-		c.spread(tasksFunc(func(lo, _ int) exec.Fault {
+		p.run(tasksFunc(func(lo, _ int) exec.Fault {
 			if lo == 0 && expected == 0 {
 				time.Sleep(time.Millisecond)
 				return exec.NoFault
@@ -65,6 +65,6 @@ func TestLongWorkGetsAllCoresEvenIfUnexpected(t *testing.T) {
 			}
 			return exec.NoFault
 		}), 16, expected)
-		time.Sleep(4 * linger) // lets the helpers leave
+		time.Sleep(4 * spinTime) // lets the workers leave
 	}
 }
