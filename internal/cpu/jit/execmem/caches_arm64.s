@@ -30,6 +30,14 @@ clean:
 invalidate:
 	WORD $0xd50b7520 // IC IVAU, R0, which the assembler lacks
 	ADD  R4, R0
+
+	// Some of Apple's processors need a barrier between runs of invalidations.
+	// Its sys_icache_invalidate has one after every 20 lines, and this after 16.
+	TST  $(16*64-1), R0
+	BNE  next
+	DSB  ISH
+
+next:
 	CMP  R2, R0
 	BLO  invalidate
 	DSB  ISH
