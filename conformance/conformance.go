@@ -23,6 +23,7 @@ import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/internal/digest"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 //go:embed digests.txt
@@ -49,7 +50,7 @@ func Run(ctx context.Context, opts Options, devices ...*lockstep.Device) (*Repor
 	if err != nil {
 		return nil, fmt.Errorf("the recorded digests: %w", err)
 	}
-	return run(ctx, allCases(), record, opts, devices)
+	return run(ctx, fpmode.Get(allCases), record, opts, devices)
 }
 
 func run(ctx context.Context, cases []check.Case, record digest.Record, opts Options, devices []*lockstep.Device) (*Report, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/digest"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/internal/mismatch"
 )
 
@@ -145,7 +146,7 @@ func runOn(t *testing.T, device string, run func(*T)) (results, lockstep.DeviceI
 		}
 	})
 	on := &T{t, dev.Stream(), results{}}
-	run(on)
+	fpmode.Do(func() { run(on) }) // it may compute its inputs and expected values
 	on.Must(on.Stream.Sync(t.Context()))
 	if len(on.results) == 0 {
 		t.Fatal("there is nothing to compare: call Keep or KeepValues")

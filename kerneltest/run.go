@@ -2,6 +2,7 @@ package kerneltest
 
 import (
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/internal/native"
 	"github.com/lockstep-go/lockstep/kernel"
 )
@@ -16,12 +17,23 @@ import (
 // If threads fault, the error is the [*lockstep.FaultError] of the lowest, as on a
 // device: a thread that panics ends there, and the rest of its group at the
 // next barrier.
+//
+// Floats round to nearest and keep subnormals, as on a device, even if C code in
+// the process has changed the thread's mode.
 func Run(s lockstep.Shape, body func(kernel.Thread)) error {
 	l, err := newLayout(s)
 	if err != nil {
 		return err
 	}
 	r := &run{layout: l, body: body}
+	if fpmode.Do(r.allGroups); r.fault != nil {
+		return r.fault
+	}
+	return nil
+}
+
+func (r *run) allGroups() {
+	l := r.layout
 	for pos := range points(l.groups) {
 		first := l.global(pos, point{})
 		if r.fault != nil && before(r.fault.Thread, first) {
@@ -33,10 +45,6 @@ func Run(s lockstep.Shape, body func(kernel.Thread)) error {
 			r.call(&native.State{Global: first, GridSize: l.grid})
 		}
 	}
-	if r.fault != nil {
-		return r.fault
-	}
-	return nil
 }
 
 // global returns the position in the grid of a group's thread.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 //go:embed probe.cl
@@ -68,7 +69,7 @@ func (d *device) probe(text string, options []string) (missing []string, err err
 	if d.exactDivide { // otherwise compiled code divides by other means
 		rounding = roundingCases
 	}
-	cases := probeCases(rounding)
+	cases := fpmode.Get(func() []probeCase { return probeCases(rounding) })
 	rows := make([][3]float32, len(cases))
 	for i, c := range cases {
 		rows[i] = c.operands

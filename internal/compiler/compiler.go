@@ -3,8 +3,11 @@
 //	source -> frontend -> passes.Lower -> passes.Optimize -> ptx, clc or the JIT
 //	                                   \-> the reference interpreter
 //
-// It imports its own subpackages, backend, sources and the interpreter, which
-// computes tables.
+// Constants are folded and printed with the host's floats, so every stage runs
+// inside [fpmode.Do].
+//
+// It imports its own subpackages, backend, sources, fpmode and the interpreter,
+// which computes tables.
 package compiler
 
 import (
@@ -28,6 +31,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/internal/sealed"
 )
 
@@ -49,7 +53,7 @@ type Package struct{ front *frontend.Package }
 // Load parses and checks a package. Problems in it come as a [backend.SourceError].
 func Load(cfg Config) (_ *Package, err error) {
 	defer contain(&err)
-	front, err := frontend.Load(cfg)
+	front, err := fpmode.Try(func() (*frontend.Package, error) { return frontend.Load(cfg) })
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +177,7 @@ func (p *Package) Dump(name, stage string) (text string, err error) {
 	var last *ir.Kernel
 	observe := func(s string, k *ir.Kernel) {
 		if last = k; s == stage {
-			text = k.String()
+			text = fpmode.Get(k.String)
 		}
 	}
 	if err = p.compile(context.Background(), name, observe); err == nil && text == "" {
@@ -189,7 +193,7 @@ func ignore(string, *ir.Kernel) {}
 
 func (p *Package) compile(ctx context.Context, name string, observe observer) (err error) {
 	defer contain(&err)
-	lowered, err := p.front.Lower(name, p.evaluate)
+	lowered, err := fpmode.Try(func() (*frontend.Lowered, error) { return p.front.Lower(name, p.evaluate) })
 	if err != nil {
 		return err
 	}
@@ -211,7 +215,7 @@ func run(ctx context.Context, k *ir.Kernel, list []passes.Pass, c *passes.Contex
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if k, err = pass.Run(k, c); err != nil {
+		if fpmode.Do(func() { k, err = pass.Run(k, c) }); err != nil {
 			return nil, err
 		}
 		// Verifying costs a few percent, and turns wrong code into an error.

@@ -1,6 +1,6 @@
 // Package mismatch says how two slices differ, given their bytes.
 //
-// It imports nothing else of this module.
+// Of this module, it imports only fpmode.
 package mismatch
 
 import (
@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 // Bytes returns the memory of s.
@@ -40,7 +42,7 @@ func Describe(name string, elem reflect.Type, got, want []byte) string {
 		for _, p := range parts {
 			if len(seen) < shown && !bytes.Equal(p.In(g), p.In(w)) && !slices.Contains(seen, p) {
 				seen = append(seen, p)
-				details += fmt.Sprintf("\n\t%s[%d]%s is %s", name, i, p.Path, p.contrast(p.In(g), p.In(w)))
+				details += fmt.Sprintf("\n\t%s[%d]%s is %s", name, i, p.Path, fpmode.Get(func() string { return p.contrast(p.In(g), p.In(w)) }))
 			}
 		}
 	}

@@ -3,7 +3,11 @@
 // A library is never unloaded: drivers run threads of their own, which would
 // outlive their code.
 //
-// The package imports nothing else of this module.
+// Libraries are loaded and called in the default floating-point mode, and cannot
+// change the thread's. A driver folds constants on the calling thread, and one for
+// a CPU runs kernels on threads that take their mode from it.
+//
+// Of this module, the package imports only fpmode.
 package ffi
 
 import (
@@ -13,6 +17,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 // A Library returns the address of a symbol, or zero if it has none.
@@ -22,7 +28,7 @@ type Library func(symbol string) uintptr
 func Open(names ...string) (Library, error) {
 	var reasons []string
 	for _, name := range names {
-		lib, err := open(name)
+		lib, err := fpmode.Try(func() (Library, error) { return open(name) })
 		if err == nil {
 			return lib, nil
 		}
@@ -74,15 +80,18 @@ func (f Func) Exists() bool { return f.addr != 0 }
 // list is allocated too, unless it is passed as a slice.
 //
 //go:uintptrescapes
-func (f Func) Call(args ...uintptr) uintptr {
-	result, _, _ := purego.SyscallN(f.addr, args...)
+func (f Func) Call(args ...uintptr) (result uintptr) {
+	fpmode.Do(func() { result, _, _ = purego.SyscallN(f.addr, args...) })
 	return result
 }
 
 // Status is like Call, for a function that returns a 32-bit status.
 //
 //go:uintptrescapes
-func (f Func) Status(args ...uintptr) int32 { return f.status(args) }
+func (f Func) Status(args ...uintptr) (status int32) {
+	fpmode.Do(func() { status = f.status(args) })
+	return status
+}
 
 // CString returns s with a terminating zero.
 func CString(s string) *byte { return &append([]byte(s), 0)[0] }

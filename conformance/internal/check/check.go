@@ -1,7 +1,7 @@
 // Package check is what conformance cases are written with: a counterpart of
 // testing.T that works outside "go test", and comparisons of bytes.
 //
-// Of this module, it imports only the root package and internal/mismatch.
+// Of this module, it imports only the root package, internal/fpmode and internal/mismatch.
 package check
 
 import (
@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep"
+
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 // A Case is one named check of a device. Others may run on it at the same time.
@@ -50,7 +52,7 @@ func Run(ctx context.Context, dev *lockstep.Device, programs *Programs, c Case) 
 	t.call(func(t *T) {
 		t.Must(ctx.Err())
 		t.Stream = t.NewStream()
-		c.Run(t)
+		fpmode.Do(func() { c.Run(t) }) // expected values are computed natively
 	})
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		if err := cleanup(); err != nil {

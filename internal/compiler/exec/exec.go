@@ -33,7 +33,8 @@ type Code interface {
 	// Tasks returns the number of independent pieces that l divides into.
 	Tasks(l *Launch) int
 	// Run runs tasks lo to hi-1 on the calling goroutine and returns their
-	// lowest fault. It never holds up the Go scheduler for long.
+	// lowest fault. It never holds up the Go scheduler for long. The thread's
+	// floating-point mode makes no difference, and is left as it was.
 	Run(l *Launch, lo, hi int) Fault
 	// Close frees the code. No Run may be under way or follow.
 	Close() error

@@ -2,7 +2,7 @@
 // means. It runs one thread at a time, from barrier to barrier, and is plain
 // before it is fast. The race checker runs on it too.
 //
-// Of this module, it imports only backend, ir, exec and kernel.
+// Of this module, it imports only backend, ir, exec, fpmode and kernel.
 package interp
 
 import (

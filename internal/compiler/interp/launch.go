@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
@@ -62,9 +63,11 @@ func (e *engine) Run(l *exec.Launch, lo, hi int) exec.Fault {
 	defer e.idle.Put(m)
 	m.begin(l)
 	defer m.end()
-	for task := lo; task < hi && !l.Stop.Load(); task++ {
-		m.runTask(task)
-	}
+	fpmode.Do(func() {
+		for task := lo; task < hi && !l.Stop.Load(); task++ {
+			m.runTask(task)
+		}
+	})
 	return m.fault
 }
 
@@ -79,7 +82,7 @@ func RunOnce(k *ir.Kernel, buffer []byte, maxJumps int) error {
 	m := assemble(k).newMachine()
 	m.begin(l)
 	m.jumpsLeft = maxJumps
-	switch m.step(m.thread(0, [3]int{}, [3]int{})) {
+	switch fpmode.Get(func() outcome { return m.step(m.thread(0, [3]int{}, [3]int{})) }) {
 	case stopped:
 		return fmt.Errorf("it takes more than %d branches", maxJumps)
 	case faulted:

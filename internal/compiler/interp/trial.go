@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 // An order is a way to schedule a launch. All but the first are the same every time.
@@ -94,9 +95,11 @@ func (tr *trial) work(first, n int) {
 		workers[i] = tr.hire(first + i)
 		defer workers[i].dismiss()
 	}
-	for len(workers) > 0 && !tr.halted.Load() && !tr.checked.Stop.Load() {
-		workers = slices.DeleteFunc(workers, func(w *worker) bool { return !w.advance() })
-	}
+	fpmode.Do(func() {
+		for len(workers) > 0 && !tr.halted.Load() && !tr.checked.Stop.Load() {
+			workers = slices.DeleteFunc(workers, func(w *worker) bool { return !w.advance() })
+		}
+	})
 }
 
 func (tr *trial) nextTask() (task int, ok bool) {

@@ -14,4 +14,8 @@ var hostSets = map[Set]hostSet{
 
 // enter resumes a frame, and returns the address of the one that ran last. Its
 // prologue checks the stack, which is where Go preempts a goroutine.
+//
+// It runs the code in the default floating-point mode, and then restores the
+// thread's. Unlike fpmode.Do it need not lock the thread, since a goroutine
+// cannot move while it is in assembly.
 func enter(f *frame.Header, fuel int64) uintptr

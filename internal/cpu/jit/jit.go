@@ -11,7 +11,8 @@
 // This package picks the size of a batch, and runs the code. The code returns
 // to Go whenever it has burnt a ration of fuel, because Go cannot preempt it.
 //
-// Of this module, the package imports only its stages, analysis, exec, interp, ir and kernel.
+// Of this module, the package imports only its stages, analysis, exec, fpmode,
+// interp, ir and kernel.
 package jit
 
 import (

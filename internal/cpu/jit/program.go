@@ -13,6 +13,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 // A program is the machine code of a kernel for one layout.
@@ -32,8 +33,12 @@ func newProgram(k *ir.Kernel, plan plan, isa emit.ISA) (_ exec.Code, err error) 
 			err = fmt.Errorf("internal error in the JIT, on kernel %s: %v", k.Name, r)
 		}
 	}()
-	d := cheapest(k, plan, isa)
-	code := emit.Func(d.f, isa)
+	var d draft
+	var code emit.Code
+	fpmode.Do(func() { // constants are folded with the host's floats
+		d = cheapest(k, plan, isa)
+		code = emit.Func(d.f, isa)
+	})
 	text, err := execmem.Map(code.Text)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ var Modes = map[string][]Mode{
 		{"round down", 0x1f80 | 1<<13},
 		{"round up", 0x1f80 | 2<<13},
 		{"round to zero", 0x1f80 | 3<<13},
-		{"trap", 1 << 12},
+		{"trap", 1<<12 | 1<<8}, // all that C's feenableexcept can, but inexact
 	},
 	"arm64": {
 		{"flush", 1 << 24},

@@ -2,8 +2,8 @@
 //
 // It keeps to ARMv8.0, but for atomics where the processor has better ones. The
 // code leaves alone all that Go or the system may look at when a signal
-// arrives: R18, R27 to R30, and the stack. It also leaves FPCR as Go's calling
-// convention has it, rounding to nearest and keeping subnormals.
+// arrives: R18, R27 to R30, and the stack. It expects FPCR to be zero, which
+// rounds to nearest and keeps subnormals, and leaves it so.
 //
 // Of this module, the package imports only emit, frame, ir and lir.
 package arm64
