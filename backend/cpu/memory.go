@@ -7,10 +7,10 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 )
 
-// Blocks from this size on come straight from the system. Go's allocator ends
-// the process when it is refused memory, and is slow to give any back.
+// Blocks from this size on come straight from the system.
 const mapFrom = 64 << 10
 
 const cacheLine = 64
@@ -18,7 +18,7 @@ const cacheLine = 64
 // capacity is how much all CPU devices together may allocate. The system
 // promises more than it has and kills the process that takes it at its word, so
 // this is the only way for running out to be an error.
-var capacity = sync.OnceValue(func() int { return physicalMemory() / 4 * 3 })
+var capacity = sync.OnceValue(func() int { return hostmem.Limit() / 4 * 3 })
 
 var allocated atomic.Int64
 
@@ -38,7 +38,7 @@ func allocate(size int) (*buffer, error) {
 		skip := -uintptr(unsafe.Pointer(&mem[0])) % cacheLine
 		return &buffer{mem: mem[skip:][:size], owned: true}, nil
 	}
-	mem, err := mapPages(size)
+	mem, err := hostmem.Map(size)
 	if err != nil {
 		allocated.Add(-int64(size))
 		return nil, fmt.Errorf("%w: %w", backend.ErrOutOfMemory, err)
@@ -58,7 +58,7 @@ func (b *buffer) Close() error {
 	if len(b.mem) < mapFrom {
 		return nil
 	}
-	return unmapPages(b.mem)
+	return hostmem.Unmap(b.mem)
 }
 
 // bytesOf returns the memory of one of this backend's buffers, or nil for none.

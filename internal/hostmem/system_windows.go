@@ -1,4 +1,4 @@
-package cpu
+package hostmem
 
 import (
 	"unsafe"
@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func physicalMemory() int {
+func limit() int {
 	var status struct { // MEMORYSTATUSEX
 		length, _ uint32
 		total     uint64
@@ -29,3 +29,5 @@ func mapPages(size int) ([]byte, error) {
 func unmapPages(mem []byte) error {
 	return windows.VirtualFree(uintptr(unsafe.Pointer(&mem[0])), 0, windows.MEM_RELEASE)
 }
+
+func preferHugePages([]byte) {}

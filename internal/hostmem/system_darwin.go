@@ -1,8 +1,8 @@
-package cpu
+package hostmem
 
 import "golang.org/x/sys/unix"
 
-func physicalMemory() int {
+func limit() int {
 	total, _ := unix.SysctlUint64("hw.memsize") // every release has it
 	return int(total)
 }
