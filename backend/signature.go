@@ -29,6 +29,9 @@ type Signature struct {
 	// Prints lists the kernel's println calls. If there are any, the last of
 	// Params is the print buffer, which the caller of a launch does not pass.
 	Prints []Print
+	// Tables lists the package-level variables that the kernel reads, each as an
+	// import path, a dot and a name. Their values are compiled into the code.
+	Tables []string
 }
 
 // A Param describes a kernel's parameter, after the thread.

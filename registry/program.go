@@ -39,3 +39,11 @@ func LookupProgram(name string) (*Program, bool) { return programs.get(name) }
 
 // Programs returns all programs, sorted by name.
 func Programs() []*Program { return programs.sorted() }
+
+// RegisterTable remembers the value of a package-level variable in the kernel code
+// of the named program. While the variable has any other value, launches of the
+// kernels that read it fail. It returns p.
+func RegisterTable[T any](program, name string, p *T) *T {
+	sources.RegisterTable(sources.TableName(program, name), p)
+	return p
+}

@@ -1,5 +1,5 @@
-// Package vet has an analyzer for packages with kernel code, for use with
-// "go vet -vettool" and other drivers of golang.org/x/tools/go/analysis.
+// Package vet has an analyzer for packages that have or import kernel code, for use
+// with "go vet -vettool" and other drivers of golang.org/x/tools/go/analysis.
 //
 // Of this module, it imports only the generator and what lies below it.
 package vet
@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
@@ -36,23 +37,26 @@ func (*kernelCode) String() string { return "has kernel code" }
 
 func run(pass *analysis.Pass) (any, error) {
 	files := map[string]*token.File{} // by name within the package
-	dir := ""
+	dir, hasKernelCode := "", false
 	for _, f := range pass.Files {
 		file := pass.Fset.File(f.Pos())
-		if files[filepath.Base(file.Name())] = file; gen.Concerns(file.Name()) {
-			dir = filepath.Dir(file.Name())
+		files[filepath.Base(file.Name())] = file
+		if !hasKernelCode && !strings.HasSuffix(file.Name(), "_test.go") {
+			dir, hasKernelCode = filepath.Dir(file.Name()), gen.Concerns(file.Name())
 		}
 	}
-	if dir == "" || gen.BuiltIn(pass.Pkg.Path()) {
+	code := imported(pass)
+	if dir == "" || !hasKernelCode && len(code.Packages) == 0 || gen.BuiltIn(pass.Pkg.Path()) {
 		return nil, nil
 	}
-	code := imported(pass)
 	pkg, err := gen.Open(pass.Pkg.Path(), dir, code.Packages)
 	if err != nil {
 		return nil, err
 	}
-	code.Packages = append(code.Packages, sources.Package{Path: pkg.ImportPath, Files: pkg.Kernel})
-	pass.ExportPackageFact(code)
+	if hasKernelCode {
+		code.Packages = append(code.Packages, sources.Package{Path: pkg.ImportPath, Files: pkg.Kernel})
+		pass.ExportPackageFact(code)
+	}
 
 	err = pkg.Vet(context.Background())
 	problems, ok := errors.AsType[*backend.SourceError](err)

@@ -15,8 +15,9 @@ var genCommand = command{
 working directory. It writes lockstep_gen.go, which embeds them and has a
 launcher for each kernel, and lockstep_gen_test.go, which compiles the kernels.
 
-Run it again after adding or removing a kernel file or a kernel, or changing a
-kernel's signature, name= or types=. A change to a body needs no new run.`,
+Run it again after adding or removing a kernel file, a kernel or a table, or
+changing a kernel's signature, name= or types=. A change to a body needs no new
+run.`,
 	setup: func(flags *flag.FlagSet) action {
 		var o gen.Options
 		o.Flags(flags)

@@ -91,10 +91,10 @@ func TestNewUser(t *testing.T) {
 	}
 
 	// As an editor on Windows may save them, the files give the same launchers.
-	generated := read(t, "lockstep_gen.go")
 	for _, path := range []string{"saxpy_kernel.go", "main.go", "shapes/v2/box_kernel.go", "lockstep_gen.go"} {
 		write(t, path, "\ufeff"+strings.ReplaceAll(read(t, path), "\n", "\r\n"))
 	}
+	generated := read(t, "lockstep_gen.go")
 	lockstepCommand(t, 0, "gen", "./...")
 	if got := read(t, "lockstep_gen.go"); got != generated {
 		t.Errorf("CRLF and byte-order marks changed the generated file to:\n%s", got)
@@ -149,6 +149,28 @@ func TestVet(t *testing.T) {
 		contains(t, lockstepCommand(t, 1, "vet"), c.want)
 		contains(t, goCommand(t, false, "vet", tool, "."), c.want)
 		edit(t, c.file, c.replacement, c.old)
+	}
+
+	// A package without kernel code writes to another's table.
+	edit(t, "tuner/tuner.go", "_ = geometry.Sides[0]", "geometry.Sides[0]++")
+	const want = "tuner.go:5:15: Sides is a read-only table"
+	contains(t, lockstepCommand(t, 1, "vet", "./tuner"), want)
+	contains(t, lockstepCommand(t, 1, "gen", "./..."), want)
+	contains(t, goCommand(t, false, "vet", tool, "./tuner"), want)
+}
+
+func TestGenRefusesWhatCannotBeEmbedded(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot make these files")
+	}
+	enterUserModule(t)
+	write(t, "more.txt", "package main\n")
+	check(t, os.Symlink("more.txt", "link_kernel.go"))
+	write(t, "it's_kernel.go", "package main\n")
+	write(t, "aux.v2_kernel.go", "package main\n")
+	for _, command := range []string{"gen", "vet"} {
+		contains(t, lockstepCommand(t, 1, command), "link_kernel.go:1:1: go:embed takes no symbolic link",
+			"it's_kernel.go:1:1: go:embed refuses", "aux.v2_kernel.go:1:1: go:embed refuses")
 	}
 }
 

@@ -33,9 +33,17 @@ type survey struct {
 	problems []backend.Diagnostic
 }
 
+func (p *Package) newSurvey() *survey {
+	return &survey{fset: token.NewFileSet(), ws: p.ws, imported: map[string]*types.Package{}, info: &types.Info{
+		Types:      map[ast.Expr]types.TypeAndValue{},
+		Uses:       map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+	}}
+}
+
 // survey parses p and resolves its names.
 func (p *Package) survey() (*survey, error) {
-	s := &survey{fset: token.NewFileSet(), ws: p.ws, imported: map[string]*types.Package{}}
+	s := p.newSurvey()
 	s.kernel = s.parseKernel(p)
 	if err := s.err(); err != nil {
 		return nil, err
@@ -45,11 +53,6 @@ func (p *Package) survey() (*survey, error) {
 	}
 	if err := s.err(); err != nil {
 		return nil, err
-	}
-	s.info = &types.Info{
-		Types:      map[ast.Expr]types.TypeAndValue{},
-		Uses:       map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
 	}
 	s.pkg = s.resolve(p.ImportPath, slices.Concat(s.kernel, s.host, s.tests), s.info)
 	return s, nil
@@ -65,7 +68,7 @@ func (s *survey) addHostFile(path string) {
 	switch {
 	case f.Name.Name != name && line == nil && !isTest:
 		s.errorf(f.Name.Pos(), "this is package %s, and the kernel files are package %s", f.Name.Name, name)
-	case f.Name.Name != name || line != nil && line.Text == "//go:build ignore":
+	case f.Name.Name != name || ignored(f):
 	case isTest:
 		s.tests = append(s.tests, f)
 	default:
@@ -195,6 +198,12 @@ func buildLine(f *ast.File) *ast.Comment {
 	return nil
 }
 
+// ignored reports whether f is part of no build.
+func ignored(f *ast.File) bool {
+	line := buildLine(f)
+	return line != nil && line.Text == "//go:build ignore"
+}
+
 func (s *survey) inKernelFile(obj types.Object) bool {
 	return strings.HasSuffix(s.fset.File(obj.Pos()).Name(), kernelSuffix)
 }
@@ -214,9 +223,4 @@ func (s *survey) report(p token.Position, message string) {
 	s.problems = append(s.problems, backend.Diagnostic{Position: at, Message: message})
 }
 
-func (s *survey) err() error {
-	if len(s.problems) == 0 {
-		return nil
-	}
-	return &backend.SourceError{Diagnostics: s.problems}
-}
+func (s *survey) err() error { return refusal(s.problems) }

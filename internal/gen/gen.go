@@ -7,12 +7,9 @@
 package gen
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -52,10 +49,12 @@ func Run(ctx context.Context, o Options, patterns ...string) error {
 		if len(p.Kernel) > 0 || err == nil {
 			found = true
 			errs = append(errs, p.update(ctx, o))
+		} else {
+			errs = append(errs, p.checkImportedTables())
 		}
 	}
 	if !found {
-		return errNoKernelCode
+		errs = append(errs, errNoKernelCode)
 	}
 	return errors.Join(errs...)
 }
@@ -63,44 +62,37 @@ func Run(ctx context.Context, o Options, patterns ...string) error {
 var errWholePackages = errors.New("it works on whole packages: name a directory, not a file")
 
 func (p *Package) update(ctx context.Context, o Options) error {
-	if p.ImportPath == looseFiles {
-		return errWholePackages
-	}
-	want, err := p.generate(ctx, o)
+	changes, err := p.outdated(ctx, o)
 	if err != nil {
 		return err
 	}
-	var stale []string
-	for _, name := range []string{codeFile, testFile} {
-		path := filepath.Join(p.dir, name)
-		old, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if len(old) > 0 && !bytes.Contains(old, []byte(header)) {
-			return fmt.Errorf("%s is not a generated file, and gen needs its name: rename it", path)
-		}
-		if !bytes.Equal(old, want[name]) {
-			stale = append(stale, name)
-		}
-	}
-	for _, name := range stale {
-		if path := filepath.Join(p.dir, name); want[name] == nil {
-			err = os.Remove(path)
-		} else {
-			err = os.WriteFile(path, want[name], 0o666)
-		}
-		if err != nil {
+	for _, c := range changes {
+		if err := c.apply(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// outdated checks p and returns the changes that its generated files need.
+func (p *Package) outdated(ctx context.Context, o Options) ([]change, error) {
+	if p.ImportPath == looseFiles {
+		return nil, errWholePackages
+	}
+	want, err := p.generate(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return p.changes(want)
+}
+
 // generate checks p and returns the files that it should have, by name.
 func (p *Package) generate(ctx context.Context, o Options) (map[string][]byte, error) {
 	if len(p.Kernel) == 0 {
-		return map[string][]byte{}, nil
+		return nil, p.checkImportedTables()
+	}
+	if err := p.checkEmbeddable(); err != nil {
+		return nil, err
 	}
 	// The survey goes first. It can say where a name is declared, and the
 	// compiler only that the name is missing.

@@ -21,6 +21,7 @@ type plan struct {
 	Reflect, Testing    string
 	Program, Test       string // names of declarations
 	Files               []embedded
+	Tables              []string // those that launches check
 	Launchers           []launcher
 	// Samples has an instantiation of each generic kernel that declares none,
 	// so that the kernel gets compiled.
@@ -86,6 +87,7 @@ func newPlan(p *Package, o Options, s *survey, device *compiler.Package) *plan {
 		name := filepath.Base(f.Name)
 		pl.Files = append(pl.Files, embedded{name, strings.ReplaceAll(name, "[", "[[]"), pl.declare("lockstepText")})
 	}
+	pl.Tables = s.tablesToCheck(o.Library)
 	for i, d := range decls {
 		pl.Lockstep = pl.use(rootPath, "lockstep")
 		pl.describe(&pl.Launchers[i], d)

@@ -5,10 +5,56 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // A table is a package-level variable of kernel code. A device takes its value
-// from the source text, so it would not see what the host wrote there.
+// from the source text, so it would not see what the host wrote there. The
+// writes that show in the source are refused here, and launches check for the rest.
+
+// tablesToCheck returns the names of the package's tables. For a library it leaves
+// out those that nothing can write: the unexported ones that have no alias.
+func (s *survey) tablesToCheck(library bool) (names []string) {
+	aliased := map[types.Object]bool{}
+	for _, f := range s.kernel {
+		s.eachAlias(f, func(table types.Object, _ ast.Expr) { aliased[table] = true })
+	}
+	for _, name := range s.pkg.Scope().Names() {
+		if v, ok := s.pkg.Scope().Lookup(name).(*types.Var); ok && s.inKernelFile(v) && (!library || v.Exported() || aliased[v]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// checkImportedTables refuses the writes to tables in a package without kernel
+// code. Its other faults are for the Go compiler to report.
+func (p *Package) checkImportedTables() error {
+	s := p.newSurvey()
+	for _, path := range p.host {
+		if f := s.parse(path, nil); f != nil && !ignored(f) && !strings.HasSuffix(path, "_test.go") {
+			s.host = append(s.host, f)
+		}
+	}
+	if !slices.ContainsFunc(s.host, s.importsKernelCode) {
+		return nil
+	}
+	s.resolve(p.ImportPath, s.host, s.info)
+	s.problems = nil
+	for _, f := range s.host {
+		s.checkWrites(f)
+	}
+	return s.err()
+}
+
+func (s *survey) importsKernelCode(f *ast.File) bool {
+	return slices.ContainsFunc(f.Imports, func(spec *ast.ImportSpec) bool {
+		path, _ := strconv.Unquote(spec.Path.Value)
+		_, ok := s.ws.lookup(path)
+		return ok
+	})
+}
 
 // tableOf returns the table that e is or lies within, or nil.
 func (s *survey) tableOf(e ast.Expr) types.Object {
@@ -58,16 +104,21 @@ func (s *survey) targets(n ast.Node) []ast.Expr {
 	return nil
 }
 
-// checkAliases refuses a pointer or slice into a table, unless it is plain that
-// nothing writes through it.
+// checkAliases refuses the aliases of tables.
 func (s *survey) checkAliases(f *ast.File) {
+	s.eachAlias(f, func(table types.Object, e ast.Expr) {
+		s.errorf(e.Pos(), "%s is a read-only table, and a device would not see a write through %s: use a copy of the table", table.Name(), types.ExprString(e))
+	})
+}
+
+// eachAlias visits each pointer or slice into a table, unless it is plain that
+// nothing writes through it.
+func (s *survey) eachAlias(f *ast.File, visit func(table types.Object, alias ast.Expr)) {
 	ast.PreorderStack(f, nil, func(n ast.Node, stack []ast.Node) bool {
-		e, ok := n.(ast.Expr)
-		if !ok {
-			return true
-		}
-		if table := s.tableOf(s.referent(e)); table != nil && !s.onlyReads(stack[len(stack)-1], e) {
-			s.errorf(e.Pos(), "%s is a read-only table, and a device would not see a write through %s: use a copy of the table", table.Name(), types.ExprString(e))
+		if e, ok := n.(ast.Expr); ok {
+			if table := s.tableOf(s.referent(e)); table != nil && !s.onlyReads(stack[len(stack)-1], e) {
+				visit(table, e)
+			}
 		}
 		return true
 	})
@@ -102,7 +153,7 @@ var readers = []string{
 	"fmt.Print", "fmt.Printf", "fmt.Println", "fmt.Sprint", "fmt.Sprintf", rootPath + ".Upload",
 }
 
-// onlyReads reports whether parent makes no use of e that checkAliases must refuse.
+// onlyReads reports whether parent only reads e, or makes a write that checkWrites sees.
 func (s *survey) onlyReads(parent ast.Node, e ast.Expr) bool {
 	switch parent := parent.(type) {
 	case *ast.IndexExpr, *ast.SliceExpr, *ast.ParenExpr, *ast.RangeStmt, *ast.BinaryExpr:

@@ -3,9 +3,6 @@ package gen
 import (
 	"bytes"
 	"context"
-	"errors"
-	"go/token"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -26,37 +23,25 @@ func Open(importPath, dir string, imports []sources.Package) (*Package, error) {
 // Vet returns what [Run] would refuse p for, or else a diagnostic for each
 // generated file that it would change. It writes nothing.
 func (p *Package) Vet(ctx context.Context) error {
-	if p.ImportPath == looseFiles {
-		return errWholePackages
-	}
-	want, err := p.generate(ctx, p.marks())
+	changes, err := p.outdated(ctx, p.marks())
 	if err != nil {
 		return err
 	}
-	stale := &backend.SourceError{Diagnostics: p.ungenerated()}
-	for _, name := range []string{codeFile, testFile} {
-		at, problem := backend.Position{File: filepath.Join(p.dir, name), Line: 1, Column: 1}, "is stale"
-		old, err := os.ReadFile(at.File)
-		switch {
-		case errors.Is(err, fs.ErrNotExist) && want[name] != nil:
-			at.File, problem = p.Kernel[0].Name, "is missing"
-		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return err
-		case want[name] == nil && !bytes.Contains(old, []byte(header)), bytes.Equal(asGenerated(old), want[name]):
-			continue
+	problems := p.ungenerated()
+	for _, c := range changes {
+		path, problem := c.path, " is stale"
+		if c.missing {
+			path, problem = p.Kernel[0].Name, " is missing"
 		}
-		stale.Diagnostics = append(stale.Diagnostics, backend.Diagnostic{Position: at, Message: name + " " + problem + `: run "go generate"`})
+		problems = append(problems, about(path, filepath.Base(c.path)+problem+`: run "go generate"`))
 	}
-	if stale.Diagnostics == nil {
-		return nil
-	}
-	return stale
+	return refusal(problems)
 }
 
 // ungenerated reports the imports of p's kernel code that have no generated file.
 // Their text is on disk, and would be missing from the executable.
 func (p *Package) ungenerated() (missing []backend.Diagnostic) {
-	s := &survey{fset: token.NewFileSet()}
+	s := p.newSurvey()
 	for _, f := range s.parseKernel(p) {
 		for _, spec := range f.Imports {
 			path, _ := strconv.Unquote(spec.Path.Value)
@@ -68,11 +53,6 @@ func (p *Package) ungenerated() (missing []backend.Diagnostic) {
 		}
 	}
 	return s.problems
-}
-
-// asGenerated undoes what a checkout or an editor on Windows does to a file.
-func asGenerated(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 }
 
 // marks returns the options that p was last generated with. A package that has

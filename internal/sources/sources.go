@@ -1,5 +1,6 @@
 // Package sources holds the text of the kernel packages linked into the
-// program, so that kernels can import them on a machine without Go.
+// program, so that kernels can import them on a machine without Go. It also
+// tells when the program has changed one of their tables.
 //
 // It imports only the standard library.
 package sources

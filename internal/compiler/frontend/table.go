@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/sources"
 )
 
 // table returns the place of a package-level variable that is used at pos, or
@@ -31,6 +32,7 @@ func (l *lowerer) table(v *types.Var, pos token.Pos) place {
 	l.tableBytes += o.Size
 	l.limitTables(l.tableBytes, pos)
 	l.tables[v] = l.object(o, t)
+	l.Tables = append(l.Tables, sources.TableName(v.Pkg().Path(), v.Name()))
 	return l.tables[v]
 }
 
