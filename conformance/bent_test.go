@@ -93,10 +93,10 @@ func flush(c *ir.Copier, v *ir.Value) bool {
 }
 
 func keepNaNs(c *ir.Copier, v *ir.Value) bool {
-	if v.Op == ir.Canon {
+	if v.Op == ir.Canonicalize {
 		c.Set(v, c.Get(v.Args[0]))
 	}
-	return v.Op == ir.Canon
+	return v.Op == ir.Canonicalize
 }
 
 // maskShifts drops the selection of zero for a wide count. The interpreter then masks it.
@@ -110,7 +110,7 @@ func maskShifts(c *ir.Copier, v *ir.Value) bool {
 
 // dropBarriers drops those that the source asks for.
 func dropBarriers(_ *ir.Copier, v *ir.Value) bool {
-	return v.Op == ir.Barrier && v.Imm == ir.Fence|ir.Muster
+	return v.Op == ir.Barrier && v.Imm == ir.Fence|ir.FaultCheck
 }
 
 func (bend) Name() string { return "bent" }

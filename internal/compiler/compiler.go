@@ -1,6 +1,6 @@
 // Package compiler turns Go source into kernels for every target:
 //
-//	source -> frontend -> passes.Lower -> passes.Optimize -> ptx, clc or the JIT
+//	source -> frontend -> lower.Passes -> opt.Passes -> ptx, clc or the JIT
 //	                                   \-> the reference interpreter
 //
 // Constants are folded and printed with the host's floats, so every stage runs
@@ -31,6 +31,9 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/gpu"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/lower"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/opt"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/internal/sealed"
 )
@@ -111,7 +114,7 @@ func (m *Module) entries() (all []*ir.Kernel) {
 // Signatures describes the entry points: each optimised kernel, and its variants.
 func (m *Module) Signatures() (all []backend.Signature) {
 	for _, k := range m.entries() {
-		all = append(all, k.Signature)
+		all = append(all, k.Signature())
 	}
 	return all
 }
@@ -155,14 +158,14 @@ func (p *Package) Compile(ctx context.Context, names ...string) (*Module, error)
 const frontStage = "front"
 
 var (
-	pipeline   = slices.Concat(passes.Lower, passes.Optimize)
-	plainStage = passes.Lower[len(passes.Lower)-1].Name
+	pipeline   = slices.Concat(lower.Passes, opt.Passes)
+	plainStage = lower.Passes[len(lower.Passes)-1].Name
 )
 
 // Stages returns the names that [Package.Dump] takes, in order.
 func Stages() []string {
 	names := []string{frontStage}
-	for _, p := range slices.Concat(pipeline, passes.Prove, passes.Prepare, passes.Widen, passes.Narrow) {
+	for _, p := range slices.Concat(pipeline, opt.Prove, gpu.Prepare, gpu.Widen, gpu.Narrow) {
 		names = append(names, p.Name)
 	}
 	return names
@@ -199,7 +202,7 @@ func (p *Package) compile(ctx context.Context, name string, observe observer) (e
 	}
 	lowered.Symbol = symbol(name)
 	observe(frontStage, lowered.Kernel)
-	c := p.passContext(passes.MaxPrivateBytes)
+	c := p.passContext(lower.MaxPrivateBytes)
 	c.Waived = lowered.Waived
 	_, err = run(ctx, lowered.Kernel, pipeline, c, observe)
 	return err
@@ -232,7 +235,7 @@ const maxTableJumps = 1 << 23
 
 // evaluate computes a table.
 func (p *Package) evaluate(k *ir.Kernel, data []byte) error {
-	k, err := run(context.Background(), k, passes.Lower, p.passContext(frontend.MaxTypeBytes), ignore)
+	k, err := run(context.Background(), k, lower.Passes, p.passContext(frontend.MaxTypeBytes), ignore)
 	if err != nil {
 		return err
 	}

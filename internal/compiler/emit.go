@@ -5,6 +5,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/clc"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/gpu"
 	"github.com/lockstep-go/lockstep/internal/compiler/ptx"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
@@ -26,7 +27,10 @@ func (m *Module) OpenCL(target backend.OpenCLTarget) (_ string, err error) {
 func (m *Module) forGPU() []*ir.Kernel {
 	out := m.entries()
 	for i, k := range out {
-		out[i] = passes.GatherChecks(passes.VeilNegation(passes.CheapQuotients(k)))
+		for _, pass := range []passes.Pass{gpu.ReduceDivisions, gpu.HideNegations, gpu.HoistChecks} {
+			k = pass.Transform(k, nil)
+		}
+		out[i] = k
 	}
 	return out
 }

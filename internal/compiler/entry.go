@@ -21,9 +21,9 @@ type Entry struct {
 
 // Entries returns the general code of k, and then its variants, the fastest first.
 func (k *Kernel) Entries() []Entry {
-	entries := []Entry{{Signature: k.Optimized.Signature}}
+	entries := []Entry{{Signature: k.Optimized.Signature()}}
 	for _, v := range k.Variants {
-		entries = append(entries, Entry{v.Signature, v.Guard, v.Span, v.TileWidth})
+		entries = append(entries, Entry{v.Signature(), v.Guard, v.Coarsening, v.TileWidth})
 	}
 	return entries
 }

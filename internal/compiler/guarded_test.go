@@ -80,7 +80,7 @@ func TestRandomIndexes(t *testing.T) {
 		module := guarded(t, "", body)
 		check(t, module.AddGPUVariants(t.Context()))
 		k := module.Kernels[0]
-		if len(k.Variants) == 0 || k.Variants[len(k.Variants)-1].Span > 1 { // which would reorder these racing threads
+		if len(k.Variants) == 0 || k.Variants[len(k.Variants)-1].Coarsening > 1 { // which would reorder these racing threads
 			continue
 		}
 		v := k.Variants[len(k.Variants)-1]

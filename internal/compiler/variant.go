@@ -11,6 +11,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/gpu"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/opt"
 )
 
 // A Variant is faster code for those launches of a kernel that its guard admits.
@@ -37,7 +39,7 @@ func (k *Kernel) CPUVariant(ctx context.Context) (_ *Variant, err error) {
 		return nil, nil
 	}
 	c := &passes.Context{Guard: guard.NewBuilder(k.Optimized)}
-	proved, err := run(ctx, k.Optimized, passes.Prove, c, ignore)
+	proved, err := run(ctx, k.Optimized, opt.Prove, c, ignore)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func (m *Module) AddGPUVariants(ctx context.Context) error {
 func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants []Variant, err error) {
 	defer contain(&err)
 	add := func(k *ir.Kernel, c *passes.Context) error {
-		k, err := run(ctx, k, passes.Narrow, c, observe)
+		k, err := run(ctx, k, gpu.Narrow, c, observe)
 		if err == nil {
 			k.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, k.Symbol)
 			variants = slices.Insert(variants, 0, Variant{k, c.Guard.Guard()})
@@ -72,12 +74,12 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		return err
 	}
 	c := &passes.Context{Guard: guard.NewBuilder(k)}
-	proved, err := run(ctx, k, slices.Concat(passes.Prove, passes.Prepare), c, observe)
+	proved, err := run(ctx, k, slices.Concat(opt.Prove, gpu.Prepare), c, observe)
 	if err != nil {
 		return nil, err
 	}
 	best, plain := proved, c.Guard.Clone()
-	for pass := range slices.Chunk(passes.Widen, 1) {
+	for pass := range slices.Chunk(gpu.Widen, 1) {
 		wide := &passes.Context{Guard: plain.Clone()}
 		widened, err := run(ctx, proved, pass, wide, observe)
 		if err == nil && widened != proved && wide.Guard.Needs() > plain.Needs() {

@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/gpu"
 )
 
 // variantsOf compiles a kernel for a GPU, with i, j as its position.
@@ -92,8 +92,8 @@ func TestThreadsGetSeveralElements(t *testing.T) {
 		{"a check", "y[i] = x[int(x[i])]", 0, ""},
 	} {
 		k := variantsOf(t, "", c.body)[0]
-		if k.Span != c.span {
-			t.Errorf("%s: span %d, want %d, in\n%s", c.name, k.Span, c.span, k)
+		if k.Coarsening != c.span {
+			t.Errorf("%s: span %d, want %d, in\n%s", c.name, k.Coarsening, c.span, k)
 		} else if c.span > 0 {
 			inner := k.Body[slices.IndexFunc(k.Body, func(v *ir.Value) bool { return v.Op == ir.If })].Body
 			if accesses(inner) != c.want {
@@ -125,8 +125,8 @@ func TestWideVariantsTurnLaunchesAway(t *testing.T) {
 			t.Fatal(err)
 		}
 		v := m.Kernels[0].Variants[0]
-		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Span != 4 || (objection == "") != c.admitted {
-			t.Errorf("%s: span %d, and the objection is %q", c.name, v.Span, objection)
+		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Coarsening != 4 || (objection == "") != c.admitted {
+			t.Errorf("%s: span %d, and the objection is %q", c.name, v.Coarsening, objection)
 		}
 	}
 }
@@ -140,7 +140,7 @@ func TestDivisionsGetCheaper(t *testing.T) {
 		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]))":     false,
 		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]&255))": true,
 	} {
-		k := passes.CheapQuotients(variantsOf(t, "", body)[0].Kernel)
+		k := gpu.ReduceDivisions.Transform(variantsOf(t, "", body)[0].Kernel, nil)
 		if got := count(k, func(v *ir.Value) bool { return v.Op.IsDivision() }) == 0; got != want {
 			t.Errorf("%s: got %t in\n%s", body, got, k)
 		}

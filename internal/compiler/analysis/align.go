@@ -97,7 +97,7 @@ func (z zeroCount) operation(v *ir.Value) int {
 
 // leftShift returns how far v shifts to the left, if that is constant.
 func leftShift(v *ir.Value) (int, bool) {
-	if v.Op < ir.Shl || v.Op > ir.ShrU || v.Args[1].Op != ir.Const || v.Args[1].Imm >= uint64(v.Type.Bits()) {
+	if !v.Op.IsShift() || v.Args[1].Op != ir.Const || v.Args[1].Imm >= uint64(v.Type.Bits()) {
 		return 0, false
 	}
 	if v.Op == ir.Shl {

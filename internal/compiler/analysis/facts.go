@@ -81,9 +81,9 @@ func (f *facts) assumeAt(v *ir.Value, truth bool, depth int) {
 	case v.Op == ir.And && truth, v.Op == ir.Or && !truth:
 		f.assumeAt(v.Args[0], truth, depth+1)
 		f.assumeAt(v.Args[1], truth, depth+1)
-	case ir.Eq <= v.Op && v.Op <= ir.LeU && truth:
+	case v.Op.IsIntComparison() && truth:
 		f.assumeOrder(ordering{v.Op, v.Args[0], v.Args[1]})
-	case ir.Eq <= v.Op && v.Op <= ir.LeU:
+	case v.Op.IsIntComparison():
 		f.assumeOrder(ordering{v.Op.Negated(), v.Args[1], v.Args[0]})
 	}
 }
@@ -136,7 +136,7 @@ func (f *facts) decide(v *ir.Value, depth int) Range {
 	case v.Op == ir.Or:
 		a, b := f.decide(v.Args[0], depth+1), f.decide(v.Args[1], depth+1)
 		return Range{a.Lo | b.Lo, a.Hi | b.Hi}
-	case ir.Eq <= v.Op && v.Op <= ir.LeU:
+	case v.Op.IsIntComparison():
 		if f.holds(v.Op, v.Args[0], v.Args[1]) {
 			return truthRange(true)
 		}

@@ -78,7 +78,7 @@ func Arithmetic(op ir.Op, t ir.Type, a, b Range) Range {
 // unwrapped is Arithmetic as if nothing wrapped. It may fail.
 func unwrapped(op ir.Op, t ir.Type, a, b Range) (Range, bool) {
 	natural := a.Lo >= 0 && b.Lo >= 0
-	if (op == ir.Shl || op == ir.ShrS || op == ir.ShrU) && !b.Within(Range{0, int64(t.Bits() - 1)}) {
+	if op.IsShift() && !b.Within(Range{0, int64(t.Bits() - 1)}) {
 		return Range{}, false
 	}
 	switch op {

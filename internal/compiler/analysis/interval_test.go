@@ -34,13 +34,11 @@ func TestArithmeticIsSound(t *testing.T) {
 			}
 		}
 	}
-	for op := ir.Add; op <= ir.RemU; op++ {
-		try(op, ir.I32, ir.I32)
-		try(op, ir.I64, ir.I64)
+	for _, op := range ir.Ops(ir.Op.IsArithmetic) {
+		for _, f := range op.Forms() {
+			if f.Result.IsInt() && f.Args[0].IsInt() {
+				try(op, f.Result, f.Args[0])
+			}
+		}
 	}
-	try(ir.SExt8, ir.I32, ir.I32)
-	try(ir.SExt16, ir.I32, ir.I32)
-	try(ir.SExt, ir.I64, ir.I32)
-	try(ir.ZExt, ir.I64, ir.I32)
-	try(ir.Narrow, ir.I32, ir.I64)
 }

@@ -170,7 +170,7 @@ func (w *rangeWalk) instruction(v *ir.Value) Range {
 		return OfMem(v.Mem)
 	case v.Op == ir.Len:
 		return Range{0, w.most(backend.MaxLen / int64(v.Obj.Size))}
-	case ir.Global <= v.Op && v.Op <= ir.GroupSize:
+	case v.Op.IsCoordinate():
 		return w.coordinate(v)
 	case v.Op.IsArithmetic():
 		return Arithmetic(v.Op, v.Type, w.operands[v.ID][0], w.operands[v.ID][1])

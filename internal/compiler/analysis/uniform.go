@@ -22,7 +22,7 @@ func (u *Uniformity) Divergence(v *ir.Value) *ir.Value { return u.cause[v.ID] }
 
 // Uniform analyses k.
 func Uniform(k *ir.Kernel) *Uniformity {
-	return uniform(k, func(v *ir.Value) bool { return v.Op == ir.Global || v.Op == ir.Local })
+	return uniform(k, func(*ir.Value) bool { return true })
 }
 
 // UniformAlongX is Uniform for the threads of one row of the grid, in a kernel
@@ -89,12 +89,12 @@ func (w *uniformWalk) region(r ir.Region) {
 }
 
 func (w *uniformWalk) instruction(v *ir.Value) {
-	varying := w.differs(v) || v.Op == ir.Shuffle || v.Op == ir.Ballot || v.Op.IsAtomic()
+	varying := v.Op.IsVarying() && (!v.Op.IsCoordinate() || w.differs(v))
 	for _, a := range v.Args {
 		varying = varying || w.varying[a.ID]
 	}
 	if v.Op.IsAccess() && v.Obj.Space == ir.Private {
-		if v.Op == ir.Store && (varying || len(w.splits) > 0) && !w.objects[v.Obj] {
+		if v.Op.Writes() && (varying || len(w.splits) > 0) && !w.objects[v.Obj] {
 			w.objects[v.Obj], w.changed = true, true
 		}
 		varying = varying || w.objects[v.Obj]

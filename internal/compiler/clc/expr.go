@@ -74,7 +74,7 @@ func inlinable(k *ir.Kernel, plan *plan) []bool {
 // assigns anything that an operand may read.
 func takesExpressions(v *ir.Value) bool {
 	switch v.Op {
-	case ir.Canon, ir.FloatToS, ir.FloatToU:
+	case ir.Canonicalize, ir.FloatToS, ir.FloatToU:
 		return false
 	case ir.Continue:
 		return len(v.Args) == 1

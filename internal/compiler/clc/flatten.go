@@ -55,7 +55,7 @@ type step struct {
 // operations in it, if no faulted thread reaches those and the target can be trusted.
 func planFor(k *ir.Kernel, target backend.OpenCLTarget) *plan {
 	nested := target.NestedBarriers
-	k.Body.Walk(func(v *ir.Value) { nested = nested && !isMuster(v) })
+	k.Body.Walk(func(v *ir.Value) { nested = nested && !isFaultCheck(v) })
 	if !nested {
 		return flatten(k)
 	}

@@ -11,7 +11,7 @@ import (
 func (p *printer) prepareGroup() {
 	rolls, lanes := len(p.plan.restarts) > 0, false
 	p.k.Body.Walk(func(v *ir.Value) {
-		rolls = rolls || isMuster(v)
+		rolls = rolls || isFaultCheck(v)
 		lanes = lanes || v.Op == ir.Shuffle || v.Op == ir.Ballot
 	})
 	if !p.plan.isPlain() {
@@ -43,7 +43,7 @@ func (p *printer) steps(steps []*step) {
 			p.stretch(s)
 		case s.value.Construct != nil:
 			p.head(s)
-		case isMuster(s.value):
+		case isFaultCheck(s.value):
 			p.line("if (any_faulted(&roll, ++turn, fault) && at == %d) at = %d;", s.place, nowhere)
 		default:
 			p.collective(s.value)
@@ -84,7 +84,7 @@ func (p *printer) head(s *step) {
 	}
 }
 
-// collective prints an operation of the whole group, other than a Muster. As a
+// collective prints an operation of the whole group, other than a FaultCheck. As a
 // step it also runs when the group is at another place, and then comes to nothing.
 func (p *printer) collective(v *ir.Value) {
 	switch x := p.operands(v.Args); v.Op {
@@ -97,4 +97,4 @@ func (p *printer) collective(v *ir.Value) {
 	}
 }
 
-func isMuster(v *ir.Value) bool { return v.Op == ir.Barrier && v.Imm&ir.Muster != 0 }
+func isFaultCheck(v *ir.Value) bool { return v.Op == ir.Barrier && v.Imm&ir.FaultCheck != 0 }

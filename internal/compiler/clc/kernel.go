@@ -37,7 +37,7 @@ func (m *module) entry(k *ir.Kernel) string {
 	p := &printer{module: m, k: k, plan: planFor(k, m.target), depth: 1, exprs: make([]expr, k.NumValues()), jumped: map[string]bool{}}
 	p.inline = inlinable(k, p.plan)
 	checks := false
-	k.Body.Walk(func(v *ir.Value) { checks = checks || v.Op == ir.Check || isMuster(v) })
+	k.Body.Walk(func(v *ir.Value) { checks = checks || v.Op == ir.Check || isFaultCheck(v) })
 
 	params := p.bindObjects()
 	p.locate()

@@ -78,8 +78,8 @@ func (p *printer) locate() {
 	}
 	outside := func(axis int) string {
 		position := axes[axis]
-		if axis == 0 && p.k.Span > 1 {
-			position = fmt.Sprint(p.k.Span, " * x")
+		if axis == 0 && p.k.Coarsening > 1 {
+			position = fmt.Sprint(p.k.Coarsening, " * x")
 		}
 		return fmt.Sprintf("%s >= %s", position, p.gridSize(axis))
 	}

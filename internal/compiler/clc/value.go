@@ -54,7 +54,7 @@ func (p *printer) value(v *ir.Value) expr {
 		return p.extended(p.groupSize(axis))
 	case ir.Pack:
 		return p.pack(v)
-	case ir.Part:
+	case ir.Extract:
 		return call("as_"+types[v.Type], atom("%s.%s", p.operand(v.Args[0]), "xyzw"[v.Imm:][:v.Type.Bits()/32]))
 	}
 	x := p.operands(v.Args)
@@ -137,7 +137,7 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 	case ir.DivSmall:
 		p.include("quotient")
 		return call("small_quotient", x[0], x[1], floatLiteral(ir.F32, ir.QuotientBias))
-	case ir.Canon:
+	case ir.Canonicalize:
 		return compound("%[1]s == %[1]s ? %[1]s : %[2]s", x[0].term(), literal(t, t.NaN()))
 	case ir.SExt8:
 		return p.extend(ir.MemS8, x[0])

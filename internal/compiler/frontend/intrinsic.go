@@ -34,7 +34,7 @@ var (
 func (l *lowerer) intrinsic(fn *closure, args []value, pos token.Pos) []value {
 	name := fn.obj.Name()
 	if name == "Barrier" {
-		l.collective(ir.Fence | ir.Muster)
+		l.collective(ir.Fence | ir.FaultCheck)
 		return nil
 	}
 	t := l.layOut(fn.env.subst(fn.obj.Signature().Results().At(0).Type()), pos)
@@ -66,7 +66,7 @@ func (l *lowerer) scalarIntrinsic(name string, t *typ, args []*ir.Value, pos tok
 	last := len(name) - 1
 	if axis := strings.IndexByte("XYZ", name[last]); axis >= 0 {
 		op := coordinates[name[:last]]
-		l.UsesGroups = l.UsesGroups || op >= ir.Local
+		l.UsesGroups = l.UsesGroups || op.NeedsGroups()
 		return l.coordinate(op, axis)
 	}
 	switch name {
@@ -90,7 +90,7 @@ func (l *lowerer) scalarIntrinsic(name string, t *typ, args []*ir.Value, pos tok
 }
 
 // visibleBits returns the bits of a float that the kernel is about to inspect.
-func (l *lowerer) visibleBits(x *ir.Value) *ir.Value { return l.bits(l.Op(ir.Canon, x)) }
+func (l *lowerer) visibleBits(x *ir.Value) *ir.Value { return l.bits(l.Op(ir.Canonicalize, x)) }
 
 // coordinate applies what a fixed group shape says about a position or size.
 func (l *lowerer) coordinate(op ir.Op, axis int) *ir.Value {
@@ -115,7 +115,7 @@ func (l *lowerer) collective(flags uint64) {
 
 func (l *lowerer) subgroupOperation() {
 	l.UsesSubgroups = true
-	l.collective(ir.Muster)
+	l.collective(ir.FaultCheck)
 }
 
 // unnamedShared names shared memory until a variable points to it.

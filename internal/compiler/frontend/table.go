@@ -57,7 +57,7 @@ func (l *lowerer) initialValue(v *types.Var, pos token.Pos) (data []byte) {
 			}
 		}
 	}
-	k, constant := &ir.Kernel{Signature: backend.Signature{Name: v.Name()}}, true
+	k, constant := &ir.Kernel{Name: v.Name()}, true
 	l.pkg.build(k, l.evaluate, u, func(sub *lowerer) {
 		t := sub.layOut(v.Type(), v.Pos())
 		literal, _ := ast.Unparen(init).(*ast.CompositeLit)

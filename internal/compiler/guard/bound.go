@@ -82,7 +82,7 @@ func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) boun
 				continue
 			}
 			other, right := p.bound([]*ir.Value{y, x}[side], at.outer), side == 1
-			narrowed := p.add(node{op: opLeft + ir.Op(side), cmp: op, args: [3]nodeID{b.node, other.node}})
+			narrowed := p.add(node{op: [...]ir.Op{opLeft, opRight}[side], cmp: op, args: [3]nodeID{b.node, other.node}})
 			add(bound{narrowed, b.where(op, other.fit, right)}, times)
 			sum = sum.Plus(t, -times, part)
 		}
@@ -128,7 +128,7 @@ func (p *Prover) definition(v *ir.Value, s *scope) bound {
 		return bound{node: p.add(node{op: ir.Arg, typ: v.Type, mem: v.Mem, imm: int64(v.Imm)})}
 	case v.Op == ir.Len:
 		return bound{node: p.length(v.Obj)}
-	case ir.Global <= v.Op && v.Op <= ir.GroupSize:
+	case v.Op.IsCoordinate():
 		return p.coordinate(v.Op, int(v.Imm))
 	case v.Op == ir.Load && v.Mem.Size() < 4:
 		r := analysis.OfMem(v.Mem)
@@ -172,8 +172,8 @@ func (p *Prover) coordinate(op ir.Op, axis int) bound {
 		count, sources = parts(grid, size), group
 	case p.k.UsesGroups:
 		count = arithmetic(ir.Mul, parts(grid, size), size)
-	case axis == 0 && p.k.Span > 1:
-		count = parts(grid, p.constant(int64(p.k.Span)))
+	case axis == 0 && p.k.Coarsening > 1:
+		count = parts(grid, p.constant(int64(p.k.Coarsening)))
 	}
 	return bound{p.op(opBelow, 0, 0, count, 0), fit{rises: sources}}
 }
@@ -207,7 +207,7 @@ func (p *Prover) reaching(x nodeID, s *scope) nodeID {
 func (p *Prover) isUniform(v *ir.Value) bool {
 	is, ok := p.uniforms[v]
 	if !ok {
-		is = v.Op == ir.Const || v.Op.IsPure() && v.Op != ir.Global && v.Op != ir.Local && v.Op != ir.Group
+		is = v.Op == ir.Const || v.Op.IsArithmetic() || v.Op.IsLaunchConstant()
 		is = is && !v.Type.IsFloat() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !p.isUniform(a) })
 		p.uniforms[v] = is
 	}

@@ -53,7 +53,7 @@ func (f fit) where(cmp ir.Op, g fit, right bool) fit {
 		return f.below(g).above(g)
 	case right:
 		return f.above(g)
-	case cmp >= ir.LtU:
+	case cmp.IsUnsigned():
 		return f.below(g).above(fit{})
 	default:
 		return f.below(g)

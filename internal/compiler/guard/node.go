@@ -22,8 +22,8 @@ type node struct {
 type nodeID int32
 
 const (
-	opAnything ir.Op = 128 + iota
-	opBelow          // the natural numbers below args[0]
+	opAnything = ir.FirstFreeOp + iota
+	opBelow    // the natural numbers below args[0]
 	opUnion
 	opIf      // args[0], unless args[1] is empty
 	opLeft    // the x of args[0] for which "x cmp args[1]" may hold

@@ -59,13 +59,13 @@ func (p *Prover) surely(cond *ir.Value, s *scope, depth int) bound {
 		return p.bound(cond, s)
 	case op == ir.And && depth < maxLogic:
 		return both(p.surely(cond.Args[0], s, depth+1), p.surely(cond.Args[1], s, depth+1))
-	case op < ir.LtS || op > ir.LeU:
+	case op.Signed() != ir.LtS && op.Signed() != ir.LeS:
 		return p.unknown(ir.Bool)
 	}
 	t := cond.Args[0].Type
 	less := func(op ir.Op, x, y bound) bound {
 		gap := y.plus(x.negated())
-		gap.looseHi = op >= ir.LtU && x.looseLo
+		gap.looseHi = op.IsUnsigned() && x.looseLo
 		return bound{p.op(op, ir.Bool, t, x.node, y.node), gap}
 	}
 	x := p.bound(cond.Args[0], s)

@@ -58,7 +58,7 @@ func (all *scopes) walk(r ir.Region, s *scope) {
 
 // comparison returns the condition of s as "x op y", if it compares integers.
 func (s *scope) comparison() (op ir.Op, x, y *ir.Value, ok bool) {
-	if op = s.cond.Op; op < ir.Eq || op > ir.LeU {
+	if op = s.cond.Op; !op.IsIntComparison() {
 		return 0, nil, nil, false
 	}
 	if x, y = s.cond.Args[0], s.cond.Args[1]; s.truth {

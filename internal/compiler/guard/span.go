@@ -91,7 +91,10 @@ func (s span) where(op ir.Op, t span, right bool) span {
 		}
 		return s
 	}
-	gap := int64(ir.LeS - op)
+	gap := int64(0)
+	if op == ir.LtS {
+		gap = 1
+	}
 	switch {
 	case right && t.Lo <= math.MaxInt64-gap:
 		return s.between(t.Lo+gap, math.MaxInt64)

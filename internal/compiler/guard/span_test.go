@@ -3,6 +3,7 @@ package guard
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
@@ -31,20 +32,19 @@ func (s span) holds(n int64) bool {
 // TestSpans holds each operation on spans to what ir.Eval gives on all their members.
 func TestSpans(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
+	ops := ir.Ops(ir.Op.IsArithmetic)
 	for range 6000 {
 		from := []ir.Type{ir.I32, ir.I64}[r.IntN(2)]
 		a, xs := randomSpan(r, from)
 		b, ys := randomSpan(r, from)
-		for op := ir.Add; op <= ir.Narrow; op++ {
-			to, b, ys := from, b, ys
-			switch {
-			case op <= ir.RemU:
-			case ir.Eq <= op && op <= ir.LeU:
-				to = ir.Bool
-			case op >= ir.SExt8 && (op == ir.Narrow) == (from == ir.I64):
-				to, b, ys = map[ir.Op]ir.Type{ir.SExt8: from, ir.SExt16: from, ir.SExt: ir.I64, ir.ZExt: ir.I64, ir.Narrow: ir.I32}[op], single(0), []int64{0}
-			default:
+		for _, op := range ops {
+			i := slices.IndexFunc(op.Forms(), func(f ir.Form) bool { return f.Args[0] == from && !f.Result.IsFloat() })
+			if i < 0 || len(op.Forms()[i].Args) > 2 {
 				continue
+			}
+			to, b, ys := op.Forms()[i].Result, b, ys
+			if len(op.Forms()[i].Args) == 1 {
+				b, ys = single(0), []int64{0}
 			}
 			got := arithmetic(op, to, from, a, b)
 			for _, x := range xs {
@@ -56,7 +56,7 @@ func TestSpans(t *testing.T) {
 					if !got.holds(want) {
 						t.Fatalf("%s %s of %v and %v is %v, without %d from %d and %d", from, op, a, b, got, want, x, y)
 					}
-					if to == ir.Bool && want == 1 && !(a.where(op, b, false).holds(x) && b.where(op, a, true).holds(y)) {
+					if op.IsIntComparison() && want == 1 && !(a.where(op, b, false).holds(x) && b.where(op, a, true).holds(y)) {
 						t.Fatalf("%s %s narrows %v or %v past %d and %d", from, op, a, b, x, y)
 					}
 					if both := a.union(b); !both.holds(x) || !both.holds(y) {

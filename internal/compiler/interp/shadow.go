@@ -1,6 +1,10 @@
 package interp
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // A use sums up some accesses to one place, by what they can safely meet. Uses
 // form a lattice, and what two threads did is judged by its join.
@@ -14,6 +18,8 @@ const (
 	commuting     // and up: one for each kind and width of atomic whose result is dropped
 )
 
+var reductions = ir.Ops(ir.Op.IsReduction)
+
 // useOf classifies an access. needed says whether anything takes its result.
 func useOf(v *ir.Value, needed bool) use {
 	switch {
@@ -21,10 +27,10 @@ func useOf(v *ir.Value, needed bool) use {
 		return reading
 	case v.Op == ir.Store:
 		return writing
-	case needed || v.Op == ir.AtomicSwap || v.Op == ir.AtomicCAS:
+	case needed || !v.Op.IsReduction():
 		return ordering
 	default:
-		return commuting + 2*use(v.Op-ir.AtomicAdd) + use(v.Mem.Size()/8)
+		return commuting + 2*use(slices.Index(reductions, v.Op)) + use(v.Mem.Size()/8)
 	}
 }
 

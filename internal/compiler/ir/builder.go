@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"encoding/binary"
 	"go/token"
 	"slices"
 )
@@ -22,13 +23,28 @@ type Builder struct {
 	trail   []pureKey // the keys of visible, oldest first
 }
 
+// A pureKey is equal for pure values that compute the same.
 type pureKey struct {
 	op   Op
 	typ  Type
 	mem  Mem
 	imm  uint64
 	obj  *Object
-	args [4]*Value
+	args [3]*Value // the first operands
+	more string    // the IDs of any others
+}
+
+func keyOf(v *Value) pureKey {
+	key := pureKey{op: v.Op, typ: v.Type, mem: v.Mem, imm: v.Imm, obj: v.Obj}
+	var more []byte
+	for _, a := range v.Args[copy(key.args[:], v.Args):] {
+		more = binary.AppendUvarint(more, uint64(a.ID))
+	}
+	key.more = string(more)
+	if v.Op.IsCommutative() && key.args[0].ID > key.args[1].ID {
+		key.args[0], key.args[1] = key.args[1], key.args[0]
+	}
+	return key
 }
 
 // Build fills the body of k with what body appends, and a final Return.
@@ -77,11 +93,7 @@ func (b *Builder) Emit(v Value) *Value {
 	if !v.Op.IsPure() {
 		return b.add(v)
 	}
-	key := pureKey{op: v.Op, typ: v.Type, mem: v.Mem, imm: v.Imm, obj: v.Obj}
-	copy(key.args[:], v.Args)
-	if v.Op.IsCommutative() && key.args[0].ID > key.args[1].ID {
-		key.args[0], key.args[1] = key.args[1], key.args[0]
-	}
+	key := keyOf(&v)
 	if b.visible[key] == nil {
 		b.visible[key] = b.add(v)
 		b.trail = append(b.trail, key)

@@ -1,7 +1,5 @@
 package ir
 
-import "slices"
-
 // A Copier builds a new kernel from an old one, value by value. Most passes are
 // a Copier with a function that steps in for some values; the [Builder] then
 // folds whatever their changes expose.
@@ -19,11 +17,6 @@ func Rewrite(k *Kernel, rewrite func(c *Copier, v *Value) bool) *Kernel {
 	out := k.Blank()
 	Build(out, func(b *Builder) { b.Copier(k, rewrite).Region(k.Body) })
 	return out
-}
-
-// Blank returns a kernel like k, with the same objects, that has no body yet.
-func (k *Kernel) Blank() *Kernel {
-	return &Kernel{Signature: k.Signature, Launches: k.Launches, Objects: slices.Clone(k.Objects)}
 }
 
 // Copier returns a copier that appends values of k to b, as in [Rewrite].

@@ -140,7 +140,7 @@ func evalFloat[F float32 | float64](op Op, to Type, a, b, c F) uint64 {
 		r = kernel.RoundToEven(a)
 	case FloatConv:
 		r = a
-	case Canon:
+	case Canonicalize:
 		if math.IsNaN(float64(a)) {
 			return to.NaN()
 		}
@@ -217,11 +217,6 @@ func Combine(op Op, t Type, old, a, b uint64) uint64 {
 	default:
 		return Eval(op.Combiner(), t, t, old, a, 0)
 	}
-}
-
-// Combiner returns the arithmetic of an atomic other than AtomicSwap and AtomicCAS.
-func (op Op) Combiner() Op {
-	return [...]Op{Add, And, Or, Xor, MinS, MinU, MaxS, MaxU}[op-AtomicAdd]
 }
 
 // Decode returns the bits of the value that m holds at the start of b.

@@ -24,42 +24,7 @@
 // Of this module, the package imports only backend and kernel.
 package ir
 
-import (
-	"go/token"
-
-	"github.com/lockstep-go/lockstep/backend"
-)
-
-// A Kernel is a function that each thread of a launch runs.
-type Kernel struct {
-	backend.Signature
-	Launches
-	Body    Region
-	Objects []*Object // those that Body accesses, and every buffer
-
-	values int
-	consts map[constKey]*Value
-}
-
-// Launches says how a variant of a kernel is launched. It is zero for the
-// general code.
-type Launches struct {
-	// Small is set if each launch is in one piece, so that its first group is
-	// zero, and no position, size or length exceeds MaxSmall.
-	Small bool
-	// Span, if not zero, is how many of the user's threads, neighbours along x,
-	// each of the device's does. Global counts the device's threads, and GridSize
-	// the user's. The kernel uses no groups.
-	Span int
-	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
-	TileWidth int
-}
-
-// MaxSmall is the greatest position, size or length in a Small launch.
-const MaxSmall = 1<<31 - 1
-
-// NumValues returns a bound on the IDs of k's values, for tables indexed by ID.
-func (k *Kernel) NumValues() int { return k.values }
+import "go/token"
 
 // A Value is an instruction, and the result that it defines if it has a Type.
 type Value struct {
@@ -129,7 +94,7 @@ const (
 	// Ref says which object a pointer or slice refers to. No target sees it.
 	Ref
 	// Vec2 and Vec4 are so many 32-bit words, on their way from a Load to its
-	// Parts or from a Pack to its Store. Only GPUs see them.
+	// Extracts or from a Pack to its Store. Only GPUs see them.
 	Vec2
 	Vec4
 )

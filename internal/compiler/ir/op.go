@@ -1,14 +1,16 @@
 package ir
 
-// An Op is an operation. [Eval] defines those that compute on values alone.
+// An Op is an operation. Each has a row in the table in optable.go, which the
+// methods of Op read: nothing depends on the order below. [Eval] defines those
+// that compute on values alone.
 //
 // Operands have the type of the result unless noted. Where a float result is
-// a NaN, it is any NaN: only [Canon] fixes the bits.
+// a NaN, it is any NaN: only [Canonicalize] fixes the bits.
 type Op uint8
 
 // The operations.
 const (
-	_ Op = iota
+	NoOp Op = iota
 
 	// Values that stand in no region.
 	Const  // Imm holds the bits
@@ -62,7 +64,7 @@ const (
 	Ceil
 	Trunc
 	RoundEven
-	Canon // the operand, with any NaN replaced by NaN32 or NaN64
+	Canonicalize // the operand, with any NaN replaced by NaN32 or NaN64
 
 	// Comparisons give Bool. The first six take integers. Of the float ones,
 	// only FNe holds for a NaN.
@@ -115,13 +117,13 @@ const (
 	Declare
 
 	// Check faults at site Imm unless Args[0] holds. The thread then has no
-	// further effect, and its group leaves at the next Barrier with Muster.
+	// further effect, and its group leaves at the next Barrier with FaultCheck.
 	Check
 
 	// Operations of the group. All of its threads that have not faulted reach
 	// them together. Shuffle and Ballot never meet a faulted thread, since a
-	// Barrier with Muster comes between any Check and them.
-	Barrier // Imm is a set of Fence and Muster
+	// Barrier with FaultCheck comes between any Check and them.
+	Barrier // Imm is a set of Fence and FaultCheck
 	Shuffle // the I32 Args[0] of the subgroup's lane Args[1], an I32 below 32
 	Ballot  // I32 whose bit i is the Bool Args[0] of lane i
 
@@ -141,8 +143,8 @@ const (
 	Origin
 
 	// Vectors. Their parts are numbers of 32 or 64 bits, whose bits stay as they are.
-	Pack // Args in memory order, which fill the result
-	Part // what starts at word Imm of Args[0]
+	Pack    // Args in memory order, which fill the result
+	Extract // what starts at word Imm of Args[0]
 
 	// DivSmall is DivS of an I32 that is within MaxSmallDividend of zero, and gives
 	// any value for a zero divisor. Only GPUs see it.
@@ -150,6 +152,10 @@ const (
 
 	numOps
 )
+
+// FirstFreeOp is where a package may start to number operations of its own. They
+// have none of the properties of this package's.
+const FirstFreeOp Op = 128
 
 // DivSmall is the float32 product of the dividend, the divisor's reciprocal and
 // QuotientBias, truncated. With a reciprocal within 3 ulp, the errors stay below
@@ -165,8 +171,8 @@ const (
 	// Fence waits for the group, and orders its accesses to buffers and shared
 	// memory.
 	Fence = 1 << iota
-	// Muster waits for the group, and ends all its threads if one has faulted.
-	Muster
+	// FaultCheck waits for the group, and ends all its threads if one has faulted.
+	FaultCheck
 )
 
 // The NaNs that a kernel can store or inspect.
@@ -174,75 +180,3 @@ const (
 	NaN32 = 0x7fc00000
 	NaN64 = 0x7ff8000000000000
 )
-
-var opNames = [numOps]string{
-	Const: "const", Param: "param", Result: "result",
-	Arg: "arg", Len: "len", Global: "global", GridSize: "gridsize",
-	Local: "local", Group: "group", GroupSize: "groupsize",
-	Add: "add", Sub: "sub", Mul: "mul", MulHiU: "mulhiu", And: "and", Or: "or", Xor: "xor",
-	Shl: "shl", ShrS: "shrs", ShrU: "shru", MinS: "mins", MinU: "minu", MaxS: "maxs", MaxU: "maxu",
-	Clz: "clz", Popcount: "popcount", DivS: "divs", DivU: "divu", RemS: "rems", RemU: "remu",
-	FAdd: "fadd", FSub: "fsub", FMul: "fmul", FDiv: "fdiv", FMA: "fma", Sqrt: "sqrt",
-	FNeg: "fneg", FAbs: "fabs", Floor: "floor", Ceil: "ceil", Trunc: "trunc",
-	RoundEven: "roundeven", Canon: "canon",
-	Eq: "eq", Ne: "ne", LtS: "lts", LeS: "les", LtU: "ltu", LeU: "leu",
-	FEq: "feq", FNe: "fne", FLt: "flt", FLe: "fle", Not: "not", Select: "select",
-	SExt8: "sext8", SExt16: "sext16", SExt: "sext", ZExt: "zext", Narrow: "narrow",
-	SToFloat: "stofloat", UToFloat: "utofloat", FloatToS: "floattos", FloatToU: "floattou",
-	FloatConv: "floatconv", Bitcast: "bitcast", Load: "load", Store: "store",
-	AtomicAdd: "atomicadd", AtomicAnd: "atomicand", AtomicOr: "atomicor", AtomicXor: "atomicxor",
-	AtomicMinS: "atomicmins", AtomicMinU: "atomicminu", AtomicMaxS: "atomicmaxs", AtomicMaxU: "atomicmaxu",
-	AtomicSwap: "atomicswap", AtomicCAS: "atomiccas", Declare: "declare", Check: "check",
-	Barrier: "barrier", Shuffle: "shuffle", Ballot: "ballot",
-	Block: "block", If: "if", Loop: "loop",
-	Break: "break", Continue: "continue", Return: "return", Unreachable: "unreachable",
-	Origin: "origin", Pack: "pack", Part: "part", DivSmall: "divsmall",
-}
-
-func (op Op) String() string { return opNames[op] }
-
-// IsArithmetic reports whether op computes on its operands alone, so that
-// [Eval] defines it.
-func (op Op) IsArithmetic() bool { return Add <= op && op <= Bitcast }
-
-// IsPure reports whether op has no effect, and gives a thread the same result
-// wherever its operands are the same.
-func (op Op) IsPure() bool { return Arg <= op && op <= Bitcast || Origin <= op && op <= DivSmall }
-
-// IsDivision reports whether op is an integer division or remainder.
-func (op Op) IsDivision() bool { return DivS <= op && op <= RemU }
-
-// IsSpeculable reports whether op is pure and harmless on any operands.
-func (op Op) IsSpeculable() bool { return op.IsPure() && !op.IsDivision() }
-
-// IsComparison reports whether op compares two numbers.
-func (op Op) IsComparison() bool { return Eq <= op && op <= FLe }
-
-// IsCommutative reports whether op has two operands that can be exchanged.
-func (op Op) IsCommutative() bool {
-	switch op {
-	case Add, Mul, MulHiU, And, Or, Xor, MinS, MinU, MaxS, MaxU, FAdd, FMul, Eq, Ne, FEq, FNe:
-		return true
-	default:
-		return false
-	}
-}
-
-// IsAccess reports whether op reads or writes memory.
-func (op Op) IsAccess() bool { return Load <= op && op <= AtomicCAS }
-
-// IsAtomic reports whether op is an atomic.
-func (op Op) IsAtomic() bool { return AtomicAdd <= op && op <= AtomicCAS }
-
-// IsCollective reports whether the whole group does op together.
-func (op Op) IsCollective() bool { return Barrier <= op && op <= Ballot }
-
-// IsJump reports whether op ends a region.
-func (op Op) IsJump() bool { return Break <= op && op <= Unreachable }
-
-// Negated returns the integer comparison that holds of b and a, in that order,
-// exactly when op does not hold of a and b.
-func (op Op) Negated() Op { return [...]Op{Ne, Eq, LeS, LtS, LeU, LtU}[op-Eq] }
-
-// Signed returns the signed form of LtU or LeU.
-func (op Op) Signed() Op { return op - LtU + LtS }

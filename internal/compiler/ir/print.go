@@ -75,12 +75,12 @@ func (p *printer) instruction(v *Value) {
 		p.WriteString(" " + v.Obj.String())
 	case v.Target != nil:
 		p.WriteString(" " + p.names[v.Target])
-	case v.Op == Arg || v.Op == Part:
+	case v.Op.Imm() == ImmOffset || v.Op.Imm() == ImmWord || v.Op.Imm() == ImmNumber:
 		fmt.Fprintf(p, " %d", v.Imm)
-	case Global <= v.Op && v.Op <= GroupSize:
+	case v.Op.IsCoordinate():
 		fmt.Fprintf(p, ".%c", "xyz"[v.Imm])
 	case v.Op == Barrier:
-		p.WriteString([]string{"", " fence", " muster", " fence muster"}[v.Imm])
+		p.WriteString([]string{"", " fence", " faultcheck", " fence faultcheck"}[v.Imm])
 	}
 	if len(v.Args) > 0 {
 		p.WriteString(" " + p.list(v.Args))

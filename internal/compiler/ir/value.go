@@ -75,6 +75,9 @@ func (v *Value) Is(n int64) bool {
 	return v.Op == Const && !v.Type.IsFloat() && v.Imm == uint64(n)&v.Type.Mask()
 }
 
+// IsWithConst reports whether v is op with a constant second operand.
+func (v *Value) IsWithConst(op Op) bool { return v.Op == op && v.Args[1].Op == Const }
+
 func bit(b bool) uint64 {
 	if b {
 		return 1

@@ -60,7 +60,10 @@ func (c *verifier) value(v *Value) error {
 		}
 		c.left[v.Target] = c.left[v.Target] || v.Op == Break
 	}
-	if !c.typed(v) {
+	if !c.validImm(v) {
+		return fmt.Errorf("ir: %s (ID %d): bad immediate %d", v.Op, v.ID, v.Imm)
+	}
+	if !wellTyped(v) {
 		return fmt.Errorf("ir: %s (ID %d) cannot make %s from %v", v.Op, v.ID, v.Type, typesOf(v.Args))
 	}
 	if v.Construct != nil {
@@ -78,100 +81,56 @@ func (c *verifier) value(v *Value) error {
 	return nil
 }
 
-// typed reports whether the types of v and its operands suit its operation.
-func (c *verifier) typed(v *Value) bool {
-	args, t := typesOf(v.Args), v.Type
-	takes := func(want ...Type) bool { return slices.Equal(args, want) }
-	from := Void
-	if len(args) > 0 {
-		from = args[0]
+// validImm reports whether v.Imm is of the kind that its operation keeps there.
+func (c *verifier) validImm(v *Value) bool {
+	switch v.Op.Imm() {
+	case ImmNone:
+		return v.Imm == 0
+	case ImmAxis:
+		return v.Imm < 3
+	case ImmOffset:
+		return v.Imm <= uint64(c.k.BlockSize) && int(v.Imm)+v.Mem.Size() <= c.k.BlockSize
+	case ImmWord:
+		return len(v.Args) > 0 && v.Imm < 4 && 32*int(v.Imm)+v.Type.Bits() <= v.Args[0].Type.Bits()
+	case ImmSite:
+		return v.Imm < uint64(len(c.k.Sites))
+	case ImmBarrier:
+		return v.Imm&^(Fence|FaultCheck) == 0
+	default:
+		return true
 	}
-	if v.Op.IsAccess() && v.Obj == nil {
-		if len(args) == 0 || args[len(args)-1] != Ref {
+}
+
+// wellTyped reports whether the types of v and its operands suit its operation.
+func wellTyped(v *Value) bool {
+	if v.Op.has(variadic) {
+		return wellTypedVariadic(v)
+	}
+	args := v.Args
+	if v.Op.HasObject() && v.Obj == nil {
+		if !v.Op.IsAccess() || len(args) == 0 || args[len(args)-1].Type != Ref {
 			return false
 		}
 		args = args[:len(args)-1]
 	}
-	switch op := v.Op; {
-	case op == Arg:
-		return takes() && t == v.Mem.Type() && int(v.Imm)+v.Mem.Size() <= c.k.BlockSize
-	case Len <= op && op <= GroupSize:
-		return takes() && t == I64
-	case op == And || op == Or || op == Xor:
-		return takes(t, t) && (t.IsInt() || t == Bool)
-	case op == Clz || op == Popcount:
-		return takes(t) && t.IsInt()
-	case Add <= op && op <= RemU:
-		return takes(t, t) && t.IsInt()
-	case FAdd <= op && op <= FDiv:
-		return takes(t, t) && t.IsFloat()
-	case op == FMA:
-		return takes(t, t, t) && t.IsFloat()
-	case Sqrt <= op && op <= Canon:
-		return takes(t) && t.IsFloat()
-	case Eq <= op && op <= LeU:
-		return takes(from, from) && t == Bool && (from.IsInt() || from == Ref)
-	case FEq <= op && op <= FLe:
-		return takes(from, from) && t == Bool && from.IsFloat()
-	case SExt8 <= op && op <= Bitcast:
-		return takes(from) && converts(op, from, t)
-	case op.IsAtomic():
-		return t == v.Mem.Type() && t.IsInt() && (op == AtomicCAS && takes(I64, t, t) || op != AtomicCAS && takes(I64, t))
-	}
-	switch v.Op {
-	case Not:
-		return takes(Bool) && t == Bool
-	case Select:
-		return takes(Bool, t, t)
-	case Load:
-		return takes(I64) && t == v.Mem.Type()
-	case Store:
-		return takes(I64, v.Mem.Type())
-	case Check:
-		return takes(Bool) && v.Imm < uint64(len(c.k.Sites))
-	case If:
-		return takes(Bool)
-	case Shuffle, DivSmall:
-		return takes(I32, I32) && t == I32
-	case Ballot:
-		return takes(Bool) && t == I32
-	case Origin:
-		return takes(Ref) && t == I64
-	case Pack:
-		bits := 0
-		for _, a := range args {
-			bits += a.Bits()
-		}
-		return t.IsVector() && bits == t.Bits()
-	case Part:
-		return takes(from) && from.IsVector() && 32*int(v.Imm)+t.Bits() <= from.Bits()
-	case Loop:
-		return takes(typesOf(v.Params)...)
-	case Break, Continue:
-		return takes(typesOf(v.Receivers())...)
-	case Declare, Barrier, Block, Return, Unreachable:
-		return takes()
-	default:
-		return false
-	}
+	return slices.ContainsFunc(v.Op.Forms(), func(f Form) bool { return f.matches(v, args) })
 }
 
-func converts(op Op, from, to Type) bool {
-	switch op {
-	case SExt8, SExt16:
-		return from == I32 && to == I32
-	case SExt, ZExt:
-		return from == I32 && to == I64
-	case Narrow:
-		return from == I64 && to == I32
-	case SToFloat, UToFloat:
-		return from.IsInt() && to.IsFloat()
-	case FloatToS, FloatToU:
-		return from.IsFloat() && to.IsInt()
-	case FloatConv:
-		return from.IsFloat() && to.IsFloat() && from != to
+func wellTypedVariadic(v *Value) bool {
+	sameType := func(a, b *Value) bool { return a.Type == b.Type }
+	switch v.Op {
+	case Loop:
+		return slices.EqualFunc(v.Args, v.Params, sameType)
+	case Break, Continue:
+		return slices.EqualFunc(v.Args, v.Receivers(), sameType)
+	case Pack:
+		bits := 0
+		for _, a := range v.Args {
+			bits += a.Type.Bits()
+		}
+		return v.Type.IsVector() && bits == v.Type.Bits()
 	default:
-		return from.Bits() == to.Bits() && (from.IsInt() && to.IsFloat() || from.IsFloat() && to.IsInt())
+		return false
 	}
 }
 

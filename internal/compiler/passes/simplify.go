@@ -3,32 +3,28 @@ package passes
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// simplify drops the waived checks. Like every pass that uses [optimize], it
-// applies the algebraic rules on the way.
-func simplify(k *ir.Kernel, c *Context) *ir.Kernel {
-	return optimize(k, func(_ *ir.Copier, v *ir.Value) bool { return v.Op == ir.Check && c.Waived[v.Imm] })
-}
-
-// optimize is [ir.Rewrite] with the algebraic rules, followed by prune.
-func optimize(k *ir.Kernel, rewrite func(*ir.Copier, *ir.Value) bool) *ir.Kernel {
-	return prune(ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {
+// Simplify is [ir.Rewrite] with the algebraic rules, followed by [DCE].
+func Simplify(k *ir.Kernel, rewrite func(*ir.Copier, *ir.Value) bool) *ir.Kernel {
+	return DCE(ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {
 		if c.Simplify == nil {
-			c.Simplify = rules{c.Builder}.apply
+			c.Simplify = Rules{Builder: c.Builder}.Apply
 		}
 		return rewrite != nil && rewrite(c, v)
 	}))
 }
 
-// rules are identities that hold for every operand. The builder has put any
+// Rules are identities that hold for every operand. The builder has put any
 // constant of a commutative operation second. Few hold for floats: x+0, x*0 and
 // x-x all depend on x.
-type rules struct{ *ir.Builder }
+type Rules struct{ *ir.Builder }
 
-func (r rules) apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
+// Apply is a function for [ir.Builder.Simplify].
+func (r Rules) Apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
 	switch x := args[0]; {
 	case op == ir.Select:
 		return r.choice(x, args[1], args[2])
@@ -42,7 +38,7 @@ func (r rules) apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
 		return r.comparison(op, x, args[1])
 	case x == args[1] && (op == ir.Sub || op == ir.Xor):
 		return r.Zero(t)
-	case x == args[1] && (op == ir.And || op == ir.Or || ir.MinS <= op && op <= ir.MaxU):
+	case x == args[1] && (op == ir.And || op == ir.Or || op.IsMinMax()):
 		return x
 	case args[1].Op == ir.Const:
 		return r.withConstant(op, x, args[1])
@@ -51,11 +47,8 @@ func (r rules) apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
 	}
 }
 
-// operation reports whether v is op with a constant second operand.
-func operation(v *ir.Value, op ir.Op) bool { return v.Op == op && v.Args[1].Op == ir.Const }
-
 // sum moves constants outward, where they join each other and address modes.
-func (r rules) sum(op ir.Op, x, y *ir.Value) *ir.Value {
+func (r Rules) sum(op ir.Op, x, y *ir.Value) *ir.Value {
 	switch {
 	case op == ir.Sub && x.Op == ir.Add && x.Args[0] == y:
 		return x.Args[1]
@@ -63,21 +56,21 @@ func (r rules) sum(op ir.Op, x, y *ir.Value) *ir.Value {
 		return x.Args[0]
 	case op != ir.Add && op != ir.Sub:
 		return nil
-	case operation(x, ir.Add):
+	case x.IsWithConst(ir.Add):
 		return r.Op(ir.Add, r.Op(op, x.Args[0], y), x.Args[1])
-	case operation(y, ir.Add):
+	case y.IsWithConst(ir.Add):
 		return r.Op(op, r.Op(op, x, y.Args[0]), y.Args[1])
 	default:
 		return nil
 	}
 }
 
-func (r rules) withConstant(op ir.Op, x, c *ir.Value) *ir.Value {
+func (r Rules) withConstant(op ir.Op, x, c *ir.Value) *ir.Value {
 	power := bits.OnesCount64(c.Imm) == 1
 	switch {
 	case c.Is(0) && (op == ir.Mul || op == ir.And), c.Is(-1) && op == ir.Or:
 		return c
-	case c.Is(0) && ir.Or <= op && op <= ir.ShrU, c.Is(-1) && op == ir.And, c.Is(1) && op == ir.DivS:
+	case c.Is(0) && (op == ir.Or || op == ir.Xor || op.IsShift()), c.Is(-1) && op == ir.And, c.Is(1) && op == ir.DivS:
 		return x
 	case c.Is(1) && op == ir.RemS:
 		return r.Zero(x.Type)
@@ -89,16 +82,16 @@ func (r rules) withConstant(op ir.Op, x, c *ir.Value) *ir.Value {
 		return r.OpInt(ir.ShrU, x, int64(bits.TrailingZeros64(c.Imm)))
 	case op == ir.RemU && power:
 		return r.OpInt(ir.And, x, c.Int()-1)
-	case op == ir.Mul && operation(x, ir.Add):
+	case op == ir.Mul && x.IsWithConst(ir.Add):
 		return r.Op(ir.Add, r.Op(ir.Mul, x.Args[0], c), r.Op(ir.Mul, x.Args[1], c))
-	case operation(x, op) && op.IsCommutative() && op != ir.MulHiU: // the others are associative too
+	case x.IsWithConst(op) && op.IsAssociative():
 		return r.Op(op, x.Args[0], r.Op(op, x.Args[1], c))
 	default:
 		return nil
 	}
 }
 
-func (r rules) comparison(op ir.Op, x, y *ir.Value) *ir.Value {
+func (r Rules) comparison(op ir.Op, x, y *ir.Value) *ir.Value {
 	switch {
 	case x == y:
 		return r.Bool(op == ir.Eq || op == ir.LeS || op == ir.LeU)
@@ -109,7 +102,7 @@ func (r rules) comparison(op ir.Op, x, y *ir.Value) *ir.Value {
 	}
 }
 
-func (r rules) choice(cond, x, y *ir.Value) *ir.Value {
+func (r Rules) choice(cond, x, y *ir.Value) *ir.Value {
 	switch {
 	case x == y:
 		return x
@@ -130,19 +123,21 @@ func (r rules) choice(cond, x, y *ir.Value) *ir.Value {
 	}
 }
 
-func (r rules) unary(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
+// sameInFloat32 lists the f for which float32(f(float64(x))) is f(x). They are exact,
+// but for the square root, where 53 bits are enough to make two roundings one.
+var sameInFloat32 = []ir.Op{ir.Sqrt, ir.FNeg, ir.FAbs, ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven}
+
+func (r Rules) unary(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 	switch {
 	case op == x.Op && (op == ir.Not || op == ir.FNeg || op == ir.Bitcast),
 		op == ir.Narrow && (x.Op == ir.SExt || x.Op == ir.ZExt),
 		op == ir.FloatConv && t == ir.F32 && x.Op == ir.FloatConv:
 		return x.Args[0]
-	case op == ir.Canon && x.Op == ir.Canon:
+	case op == ir.Canonicalize && x.Op == ir.Canonicalize:
 		return x
-	case op == ir.Not && ir.Eq <= x.Op && x.Op <= ir.LeU:
+	case op == ir.Not && x.Op.IsIntComparison():
 		return r.Op(x.Op.Negated(), x.Args[1], x.Args[0])
-	case op == ir.FloatConv && t == ir.F32 && ir.Sqrt <= x.Op && x.Op <= ir.RoundEven && x.Args[0].Op == ir.FloatConv:
-		// As in float32(math.Floor(float64(x))). These are exact, but for the
-		// square root, where 53 bits are enough to make two roundings one.
+	case op == ir.FloatConv && t == ir.F32 && slices.Contains(sameInFloat32, x.Op) && x.Args[0].Op == ir.FloatConv:
 		return r.Op(x.Op, x.Args[0].Args[0])
 	case (op == ir.SToFloat && x.Op == ir.SExt) || (op == ir.UToFloat && x.Op == ir.ZExt):
 		return r.Convert(op, t, x.Args[0])
@@ -152,7 +147,7 @@ func (r rules) unary(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 }
 
 // reciprocal divides by a power of two by multiplying, which rounds alike.
-func (r rules) reciprocal(x, c *ir.Value) *ir.Value {
+func (r Rules) reciprocal(x, c *ir.Value) *ir.Value {
 	divisor := c.Float()
 	if fraction, exp := math.Frexp(divisor); math.Abs(fraction) != 0.5 || exp < -100 || exp > 100 {
 		return nil

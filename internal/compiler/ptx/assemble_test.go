@@ -123,7 +123,7 @@ func TestTheProjectAssembles(t *testing.T) {
 // everyOperation returns a kernel with each well-typed operation, on registers and
 // on constants in every mix. No optimiser would leave some of them.
 func everyOperation() *ir.Kernel {
-	k := &ir.Kernel{Signature: backend.Signature{Symbol: "go_all", BlockSize: 64, UsesGroups: true}}
+	k := &ir.Kernel{Symbol: "go_all", BlockSize: 64, UsesGroups: true}
 	operands := []*ir.Value{k.Bool(true), k.Int(ir.I32, -1<<31), k.Int(ir.I64, -1<<63), k.Float(ir.F32, -1), k.Float(ir.F64, -1)}
 	for _, mem := range []ir.Mem{ir.MemI32, ir.MemI64, ir.MemF32, ir.MemF64} {
 		arg := k.NewValue(ir.Arg, mem.Type())
@@ -140,7 +140,7 @@ func everyOperation() *ir.Kernel {
 	}
 
 	opening, end := k.Body, k.NewValue(ir.Return, ir.Void)
-	for op := ir.Add; op <= ir.DivSmall; op++ {
+	for _, op := range ir.Ops() {
 		if !op.IsArithmetic() && op != ir.Shuffle && op != ir.Ballot && op != ir.DivSmall {
 			continue
 		}

@@ -3,11 +3,11 @@ package ptx
 import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 
 // barrier prints a Barrier. A thread that faults simply ends, and barriers do
-// not wait for threads that have ended. So a Muster counts those that arrive.
+// not wait for threads that have ended. So a FaultCheck counts those that arrive.
 // All of them get the same count, whatever happens after the barrier. Unlike
 // bar, the instruction allows that part of a warp is still on its way out.
 func (p *printer) barrier(v *ir.Value) {
-	if v.Imm&ir.Muster == 0 {
+	if v.Imm&ir.FaultCheck == 0 {
 		p.emit("bar.sync", "0")
 		return
 	}

@@ -76,8 +76,8 @@ func (p *printer) position(axis int) string {
 func (p *printer) guard() {
 	used := p.k.Axes()
 	outside := func(axis int, position string) {
-		if axis == 0 && p.k.Span > 1 {
-			position = p.compute("mul.lo.s#", position, strconv.Itoa(p.k.Span))
+		if axis == 0 && p.k.Coarsening > 1 {
+			position = p.compute("mul.lo.s#", position, strconv.Itoa(p.k.Coarsening))
 		}
 		p.emit("@" + p.temp(ir.Bool, sized("setp.ge.u#", p.coordinateType()), position, p.gridSize(axis)) + " ret")
 	}

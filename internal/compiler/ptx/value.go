@@ -55,7 +55,7 @@ func (p *printer) value(v *ir.Value) string {
 		return p.subgroup(v)
 	case ir.Pack:
 		return p.pack(v)
-	case ir.Part:
+	case ir.Extract:
 		return p.part(v)
 	default:
 		return p.arithmetic(v, p.operands(v.Args))
@@ -91,7 +91,7 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		}
 	case ir.DivSmall:
 		return p.smallQuotient(x[0], x[1])
-	case ir.Canon:
+	case ir.Canonicalize:
 		return p.unlessNaN(t, x[0], literal(t, t.NaN()), t, x[0])
 	case ir.FloatToS, ir.FloatToU:
 		if t == ir.I64 || from == ir.F64 { // these turn a NaN into the top bit

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -81,7 +82,7 @@ type grower struct {
 // randomExpression returns a kernel that stores one word for each thread.
 func randomExpression(r *rand.Rand) *ir.Kernel {
 	const header = backend.BlockHeaderSize
-	k := &ir.Kernel{Signature: backend.Signature{Name: "k", BlockSize: header + 56, Sites: make([]backend.Site, 1)}}
+	k := &ir.Kernel{Name: "k", BlockSize: header + 56, Sites: make([]backend.Site, 1)}
 	k.Params = []backend.Param{
 		{Buffer: true, Size: 8, Offset: header}, {Buffer: true, Size: 1, Offset: header + 16},
 		{Offset: header + 32}, {Offset: header + 40}, {Offset: header + 48},
@@ -91,7 +92,7 @@ func randomExpression(r *rand.Rand) *ir.Kernel {
 		g := grower{b, r, k.Objects[1]}
 		store := func(x *ir.Value) {
 			if x.Type.IsFloat() {
-				x = b.Op(ir.Canon, x)
+				x = b.Op(ir.Canonicalize, x)
 			}
 			mem := map[ir.Type]ir.Mem{ir.I32: ir.MemI32, ir.I64: ir.MemI64, ir.F32: ir.MemF32, ir.F64: ir.MemF64}[x.Type]
 			b.Emit(ir.Value{Op: ir.Store, Mem: mem, Obj: k.Objects[0], Args: []*ir.Value{b.OpInt(ir.Mul, b.Coord(ir.Global, 0), 8), x}})
@@ -128,25 +129,22 @@ func (g grower) grow(t ir.Type, depth int) *ir.Value {
 		return g.conversion(t, depth-1)
 	}
 	if t.IsFloat() {
-		x := g.grow(t, depth-1)
-		switch op := ir.FAdd + ir.Op(g.r.IntN(int(ir.Canon-ir.FAdd))); {
-		case op < ir.FMA:
-			return g.Op(op, x, g.grow(t, depth-1))
-		case op == ir.FMA:
-			return g.Op(op, x, g.grow(t, depth-1), g.grow(t, depth-1))
-		default:
-			return g.Op(op, x)
+		op := pick(g.r, floatOps...)
+		var args []*ir.Value
+		for range op.Forms()[0].Args {
+			args = append(args, g.grow(t, depth-1))
 		}
+		return g.Op(op, args...)
 	}
-	op := pick(g.r, ir.Add, ir.Mul, ir.Add+ir.Op(g.r.IntN(int(ir.FAdd-ir.Add))), ir.Add+ir.Op(g.r.IntN(int(ir.FAdd-ir.Add))))
+	op := pick(g.r, ir.Add, ir.Mul, pick(g.r, integerOps...), pick(g.r, integerOps...))
 	x, y := g.grow(t, depth-1), pick(g.r, g.Int(t, awkward(g.r)), nil)
 	if y == nil {
 		y = g.grow(t, depth-1)
 	}
 	switch {
-	case op == ir.Clz || op == ir.Popcount:
+	case len(op.Forms()[0].Args) == 1:
 		return g.Op(op, x)
-	case ir.Shl <= op && op <= ir.ShrU:
+	case op.IsShift():
 		y = g.OpInt(ir.And, y, int64(t.Bits()-1))
 	case op.IsDivision():
 		y = g.Op(ir.Select, g.OpInt(ir.LeU, g.OpInt(ir.Add, y, 1), 1), g.Int(t, 1), y)
@@ -206,9 +204,18 @@ func (g grower) condition(depth int) *ir.Value {
 		return g.Op(pick(g.r, ir.And, ir.Or, ir.Xor), g.condition(depth-1), g.condition(depth-1))
 	case n == 3:
 		t := pick(g.r, ir.F32, ir.F64)
-		return g.Op(ir.FEq+ir.Op(g.r.IntN(4)), g.grow(t, depth-1), g.grow(t, depth-1))
+		return g.Op(pick(g.r, ir.FEq, ir.FNe, ir.FLt, ir.FLe), g.grow(t, depth-1), g.grow(t, depth-1))
 	default:
 		t := pick(g.r, ir.I32, ir.I64)
-		return g.Op(ir.Eq+ir.Op(g.r.IntN(6)), g.grow(t, depth), g.grow(t, depth-1))
+		return g.Op(pick(g.r, ir.Ops(ir.Op.IsIntComparison)...), g.grow(t, depth), g.grow(t, depth-1))
 	}
+}
+
+var integerOps, floatOps = arithmeticOn(ir.I64), arithmeticOn(ir.F64)
+
+// arithmeticOn returns the operations whose operands and result can all have type t.
+func arithmeticOn(t ir.Type) []ir.Op {
+	return ir.Ops(ir.Op.IsArithmetic, func(op ir.Op) bool {
+		return op != ir.Canonicalize && slices.ContainsFunc(op.Forms(), func(f ir.Form) bool { return f.Result == t && f.Args[0] == t })
+	})
 }

@@ -47,7 +47,7 @@ func TestAVX512Forms(t *testing.T) {
 		xy + "out[i] = kernel.Shuffle(t, x, int(y))":                      is(lir.PermutePair, lir.V32),
 		xy + "out[i] = long[x%50] + long[x%64] + long[y%17] + long[y%33]": is(lir.PermutePair, lir.V32),
 		squareRoot: masked(lir.RootEstimate),
-		xy + "out[i] = int32(math.Float32bits(float32(x%3) / float32(y%3) * 1e-42))": is(ir.Canon, lir.V32),
+		xy + "out[i] = int32(math.Float32bits(float32(x%3) / float32(y%3) * 1e-42))": is(ir.Canonicalize, lir.V32),
 	} {
 		k := compileSource(t, "", body+long)
 		c := newCode(k, isa, silent)
@@ -109,7 +109,7 @@ func TestAVX512Roots(t *testing.T) {
 	mustBeNative(t, c)
 	for i, x := range in {
 		root := ir.Eval(ir.Sqrt, ir.F32, ir.F32, uint64(x), 0, 0)
-		if want := ir.Eval(ir.Canon, ir.F32, ir.F32, root, 0, 0); uint64(out[i]) != want {
+		if want := ir.Eval(ir.Canonicalize, ir.F32, ir.F32, root, 0, 0); uint64(out[i]) != want {
 			t.Fatalf("%#x: got %#x, want %#x", x, out[i], want)
 		}
 	}

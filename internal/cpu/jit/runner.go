@@ -114,7 +114,7 @@ func (r *runner) finishGroup(faulted *frame.Header) {
 				f = r.resume(f)
 			}
 		}
-		if slices.ContainsFunc(r.frames, func(f *frame.Header) bool { return f.Waits&ir.Muster != 0 }) {
+		if slices.ContainsFunc(r.frames, func(f *frame.Header) bool { return f.Waits&ir.FaultCheck != 0 }) {
 			return
 		}
 		round = slices.DeleteFunc(slices.Clone(r.frames), func(f *frame.Header) bool { return f.Waits == 0 })

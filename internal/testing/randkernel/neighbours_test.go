@@ -43,7 +43,7 @@ func TestNeighboursAreMerged(t *testing.T) {
 	for _, k := range m.Kernels[:len(cases)] {
 		fastest, vectors := k.Variants[0], false
 		fastest.Body.Walk(func(v *ir.Value) { vectors = vectors || v.Type.IsVector() })
-		spread.add(fastest.Span > 1)
+		spread.add(fastest.Coarsening > 1)
 		wide.add(vectors)
 	}
 	spread.want(t, "kernels with several elements to a thread", 30, 100)

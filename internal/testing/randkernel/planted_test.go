@@ -45,7 +45,7 @@ var plants = []struct {
 		return true
 	}},
 	{"NaN bits kept", func(v *ir.Value) bool {
-		if v.Op != ir.Canon {
+		if v.Op != ir.Canonicalize {
 			return false
 		}
 		v.Op = ir.FloatConv

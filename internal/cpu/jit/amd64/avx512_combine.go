@@ -155,7 +155,7 @@ func (c *combiner) comparison(in *lir.Instr) {
 func (c *combiner) choice(in *lir.Instr) {
 	switch mask, yes, no := in.Args[0], in.Args[1], in.Args[2]; {
 	case mask.Op == ir.FNe && mask.Imm == 0 && mask.Args[0] == no && mask.Args[1] == no && c.absorb(mask):
-		in.Op, in.Args = ir.Canon, [4]*lir.Instr{no, nil, yes}
+		in.Op, in.Args = ir.Canonicalize, [4]*lir.Instr{no, nil, yes}
 	case (isBinary(yes) || yes.Op == lir.RootEstimate && no.Filled(0)) && yes.Type == in.Type && c.absorb(yes):
 		if no.Filled(0) {
 			no = nil
@@ -209,7 +209,7 @@ func (c *combiner) logic(in *lir.Instr) {
 var columns = [...]byte{0xf0, 0xcc, 0xaa}
 
 func isLogic(in *lir.Instr) bool {
-	return ir.And <= in.Op && in.Op <= ir.Xor || in.Op == lir.AndNot || in.Op == lir.Ternary
+	return in.Op == ir.And || in.Op == ir.Or || in.Op == ir.Xor || in.Op == lir.AndNot || in.Op == lir.Ternary
 }
 
 func truthTable(in *lir.Instr) byte {

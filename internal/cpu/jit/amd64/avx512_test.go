@@ -106,7 +106,7 @@ func avx512Forms() (all []form) {
 		}
 		add(ir.Select, 0, "vpblendm"+w.i+" zmm$0{k$1},zmm$3,zmm$2", t, m, t, t)
 		add(ir.Sub, 0, "vmovups zmm$0,zmm$3; vpsub"+w.i+" zmm$0{k$4},zmm$1,zmm$2", t, t, t, t, m)
-		add(ir.Canon, 0, "vmovups zmm$0,zmm$3; vfixupimm"+w.f+" zmm$0,zmm$1,"+constant+",0x0", t, t, t, t)
+		add(ir.Canonicalize, 0, "vmovups zmm$0,zmm$3; vfixupimm"+w.f+" zmm$0,zmm$1,"+constant+",0x0", t, t, t, t)
 		add(lir.Ternary, 0, "vmovups zmm$0,zmm$1; vpternlog"+w.i+" zmm$0,zmm$2,zmm$3,0x0", t, t, t, t)
 		add(ir.FLt, 0, "vcmpnlt_uq"+w.f+" k$0{k$4},zmm$1,zmm$2", m, t, t, t, m)
 		all[len(all)-1].imm = 1

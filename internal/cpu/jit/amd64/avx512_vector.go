@@ -115,7 +115,7 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		a.apply(vpermi2d, d, a.inVector(x, tmp1), y)
 	case lir.Ternary:
 		a.ternary(in, d)
-	case ir.Canon:
+	case ir.Canonicalize:
 		const answers = 0x11111100 // what to do for each kind of float: keep d, or take x
 		d = a.startFrom(z, d, x)
 		a.apply(lanewise(vfixupimm, t), d, a.inVector(x, tmp1), filledWith(t, answers), 0)

@@ -25,21 +25,21 @@ type Op = ir.Op
 
 // The operations that package ir lacks.
 const (
-	Frame        Op = 128 + iota // the address of the batch's frame
-	Copy                         // of Args[0], made by the register allocator
-	Invariant                    // a scalar Load of memory that never changes
-	AndNot                       // Args[0] &^ Args[1], of vectors or masks
-	MulWide                      // the product of the low halves of 64-bit lanes, unsigned
-	Ctz                          // trailing zeros of a scalar that is not zero
-	Truncate                     // FloatToS, but unspecified out of range
-	RootEstimate                 // 1/Sqrt of float32 lanes, within 2^-14 of its size
-	Splat                        // a scalar in every lane
-	First                        // lane 0
-	Bits                         // a bit for each lane of a mask
-	Ternary                      // the bitwise function of three vectors whose truth table is Imm, made by an instruction set
-	Shuffle                      // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
-	PermutePair                  // Shuffle by the low bits of any Args[2]
-	Permute                      // the 32-bit lanes of Args[0] that the low bits of Args[1] number
+	Frame        Op = ir.FirstFreeOp + iota // the address of the batch's frame
+	Copy                                    // of Args[0], made by the register allocator
+	Invariant                               // a scalar Load of memory that never changes
+	AndNot                                  // Args[0] &^ Args[1], of vectors or masks
+	MulWide                                 // the product of the low halves of 64-bit lanes, unsigned
+	Ctz                                     // trailing zeros of a scalar that is not zero
+	Truncate                                // FloatToS, but unspecified out of range
+	RootEstimate                            // 1/Sqrt of float32 lanes, within 2^-14 of its size
+	Splat                                   // a scalar in every lane
+	First                                   // lane 0
+	Bits                                    // a bit for each lane of a mask
+	Ternary                                 // the bitwise function of three vectors whose truth table is Imm, made by an instruction set
+	Shuffle                                 // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
+	PermutePair                             // Shuffle by the low bits of any Args[2]
+	Permute                                 // the 32-bit lanes of Args[0] that the low bits of Args[1] number
 
 	LoadSplat   // a scalar Load into every lane
 	Gather      // a Load whose Args[1] is a vector, signed; lanes outside the mask Args[3] are not read
@@ -77,7 +77,7 @@ func Name(op Op) string {
 func isPure(op Op) bool { return op.IsArithmetic() || Frame <= op && op <= Permute }
 
 // hasEffect reports whether op must run even if nothing uses its result.
-func hasEffect(op Op) bool { return ir.Store <= op && op <= ir.AtomicCAS || op >= StoreMasked }
+func hasEffect(op Op) bool { return op.Writes() || op >= StoreMasked }
 
 // A Type is the type of a register. Whether lanes hold floats is up to operations.
 type Type uint8

@@ -22,7 +22,7 @@ func (g *gen) atomic(v *ir.Value) *value {
 			return g.update(v.Op, p, at, x, y)
 		}))
 	case g.addToTally(v, p, x):
-	case p.offset.isUniform() && v.Op < ir.AtomicSwap:
+	case p.offset.isUniform() && v.Op.IsReduction():
 		g.update(v.Op, p, p.base(), g.reduce(v.Op.Combiner(), x), nil)
 	default:
 		g.updateEach(v.Op, p, x, y)
@@ -94,7 +94,7 @@ func (g *gen) update(op ir.Op, p place, at lir.Address, x, y *lir.Instr) *lir.In
 		old := b.Access(ir.Load, t, p.mem, at)
 		b.Store(p.mem, at, combine(old))
 		return old
-	case op == ir.AtomicAdd || op >= ir.AtomicSwap:
+	case op == ir.AtomicAdd || !op.IsReduction():
 		return b.Access(op, t, p.mem, at, x, y)
 	}
 	// Most minima and maxima change nothing, and then need not own the cache line.

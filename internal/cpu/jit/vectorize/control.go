@@ -289,7 +289,7 @@ const maxLight, maxHanded = 4, 2
 func isLight(v *ir.Value, r ir.Region) bool {
 	isHeavy := func(v *ir.Value) bool {
 		return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt ||
-			v.Op >= ir.SExt && v.Op != ir.Bitcast || v.Type == ir.I64 || v.Args[0].Type == ir.I64
+			v.Op.IsConversion() && v.Op != ir.SExt8 && v.Op != ir.SExt16 && v.Op != ir.Bitcast || v.Type == ir.I64 || v.Args[0].Type == ir.I64
 	}
 	jump := r.Jump()
 	return len(r) <= maxLight+1 && !slices.ContainsFunc(r[:len(r)-1], isHeavy) &&

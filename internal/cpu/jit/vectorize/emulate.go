@@ -17,7 +17,7 @@ func (g *gen) op(op lir.Op, x, y *lir.Instr) *lir.Instr {
 	switch {
 	case op == ir.Clz || op == ir.Popcount:
 		return g.count(op, x)
-	case ir.MinS <= op && op <= ir.MaxU:
+	case op.IsMinMax():
 		return g.minMax(op, x, y)
 	case t.IsScalar() || t.IsMask() || g.machine.Has(op, t):
 		return b.Op(op, x, y)
@@ -41,7 +41,7 @@ func (g *gen) op(op lir.Op, x, y *lir.Instr) *lir.Instr {
 
 // by is op with a constant.
 func (g *gen) by(op lir.Op, x *lir.Instr, n int64) *lir.Instr {
-	if isShift(op) {
+	if op.IsShift() {
 		return g.op(op, x, g.b.Int(x.Type.Scalar(), n))
 	}
 	return g.op(op, x, g.b.Int(x.Type, n))

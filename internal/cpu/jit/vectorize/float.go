@@ -23,7 +23,7 @@ func (g *gen) float(op ir.Op, args ...*value) *value {
 			return b.OpInt(ir.Xor, x, sign)
 		case ir.FAbs:
 			return b.OpInt(ir.And, x, ^sign)
-		case ir.Canon:
+		case ir.Canonicalize:
 			return b.Select(b.Op(ir.FNe, x, x), b.Int(x.Type, int64(t.NaN())), x)
 		default:
 			return b.Op(op, xs...)
@@ -38,9 +38,10 @@ func (g *gen) float(op ir.Op, args ...*value) *value {
 // convert returns a conversion of x to type t.
 func (g *gen) convert(op ir.Op, t ir.Type, x *value) *value {
 	switch op {
-	case ir.SExt8, ir.SExt16:
-		unused := int64(24 - 8*(op-ir.SExt8))
-		return g.integerBy(ir.ShrS, g.integerBy(ir.Shl, x, unused), unused)
+	case ir.SExt8:
+		return g.integerBy(ir.ShrS, g.integerBy(ir.Shl, x, 24), 24)
+	case ir.SExt16:
+		return g.integerBy(ir.ShrS, g.integerBy(ir.Shl, x, 16), 16)
 	case ir.SExt, ir.ZExt:
 		return g.extend(op, x)
 	case ir.Narrow:

@@ -16,7 +16,7 @@ func indexArithmetic(k *ir.Kernel) []bool {
 		if v.Op.IsAccess() {
 			marks[v.Args[0].ID] = true
 		}
-		if marks[v.ID] = marks[v.ID] && ir.Add <= v.Op && v.Op <= ir.Mul; marks[v.ID] {
+		if marks[v.ID] = marks[v.ID] && (v.Op == ir.Add || v.Op == ir.Sub || v.Op == ir.Mul); marks[v.ID] {
 			marks[v.Args[0].ID], marks[v.Args[1].ID] = true, true
 		}
 	}

@@ -34,14 +34,12 @@ func (g *gen) integerBy(op ir.Op, x *value, n int64) *value {
 	return g.integer(op, x, g.constant(x.typ, n))
 }
 
-func isShift(op ir.Op) bool { return ir.Shl <= op && op <= ir.ShrU }
-
 // lanewise applies op to some vectors and to those that unpack makes of y.
 func (g *gen) lanewise(op ir.Op, xs []*lir.Instr, y *value, unpack func(*value) []*lir.Instr) []*lir.Instr {
 	switch {
 	case y.isNumber() && op == ir.Mul:
 		return apply(xs, func(x *lir.Instr) *lir.Instr { return g.times(x, y.bias) })
-	case y.isNumber() && isShift(op):
+	case y.isNumber() && op.IsShift():
 		return apply(xs, func(x *lir.Instr) *lir.Instr { return g.by(op, x, y.bias&int64(x.Type.Bits()-1)) })
 	default:
 		return g.zip(op, xs, unpack(y))
@@ -88,7 +86,7 @@ func (g *gen) structured(op ir.Op, x, y *value) *value {
 		return g.fold(op, x.typ, x, y)
 	case op.IsDivision():
 		return g.divide(op, x, y)
-	case ir.MinS <= op && op <= ir.MaxU:
+	case op.IsMinMax():
 		if z := g.extreme(op, x, y); z != nil || op != ir.MinS && op != ir.MaxS {
 			return z
 		}

@@ -31,7 +31,7 @@ func lastAtomics(k *ir.Kernel, used []bool) (last []*ir.Value) {
 				walk(v.Body, repeats || v.Op == ir.Loop)
 				walk(v.Else, repeats)
 			case v.Op != ir.Barrier && (!v.Op.IsAccess() || v.Obj.Space != ir.Buffer):
-			case !v.Op.IsAtomic() || v.Op >= ir.AtomicSwap || repeats:
+			case !v.Op.IsReduction() || repeats:
 				last, watched = nil, watched || used[v.ID] && v.Op.IsAtomic()
 			case used[v.ID]:
 				watched = true

@@ -159,7 +159,7 @@ func (g *gen) statement(v *ir.Value) {
 // expression returns the value of v, or nil if v is an atomic and nothing uses it.
 func (g *gen) expression(v *ir.Value) *value {
 	switch op := v.Op; {
-	case ir.Arg <= op && op <= ir.GroupSize:
+	case op.IsLaunchConstant() || op.IsCoordinate():
 		return g.launchValue(v)
 	case op == ir.Load:
 		p := g.locate(v)
@@ -182,7 +182,7 @@ func (g *gen) expression(v *ir.Value) *value {
 	switch op, x := v.Op, args[0]; {
 	case op == ir.Select:
 		return g.choose(x, args[1], args[2], g.ranges.Of(v))
-	case op >= ir.SExt8:
+	case op.IsConversion():
 		return g.convert(op, v.Type, x)
 	case op == ir.Not:
 		return g.not(x)

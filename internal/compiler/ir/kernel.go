@@ -1,0 +1,67 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/backend"
+)
+
+// A Kernel is a function that each thread of a launch runs.
+type Kernel struct {
+	Name   string // as in the source, with any type arguments
+	Symbol string // the name of its entry point in emitted code
+
+	Body    Region
+	Objects []*Object // those that Body accesses, and every buffer
+
+	Params    []backend.Param
+	BlockSize int             // of the argument block, in bytes
+	Sites     []backend.Site  // where it can fault
+	Prints    []backend.Print // its calls of println
+
+	UsesGroups    bool   // it can observe the shape of its group
+	UsesSubgroups bool   // its groups must be whole subgroups
+	Group         [3]int // the shape that its directive fixes, or zero
+
+	SharedBytes  int // of each group
+	PrivateBytes int // of each thread
+	Needs        backend.Features
+
+	// The next three are zero except in a variant.
+
+	// Small is set if each launch is in one piece, so that its first group is
+	// zero, and no position, size or length exceeds MaxSmall.
+	Small bool
+	// Coarsening, if not zero, is how many of the user's threads, neighbours along
+	// x, each of the device's does. Global counts the device's threads, and
+	// GridSize the user's. The kernel uses no groups.
+	Coarsening int
+	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
+	TileWidth int
+
+	values int
+	consts map[constKey]*Value
+}
+
+// MaxSmall is the greatest position, size or length in a Small launch.
+const MaxSmall = 1<<31 - 1
+
+// NumValues returns a bound on the IDs of k's values, for tables indexed by ID.
+func (k *Kernel) NumValues() int { return k.values }
+
+// Blank returns a kernel like k, with the same objects, that has no body yet.
+func (k *Kernel) Blank() *Kernel {
+	out := *k
+	out.Body, out.Objects, out.values, out.consts = nil, slices.Clone(k.Objects), 0, nil
+	return &out
+}
+
+// Signature describes k to a backend.
+func (k *Kernel) Signature() backend.Signature {
+	return backend.Signature{
+		Name: k.Name, Symbol: k.Symbol, Params: k.Params, BlockSize: k.BlockSize,
+		UsesGroups: k.UsesGroups, Group: k.Group, UsesSubgroups: k.UsesSubgroups,
+		SharedBytes: k.SharedBytes, PrivateBytes: k.PrivateBytes, Needs: k.Needs,
+		Sites: k.Sites, Prints: k.Prints,
+	}
+}

@@ -1,0 +1,42 @@
+// Package gpu holds the optimisations that serve GPUs alone, whatever language
+// they are given.
+//
+// Of this module, it imports only backend, ir, analysis, guard, passes and opt.
+package gpu
+
+import (
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/opt"
+)
+
+// Prepare lists the passes that follow [opt.Prove] in each variant.
+var Prepare = []passes.Pass{
+	{Name: "split-tails", Transform: passes.NoContext(splitTails)},
+	{Name: "partial-unroll", Transform: passes.NoContext(unrollPartially)},
+}
+
+// Widen lists passes of which one may follow Prepare, the fastest last. Fewer
+// launches meet their preconditions, so each makes a variant of its own, unless
+// it returns the very kernel that it was given.
+var Widen = []passes.Pass{
+	{Name: "widen", Transform: widen},
+	{Name: "coarsen", Transform: coarsen},
+}
+
+// Narrow lists the last passes of each variant.
+var Narrow = []passes.Pass{
+	{Name: "tile", Transform: passes.NoContext(chooseTile)},
+	// After all that reasons about addresses, which is easier while nothing wraps at 32 bits.
+	{Name: "narrow", Transform: narrow},
+	{Name: "licm.3", Transform: passes.NoContext(opt.HoistInvariants)},
+	{Name: "narrowed", Transform: passes.NoContext(passes.Finish)},
+}
+
+// The passes for every entry point, variant or not, in the order in which they
+// run. None changes its argument or needs a context.
+var (
+	ReduceDivisions = passes.Pass{Name: "reduce-divisions", Transform: passes.NoContext(reduceDivisions)}
+	// HideNegations works around a fault of NVIDIA's assembler.
+	HideNegations = passes.Pass{Name: "hide-negations", Transform: passes.NoContext(hideNegations)}
+	HoistChecks   = passes.Pass{Name: "hoist-checks", Transform: passes.NoContext(hoistChecks)}
+)

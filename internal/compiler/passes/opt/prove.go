@@ -1,0 +1,98 @@
+package opt
+
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+)
+
+// Fits32 is what a 32-bit signed integer holds, less the one number that has no negation.
+var Fits32 = analysis.Range{Lo: -math.MaxInt32, Hi: math.MaxInt32}
+
+// prove hands the guard each check that it can make for a whole launch.
+func prove(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
+	p := ctx.Guard.Prover(k)
+	return passes.Simplify(k, func(_ *ir.Copier, v *ir.Value) bool { return v.Op == ir.Check && p.Passes(v) })
+}
+
+// smallSizes needs the arguments that go into indexes to fit 32 bits, and those
+// that divide them to be natural. It reads them so that range analysis sees that.
+func smallSizes(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
+	p := ctx.Guard.Prover(k)
+	index, divides := Indexes(k, p), map[uint64]bool{} // by the argument's offset
+	k.Body.Walk(func(v *ir.Value) {
+		if v.Op.IsDivision() && index[v.ID] {
+			d := v.Args[1]
+			if d.Op == ir.Select { // the front end has put 1 for -1
+				d = d.Args[2]
+			}
+			divides[d.Imm] = divides[d.Imm] || d.Op == ir.Arg
+		}
+	})
+	out := passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
+		if v.Op != ir.Arg || v.Type != ir.I64 || !index[v.ID] {
+			return false
+		}
+		r, extend := Fits32, ir.SExt
+		if divides[v.Imm] {
+			r.Lo, extend = 0, ir.ZExt
+		}
+		p.Within(v, nil, r, "an argument that goes into an index is out of the usual range")
+		c.Set(v, c.Convert(extend, ir.I64, c.Emit(ir.Value{Op: ir.Arg, Type: ir.I32, Mem: ir.MemI32, Imm: v.Imm})))
+		return true
+	})
+	out.Small = true
+	return out
+}
+
+// Indexes returns, by ID, which values look like indexes and sizes: the integers
+// that go into addresses, or are compared or converted and follow a position or a
+// counter. Seeds and hashes are to be left out, for they will not be small.
+func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
+	index, jumps := make([]bool, k.NumValues()), k.Body.Jumps()
+	modest := func(v, user *ir.Value) bool {
+		return v.Type.IsInt() && p.Guess(v, user).Within(analysis.Range{Lo: -1 << 36, Hi: 1 << 36})
+	}
+	var mark func(v, user *ir.Value)
+	mark = func(v, user *ir.Value) {
+		if index[v.ID] || !modest(v, user) {
+			return
+		}
+		index[v.ID] = true
+		switch {
+		case v.Op.IsArithmetic():
+			for _, a := range v.Args {
+				mark(a, user)
+			}
+		case v.Op == ir.Param || v.Op == ir.Result:
+			for i, param := range v.Target.Params {
+				if param == v {
+					mark(v.Target.Args[i], v.Target)
+				}
+			}
+			for _, jump := range jumps[v.Target] {
+				for i, to := range jump.Receivers() {
+					if to == v {
+						mark(jump.Args[i], jump)
+					}
+				}
+			}
+		}
+	}
+	k.Body.Walk(func(v *ir.Value) {
+		switch {
+		case v.Op.IsAccess():
+			mark(v.Args[0], v)
+		case v.Op.IsIntComparison(), v.Op == ir.SToFloat, v.Op == ir.UToFloat:
+			x, y := v.Args[0], v.Args[len(v.Args)-1]
+			if modest(x, v) && modest(y, v) && (p.Guess(x, v).Varying || p.Guess(y, v).Varying) {
+				mark(x, v)
+				mark(y, v)
+			}
+		}
+	})
+	return index
+}
