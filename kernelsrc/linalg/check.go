@@ -25,11 +25,19 @@ type ElementError struct {
 }
 
 func (e *ElementError) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
 	return fmt.Sprintf("%v at row %d, column %d", e.Err, e.Row, e.Col)
 }
 
 // Unwrap returns e.Err.
-func (e *ElementError) Unwrap() error { return e.Err }
+func (e *ElementError) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Err
+}
 
 // CheckNaN returns an [ElementError] if m holds a NaN.
 func CheckNaN[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) error {

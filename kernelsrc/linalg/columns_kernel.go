@@ -9,11 +9,13 @@ const (
 	// strip is how many rows are summed at once. At two vectors a row, their sums
 	// and factors just fit the registers of AVX2.
 	strip = 5
-	// stretch is how much of k is done at once: a power of two, and so little that
+	// chunk is how much of k is done at once: a power of two, and so little that
 	// the columns of a batch of threads stay in the first-level cache.
-	stretch = 256
-	// burst is how many steps share the cost of going round a loop: a power of two.
-	burst = 8
+	chunk = 256
+	// unroll is the unrolling factor of the loop over k: a power of two.
+	unroll = 8
+	// segmentBand is how many rows a thread of columnSegments makes.
+	segmentBand = 32 * strip
 )
 
 // productByColumns is the product for CPUs, where neighbouring threads are the
@@ -30,20 +32,10 @@ func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []
 	if j >= cl.cols || top >= bottom {
 		return
 	}
-	var column [stretch]F
-	for k0 := 0; k0 < max(al.cols, 1); k0 += stretch {
-		end := min(k0+stretch, al.cols)
-		take := func(step int) {
-			for k := k0; k < end; k++ {
-				column[k&(stretch-1)] = sign[F](how) * b[bl.origin+k*bl.rowStep+j*step]
-			}
-		}
-		if bl.colStep == 1 { // known, it makes a load of a gather
-			take(1)
-		} else {
-			take(bl.colStep)
-		}
-
+	var column [chunk]F
+	for k0 := 0; k0 < max(al.cols, 1); k0 += chunk {
+		end := min(k0+chunk, al.cols)
+		packColumn(&column, sign[F](how), b, bl, j, k0, end)
 		for i0 := top; i0 < bottom; i0 += strip {
 			row := func(i int) int { return min(i0+i, bottom-1) } // a short strip repeats its last row
 			var sums [strip]F
@@ -52,23 +44,77 @@ func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []
 					sums[i] = c[cl.origin+row(i)*cl.rowStep+j]
 				}
 			}
-			add := func(offset int, factor F) {
-				for i := range sums {
-					sums[i] = kernel.FMA(a[al.at(row(i), 0)+offset], factor, sums[i])
-				}
-			}
-			k := k0
-			for ; al.colStep == 1 && k < end-(burst-1); k += burst {
-				for n := range burst {
-					add(k+n, column[k&(stretch-burst)+n])
-				}
-			}
-			for ; k < end; k++ {
-				add(k*al.colStep, column[k&(stretch-1)])
-			}
+			multiplyStrip(&sums, a, al, row, &column, k0, end)
 			for i := range sums {
 				c[cl.origin+row(i)*cl.rowStep+j] = sums[i]
 			}
 		}
+	}
+}
+
+// columnSegments is productByColumns for long sums. Plane z of c gets the pairwise
+// sum of segment z, which has the given number of terms.
+//
+//lockstep:kernel name=launchColumnSegments group=breadth types=float32 types=float64
+func columnSegments[F Float](t kernel.Thread, c []F, cl layout, a []F, al layout, b []F, bl layout, terms int) {
+	j, top, first := t.X(), t.Y()*segmentBand, t.Z()*terms
+	bottom, stop := min(top+segmentBand, cl.rows), min(first+terms, al.cols)
+	if j >= cl.cols {
+		return
+	}
+	cl = cl.plane(t.Z())
+	var column [chunk]F
+	var stacks [segmentBand / strip][levels][strip]F
+	for k0 := first; k0 < stop; k0 += blockTerms {
+		end := min(k0+blockTerms, stop)
+		packColumn(&column, 1, b, bl, j, k0, end)
+		for n, i0 := 0, top; i0 < bottom; n, i0 = n+1, i0+strip {
+			row := func(i int) int { return min(i0+i, bottom-1) }
+			var sums [strip]F
+			multiplyStrip(&sums, a, al, row, &column, k0, end)
+			stack := &stacks[n%len(stacks)]
+			pairUp((k0-first)/blockTerms, end == stop, func(level int) {
+				for i := range sums {
+					sums[i] += stack[level][i]
+				}
+			}, func(level int) { stack[level] = sums })
+			if end == stop {
+				for i := range sums {
+					c[cl.origin+row(i)*cl.rowStep+j] = sums[i]
+				}
+			}
+		}
+	}
+}
+
+// packColumn copies rows k0 to end-1 of column j of b, times a factor.
+func packColumn[F Float](column *[chunk]F, factor F, b []F, bl layout, j, k0, end int) {
+	take := func(step int) {
+		for k := k0; k < end; k++ {
+			column[k&(chunk-1)] = factor * b[bl.origin+k*bl.rowStep+j*step]
+		}
+	}
+	if bl.colStep == 1 { // with a constant step, the gather becomes a vector load
+		take(1)
+	} else {
+		take(bl.colStep)
+	}
+}
+
+// multiplyStrip continues the chains of some rows of a with terms k0 to end-1.
+func multiplyStrip[F Float](sums *[strip]F, a []F, al layout, row func(i int) int, column *[chunk]F, k0, end int) {
+	add := func(offset int, factor F) {
+		for i := range sums {
+			sums[i] = kernel.FMA(a[al.at(row(i), 0)+offset], factor, sums[i])
+		}
+	}
+	k := k0
+	for ; al.colStep == 1 && k < end-(unroll-1); k += unroll {
+		for n := range unroll {
+			add(k+n, column[k&(chunk-unroll)+n])
+		}
+	}
+	for ; k < end; k++ {
+		add(k*al.colStep, column[k&(chunk-1)])
 	}
 }

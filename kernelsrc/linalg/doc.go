@@ -6,8 +6,9 @@
 //
 //	a, err := linalg.Upload(s, linalg.General[float64](dense.RawMatrix()))
 //
-// Every sum of products is one chain of fused multiply-adds, in the order that
-// its function states. Any tiling that keeps the chains gives the same bits.
+// Every sum of products has the order that its function states: one chain of
+// fused multiply-adds for up to 16384 terms, and past that short chains that are
+// added pairwise. Any tiling that keeps the order gives the same bits.
 //
 // A destination must not overlap an operand, except that it may be the very same
 // view where a function says so. Functions that take a context wait for the

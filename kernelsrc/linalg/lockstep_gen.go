@@ -17,23 +17,27 @@ var lockstepText string
 //go:embed "element_kernel.go"
 var lockstepText2 string
 
-//go:embed "product_kernel.go"
+//go:embed "order_kernel.go"
 var lockstepText3 string
 
-//go:embed "tiles_kernel.go"
+//go:embed "product_kernel.go"
 var lockstepText4 string
 
-//go:embed "triangle_kernel.go"
+//go:embed "tiles_kernel.go"
 var lockstepText5 string
+
+//go:embed "triangle_kernel.go"
+var lockstepText6 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/linalg",
 	Files: []registry.File{
 		{Name: "columns_kernel.go", Text: lockstepText},
 		{Name: "element_kernel.go", Text: lockstepText2},
-		{Name: "product_kernel.go", Text: lockstepText3},
-		{Name: "tiles_kernel.go", Text: lockstepText4},
-		{Name: "triangle_kernel.go", Text: lockstepText5},
+		{Name: "order_kernel.go", Text: lockstepText3},
+		{Name: "product_kernel.go", Text: lockstepText4},
+		{Name: "tiles_kernel.go", Text: lockstepText5},
+		{Name: "triangle_kernel.go", Text: lockstepText6},
 	},
 	Library: true,
 })
@@ -64,6 +68,32 @@ var lockstep_productByColumns = lockstep.NewLauncher(lockstepProgram, "productBy
 
 func _[F Float]() {
 	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, int) = productByColumns[F] // if this fails, run "go generate"
+}
+
+// launchColumnSegments queues the kernel columnSegments on a stream.
+//
+// columnSegments is productByColumns for long sums. Plane z of c gets the pairwise
+// sum of segment z, which has the given number of terms.
+func launchColumnSegments[F Float](s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, terms int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, terms)
+	return lockstep_columnSegments.Launch(s, grid, call, defs...)
+}
+
+var lockstep_columnSegments = lockstep.NewLauncher(lockstepProgram, "columnSegments",
+	lockstep.Instance{Name: "columnSegments[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "columnSegments[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout, []F, layout, int) = columnSegments[F] // if this fails, run "go generate"
 }
 
 // launchFill queues the kernel fill on a stream.
@@ -134,6 +164,30 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []uint64, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
 }
 
+// launchAddSegments queues the kernel addSegments on a stream.
+//
+// addSegments adds each fanIn of the count packed matrices in sums pairwise, and
+// assigns the result to a plane of dst or subtracts it.
+func launchAddSegments[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, dst *lockstep.Buffer[F], dl layout, sums *lockstep.Buffer[F], count int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, dst)
+	lockstep.ValueArg(call, dl)
+	lockstep.BufferArg(call, sums)
+	lockstep.ValueArg(call, count)
+	return lockstep_addSegments.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addSegments = lockstep.NewLauncher(lockstepProgram, "addSegments",
+	lockstep.Instance{Name: "addSegments[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "addSegments[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, int) = addSegments[F] // if this fails, run "go generate"
+}
+
 // launchProductVector queues the kernel productVector on a stream.
 func launchProductVector[F Float](s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[F], a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
@@ -152,6 +206,29 @@ var lockstep_productVector = lockstep.NewLauncher(lockstepProgram, "productVecto
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []F, layout, []F) = productVector[F] // if this fails, run "go generate"
+}
+
+// launchVectorBlocks queues the kernel vectorBlocks on a stream.
+//
+// vectorBlocks sums one block of x times one column of b, into a row of sums for each block.
+func launchVectorBlocks[F Float](s *lockstep.Stream, grid lockstep.Shape, acrossBlocks bool, sums *lockstep.Buffer[F], x *lockstep.Buffer[F], b *lockstep.Buffer[F], bl layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, acrossBlocks)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	return lockstep_vectorBlocks.Launch(s, grid, call, defs...)
+}
+
+var lockstep_vectorBlocks = lockstep.NewLauncher(lockstepProgram, "vectorBlocks",
+	lockstep.Instance{Name: "vectorBlocks[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "vectorBlocks[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, bool, []F, []F, []F, layout) = vectorBlocks[F] // if this fails, run "go generate"
 }
 
 // launchProductByTiles queues the kernel productByTiles on a stream.
@@ -178,6 +255,32 @@ var lockstep_productByTiles = lockstep.NewLauncher(lockstepProgram, "productByTi
 
 func _[F Float]() {
 	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout) = productByTiles[F] // if this fails, run "go generate"
+}
+
+// launchTileSegments queues the kernel tileSegments on a stream.
+//
+// tileSegments is productByTiles for long sums. Plane z of c gets the pairwise
+// sum of segment z, which has the given number of terms.
+func launchTileSegments[F Float](s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, terms int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, terms)
+	return lockstep_tileSegments.Launch(s, grid, call, defs...)
+}
+
+var lockstep_tileSegments = lockstep.NewLauncher(lockstepProgram, "tileSegments",
+	lockstep.Instance{Name: "tileSegments[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "tileSegments[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout, []F, layout, int) = tileSegments[F] // if this fails, run "go generate"
 }
 
 // launchSubstitute queues the kernel substitute on a stream.

@@ -86,7 +86,16 @@ func Download[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) (g 
 }
 
 func scratch[F Float](j *job.Job, rows, cols int) Matrix[F] {
-	return Matrix[F]{data: job.Scratch[F](j, rows*cols), layout: layout{rows: rows, cols: cols, rowStep: cols, colStep: 1}}
+	return Matrix[F]{data: job.Scratch[F](j, rows*cols), layout: packedLayout(rows, cols)}
+}
+
+func packedLayout(rows, cols int) layout {
+	return layout{rows: rows, cols: cols, rowStep: cols, colStep: 1}
+}
+
+// asRow returns a vector as a matrix of one row.
+func asRow[F Float](x *lockstep.Buffer[F]) Matrix[F] {
+	return Matrix[F]{data: x, layout: packedLayout(1, x.Len())}
 }
 
 // packed returns a row-major copy of m in scratch memory.

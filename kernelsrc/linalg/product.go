@@ -8,10 +8,13 @@ import (
 
 // Mul sets dst to the product of a and b. Pass a.T() or b.T() for a transpose.
 //
-// The order: dst(i, j) starts at +0, and becomes FMA(a(i, k), b(k, j), itself) for
-// k from 0 upward.
+// The order, if a has up to 16384 columns: dst(i, j) starts at +0, and becomes
+// FMA(a(i, k), b(k, j), itself) for k from 0 upward. If it has more, each block of
+// 128 terms is such a chain, and the blocks' sums are added pairwise: neighbours
+// first, then pairs of pairs, with a value that has no partner passed on.
 //
 // Scratch: on a CPU, and only if a or dst is transposed, a copy of one operand.
+// Past 16384 columns, also up to 2^25 elements.
 func Mul[F Float](s *lockstep.Stream, dst, a, b Matrix[F]) error {
 	return checkedProduct("linalg.Mul", s, dst, a, b)
 }
@@ -27,8 +30,12 @@ func MulVec[F Float](s *lockstep.Stream, dst *lockstep.Buffer[F], a Matrix[F], x
 	return job.Run("linalg.MulVec", s, func(j *job.Job) {
 		j.Require(x.Len() == a.cols, "a is %s, so x must have %d elements, not %d", a.shape(), a.cols, x.Len())
 		j.Require(dst.Len() == a.rows, "a is %s, so dst must have %d elements, not %d", a.shape(), a.rows, dst.Len())
-		requireApart(j, Matrix[F]{data: dst, layout: layout{rows: 1, cols: dst.Len(), rowStep: dst.Len(), colStep: 1}}, "a", a)
-		if j.Require(!dst.Overlaps(x), "dst overlaps x") {
+		requireApart(j, asRow(dst), "a", a)
+		switch {
+		case !j.Require(!dst.Overlaps(x), "dst overlaps x"):
+		case a.cols > maxChain:
+			multiplyVectorInBlocks(j, asRow(dst), asRow(x), a.T())
+		default:
 			j.Note(launchProductVector(s, lockstep.Grid(a.rows), dst, a.data, a.layout, x))
 		}
 	})
@@ -40,13 +47,18 @@ func checkedProduct[F Float](name string, s *lockstep.Stream, dst, a, b Matrix[F
 		requireShape(j, "dst", dst, a.rows, b.cols)
 		requireApart(j, dst, "a", a)
 		requireApart(j, dst, "b", b)
-		multiply(j, assign, dst, a, b)
+		if a.cols > maxChain {
+			multiplyInBlocks(j, assign, dst, a, b)
+		} else {
+			multiply(j, assign, dst, a, b)
+		}
 	})
 }
 
-// multiply queues the product kernel that suits the device.
+// multiply starts or continues one chain for each element of c, with the kernel
+// that suits the device.
 func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
-	if !j.Require(j.Stream.Device() != nil, "the stream is nil") {
+	if !j.RequireStream() {
 		return
 	}
 	c, a, b = alongRows(c, a, b)
@@ -56,11 +68,18 @@ func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
 		j.Note(multiplyByTiles(j.Stream, tilingFor[F](units, c.layout), how, c, a, b))
 		return
 	}
-	// Each group walks along the rows of a, so a few of them repay a copy that lies that way.
+	j.Scope(func() {
+		j.Note(multiplyByColumns(j.Stream, bandHeight(units, c.layout), how, c, forColumns(j, c, a), b))
+	})
+}
+
+// forColumns returns a, or a row-major copy if enough groups of a CPU's kernel
+// will walk along its rows to repay one.
+func forColumns[F Float](j *job.Job, c, a Matrix[F]) Matrix[F] {
 	if max(a.colStep, -a.colStep) > 1 && c.cols > 4*breadth {
-		a = packed(j, a)
+		return packed(j, a)
 	}
-	j.Note(multiplyByColumns(j.Stream, bandHeight(units, c.layout), how, c, a, b))
+	return a
 }
 
 // alongRows returns a product of the same chains, in which c has a column step of 1.

@@ -27,3 +27,21 @@ func productVector[F Float](t kernel.Thread, y, a []F, al layout, x []F) {
 	}
 	y[t.X()] = sum
 }
+
+// vectorBlocks sums one block of x times one column of b, into a row of sums for each block.
+//
+//lockstep:kernel name=launchVectorBlocks types=float32 types=float64
+func vectorBlocks[F Float](t kernel.Thread, acrossBlocks bool, sums, x, b []F, bl layout) {
+	chain := func(block, j int) {
+		var sum F
+		for k := block * blockTerms; k < min((block+1)*blockTerms, len(x)); k++ {
+			sum = kernel.FMA(b[bl.at(k, j)], x[k], sum)
+		}
+		sums[block*bl.cols+j] = sum
+	}
+	if acrossBlocks {
+		chain(t.X(), t.Y())
+	} else {
+		chain(t.Y(), t.X())
+	}
+}

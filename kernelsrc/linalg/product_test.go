@@ -5,7 +5,6 @@ package linalg
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 func TestTilingFor(t *testing.T) {
@@ -41,9 +41,58 @@ func TestProductKernels(t *testing.T) {
 	})
 }
 
+// The long kernels run with little room, so that they make c in parts.
+func segmentKernels[F Float](t *testing.T, s *lockstep.Stream) {
+	try := func(name string, rows, cols int, launch func(terms int, sums, a, b Matrix[F], segments int) error) {
+		r := rand.New(rand.NewPCG(9, 10))
+		for i, p := range []struct {
+			how                  mode
+			m, n, k, terms, room int
+			scale                F
+		}{
+			{assign, rows + 1, 2, blockTerms + 1, 2 * blockTerms, maxSegmentSums, 1},
+			{subtract, 1, cols + 1, 32, blockTerms, maxSegmentSums, 1},
+			{assign, 2, 1, (1<<levels+7)*blockTerms - 3, blockTerms << levels, maxSegmentSums, 1},
+			{subtract, 3, 3, 2*blockTerms + 1, blockTerms, 3 * 4, 1},
+			{subtractLower, 3, 2, blockTerms + 1, blockTerms, 2, 1},
+			{assign, 3, 3, blockTerms + 1, blockTerms, maxSegmentSums, tiny[F]()},
+		} {
+			c, old := randomMatrix[F](t, s, r, p.m, p.n, 1, false, i%3 == 2)
+			a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
+			b, bs := randomMatrix(t, s, r, p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
+			got := result(t, s, c, func(j *job.Job) {
+				sumSegments(j, p.how, c, a, b, p.terms, p.room, func(sums, a, b Matrix[F], segments int) error {
+					return launch(p.terms, sums, a, b, segments)
+				})
+			})
+			for row := range p.m {
+				for col := range p.n {
+					at := c.at(row, col)
+					sum := inBlocks(0, p.k, func(k int) (F, F) { return as[a.at(row, k)], bs[b.at(k, col)] })
+					switch {
+					case p.how == assign:
+						old[at] = sum
+					case p.how == subtract || col <= row || got[at] != old[at]:
+						old[at] -= sum
+					}
+				}
+			}
+			sameBits(t, fmt.Sprintf("%s, %+v", name, p), got, old)
+		}
+	}
+	try("columns", segmentBand, breadth, func(terms int, sums, a, b Matrix[F], segments int) error {
+		return segmentsByColumns(s, terms, sums, a, b, segments)
+	})
+	for _, tiles := range tilings[F]() {
+		try(fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, func(terms int, sums, a, b Matrix[F], segments int) error {
+			return segmentsByTiles(s, tiles, terms, sums, a, b, segments)
+		})
+	}
+}
+
 func productKernels[F Float](t *testing.T, dev *lockstep.Device) {
 	s := dev.Stream()
-	atEdges(t, s, "columns", 2*strip, breadth, stretch, func(how mode, c, a, b Matrix[F]) error {
+	atEdges(t, s, "columns", 2*strip, breadth, chunk, func(how mode, c, a, b Matrix[F]) error {
 		return multiplyByColumns(s, 2*strip, how, c, a, b)
 	})
 	for _, tiles := range tilings[F]() {
@@ -51,38 +100,12 @@ func productKernels[F Float](t *testing.T, dev *lockstep.Device) {
 			return multiplyByTiles(s, tiles, how, c, a, b)
 		})
 	}
+	segmentKernels[F](t, s)
 }
 
 // atEdges compares a product with plain loops, on and around the sizes that it cuts matrices into.
 func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols, depth int, product func(how mode, c, a, b Matrix[F]) error) {
 	r := rand.New(rand.NewPCG(7, 8))
-	random := func(rows, cols int, scale F, transposed, reversed bool) (Matrix[F], []F) {
-		if transposed {
-			rows, cols = cols, rows
-		}
-		data := make([]F, (rows+2)*(cols+3))
-		for i := range data {
-			data[i] = F(r.NormFloat64()) * scale
-		}
-		whole, err := Upload(s, General[F]{rows + 2, cols + 3, data, cols + 3})
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = whole.Close() })
-		m := whole.block(1, rows+1, 2, cols+2)
-		if transposed {
-			m = m.T()
-		}
-		if reversed {
-			m = m.upsideDown()
-		}
-		return m, data
-	}
-	// Its square underflows, to zeros whose signs the padding of a slab must not disturb.
-	tiny := F(1)
-	for tiny*tiny*0x1p10 != 0 {
-		tiny /= 1 << 20
-	}
 	for i, p := range []struct {
 		how     mode
 		m, n, k int
@@ -95,20 +118,14 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 		{assign, 1, 1, depth - 1, 1},
 		{assign, 3, 2, 0, 1},
 		{subtract, 3, 2, 0, 1},
-		{assign, 3, 3, 1, tiny},
-		{subtract, 3, 3, 1, tiny},
+		{assign, 3, 3, 1, tiny[F]()},
+		{subtract, 3, 3, 1, tiny[F]()},
 		{subtractLower, max(rows, cols) + 2, max(rows, cols) + 1, 1, 1},
 	} {
-		c, want := random(p.m, p.n, p.scale*p.scale, false, i%3 == 2)
-		a, as := random(p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
-		b, bs := random(p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
-		if err := product(p.how, c, a, b); err != nil {
-			t.Fatal(err)
-		}
-		got, err := lockstep.Download(t.Context(), s, c.data)
-		if err != nil {
-			t.Fatal(err)
-		}
+		c, want := randomMatrix(t, s, r, p.m, p.n, p.scale*p.scale, false, i%3 == 2)
+		a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
+		b, bs := randomMatrix(t, s, r, p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
+		got := result(t, s, c, func(j *job.Job) { j.Note(product(p.how, c, a, b)) })
 		for row := range p.m {
 			for col := range p.n {
 				at := c.at(row, col)
@@ -122,10 +139,6 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 				}
 			}
 		}
-		for at := range got {
-			if math.Float64bits(float64(got[at])) != math.Float64bits(float64(want[at])) {
-				t.Fatalf("%s, %+v: element %d of the buffer is %v, want %v", name, p, at, got[at], want[at])
-			}
-		}
+		sameBits(t, fmt.Sprintf("%s, %+v", name, p), got, want)
 	}
 }

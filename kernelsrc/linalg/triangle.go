@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"context"
+	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
@@ -15,7 +16,12 @@ import (
 // itself) for k from 0 up to i-1, and is divided by t(i, i). For Upper, k runs
 // from the last row down to i+1.
 //
-// Scratch: on a CPU, and only if t is transposed, a copy of its triangle.
+// More than 16384 terms are first cut into pieces by the binary digits of their
+// number, the longest first. Each piece of 32 or more is summed as a long [Mul]
+// sums, in blocks of up to 128, and subtracted. The chain takes the last terms.
+//
+// Scratch: on a CPU, and only if t is transposed, a copy of part of its triangle.
+// Past 16385 rows, also up to 2^25 elements.
 func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Matrix[F], half Triangle, b Matrix[F]) error {
 	return job.Run("linalg.SolveTriangular", s, func(j *job.Job) {
 		j.Require(b.rows == t.rows, "t is %s and b is %s, but they must have as many rows", t.shape(), b.shape())
@@ -50,25 +56,42 @@ func solve[F Float](j *job.Job, x, t Matrix[F], half Triangle) {
 	if half == Upper { // read from the far corner, it is a lower triangle
 		x, t = x.upsideDown(), t.upsideDown().T().upsideDown().T()
 	}
-	solveLower(j, x, t)
+	solveLower(j, x, t, maxChain+1)
 }
 
 // solveLower goes by halves, so that most of the work is in a few large products.
-func solveLower[F Float](j *job.Job, x, l Matrix[F]) {
+// Each of the first chained rows is one chain, and the others are summed in blocks.
+func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	n := l.rows
 	if n <= panel {
 		solvePanel(j, x, l)
 		return
 	}
-	mid := middle(n)
-	first, rest := x.block(0, mid, 0, x.cols), x.block(mid, n, 0, x.cols)
-	solveLower(j, first, l.block(0, mid, 0, mid))
-	multiply(j, subtract, rest, l.block(mid, n, 0, mid), first)
-	solveLower(j, rest, l.block(mid, n, mid, n))
+	mid := powerOfTwoBelow(n)
+	solved := x.block(0, mid, 0, x.cols)
+	solveLower(j, solved, l.block(0, mid, 0, mid), chained)
+	update(mid, n, chained, func(by product[F], from, to int) {
+		by(j, subtract, x.block(from, to, 0, x.cols), l.block(from, to, 0, mid), solved)
+	})
+	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), chained-mid)
 }
 
-// middle returns where to cut n rows or columns in two, between panels.
-func middle(n int) int { return job.Pieces(n, 2*panel) * panel }
+// powerOfTwoBelow returns the greatest power of two that is less than n, which is
+// at least 2. Cutting there gives a sum the pieces that its binary digits name.
+func powerOfTwoBelow(n int) int { return 1 << (bits.Len(uint(n-1)) - 1) }
+
+type product[F Float] func(j *job.Job, how mode, c, a, b Matrix[F])
+
+// update calls f for the parts of lo to hi-1 on either side of chained,
+// each with the product that has its order.
+func update[F Float](lo, hi, chained int, f func(by product[F], from, to int)) {
+	if lo < chained {
+		f(multiply, lo, min(hi, chained))
+	}
+	if chained < hi {
+		f(multiplyInBlocks, max(lo, chained), hi)
+	}
+}
 
 func solvePanel[F Float](j *job.Job, x, l Matrix[F]) {
 	if j.OK() {
@@ -82,9 +105,10 @@ func solvePanel[F Float](j *job.Job, x, l Matrix[F]) {
 //
 // The order: l(i, j) starts at a(i, j), and becomes FMA(-l(i, k), l(j, k), itself)
 // for k from 0 up to j-1. On the diagonal that is the pivot, whose square root is
-// taken. Below, it is divided by l(j, j).
+// taken. Below, it is divided by l(j, j). More than 16384 terms are cut into
+// pieces as in [SolveTriangular].
 //
-// Scratch: a copy of a.
+// Scratch: a copy of a. Past 16385 rows, also up to 2^25 elements.
 func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]) error {
 	return job.Run("linalg.Cholesky", s, func(j *job.Job) {
 		n := a.rows
@@ -92,7 +116,7 @@ func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]
 		requireShape(j, "dst", dst, n, n)
 		l, failed := scratch[F](j, n, n), job.Scratch[int](j, 1)
 		keepTriangle(j, l, a, Lower)
-		factorColumns(j, l, 0, n, failed)
+		factorColumns(j, l, 0, n, maxChain+1, failed)
 		if pivot := job.Fetch(ctx, j, failed, 0, 1)[0] - 1; pivot >= 0 {
 			j.Note(&ElementError{pivot, pivot, ErrNotPositiveDefinite})
 		}
@@ -100,9 +124,9 @@ func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]
 	})
 }
 
-// factorColumns finishes columns lo to hi-1 of l, whose chains have come up to
-// lo. Like solveLower, it goes by halves.
-func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi int, failed *lockstep.Buffer[int]) {
+// factorColumns finishes columns lo to hi-1 of l, from which the terms before lo
+// have been subtracted. It goes by halves like solveLower, and chained counts columns.
+func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi, chained int, failed *lockstep.Buffer[int]) {
 	n := l.rows
 	switch {
 	case !j.OK():
@@ -111,9 +135,11 @@ func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi int, failed *lockste
 		j.Note(launchFactor(j.Stream, lockstep.Grid(panel), l.data, corner.T().layout, failed, lo))
 		solvePanel(j, l.block(hi, n, lo, hi).T(), corner)
 	default:
-		mid := lo + middle(hi-lo)
-		factorColumns(j, l, lo, mid, failed)
-		multiply(j, subtractLower, l.block(mid, n, mid, hi), l.block(mid, n, lo, mid), l.block(mid, hi, lo, mid).T())
-		factorColumns(j, l, mid, hi, failed)
+		mid := lo + powerOfTwoBelow(hi-lo)
+		factorColumns(j, l, lo, mid, chained, failed)
+		update(mid, hi, chained, func(by product[F], from, to int) {
+			by(j, subtractLower, l.block(from, n, from, to), l.block(from, n, lo, mid), l.block(from, to, lo, mid).T())
+		})
+		factorColumns(j, l, mid, hi, chained, failed)
 	}
 }

@@ -3,7 +3,7 @@ package linalg
 import "github.com/lockstep-go/lockstep/kernel"
 
 // panel is the side of the diagonal blocks that the kernels below work on.
-// Products do the rest, and continue the same chains.
+// Products do the rest. It is part of the order of long sums, and can never change.
 const panel = 32
 
 // A queue holds the sums that a thread has yet to finish, the next one first. It

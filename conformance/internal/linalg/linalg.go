@@ -19,6 +19,7 @@ func cases[F lib.Float](name string) []check.Case {
 		{Name: "linalg/elements/" + name, Run: elements[F]},
 		{Name: "linalg/checks/" + name, Run: checks[F]},
 		{Name: "linalg/products/" + name, Run: products[F]},
+		{Name: "linalg/longProducts/" + name, Run: longProducts[F]},
 		{Name: "linalg/solve/" + name, Run: solves[F]},
 		{Name: "linalg/cholesky/" + name, Run: choleskys[F]},
 	}
@@ -81,8 +82,9 @@ func checks[F lib.Float](t *check.T) {
 	wantElement(t, lib.CheckDiagonal(t.Ctx, t.Stream, m), lib.ErrSingular, 20, 20)
 }
 
-func products[F lib.Float](t *check.T) {
-	for n, size := range [][3]int{{0, 2, 3}, {2, 0, 3}, {1, 1, 1}, {1, 131, 1}, {7, 5, 3}, {64, 16, 64}, {67, 33, 131}, {65, 47, 2}, {6, 515, 3}, {11, 256, 33}, {3, 9, 70}, {5, 19, 130}} {
+// multiplyEach checks the three products at each of the sizes m, k and n.
+func multiplyEach[F lib.Float](t *check.T, sizes [][3]int) {
+	for n, size := range sizes {
 		x, y := noise[F](size[0], size[1], 1), noise[F](size[1], size[2], 2)
 		a, b, dst := place(t, x, n&1 != 0), place(t, y, n&2 != 0), place(t, noise[F](size[0], size[2], 3), n%3 == 0)
 		t.Must(lib.Mul(t.Stream, dst.Matrix, a.Matrix, b.Matrix))
@@ -96,6 +98,16 @@ func products[F lib.Float](t *check.T) {
 		t.Must(lib.MulVec(t.Stream, out, a.Matrix, check.Upload(t, v.data)))
 		check.Holds(t, fmt.Sprint("MulVec", size), out, x.times(v).data)
 	}
+}
+
+// longProducts has the longest single chain, and blocks that leave a value without
+// a partner at different levels.
+func longProducts[F lib.Float](t *check.T) {
+	multiplyEach[F](t, [][3]int{{1, 16384, 1}, {2, 16385, 1}, {1, 16384 + 23*128 + 77, 2}, {0, 16385, 1}})
+}
+
+func products[F lib.Float](t *check.T) {
+	multiplyEach[F](t, [][3]int{{0, 2, 3}, {2, 0, 3}, {1, 1, 1}, {1, 131, 1}, {7, 5, 3}, {64, 16, 64}, {67, 33, 131}, {65, 47, 2}, {6, 515, 3}, {11, 256, 33}, {3, 9, 70}, {5, 19, 130}})
 
 	// This product underflows to -0, which the padding of a tile must not disturb.
 	tiny := F(math.Ldexp(1, int(when[F](F(1)+0x1p-30 == 1, -100, -600))))

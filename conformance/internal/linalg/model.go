@@ -55,11 +55,21 @@ func (m model[F]) triangle(half lib.Triangle) model[F] {
 }
 
 func (m model[F]) times(b model[F]) model[F] {
-	return tabulate(m.rows, b.cols, func(_ model[F], i, j int) (sum F) {
-		for k := range m.cols {
-			sum = kernel.FMA(m.at(i, k), b.at(k, j), sum)
+	return tabulate(m.rows, b.cols, func(_ model[F], i, j int) F {
+		block := max(m.cols, 1)
+		if m.cols > 16384 {
+			block = 128
 		}
-		return sum
+		sums := make([]F, max(m.cols-1, 0)/block+1)
+		for k := range m.cols {
+			sums[k/block] = kernel.FMA(m.at(i, k), b.at(k, j), sums[k/block])
+		}
+		for step := 1; step < len(sums); step *= 2 {
+			for n := 0; n+step < len(sums); n += 2 * step {
+				sums[n] += sums[n+step]
+			}
+		}
+		return sums[0]
 	})
 }
 

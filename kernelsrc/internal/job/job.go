@@ -22,14 +22,21 @@ type Job struct {
 // first error under the function's name.
 func Run(name string, s *lockstep.Stream, body func(*Job)) error {
 	j := &Job{Stream: s}
-	body(j)
-	for _, b := range j.scratch {
-		j.Note(b.Close()) // queued work keeps it alive
-	}
+	j.Scope(func() { body(j) })
 	if j.err != nil {
 		return fmt.Errorf("%s: %w", name, j.err)
 	}
 	return nil
+}
+
+// Scope calls step, and gives the scratch memory that it took back to the pool.
+func (j *Job) Scope(step func()) {
+	outer := len(j.scratch)
+	step()
+	for _, b := range j.scratch[outer:] {
+		j.Note(b.Close()) // queued work keeps it alive
+	}
+	j.scratch = j.scratch[:outer]
 }
 
 // OK reports whether all has gone well so far.
@@ -51,9 +58,12 @@ func (j *Job) Require(cond bool, format string, args ...any) bool {
 	return j.OK()
 }
 
-// Scratch returns n zeros that last until the job ends. Like the functions
-// below it does nothing in a job that has failed, and returns nil, which every
-// launch refuses.
+// RequireStream is [Job.Require] for a stream that has a device.
+func (j *Job) RequireStream() bool { return j.Require(j.Stream.Device() != nil, "the stream is nil") }
+
+// Scratch returns n zeros that last until the job or its scope ends. Like the
+// functions below it does nothing in a job that has failed, and returns nil, which
+// every launch refuses.
 func Scratch[T any](j *Job, n int) (b *lockstep.Buffer[T]) {
 	if j.OK() {
 		var err error

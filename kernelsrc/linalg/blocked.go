@@ -1,0 +1,115 @@
+package linalg
+
+import (
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// maxSegmentSums bounds the scratch of a blocked product, in elements.
+const maxSegmentSums = 1 << 24
+
+// A segmentKernel queues the product of a and b for each segment of k, into a
+// stack of packed matrices that starts with sums.
+type segmentKernel[F Float] func(sums, a, b Matrix[F], segments int) error
+
+// multiplyInBlocks is [multiply] in the order of long sums, for a k of at least 1.
+// What it subtracts from c is the finished product.
+func multiplyInBlocks[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
+	if !j.RequireStream() {
+		return
+	}
+	j.Scope(func() {
+		c, a, b := alongRows(c, a, b)
+		info := j.Stream.Device().Info()
+		units := max(info.Units, 1)
+		terms := segmentTerms(units, c.layout, a.cols)
+		if info.Kind == backend.CPU {
+			a = forColumns(j, c, a)
+		}
+		sumSegments(j, how, c, a, b, terms, maxSegmentSums, func(sums, a, b Matrix[F], segments int) error {
+			if info.Kind == backend.CPU {
+				return segmentsByColumns(j.Stream, terms, sums, a, b, segments)
+			}
+			return segmentsByTiles(j.Stream, tilingFor[F](job.Pieces(units, segments), sums.layout), terms, sums, a, b, segments)
+		})
+	})
+}
+
+// segmentTerms returns how much of k a thread sums: all that it can, unless that
+// would leave some of the device's units idle.
+func segmentTerms(units int, c layout, k int) int {
+	const side, tilesPerUnit = 64, 4
+	tiles, terms := job.Pieces(c.rows, side)*job.Pieces(c.cols, side), blockTerms<<levels
+	for terms > blockTerms && tiles*job.Pieces(k, terms) < tilesPerUnit*units {
+		terms /= 2
+	}
+	return terms
+}
+
+// sumSegments makes c a part at a time, so that the sums of a part's segments take
+// at most room elements.
+func sumSegments[F Float](j *job.Job, how mode, c, a, b Matrix[F], terms, room int, launch segmentKernel[F]) {
+	segments := job.Pieces(a.cols, terms)
+	rows, cols := partSize(c.layout, room/segments)
+	first, second := job.Scratch[F](j, segments*rows*cols), job.Scratch[F](j, job.Pieces(segments, fanIn)*rows*cols)
+	for top := 0; top < max(c.rows, 1) && j.OK(); top += rows {
+		bottom := min(top+rows, c.rows)
+		for left := 0; left < max(c.cols, 1) && (how != subtractLower || left < bottom) && j.OK(); left += cols {
+			right := min(left+cols, c.cols)
+			part := c.block(top, bottom, left, right)
+			sums := Matrix[F]{data: first, layout: packedLayout(part.rows, part.cols)}
+			j.Note(launch(sums, a.block(top, bottom, 0, a.cols), b.block(0, b.rows, left, right), segments))
+			addPlanes(j, how, part, sums, second, segments)
+		}
+	}
+}
+
+// partSize returns the sides of a part of c that has at most n elements, and at
+// least one. A side that is cut is a power of two, and so holds whole tiles.
+func partSize(c layout, n int) (rows, cols int) {
+	rows, cols = max(c.rows, 1), max(c.cols, 1)
+	for rows*cols > max(n, 1) {
+		if rows > cols {
+			rows = powerOfTwoBelow(rows)
+		} else {
+			cols = powerOfTwoBelow(cols)
+		}
+	}
+	return rows, cols
+}
+
+// addPlanes adds a stack of count matrices pairwise, and assigns the result to c
+// or subtracts it. It overwrites the stack and spare.
+func addPlanes[F Float](j *job.Job, how mode, c, sums Matrix[F], spare *lockstep.Buffer[F], count int) {
+	for ; count > fanIn && j.OK(); count = job.Pieces(count, fanIn) {
+		grid := lockstep.Grid(c.cols, c.rows, job.Pieces(count, fanIn))
+		j.Note(launchAddSegments(j.Stream, grid, assign, spare, sums.layout, sums.data, count))
+		sums.data, spare = spare, sums.data
+	}
+	if j.OK() {
+		j.Note(launchAddSegments(j.Stream, c.grid(), how, c.data, c.layout, sums.data, count))
+	}
+}
+
+func segmentsByColumns[F Float](s *lockstep.Stream, terms int, sums, a, b Matrix[F], segments int) error {
+	grid := lockstep.Grid(sums.cols, job.Pieces(sums.rows, segmentBand), segments)
+	return launchColumnSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.layout, terms)
+}
+
+func segmentsByTiles[F Float](s *lockstep.Stream, t tiling, terms int, sums, a, b Matrix[F], segments int) error {
+	grid := lockstep.Grid(job.Pieces(sums.cols, t.side)*t.threads, job.Pieces(sums.rows, t.side), segments)
+	return launchTileSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defs...)
+}
+
+// multiplyVectorInBlocks sets the row y to the row x times b, with a thread for each block.
+func multiplyVectorInBlocks[F Float](j *job.Job, y, x, b Matrix[F]) {
+	sumSegments(j, assign, y, x, b, blockTerms, maxSegmentSums, func(sums, x, b Matrix[F], blocks int) error {
+		// Neighbouring threads take what lies closest in b.
+		grid, acrossBlocks := lockstep.Grid(b.cols, blocks), b.colStep != 1 || b.cols == 1
+		if acrossBlocks {
+			grid = lockstep.Grid(blocks, b.cols)
+		}
+		return launchVectorBlocks(j.Stream, grid, acrossBlocks, sums.data, x.data, b.data, b.layout)
+	})
+}
