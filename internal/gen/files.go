@@ -7,8 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"golang.org/x/mod/module"
+	"regexp"
 
 	"github.com/lockstep-go/lockstep/backend"
 )
@@ -53,6 +52,10 @@ func (c change) apply() error {
 	return os.WriteFile(c.path, c.text, 0o666)
 }
 
+// badName finds what a module's files may not have in their names: the devices of
+// Windows, and all characters but letters, digits and some punctuation.
+var badName = regexp.MustCompile(`^(?i:con|prn|aux|nul|com[1-9]|lpt[1-9])\.|[^\pL0-9!#$%&()+,\-.=@\[\]^_{}~ ]`)
+
 // checkEmbeddable refuses the kernel files that go:embed would.
 func (p *Package) checkEmbeddable() error {
 	var problems []backend.Diagnostic
@@ -63,8 +66,8 @@ func (p *Package) checkEmbeddable() error {
 		}
 		if !info.Mode().IsRegular() {
 			problems = append(problems, about(f.Name, "go:embed takes no symbolic link or other special file: copy the file here, or import its package"))
-		} else if err := module.CheckFilePath(info.Name()); err != nil {
-			problems = append(problems, about(f.Name, fmt.Sprintf("go:embed refuses this file's name (%v): rename it", errors.Unwrap(err))))
+		} else if bad := badName.FindString(info.Name()); bad != "" {
+			problems = append(problems, about(f.Name, fmt.Sprintf("go:embed refuses the %q in this file's name: rename it", bad)))
 		}
 	}
 	return refusal(problems)
