@@ -52,15 +52,19 @@ func segmentTerms(units int, c layout, k int) int {
 func sumSegments[F Float](j *job.Job, how mode, c, a, b Matrix[F], terms, room int, launch segmentKernel[F]) {
 	segments := job.Pieces(a.cols, terms)
 	rows, cols := partSize(c.layout, room/segments)
-	first, second := job.Scratch[F](j, segments*rows*cols), job.Scratch[F](j, job.Pieces(segments, fanIn)*rows*cols)
+	var spare *lockstep.Buffer[F]
+	stack := job.Scratch[F](j, segments*rows*cols)
+	if segments > fanIn {
+		spare = job.Scratch[F](j, job.Pieces(segments, fanIn)*rows*cols)
+	}
 	for top := 0; top < max(c.rows, 1) && j.OK(); top += rows {
 		bottom := min(top+rows, c.rows)
 		for left := 0; left < max(c.cols, 1) && (how != subtractLower || left < bottom) && j.OK(); left += cols {
 			right := min(left+cols, c.cols)
 			part := c.block(top, bottom, left, right)
-			sums := Matrix[F]{data: first, layout: packedLayout(part.rows, part.cols)}
+			sums := Matrix[F]{data: stack, layout: packedLayout(part.rows, part.cols)}
 			j.Note(launch(sums, a.block(top, bottom, 0, a.cols), b.block(0, b.rows, left, right), segments))
-			addPlanes(j, how, part, sums, second, segments)
+			addPlanes(j, how, part, sums, spare, segments)
 		}
 	}
 }
