@@ -18,6 +18,7 @@ type Kernel struct {
 	BlockSize int             // of the argument block, in bytes
 	Sites     []backend.Site  // where it can fault
 	Prints    []backend.Print // its calls of println
+	Tables    []string        // the package-level variables that it reads, as in [backend.Signature]
 
 	UsesGroups    bool   // it can observe the shape of its group
 	UsesSubgroups bool   // its groups must be whole subgroups
@@ -62,6 +63,6 @@ func (k *Kernel) Signature() backend.Signature {
 		Name: k.Name, Symbol: k.Symbol, Params: k.Params, BlockSize: k.BlockSize,
 		UsesGroups: k.UsesGroups, Group: k.Group, UsesSubgroups: k.UsesSubgroups,
 		SharedBytes: k.SharedBytes, PrivateBytes: k.PrivateBytes, Needs: k.Needs,
-		Sites: k.Sites, Prints: k.Prints,
+		Sites: k.Sites, Prints: k.Prints, Tables: k.Tables,
 	}
 }
