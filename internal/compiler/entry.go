@@ -9,6 +9,8 @@ import (
 
 // An Entry is an entry point of a kernel, as the launcher sees it. It keeps no IR alive.
 type Entry struct {
+	// Signature has no Sites for a variant that cannot fault. The general code keeps
+	// its own, since the reference interpreter makes the checks that others drop.
 	Signature backend.Signature
 	// Guard admits the launches that may use the entry. It is nil for the general code.
 	Guard *guard.Guard
@@ -23,7 +25,11 @@ type Entry struct {
 func (k *Kernel) Entries() []Entry {
 	entries := []Entry{{Signature: k.Optimized.Signature()}}
 	for _, v := range k.Variants {
-		entries = append(entries, Entry{v.Signature(), v.Guard, v.Coarsening, v.TileWidth})
+		sig := v.Signature()
+		if !v.MayFault() {
+			sig.Sites = nil
+		}
+		entries = append(entries, Entry{sig, v.Guard, v.Coarsening, v.TileWidth})
 	}
 	return entries
 }

@@ -82,7 +82,7 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 	for pass := range slices.Chunk(gpu.Widen, 1) {
 		wide := &passes.Context{Guard: plain.Clone()}
 		widened, err := run(ctx, proved, pass, wide, observe)
-		if err == nil && widened != proved && wide.Guard.Needs() > plain.Needs() {
+		if err == nil && widened != proved && len(wide.Guard.Preconditions()) > len(plain.Preconditions()) {
 			err = add(best, c) // for the launches that are turned away
 		}
 		if err != nil {

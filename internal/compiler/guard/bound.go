@@ -139,7 +139,7 @@ func (p *Prover) definition(v *ir.Value, s *scope) bound {
 		return p.received(v, ir.Break)
 	case v.Op == ir.Param && v.Type.IsInt():
 		return p.counter(v)
-	case !v.Op.IsArithmetic() || v.Args[0].Type.IsFloat():
+	case !v.Op.IsArithmetic() || v.Args[0].Type.IsFloat() || len(v.Args) > 2:
 		return p.unknown(v.Type)
 	}
 	x, y := p.bound(v.Args[0], s), bound{}

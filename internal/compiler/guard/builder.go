@@ -11,12 +11,13 @@ import (
 
 // A Builder collects what the passes need of a launch.
 type Builder struct {
-	params  []backend.Param
-	nodes   []node
-	known   map[node]nodeID
-	typical []span // of each node, over launches of a modest size
-	needs   []need
-	places  []placement
+	params   []backend.Param
+	nodes    []node
+	known    map[node]nodeID
+	typical  []span // of each node, over launches of a modest size
+	needs    []need
+	places   []placement
+	failures []string // of needs and places, in the order in which they came
 }
 
 // NewBuilder starts a guard for k, which needs what [ir.Kernel.Small] promises
@@ -40,12 +41,13 @@ const tooLong = "a buffer is too long"
 func (b *Builder) Clone() *Builder {
 	return &Builder{
 		b.params, slices.Clone(b.nodes), maps.Clone(b.known),
-		slices.Clone(b.typical), slices.Clone(b.needs), slices.Clone(b.places),
+		slices.Clone(b.typical), slices.Clone(b.needs), slices.Clone(b.places), slices.Clone(b.failures),
 	}
 }
 
-// Needs counts the needs so far.
-func (b *Builder) Needs() int { return len(b.needs) + len(b.places) }
+// Preconditions returns, for each precondition so far, what it means if it fails.
+// Later ones come last.
+func (b *Builder) Preconditions() []string { return slices.Clip(b.failures) }
 
 // Aligned needs the buffer o to start at a multiple of bytes, which divides 16.
 func (b *Builder) Aligned(o *ir.Object, bytes int) {
@@ -84,13 +86,13 @@ func (b *Builder) param(o *ir.Object) int {
 
 func (b *Builder) place(p placement) {
 	if !slices.Contains(b.places, p) {
-		b.places = append(b.places, p)
+		b.places, b.failures = append(b.places, p), append(b.failures, p.failure())
 	}
 }
 
 func (b *Builder) need(truth nodeID, otherwise string) {
 	if !slices.ContainsFunc(b.needs, func(n need) bool { return n.node == truth }) {
-		b.needs = append(b.needs, need{truth, otherwise})
+		b.needs, b.failures = append(b.needs, need{truth, otherwise}), append(b.failures, otherwise)
 	}
 }
 

@@ -61,14 +61,18 @@ type need struct {
 // A placement is a need of a buffer: that it is aligned, or else apart from another.
 type placement struct{ param, align, other int }
 
+func (p placement) failure() string {
+	if p.align > 0 {
+		return "a buffer is not aligned"
+	}
+	return "a buffer overlaps one that is written"
+}
+
 // FailedPrecondition returns what keeps g from admitting l, or the empty string.
 func (g *Guard) FailedPrecondition(l *Launch) string {
 	for _, p := range g.places {
-		if p.align > 0 && !l.Buffers.Aligned(p.param, p.align) {
-			return "a buffer is not aligned"
-		}
-		if p.align == 0 && l.Buffers.Overlap(p.param, p.other) {
-			return "a buffer overlaps one that is written"
+		if p.align > 0 && !l.Buffers.Aligned(p.param, p.align) || p.align == 0 && l.Buffers.Overlap(p.param, p.other) {
+			return p.failure()
 		}
 	}
 	g.mu.Lock()

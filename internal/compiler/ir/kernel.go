@@ -50,6 +50,17 @@ const MaxSmall = 1<<31 - 1
 // NumValues returns a bound on the IDs of k's values, for tables indexed by ID.
 func (k *Kernel) NumValues() int { return k.values }
 
+// ParamIndex returns the index in Params of the buffer o.
+func (k *Kernel) ParamIndex(o *Object) int {
+	return slices.IndexFunc(k.Params, func(p backend.Param) bool { return p.Buffer && p.Offset == o.Offset })
+}
+
+// MayFault reports whether a thread of k can fault.
+func (k *Kernel) MayFault() (may bool) {
+	k.Body.Walk(func(v *Value) { may = may || v.Op.MayFault() })
+	return may
+}
+
 // Blank returns a kernel like k, with the same objects, that has no body yet.
 func (k *Kernel) Blank() *Kernel {
 	out := *k

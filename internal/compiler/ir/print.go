@@ -3,33 +3,75 @@ package ir
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/lockstep-go/lockstep/backend"
 )
 
-// String returns k as text, with values numbered in program order.
+// String returns k in the form that [Parse] reads, with values numbered in
+// program order.
 func (k *Kernel) String() string {
 	p := printer{k: k, names: map[*Value]string{}}
-	fmt.Fprintf(&p, "kernel %s", k.Name)
-	if k.Group != [3]int{} {
-		fmt.Fprintf(&p, " group %v", k.Group)
-	}
-	p.WriteString("\n")
-	for _, o := range k.Objects {
-		fmt.Fprintf(&p, "  %s %s, size %d\n", o.Space, o, o.Size)
-	}
+	p.header()
 	p.region(k.Body, 0)
 	p.WriteString("\n")
 	return p.String()
 }
 
-func (o *Object) String() string { return fmt.Sprintf("%s#%d", o.Name, o.ID) }
+func (o *Object) String() string { return word(fmt.Sprintf("%s#%d", o.Name, o.ID)) }
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_#.:\[\]-]+$`)
+
+// word returns s as one word of the text, in quotes if it needs them.
+func word(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return strconv.Quote(s)
+}
 
 type printer struct {
 	strings.Builder
 	k              *Kernel
 	names          map[*Value]string
 	values, labels int
+}
+
+func (p *printer) header() {
+	p.WriteString("kernel " + word(p.k.Name))
+	p.attributes(p.k.attributes())
+	for _, o := range p.k.Objects {
+		fmt.Fprintf(p, "\n  %s %s", o.Space, o)
+		p.attributes(o.attributes())
+		if o.Space == Buffer {
+			if i := p.k.ParamIndex(o); i >= 0 {
+				p.attributes(paramAttributes(&p.k.Params[i]))
+			}
+		}
+		if len(o.Data) > 0 {
+			fmt.Fprintf(p, " data %x", o.Data)
+		}
+	}
+	for _, param := range p.k.Params {
+		if !param.Buffer {
+			p.WriteString("\n  param " + word(param.Name))
+			p.attributes(paramAttributes(&param))
+		}
+	}
+	p.WriteString("\n")
+}
+
+func (p *printer) attributes(list []attribute) {
+	for _, a := range list {
+		if a.isSet() {
+			p.WriteString(" " + a.word)
+			for _, n := range a.numbers {
+				fmt.Fprintf(p, " %d", *n)
+			}
+		}
+	}
 }
 
 func (p *printer) region(r Region, depth int) {
@@ -70,24 +112,29 @@ func (p *printer) instruction(v *Value) {
 	if v.Mem != NoMem {
 		p.WriteString("." + v.Mem.String())
 	}
-	switch {
-	case v.Obj != nil:
-		p.WriteString(" " + v.Obj.String())
-	case v.Target != nil:
-		p.WriteString(" " + p.names[v.Target])
-	case v.Op.Imm() == ImmOffset || v.Op.Imm() == ImmWord || v.Op.Imm() == ImmNumber:
+	switch v.Op.Imm() {
+	case ImmAxis:
+		p.WriteString("." + axisNames[v.Imm])
+	case ImmBarrier:
+		p.WriteString(strings.TrimRight(" "+barrierNames[v.Imm], " "))
+	case ImmOffset, ImmWord, ImmNumber:
 		fmt.Fprintf(p, " %d", v.Imm)
-	case v.Op.IsCoordinate():
-		fmt.Fprintf(p, ".%c", "xyz"[v.Imm])
-	case v.Op == Barrier:
-		p.WriteString([]string{"", " fence", " faultcheck", " fence faultcheck"}[v.Imm])
+	}
+	if v.Obj != nil {
+		p.WriteString(" " + v.Obj.String())
+	}
+	if v.Target != nil {
+		p.WriteString(" " + p.names[v.Target])
 	}
 	if len(v.Args) > 0 {
 		p.WriteString(" " + p.list(v.Args))
 	}
-	if v.Op == Check {
+	if v.Op.Imm() == ImmSite {
 		site := p.k.Sites[v.Imm]
-		fmt.Fprintf(p, " else %q at %s", site.Cause, site.Position)
+		fmt.Fprintf(p, " else %q", site.Cause)
+		if site.Position != (backend.Position{}) {
+			p.WriteString(" at " + word(site.Position.String()))
+		}
 	}
 }
 
@@ -117,15 +164,17 @@ func constString(v *Value) string {
 	switch {
 	case v.Type == Bool:
 		return strconv.FormatBool(v.Imm != 0)
-	case v.Type == F32:
-		return fmt.Sprint(math.Float32frombits(uint32(v.Imm)))
-	case v.Type == F64:
-		return fmt.Sprint(math.Float64frombits(v.Imm))
+	case v.Type == I64:
+		return strconv.FormatInt(v.Int(), 10)
 	case v.Obj != nil:
 		return "&" + v.Obj.String()
 	case v.Type == Ref:
 		return "nil"
+	case !v.Type.IsFloat():
+		return fmt.Sprintf("%d:%s", v.Int(), v.Type)
+	case math.IsNaN(v.Float()):
+		return fmt.Sprintf("%#x:%s", v.Imm, v.Type)
 	default:
-		return strconv.FormatInt(v.Int(), 10)
+		return strconv.FormatFloat(v.Float(), 'g', -1, v.Type.Bits()) + ":" + v.Type.String()
 	}
 }

@@ -40,7 +40,7 @@ func Finish(k *ir.Kernel) *ir.Kernel {
 			k.PrivateBytes += (o.Size + 7) &^ 7
 		case ir.Buffer:
 			// What the optimiser finds does not change what a caller may pass.
-			p := &k.Params[slices.IndexFunc(k.Params, func(p backend.Param) bool { return p.Buffer && p.Offset == o.Offset })]
+			p := &k.Params[k.ParamIndex(o)]
 			p.Reads, p.Writes = p.Reads || read[o], p.Writes || written[o]
 		}
 	}
