@@ -1,9 +1,8 @@
 package parallel
 
 import (
-	"math"
-
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
@@ -23,14 +22,32 @@ func Count[C Counter, T Integer](s *lockstep.Stream, counts *lockstep.Buffer[C],
 // passes over other values, and NaN.
 //
 // The bin of v is the integer part of (v-lo) * (n/(hi-lo)), each operation
-// rounded to F, and at most n-1.
+// rounded to F, and at most n-1. If hi-lo would overflow, v, lo and hi are first
+// multiplied by 2^-100, and if the quotient would, by 2^100.
 func Histogram[C Counter, F Float](s *lockstep.Stream, counts *lockstep.Buffer[C], x *lockstep.Buffer[F], lo, hi F) error {
 	return job.Run("parallel.Histogram", s, func(j *job.Job) {
-		scale := F(counts.Len()) / (hi - lo)
-		j.Require(scale > 0 && !math.IsInf(float64(scale), 0), "cannot lay %d bins from %v to %v", counts.Len(), lo, hi)
+		var unit, scale F
+		fpmode.Do(func() {
+			unit, scale = binScale(counts.Len(), lo, hi)
+			j.Require(scale > 0 && isFinite(scale), "cannot lay %d bins from %v to %v", counts.Len(), lo, hi)
+		})
 		if j.Require(!counts.Overlaps(x), "counts overlaps x") {
-			shares, size := divide(s, x.Len())
-			j.Note(launchCountRanges(s, groups(shares), counts, x, size, lo, hi, scale))
+			shares, size := divide(j.Stream, x.Len())
+			j.Note(launchCountRanges(j.Stream, groups(shares), counts, x, size, lo, hi, unit, scale))
 		}
 	})
+}
+
+// binScale returns a power of two that keeps the bins' arithmetic within the range
+// of F, and n over the width of the range once that is multiplied by it.
+func binScale[F Float](n int, lo, hi F) (unit, scale F) {
+	switch width := hi - lo; {
+	case !isFinite(width):
+		unit = 0x1p-100
+	case !isFinite(F(n) / width):
+		unit = 0x1p100
+	default:
+		unit = 1
+	}
+	return unit, F(n) / (F(hi*unit) - F(lo*unit))
 }

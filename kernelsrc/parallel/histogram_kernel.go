@@ -38,10 +38,10 @@ func countValues[C Counter, T Integer](t kernel.Thread, counts []C, x []T, size 
 }
 
 //lockstep:kernel name=launchCountRanges group=groupSize types=uint32,float32
-func countRanges[C Counter, F Float](t kernel.Thread, counts []C, x []F, size int, lo, hi, scale F) {
+func countRanges[C Counter, F Float](t kernel.Thread, counts []C, x []F, size int, lo, hi, unit, scale F) {
 	tally(t, counts, share(t, x, size), func(v F) int {
 		if lo <= v && v <= hi {
-			return min(int((v-lo)*scale), len(counts)-1)
+			return min(int((v*unit-lo*unit)*scale), len(counts)-1)
 		}
 		return -1
 	})

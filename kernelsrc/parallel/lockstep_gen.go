@@ -216,7 +216,7 @@ func _[C Counter, T Integer]() {
 }
 
 // launchCountRanges queues the kernel countRanges on a stream.
-func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[F], size int, lo F, hi F, scale F, defs ...lockstep.Definition) error {
+func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[F], size int, lo F, hi F, unit F, scale F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[C](call)
 	lockstep.TypeArg[F](call)
@@ -225,6 +225,7 @@ func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Sha
 	lockstep.ValueArg(call, size)
 	lockstep.ValueArg(call, lo)
 	lockstep.ValueArg(call, hi)
+	lockstep.ValueArg(call, unit)
 	lockstep.ValueArg(call, scale)
 	return lockstep_countRanges.Launch(s, grid, call, defs...)
 }
@@ -234,7 +235,7 @@ var lockstep_countRanges = lockstep.NewLauncher(lockstepProgram, "countRanges",
 )
 
 func _[C Counter, F Float]() {
-	var _ func(kernel.Thread, []C, []F, int, F, F, F) = countRanges[C, F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []C, []F, int, F, F, F, F) = countRanges[C, F] // if this fails, run "go generate"
 }
 
 // launchSumTiles queues the kernel sumTiles on a stream.

@@ -73,6 +73,26 @@ func histograms(t *check.T) {
 	}
 }
 
+// extremeHistograms has ranges whose width, or its reciprocal, overflows F.
+func extremeHistograms[F lib.Float](large, most, least F) func(*check.T) {
+	return func(t *check.T) {
+		for _, c := range []struct {
+			lo, hi F
+			x      []F
+			want   []uint32
+		}{
+			{-large, large, []F{-0.75 * large, -0.25 * large, 0.25 * large, 0.3 * large, 0.75 * large, most}, []uint32{1, 1, 2, 1}},
+			{-most, most, []F{-most, least, most, F(math.Inf(1))}, []uint32{1, 1, 1}},
+			{0, 8 * least, []F{-least, 0, least, 2 * least, 7 * least, 8 * least, 9 * least}, []uint32{2, 1, 0, 2}},
+			{-least, 0, []F{-least, 0, least, most}, []uint32{1, 0, 1}},
+		} {
+			got := check.Alloc[uint32](t, len(c.want))
+			t.Must(lib.Histogram(t.Stream, got, check.Upload(t, c.x), c.lo, c.hi))
+			check.Holds(t, fmt.Sprintf("bins from %v to %v", c.lo, c.hi), got, c.want)
+		}
+	}
+}
+
 // totalOrder is IEEE 754's, for inputs whose NaNs differ only in sign.
 func totalOrder[T lib.Number](a, b T) int {
 	rank := func(v T) int { // -NaN, -0 and the negative, +0 and the positive, +NaN

@@ -31,6 +31,8 @@ func Cases() []check.Case {
 		{Name: "parallel/compact", Run: compaction},
 		{Name: "parallel/count", Run: counts},
 		{Name: "parallel/histogram", Run: histograms},
+		{Name: "parallel/histogram/extreme/float32", Run: extremeHistograms[float32](2e38, math.MaxFloat32, math.SmallestNonzeroFloat32)},
+		{Name: "parallel/histogram/extreme/float64", Run: extremeHistograms(1e308, math.MaxFloat64, math.SmallestNonzeroFloat64)},
 		{Name: "parallel/sort/float32", Run: sorts[float32]},
 		{Name: "parallel/sort/float64", Run: sorts[float64]},
 		{Name: "parallel/sort/int8", Run: sorts[int8]},
