@@ -37,24 +37,39 @@ func NewImage[T any](s *lockstep.Stream, width, height int) (Image[T], error) {
 // then zero becomes the word 0, and any other gets alpha 255, as the mergers
 // expect of their sources.
 func Upload(s *lockstep.Stream, m image.Image) (Image[RGBA], error) {
-	if m == nil {
-		return Image[RGBA]{}, invalid("the image is nil")
-	}
-	r := m.Bounds()
-	if n, err := area(r.Dx(), r.Dy()); err != nil || n > maxUpload {
-		return Image[RGBA]{}, invalid("cannot upload the bounds %v: the limit is %d pixels", r, maxUpload)
-	}
-	words := make([]RGBA, 0, r.Dx()*r.Dy())
-	for y := r.Min.Y; y < r.Max.Y; y++ {
-		for x := r.Min.X; x < r.Max.X; x++ {
-			words = append(words, fromColor(m.At(x, y)))
-		}
+	words, size, err := readPixels(m)
+	if err != nil {
+		return Image[RGBA]{}, err
 	}
 	pix, err := lockstep.Upload(s, words)
 	if err != nil {
 		return Image[RGBA]{}, err
 	}
-	return Image[RGBA]{pix, r.Dx(), r.Dy()}, nil
+	return Image[RGBA]{pix, size.X, size.Y}, nil
+}
+
+func readPixels(m image.Image) (words []RGBA, size image.Point, err error) {
+	if m == nil {
+		return nil, size, invalid("the image is nil")
+	}
+	// An image reports a nil pointer, short Pix or an index past its palette by panicking.
+	defer func() {
+		if r := recover(); r != nil {
+			err = invalid("the %T is nil or malformed: %v", m, r)
+		}
+	}()
+	r := m.Bounds()
+	n, err := area(r.Dx(), r.Dy())
+	if err != nil || n > maxUpload {
+		return nil, size, invalid("cannot upload the bounds %v: the limit is %d pixels", r, maxUpload)
+	}
+	words = make([]RGBA, 0, n)
+	for y := r.Min.Y; len(words) < n; y++ {
+		for x := r.Min.X; x < r.Max.X; x++ {
+			words = append(words, fromColor(m.At(x, y)))
+		}
+	}
+	return words, r.Size(), nil
 }
 
 // maxUpload keeps out endless images, such as an [image.Uniform].
