@@ -3,12 +3,17 @@ package kernel
 import "math"
 
 // Float16 is an IEEE 754 binary16 number, for storage: convert it to compute.
-// Like an integer, it keeps its bits when moved and compares by them.
-type Float16 struct{ bits uint16 }
+// Like an integer, it keeps its bits when moved and compares by them. It
+// prints, and goes into JSON and text, as a number.
+type Float16 struct {
+	Encoding uint16 // what Bits returns; exported for encoding/binary and gob
+}
 
 // BFloat16 is a number with the exponent range of float32 and 8 significant
 // bits, for storage. It moves and compares like [Float16].
-type BFloat16 struct{ bits uint16 }
+type BFloat16 struct {
+	Encoding uint16 // what Bits returns; exported for encoding/binary and gob
+}
 
 // Float16FromBits returns the Float16 with the given encoding.
 func Float16FromBits(b uint16) Float16 { return Float16{b} }
@@ -17,10 +22,10 @@ func Float16FromBits(b uint16) Float16 { return Float16{b} }
 func BFloat16FromBits(b uint16) BFloat16 { return BFloat16{b} }
 
 // Bits returns the encoding of h.
-func (h Float16) Bits() uint16 { return h.bits }
+func (h Float16) Bits() uint16 { return h.Encoding }
 
 // Bits returns the encoding of h.
-func (h BFloat16) Bits() uint16 { return h.bits }
+func (h BFloat16) Bits() uint16 { return h.Encoding }
 
 // ToFloat16 rounds x once, to nearest even. A NaN gives the bits 0x7e00.
 func ToFloat16[F Float](x F) Float16 {
@@ -52,7 +57,7 @@ func ToBFloat16[F Float](x F) BFloat16 {
 
 // Float32 returns h exactly.
 func (h Float16) Float32() float32 {
-	sign, abs := uint32(h.bits&0x8000)<<16, uint32(h.bits&0x7fff)
+	sign, abs := uint32(h.Encoding&0x8000)<<16, uint32(h.Encoding&0x7fff)
 	var b uint32
 	switch {
 	case abs > 0x7c00:
@@ -69,10 +74,10 @@ func (h Float16) Float32() float32 {
 
 // Float32 returns h exactly.
 func (h BFloat16) Float32() float32 {
-	if h.bits&0x7fff > 0x7f80 {
+	if h.Encoding&0x7fff > 0x7f80 {
 		return math.Float32frombits(0x7fc00000)
 	}
-	return math.Float32frombits(uint32(h.bits) << 16)
+	return math.Float32frombits(uint32(h.Encoding) << 16)
 }
 
 // roundToOdd returns the bits of x as a float32, choosing the odd neighbour

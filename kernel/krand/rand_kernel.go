@@ -13,28 +13,29 @@ import (
 //
 // Every method takes a fixed number of words, so a value's place in the
 // sequence never depends on the values before it. A Rand may be kept in a
-// buffer between launches.
+// buffer between launches. Its fields are exported so that encoders can store it.
 type Rand struct {
-	seed, stream, block uint64
-	words               [3]uint32 // the rest of the block before, next first
-	left                uint32
+	Seed, Stream uint64
+	Block        uint64    // the next one to compute
+	Words        [3]uint32 // the rest of the block before, next first
+	Left         uint32    // how many of Words are unread
 }
 
 // New returns a Rand at the start of a sequence.
-func New(seed, stream uint64) Rand { return Rand{seed: seed, stream: stream} }
+func New(seed, stream uint64) Rand { return Rand{Seed: seed, Stream: stream} }
 
 // SeekBlock moves to word 4*block of the sequence.
-func (r *Rand) SeekBlock(block uint64) { r.block, r.left = block, 0 }
+func (r *Rand) SeekBlock(block uint64) { r.Block, r.Left = block, 0 }
 
 // Uint32 returns the next word.
 func (r *Rand) Uint32() uint32 {
-	w := [4]uint32{r.words[0], r.words[1], r.words[2]}
-	if r.left == 0 {
-		counter := [4]uint32{uint32(r.block), uint32(r.block >> 32), uint32(r.stream), uint32(r.stream >> 32)}
-		w = Philox(counter, [2]uint32{uint32(r.seed), uint32(r.seed >> 32)})
-		r.block, r.left = r.block+1, 4
+	w := [4]uint32{r.Words[0], r.Words[1], r.Words[2]}
+	if r.Left == 0 {
+		counter := [4]uint32{uint32(r.Block), uint32(r.Block >> 32), uint32(r.Stream), uint32(r.Stream >> 32)}
+		w = Philox(counter, [2]uint32{uint32(r.Seed), uint32(r.Seed >> 32)})
+		r.Block, r.Left = r.Block+1, 4
 	}
-	r.words, r.left = [3]uint32{w[1], w[2], w[3]}, r.left-1
+	r.Words, r.Left = [3]uint32{w[1], w[2], w[3]}, r.Left-1
 	return w[0]
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lockstep-go/lockstep/internal/testing/codectest"
 	"github.com/lockstep-go/lockstep/kernel/krand"
 )
 
@@ -83,4 +84,10 @@ func TestDistributions(t *testing.T) {
 			t.Errorf("%s: distance %.5f, limit %.5f", c.name, distance, limit)
 		}
 	}
+}
+
+func TestRandRoundTrips(t *testing.T) {
+	r := krand.New(1<<64-1, 2)
+	r.Uint32()
+	codectest.RoundTrip(t, r, krand.Rand{})
 }

@@ -19,16 +19,34 @@ func ExactSum[F Float](ctx context.Context, s *lockstep.Stream, x *lockstep.Buff
 
 // AddBuffer adds all of x, as [ExactSum] does. On an error it adds nothing.
 func (a *Accumulator32) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[float32]) error {
-	return addBuffer(ctx, "parallel.Accumulator32.AddBuffer", s, a.cell[:], x)
+	return addBuffer(ctx, "parallel.Accumulator32.AddBuffer", s, a.cell(), x)
 }
 
 // AddBuffer adds all of x, as [ExactSum] does. On an error it adds nothing.
 func (a *Accumulator64) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[float64]) error {
-	return addBuffer(ctx, "parallel.Accumulator64.AddBuffer", s, a.cell[:], x)
+	return addBuffer(ctx, "parallel.Accumulator64.AddBuffer", s, a.cell(), x)
+}
+
+// cell returns the words of a, or nil if a is nil.
+func (a *Accumulator32) cell() []uint32 {
+	if a == nil {
+		return nil
+	}
+	return a.Words[:]
+}
+
+func (a *Accumulator64) cell() []uint32 {
+	if a == nil {
+		return nil
+	}
+	return a.Words[:]
 }
 
 func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, cell []uint32, x *lockstep.Buffer[F]) error {
 	return job.Run(name, s, func(j *job.Job) {
+		if !j.Require(cell != nil, "the accumulator is nil") {
+			return
+		}
 		shares, size := divide(s, x.Len())
 		cells := job.Scratch[uint32](j, partialCells*len(cell))
 		j.Note(launchAccumulate(s, groups(shares), cells, x, size))

@@ -9,30 +9,33 @@ import "github.com/lockstep-go/lockstep/kernel"
 // It works in ordinary Go and in kernels, where a buffer of them takes the place
 // of float atomics. Any number of threads or goroutines can call Add and Merge
 // on one at the same time; Value must wait until they are done.
-type Accumulator32 struct{ cell [cell32]uint32 }
+type Accumulator32 struct {
+	// Words are those of the stored form. They are exported for encoding/binary.
+	Words [cell32]uint32
+}
 
 // An Accumulator64 is an [Accumulator32] for float64 terms, in 276 bytes.
-type Accumulator64 struct{ cell [cell64]uint32 }
+type Accumulator64 struct{ Words [cell64]uint32 }
 
 // Add adds x.
-func (a *Accumulator32) Add(x float32) { addTerm(a.cell[:], x) }
+func (a *Accumulator32) Add(x float32) { addTerm(a.Words[:], x) }
 
 // Add adds x.
-func (a *Accumulator64) Add(x float64) { addTerm(a.cell[:], x) }
+func (a *Accumulator64) Add(x float64) { addTerm(a.Words[:], x) }
 
 // Merge adds all the terms of b, which must not be changing, and so is not a.
-func (a *Accumulator32) Merge(b *Accumulator32) { addCell(a.cell[:], b.cell[:]) }
+func (a *Accumulator32) Merge(b *Accumulator32) { addCell(a.Words[:], b.Words[:]) }
 
 // Merge adds all the terms of b, which must not be changing, and so is not a.
-func (a *Accumulator64) Merge(b *Accumulator64) { addCell(a.cell[:], b.cell[:]) }
+func (a *Accumulator64) Merge(b *Accumulator64) { addCell(a.Words[:], b.Words[:]) }
 
 // Value returns the sum, rounded once to nearest even. A sum of zero is +0. It is
 // infinite only if the true sum is too large or a term was infinite, and NaN if a
 // term was, or both infinities were.
-func (a *Accumulator32) Value() float32 { return round[float32](a.cell[:]) }
+func (a *Accumulator32) Value() float32 { return round[float32](a.Words[:]) }
 
 // Value is like [Accumulator32.Value].
-func (a *Accumulator64) Value() float64 { return round[float64](a.cell[:]) }
+func (a *Accumulator64) Value() float64 { return round[float64](a.Words[:]) }
 
 // nthCell returns one of the cells for F that lie in a buffer.
 func nthCell[F Float](cells []uint32, i int) []uint32 {

@@ -5,8 +5,10 @@ package parallel_test
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/testing/codectest"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 )
@@ -93,6 +96,31 @@ func TestStoredAccumulator(t *testing.T) {
 	} {
 		if err := b.UnmarshalBinary(data); !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) || b != a {
 			t.Errorf("got %v and %v, want %q and no change", err, b.Value(), want)
+		}
+	}
+}
+
+func TestAccumulatorsPrintAndRoundTrip(t *testing.T) {
+	var narrow []parallel.Accumulator32
+	var wide []parallel.Accumulator64
+	for _, terms := range [][]float64{{}, {1.5, 1e-30}, {-0x1p-149}, {math.Inf(-1), 3}, {math.NaN()}} {
+		var a parallel.Accumulator32
+		var b parallel.Accumulator64
+		for _, x := range terms {
+			a.Add(float32(x))
+			b.Add(x)
+		}
+		narrow, wide = append(narrow, a), append(wide, b)
+	}
+	codectest.RoundTrip(t, narrow...)
+	codectest.RoundTrip(t, wide...)
+	got := fmt.Sprintf("%v %.2f %s %s", narrow, &wide[1], wide[1], narrow[1].String())
+	if want := "[0 1.5 -1e-45 -Inf NaN] 1.50 1.5 1.5"; got != want {
+		t.Errorf("they print as %s, want %s", got, want)
+	}
+	for _, text := range []string{`{}`, `1.5`, `"1.5"`, `""`, string(must(json.Marshal(wide[1])))} {
+		if a := narrow[1]; json.Unmarshal([]byte(text), &a) == nil || a != narrow[1] {
+			t.Errorf("%s was read as an Accumulator32", text)
 		}
 	}
 }

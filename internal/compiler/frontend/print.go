@@ -3,6 +3,7 @@ package frontend
 import (
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -29,7 +30,7 @@ func (l *lowerer) print(e *ast.CallExpr, line bool) {
 		}
 		for _, v := range l.exprs([]ast.Expr{arg}) {
 			separate()
-			kind, word := l.printWord(v, arg)
+			kind, word := l.printWord(l.asNumber(v, arg.Pos()), arg)
 			p.Text, p.Operands, operands = append(p.Text, ""), append(p.Operands, kind), append(operands, word)
 		}
 	}
@@ -38,6 +39,26 @@ func (l *lowerer) print(e *ast.CallExpr, line bool) {
 	}
 	l.Prints = append(l.Prints, p)
 	l.record(append([]*ir.Value{l.threadNumber(), l.int(len(l.Prints))}, operands...))
+}
+
+// numberMethods has the struct types that print as a number, and the method that gives it.
+var numberMethods = map[string]string{
+	kernelPath + ".Float16":         "Float32",
+	kernelPath + ".BFloat16":        "Float32",
+	parallelPath + ".Accumulator32": "Value",
+	parallelPath + ".Accumulator64": "Value",
+}
+
+const parallelPath = "github.com/lockstep-go/lockstep/kernelsrc/parallel"
+
+// asNumber returns the float that v prints as, or else v.
+func (l *lowerer) asNumber(v value, pos token.Pos) value {
+	named, ok := types.Unalias(v.goType).(*types.Named)
+	if !ok || numberMethods[named.String()] == "" {
+		return v
+	}
+	method, _, _ := types.LookupFieldOrMethod(named, true, nil, numberMethods[named.String()])
+	return l.invoke(l.bind(l.view(v), method.(*types.Func), pos), nil, pos)[0]
 }
 
 func (l *lowerer) printWord(v value, e ast.Expr) (backend.PrintKind, *ir.Value) {
