@@ -13,7 +13,7 @@
 // Everything here also works in ordinary Go. Functions that take a [Thread]
 // need one from package kerneltest.
 //
-// Of this module, the package imports only two leaves of internal/.
+// Of this module, the package imports only leaves of internal/.
 package kernel
 
 import (

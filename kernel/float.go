@@ -36,7 +36,12 @@ func FMA[F Float](a, b, c F) F {
 func Sqrt[F Float](x F) F { return F(math.Sqrt(float64(x))) }
 
 // Abs returns the absolute value of x.
-func Abs[F Float](x F) F { return F(math.Abs(float64(x))) }
+func Abs[F Float](x F) F {
+	if unsafe.Sizeof(x) == 4 { // a conversion could flush a subnormal, or trap
+		return F(math.Float32frombits(math.Float32bits(float32(x)) &^ (1 << 31)))
+	}
+	return F(math.Abs(float64(x)))
+}
 
 // Floor returns the greatest integer not above x.
 func Floor[F Float](x F) F { return F(math.Floor(float64(x))) }

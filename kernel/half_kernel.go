@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep/internal/fpmode"
+)
 
 // Float16 is an IEEE 754 binary16 number, for storage: convert it to compute.
 // Like an integer, it keeps its bits when moved and compares by them. It
@@ -39,7 +43,7 @@ func ToFloat16[F Float](x F) Float16 {
 		h = 0x7c00
 	case abs < 0x38800000: // 2^-14, the least normal Float16
 		// Floats near 0.5 are 2^-24 apart, like the subnormals.
-		h = math.Float32bits(math.Float32frombits(abs)+0.5) - 0x3f000000
+		h = fpmode.Get(func() uint32 { return math.Float32bits(math.Float32frombits(abs) + 0.5) }) - 0x3f000000
 	default:
 		h = dropBits(abs-(127-15)<<23, 13)
 	}
@@ -84,16 +88,21 @@ func (h BFloat16) Float32() float32 {
 // when x lies between two. A later rounding to fewer bits then gives what
 // rounding x itself would.
 func roundToOdd[F Float](x F) uint32 {
-	near := float32(x)
-	b := math.Float32bits(near)
-	if b&1 == 0 {
-		if Abs(F(near)) > Abs(x) {
-			b--
-		} else if Abs(F(near)) < Abs(x) {
-			b++
-		}
+	if isFloat32 := F(1+0x1p-30) == 1; isFloat32 {
+		return math.Float32bits(float32(x))
 	}
-	return b
+	return fpmode.Get(func() uint32 {
+		near := float32(x)
+		b := math.Float32bits(near)
+		if b&1 == 0 {
+			if Abs(F(near)) > Abs(x) {
+				b--
+			} else if Abs(F(near)) < Abs(x) {
+				b++
+			}
+		}
+		return b
+	})
 }
 
 // dropBits divides b by 2^n, rounding to nearest even.

@@ -1,6 +1,7 @@
 package crmath
 
 import (
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kernel/kmath"
 )
@@ -11,10 +12,14 @@ import (
 // exactly halfway between two float32 values, and the even one is the wrong one.
 
 // Exp returns e^x, correctly rounded.
-func Exp(x float32) float32 { return float32(kmath.Exp(float64(x))) }
+func Exp(x float32) float32 {
+	return fpmode.Get(func() float32 { return float32(kmath.Exp(float64(x))) })
+}
 
 // Exp2 returns 2^x, correctly rounded.
-func Exp2(x float32) float32 {
+func Exp2(x float32) float32 { return fpmode.Get(func() float32 { return exp2(x) }) }
+
+func exp2(x float32) float32 {
 	switch x {
 	case 0x1.853a6ep-9:
 		return 0x1.00870ap0
@@ -25,7 +30,9 @@ func Exp2(x float32) float32 {
 }
 
 // Log returns the natural logarithm of x, correctly rounded.
-func Log(x float32) float32 {
+func Log(x float32) float32 { return fpmode.Get(func() float32 { return log(x) }) }
+
+func log(x float32) float32 {
 	switch x {
 	case 0x1.827a74p-7:
 		return -0x1.1c2b1ep2
@@ -42,10 +49,14 @@ func Log(x float32) float32 {
 }
 
 // Log2 returns the binary logarithm of x, correctly rounded.
-func Log2(x float32) float32 { return float32(kmath.Log2(float64(x))) }
+func Log2(x float32) float32 {
+	return fpmode.Get(func() float32 { return float32(kmath.Log2(float64(x))) })
+}
 
 // Sin returns the sine of x radians, correctly rounded.
-func Sin(x float32) float32 {
+func Sin(x float32) float32 { return fpmode.Get(func() float32 { return sin(x) }) }
+
+func sin(x float32) float32 {
 	switch x {
 	case 0x1.33333p13:
 		return -0x1.63f4bap-2
@@ -56,7 +67,9 @@ func Sin(x float32) float32 {
 }
 
 // Cos returns the cosine of x radians, correctly rounded.
-func Cos(x float32) float32 {
+func Cos(x float32) float32 { return fpmode.Get(func() float32 { return cos(x) }) }
+
+func cos(x float32) float32 {
 	switch kernel.Abs(x) {
 	case 0x1.3170fp63:
 		return 0x1.fe2976p-1
@@ -67,4 +80,6 @@ func Cos(x float32) float32 {
 }
 
 // Tanh returns the hyperbolic tangent of x, correctly rounded.
-func Tanh(x float32) float32 { return float32(kmath.Tanh(float64(x))) }
+func Tanh(x float32) float32 {
+	return fpmode.Get(func() float32 { return float32(kmath.Tanh(float64(x))) })
+}

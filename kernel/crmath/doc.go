@@ -6,7 +6,7 @@
 // the float32 functions of package kmath. Their special cases and NaNs are the
 // same.
 //
-// Of this module, the package imports only kernel, kmath and registry.
+// Of this module, the package imports only kernel, kmath, fpmode and registry.
 package crmath
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

@@ -1,12 +1,17 @@
 package kmath
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/kernel"
+)
 
 // Asin returns the arcsine of x in radians, within 2 ulp.
 //
 //	Asin(±0) = ±0
 //	Asin(x) = NaN for |x| > 1
-func Asin[F kernel.Float](x F) F {
+func Asin[F kernel.Float](x F) F { return fpmode.Get(func() F { return asin(x) }) }
+
+func asin[F kernel.Float](x F) F {
 	if a := kernel.Abs(x); a <= 1 {
 		return kernel.Copysign(arcsine(a).radians(), x)
 	}
@@ -16,7 +21,9 @@ func Asin[F kernel.Float](x F) F {
 // Acos returns the arccosine of x in radians, within 2 ulp.
 //
 //	Acos(x) = NaN for |x| > 1
-func Acos[F kernel.Float](x F) F {
+func Acos[F kernel.Float](x F) F { return fpmode.Get(func() F { return acos(x) }) }
+
+func acos[F kernel.Float](x F) F {
 	if a := kernel.Abs(x); a <= 1 {
 		r := arcsine(a).from(1)
 		if x < 0 {
@@ -32,7 +39,9 @@ func Acos[F kernel.Float](x F) F {
 //	Atan(±0) = ±0
 //	Atan(±1) = ±π/4
 //	Atan(±Inf) = ±π/2
-func Atan[F kernel.Float](x F) F {
+func Atan[F kernel.Float](x F) F { return fpmode.Get(func() F { return atan(x) }) }
+
+func atan[F kernel.Float](x F) F {
 	if isNaN(x) {
 		return nan[F]()
 	}
@@ -46,7 +55,9 @@ func Atan[F kernel.Float](x F) F {
 //	Atan2(±0, x ≤ -0) = ±π
 //	Atan2(±Inf, +Inf) = ±π/4
 //	Atan2(±Inf, -Inf) = ±3π/4
-func Atan2[F kernel.Float](y, x F) F {
+func Atan2[F kernel.Float](y, x F) F { return fpmode.Get(func() F { return atan2(y, x) }) }
+
+func atan2[F kernel.Float](y, x F) F {
 	rise, run := kernel.Abs(y), kernel.Abs(x)
 	if isNaN(rise + run) {
 		return nan[F]()

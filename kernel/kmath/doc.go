@@ -12,7 +12,11 @@
 // these bounds, stay the same in every release. Package crmath has correctly
 // rounded versions of some float32 functions.
 //
-// Of this module, the package imports only kernel and registry.
+// In ordinary Go a thread's flush or rounding mode, which C code in the process
+// may have changed, makes no difference either.
+//
+// Of this module, the package imports only kernel, registry, and the leaves fmod
+// and fpmode of internal/.
 package kmath
 
 //go:generate go run ./internal/coefficients

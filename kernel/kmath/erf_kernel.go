@@ -1,12 +1,17 @@
 package kmath
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/kernel"
+)
 
 // Erf returns the error function of x, within 2 ulp.
 //
 //	Erf(±0) = ±0
 //	Erf(±Inf) = ±1
-func Erf[F kernel.Float](x F) F {
+func Erf[F kernel.Float](x F) F { return fpmode.Get(func() F { return erf(x) }) }
+
+func erf[F kernel.Float](x F) F {
 	var r F
 	switch a := kernel.Abs(x); {
 	case a < 1:
@@ -26,7 +31,9 @@ func Erf[F kernel.Float](x F) F {
 //
 //	Erfc(+Inf) = 0
 //	Erfc(-Inf) = 2
-func Erfc[F kernel.Float](x F) F {
+func Erfc[F kernel.Float](x F) F { return fpmode.Get(func() F { return erfc(x) }) }
+
+func erfc[F kernel.Float](x F) F {
 	var r F
 	switch a := kernel.Abs(x); {
 	case a < 0.75:

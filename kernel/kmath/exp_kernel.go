@@ -3,6 +3,7 @@ package kmath
 import (
 	"math"
 
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
@@ -10,14 +11,18 @@ import (
 //
 //	Exp(+Inf) = +Inf
 //	Exp(-Inf) = 0
-func Exp[F kernel.Float](x F) F {
+func Exp[F kernel.Float](x F) F { return fpmode.Get(func() F { return exp(x) }) }
+
+func exp[F kernel.Float](x F) F {
 	m, n := expSplit(x)
 	return expJoin(m, n, x, math.Ln2)
 }
 
 // Exp2 returns 2^x, within 2 ulp, and exactly for an integer x. Its special
 // cases are those of [Exp].
-func Exp2[F kernel.Float](x F) F {
+func Exp2[F kernel.Float](x F) F { return fpmode.Get(func() F { return exp2(x) }) }
+
+func exp2[F kernel.Float](x F) F {
 	k, n := nearest(x, 1)
 	r := F(x) - k // if inlined, the caller's product must not fuse
 	return expJoin(kernel.FMA(exp2Poly(r), r, 1), n, x, 1)
@@ -28,7 +33,9 @@ func Exp2[F kernel.Float](x F) F {
 //	Expm1(±0) = ±0
 //	Expm1(+Inf) = +Inf
 //	Expm1(-Inf) = -1
-func Expm1[F kernel.Float](x F) F {
+func Expm1[F kernel.Float](x F) F { return fpmode.Get(func() F { return expm1(x) }) }
+
+func expm1[F kernel.Float](x F) F {
 	head, tail, n := expTerms(pair[F]{hi: x})
 	switch {
 	case x == 0:

@@ -3,6 +3,7 @@ package kmath
 import (
 	"math"
 
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
@@ -10,7 +11,9 @@ import (
 //
 //	Sinh(±0) = ±0
 //	Sinh(±Inf) = ±Inf
-func Sinh[F kernel.Float](x F) F {
+func Sinh[F kernel.Float](x F) F { return fpmode.Get(func() F { return sinh(x) }) }
+
+func sinh[F kernel.Float](x F) F {
 	switch a := kernel.Abs(x); {
 	case a < 1:
 		z := F(x * x)
@@ -27,7 +30,9 @@ func Sinh[F kernel.Float](x F) F {
 //
 //	Cosh(±0) = 1
 //	Cosh(±Inf) = +Inf
-func Cosh[F kernel.Float](x F) F {
+func Cosh[F kernel.Float](x F) F { return fpmode.Get(func() F { return cosh(x) }) }
+
+func cosh[F kernel.Float](x F) F {
 	if isNaN(x) {
 		return nan[F]()
 	}
@@ -39,7 +44,9 @@ func Cosh[F kernel.Float](x F) F {
 //
 //	Tanh(±0) = ±0
 //	Tanh(±Inf) = ±1
-func Tanh[F kernel.Float](x F) F {
+func Tanh[F kernel.Float](x F) F { return fpmode.Get(func() F { return tanh(x) }) }
+
+func tanh[F kernel.Float](x F) F {
 	var r F
 	switch a := kernel.Abs(x); {
 	case a < 0.625:

@@ -1,13 +1,18 @@
 package kmath
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/kernel"
+)
 
 // Log returns the natural logarithm of x, within 1 ulp.
 //
 //	Log(+Inf) = +Inf
 //	Log(±0) = -Inf
 //	Log(x < 0) = NaN
-func Log[F kernel.Float](x F) F {
+func Log[F kernel.Float](x F) F { return fpmode.Get(func() F { return log(x) }) }
+
+func log[F kernel.Float](x F) F {
 	switch {
 	case x >= leastNormal[F]() && x < inf[F](): // the short way, for nearly every call
 		m, e := splitNormal(x)
@@ -23,13 +28,13 @@ func Log[F kernel.Float](x F) F {
 // Log2 returns the binary logarithm of x, within 2 ulp, and exactly for a power
 // of two. Its special cases are those of [Log].
 func Log2[F kernel.Float](x F) F {
-	return logBase(x, pair[F]{hi: 1}, log2E[F]())
+	return fpmode.Get(func() F { return logBase(x, pair[F]{hi: 1}, log2E[F]()) })
 }
 
 // Log10 returns the decimal logarithm of x, within 2 ulp, and exactly for a
 // power of ten. Its special cases are those of [Log].
 func Log10[F kernel.Float](x F) F {
-	return logBase(x, log10Of2[F](), log10E[F]())
+	return fpmode.Get(func() F { return logBase(x, log10Of2[F](), log10E[F]()) })
 }
 
 // Log1p returns the natural logarithm of 1+x, within 2 ulp even for x near zero.
@@ -38,7 +43,9 @@ func Log10[F kernel.Float](x F) F {
 //	Log1p(±0) = ±0
 //	Log1p(-1) = -Inf
 //	Log1p(x < -1) = NaN
-func Log1p[F kernel.Float](x F) F {
+func Log1p[F kernel.Float](x F) F { return fpmode.Get(func() F { return log1p(x) }) }
+
+func log1p[F kernel.Float](x F) F {
 	u := sum(1, F(x)) // if inlined, the caller's product must not fuse
 	switch {
 	case !positiveFinite(u.hi):

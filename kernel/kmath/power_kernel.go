@@ -3,6 +3,7 @@ package kmath
 import (
 	"math"
 
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
@@ -19,7 +20,9 @@ import (
 //	Pow(x, y) = -Pow(-x, y) for x ≤ -0 and an odd integer y
 //	Pow(x, y) = NaN for finite x < 0 and a y that is no integer
 //	Pow(x, y) = Pow(-x, y) for any other x ≤ -0
-func Pow[F kernel.Float](x, y F) F {
+func Pow[F kernel.Float](x, y F) F { return fpmode.Get(func() F { return pow(x, y) }) }
+
+func pow[F kernel.Float](x, y F) F {
 	a, whole := kernel.Abs(x), kernel.Trunc(y) == y
 	var r F
 	switch {
@@ -46,7 +49,9 @@ func Pow[F kernel.Float](x, y F) F {
 //
 //	Cbrt(±0) = ±0
 //	Cbrt(±Inf) = ±Inf
-func Cbrt[F kernel.Float](x F) F {
+func Cbrt[F kernel.Float](x F) F { return fpmode.Get(func() F { return cbrt(x) }) }
+
+func cbrt[F kernel.Float](x F) F {
 	if isNaN(x) {
 		return nan[F]()
 	}
@@ -77,7 +82,9 @@ func Cbrt[F kernel.Float](x F) F {
 //
 //	Hypot(±Inf, y) = +Inf, even for a NaN
 //	Hypot(x, ±Inf) = +Inf, even for a NaN
-func Hypot[F kernel.Float](x, y F) F {
+func Hypot[F kernel.Float](x, y F) F { return fpmode.Get(func() F { return hypot(x, y) }) }
+
+func hypot[F kernel.Float](x, y F) F {
 	a, b := kernel.Abs(x), kernel.Abs(y)
 	if a == inf[F]() || b == inf[F]() {
 		return inf[F]()

@@ -1,6 +1,9 @@
 package kmath
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/kernel"
+)
 
 // Sin returns the sine of x radians, within 1 ulp however large x is.
 //
@@ -22,15 +25,20 @@ func Cos[F kernel.Float](x F) F {
 // Sincos returns the very results of [Sin] and [Cos], for little more than the
 // cost of one.
 func Sincos[F kernel.Float](x F) (sin, cos F) {
+	fpmode.Do(func() { sin, cos = sincos(x) })
+	return sin, cos
+}
+
+func sincos[F kernel.Float](x F) (sin, cos F) {
 	switch a := kernel.Abs(x); {
 	case a < huge[F]():
-		sin, cos = sincos(reduce(x))
+		sin, cos = sincosQuadrant(reduce(x))
 		if x == 0 {
 			sin = x
 		}
 		return sin, cos
 	case a < inf[F]():
-		return sincos(reduceHuge(x))
+		return sincosQuadrant(reduceHuge(x))
 	default:
 		return nan[F](), nan[F]()
 	}
@@ -40,21 +48,23 @@ func Sincos[F kernel.Float](x F) (sin, cos F) {
 //
 //	Tan(±0) = ±0
 //	Tan(±Inf) = NaN
-func Tan[F kernel.Float](x F) F {
+func Tan[F kernel.Float](x F) F { return fpmode.Get(func() F { return tan(x) }) }
+
+func tan[F kernel.Float](x F) F {
 	switch a := kernel.Abs(x); {
 	case x == 0:
 		return x
 	case a < huge[F]():
-		return tan(reduce(x))
+		return tanQuadrant(reduce(x))
 	case a < inf[F]():
-		return tan(reduceHuge(x))
+		return tanQuadrant(reduceHuge(x))
 	default:
 		return nan[F]()
 	}
 }
 
-// sincos returns the sine and cosine of r + quarters·π/2.
-func sincos[F kernel.Float](r pair[F], quarters int32) (sin, cos F) {
+// sincosQuadrant returns the sine and cosine of r + quarters·π/2.
+func sincosQuadrant[F kernel.Float](r pair[F], quarters int32) (sin, cos F) {
 	s, c := sincosReduced(r)
 	sin, cos = s.hi, c.hi
 	if quarters&1 != 0 {
@@ -66,8 +76,8 @@ func sincos[F kernel.Float](r pair[F], quarters int32) (sin, cos F) {
 	return sin, cos
 }
 
-// tan returns the tangent of r + quarters·π/2.
-func tan[F kernel.Float](r pair[F], quarters int32) F {
+// tanQuadrant returns the tangent of r + quarters·π/2.
+func tanQuadrant[F kernel.Float](r pair[F], quarters int32) F {
 	sin, cos := sincosReduced(r)
 	if quarters&1 != 0 {
 		sin, cos = cos, sin.neg()

@@ -10,8 +10,8 @@
 // The generator is Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel
 // Random Numbers: As Easy as 1, 2, 3" (2011). It is not cryptographic.
 //
-// Of this module, the package imports only kernel, kmath, and registry to make
-// itself known to the compiler.
+// Of this module, the package imports only kernel, kmath, fpmode, and registry to
+// make itself known to the compiler.
 package krand
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kernel/kmath"
 )
@@ -71,14 +72,18 @@ func (r *Rand) Uint64N(n uint64) uint64 {
 func (r *Rand) Normal32() (float32, float32) {
 	// A whole word, taken at the middle of its interval, reaches further into
 	// the tails than Float32 would.
-	u := kernel.FMA(float32(r.Uint32()), 0x1p-32, 0x1p-33)
-	return boxMuller(u, r.Float32())
+	word, turn := r.Uint32(), r.Float32()
+	var x, y float32
+	fpmode.Do(func() { x, y = boxMuller(kernel.FMA(float32(word), 0x1p-32, 0x1p-33), turn) })
+	return x, y
 }
 
 // Normal64 is [Rand.Normal32] in float64, from four words. The limit is 9.5.
 func (r *Rand) Normal64() (float64, float64) {
-	u := kernel.FMA(float64(r.Uint64()), 0x1p-64, 0x1p-65)
-	return boxMuller(u, r.Float64())
+	word, turn := r.Uint64(), r.Float64()
+	var x, y float64
+	fpmode.Do(func() { x, y = boxMuller(kernel.FMA(float64(word), 0x1p-64, 0x1p-65), turn) })
+	return x, y
 }
 
 // boxMuller takes u in (0, 1] and a fraction of a turn.

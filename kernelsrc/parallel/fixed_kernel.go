@@ -27,10 +27,7 @@ const (
 )
 
 // isNarrow reports whether F has 32 bits. A type test would miss the host's named types.
-func isNarrow[F Float]() bool {
-	large := F(1 << 24)
-	return F(large+1) == large
-}
+func isNarrow[F Float]() bool { return F(1+0x1p-30) == 1 }
 
 // format returns the bits in the fraction and exponent of an F, and the words in its cell.
 func format[F Float]() (fraction, exponent uint32, cell int) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lockstep-go/lockstep/internal/fmod"
 	"github.com/lockstep-go/lockstep/internal/sources"
 	_ "github.com/lockstep-go/lockstep/kernel" // registers its source
 )
@@ -14,11 +15,13 @@ import (
 // Import paths of the packages that are built in.
 const (
 	kernelPath  = "github.com/lockstep-go/lockstep/kernel"
+	fmodPath    = "github.com/lockstep-go/lockstep/internal/fmod"
+	fpmodePath  = "github.com/lockstep-go/lockstep/internal/fpmode"
 	supportPath = "lockstep support" // no import can spell it
 )
 
-// What kernels get in place of the standard library's packages. A function
-// without a body is an intrinsic, or is refused.
+// What kernels get in place of the standard library's packages, and of fpmode. A
+// function without a body is an intrinsic, or is refused.
 var (
 	//go:embed std/math.go
 	mathText string
@@ -26,12 +29,14 @@ var (
 	bitsText string
 	//go:embed std/support.go
 	supportText string
+	//go:embed std/fpmode.go
+	fpmodeText string
 )
 
 // builtins returns the built-in packages, by import path. All loads share them.
 var builtins = sync.OnceValue(func() map[string]*unit {
 	texts := map[string]string{
-		"math": mathText, "math/bits": bitsText, supportPath: supportText,
+		"math": mathText, "math/bits": bitsText, supportPath: supportText, fmodPath: fmod.Source, fpmodePath: fpmodeText,
 		// The imports of package kernel's native bodies.
 		"github.com/lockstep-go/lockstep/internal/native": "package native; type Thread struct{}",
 		"sync/atomic": "package atomic",
@@ -45,7 +50,7 @@ var builtins = sync.OnceValue(func() map[string]*unit {
 		return sources.Lookup(path)
 	}
 	visible := map[string]*unit{}
-	for _, path := range []string{kernelPath, "math", "math/bits", supportPath} {
+	for _, path := range []string{kernelPath, "math", "math/bits", supportPath, fmodPath, fpmodePath} {
 		if _, err := ld.Import(path); err != nil || ld.err() != nil {
 			panic("frontend: built-in package " + path + " is broken: " + ld.err().Error())
 		}

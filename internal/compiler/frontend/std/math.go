@@ -3,6 +3,8 @@
 // Package math is what kernels get for the standard package of that name.
 package math
 
+import "github.com/lockstep-go/lockstep/internal/fmod"
+
 const (
 	E       = 2.71828182845904523536028747135266249775724709369995957496696763
 	Pi      = 3.14159265358979323846264338327950288419716939937510582097494459
@@ -188,34 +190,21 @@ func next[F float32 | float64, B uint32 | uint64](x, y, least F, bits func(F) B,
 }
 
 func Mod(x, y float64) float64 {
-	r, _ := divide(Abs(x), Abs(y))
-	return Copysign(r, x)
+	if !finite(x) || !(Abs(y) > 0) {
+		return NaN()
+	}
+	return Copysign(fmod.Mod(Abs(x), Abs(y), FMA, Trunc), x)
 }
 
 func Remainder(x, y float64) float64 {
 	y = Abs(y)
-	r, odd := divide(Abs(x), y)
+	r := Mod(Abs(x), 2*y) // if 2*y overflows, x is less than it anyway
+	odd := r >= y         // the quotient
+	if odd {
+		r -= y
+	}
 	if r > y-r || r == y-r && odd {
 		r -= y
 	}
 	return r * Copysign(1, x)
-}
-
-// divide is long division in binary. It returns the remainder of two numbers
-// that are not negative, and whether the quotient is odd.
-func divide(x, y float64) (r float64, odd bool) {
-	if !finite(x) || !(y > 0) {
-		return NaN(), false
-	}
-	if x < y {
-		return x, false
-	}
-	for step := Ldexp(y, Ilogb(x)-Ilogb(y)); ; step /= 2 {
-		if odd = x >= step; odd {
-			x -= step
-		}
-		if step == y {
-			return x, odd
-		}
-	}
 }
