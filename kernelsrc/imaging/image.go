@@ -93,6 +93,9 @@ func Download(ctx context.Context, s *lockstep.Stream, m Image[RGBA]) (*image.NR
 	if err := m.check("source"); err != nil {
 		return nil, err
 	}
+	if ctx == nil {
+		return nil, invalid("the context is nil")
+	}
 	words, err := lockstep.Download(ctx, s, m.Pix)
 	if err != nil {
 		return nil, err

@@ -41,8 +41,8 @@ func (e *ElementError) Unwrap() error {
 
 // CheckNaN returns an [ElementError] if m holds a NaN.
 func CheckNaN[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) error {
-	return job.Run("linalg.CheckNaN", s, func(j *job.Job) {
-		if n, found := search(ctx, j, flawNaN, m, 0); found {
+	return job.RunContext(ctx, "linalg.CheckNaN", s, func(j *job.Job) {
+		if n, found := search(j, flawNaN, m, 0); found {
 			j.Note(&ElementError{n / m.cols, n % m.cols, ErrNaN})
 		}
 	})
@@ -51,10 +51,10 @@ func CheckNaN[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) err
 // CheckSymmetric returns an [ElementError] if an element of the square m is neither
 // equal to its mirror image nor within tolerance of it.
 func CheckSymmetric[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F], tolerance F) error {
-	return job.Run("linalg.CheckSymmetric", s, func(j *job.Job) {
+	return job.RunContext(ctx, "linalg.CheckSymmetric", s, func(j *job.Job) {
 		requireSquare(j, "m", m)
 		j.Require(tolerance >= 0, "the tolerance is %v", tolerance)
-		if n, found := search(ctx, j, flawAsymmetry, m, tolerance); found {
+		if n, found := search(j, flawAsymmetry, m, tolerance); found {
 			j.Note(&ElementError{n / m.cols, n % m.cols, ErrAsymmetric})
 		}
 	})
@@ -62,19 +62,19 @@ func CheckSymmetric[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F
 
 // CheckDiagonal returns an [ElementError] if m has a zero on its diagonal.
 func CheckDiagonal[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) error {
-	return job.Run("linalg.CheckDiagonal", s, func(j *job.Job) { checkDiagonal(ctx, j, m) })
+	return job.RunContext(ctx, "linalg.CheckDiagonal", s, func(j *job.Job) { checkDiagonal(j, m) })
 }
 
-func checkDiagonal[F Float](ctx context.Context, j *job.Job, m Matrix[F]) {
-	if n, found := search(ctx, j, flawZero, m.diagonal(), 0); found {
+func checkDiagonal[F Float](j *job.Job, m Matrix[F]) {
+	if n, found := search(j, flawZero, m.diagonal(), 0); found {
 		j.Note(&ElementError{n, n, ErrSingular})
 	}
 }
 
 // search returns the number of the first flawed element.
-func search[F Float](ctx context.Context, j *job.Job, what flaw, m Matrix[F], tolerance F) (int, bool) {
+func search[F Float](j *job.Job, what flaw, m Matrix[F], tolerance F) (int, bool) {
 	first := job.Scratch[uint64](j, 1)
 	j.Note(launchFind(j.Stream, m.grid(), first, what, m.data, m.layout, tolerance))
-	complement := job.Fetch(ctx, j, first, 0, 1)[0]
+	complement := job.Fetch(j, first, 0, 1)[0]
 	return int(^complement), complement != 0
 }

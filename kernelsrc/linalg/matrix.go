@@ -51,7 +51,7 @@ func View[F Float](data *lockstep.Buffer[F], rows, cols, stride int) (m Matrix[F
 func New[F Float](s *lockstep.Stream, rows, cols int) (m Matrix[F], err error) {
 	err = job.Run("linalg.New", s, func(j *job.Job) {
 		if l := rowMajor(j, rows*cols, rows, cols, cols); j.OK() {
-			if data, err := lockstep.Alloc[F](s, rows*cols); j.Note(err) {
+			if data, err := lockstep.Alloc[F](j.Stream, rows*cols); j.Note(err) {
 				m = Matrix[F]{data: data, layout: l, owns: true}
 			}
 		}
@@ -63,7 +63,7 @@ func New[F Float](s *lockstep.Stream, rows, cols int) (m Matrix[F], err error) {
 func Upload[F Float](s *lockstep.Stream, g General[F]) (m Matrix[F], err error) {
 	err = job.Run("linalg.Upload", s, func(j *job.Job) {
 		if l := rowMajor(j, len(g.Data), g.Rows, g.Cols, g.Stride); j.OK() {
-			if data, err := lockstep.Upload(s, g.Data[:l.span()]); j.Note(err) {
+			if data, err := lockstep.Upload(j.Stream, g.Data[:l.span()]); j.Note(err) {
 				m = Matrix[F]{data: data, layout: l, owns: true}
 			}
 		}
@@ -74,11 +74,11 @@ func Upload[F Float](s *lockstep.Stream, g General[F]) (m Matrix[F], err error) 
 // Download returns m with no gaps between its rows, as gonum's mat.NewDense takes
 // it. Scratch: a copy of m, unless it lies so already.
 func Download[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) (g General[F], err error) {
-	err = job.Run("linalg.Download", s, func(j *job.Job) {
+	err = job.RunContext(ctx, "linalg.Download", s, func(j *job.Job) {
 		if m.colStep != 1 || m.rowStep != m.cols || m.span() == 0 {
 			m = packed(j, m)
 		}
-		if data := job.Fetch(ctx, j, m.data, m.origin, m.origin+m.rows*m.cols); j.OK() {
+		if data := job.Fetch(j, m.data, m.origin, m.origin+m.rows*m.cols); j.OK() {
 			g = General[F]{Rows: m.rows, Cols: m.cols, Data: data, Stride: m.cols}
 		}
 	})

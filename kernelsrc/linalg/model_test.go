@@ -50,9 +50,9 @@ func tiny[F Float]() F {
 // result runs a job, and returns the buffer of m.
 func result[F Float](t *testing.T, s *lockstep.Stream, m Matrix[F], body func(*job.Job)) (data []F) {
 	t.Helper()
-	err := job.Run("test", s, func(j *job.Job) {
+	err := job.RunContext(t.Context(), "test", s, func(j *job.Job) {
 		body(j)
-		data = job.Fetch(t.Context(), j, m.data, 0, m.data.Len())
+		data = job.Fetch(j, m.data, 0, m.data.Len())
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -36,7 +36,7 @@ func MulVec[F Float](s *lockstep.Stream, dst *lockstep.Buffer[F], a Matrix[F], x
 		case a.cols > maxChain:
 			multiplyVectorInBlocks(j, asRow(dst), asRow(x), a.T())
 		default:
-			j.Note(launchProductVector(s, lockstep.Grid(a.rows), dst, a.data, a.layout, x))
+			j.Note(launchProductVector(j.Stream, lockstep.Grid(a.rows), dst, a.data, a.layout, x))
 		}
 	})
 }

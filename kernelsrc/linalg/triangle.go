@@ -23,11 +23,11 @@ import (
 // Scratch: on a CPU, and only if t is transposed, a copy of part of its triangle.
 // Past 16385 rows, also up to 2^25 elements.
 func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Matrix[F], half Triangle, b Matrix[F]) error {
-	return job.Run("linalg.SolveTriangular", s, func(j *job.Job) {
+	return job.RunContext(ctx, "linalg.SolveTriangular", s, func(j *job.Job) {
 		j.Require(b.rows == t.rows, "t is %s and b is %s, but they must have as many rows", t.shape(), b.shape())
 		requireShape(j, "dst", dst, b.rows, b.cols)
 		requireAlike(j, dst, "b", b)
-		requireSolvable(ctx, j, dst, t)
+		requireSolvable(j, dst, t)
 		apply(j, opCopy, dst, b, b, 0)
 		solve(j, dst, t, half)
 	})
@@ -36,19 +36,19 @@ func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Ma
 // InvertTriangular sets dst to the inverse of the given triangle of t: what
 // [SolveTriangular] gives for the identity, with +0 in the other triangle.
 func InvertTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Matrix[F], half Triangle) error {
-	return job.Run("linalg.InvertTriangular", s, func(j *job.Job) {
+	return job.RunContext(ctx, "linalg.InvertTriangular", s, func(j *job.Job) {
 		requireShape(j, "dst", dst, t.rows, t.cols)
-		requireSolvable(ctx, j, dst, t)
+		requireSolvable(j, dst, t)
 		set(j, dst, 0, 1)
 		solve(j, dst, t, half)
 		keepTriangle(j, dst, dst, half)
 	})
 }
 
-func requireSolvable[F Float](ctx context.Context, j *job.Job, dst, t Matrix[F]) {
+func requireSolvable[F Float](j *job.Job, dst, t Matrix[F]) {
 	requireSquare(j, "t", t)
 	requireApart(j, dst, "t", t)
-	checkDiagonal(ctx, j, t)
+	checkDiagonal(j, t)
 }
 
 // solve works in place.
@@ -110,14 +110,14 @@ func solvePanel[F Float](j *job.Job, x, l Matrix[F]) {
 //
 // Scratch: a copy of a. Past 16385 rows, also up to 2^25 elements.
 func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]) error {
-	return job.Run("linalg.Cholesky", s, func(j *job.Job) {
+	return job.RunContext(ctx, "linalg.Cholesky", s, func(j *job.Job) {
 		n := a.rows
 		requireSquare(j, "a", a)
 		requireShape(j, "dst", dst, n, n)
 		l, failed := scratch[F](j, n, n), job.Scratch[int](j, 1)
 		keepTriangle(j, l, a, Lower)
 		factorColumns(j, l, 0, n, maxChain+1, failed)
-		if pivot := job.Fetch(ctx, j, failed, 0, 1)[0] - 1; pivot >= 0 {
+		if pivot := job.Fetch(j, failed, 0, 1)[0] - 1; pivot >= 0 {
 			j.Note(&ElementError{pivot, pivot, ErrNotPositiveDefinite})
 		}
 		keepTriangle(j, dst, l, Lower)

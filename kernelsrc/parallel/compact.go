@@ -13,14 +13,14 @@ import (
 //
 // Scratch: 8 bytes for each 3840 elements.
 func Compact[T any](ctx context.Context, s *lockstep.Stream, dst, x *lockstep.Buffer[T], keep *lockstep.Buffer[bool]) (kept int, err error) {
-	err = job.Run("parallel.Compact", s, func(j *job.Job) {
+	err = job.RunContext(ctx, "parallel.Compact", s, func(j *job.Job) {
 		j.Require(keep.Len() == x.Len(), "x has %d elements and keep has %d", x.Len(), keep.Len())
 		j.Require(!dst.Overlaps(x) && !dst.Overlaps(keep), "dst overlaps x or keep")
-		sheets := job.Pieces(x.Len(), sheet)
-		starts := job.Scratch[int](j, sheets+1)
-		j.Note(launchCountKept(s, groups(sheets), starts, keep))
+		batches := job.Pieces(x.Len(), batch)
+		starts := job.Scratch[int](j, batches+1)
+		j.Note(launchCountKept(j.Stream, groups(batches), starts, keep))
 		scan(j, starts, starts, false, 0)
-		kept = job.Fetch(ctx, j, starts, sheets, sheets+1)[0]
+		kept = job.Fetch(j, starts, batches, batches+1)[0]
 		if j.Require(kept <= dst.Len(), "%d elements are kept, and dst has room for %d", kept, dst.Len()) {
 			byWord[T](compactAs[uint8, T], compactAs[uint16, T], compactAs[uint32, T], compactAs[uint64, T])(j, dst, x, keep, starts)
 		}

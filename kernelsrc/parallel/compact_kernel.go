@@ -6,12 +6,12 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// countKept counts what is kept of each sheet.
+// countKept counts what is kept of each batch.
 //
 //lockstep:kernel name=launchCountKept group=groupSize
 func countKept(t kernel.Thread, counts []int, keep []bool) {
 	var mine int32
-	sweep(t, share(t, keep, sheet), func(_ int, kept bool) {
+	visitAll(t, share(t, keep, batch), func(_ int, kept bool) {
 		if kept {
 			mine++
 		}
@@ -24,8 +24,8 @@ func countKept(t kernel.Thread, counts []int, keep []bool) {
 //
 //lockstep:kernel name=launchMoveKept group=groupSize types=uint32 types=uint64
 func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts []int) {
-	list := kernel.Shared[[sheet]int32](t)
-	sweep(t, share(t, keep, sheet), func(i int, kept bool) {
+	list := kernel.Shared[[batch]int32](t)
+	visitAll(t, share(t, keep, batch), func(i int, kept bool) {
 		if kept {
 			list[i] = 1
 		}
@@ -43,6 +43,6 @@ func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts
 	t.Barrier()
 	start := starts[t.GroupX()]
 	for i := t.LocalX(); i < int(total); i += groupSize {
-		move(dst, start+i, x, t.GroupX()*sheet+int(list[i]), size)
+		move(dst, start+i, x, t.GroupX()*batch+int(list[i]), size)
 	}
 }

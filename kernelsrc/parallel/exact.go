@@ -43,14 +43,14 @@ func (a *Accumulator64) cell() []uint32 {
 }
 
 func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, cell []uint32, x *lockstep.Buffer[F]) error {
-	return job.Run(name, s, func(j *job.Job) {
+	return job.RunContext(ctx, name, s, func(j *job.Job) {
 		if !j.Require(cell != nil, "the accumulator is nil") {
 			return
 		}
-		shares, size := divide(s, x.Len())
+		shares, size := divide(j.Stream, x.Len())
 		cells := job.Scratch[uint32](j, partialCells*len(cell))
-		j.Note(launchAccumulate(s, groups(shares), cells, x, size))
-		partial := job.Fetch(ctx, j, cells, 0, partialCells*len(cell))
+		j.Note(launchAccumulate(j.Stream, groups(shares), cells, x, size))
+		partial := job.Fetch(j, cells, 0, partialCells*len(cell))
 		for i := 0; i < partialCells && j.OK(); i++ {
 			addCell(cell, nthCell[F](partial, i))
 		}
@@ -68,8 +68,8 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 		j.Require(index.Len() == values.Len(), "there are %d indexes and %d values", index.Len(), values.Len())
 		_, _, size := format[F]()
 		cells, failed := job.Scratch[uint32](j, dst.Len()*size), job.Scratch[uint32](j, 1)
-		if j.Note(launchScatter(s, lockstep.Grid(values.Len()), cells, failed, dst.Len(), index, values)) {
-			j.Note(launchSettle(s, lockstep.Grid(dst.Len()), dst, cells, failed))
+		if j.Note(launchScatter(j.Stream, lockstep.Grid(values.Len()), cells, failed, dst, index, values)) {
+			j.Note(launchSettle(j.Stream, lockstep.Grid(dst.Len()), dst, cells, failed))
 		}
 	})
 }

@@ -44,9 +44,9 @@ func nthCell[F Float](cells []uint32, i int) []uint32 {
 }
 
 const (
-	// maxSheets is the longest share of a group. An int64 can take 256 terms from split.
-	maxSheets = 256 / rows
-	// A buffer is summed into partialCells, so that groups do not queue for one.
+	// maxBatches is the longest share of a group. An int64 can take 256 terms from split.
+	maxBatches = 256 / rows
+	// A buffer is summed into partialCells, so that groups do not contend for one.
 	partialCells = 16
 )
 
@@ -58,7 +58,7 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	_, _, words := format[F]()
 	ours := kernel.Shared[[cell64]uint32](t)[:words]
 	gather := func(digits int, limb func(digit int) *int64) {
-		sweep(t, share(t, x, size), func(_ int, v F) {
+		visitAll(t, share(t, x, size), func(_ int, v F) {
 			if !isFinite(v) {
 				raise(ours, flagOf(v))
 				return
@@ -91,9 +91,9 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 }
 
 //lockstep:kernel name=launchScatter types=float32,int32 types=float64,int32
-func scatter[F Float, I Integer](t kernel.Thread, cells []uint32, failed []uint32, n int, index []I, values []F) {
+func scatter[F Float, I Integer](t kernel.Thread, cells []uint32, failed []uint32, dst []F, index []I, values []F) {
 	i := int(index[t.X()])
-	if i < 0 || i >= n {
+	if i < 0 || i >= len(dst) {
 		kernel.AtomicOr(&failed[0], 1)
 		panic("parallel.ScatterAdd: the index at this thread's position is outside dst")
 	}

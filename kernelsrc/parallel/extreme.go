@@ -40,18 +40,18 @@ func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *
 	if greatest {
 		o.flip = ^o.flip
 	}
-	err = job.Run(name, s, func(j *job.Job) {
-		shares, size := divide(s, x.Len())
+	err = job.RunContext(ctx, name, s, func(j *job.Job) {
+		shares, size := divide(j.Stream, x.Len())
 		least := job.Scratch[candidate](j, shares)
 		byWord[T](leastAs[uint8, T], leastAs[uint16, T], leastAs[uint32, T], leastAs[uint64, T])(j, least, x, size, o)
 		if !j.Require(x.Len() > 0, "x is empty") {
 			return
 		}
 		best := candidate{math.MaxUint64, x.Len()}
-		for _, c := range job.Fetch(ctx, j, least, 0, least.Len()) {
+		for _, c := range job.Fetch(j, least, 0, least.Len()) {
 			best = lesser(best, c)
 		}
-		index, v = best.index, job.Fetch(ctx, j, x, best.index, best.index+1)[0]
+		index, v = best.index, job.Fetch(j, x, best.index, best.index+1)[0]
 	})
 	if math.IsNaN(float64(v)) {
 		v = T(math.Float32frombits(nan32))

@@ -20,7 +20,7 @@ func lesser(a, b candidate) candidate {
 //lockstep:kernel name=launchLeastInShares group=groupSize types=uint32 types=uint64
 func leastInShares[W word](t kernel.Thread, least []candidate, x []W, size int, o order) {
 	best, at := ^W(0), int32(t.LocalX())
-	sweep(t, share(t, x, size), func(i int, bits W) {
+	visitAll(t, share(t, x, size), func(i int, bits W) {
 		k := key(o, bits)
 		if bits&^W(o.sign) > W(o.infinity) {
 			k = 0

@@ -11,7 +11,7 @@ import (
 // least subnormal, as 32-bit digits from the lowest up, and then a word of
 // flags. It has 64 bits to spare above the greatest float.
 //
-// The sum of integers is the same in any order, and each has one spelling, so
+// The sum of integers is the same in any order, and each has one representation, so
 // cells need only 32-bit atomic additions and no normalising.
 const (
 	cell32 = (277+64+1+31)/32 + 1

@@ -34,16 +34,16 @@ func (g Group[T]) Reduce(v T, op func(a, b T) T) T {
 // start, which is the same in all threads, from left to right. For an inclusive
 // scan, take op(before, v).
 func (g Group[T]) Scan(v, start T, op func(a, b T) T) (before, total T) {
-	near, subtotal := climb(g.t, v, lanes, op)
+	near, subtotal := reduceLanes(g.t, v, lanes, op)
 	far, total := g.across(subtotal, op)
 	subgroup := g.t.LocalIndex() / lanes
 	if g.t.Lane() == subgroup {
-		start = descend(start, far, subgroup, op)
+		start = prefix(start, far, subgroup, op)
 	}
-	return descend(kernel.Shuffle(g.t, start, subgroup), near, g.t.Lane(), op), total
+	return prefix(kernel.Shuffle(g.t, start, subgroup), near, g.t.Lane(), op), total
 }
 
-// across climbs the tree over the subgroups, with lane i standing for subgroup i.
+// across reduces the tree over the subgroups, with lane i standing for subgroup i.
 func (g Group[T]) across(subtotal T, op func(a, b T) T) (siblings [levels]T, total T) {
 	if g.t.Lane() == 0 {
 		g.totals[g.t.LocalIndex()/lanes] = subtotal
@@ -51,12 +51,12 @@ func (g Group[T]) across(subtotal T, op func(a, b T) T) (siblings [levels]T, tot
 	g.t.Barrier()
 	v := g.totals[g.t.Lane()]
 	g.t.Barrier()
-	return climb(g.t, v, g.t.GroupSize()/lanes, op)
+	return reduceLanes(g.t, v, g.t.GroupSize()/lanes, op)
 }
 
-// climb combines the first n lanes. It also returns, level by level, the subtree
+// reduceLanes combines the first n lanes. It also returns, level by level, the subtree
 // beside the one that holds the caller's lane.
-func climb[T any](t kernel.Thread, v T, n int, op func(a, b T) T) (siblings [levels]T, total T) {
+func reduceLanes[T any](t kernel.Thread, v T, n int, op func(a, b T) T) (siblings [levels]T, total T) {
 	for level := range levels {
 		step := 1 << level
 		if step >= n {
@@ -77,8 +77,8 @@ func climb[T any](t kernel.Thread, v T, n int, op func(a, b T) T) (siblings [lev
 	return siblings, v
 }
 
-// descend applies to start the subtrees that lie to the left of a lane.
-func descend[T any](start T, siblings [levels]T, lane int, op func(a, b T) T) T {
+// prefix applies to start the subtrees that lie to the left of a lane.
+func prefix[T any](start T, siblings [levels]T, lane int, op func(a, b T) T) T {
 	for level := levels - 1; level >= 0; level-- {
 		if lane>>level&1 != 0 {
 			start = op(start, siblings[level])

@@ -12,8 +12,8 @@ import (
 func Count[C Counter, T Integer](s *lockstep.Stream, counts *lockstep.Buffer[C], x *lockstep.Buffer[T]) error {
 	return job.Run("parallel.Count", s, func(j *job.Job) {
 		if j.Require(!counts.Overlaps(x), "counts overlaps x") {
-			shares, size := divide(s, x.Len())
-			j.Note(launchCountValues(s, groups(shares), counts, x, size))
+			shares, size := divide(j.Stream, x.Len())
+			j.Note(launchCountValues(j.Stream, groups(shares), counts, x, size))
 		}
 	})
 }

@@ -15,7 +15,7 @@ const sharedBins = 2048
 func tally[C Counter, T Number](t kernel.Thread, counts []C, x []T, bin func(v T) int) {
 	local := kernel.Shared[[sharedBins]uint32](t)
 	few := len(counts) <= sharedBins
-	sweep(t, x, func(_ int, v T) {
+	visitAll(t, x, func(_ int, v T) {
 		switch b := bin(v); {
 		case uint(b) >= uint(len(counts)):
 		case few:

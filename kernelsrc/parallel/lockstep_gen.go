@@ -11,40 +11,40 @@ import (
 	"github.com/lockstep-go/lockstep/registry"
 )
 
-//go:embed "compact_kernel.go"
+//go:embed "batch_kernel.go"
 var lockstepText string
 
-//go:embed "exact_kernel.go"
+//go:embed "compact_kernel.go"
 var lockstepText2 string
 
-//go:embed "extreme_kernel.go"
+//go:embed "exact_kernel.go"
 var lockstepText3 string
 
-//go:embed "fixed_kernel.go"
+//go:embed "extreme_kernel.go"
 var lockstepText4 string
 
-//go:embed "group_kernel.go"
+//go:embed "fixed_kernel.go"
 var lockstepText5 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText6 string
 
-//go:embed "number_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText7 string
 
-//go:embed "pile_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText8 string
 
-//go:embed "scan_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText9 string
 
-//go:embed "sort_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText10 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText11 string
 
-//go:embed "sweep_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText12 string
 
 //go:embed "tree_kernel.go"
@@ -53,18 +53,18 @@ var lockstepText13 string
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
 	Files: []registry.File{
-		{Name: "compact_kernel.go", Text: lockstepText},
-		{Name: "exact_kernel.go", Text: lockstepText2},
-		{Name: "extreme_kernel.go", Text: lockstepText3},
-		{Name: "fixed_kernel.go", Text: lockstepText4},
-		{Name: "group_kernel.go", Text: lockstepText5},
-		{Name: "histogram_kernel.go", Text: lockstepText6},
-		{Name: "number_kernel.go", Text: lockstepText7},
-		{Name: "pile_kernel.go", Text: lockstepText8},
-		{Name: "scan_kernel.go", Text: lockstepText9},
-		{Name: "sort_kernel.go", Text: lockstepText10},
-		{Name: "sum_kernel.go", Text: lockstepText11},
-		{Name: "sweep_kernel.go", Text: lockstepText12},
+		{Name: "batch_kernel.go", Text: lockstepText},
+		{Name: "compact_kernel.go", Text: lockstepText2},
+		{Name: "exact_kernel.go", Text: lockstepText3},
+		{Name: "extreme_kernel.go", Text: lockstepText4},
+		{Name: "fixed_kernel.go", Text: lockstepText5},
+		{Name: "group_kernel.go", Text: lockstepText6},
+		{Name: "groupsort_kernel.go", Text: lockstepText7},
+		{Name: "histogram_kernel.go", Text: lockstepText8},
+		{Name: "number_kernel.go", Text: lockstepText9},
+		{Name: "scan_kernel.go", Text: lockstepText10},
+		{Name: "sort_kernel.go", Text: lockstepText11},
+		{Name: "sum_kernel.go", Text: lockstepText12},
 		{Name: "tree_kernel.go", Text: lockstepText13},
 	},
 	Library: true,
@@ -72,7 +72,7 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 
 // launchCountKept queues the kernel countKept on a stream.
 //
-// countKept counts what is kept of each sheet.
+// countKept counts what is kept of each batch.
 func launchCountKept(s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[int], keep *lockstep.Buffer[bool], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, counts)
@@ -133,13 +133,13 @@ func _[F Float]() {
 }
 
 // launchScatter queues the kernel scatter on a stream.
-func launchScatter[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], n int, index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+func launchScatter[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
 	lockstep.BufferArg(call, cells)
 	lockstep.BufferArg(call, failed)
-	lockstep.ValueArg(call, n)
+	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, values)
 	return lockstep_scatter.Launch(s, grid, call, defs...)
@@ -151,7 +151,7 @@ var lockstep_scatter = lockstep.NewLauncher(lockstepProgram, "scatter",
 )
 
 func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []uint32, []uint32, int, []I, []F) = scatter[F, I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []uint32, []uint32, []F, []I, []F) = scatter[F, I] // if this fails, run "go generate"
 }
 
 // launchSettle queues the kernel settle on a stream.
@@ -285,8 +285,8 @@ func _[T Number]() {
 
 // launchCountDigits queues the kernel countDigits on a stream.
 //
-// countDigits counts each sheet's digits. The counts stand by digit and then by
-// sheet, which is the order of the sorted keys.
+// countDigits counts each batch's digits. The counts are ordered by digit and
+// batch, which is the order of the sorted keys.
 func launchCountDigits[W word](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[int], keys *lockstep.Buffer[W], o order, shift uint32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
@@ -309,11 +309,11 @@ func _[W word]() {
 // launchPlaceKeys queues the kernel placeKeys on a stream.
 //
 // placeKeys moves each key to its place, given the exclusive scan of the counts,
-// and with it a value of size words. It first sorts the sheet in shared memory,
+// and with it a value of size words. It first sorts the batch in shared memory,
 // so that neighbouring threads write neighbouring places.
 //
 // What it sorts there are the keys themselves, if they fit and have no values.
-// Otherwise they are tags: the digit, above the key's index in the sheet. So it
+// Otherwise they are tags: the digit, above the key's index in the batch. So it
 // takes the same shared memory for all types, within the 32 KiB that OpenCL promises.
 func launchPlaceKeys[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, starts *lockstep.Buffer[int], o order, shift uint32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()

@@ -11,7 +11,7 @@ import (
 // groups returns the grid of n groups.
 func groups(n int) lockstep.Shape { return lockstep.Grid(n * groupSize) }
 
-// divide shares n elements among groups that sweep them. A long share spreads the
+// divide shares n elements among groups. A long share spreads the
 // cost of a group's result, but every unit of the device should have work.
 func divide(s *lockstep.Stream, n int) (shares, size int) {
 	const groupsPerUnit = 8
@@ -19,7 +19,7 @@ func divide(s *lockstep.Stream, n int) (shares, size int) {
 	if dev := s.Device(); dev != nil {
 		units = max(dev.Info().Units, 1)
 	}
-	size = sheet * min(n/(sheet*groupsPerUnit*units)+1, maxSheets)
+	size = batch * min(n/(batch*groupsPerUnit*units)+1, maxBatches)
 	return job.Pieces(n, size), size
 }
 

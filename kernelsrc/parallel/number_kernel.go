@@ -19,18 +19,18 @@ type (
 
 func add[T Number](a, b T) T { return a + b }
 
-// nothing returns the number that changes no sum. For floats that is -0.
-func nothing[T Number]() T {
+// identity returns the number that changes no sum. For floats that is -0.
+func identity[T Number]() T {
 	var zero T
 	return -zero
 }
 
-// term returns x[i], or nothing past the end.
+// term returns x[i], or the identity past the end.
 func term[T Number](x []T, i int) T {
 	if i < len(x) {
 		return x[i]
 	}
-	return nothing[T]()
+	return identity[T]()
 }
 
 // An order turns the bits of numbers into unsigned keys that sort alike.

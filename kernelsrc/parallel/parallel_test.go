@@ -161,7 +161,7 @@ func TestLongestShares(t *testing.T) {
 	}
 }
 
-// TestSortSmallWords has whole sheets of one digit, and values narrower than keys.
+// TestSortSmallWords has whole batches of one digit, and values narrower than keys.
 func TestSortSmallWords(t *testing.T) {
 	s := devicetest.Open(t, "cpu").Stream()
 	const n = 20000

@@ -40,7 +40,7 @@ func scan[T Number](j *job.Job, dst, x *lockstep.Buffer[T], inclusive bool, firs
 	starts := job.Scratch[T](j, bounds)
 	if bounds > 0 {
 		j.Note(launchSumTiles(j.Stream, groups(bounds-1), starts, x))
-		scan(j, starts, starts, false, nothing[T]())
+		scan(j, starts, starts, false, identity[T]())
 	}
 	if j.OK() {
 		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, inclusive, first))

@@ -18,7 +18,7 @@ func sumTiles[T Number](t kernel.Thread, sums, x []T) {
 	for k := range run {
 		l[k+1] = x[t.X()*run+k]
 	}
-	reduceInto(t, sums, l.grow(runLevels, add), add)
+	reduceInto(t, sums, l.upsweep(runLevels, add), add)
 }
 
 // scanTiles writes the sum of the first i elements to dst[i], or if inclusive to
@@ -32,8 +32,8 @@ func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, inclusive bool, fi
 	eachOfRun(x, i, func(k int, p *T) { l[k+1] = *p })
 
 	start, end := term(starts, t.GroupX()), term(starts, t.GroupX()+1)
-	before, after, _ := kernel.Shared[tree[T]](t).scan(t, l.grow(runLevels, add), start, add)
-	l.spread(runLevels, before, add)
+	before, after, _ := kernel.Shared[tree[T]](t).scan(t, l.upsweep(runLevels, add), start, add)
+	l.downsweep(runLevels, before, add)
 	if l[run] = after; t.LocalX() == groupSize-1 {
 		l[run] = end
 	}

@@ -39,9 +39,9 @@ func sortPairs[K Number, V word](j *job.Job, keys *lockstep.Buffer[K], values *l
 
 func sortAs[W word, K Number, V word](j *job.Job, typed *lockstep.Buffer[K], values *lockstep.Buffer[V]) {
 	s, o, keys := j.Stream, orderOf[K](), job.As[W](j, typed)
-	sheets, words := job.Pieces(keys.Len(), sheet), values.Len()/max(keys.Len(), 1)
+	batches, words := job.Pieces(keys.Len(), batch), values.Len()/max(keys.Len(), 1)
 	nextKeys, nextValues := job.Scratch[W](j, keys.Len()), job.Scratch[V](j, values.Len())
-	counts := job.Scratch[int](j, radix*sheets)
+	counts := job.Scratch[int](j, radix*batches)
 	swap := func() { keys, values, nextKeys, nextValues = nextKeys, nextValues, keys, values }
 
 	// The last pass must write the caller's buffers.
@@ -51,9 +51,9 @@ func sortAs[W word, K Number, V word](j *job.Job, typed *lockstep.Buffer[K], val
 	}
 	for pass := 0; pass < passes && j.OK(); pass++ {
 		shift := uint32(pass * digitBits)
-		j.Note(launchCountDigits(s, groups(sheets), counts, keys, o, shift))
+		j.Note(launchCountDigits(s, groups(batches), counts, keys, o, shift))
 		if scan(j, counts, counts, false, 0); j.OK() {
-			j.Note(launchPlaceKeys(s, groups(sheets), nextKeys, keys, nextValues, values, words, counts, o, shift))
+			j.Note(launchPlaceKeys(s, groups(batches), nextKeys, keys, nextValues, values, words, counts, o, shift))
 		}
 		swap()
 	}

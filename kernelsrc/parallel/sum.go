@@ -17,10 +17,10 @@ import (
 //
 // Scratch: one element in 8191.
 func Sum[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (total T, err error) {
-	err = job.Run("parallel.Sum", s, func(j *job.Job) {
+	err = job.RunContext(ctx, "parallel.Sum", s, func(j *job.Job) {
 		dst := job.Scratch[T](j, 1)
 		sum(j, dst, x, nil)
-		total = job.Fetch(ctx, j, dst, 0, 1)[0]
+		total = job.Fetch(j, dst, 0, 1)[0]
 	})
 	return total, err
 }
@@ -32,10 +32,10 @@ func SumInto[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
 
 // Dot returns the [Sum] of the products x[i]*y[i], each of them rounded.
 func Dot[T Number](ctx context.Context, s *lockstep.Stream, x, y *lockstep.Buffer[T]) (total T, err error) {
-	err = job.Run("parallel.Dot", s, func(j *job.Job) {
+	err = job.RunContext(ctx, "parallel.Dot", s, func(j *job.Job) {
 		dst := job.Scratch[T](j, 1)
 		dot(j, dst, x, y)
-		total = job.Fetch(ctx, j, dst, 0, 1)[0]
+		total = job.Fetch(j, dst, 0, 1)[0]
 	})
 	return total, err
 }

@@ -27,7 +27,7 @@ func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
 			if i < n {
 				return at(i)
 			}
-			return nothing[T]()
+			return identity[T]()
 		})
 	}
 	reduceInto(t, sums, sum, add)

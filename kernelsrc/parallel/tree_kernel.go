@@ -10,9 +10,9 @@ const (
 // A line is a Fenwick tree of up to side values, which stand from index 1.
 type line[T any] [side + 1]T
 
-// grow turns 2^levels values into nodes, and returns the root. Node i combines,
+// upsweep turns 2^levels values into nodes, and returns the root. Node i combines,
 // pairwise, the values that end at i and are as many as the lowest set bit of i.
-func (l *line[T]) grow(levels int, op func(a, b T) T) T {
+func (l *line[T]) upsweep(levels int, op func(a, b T) T) T {
 	for level := range levels {
 		for i := 2; i <= 1<<levels; i += 2 {
 			if half := 1 << level; i&(2*half-1) == 0 {
@@ -23,8 +23,8 @@ func (l *line[T]) grow(levels int, op func(a, b T) T) T {
 	return l[1<<levels]
 }
 
-// spread turns each node but the root into start and the values up to it, combined.
-func (l *line[T]) spread(levels int, start T, op func(a, b T) T) {
+// downsweep turns each node but the root into start and the values up to it, combined.
+func (l *line[T]) downsweep(levels int, start T, op func(a, b T) T) {
 	l[0] = start
 	for i := 1; i < 1<<levels; i++ {
 		l[i] = op(l[i&(i-1)], l[i])
@@ -35,18 +35,18 @@ func (l *line[T]) spread(levels int, start T, op func(a, b T) T) {
 // of a [Group], but knows the group's size and so needs no shuffles, each of which
 // is a barrier in OpenCL.
 //
-// The values fill a square of lines, whose odd length spreads them over the banks.
+// The values fill a square of lines, whose odd length avoids bank conflicts.
 // The first column is a line too, of the rows' results.
 type tree[T any] [side + 1]line[T]
 
-// climb leaves the root of row i at index i+1 of the first column.
-func (r *tree[T]) climb(t kernel.Thread, v T, op func(a, b T) T) {
+// reduceRows leaves the root of row i at index i+1 of the first column.
+func (r *tree[T]) reduceRows(t kernel.Thread, v T, op func(a, b T) T) {
 	me := t.LocalX()
 	r[me/side][me%side+1] = v
 	t.Barrier()
 	if me < side {
 		row := r.row(me)
-		r[me+1][0] = row.grow(sideLevels, op)
+		r[me+1][0] = row.upsweep(sideLevels, op)
 	}
 	t.Barrier()
 }
@@ -69,10 +69,10 @@ func (r *tree[T]) column() (l line[T]) {
 // last thread is total. A barrier must stand between two calls.
 func (r *tree[T]) scan(t kernel.Thread, v, start T, op func(a, b T) T) (before, after, total T) {
 	me := t.LocalX()
-	if r.climb(t, v, op); me == 0 {
+	if r.reduceRows(t, v, op); me == 0 {
 		column := r.column()
-		column.grow(sideLevels, op)
-		column.spread(sideLevels, start, op)
+		column.upsweep(sideLevels, op)
+		column.downsweep(sideLevels, start, op)
 		for i := range column {
 			r[i][0] = column[i]
 		}
@@ -80,8 +80,8 @@ func (r *tree[T]) scan(t kernel.Thread, v, start T, op func(a, b T) T) (before, 
 	t.Barrier()
 	if me < side {
 		row := r.row(me)
-		row.grow(sideLevels, op)
-		row.spread(sideLevels, r[me][0], op)
+		row.upsweep(sideLevels, op)
+		row.downsweep(sideLevels, r[me][0], op)
 		row[side] = r[me+1][0]
 		for k := range side {
 			r[me][k+1] = row[k+1]
@@ -94,8 +94,8 @@ func (r *tree[T]) scan(t kernel.Thread, v, start T, op func(a, b T) T) (before, 
 // reduceInto sets the group's element of dst to what [Group.Reduce] would return.
 func reduceInto[T any](t kernel.Thread, dst []T, v T, op func(a, b T) T) {
 	r := kernel.Shared[tree[T]](t)
-	if r.climb(t, v, op); t.LocalX() == 0 {
+	if r.reduceRows(t, v, op); t.LocalX() == 0 {
 		column := r.column()
-		dst[t.GroupX()] = column.grow(sideLevels, op)
+		dst[t.GroupX()] = column.upsweep(sideLevels, op)
 	}
 }

@@ -48,7 +48,7 @@ func Cases() []check.Case {
 }
 
 // lengths are empty, odd and prime, and lie on and around the sizes of groups,
-// tiles, sheets and blocks.
+// tiles, batches and blocks.
 var lengths = []int{0, 1, 2, 3, 31, 257, 2047, 2048, 2049, 3840, 8192, 8193, 16411}
 
 // numbers returns n numbers. The floats differ in size and sign, so that another

@@ -14,6 +14,7 @@ import (
 // A Job is one call of a library function.
 type Job struct {
 	Stream  *lockstep.Stream
+	ctx     context.Context // nil in a call that only queues work
 	err     error
 	scratch []lockstep.AnyBuffer
 }
@@ -21,7 +22,20 @@ type Job struct {
 // Run calls body, gives its scratch memory back to the pool, and returns its
 // first error under the function's name.
 func Run(name string, s *lockstep.Stream, body func(*Job)) error {
-	j := &Job{Stream: s}
+	return (&Job{Stream: s}).run(name, body)
+}
+
+// RunContext is [Run] for a call that waits. The job's stream gives up on building
+// kernels and on waiting for room when ctx ends.
+func RunContext(ctx context.Context, name string, s *lockstep.Stream, body func(*Job)) error {
+	j := &Job{ctx: ctx}
+	if j.Require(ctx != nil, "the context is nil") {
+		j.Stream = s
+	}
+	return j.run(name, body)
+}
+
+func (j *Job) run(name string, body func(*Job)) error {
 	j.Scope(func() { body(j) })
 	if j.err != nil {
 		return fmt.Errorf("%s: %w", name, j.err)
@@ -94,12 +108,12 @@ func Slice[T any](j *Job, b *lockstep.Buffer[T], lo, hi int) (view *lockstep.Buf
 	return view
 }
 
-// Fetch waits for the job's stream, and returns elements lo to hi-1 of b, or
-// zeros on failure.
-func Fetch[T any](ctx context.Context, j *Job, b *lockstep.Buffer[T], lo, hi int) []T {
+// Fetch waits for the stream of a job from [RunContext], and returns elements lo to
+// hi-1 of b, or zeros on failure.
+func Fetch[T any](j *Job, b *lockstep.Buffer[T], lo, hi int) []T {
 	out := make([]T, hi-lo)
 	if part := Slice(j, b, lo, hi); j.OK() {
-		j.Note(lockstep.Read(ctx, j.Stream, out, part))
+		j.Note(lockstep.Read(j.ctx, j.Stream, out, part))
 	}
 	return out
 }

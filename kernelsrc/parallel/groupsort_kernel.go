@@ -2,24 +2,24 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// A pile is a sheet of items in shared memory, and room up to a power of two.
-type pile [1 << pileLevels]uint32
+// A sortBuffer holds a batch of items in shared memory, padded to a power of two.
+type sortBuffer [1 << sortLevels]uint32
 
-const pileLevels = 12
+const sortLevels = 12
 
-func (p *pile) at(i uint32) *uint32 { return &p[i%uint32(len(p))] }
+func (p *sortBuffer) at(i uint32) *uint32 { return &p[i%uint32(len(p))] }
 
 // sort orders the items stably by the digit at the given bit, a nibble at a time.
 //
-// Each thread takes a run of as many items as a sheet has rows. With 15, its
+// Each thread takes a run of as many items as a batch has rows. With 15, its
 // counts of the 16 nibbles fit one uint64, and no two runs of a subgroup start in
 // the same bank.
-func (p *pile) sort(t kernel.Thread, bit uint32) {
-	// The counts stand by nibble and then by thread, which is the order of the
+func (p *sortBuffer) sort(t kernel.Thread, bit uint32) {
+	// The counts are ordered by nibble and then thread, which is the order of the
 	// sorted items. Nibble n+8 has the upper half of the words of nibble n. A last
 	// row of padding keeps the threads that scan them in different banks.
-	const words, stretch = 8, 8 + 1
-	counts, sums, me := kernel.Shared[[stretch * groupSize]uint32](t), kernel.Shared[tree[uint32]](t), t.LocalX()
+	const words, perThread = 8, 8 + 1
+	counts, sums, me := kernel.Shared[[perThread * groupSize]uint32](t), kernel.Shared[tree[uint32]](t), t.LocalX()
 	for end := bit + digitBits; bit < end; bit += 4 {
 		nibbleOf := func(item uint32) uint32 { return item >> (bit % 32) % 16 }
 		var seen uint64
@@ -32,15 +32,15 @@ func (p *pile) sort(t kernel.Thread, bit uint32) {
 		counts[words*groupSize+me] = 0
 		t.Barrier()
 
-		var before [stretch]uint32
+		var before [perThread]uint32
 		var sum uint32
-		for k := range stretch {
-			before[k], sum = sum, sum+counts[me*stretch+k]
+		for k := range perThread {
+			before[k], sum = sum, sum+counts[me*perThread+k]
 		}
 		start, _, total := sums.scan(t, sum, 0, add)
 		start += total << 16 // the upper nibbles follow all the lower ones
-		for k := range stretch {
-			counts[me*stretch+k] = start + before[k]
+		for k := range perThread {
+			counts[me*perThread+k] = start + before[k]
 		}
 		t.Barrier()
 
@@ -62,9 +62,9 @@ func (p *pile) sort(t kernel.Thread, bit uint32) {
 }
 
 // below returns how many of the sorted items have a digit less than d.
-func (p *pile) below(d, bit uint32) (n uint32) {
-	for level := range pileLevels {
-		if more := n + 1<<(pileLevels-1)>>level; *p.at(more - 1)>>bit%radix < d {
+func (p *sortBuffer) below(d, bit uint32) (n uint32) {
+	for level := range sortLevels {
+		if more := n + 1<<(sortLevels-1)>>level; *p.at(more - 1)>>bit%radix < d {
 			n = more
 		}
 	}

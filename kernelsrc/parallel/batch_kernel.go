@@ -6,12 +6,12 @@ import "github.com/lockstep-go/lockstep/kernel"
 // block, each value of a digit and each place in a tree.
 const groupSize = 256
 
-// A sheet is what a group loads before it looks at any of it, since a GPU's
-// memory is fast only with many loads under way. The sort relies on the number
+// A batch is what a group loads before it uses any of it, since a GPU reaches its
+// bandwidth only with many loads in flight. The sort relies on the number
 // of rows.
 const (
 	rows  = 15
-	sheet = rows * groupSize
+	batch = rows * groupSize
 )
 
 // share returns the group's part of x, if each takes size elements.
@@ -20,12 +20,12 @@ func share[T any](t kernel.Thread, x []T, size int) []T {
 	return x[:min(size, len(x))]
 }
 
-// sweep has the group visit all of x. A thread gets every groupSize-th element,
+// visitAll has the group visit all of x. A thread gets every groupSize-th element,
 // in order.
-func sweep[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
+func visitAll[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
 	start := 0
-	for ; start <= len(x)-sheet; start += sheet {
-		whole := (*[sheet]T)(x[start:])
+	for ; start <= len(x)-batch; start += batch {
+		whole := (*[batch]T)(x[start:])
 		var column [rows]T
 		for k := range rows {
 			column[k] = whole[k*groupSize+t.LocalX()]
