@@ -23,10 +23,10 @@ func (a *Accumulator32) Add(x float32) { addTerm(a.Words[:], x) }
 // Add adds x.
 func (a *Accumulator64) Add(x float64) { addTerm(a.Words[:], x) }
 
-// Merge adds all the terms of b, which must not be changing, and so is not a.
+// Merge adds all the terms of b, which nothing else may be changing.
 func (a *Accumulator32) Merge(b *Accumulator32) { addCell(a.Words[:], b.Words[:]) }
 
-// Merge adds all the terms of b, which must not be changing, and so is not a.
+// Merge adds all the terms of b, which nothing else may be changing.
 func (a *Accumulator64) Merge(b *Accumulator64) { addCell(a.Words[:], b.Words[:]) }
 
 // Value returns the sum, rounded once to nearest even. A sum of zero is +0. It is

@@ -108,9 +108,11 @@ func addTerm[F Float](cell []uint32, x F) {
 	deposit(cell, digit+1, high)
 }
 
+// addCell goes from the highest digit down, so that if other is cell, no carry
+// reaches a digit that has yet to be read.
 func addCell(cell, other []uint32) {
-	for digit, d := range other[:len(other)-1] {
-		deposit(cell, digit, int64(d))
+	for digit := len(other) - 2; digit >= 0; digit-- {
+		deposit(cell, digit, int64(other[digit]))
 	}
 	raise(cell, other[len(other)-1])
 }

@@ -125,6 +125,14 @@ func TestAccumulatorsPrintAndRoundTrip(t *testing.T) {
 	}
 }
 
+func TestMergeWithItself(t *testing.T) {
+	var a parallel.Accumulator64
+	a.Add(-0.1)
+	if a.Merge(&a); a.Value() != -0.2 {
+		t.Errorf("twice -0.1 is %v", a)
+	}
+}
+
 func TestAccumulatorFromGoroutines(t *testing.T) {
 	var a parallel.Accumulator64
 	var wg sync.WaitGroup
