@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/lockstep-go/lockstep v0.0.0
+	golang.org/x/arch v0.33.0
 	gonum.org/v1/gonum v0.17.0
 )
 

@@ -1,62 +1,46 @@
 package amd64
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
 
-	"golang.org/x/arch/x86/x86asm"
-
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+	"github.com/lockstep-go/lockstep/internal/testing/disasm"
 )
 
 func newAVX2() avx2 { return avx2{newAssembler(0)} }
 
-func decode(t *testing.T, text []byte) (all []x86asm.Inst) {
-	t.Helper()
-	for rest := text; len(rest) > 0; {
-		in, err := x86asm.Decode(rest, 64)
-		if err != nil || in.Op == 0 {
-			t.Fatalf("cannot decode % x, in % x: %v", rest, text, err)
-		}
-		all, rest = append(all, in), rest[in.Len:]
-	}
-	return all
-}
-
 func listing(t *testing.T, text []byte) string {
 	t.Helper()
-	var lines []string
-	for _, in := range decode(t, text) {
-		lines = append(lines, x86asm.IntelSyntax(in, 0, nil))
-	}
-	return strings.Join(lines, "; ")
+	return strings.Join(disasm.AMD64(t, text), "; ")
 }
 
 func TestEveryAddress(t *testing.T) {
+	names := strings.Fields("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15")
 	for base := range reg(16) {
 		for index := noReg; index < 16; index++ {
 			for shift, disp := range []int32{0, -128, 128, math.MinInt32} {
 				if index == rsp {
 					continue
 				}
-				want := x86asm.Mem{Base: x86asm.RAX + x86asm.Reg(base), Disp: int64(disp)}
+				address := names[base]
 				if index != noReg {
-					want.Index, want.Scale = x86asm.RAX+x86asm.Reg(index), 1<<shift
+					address += []string{"+", "+2*", "+4*", "+8*"}[shift] + names[index]
+				}
+				if disp != 0 {
+					address += fmt.Sprintf("%+#x", disp)
 				}
 				a, o := newAVX2(), operand{inMemory, base, index, uint8(shift), disp}
 				a.load(15-base, o)
 				a.loadVector(15-base, o)
-				for i, in := range decode(t, a.text) {
-					got := in.Args[1].(x86asm.Mem)
-					if got.Disp = int64(int32(got.Disp)); got.Index == 0 {
-						got.Scale = 0
-					}
-					if got != want || in.Args[0] != [...]x86asm.Reg{x86asm.RAX, x86asm.Y0}[i]+x86asm.Reg(15-base) {
-						t.Fatalf("%v, want register %d and %v", in, 15-base, want)
-					}
+				want := fmt.Sprintf("mov %s, qword ptr [%s]; vmovups ymm%d, ymmword ptr [%[2]s]", names[15-base], address, 15-base)
+				// The decoder shows some displacements of 32 bits without their sign.
+				if got := strings.ReplaceAll(listing(t, a.text), "+0x80000000", "-0x80000000"); got != want {
+					t.Fatalf("got %q, want %q", got, want)
 				}
 			}
 		}

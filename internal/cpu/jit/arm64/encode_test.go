@@ -11,32 +11,27 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/arch/arm64/arm64asm"
-
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+	"github.com/lockstep-go/lockstep/internal/testing/disasm"
 )
 
 func newAssembler() *assembler { return NEON{}.NewAssembler(2).(*assembler) }
 
-// decode returns the instruction at the start of text. The decoder knows ARMv8.0, and nothing later.
-func decode(t *testing.T, text []byte) arm64asm.Inst {
+// decode returns the instruction at the start of text.
+func decode(t *testing.T, text []byte) string {
 	t.Helper()
-	in, err := arm64asm.Decode(text)
-	if err != nil {
-		t.Fatalf("cannot decode %08x: %v", binary.LittleEndian.Uint32(text), err)
-	}
-	return in
+	return disasm.ARM64(t, text[:4])[0]
 }
 
 // listing returns the instructions so far, with no distances in their references.
 func (a *assembler) listing(t *testing.T) string {
 	t.Helper()
-	var lines []string
+	var text []byte
 	for _, op := range a.text {
-		lines = append(lines, strings.TrimSpace(arm64asm.GNUSyntax(decode(t, binary.LittleEndian.AppendUint32(nil, uint32(op))))))
+		text = binary.LittleEndian.AppendUint32(text, uint32(op))
 	}
-	return strings.Join(lines, "; ")
+	return strings.Join(disasm.ARM64(t, text), "; ")
 }
 
 // evaluate returns what a listing of moves leaves in their register.
@@ -124,16 +119,21 @@ func TestDisplacements(t *testing.T) {
 // follow returns the offset that the reference at an offset leads to, and the length of the reference.
 func follow(t *testing.T, text []byte, at int) (to, length int) {
 	t.Helper()
-	distance := func(in arm64asm.Inst) int {
-		return int(in.Args[slices.Index(in.Args[:], nil)-1].(arm64asm.PCRel))
+	distance := func(line string) int {
+		_, hex, _ := strings.Cut(line, ".+")
+		n, err := strconv.ParseUint(hex, 0, 64)
+		if err != nil {
+			t.Fatalf("%s is no reference: %v", line, err)
+		}
+		return int(n)
 	}
 	first, second := decode(t, text[at:]), decode(t, text[at+4:])
 	switch {
-	case first.Op == arm64asm.ADRP:
-		_, operand, _ := strings.Cut(second.String(), "#")
+	case strings.HasPrefix(first, "adrp "):
+		_, operand, _ := strings.Cut(second, "#")
 		inPage, _ := strconv.ParseInt(strings.TrimSuffix(operand, "]"), 0, 0) // an absent one is 0
 		return at&^0xfff + distance(first) + int(inPage), 8
-	case distance(first) == 8 && first.Op == arm64asm.CBZ && second.Op == arm64asm.B:
+	case distance(first) == 8 && strings.HasPrefix(first, "cbz ") && strings.HasPrefix(second, "b "):
 		return at + 4 + distance(second), 8
 	default:
 		return at + distance(first), 4
@@ -163,7 +163,7 @@ func TestReach(t *testing.T) {
 
 		text, data, offset := a.link()
 		end, at := offset(len(a.text)-1), 0
-		if decode(t, text[end:]).Op != arm64asm.RET || data%vectorBytes != 0 || string(text[data:]) != constant {
+		if decode(t, text[end:]) != "ret" || data%vectorBytes != 0 || string(text[data:]) != constant {
 			t.Fatalf("gap %d: the code does not end at %d, or the data start at %d", gap, end, data)
 		}
 		for range 2 {
