@@ -39,7 +39,7 @@ func TestAPI(t *testing.T) {
 		all := slices.Sorted(slices.Values(append(recorded, added...)))
 		check(t, os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o666))
 	} else if len(added) > 0 {
-		t.Errorf("if this is to be kept for good, run \"make api\":\n%s", strings.Join(added, "\n"))
+		t.Errorf("these names are new; if every later release is to keep them, run \"make api\":\n%s", strings.Join(added, "\n"))
 	}
 }
 
@@ -69,8 +69,8 @@ func (d *describer) add(format string, args ...any) {
 	d.facts = append(d.facts, fmt.Sprintf(format, args...))
 }
 
-// spell returns a type without the names of parameters, which no caller sees.
-func (d *describer) spell(t types.Type) string {
+// typeString formats a type without the names of parameters, which no caller sees.
+func (d *describer) typeString(t types.Type) string {
 	sig, ok := t.(*types.Signature)
 	if ok {
 		t = types.NewSignatureType(nil, nil, nil, unnamed(sig.Params()), unnamed(sig.Results()), sig.Variadic())
@@ -94,7 +94,7 @@ func unnamed(list *types.Tuple) *types.Tuple {
 func (d *describer) typeParams(list *types.TypeParamList) string {
 	var all []string
 	for p := range list.TypeParams() {
-		all = append(all, p.Obj().Name()+" "+d.spell(p.Constraint()))
+		all = append(all, p.Obj().Name()+" "+d.typeString(p.Constraint()))
 	}
 	if all == nil {
 		return ""
@@ -103,29 +103,29 @@ func (d *describer) typeParams(list *types.TypeParamList) string {
 }
 
 func (d *describer) signature(f *types.Func) string {
-	return f.Name() + d.typeParams(f.Signature().TypeParams()) + strings.TrimPrefix(d.spell(f.Signature()), "func")
+	return f.Name() + d.typeParams(f.Signature().TypeParams()) + strings.TrimPrefix(d.typeString(f.Signature()), "func")
 }
 
 func (d *describer) object(obj types.Object) {
 	switch obj := obj.(type) {
 	case *types.Const:
-		d.add("const %s %s = %s", obj.Name(), d.spell(obj.Type()), obj.Val().ExactString())
+		d.add("const %s %s = %s", obj.Name(), d.typeString(obj.Type()), obj.Val().ExactString())
 	case *types.Var:
-		d.add("var %s %s", obj.Name(), d.spell(obj.Type()))
+		d.add("var %s %s", obj.Name(), d.typeString(obj.Type()))
 	case *types.Func:
 		d.add("func %s", d.signature(obj))
 	case *types.TypeName:
 		if named, ok := obj.Type().(*types.Named); ok {
 			d.named(named)
 		} else {
-			d.add("type %s = %s", obj.Name(), d.spell(types.Unalias(obj.Type())))
+			d.add("type %s = %s", obj.Name(), d.typeString(types.Unalias(obj.Type())))
 		}
 	}
 }
 
 func (d *describer) named(t *types.Named) {
 	name := t.Obj().Name()
-	kind := d.spell(t.Underlying())
+	kind := d.typeString(t.Underlying())
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
 		if kind = "struct"; types.Comparable(t) {
@@ -133,11 +133,11 @@ func (d *describer) named(t *types.Named) {
 		}
 		for i := range u.NumFields() {
 			if f := u.Field(i); f.Exported() {
-				d.add("field %s", strings.TrimSpace(fmt.Sprintf("%s.%s %s %s", name, f.Name(), d.spell(f.Type()), u.Tag(i))))
+				d.add("field %s", strings.TrimSpace(fmt.Sprintf("%s.%s %s %s", name, f.Name(), d.typeString(f.Type()), u.Tag(i))))
 			}
 		}
 	case *types.Interface:
-		// A new method breaks those who implement an interface, if anybody can.
+		// A new method breaks an interface's implementations. One with an unexported method has none outside.
 		var methods []string
 		for m := range u.Methods() {
 			methods = append(methods, m.Name())

@@ -49,8 +49,8 @@ func TestManual(t *testing.T) {
 	t.Setenv("GOWORK", "off")
 	t.Setenv("LOCKSTEP_TEST_DEVICES", "cpu")
 	check(t, gen.Run(t.Context(), gen.Options{}, "./..."))
-	repeats, _ := filepath.Glob("*/lockstep_gen_test.go") // they would compile the kernels again
-	for _, name := range repeats {
+	generatedTests, _ := filepath.Glob("*/lockstep_gen_test.go") // they would compile the kernels again
+	for _, name := range generatedTests {
 		check(t, os.Remove(name))
 	}
 	if out, err := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "./...").CombinedOutput(); err != nil {

@@ -1,5 +1,5 @@
 // Dist packs the commit that is checked out as a module zip, in a folder that
-// the go command takes as a proxy. Run it in the module's root:
+// the go command takes as a proxy. Run it in the repository's root:
 //
 //	dist folder
 //
