@@ -1,14 +1,17 @@
 # A target needs only Go and make, unless its comment names more.
+# The pattern "work" is every package of every module in go.work.
 
 GO            ?= go
 GOLANGCI_LINT ?= golangci-lint
 TAGS          ?= cuda,opencl
 PACKAGES      ?= work
 PLATFORMS     ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstep-ci
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-v3 test-arm64 test-arm64-all race demo bench record dist api test-install test-outside mumax generate check-generated lint lint-mumax cross cross-quick clean
+.PHONY: build test test-gpu-variants test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
+.PHONY: demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -18,6 +21,19 @@ build:
 # Uses whatever devices exist. LOCKSTEP_REQUIRE=opencl,cuda makes a missing backend a failure.
 test:
 	$(GO) test -timeout 20m -tags '$(TAGS)' work
+
+# Runs conformance on the devices in $(1), and fails if one is missing. CASES=language/faults runs fewer.
+CASES ?=
+conform = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=$(1) $(GO) test -count 1 -timeout 20m -tags '$(TAGS)' ./conformance -run 'TestDevices/./$(CASES)'
+
+# Needs PoCL, which is given the kernel variants and tile sizes of a GPU.
+test-gpu-variants:
+	$(call conform,opencl-as-gpu:0)
+
+# Needs Intel's OpenCL for CPUs: micromamba create -p $(INTEL_OPENCL) -c conda-forge intel-opencl-rt
+INTEL_OPENCL ?= $(TOOLS)/intel-opencl
+test-intel:
+	OCL_ICD_VENDORS='$(INTEL_OPENCL)/etc/OpenCL/vendors' $(call conform,opencl:0)
 
 # Go itself fuses multiplications and additions with GOAMD64=v3 and on arm64. That
 # must change nothing in the interpreter, the constant folder, the twins or the maths.
@@ -51,6 +67,20 @@ test-arm64-all:
 	$(call arm64,cortex-a53) -timeout 0 ./conformance ./internal/cpu/... ./internal/testing/mathtest ./kernel/...
 	$(call arm64,max) -timeout 0 ./internal/testing/randkernel -run DevicesAgree -seeds 1-1000
 
+# Needs an amd64 host with GNU ld, and Wine: Debian's wine64.
+WINE ?= /usr/lib/wine/wine64
+wine    = WINEPREFIX='$(TOOLS)/wine' WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+windows = GOOS=windows GOFLAGS="$(lean) -exec=$(WINE)" $(wine)
+prng    = $(TOOLS)/wine/drive_c/windows/system32/bcryptprimitives.dll
+test-windows: $(prng)
+	$(windows) $(GO) build .
+	$(windows) $(call conform,cpu)
+
+$(prng):
+	mkdir -p '$(TOOLS)'
+	$(wine) $(WINE) wineboot --init
+	ld -m i386pep --shared --entry 0 -o '$@' .ci/bcryptprimitives.def
+
 # The race detector needs a C compiler.
 race:
 	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
@@ -75,7 +105,7 @@ dist:
 api:
 	$(GO) test ./internal/release -run TestAPI -record
 
-# Follows the README in a new module, from git and from a zip. Needs git.
+# Follows the README in a new module, by each of its routes. Needs git.
 test-install:
 	$(GO) test ./internal/release -run TestInstall -install
 
@@ -101,6 +131,12 @@ check-generated:
 	$(GO) generate work
 	@$(snapshot) | diff out/before-generate - || { echo 'Generated files were stale: commit the new ones.'; exit 1; }
 
+# A workspace lends each module the requirements of the others, so this checks each alone. Needs git.
+check-modules:
+	@set -e; for mod in $$(git ls-files '*go.mod'); do \
+		echo "$$mod"; GOWORK=off $(GO) -C $$(dirname $$mod) mod tidy -diff; \
+	done
+
 # Needs golangci-lint 2.
 lint:
 	$(GOLANGCI_LINT) run $$($(GO) list -m -f '{{.Dir}}/...')
@@ -118,9 +154,9 @@ cross:
 		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -gcflags='all=-N -l -dwarf=false' -tags "$$tags" $(PACKAGES); \
 	done; done
 
-# The root package links all the code that differs by platform.
+# The root package links all the code that differs by platform. Windows has test-windows.
 cross-quick:
-	$(MAKE) cross PACKAGES=. PLATFORMS='darwin/arm64 windows/amd64'
+	$(MAKE) cross PACKAGES=. PLATFORMS=darwin/arm64
 
 clean:
 	rm -rf bin out
