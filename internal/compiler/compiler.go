@@ -1,7 +1,8 @@
 // Package compiler turns Go source into kernels for every target:
 //
-//	source -> frontend -> lower.Passes -> opt.Passes -> ptx, clc or the JIT
-//	                                   \-> the reference interpreter
+//	source -> frontend -> lower -> opt -> the JIT
+//	                          |        \-> gpu -> ptx or clc
+//	                          \-> the reference interpreter
 //
 // Constants are folded and printed with the host's floats, so every stage runs
 // inside [fpmode.Do].

@@ -16,7 +16,7 @@ func TestOptimizations(t *testing.T) {
 		want                int
 	}{
 		{"range needs no check", "", "for i := range x { x[i]++ }", ir.Check, 0},
-		{"guard needs no check", "", "if i := t.X(); i < len(x) && n > 0 { x[i] = 1 }", ir.Check, 0},
+		{"a test needs no check", "", "if i := t.X(); i < len(x) && n > 0 { x[i] = 1 }", ir.Check, 0},
 		{"early return needs no check", "", "i := t.X(); if i >= len(x) { return }; x[i] = 1", ir.Check, 0},
 		{"strided loop needs no check", "", "for i := t.X(); i < len(x); i += t.SizeX() { x[i] = 1 }", ir.Check, 0},
 		{"one check for a load and a store", "", "x[n]++", ir.Check, 1},
@@ -38,8 +38,8 @@ func TestOptimizations(t *testing.T) {
 		{"so does an early return", "", "v := y[1]; if !(v > 0) { return }; y[0] = v", ir.Canonicalize, 0},
 		{"a failed test does not", "", "v := y[1]; if v > 0 { return }; y[0] = v", ir.Canonicalize, 1},
 		{"infinity may still make one", "", "if v := y[1]; v > 0 { y[0] = v * 0 }", ir.Canonicalize, 1},
-		{"no fault, no muster", "group=32 unchecked", "x[t.X()] = kernel.Shuffle(t, x[0], 1)", ir.Barrier, 0},
-		{"a fault needs a muster", "group=32", "x[t.X()] = kernel.Shuffle(t, x[0], 1)", ir.Barrier, 1},
+		{"no fault, no fault check", "group=32 unchecked", "x[t.X()] = kernel.Shuffle(t, x[0], 1)", ir.Barrier, 0},
+		{"a fault needs a fault check", "group=32", "x[t.X()] = kernel.Shuffle(t, x[0], 1)", ir.Barrier, 1},
 	} {
 		text := strings.TrimSpace(header) + "; import \"math\"; const _ = math.Pi\n//lockstep:kernel " + c.options +
 			"\nfunc k(t kernel.Thread, x []int, y []float32, n int) {\n" + c.body + "\n}"

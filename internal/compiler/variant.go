@@ -26,7 +26,7 @@ type Variant struct {
 // would multiply a compile time that is long already.
 const maxVaried = 1 << 14
 
-// worthVarying reports whether k has anything that a guard could take over.
+// worthVarying reports whether k has a check or an access, which a variant could make cheaper.
 func worthVarying(k *ir.Kernel) (worth bool) {
 	k.Body.Walk(func(v *ir.Value) { worth = worth || v.Op == ir.Check || v.Op.IsAccess() })
 	return worth && k.NumValues() <= maxVaried
@@ -83,7 +83,7 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		wide := &passes.Context{Guard: plain.Clone()}
 		widened, err := run(ctx, proved, pass, wide, observe)
 		if err == nil && widened != proved && len(wide.Guard.Preconditions()) > len(plain.Preconditions()) {
-			err = add(best, c) // for the launches that are turned away
+			err = add(best, c) // for the launches that fail the new preconditions
 		}
 		if err != nil {
 			return nil, err

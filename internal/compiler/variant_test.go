@@ -88,11 +88,11 @@ func TestGuardsAreTight(t *testing.T) {
 		if count(v.Kernel, isCheck) > 0 {
 			t.Errorf("%s: checks are left in\n%s", c.name, v)
 		}
-		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, c.length, c.n, c.m)); objection != "" {
-			t.Errorf("%s: a good launch is turned away: %s", c.name, objection)
+		if failure := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, c.length, c.n, c.m)); failure != "" {
+			t.Errorf("%s: a good launch is rejected: %s", c.name, failure)
 		}
-		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, c.length-1, c.n, c.m)); !strings.Contains(objection, "may fault") {
-			t.Errorf("%s: the objection to a launch that faults is %q", c.name, objection)
+		if failure := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, c.length-1, c.n, c.m)); !strings.Contains(failure, "may fault") {
+			t.Errorf("%s: the failure of a launch that faults is %q", c.name, failure)
 		}
 	}
 }
@@ -112,8 +112,8 @@ func TestLooseChecksStay(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, 256, 100, 0)); count(v.Kernel, isCheck) == 0 || objection != "" {
-			t.Errorf("%s: want a check and no objection, got %q and\n%s", body, objection, v)
+		if failure := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, 256, 100, 0)); count(v.Kernel, isCheck) == 0 || failure != "" {
+			t.Errorf("%s: want a check and no failure, got %q and\n%s", body, failure, v)
 		}
 	}
 }
@@ -153,10 +153,10 @@ func TestNarrowing(t *testing.T) {
 		return v.Op.IsArithmetic() && v.Args[len(v.Args)-1].Type == ir.I64 && v.Op != ir.Narrow && !address
 	}
 	for _, c := range []struct {
-		body          string
-		narrow        bool
-		width, n      int
-		wantObjection string
+		body        string
+		narrow      bool
+		width, n    int
+		wantFailure string
 	}{
 		{"for k := range n { x[(i+k)%n] += float32(j*n + k) }", true, 100, 100, ""},
 		{"if i*n < m { x[0] = 1 }", true, 100, 1 << 24, ""},
@@ -174,9 +174,9 @@ func TestNarrowing(t *testing.T) {
 		if (count(v.Kernel, isWide) == 0) != c.narrow {
 			t.Errorf("%s: want narrow to be %t of\n%s", c.body, c.narrow, v)
 		}
-		objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, 1, 1000, c.n, 0))
-		if (objection == "") != (c.wantObjection == "") || !strings.Contains(objection, c.wantObjection) {
-			t.Errorf("%s: the objection is %q, want %q", c.body, objection, c.wantObjection)
+		failure := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, 1, 1000, c.n, 0))
+		if (failure == "") != (c.wantFailure == "") || !strings.Contains(failure, c.wantFailure) {
+			t.Errorf("%s: the failure is %q, want %q", c.body, failure, c.wantFailure)
 		}
 	}
 }

@@ -69,10 +69,10 @@ func TestAccessesMerge(t *testing.T) {
 	}
 }
 
-func TestThreadsGetSeveralElements(t *testing.T) {
+func TestCoarsening(t *testing.T) {
 	for _, c := range []struct {
 		name, body string
-		span       int
+		coarsening int
 		want       string // of the threads away from the edges
 	}{
 		{"element-wise", "y[i] += 2 * x[i]", 4, "l16 l16 s16"},
@@ -92,9 +92,9 @@ func TestThreadsGetSeveralElements(t *testing.T) {
 		{"a check", "y[i] = x[int(x[i])]", 0, ""},
 	} {
 		k := variantsOf(t, "", c.body)[0]
-		if k.Coarsening != c.span {
-			t.Errorf("%s: span %d, want %d, in\n%s", c.name, k.Coarsening, c.span, k)
-		} else if c.span > 0 {
+		if k.Coarsening != c.coarsening {
+			t.Errorf("%s: coarsening %d, want %d, in\n%s", c.name, k.Coarsening, c.coarsening, k)
+		} else if c.coarsening > 0 {
 			inner := k.Body[slices.IndexFunc(k.Body, func(v *ir.Value) bool { return v.Op == ir.If })].Body
 			if accesses(inner) != c.want {
 				t.Errorf("%s: got %s, want %s, in\n%s", c.name, accesses(inner), c.want, k)
@@ -103,7 +103,7 @@ func TestThreadsGetSeveralElements(t *testing.T) {
 	}
 }
 
-func TestWideVariantsTurnLaunchesAway(t *testing.T) {
+func TestWideVariantsRejectLaunches(t *testing.T) {
 	const length = 1 << 24
 	for _, c := range []struct {
 		name, body          string
@@ -125,8 +125,8 @@ func TestWideVariantsTurnLaunchesAway(t *testing.T) {
 			t.Fatal(err)
 		}
 		v := m.Kernels[0].Variants[0]
-		if objection := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Coarsening != 4 || (objection == "") != c.admitted {
-			t.Errorf("%s: span %d, and the objection is %q", c.name, v.Coarsening, objection)
+		if failure := v.Guard.FailedPrecondition(launchOf(v.Kernel, c.width, c.height, length, c.n, c.m)); v.Coarsening != 4 || (failure == "") != c.admitted {
+			t.Errorf("%s: coarsening %d, and the failure is %q", c.name, v.Coarsening, failure)
 		}
 	}
 }
@@ -163,7 +163,7 @@ func TestTileWidths(t *testing.T) {
 	}
 }
 
-func TestLoopsGoInBatches(t *testing.T) {
+func TestLoopsArePartlyUnrolled(t *testing.T) {
 	for body, want := range map[string]string{
 		"for k := range n { s = s*s + x[k*m] }":              "l4 l4 l4 l4 l4 s4",
 		"for k := range n { s = s*s + x[k] }":                "l16 l4 s4",

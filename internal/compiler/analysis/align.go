@@ -7,14 +7,14 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// Alignment says how many low bits of each integer are zero: for sure, and if
-// the launch is kind enough to pass row pitches and the like that are multiples
-// of a power of two.
+// Alignment says how many low bits of each integer are zero. It has two answers: what
+// is proven for every launch, and what is attainable if arguments such as row pitches
+// are multiples of a power of two.
 type Alignment struct {
-	sure, hoped zeroCount
-	ofLaunch    []bool // by ID: the host can compute it before a launch
-	jumps       map[*ir.Value][]*ir.Value
-	secured     map[*ir.Value]int
+	proven, attainable zeroCount
+	launchConstant     []bool // by ID: the host can compute it before a launch
+	jumps              map[*ir.Value][]*ir.Value
+	required           map[*ir.Value]int
 }
 
 const (
@@ -26,13 +26,13 @@ const (
 
 // Align analyses k.
 func Align(k *ir.Kernel) *Alignment {
-	a := &Alignment{ofLaunch: make([]bool, k.NumValues()), jumps: k.Body.Jumps(), secured: map[*ir.Value]int{}}
-	a.sure = a.countZeros(k)
+	a := &Alignment{launchConstant: make([]bool, k.NumValues()), jumps: k.Body.Jumps(), required: map[*ir.Value]int{}}
+	a.proven = a.countZeros(k)
 	k.Body.Walk(func(v *ir.Value) {
-		a.ofLaunch[v.ID] = v.Type.IsInt() && (v.Op == ir.Arg || v.Op == ir.Len || v.Op == ir.GridSize ||
-			v.Op.IsArithmetic() && v.Op.IsSpeculable() && !slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return x.Op != ir.Const && !a.ofLaunch[x.ID] }))
+		a.launchConstant[v.ID] = v.Type.IsInt() && (v.Op == ir.Arg || v.Op == ir.Len || v.Op == ir.GridSize ||
+			v.Op.IsArithmetic() && v.Op.IsSpeculable() && !slices.ContainsFunc(v.Args, func(x *ir.Value) bool { return x.Op != ir.Const && !a.launchConstant[x.ID] }))
 	})
-	a.hoped = a.countZeros(k)
+	a.attainable = a.countZeros(k)
 	return a
 }
 
@@ -68,7 +68,7 @@ func (a *Alignment) countZeros(k *ir.Kernel) zeroCount {
 				pass(v.Args, v.Params)
 			case v.Op == ir.Break || v.Op == ir.Continue:
 				pass(v.Args, v.Receivers())
-			case !a.ofLaunch[v.ID]:
+			case !a.launchConstant[v.ID]:
 				z[v.ID] = min(max(z.operation(v), 0), manyZeros)
 			}
 		})
@@ -117,49 +117,49 @@ func (z zeroCount) term(t Term) int {
 // Possible reports whether some launches make each term a multiple of size, a
 // power of two.
 func (a *Alignment) Possible(terms []Term, size int) bool {
-	return !slices.ContainsFunc(terms, func(t Term) bool { return a.hoped.term(t) < trailingZeros(int64(size)) })
+	return !slices.ContainsFunc(terms, func(t Term) bool { return a.attainable.term(t) < trailingZeros(int64(size)) })
 }
 
-// Secure makes each term a multiple of size, which must be possible. It calls
-// need with each value of the launch that has to be a multiple of a power of two
-// for that, unless an earlier call has said so.
-func (a *Alignment) Secure(terms []Term, size int, need func(v *ir.Value, multiple int64)) {
+// Require finds what makes each term a multiple of size, which must be possible. It
+// calls need with each launch constant that has to be a multiple of a power of two,
+// unless an earlier call has said so.
+func (a *Alignment) Require(terms []Term, size int, need func(v *ir.Value, multiple int64)) {
 	for _, t := range terms {
 		if zeros := trailingZeros(int64(size)) - trailingZeros(t.Times); t.Y == nil {
-			a.secure(t.X, zeros, need)
+			a.require(t.X, zeros, need)
 		} else {
-			a.secureProduct(t.X, t.Y, zeros, need)
+			a.requireProduct(t.X, t.Y, zeros, need)
 		}
 	}
 }
 
-// secureProduct asks first of a factor that is fixed, such as a pitch. The other
-// is likely to count rows.
-func (a *Alignment) secureProduct(x, y *ir.Value, zeros int, need func(*ir.Value, int64)) {
-	if a.ofLaunch[y.ID] && !a.ofLaunch[x.ID] {
+// requireProduct takes the zero bits first from a factor that is a launch constant,
+// such as a pitch. The other factor is likely to count rows.
+func (a *Alignment) requireProduct(x, y *ir.Value, zeros int, need func(*ir.Value, int64)) {
+	if a.launchConstant[y.ID] && !a.launchConstant[x.ID] {
 		x, y = y, x
 	}
-	fromX := min(zeros-a.sure.of(y), a.hoped.of(x))
-	a.secure(x, fromX, need)
-	a.secure(y, zeros-fromX, need)
+	fromX := min(zeros-a.proven.of(y), a.attainable.of(x))
+	a.require(x, fromX, need)
+	a.require(y, zeros-fromX, need)
 }
 
-func (a *Alignment) secure(v *ir.Value, zeros int, need func(*ir.Value, int64)) {
-	if zeros <= max(a.sure.of(v), a.secured[v]) {
+func (a *Alignment) require(v *ir.Value, zeros int, need func(*ir.Value, int64)) {
+	if zeros <= max(a.proven.of(v), a.required[v]) {
 		return
 	}
-	a.secured[v] = zeros
+	a.required[v] = zeros
 	operands := v.Args
 	switch shift, shifts := leftShift(v); {
-	case a.ofLaunch[v.ID]:
+	case a.launchConstant[v.ID]:
 		need(v, 1<<zeros)
 		return
 	case shifts:
 		operands, zeros = operands[:1], zeros-shift
 	case v.Op == ir.Mul:
-		a.secureProduct(operands[0], operands[1], zeros, need)
+		a.requireProduct(operands[0], operands[1], zeros, need)
 		return
-	case v.Op == ir.And && a.hoped.of(operands[0]) >= zeros:
+	case v.Op == ir.And && a.attainable.of(operands[0]) >= zeros:
 		operands = operands[:1]
 	case v.Op == ir.And || v.Op == ir.Select:
 		operands = operands[1:]
@@ -167,7 +167,7 @@ func (a *Alignment) secure(v *ir.Value, zeros int, need func(*ir.Value, int64)) 
 		operands = a.sources(v)
 	}
 	for _, x := range operands {
-		a.secure(x, zeros, need)
+		a.require(x, zeros, need)
 	}
 }
 

@@ -12,8 +12,8 @@ type facts struct {
 	now   []Range // by ID
 	order map[ordering]bool
 
-	narrowed []narrowing
-	ordered  []ordering
+	refined []refinement
+	ordered []ordering
 }
 
 // An ordering is a comparison that holds: LtS, LeS, LtU or LeU.
@@ -22,26 +22,26 @@ type ordering struct {
 	a, b *ir.Value
 }
 
-type narrowing struct {
+type refinement struct {
 	v   *ir.Value
 	was Range
 }
 
-type factsMark struct{ narrowed, ordered int }
+type factsMark struct{ refined, ordered int }
 
 // maxLogic bounds how deep a condition's And, Or and Not are looked into.
 const maxLogic = 5
 
-func (f *facts) mark() factsMark { return factsMark{len(f.narrowed), len(f.ordered)} }
+func (f *facts) mark() factsMark { return factsMark{len(f.refined), len(f.ordered)} }
 
 func (f *facts) undo(m factsMark) {
-	for i := len(f.narrowed) - 1; i >= m.narrowed; i-- {
-		f.now[f.narrowed[i].v.ID] = f.narrowed[i].was
+	for i := len(f.refined) - 1; i >= m.refined; i-- {
+		f.now[f.refined[i].v.ID] = f.refined[i].was
 	}
 	for _, o := range f.ordered[m.ordered:] {
 		delete(f.order, o)
 	}
-	f.narrowed, f.ordered = f.narrowed[:m.narrowed], f.ordered[:m.ordered]
+	f.refined, f.ordered = f.refined[:m.refined], f.ordered[:m.ordered]
 }
 
 // at returns the range of v at this point.
@@ -58,14 +58,14 @@ func (f *facts) at(v *ir.Value) Range {
 	}
 }
 
-func (f *facts) narrow(v *ir.Value, r Range) {
+func (f *facts) refine(v *ir.Value, r Range) {
 	if v.Op == ir.Const {
 		return
 	}
-	f.narrowed = append(f.narrowed, narrowing{v, f.now[v.ID]})
+	f.refined = append(f.refined, refinement{v, f.now[v.ID]})
 	f.now[v.ID] = f.now[v.ID].Meet(r)
 	if v.Op == ir.SExt {
-		f.narrow(v.Args[0], r)
+		f.refine(v.Args[0], r)
 	}
 }
 
@@ -73,7 +73,7 @@ func (f *facts) narrow(v *ir.Value, r Range) {
 func (f *facts) assume(v *ir.Value, truth bool) { f.assumeAt(v, truth, 0) }
 
 func (f *facts) assumeAt(v *ir.Value, truth bool, depth int) {
-	f.narrow(v, truthRange(truth))
+	f.refine(v, truthRange(truth))
 	switch {
 	case depth > maxLogic:
 	case v.Op == ir.Not:
@@ -95,26 +95,26 @@ func (f *facts) assumeOrder(o ordering) {
 	}
 	switch o.op {
 	case ir.Eq:
-		f.narrow(o.a, b)
-		f.narrow(o.b, a)
+		f.refine(o.a, b)
+		f.refine(o.b, a)
 	case ir.Ne:
 		if b == (Range{a.Lo, a.Lo}) && a.Lo < a.Hi {
-			f.narrow(o.a, Range{a.Lo + 1, a.Hi})
+			f.refine(o.a, Range{a.Lo + 1, a.Hi})
 		} else if a == (Range{b.Lo, b.Lo}) && b.Lo < b.Hi {
-			f.narrow(o.b, Range{b.Lo + 1, b.Hi})
+			f.refine(o.b, Range{b.Lo + 1, b.Hi})
 		}
 	case ir.LtU, ir.LeU:
 		if b.Lo >= 0 { // so a is natural too, and the signed order holds
-			f.narrow(o.a, Range{0, math.MaxInt64})
+			f.refine(o.a, Range{0, math.MaxInt64})
 			f.assumeOrder(ordering{o.op.Signed(), o.a, o.b})
 		}
 	case ir.LeS:
-		f.narrow(o.a, Range{math.MinInt64, b.Hi})
-		f.narrow(o.b, Range{a.Lo, math.MaxInt64})
+		f.refine(o.a, Range{math.MinInt64, b.Hi})
+		f.refine(o.b, Range{a.Lo, math.MaxInt64})
 	default:
 		if b.Hi > math.MinInt64 && a.Lo < math.MaxInt64 {
-			f.narrow(o.a, Range{math.MinInt64, b.Hi - 1})
-			f.narrow(o.b, Range{a.Lo + 1, math.MaxInt64})
+			f.refine(o.a, Range{math.MinInt64, b.Hi - 1})
+			f.refine(o.b, Range{a.Lo + 1, math.MaxInt64})
 		}
 	}
 }
@@ -167,7 +167,7 @@ func (f *facts) holds(op ir.Op, x, y *ir.Value) bool {
 	}
 }
 
-// below reports whether x is less than y, whose range is r, by its very form.
+// below reports whether x is less than y, whose range is r, whatever its operands are.
 func below(x, y *ir.Value, r Range) bool {
 	switch x.Op {
 	case ir.RemS, ir.RemU:

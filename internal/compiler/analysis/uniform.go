@@ -34,11 +34,11 @@ func UniformAlongX(k *ir.Kernel) *Uniformity {
 func uniform(k *ir.Kernel, differs func(*ir.Value) bool) *Uniformity {
 	n := k.NumValues()
 	w := uniformWalk{
-		Uniformity: &Uniformity{varying: make([]bool, n), cause: make([]*ir.Value, n)},
-		differs:    differs,
-		depth:      make([]int, n),
-		thinned:    map[*ir.Value]*ir.Value{},
-		objects:    map[*ir.Object]bool{},
+		Uniformity:     &Uniformity{varying: make([]bool, n), cause: make([]*ir.Value, n)},
+		differs:        differs,
+		depth:          make([]int, n),
+		divergentExits: map[*ir.Value]*ir.Value{},
+		objects:        map[*ir.Object]bool{},
 	}
 	for w.changed = true; w.changed; {
 		w.changed, w.open, w.splits = false, []*ir.Value{nil}, nil
@@ -47,8 +47,8 @@ func uniform(k *ir.Kernel, differs func(*ir.Value) bool) *Uniformity {
 	return w.Uniformity
 }
 
-// A split is a parting of the group's threads. They meet again at the end of
-// the open construct at depth until, where depth 0 is the kernel.
+// A split is a point where the threads of a group diverge. They reconverge at the end
+// of the open construct at depth until, where depth 0 is the kernel.
 type split struct {
 	cause *ir.Value
 	until int
@@ -56,13 +56,13 @@ type split struct {
 
 type uniformWalk struct {
 	*Uniformity
-	differs func(*ir.Value) bool // tells the positions that the threads do not share
-	changed bool
-	open    []*ir.Value             // enclosing constructs, by depth
-	depth   []int                   // of each construct, by ID
-	splits  []split                 // in force, at most one for each depth
-	thinned map[*ir.Value]*ir.Value // loops that threads leave at different times, and why
-	objects map[*ir.Object]bool     // private objects whose content varies
+	differs        func(*ir.Value) bool // tells the positions that the threads do not share
+	changed        bool
+	open           []*ir.Value             // enclosing constructs, by depth
+	depth          []int                   // of each construct, by ID
+	splits         []split                 // in force, at most one for each depth
+	divergentExits map[*ir.Value]*ir.Value // loops that threads leave at different times, and why
+	objects        map[*ir.Object]bool     // private objects whose content varies
 }
 
 func (w *uniformWalk) vary(values ...*ir.Value) {
@@ -112,13 +112,13 @@ func (w *uniformWalk) construct(v *ir.Value) {
 		w.split(split{v, depth})
 	case v.Op == ir.Loop:
 		w.pass(v.Args, v.Params)
-		if cause := w.thinned[v]; cause != nil {
+		if cause := w.divergentExits[v]; cause != nil {
 			w.split(split{cause, depth})
 		}
 	}
 	before := len(w.splits)
 	w.region(v.Body)
-	// What parts the threads in one branch does not part those in the other.
+	// Divergence in one branch does not affect the threads in the other.
 	inBody := w.splits[before:]
 	w.splits = w.splits[:before:before]
 	w.region(v.Else)
@@ -168,8 +168,8 @@ func (w *uniformWalk) jump(v *ir.Value) {
 	// The loops that only some threads leave here go on with the rest.
 	for depth := max(target, 1); depth <= innermost.until; depth++ {
 		c := w.open[depth]
-		if c.Op == ir.Loop && w.thinned[c] == nil && (depth > target || v.Op == ir.Break) {
-			w.thinned[c], w.changed = innermost.cause, true
+		if c.Op == ir.Loop && w.divergentExits[c] == nil && (depth > target || v.Op == ir.Break) {
+			w.divergentExits[c], w.changed = innermost.cause, true
 		}
 	}
 }

@@ -21,7 +21,7 @@ func (l *lowerer) builtin(e *ast.CallExpr) []value {
 	case "print", "println":
 		l.print(e, name == "println")
 	case "panic":
-		l.enforce(guard{cond: l.Bool(false), pos: e.Pos(), cause: l.panicText(e.Args[0])})
+		l.enforce(pendingCheck{cond: l.Bool(false), pos: e.Pos(), cause: l.panicText(e.Args[0])})
 	case "clear":
 		s := l.exprs(e.Args)[0]
 		first := l.target(s, e.Pos())
@@ -63,7 +63,7 @@ func (l *lowerer) builtinValue(name string, e *ast.CallExpr, t *typ) value {
 	default:
 		v := args[0].parts[0]
 		for _, arg := range args[1:] {
-			v = l.extreme(name == "max", t, v, arg.parts[0])
+			v = l.minMax(name == "max", t, v, arg.parts[0])
 		}
 		return scalar(t, v)
 	}

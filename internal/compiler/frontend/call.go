@@ -41,7 +41,7 @@ func (l *lowerer) pack(t *typ, args []value, pos token.Pos) value {
 }
 
 // bind returns the method value of the given name on the receiver at p.
-func (l *lowerer) bind(p place, name *types.Func, pos token.Pos) *closure {
+func (l *lowerer) bind(p lvalue, name *types.Func, pos token.Pos) *closure {
 	// The type checker saw only the constraint of a receiver whose type is a
 	// parameter, so look the method up again.
 	obj, path, _ := types.LookupFieldOrMethod(p.goType, true, name.Pkg(), name.Name())
@@ -49,7 +49,7 @@ func (l *lowerer) bind(p place, name *types.Func, pos token.Pos) *closure {
 	if p = l.follow(p, path[:len(path)-1], pos); p.kind == kindPointer {
 		p = l.deref(l.load(p), pos)
 		if _, byPointer := types.Unalias(method.Signature().Recv().Type()).(*types.Pointer); byPointer {
-			p.guards = nil // a nil receiver is the method's business
+			p.checks = nil // a nil receiver is the method's business
 		}
 	}
 	fn := l.function(method, (*typeEnv)(nil).substList(types.Unalias(p.goType).(*types.Named).TypeArgs()))
@@ -127,7 +127,7 @@ func (l *lowerer) returnStmt(s *ast.ReturnStmt) {
 	for i, v := range l.exprs(s.Results) {
 		r := l.frame.results[i]
 		if r.kind != kindFunc {
-			l.store(r.place, v)
+			l.store(r.lvalue, v)
 			continue
 		}
 		if r.fn != nil || v.fn == nil {

@@ -77,11 +77,11 @@ func (l *lowerer) floatTo(to ir.Type, v *ir.Value) *ir.Value {
 
 // sliceToArray converts a slice to an array, or to a pointer to one.
 func (l *lowerer) sliceToArray(x value, t *typ, e *ast.CallExpr) value {
-	array := place{typ: t, ref: x.parts[partRef], offset: x.parts[partOffset]}
+	array := lvalue{typ: t, ref: x.parts[partRef], offset: x.parts[partOffset]}
 	if t.kind == kindPointer {
 		array.typ = l.elem(t, e.Pos())
 	}
-	array.guards = []guard{{
+	array.checks = []pendingCheck{{
 		cond: l.Op(ir.LeS, l.int(array.len), x.parts[partLen]),
 		pos:  e.Lparen, cause: "slice is shorter than the array it is converted to", bounds: true,
 	}}

@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 )
 
-// Position returns the place of pos, which comes from p or from its IR.
+// Position returns the file, line and column of pos, which comes from p or from its IR.
 func (p *Package) Position(pos token.Pos) backend.Position { return position(p.fset.Position(pos)) }
 
 func position(p token.Position) backend.Position {

@@ -4,7 +4,7 @@
 // This is the one place that knows Go's rules: wrapping of small integers, wide
 // shifts, MinInt / -1, bounds, evaluation order, struct layout. The translation
 // is naive on purpose. Every variable is a private object, and every pointer is
-// a pair of a reference and an offset; package passes turns those into SSA
+// a pair of a reference and an offset; package lower turns those into SSA
 // values and fixed objects.
 //
 // Of this module, it imports only backend, ir, fmod, sources and kernel.

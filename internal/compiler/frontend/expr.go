@@ -74,7 +74,7 @@ func (l *lowerer) expr(e ast.Expr) value {
 		return l.binary(e, t)
 	default:
 		v, ok := l.assertion(e.(*ast.TypeAssertExpr))
-		l.enforce(guard{cond: l.Bool(ok), pos: e.Pos(), cause: "failed type assertion"})
+		l.enforce(pendingCheck{cond: l.Bool(ok), pos: e.Pos(), cause: "failed type assertion"})
 		return v
 	}
 }
@@ -121,7 +121,7 @@ func (l *lowerer) zeroValue(t *typ) value {
 }
 
 // take returns the value in a temporary that is not needed afterwards.
-func (l *lowerer) take(p place) value {
+func (l *lowerer) take(p lvalue) value {
 	if p.big() {
 		return value{typ: p.typ, held: &p}
 	}
@@ -156,8 +156,8 @@ func (l *lowerer) selector(e *ast.SelectorExpr, t *typ) value {
 	}
 }
 
-// operand returns a place from which e can be read: its own, if it has one.
-func (l *lowerer) operand(e ast.Expr) place {
+// operand returns an lvalue from which e can be read: its own, if it has one.
+func (l *lowerer) operand(e ast.Expr) lvalue {
 	t := l.typeOf(e)
 	if t.kind == kindFunc {
 		l.refuse(e.Pos(), "a function type cannot have methods in a kernel; use a struct type")
@@ -180,8 +180,8 @@ func (l *lowerer) packageVariable(e ast.Expr) *types.Var {
 	return nil
 }
 
-// locate returns the place of a variable, field, element or pointer's target.
-func (l *lowerer) locate(e ast.Expr) place {
+// locate returns the lvalue of a variable, field, element or pointer's target.
+func (l *lowerer) locate(e ast.Expr) lvalue {
 	l.enter(e.Pos())
 	defer l.leave()
 	t := l.typeOf(e)
@@ -196,7 +196,7 @@ func (l *lowerer) locate(e ast.Expr) place {
 	}
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
-		return l.lookup(l.frame.ObjectOf(e)).place
+		return l.lookup(l.frame.ObjectOf(e)).lvalue
 	case *ast.StarExpr:
 		return l.deref(l.expr(e.X), e.Pos())
 	case *ast.SelectorExpr:
@@ -205,7 +205,7 @@ func (l *lowerer) locate(e ast.Expr) place {
 		first, n, _ := l.sequence(e.X)
 		i := l.index(e.Index)
 		p := l.nth(first, i)
-		p.guards = append(p.guards, guard{cond: l.Op(ir.LtU, i, n), pos: e.Lbrack, cause: "index out of range", bounds: true})
+		p.checks = append(p.checks, pendingCheck{cond: l.Op(ir.LtU, i, n), pos: e.Lbrack, cause: "index out of range", bounds: true})
 		return p
 	default:
 		return l.spill("", t, l.expr(e)) // the literal in &T{...}
@@ -213,7 +213,7 @@ func (l *lowerer) locate(e ast.Expr) place {
 }
 
 // follow selects a chain of fields, through any pointers on the way.
-func (l *lowerer) follow(p place, path []int, pos token.Pos) place {
+func (l *lowerer) follow(p lvalue, path []int, pos token.Pos) lvalue {
 	for _, i := range path {
 		if p.kind == kindPointer {
 			p = l.deref(l.load(p), pos)

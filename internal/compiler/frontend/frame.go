@@ -23,7 +23,7 @@ type frame struct {
 
 // A variable lives in memory, unless it holds a function.
 type variable struct {
-	place
+	lvalue
 	fn *closure
 }
 
@@ -37,32 +37,32 @@ func (l *lowerer) lookup(obj types.Object) *variable {
 	return nil
 }
 
-// declare brings a variable to life with the value v.
+// declare allocates a variable, and initialises it to v.
 func (l *lowerer) declare(obj types.Object, v value) {
 	if obj == nil || obj.Name() == "_" || obj.Name() == "" {
 		return
 	}
 	t := l.resolve(obj.Type(), obj.Pos())
 	if t.kind == kindFunc {
-		l.frame.vars[obj] = &variable{place: place{typ: t}, fn: v.fn}
+		l.frame.vars[obj] = &variable{lvalue: lvalue{typ: t}, fn: v.fn}
 		return
 	}
 	l.Pos = l.userPos(obj.Pos())
 	if t.kind == kindPointer && len(v.parts) > 0 {
-		if p := (place{ref: v.parts[partRef]}); p.knownIn(ir.Shared) && p.ref.Obj.Name == unnamedShared {
+		if p := (lvalue{ref: v.parts[partRef]}); p.knownIn(ir.Shared) && p.ref.Obj.Name == unnamedShared {
 			p.ref.Obj.Name = obj.Name()
 		}
 	}
-	l.frame.vars[obj] = &variable{place: l.spill(obj.Name(), t, v)}
+	l.frame.vars[obj] = &variable{lvalue: l.spill(obj.Name(), t, v)}
 }
 
 // declareZero is declare with the zero value. It declares blank variables too.
 func (l *lowerer) declareZero(obj types.Object) *variable {
-	v := &variable{place: place{typ: l.resolve(obj.Type(), obj.Pos())}}
+	v := &variable{lvalue: lvalue{typ: l.resolve(obj.Type(), obj.Pos())}}
 	if v.kind != kindFunc {
 		l.Pos = l.userPos(obj.Pos())
-		v.place = l.allocate(obj.Name(), v.typ, 1)
-		l.zero(v.place)
+		v.lvalue = l.allocate(obj.Name(), v.typ, 1)
+		l.zero(v.lvalue)
 	}
 	l.frame.vars[obj] = v
 	return v
@@ -72,7 +72,7 @@ func (l *lowerer) read(v *variable) value {
 	if v.kind == kindFunc {
 		return value{typ: v.typ, fn: v.fn}
 	}
-	return l.load(v.place)
+	return l.load(v.lvalue)
 }
 
 // A closure is a function value. All are known at compile time.
@@ -83,10 +83,9 @@ type closure struct {
 	lit         *ast.FuncLit
 
 	env      *typeEnv
-	receiver *place // of a method value
-	// origin is the call that made the value. A function is recursive if it is
-	// among its own origins; to be among its callers is no harm, as when one
-	// forEach runs a literal that calls another.
+	receiver *lvalue // of a method value
+	// origin is the call that made the value. Recursion is found along the chain of
+	// origins, not of callers: forEach may run a literal that calls forEach again.
 	origin *frame
 }
 

@@ -50,7 +50,7 @@ func (l *lowerer) intrinsic(fn *closure, args []value, pos token.Pos) []value {
 	}
 	if ops, ok := atomics[name]; ok {
 		p, op := l.deref(args[0], pos), ops[0]
-		if l.enforce(p.guards...); t.signed {
+		if l.enforce(p.checks...); t.signed {
 			op = ops[1]
 		}
 		operands = append(operands[partOffset:], p.ref)

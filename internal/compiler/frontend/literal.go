@@ -35,7 +35,7 @@ func (l *lowerer) backingArray(e *ast.CompositeLit, t *typ) *typ {
 }
 
 // fill stores a literal's elements in the struct or array at p.
-func (l *lowerer) fill(p place, e *ast.CompositeLit) {
+func (l *lowerer) fill(p lvalue, e *ast.CompositeLit) {
 	if len(e.Elts) < max(p.len, len(p.fields)) {
 		l.zero(p)
 	}

@@ -57,7 +57,7 @@ func (l *lowerer) forStmt(s *ast.ForStmt, label string) {
 		renew()
 		l.statement(s.Post, "")
 		for i, obj := range vars {
-			l.store(carriers[i].place, l.read(l.frame.vars[obj]))
+			l.store(carriers[i].lvalue, l.read(l.frame.vars[obj]))
 		}
 	})
 }
@@ -84,7 +84,7 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 
 // rangeOperand returns the number of iterations, and the first element if the
 // loop reads elements.
-func (l *lowerer) rangeOperand(s *ast.RangeStmt) (value, *place) {
+func (l *lowerer) rangeOperand(s *ast.RangeStmt) (value, *lvalue) {
 	id, _ := s.Value.(*ast.Ident)
 	reads := s.Value != nil && (id == nil || id.Name != "_")
 	switch t := l.typeOf(s.X); {

@@ -28,11 +28,11 @@ type lowerer struct {
 	frame    *frame
 
 	types       map[types.Type]*typ
-	tables      map[*types.Var]place
+	tables      map[*types.Var]lvalue
 	tableBytes  int
 	sites       map[backend.Site]uint64
 	bounds      map[uint64]bool // the sites of bounds checks
-	printBuffer *place
+	printBuffer *lvalue
 
 	steps, loops, calls, depth int
 }
@@ -73,7 +73,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 func (p *Package) build(k *ir.Kernel, evaluate Evaluator, u *unit, body func(*lowerer)) *lowerer {
 	l := &lowerer{
 		pkg: p, evaluate: evaluate, frame: &frame{unit: u},
-		types: map[types.Type]*typ{}, tables: map[*types.Var]place{},
+		types: map[types.Type]*typ{}, tables: map[*types.Var]lvalue{},
 		sites: map[backend.Site]uint64{}, bounds: map[uint64]bool{},
 	}
 	k.BlockSize = backend.BlockHeaderSize
@@ -114,7 +114,7 @@ func (l *lowerer) parameter(v *types.Var, t *typ) value {
 }
 
 // buffer adds a buffer parameter, and returns its first element.
-func (l *lowerer) buffer(param backend.Param, elem *typ) place {
+func (l *lowerer) buffer(param backend.Param, elem *typ) lvalue {
 	param.Buffer = true
 	o := &ir.Object{Space: ir.Buffer, Name: param.Name, Size: elem.size, Index: l.buffers()}
 	o.Offset = l.addParam(param, 2*intType.size)
@@ -170,27 +170,28 @@ func (l *lowerer) enter(pos token.Pos) {
 
 func (l *lowerer) leave() { l.depth-- }
 
-// A guard is a condition that a thread must meet, or fault.
-type guard struct {
+// A pendingCheck is a condition that a thread must meet, or fault.
+type pendingCheck struct {
 	cond   *ir.Value
 	pos    token.Pos
 	cause  string
 	bounds bool // the unchecked option waives it
 }
 
-func (l *lowerer) enforce(guards ...guard) {
-	for _, g := range guards {
-		if g.cond.Is(1) || !l.Reachable() {
+// enforce appends the checks, and gives each its site.
+func (l *lowerer) enforce(checks ...pendingCheck) {
+	for _, c := range checks {
+		if c.cond.Is(1) || !l.Reachable() {
 			continue
 		}
-		l.Pos = l.userPos(g.pos)
-		site := backend.Site{Position: l.pkg.Position(l.Pos), Cause: g.cause}
+		l.Pos = l.userPos(c.pos)
+		site := backend.Site{Position: l.pkg.Position(l.Pos), Cause: c.cause}
 		i, ok := l.sites[site]
 		if !ok {
 			i = uint64(len(l.Sites))
-			l.sites[site], l.bounds[i], l.Sites = i, g.bounds, append(l.Sites, site)
+			l.sites[site], l.bounds[i], l.Sites = i, c.bounds, append(l.Sites, site)
 		}
-		l.Emit(ir.Value{Op: ir.Check, Imm: i, Args: []*ir.Value{g.cond}})
+		l.Emit(ir.Value{Op: ir.Check, Imm: i, Args: []*ir.Value{c.cond}})
 	}
 }
 

@@ -13,82 +13,82 @@ type value struct {
 	parts []*ir.Value // the scalars, in memory order
 	// held stands in for the parts of a big value: a copy that nothing else
 	// refers to, or a table.
-	held *place
+	held *lvalue
 	fn   *closure
 }
 
 func scalar(t *typ, v *ir.Value) value { return value{typ: t, parts: []*ir.Value{v}} }
 
-// A place is where a value lives.
-type place struct {
+// An lvalue is a typed location in memory.
+type lvalue struct {
 	*typ
 	ref, offset *ir.Value
-	// guards must pass before the place is used. They wait until then because
+	// checks must pass before the lvalue is used. They wait until then because
 	// Go evaluates the right side of an assignment before it checks the left.
-	guards []guard
+	checks []pendingCheck
 }
 
 // at returns the part of p, of type t, that starts offset bytes in.
-func (l *lowerer) at(p place, t *typ, offset *ir.Value) place {
-	return place{typ: t, ref: p.ref, offset: l.Op(ir.Add, p.offset, offset), guards: slices.Clip(p.guards)}
+func (l *lowerer) at(p lvalue, t *typ, offset *ir.Value) lvalue {
+	return lvalue{typ: t, ref: p.ref, offset: l.Op(ir.Add, p.offset, offset), checks: slices.Clip(p.checks)}
 }
 
-func (l *lowerer) field(p place, i int) place {
+func (l *lowerer) field(p lvalue, i int) lvalue {
 	return l.at(p, p.fields[i].typ, l.int(p.fields[i].offset))
 }
 
 // nth returns element i of the run of values that starts with first.
-func (l *lowerer) nth(first place, i *ir.Value) place {
+func (l *lowerer) nth(first lvalue, i *ir.Value) lvalue {
 	return l.at(first, first.typ, l.Op(ir.Mul, i, l.int(first.size)))
 }
 
 // target returns what a pointer points to, or the first element of a slice,
 // without any check.
-func (l *lowerer) target(v value, pos token.Pos) place {
-	return place{typ: l.elem(v.typ, pos), ref: v.parts[partRef], offset: v.parts[partOffset]}
+func (l *lowerer) target(v value, pos token.Pos) lvalue {
+	return lvalue{typ: l.elem(v.typ, pos), ref: v.parts[partRef], offset: v.parts[partOffset]}
 }
 
 // deref returns what a pointer points to.
-func (l *lowerer) deref(v value, pos token.Pos) place {
+func (l *lowerer) deref(v value, pos token.Pos) lvalue {
 	p := l.target(v, pos)
-	p.guards = []guard{{cond: l.Op(ir.Ne, p.ref, l.Zero(ir.Ref)), pos: pos, cause: "nil pointer dereference"}}
+	p.checks = []pendingCheck{{cond: l.Op(ir.Ne, p.ref, l.Zero(ir.Ref)), pos: pos, cause: "nil pointer dereference"}}
 	return p
 }
 
 // address returns a pointer to p, as a value of type t.
-func (l *lowerer) address(t *typ, p place) value {
-	l.enforce(p.guards...)
+func (l *lowerer) address(t *typ, p lvalue) value {
+	l.enforce(p.checks...)
 	return value{typ: t, parts: []*ir.Value{p.ref, p.offset}}
 }
 
 func (l *lowerer) int(n int) *ir.Value { return l.Int(ir.I64, int64(n)) }
 
-// object adds memory to the kernel, and returns it as a place for a t.
-func (l *lowerer) object(o *ir.Object, t *typ) place {
+// object adds memory to the kernel, and returns it as an lvalue for a t.
+func (l *lowerer) object(o *ir.Object, t *typ) lvalue {
 	o.ID, o.Pos = len(l.Objects)+1, l.Pos
 	l.Objects = append(l.Objects, o)
-	return place{typ: t, ref: l.Ref(o), offset: l.int(0)}
+	return lvalue{typ: t, ref: l.Ref(o), offset: l.int(0)}
 }
 
 // allocate returns new private memory for n values of type t, with any content.
-func (l *lowerer) allocate(name string, t *typ, n int) place {
+func (l *lowerer) allocate(name string, t *typ, n int) lvalue {
 	p := l.object(&ir.Object{Space: ir.Private, Name: name, Size: n * t.size}, t)
 	l.Emit(ir.Value{Op: ir.Declare, Obj: p.ref.Obj})
 	return p
 }
 
 // spill returns new private memory that holds v, as a t.
-func (l *lowerer) spill(name string, t *typ, v value) place {
+func (l *lowerer) spill(name string, t *typ, v value) lvalue {
 	if v.held != nil && !v.held.knownIn(ir.Table) {
-		return place{typ: t, ref: v.held.ref, offset: v.held.offset}
+		return lvalue{typ: t, ref: v.held.ref, offset: v.held.offset}
 	}
 	p := l.allocate(name, t, 1)
 	l.store(p, v)
 	return p
 }
 
-// view returns a place from which v can be read.
-func (l *lowerer) view(v value) place {
+// view returns an lvalue from which v can be read.
+func (l *lowerer) view(v value) lvalue {
 	if v.held != nil {
 		return *v.held
 	}
@@ -96,13 +96,13 @@ func (l *lowerer) view(v value) place {
 }
 
 // knownIn reports whether p is known to lie in the given space.
-func (p place) knownIn(s ir.Space) bool {
+func (p lvalue) knownIn(s ir.Space) bool {
 	return p.ref.Op == ir.Const && p.ref.Obj != nil && p.ref.Obj.Space == s
 }
 
-func (l *lowerer) load(p place) value {
-	l.enforce(p.guards...)
-	p.guards = nil
+func (l *lowerer) load(p lvalue) value {
+	l.enforce(p.checks...)
+	p.checks = nil
 	v := value{typ: p.typ}
 	switch {
 	case !p.big():
@@ -116,12 +116,12 @@ func (l *lowerer) load(p place) value {
 	return v
 }
 
-func (l *lowerer) store(p place, v value) {
+func (l *lowerer) store(p lvalue, v value) {
 	if v.kind == kindNil {
 		l.zero(p)
 		return
 	}
-	l.enforce(p.guards...)
+	l.enforce(p.checks...)
 	l.eachScalar(p.typ, false, func(offset *ir.Value, mem ir.Mem) {
 		if v.held != nil {
 			l.storeAt(p, offset, mem, l.loadAt(*v.held, offset, mem))
@@ -133,28 +133,28 @@ func (l *lowerer) store(p place, v value) {
 	l.zeroPadding(p)
 }
 
-func (l *lowerer) zero(p place) {
-	l.enforce(p.guards...)
+func (l *lowerer) zero(p lvalue) {
+	l.enforce(p.checks...)
 	l.eachScalar(p.typ, false, l.zeroAt(p))
 	l.zeroPadding(p)
 }
 
 // zeroPadding skips private memory, where nothing can see padding.
-func (l *lowerer) zeroPadding(p place) {
+func (l *lowerer) zeroPadding(p lvalue) {
 	if p.plain && !p.knownIn(ir.Private) {
 		l.eachScalar(p.typ, true, l.zeroAt(p))
 	}
 }
 
-func (l *lowerer) zeroAt(p place) func(*ir.Value, ir.Mem) {
+func (l *lowerer) zeroAt(p lvalue) func(*ir.Value, ir.Mem) {
 	return func(offset *ir.Value, mem ir.Mem) { l.storeAt(p, offset, mem, l.Zero(mem.Type())) }
 }
 
-func (l *lowerer) loadAt(p place, offset *ir.Value, mem ir.Mem) *ir.Value {
+func (l *lowerer) loadAt(p lvalue, offset *ir.Value, mem ir.Mem) *ir.Value {
 	return l.Emit(ir.Value{Op: ir.Load, Type: mem.Type(), Mem: mem, Args: []*ir.Value{l.Op(ir.Add, p.offset, offset), p.ref}})
 }
 
-func (l *lowerer) storeAt(p place, offset *ir.Value, mem ir.Mem, v *ir.Value) {
+func (l *lowerer) storeAt(p lvalue, offset *ir.Value, mem ir.Mem, v *ir.Value) {
 	l.Emit(ir.Value{Op: ir.Store, Mem: mem, Args: []*ir.Value{l.Op(ir.Add, p.offset, offset), v, p.ref}})
 }
 

@@ -163,7 +163,7 @@ func (l *lowerer) wrap(t *typ, v *ir.Value) *ir.Value {
 func (l *lowerer) shift(op token.Token, x, count value, pos token.Pos) *ir.Value {
 	a, n := x.parts[0], count.parts[0]
 	if count.signed {
-		l.enforce(guard{cond: l.Op(ir.LeS, l.Zero(n.Type), n), pos: pos, cause: "negative shift amount"})
+		l.enforce(pendingCheck{cond: l.Op(ir.LeS, l.Zero(n.Type), n), pos: pos, cause: "negative shift amount"})
 	}
 	width := int64(a.Type.Bits())
 	if op == token.SHR && x.signed {
@@ -177,7 +177,7 @@ func (l *lowerer) shift(op token.Token, x, count value, pos token.Pos) *ir.Value
 }
 
 func (l *lowerer) divide(op token.Token, x value, b *ir.Value, pos token.Pos) *ir.Value {
-	l.enforce(guard{cond: l.OpInt(ir.Ne, b, 0), pos: pos, cause: "integer divide by zero"})
+	l.enforce(pendingCheck{cond: l.OpInt(ir.Ne, b, 0), pos: pos, cause: "integer divide by zero"})
 	a := x.parts[0]
 	switch {
 	case !x.signed && op == token.QUO:
@@ -211,11 +211,11 @@ func (l *lowerer) complexArithmetic(op token.Token, x, y value, pos token.Pos) v
 	return value{typ: x.typ, parts: []*ir.Value{re, im}}
 }
 
-// extreme is the built-in min or max of two numbers.
-func (l *lowerer) extreme(greatest bool, t *typ, a, b *ir.Value) *ir.Value {
+// minMax is the built-in min or max of two numbers.
+func (l *lowerer) minMax(greatest bool, t *typ, a, b *ir.Value) *ir.Value {
 	switch {
 	case t.kind == kindFloat:
-		return l.floatExtreme(greatest, a, b)
+		return l.floatMinMax(greatest, a, b)
 	case greatest && t.signed:
 		return l.Op(ir.MaxS, a, b)
 	case greatest:
@@ -227,8 +227,8 @@ func (l *lowerer) extreme(greatest bool, t *typ, a, b *ir.Value) *ir.Value {
 	}
 }
 
-// floatExtreme lets a NaN win, and orders -0 below +0.
-func (l *lowerer) floatExtreme(greatest bool, a, b *ir.Value) *ir.Value {
+// floatMinMax lets a NaN win, and orders -0 below +0.
+func (l *lowerer) floatMinMax(greatest bool, a, b *ir.Value) *ir.Value {
 	beats := func(op ir.Op, x, y *ir.Value) *ir.Value {
 		if greatest {
 			x, y = y, x

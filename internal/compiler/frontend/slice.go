@@ -8,8 +8,8 @@ import (
 
 // sequence evaluates a slice, an array or a pointer to an array, and returns its
 // first element, length and capacity.
-func (l *lowerer) sequence(e ast.Expr) (first place, length, capacity *ir.Value) {
-	var array place
+func (l *lowerer) sequence(e ast.Expr) (first lvalue, length, capacity *ir.Value) {
+	var array lvalue
 	switch t := l.typeOf(e); t.kind {
 	case kindSlice:
 		v := l.expr(e)
@@ -27,7 +27,7 @@ func (l *lowerer) sequence(e ast.Expr) (first place, length, capacity *ir.Value)
 func (l *lowerer) index(e ast.Expr) *ir.Value { return l.resize(l.expr(e), ir.I64) }
 
 // sliceOf returns the n values from first on, as a slice of type t.
-func (l *lowerer) sliceOf(t *typ, first place, n int) value {
+func (l *lowerer) sliceOf(t *typ, first lvalue, n int) value {
 	return value{typ: t, parts: []*ir.Value{first.ref, first.offset, l.int(n), l.int(n)}}
 }
 
@@ -40,10 +40,10 @@ func (l *lowerer) slice(e *ast.SliceExpr, t *typ) value {
 		return l.index(e)
 	}
 	low, high, limit := bound(e.Low, l.int(0)), bound(e.High, length), bound(e.Max, capacity)
-	l.enforce(first.guards...)
+	l.enforce(first.checks...)
 	ordered := func(given bool, a, b *ir.Value) {
 		if given {
-			l.enforce(guard{cond: l.Op(ir.LeU, a, b), pos: e.Lbrack, cause: "slice bounds out of range", bounds: true})
+			l.enforce(pendingCheck{cond: l.Op(ir.LeU, a, b), pos: e.Lbrack, cause: "slice bounds out of range", bounds: true})
 		}
 	}
 	ordered(e.Max != nil, limit, capacity)
@@ -59,7 +59,7 @@ func (l *lowerer) copySlice(dst, src value) *ir.Value {
 	to, from := l.target(dst, l.Pos), l.target(src, l.Pos)
 	// Slices that overlap lie in one allocation, even if they came as two
 	// arguments. For any others, either direction will do.
-	where := func(p place) *ir.Value { return l.Op(ir.Add, l.Convert(ir.Origin, ir.I64, p.ref), p.offset) }
+	where := func(p lvalue) *ir.Value { return l.Op(ir.Add, l.Convert(ir.Origin, ir.I64, p.ref), p.offset) }
 	backwards := l.Op(ir.LtS, where(from), where(to))
 	l.count(n, func(i *ir.Value) {
 		i = l.Op(ir.Select, backwards, l.Op(ir.Sub, l.OpInt(ir.Add, n, -1), i), i)

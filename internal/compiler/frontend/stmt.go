@@ -103,21 +103,21 @@ func (l *lowerer) assignment(s *ast.AssignStmt) {
 // assign evaluates the operands on the left, then the right side, and then
 // stores or declares from left to right.
 func (l *lowerer) assign(left []ast.Expr, right func() []value) {
-	places := make([]place, len(left))
+	targets := make([]lvalue, len(left))
 	declared := make([]types.Object, len(left))
 	for i, e := range left {
 		id, _ := ast.Unparen(e).(*ast.Ident)
 		if declared[i] = l.frame.Defs[id]; declared[i] == nil && e != nil && (id == nil || id.Name != "_") {
-			places[i] = l.locate(e)
+			targets[i] = l.locate(e)
 		}
 	}
 	for i, v := range right() {
-		if places[i].typ == nil {
+		if targets[i].typ == nil {
 			l.declare(declared[i], v)
 			continue
 		}
 		l.spend(left[i].Pos())
-		l.store(places[i], v)
+		l.store(targets[i], v)
 	}
 }
 
@@ -126,7 +126,7 @@ func (l *lowerer) update(left ast.Expr, op token.Token, pos token.Pos, right fun
 	p := l.locate(left)
 	old := l.load(p)
 	v := l.arithmetic(op, old, right(), pos)
-	p.guards = nil
+	p.checks = nil
 	l.spend(left.Pos())
 	l.store(p, v)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/lockstep-go/lockstep/internal/sources"
 )
 
-// table returns the place of a package-level variable that is used at pos, or
+// table returns the lvalue of a package-level variable that is used at pos, or
 // of its first element if it is a slice.
-func (l *lowerer) table(v *types.Var, pos token.Pos) place {
+func (l *lowerer) table(v *types.Var, pos token.Pos) lvalue {
 	if p, ok := l.tables[v]; ok {
 		return p
 	}

@@ -160,7 +160,7 @@ func (l *lowerer) elem(t *typ, pos token.Pos) *typ {
 	return l.inMemory(t.goType.Underlying().(interface{ Elem() types.Type }).Elem(), pos)
 }
 
-// inMemory is layOut for a type that must have a place in memory.
+// inMemory is layOut for a type that must be stored in memory.
 func (l *lowerer) inMemory(goType types.Type, pos token.Pos) *typ {
 	t := l.layOut(goType, pos)
 	if t.kind == kindFunc {

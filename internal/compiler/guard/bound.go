@@ -10,7 +10,7 @@ import (
 // A bound is a node that holds a value at some point of a kernel.
 type bound struct {
 	node nodeID
-	fit
+	tightness
 }
 
 // A query is a value in a scope.
@@ -62,9 +62,9 @@ func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) boun
 	var total bound
 	add := func(b bound, times int64) {
 		if times < 0 {
-			b.fit = b.negated()
+			b.tightness = b.negated()
 		}
-		total = bound{p.op(ir.Add, t, t, total.node, p.op(ir.Mul, t, t, b.node, p.constant(times))), total.plus(b.fit)}
+		total = bound{p.op(ir.Add, t, t, total.node, p.op(ir.Mul, t, t, b.node, p.constant(times))), total.plus(b.tightness)}
 	}
 	for at, n := s, 0; at != nil && n < maxConditions && len(sum.Terms) > 0; at, n = at.outer, n+1 {
 		op, x, y, ok := at.comparison()
@@ -83,7 +83,7 @@ func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) boun
 			}
 			other, right := p.bound([]*ir.Value{y, x}[side], at.outer), side == 1
 			narrowed := p.add(node{op: [...]ir.Op{opLeft, opRight}[side], cmp: op, args: [3]nodeID{b.node, other.node}})
-			add(bound{narrowed, b.where(op, other.fit, right)}, times)
+			add(bound{narrowed, b.where(op, other.tightness, right)}, times)
 			sum = sum.Plus(t, -times, part)
 		}
 	}
@@ -91,9 +91,9 @@ func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) boun
 		switch {
 		case term.Y != nil:
 			x, y := p.bound(term.X, s), p.bound(term.Y, s)
-			product := bound{p.op(ir.Mul, t, t, x.node, y.node), x.plus(y.fit)}
+			product := bound{p.op(ir.Mul, t, t, x.node, y.node), x.plus(y.tightness)}
 			if !product.tight() {
-				product.fit = product.or(loose)
+				product.tightness = product.or(loose)
 			}
 			add(product, term.Times)
 		case term.X == self:
@@ -146,7 +146,7 @@ func (p *Prover) definition(v *ir.Value, s *scope) bound {
 	if len(v.Args) > 1 {
 		y = p.bound(v.Args[1], s)
 	}
-	return bound{p.add(node{op: v.Op, typ: v.Type, from: v.Args[0].Type, args: [3]nodeID{x.node, y.node}}), x.of(v, y.fit)}
+	return bound{p.add(node{op: v.Op, typ: v.Type, from: v.Args[0].Type, args: [3]nodeID{x.node, y.node}}), x.of(v, y.tightness)}
 }
 
 func (p *Prover) coordinate(op ir.Op, axis int) bound {
@@ -175,20 +175,22 @@ func (p *Prover) coordinate(op ir.Op, axis int) bound {
 	case axis == 0 && p.k.Coarsening > 1:
 		count = parts(grid, p.constant(int64(p.k.Coarsening)))
 	}
-	return bound{p.op(opBelow, 0, 0, count, 0), fit{rises: sources}}
+	return bound{p.op(opBelow, 0, 0, count, 0), tightness{rises: sources}}
 }
 
 func (p *Prover) union(a, b bound) bound {
-	return bound{p.op(opUnion, 0, 0, a.node, b.node), a.or(b.fit)}
+	return bound{p.op(opUnion, 0, 0, a.node, b.node), a.or(b.tightness)}
 }
 
-// arrival is bound, but empty for a launch whose arguments keep it out of s.
+// arrival is like bound, but the range is empty in a launch in which no thread reaches
+// s.
 func (p *Prover) arrival(v *ir.Value, s *scope) bound {
 	b := p.bound(v, s)
-	return bound{p.reaching(b.node, s), b.fit}
+	return bound{p.reaching(b.node, s), b.tightness}
 }
 
-// reaching returns x, but empty for a launch whose arguments keep it out of s.
+// reaching returns a node like x that is empty in a launch whose arguments keep all
+// threads out of s.
 func (p *Prover) reaching(x nodeID, s *scope) nodeID {
 	for n := 0; s != nil && n < maxConditions; s, n = s.outer, n+1 {
 		if p.isUniform(s.cond) {

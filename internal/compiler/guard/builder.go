@@ -9,27 +9,27 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// A Builder collects what the passes need of a launch.
+// A Builder collects the preconditions that passes rely on.
 type Builder struct {
-	params   []backend.Param
-	nodes    []node
-	known    map[node]nodeID
-	typical  []span // of each node, over launches of a modest size
-	needs    []need
-	places   []placement
-	failures []string // of needs and places, in the order in which they came
+	params        []backend.Param
+	nodes         []node
+	known         map[node]nodeID
+	typical       []stridedRange // of each node, over launches of a modest size
+	preconditions []precondition
+	buffers       []bufferPrecondition
+	failures      []string // of both kinds of precondition, oldest first
 }
 
-// NewBuilder starts a guard for k, which needs what [ir.Kernel.Small] promises
-// of sizes and lengths.
+// NewBuilder starts a guard for k, whose first preconditions are the limits that
+// [ir.Kernel.Small] promises.
 func NewBuilder(k *ir.Kernel) *Builder {
-	b := &Builder{params: k.Params, known: map[node]nodeID{}, typical: []span{single(0)}, nodes: []node{{op: ir.Const}}}
+	b := &Builder{params: k.Params, known: map[node]nodeID{}, typical: []stridedRange{single(0)}, nodes: []node{{op: ir.Const}}}
 	for axis := range 3 {
-		b.atMost(b.add(node{op: ir.GridSize, typ: ir.I64, imm: int64(axis)}), ir.MaxSmall-backend.MaxGroupSize, "the grid is too large")
+		b.requireAtMost(b.add(node{op: ir.GridSize, typ: ir.I64, imm: int64(axis)}), ir.MaxSmall-backend.MaxGroupSize, "the grid is too large")
 	}
 	for _, o := range k.Objects {
 		if o.Space == ir.Buffer {
-			b.atMost(b.length(o), ir.MaxSmall, tooLong)
+			b.requireAtMost(b.length(o), ir.MaxSmall, tooLong)
 		}
 	}
 	return b
@@ -37,45 +37,46 @@ func NewBuilder(k *ir.Kernel) *Builder {
 
 const tooLong = "a buffer is too long"
 
-// Clone returns a builder with the same needs, to add more to.
+// Clone returns an independent builder with the same preconditions.
 func (b *Builder) Clone() *Builder {
 	return &Builder{
 		b.params, slices.Clone(b.nodes), maps.Clone(b.known),
-		slices.Clone(b.typical), slices.Clone(b.needs), slices.Clone(b.places), slices.Clone(b.failures),
+		slices.Clone(b.typical), slices.Clone(b.preconditions), slices.Clone(b.buffers), slices.Clone(b.failures),
 	}
 }
 
-// Preconditions returns, for each precondition so far, what it means if it fails.
-// Later ones come last.
+// Preconditions returns the failure message of each precondition, oldest first.
 func (b *Builder) Preconditions() []string { return slices.Clip(b.failures) }
 
-// Aligned needs the buffer o to start at a multiple of bytes, which divides 16.
-func (b *Builder) Aligned(o *ir.Object, bytes int) {
-	b.place(placement{param: b.param(o), align: bytes})
+// RequireAligned requires the buffer o to start at a multiple of bytes, which divides
+// 16.
+func (b *Builder) RequireAligned(o *ir.Object, bytes int) {
+	b.requireOfBuffers(bufferPrecondition{param: b.param(o), align: bytes})
 }
 
-// Apart needs the buffer o to overlap no other that the kernel writes.
-func (b *Builder) Apart(o *ir.Object) {
+// RequireDisjoint requires the buffer o to overlap no other that the kernel writes.
+func (b *Builder) RequireDisjoint(o *ir.Object) {
 	for i, p := range b.params {
 		if p.Writes && i != b.param(o) {
-			b.place(placement{param: b.param(o), other: i})
+			b.requireOfBuffers(bufferPrecondition{param: b.param(o), other: i})
 		}
 	}
 }
 
-// Shorter needs the buffer o to have at most so many bytes.
-func (b *Builder) Shorter(o *ir.Object, bytes int64) {
+// RequireMaxBytes requires the buffer o to have at most so many bytes.
+func (b *Builder) RequireMaxBytes(o *ir.Object, bytes int64) {
 	if most := bytes / int64(o.Size); most < ir.MaxSmall {
-		b.atMost(b.length(o), most, tooLong)
+		b.requireAtMost(b.length(o), most, tooLong)
 	}
 }
 
-// Holds needs cond, a Bool of k, to be true. It reports false and needs nothing
-// unless cond is integer arithmetic on arguments, lengths and sizes alone.
-func (b *Builder) Holds(k *ir.Kernel, cond *ir.Value, otherwise string) bool {
+// Require requires cond, a Bool of k, to be true, and failure says what it means if
+// not. It does nothing and reports false unless cond is integer arithmetic on
+// arguments, lengths and sizes alone.
+func (b *Builder) Require(k *ir.Kernel, cond *ir.Value, failure string) bool {
 	truth := b.newProver(k).bound(cond, nil)
 	if truth.uniform() {
-		b.need(truth.node, otherwise)
+		b.require(truth.node, failure)
 	}
 	return truth.uniform()
 }
@@ -84,20 +85,20 @@ func (b *Builder) param(o *ir.Object) int {
 	return slices.IndexFunc(b.params, func(p backend.Param) bool { return p.Buffer && p.Offset == o.Offset })
 }
 
-func (b *Builder) place(p placement) {
-	if !slices.Contains(b.places, p) {
-		b.places, b.failures = append(b.places, p), append(b.failures, p.failure())
+func (b *Builder) requireOfBuffers(p bufferPrecondition) {
+	if !slices.Contains(b.buffers, p) {
+		b.buffers, b.failures = append(b.buffers, p), append(b.failures, p.failure())
 	}
 }
 
-func (b *Builder) need(truth nodeID, otherwise string) {
-	if !slices.ContainsFunc(b.needs, func(n need) bool { return n.node == truth }) {
-		b.needs, b.failures = append(b.needs, need{truth, otherwise}), append(b.failures, otherwise)
+func (b *Builder) require(truth nodeID, failure string) {
+	if !slices.ContainsFunc(b.preconditions, func(n precondition) bool { return n.node == truth }) {
+		b.preconditions, b.failures = append(b.preconditions, precondition{truth, failure}), append(b.failures, failure)
 	}
 }
 
-func (b *Builder) atMost(x nodeID, most int64, otherwise string) {
-	b.need(b.op(ir.LeS, ir.Bool, ir.I64, x, b.constant(most)), otherwise)
+func (b *Builder) requireAtMost(x nodeID, most int64, failure string) {
+	b.require(b.op(ir.LeS, ir.Bool, ir.I64, x, b.constant(most)), failure)
 }
 
 func (b *Builder) constant(n int64) nodeID {
@@ -125,15 +126,15 @@ func (b *Builder) add(n node) nodeID {
 	id, ok := b.known[n]
 	if !ok {
 		id = nodeID(len(b.nodes))
-		b.nodes, b.known[n], b.typical = append(b.nodes, n), id, append(b.typical, b.guess(&n))
+		b.nodes, b.known[n], b.typical = append(b.nodes, n), id, append(b.typical, b.estimate(&n))
 	}
 	return id
 }
 
-// guess computes a node for typical launches. Their sizes are small enough for
+// estimate computes a node for typical launches. Their sizes are small enough for
 // an index of several dimensions to stay within 32 bits, and large enough for a
 // hash of a position to leave them.
-func (b *Builder) guess(n *node) span {
+func (b *Builder) estimate(n *node) stridedRange {
 	most := int64(64)
 	switch {
 	case !n.isInput():
@@ -145,13 +146,13 @@ func (b *Builder) guess(n *node) span {
 	case n.op == ir.Arg && slices.ContainsFunc(b.params, func(p backend.Param) bool { return p.Buffer && int64(p.Offset)+8 == n.imm }):
 		most = 1 << 20
 	}
-	return span{analysis.Range{Lo: 1, Hi: most}, 1}
+	return stridedRange{analysis.Range{Lo: 1, Hi: most}, 1}
 }
 
-// Guard returns the guard, with only the nodes that its needs depend on.
+// Guard returns the guard, with only the nodes that its preconditions depend on.
 func (b *Builder) Guard() *Guard {
 	live := make([]bool, len(b.nodes))
-	for _, n := range b.needs {
+	for _, n := range b.preconditions {
 		live[n.node] = true
 	}
 	for id, n := range slices.Backward(b.nodes) {
@@ -159,7 +160,7 @@ func (b *Builder) Guard() *Guard {
 			live[a] = live[a] || live[id]
 		}
 	}
-	g := &Guard{places: slices.Clone(b.places)}
+	g := &Guard{buffers: slices.Clone(b.buffers)}
 	moved := make([]nodeID, len(b.nodes))
 	keep := func(inputs bool) {
 		for id, n := range b.nodes {
@@ -172,8 +173,8 @@ func (b *Builder) Guard() *Guard {
 	keep(true)
 	g.inputs = len(g.nodes)
 	keep(false)
-	for _, n := range b.needs {
-		g.needs = append(g.needs, need{moved[n.node], n.what})
+	for _, n := range b.preconditions {
+		g.preconditions = append(g.preconditions, precondition{moved[n.node], n.failure})
 	}
 	return g
 }

@@ -4,10 +4,10 @@
 // Most indexes are made of positions, loop counters and arguments. Once a
 // launch's grid and arguments are known, interval arithmetic bounds such an
 // index for all its threads. A [Guard] is that arithmetic as a short straight
-// program, with what must come out of it. The code behind the guard takes that
-// for granted, and a launch that the guard does not admit runs other code.
+// program, with preconditions on its results. A variant of the kernel relies on
+// them, and a launch that fails one runs more general code.
 //
-// So a guard may be wrong in one way only: it may turn a harmless launch away.
+// So a guard may be wrong in one way only: it may reject a harmless launch.
 //
 // Of this module, the package imports only backend, ir and analysis.
 package guard
@@ -28,8 +28,9 @@ type Launch struct {
 	Buffers Buffers
 }
 
-// Buffers tells where a launch's buffers lie. It names each by its place among
-// the kernel's parameters, and when in doubt gives the less welcome answer.
+// Buffers tells where a launch's buffers lie. It names each by its index among
+// the kernel's parameters, and when in doubt answers that a buffer is misaligned,
+// or overlaps.
 type Buffers interface {
 	// Aligned reports whether the first element's address is a multiple of
 	// bytes, which divides 16.
@@ -41,65 +42,67 @@ type Buffers interface {
 // A Guard decides whether a launch may run a variant of a kernel. It is safe
 // for concurrent use.
 type Guard struct {
-	nodes  []node // the inputs first, and each other after its operands
-	inputs int
-	needs  []need
-	places []placement
+	nodes         []node // the inputs first, and each other after its operands
+	inputs        int
+	preconditions []precondition
+	buffers       []bufferPrecondition
 
 	// A program mostly launches a kernel over the same sizes again and again.
-	mu        sync.Mutex
-	spans     []span // of each node, at the last launch
-	objection string
+	mu      sync.Mutex
+	ranges  []stridedRange // of each node, at the last launch
+	failure string
 }
 
-// A need is a Bool node that must be true of all the threads that it describes.
-type need struct {
-	node nodeID
-	what string
+// A precondition is a Bool node that must be true of all the threads that it describes.
+type precondition struct {
+	node    nodeID
+	failure string
 }
 
-// A placement is a need of a buffer: that it is aligned, or else apart from another.
-type placement struct{ param, align, other int }
+// A bufferPrecondition requires a buffer to be aligned, or if align is zero to be
+// disjoint from another.
+type bufferPrecondition struct{ param, align, other int }
 
-func (p placement) failure() string {
+func (p bufferPrecondition) failure() string {
 	if p.align > 0 {
 		return "a buffer is not aligned"
 	}
 	return "a buffer overlaps one that is written"
 }
 
-// FailedPrecondition returns what keeps g from admitting l, or the empty string.
+// FailedPrecondition describes the first precondition that l fails, or returns the
+// empty string.
 func (g *Guard) FailedPrecondition(l *Launch) string {
-	for _, p := range g.places {
+	for _, p := range g.buffers {
 		if p.align > 0 && !l.Buffers.Aligned(p.param, p.align) || p.align == 0 && l.Buffers.Overlap(p.param, p.other) {
 			return p.failure()
 		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	changed := g.spans == nil
+	changed := g.ranges == nil
 	if changed {
-		g.spans = make([]span, len(g.nodes))
+		g.ranges = make([]stridedRange, len(g.nodes))
 	}
 	for i := range g.inputs {
-		if s := g.nodes[i].input(l); s != g.spans[i] {
-			g.spans[i], changed = s, true
+		if s := g.nodes[i].input(l); s != g.ranges[i] {
+			g.ranges[i], changed = s, true
 		}
 	}
 	if changed {
 		for i := g.inputs; i < len(g.nodes); i++ {
-			g.spans[i] = g.nodes[i].eval(g.spans)
+			g.ranges[i] = g.nodes[i].eval(g.ranges)
 		}
-		g.objection = ""
-		if i := slices.IndexFunc(g.needs, func(n need) bool { return g.spans[n.node].Has(0) }); i >= 0 {
-			g.objection = g.needs[i].what
+		g.failure = ""
+		if i := slices.IndexFunc(g.preconditions, func(n precondition) bool { return g.ranges[n.node].Has(0) }); i >= 0 {
+			g.failure = g.preconditions[i].failure
 		}
 	}
-	return g.objection
+	return g.failure
 }
 
 // input returns the value of an Arg, GridSize or GroupSize node.
-func (n *node) input(l *Launch) span {
+func (n *node) input(l *Launch) stridedRange {
 	switch n.op {
 	case ir.Arg:
 		return single(n.typ.Signed(n.mem.Decode(l.Block[n.imm:])))

@@ -24,9 +24,9 @@ func (p *Prover) received(v *ir.Value, kind ir.Op) bound {
 	return all[0]
 }
 
-// counter bounds a loop's parameter. It assumes that the parameter moves one
-// way, bounds the next value on that assumption, and leaves it to the guard to
-// see the assumption hold again.
+// counter bounds a loop's parameter by induction. It assumes that the parameter moves
+// in one direction, and bounds the next value on that assumption. The guard then
+// verifies the assumption at each launch.
 func (p *Prover) counter(v *ir.Value) bound {
 	if b, ok := p.assumed[v]; ok {
 		return b
@@ -35,15 +35,15 @@ func (p *Prover) counter(v *ir.Value) bound {
 	if b, ok := p.bounds[key]; ok {
 		return b
 	}
-	loop, place := v.Target, slices.Index(v.Target.Params, v)
-	first := p.bound(loop.Args[place], p.at[loop])
-	step, way := p.stride(v, place)
-	if way == 0 {
+	loop, index := v.Target, slices.Index(v.Target.Params, v)
+	first := p.bound(loop.Args[index], p.at[loop])
+	step, direction := p.stride(v, index)
+	if direction == 0 {
 		return p.unknown(v.Type)
 	}
-	assumed := bound{p.add(node{op: way, typ: v.Type, args: [3]nodeID{first.node, step}}), first.fit}
+	assumed := bound{p.add(node{op: direction, typ: v.Type, args: [3]nodeID{first.node, step}}), first.tightness}
 	assumed.rises |= 1 << (6 + v.ID%58)
-	if way == opRising {
+	if direction == opRising {
 		assumed.looseHi = true
 	} else {
 		assumed.looseLo = true
@@ -56,7 +56,7 @@ func (p *Prover) counter(v *ir.Value) bound {
 	p.bounds = outer
 	delete(p.assumed, v)
 
-	b := bound{p.add(node{op: opCounter, typ: v.Type, args: [3]nodeID{first.node, assumed.node, next.node}}), first.or(next.fit)}
+	b := bound{p.add(node{op: opCounter, typ: v.Type, args: [3]nodeID{first.node, assumed.node, next.node}}), first.or(next.tightness)}
 	b.rises |= assumed.rises
 	p.bounds[key] = b
 	return b
@@ -67,30 +67,30 @@ func (p *Prover) counter(v *ir.Value) bound {
 var anywhere = new(scope)
 
 // stride guesses which way a parameter moves, as opRising or opFalling, and
-// returns a node that its steps are multiples of. The way is zero if there is no guess.
-func (p *Prover) stride(v *ir.Value, place int) (step nodeID, way ir.Op) {
+// returns a node that its steps are multiples of. The direction is zero if there is no guess.
+func (p *Prover) stride(v *ir.Value, index int) (step nodeID, direction ir.Op) {
 	step = p.constant(1)
 	for _, jump := range p.jumps[v.Target] {
 		if jump.Op != ir.Continue {
 			continue
 		}
-		next, self := jump.Args[place], p.sums.Of(v)
+		next, self := jump.Args[index], p.sums.Of(v)
 		switch sum := p.sums.Of(next); contains(sum, self) {
 		case 0:
 			if (next.Op == ir.ShrS || next.Op == ir.ShrU || next.Op == ir.DivS || next.Op == ir.DivU) && next.Args[0] == v {
-				way = opFalling
+				direction = opFalling
 			}
 		case 1:
 			rest := sum.Plus(v.Type, -1, self)
-			if way = opRising; rest.Const < 0 && len(rest.Terms) == 0 || len(rest.Terms) > 0 && rest.Terms[0].Times < 0 {
-				way = opFalling
+			if direction = opRising; rest.Const < 0 && len(rest.Terms) == 0 || len(rest.Terms) > 0 && rest.Terms[0].Times < 0 {
+				direction = opFalling
 			}
 			if !slices.ContainsFunc(rest.Terms, func(t analysis.Term) bool { return !p.isUniform(t.X) || t.Y != nil && !p.isUniform(t.Y) }) {
 				step = p.sum(v.Type, rest, nil, nil).node
 			}
 		default:
-			way = opRising
+			direction = opRising
 		}
 	}
-	return step, way
+	return step, direction
 }

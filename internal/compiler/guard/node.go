@@ -5,7 +5,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// A node is one step of a guard. It yields a span that holds whatever some
+// A node is one step of a guard. It yields a range that holds whatever some
 // value may be, in any thread and iteration. If an operand is empty, so is the
 // result, except for a union.
 type node struct {
@@ -18,7 +18,7 @@ type node struct {
 	args [3]nodeID // zero where there is none
 }
 
-// A nodeID is a place in a list of nodes, whose first is the constant zero.
+// A nodeID is an index into a list of nodes, whose first is the constant zero.
 type nodeID int32
 
 const (
@@ -38,9 +38,9 @@ const (
 
 func (n *node) isInput() bool { return n.op == ir.Arg || n.op == ir.GridSize || n.op == ir.GroupSize }
 
-// eval computes a node that is no input, from the spans of those before it.
-func (n *node) eval(spans []span) span {
-	a, b := spans[n.args[0]], spans[n.args[1]]
+// eval computes a node that is no input, from the ranges of those before it.
+func (n *node) eval(ranges []stridedRange) stridedRange {
+	a, b := ranges[n.args[0]], ranges[n.args[1]]
 	switch {
 	case n.op == ir.Const:
 		return single(n.imm)
@@ -51,7 +51,7 @@ func (n *node) eval(spans []span) span {
 	case a.empty():
 		return none
 	case n.op == opCounter:
-		if next := spans[n.args[2]]; b.union(next) == b {
+		if next := ranges[n.args[2]]; b.union(next) == b {
 			return a.union(next)
 		}
 		return anything(n.typ)
@@ -60,7 +60,7 @@ func (n *node) eval(spans []span) span {
 	case b.empty(), n.op == opBelow && a.Hi <= 0:
 		return none
 	case n.op == opBelow:
-		return stepping(analysis.Range{Hi: a.Hi - 1}, 1)
+		return strided(analysis.Range{Hi: a.Hi - 1}, 1)
 	case n.op == opIf:
 		return a
 	case n.op == opLeft || n.op == opRight:

@@ -5,7 +5,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// A Prover adds needs that are about one kernel's values to a guard.
+// A Prover adds preconditions about one kernel's values to a guard.
 type Prover struct {
 	*Builder
 	scopes
@@ -32,12 +32,13 @@ func (b *Builder) newProver(k *ir.Kernel) *Prover {
 	}
 }
 
-// Passes needs a Check never to fail, unless that would probably turn harmless
-// launches away too. It reports which it did.
-func (p *Prover) Passes(check *ir.Value) bool {
+// ProveCheck requires that a Check never fails, and reports true, so that the caller
+// can drop it. It does nothing if the precondition would probably reject harmless
+// launches too.
+func (p *Prover) ProveCheck(check *ir.Value) bool {
 	s := p.at[check]
 	truth := p.surely(check.Args[0], s, 0)
-	if check.Args[0].Is(0) { // a panic, which the condition ahead of it must keep all threads from
+	if check.Args[0].Is(0) { // a panic: require that no thread reaches it
 		if s == nil || !p.isUniform(s.cond) {
 			return false
 		}
@@ -45,7 +46,7 @@ func (p *Prover) Passes(check *ir.Value) bool {
 	}
 	if truth.tight() {
 		site := p.k.Sites[check.Imm]
-		p.need(p.reaching(truth.node, s), site.String()+": may fault: "+site.Cause)
+		p.require(p.reaching(truth.node, s), site.String()+": may fault: "+site.Cause)
 	}
 	return truth.tight()
 }
@@ -53,7 +54,9 @@ func (p *Prover) Passes(check *ir.Value) bool {
 // surely returns a node that is 1 only if cond holds in s. It is tight if that
 // is likely whenever cond does hold.
 func (p *Prover) surely(cond *ir.Value, s *scope, depth int) bound {
-	both := func(a, b bound) bound { return bound{p.op(ir.And, ir.Bool, ir.Bool, a.node, b.node), a.or(b.fit)} }
+	both := func(a, b bound) bound {
+		return bound{p.op(ir.And, ir.Bool, ir.Bool, a.node, b.node), a.or(b.tightness)}
+	}
 	switch op := cond.Op; {
 	case p.isUniform(cond):
 		return p.bound(cond, s)
@@ -80,28 +83,28 @@ func (p *Prover) surely(cond *ir.Value, s *scope, depth int) bound {
 	return both(both(less(ir.LtU, x, far), less(ir.LtU, gap, far)), less(cond.Op, p.number(0), gap))
 }
 
-// A Guess says what a value is like at typical launches.
-type Guess struct {
+// An Estimate says what a value is like at typical launches.
+type Estimate struct {
 	analysis.Range
 	Varying bool // with a position or a counter
 }
 
-// Guess returns a guess at the integer v where it is an operand of user.
-func (p *Prover) Guess(v, user *ir.Value) Guess {
+// Estimate returns an estimate of the integer v where it is an operand of user.
+func (p *Prover) Estimate(v, user *ir.Value) Estimate {
 	b := p.bound(v, p.at[user])
 	if p.typical[b.node].empty() {
-		return Guess{Range: analysis.Full(v.Type)}
+		return Estimate{Range: analysis.Full(v.Type)}
 	}
-	return Guess{p.typical[b.node].Range, b.rises|b.falls != 0}
+	return Estimate{p.typical[b.node].Range, b.rises|b.falls != 0}
 }
 
-// Within needs the integer v to lie in r where it is an operand of user, or
+// RequireRange requires the integer v to lie in r where it is an operand of user, or
 // everywhere if that is nil.
-func (p *Prover) Within(v, user *ir.Value, r analysis.Range, otherwise string) {
+func (p *Prover) RequireRange(v, user *ir.Value, r analysis.Range, failure string) {
 	if v.Op == ir.Const && r.Has(v.Int()) {
 		return
 	}
 	x := p.bound(v, p.at[user]).node
 	inside := p.op(ir.And, ir.Bool, ir.Bool, p.op(ir.LeS, ir.Bool, ir.I64, p.constant(r.Lo), x), p.op(ir.LeS, ir.Bool, ir.I64, x, p.constant(r.Hi)))
-	p.need(p.reaching(inside, p.at[user]), otherwise)
+	p.require(p.reaching(inside, p.at[user]), failure)
 }

@@ -1,7 +1,7 @@
 package ir
 
 // A Copier builds a new kernel from an old one, value by value. Most passes are
-// a Copier with a function that steps in for some values; the [Builder] then
+// a Copier with a function that replaces some values; the [Builder] then
 // folds whatever their changes expose.
 type Copier struct {
 	*Builder

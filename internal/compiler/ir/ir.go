@@ -190,7 +190,7 @@ type Object struct {
 	Size int
 	// Stride is the size of an element, if a shared object is an array.
 	Stride int
-	// Index is a buffer's place among the entry point's pointers.
+	// Index is a buffer's index among the entry point's pointers.
 	Index int
 	// Offset is where a buffer's two words stand in the argument block, or
 	// where a shared object starts in the group's SharedBytes, or a private

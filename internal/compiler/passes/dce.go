@@ -6,11 +6,11 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// DCE removes, in place, the Params and Results that only pass one value
-// along, and all that no effect depends on.
+// DCE eliminates dead code, in place: all that no effect depends on, and the Params
+// and Results that can only receive one value.
 func DCE(k *ir.Kernel) *ir.Kernel {
-	p := pruner{
-		jumps: k.Body.Jumps(), same: make([]*ir.Value, k.NumValues()), place: make([]int, k.NumValues()),
+	p := eliminator{
+		jumps: k.Body.Jumps(), same: make([]*ir.Value, k.NumValues()), index: make([]int, k.NumValues()),
 		parent: make([]*ir.Value, k.NumValues()), live: make([]bool, k.NumValues()), objects: map[*ir.Object]bool{},
 	}
 	for p.forward(k.Body) {
@@ -25,17 +25,17 @@ func DCE(k *ir.Kernel) *ir.Kernel {
 	return k
 }
 
-type pruner struct {
+type eliminator struct {
 	jumps   map[*ir.Value][]*ir.Value
 	same    []*ir.Value // by ID: the value that replaces a Param or Result
-	place   []int       // by ID: the index of a Param or Result
+	index   []int       // by ID: the index of a Param or Result
 	parent  []*ir.Value // by ID: the enclosing construct
 	live    []bool
 	objects map[*ir.Object]bool // live ones
 	work    []*ir.Value
 }
 
-func (p *pruner) find(v *ir.Value) *ir.Value {
+func (p *eliminator) find(v *ir.Value) *ir.Value {
 	if p.same[v.ID] == nil {
 		return v
 	}
@@ -44,8 +44,8 @@ func (p *pruner) find(v *ir.Value) *ir.Value {
 }
 
 // sources calls f on each value that phi, a Param or Result, may receive.
-func (p *pruner) sources(phi *ir.Value, f func(*ir.Value)) {
-	i, from := p.place[phi.ID], ir.Break
+func (p *eliminator) sources(phi *ir.Value, f func(*ir.Value)) {
+	i, from := p.index[phi.ID], ir.Break
 	if phi.Op == ir.Param {
 		from = ir.Continue
 		f(p.find(phi.Target.Args[i]))
@@ -59,7 +59,7 @@ func (p *pruner) sources(phi *ir.Value, f func(*ir.Value)) {
 
 // forward finds the Params and Results with a single source from outside their
 // construct, and reports whether there were new ones.
-func (p *pruner) forward(r ir.Region) (changed bool) {
+func (p *eliminator) forward(r ir.Region) (changed bool) {
 	for _, v := range r {
 		if v.Construct == nil {
 			continue
@@ -68,7 +68,7 @@ func (p *pruner) forward(r ir.Region) (changed bool) {
 		changed = p.forward(v.Else) || changed
 		for _, phis := range [][]*ir.Value{v.Params, v.Results} {
 			for i, phi := range phis {
-				if p.place[phi.ID] = i; p.same[phi.ID] == nil {
+				if p.index[phi.ID] = i; p.same[phi.ID] == nil {
 					p.same[phi.ID] = p.soleSource(phi)
 					changed = changed || p.same[phi.ID] != nil
 				}
@@ -78,7 +78,7 @@ func (p *pruner) forward(r ir.Region) (changed bool) {
 	return changed
 }
 
-func (p *pruner) soleSource(phi *ir.Value) *ir.Value {
+func (p *eliminator) soleSource(phi *ir.Value) *ir.Value {
 	var sole *ir.Value
 	several := false
 	p.sources(phi, func(s *ir.Value) {
@@ -93,7 +93,7 @@ func (p *pruner) soleSource(phi *ir.Value) *ir.Value {
 	return sole
 }
 
-func (p *pruner) findRoots(r ir.Region, parent *ir.Value) {
+func (p *eliminator) findRoots(r ir.Region, parent *ir.Value) {
 	for _, v := range r {
 		p.parent[v.ID] = parent
 		if v.Op.HasEffect() {
@@ -106,14 +106,14 @@ func (p *pruner) findRoots(r ir.Region, parent *ir.Value) {
 	}
 }
 
-func (p *pruner) mark(v *ir.Value) {
+func (p *eliminator) mark(v *ir.Value) {
 	if v != nil && !p.live[v.ID] {
 		p.live[v.ID], p.work = true, append(p.work, v)
 	}
 }
 
 // follow marks what the live value v needs.
-func (p *pruner) follow(v *ir.Value) {
+func (p *eliminator) follow(v *ir.Value) {
 	p.mark(p.parent[v.ID])
 	p.objects[v.Obj] = true
 	for _, j := range p.jumps[v] {
@@ -130,7 +130,7 @@ func (p *pruner) follow(v *ir.Value) {
 	}
 }
 
-func (p *pruner) sweep(r ir.Region) ir.Region {
+func (p *eliminator) sweep(r ir.Region) ir.Region {
 	kept := r[:0]
 	for _, v := range r {
 		if !p.live[v.ID] && v.Op != ir.Unreachable && (v.Op != ir.Declare || !p.objects[v.Obj]) {
@@ -155,7 +155,7 @@ func (p *pruner) sweep(r ir.Region) ir.Region {
 }
 
 // liveArgs returns what stands for args, less those meant for dead receivers.
-func (p *pruner) liveArgs(args, receivers []*ir.Value) []*ir.Value {
+func (p *eliminator) liveArgs(args, receivers []*ir.Value) []*ir.Value {
 	out := make([]*ir.Value, 0, len(args))
 	for i, a := range args {
 		if receivers == nil || p.live[receivers[i].ID] {

@@ -6,9 +6,9 @@ import (
 
 // Past these limits variables stay in memory, which is only slower.
 const (
-	// maxPromotions bounds the rounds. Each removes one level of pointers to variables.
-	maxPromotions = 12
-	// maxCarried bounds the values that a round hands to constructs and jumps. It
+	// maxRounds bounds the rounds. Each removes one level of pointers to variables.
+	maxRounds = 12
+	// maxCarried bounds the values that a round passes to constructs and jumps. It
 	// grows with the product of a loop's variables and its exits.
 	maxCarried = 1 << 23
 )
@@ -16,12 +16,12 @@ const (
 // Mem2Reg builds SSA form. It turns into values the private objects whose
 // references do not escape and whose accesses all have constant offsets.
 func Mem2Reg(k *ir.Kernel) *ir.Kernel {
-	for round := range maxPromotions {
+	for round := range maxRounds {
 		p := newPromoter(k)
 		if round > 0 && !p.worthwhile || p.carried > maxCarried {
 			break
 		}
-		// The copy after pruning folds the constants that pruning has forwarded.
+		// The copy after DCE folds the constants that DCE has forwarded.
 		k = DCE(ir.Rewrite(DCE(ir.Rewrite(k, p.rewrite)), nil))
 	}
 	return k
@@ -34,11 +34,11 @@ type slot struct {
 	mem    ir.Mem
 }
 
-// A span is a stretch of the kernel, counted in values in program order.
-type span struct{ first, last int }
+// A liveRange is a stretch of the kernel, counted in values in program order.
+type liveRange struct{ first, last int }
 
 type objectUse struct {
-	span                     // from its first Declare to its last access
+	liveRange                // from its first Declare to its last access
 	escapes, indexed, loaded bool
 }
 
@@ -81,7 +81,7 @@ func (p *promoter) survey(v *ir.Value) {
 	p.clock++
 	use := func(o *ir.Object) *objectUse {
 		if p.uses[o] == nil {
-			p.uses[o] = &objectUse{span: span{first: p.clock}}
+			p.uses[o] = &objectUse{liveRange: liveRange{first: p.clock}}
 		}
 		return p.uses[o]
 	}
@@ -128,7 +128,7 @@ func (p *promoter) stores(r ir.Region) (changed []*binding) {
 		}
 		first := p.clock
 		for _, b := range append(p.stores(v.Body), p.stores(v.Else)...) {
-			life := p.uses[b.obj].span
+			life := p.uses[b.obj].liveRange
 			if b.seen == v || life.first > first && life.last <= p.clock {
 				continue
 			}

@@ -18,11 +18,11 @@ type Context struct {
 	Errorf func(pos token.Pos, format string, args ...any) error
 	// Where spells a position for a message.
 	Where func(token.Pos) string
-	// MaxPrivateBytes is the constant of that name, or more to compute a table.
+	// MaxPrivateBytes is the constant of that name in package lower, or more to compute a table.
 	MaxPrivateBytes int
 	// Waived holds the sites whose checks the optimiser drops.
 	Waived map[uint64]bool
-	// Guard collects what a variant needs of its launches.
+	// Guard collects a variant's preconditions.
 	Guard *guard.Builder
 }
 

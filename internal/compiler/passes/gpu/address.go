@@ -15,17 +15,17 @@ type base struct {
 	wraps bool
 }
 
-// places splits the offsets of one kernel into bases and distances.
-type places struct {
+// addresses splits the offsets of one kernel's accesses into a base and a constant.
+type addresses struct {
 	sums  analysis.Sums
 	bases map[string]*base // by their terms
 }
 
-func newPlaces() places { return places{analysis.Sums{}, map[string]*base{}} }
+func newAddresses() addresses { return addresses{analysis.Sums{}, map[string]*base{}} }
 
-func (p places) of(offset *ir.Value) (b *base, distance int64) {
+func (a addresses) of(offset *ir.Value) (b *base, distance int64) {
 	const maxConversions = 2 // to int32 and back
-	sum, wraps := p.behind(p.sums.Of(offset), maxConversions)
+	sum, wraps := a.throughConversions(a.sums.Of(offset), maxConversions)
 	var key []byte
 	if wraps {
 		key, sum.Const = append(key, 0), int64(int32(sum.Const))
@@ -39,19 +39,19 @@ func (p places) of(offset *ir.Value) (b *base, distance int64) {
 			key = binary.LittleEndian.AppendUint64(key, uint64(n))
 		}
 	}
-	if p.bases[string(key)] == nil {
-		p.bases[string(key)] = &base{sum.Terms, wraps}
+	if a.bases[string(key)] == nil {
+		a.bases[string(key)] = &base{sum.Terms, wraps}
 	}
-	return p.bases[string(key)], sum.Const
+	return a.bases[string(key)], sum.Const
 }
 
-// behind spells out the terms of sum that convert between 32 and 64 bits, to the
-// given depth, and reports whether there were any.
-func (p places) behind(sum analysis.Sum, depth int) (_ analysis.Sum, found bool) {
+// throughConversions expands the terms of sum that convert between 32 and 64 bits, to
+// the given depth, and reports whether there were any.
+func (a addresses) throughConversions(sum analysis.Sum, depth int) (_ analysis.Sum, found bool) {
 	for _, t := range sum.Terms {
 		converts := t.X.Op == ir.SExt || t.X.Op == ir.ZExt || t.X.Op == ir.Narrow
 		if depth > 0 && t.Y == nil && converts && t.X.Args[0].Op != ir.Arg {
-			inner, _ := p.behind(p.sums.Of(t.X.Args[0]), depth-1)
+			inner, _ := a.throughConversions(a.sums.Of(t.X.Args[0]), depth-1)
 			sum, found = sum.Plus(ir.I64, -1, analysis.Sum{Terms: []analysis.Term{t}}).Plus(ir.I64, t.Times, inner), true
 		}
 	}

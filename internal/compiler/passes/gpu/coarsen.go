@@ -7,109 +7,113 @@ import (
 )
 
 const (
-	maxSpan = 4
-	// maxSpreadSize bounds, in values, the kernels that are spread. Larger ones
+	maxCoarsening = 4
+	// maxCoarsenedSize bounds, in values, the kernels that are coarsened. Larger ones
 	// wait for arithmetic rather than for memory.
-	maxSpreadSize = 600
+	maxCoarsenedSize = 600
 	// A launch with fewer threads than these needs them all to keep a GPU busy.
-	minSpreadThreads        = 1 << 16
-	minSpreadThreadsLooping = 1 << 19
+	minThreads          = 1 << 16
+	minThreadsWithLoops = 1 << 19
 )
 
-// coarsen has each of the device's threads do the work of several neighbours along
-// x. It does so where that at least halves the accesses, because the neighbours'
-// merge or are the same.
+// coarsen is thread coarsening: each of the device's threads does the work of two or
+// four of the user's, neighbours along x. It applies where that at least halves the
+// accesses counts the accesses to buffers that the widened kernel will have. Where a
+// grid has rows, one that walks down a column is left out: it costs the same however
+// threads are laid out.
 func coarsen(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
-	threads, ok := spreadFrom(k)
+	threads, ok := threadsToCoarsen(k)
 	if !ok {
 		return k
 	}
-	inner, edges := interior(k)
-	j := newJammer(inner)
-	if j == nil {
+	inner, borders := interior(k)
+	in := newInterleaver(inner)
+	if in == nil {
 		return k
 	}
-	two, four := planWidening(j.jam(2)), planWidening(j.jam(maxSpan))
-	plan, span := four, maxSpan
+	two, four := findWidening(in.interleave(2)), findWidening(in.interleave(maxCoarsening))
+	chosen, factor := four, maxCoarsening
 	if 2*four.accesses() > 3*two.accesses() { // which saves under a quarter
-		plan, span = two, 2
+		chosen, factor = two, 2
 	}
-	if before := planWidening(inner).accesses(); before == 0 || 2*plan.accesses() > span*before {
+	if before := findWidening(inner).accesses(); before == 0 || 2*chosen.accesses() > factor*before {
 		return k
 	}
-	wide := plan.apply(ctx.Guard)
-	needRoom(ctx.Guard, threads, edges)
+	wide := chosen.apply(ctx.Guard)
+	requireLargeGrid(ctx.Guard, threads, borders)
 
 	out := k.Blank()
-	out.Coarsening = span
+	out.Coarsening = factor
 	ir.Build(out, func(b *ir.Builder) {
-		b.Simplify = laneRules{passes.Rules{Builder: b}}.apply
-		together := b.Op(ir.LtS, laneX(b, span, span-1), b.Coord(ir.GridSize, 0))
-		for lane := range span {
-			inside := testEdges(b, edges, laneX(b, span, lane), func(axis int) *ir.Value { return b.Coord(ir.Global, axis) })
+		b.Simplify = positionRules{passes.Rules{Builder: b}}.apply
+		together := b.Op(ir.LtS, threadX(b, factor, factor-1), b.Coord(ir.GridSize, 0))
+		for thread := range factor {
+			inside := passesBorderTests(b, borders, threadX(b, factor, thread), func(axis int) *ir.Value { return b.Coord(ir.Global, axis) })
 			together = b.Op(ir.And, together, inside)
 		}
 		b.If(together, func(*ir.Value) { b.Copier(wide, nil).Region(wide.Body) }, nil)
-		oneByOne(b, k, span)
+		oneByOne(b, k, factor)
 	})
 	return passes.DCE(out)
 }
 
-// spreadFrom returns how many threads a launch must have for k to be spread, if it can be.
-// A fault would end all the lanes, and they would share private memory.
-func spreadFrom(k *ir.Kernel) (threads int64, ok bool) {
-	size, threads, ok := 0, minSpreadThreads, !k.UsesGroups && k.PrivateBytes == 0
+// threadsToCoarsen reports whether k can be coarsened, and how many threads a launch
+// must then have. It cannot if it may fault, which would end all the neighbours, or
+// has private memory, which they would share.
+func threadsToCoarsen(k *ir.Kernel) (threads int64, ok bool) {
+	size, threads, ok := 0, minThreads, !k.UsesGroups && k.PrivateBytes == 0
 	k.Body.Walk(func(v *ir.Value) {
 		if size, ok = size+1, ok && !v.Op.MayFault(); v.Op == ir.Loop {
-			threads = minSpreadThreadsLooping
+			threads = minThreadsWithLoops
 		}
 	})
-	return threads, ok && size <= maxSpreadSize
+	return threads, ok && size <= maxCoarsenedSize
 }
 
 // accesses counts those to buffers that the kernel will have. Where a grid has rows,
 // one that walks down a column is left out: it costs the same however threads are laid out.
 func (p *widening) accesses() (n int) {
-	rows, merged, places, s := p.k.Axes() > 1, p.members(), newPlaces(), slopes{}
+	rows, merged, addresses, s := p.k.Axes() > 1, p.members(), newAddresses(), slopes{}
 	p.k.Body.Walk(func(v *ir.Value) {
 		if b := merged[v]; !v.Op.IsAccess() || v.Obj.Space != ir.Buffer || b != nil && b.leader().Value != v {
 			return
 		}
-		if base, _ := places.of(v.Args[0]); !rows || !s.acrossRows(base) {
+		if base, _ := addresses.of(v.Args[0]); !rows || !s.acrossRows(base) {
 			n++
 		}
 	})
 	return n
 }
 
-// needRoom asks for a launch of so many threads, most of them away from the edges.
-// That is a matter of speed alone.
-func needRoom(g *guard.Builder, threads int64, edges []edge) {
+// requireLargeGrid requires a launch of so many threads, most of them away from the
+// borders. That is a matter of speed alone.
+func requireLargeGrid(g *guard.Builder, threads int64, borders []borderTest) {
 	ir.Build(&ir.Kernel{}, func(b *ir.Builder) {
 		size := func(axis int) *ir.Value { return b.Coord(ir.GridSize, axis) }
 		const leastMargin = 32 // threads at each end of a row
 		margin := b.OpInt(ir.MaxS, b.OpInt(ir.ShrS, size(0), 3), leastMargin)
-		roomy := b.Op(ir.And,
+		large := b.Op(ir.And,
 			b.Op(ir.LeS, b.Int(ir.I64, threads), b.Op(ir.Mul, b.Op(ir.Mul, size(0), size(1)), size(2))),
 			b.Op(ir.LtS, b.OpInt(ir.Mul, margin, 3), size(0)))
-		g.Holds(b.Kernel, roomy, "the grid is small")
+		g.Require(b.Kernel, large, "the grid is small")
 		for _, x := range []*ir.Value{margin, b.Op(ir.Sub, size(0), margin)} {
-			inside := testEdges(b, edges, x, func(axis int) *ir.Value { return b.OpInt(ir.ShrS, size(axis), 1) })
-			g.Holds(b.Kernel, inside, "many threads lie at an edge")
+			inside := passesBorderTests(b, borders, x, func(axis int) *ir.Value { return b.OpInt(ir.ShrS, size(axis), 1) })
+			g.Require(b.Kernel, inside, "many threads lie at a border")
 		}
 	})
 }
 
-// oneByOne appends a loop that runs k for each of the thread's lanes in the grid.
-func oneByOne(b *ir.Builder, k *ir.Kernel, span int) {
-	end := b.Op(ir.MinS, laneX(b, span, span), b.Coord(ir.GridSize, 0))
-	b.Loop([]*ir.Value{laneX(b, span, 0)}, func(loop *ir.Value) {
+// oneByOne appends a loop that runs k for each of the user's threads that this one
+// stands for.
+func oneByOne(b *ir.Builder, k *ir.Kernel, factor int) {
+	end := b.Op(ir.MinS, threadX(b, factor, factor), b.Coord(ir.GridSize, 0))
+	b.Loop([]*ir.Value{threadX(b, factor, 0)}, func(loop *ir.Value) {
 		x := loop.Params[0]
 		b.If(b.Op(ir.LtS, x, end), nil, func(*ir.Value) { b.Break(loop) })
-		b.Block(func(lane *ir.Value) {
+		b.Block(func(thread *ir.Value) {
 			b.Copier(k, func(c *ir.Copier, v *ir.Value) bool {
 				if v.Op == ir.Return {
-					c.Break(lane)
+					c.Break(thread)
 					return true
 				}
 				return movedTo(x)(c, v)

@@ -12,9 +12,9 @@ import (
 
 // narrow computes indexes in 32 bits, which is all that a GPU has instructions for.
 //
-// Each 64-bit index gets a twin that holds its lower half. For sums and products
+// Each 64-bit index gets a 32-bit value for its lower half. For sums and products
 // that is right whatever the values. Where the upper half matters, as it does to
-// a comparison or a division, the guard must see that the operands fit. Then
+// a comparison or a division, a precondition is that the operands fit. Then
 // most of the 64-bit values have no use left.
 func narrow(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
@@ -25,11 +25,11 @@ func narrow(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 type narrower struct {
 	*guard.Prover
 	index []bool      // by ID
-	lows  []*ir.Value // by ID: the twin, in the new kernel
+	lows  []*ir.Value // by ID: the lower half, in the new kernel
 	sums  analysis.Sums
 }
 
-func (n *narrower) twinned(v *ir.Value) bool { return v.Type == ir.I64 && n.index[v.ID] }
+func (n *narrower) hasLow(v *ir.Value) bool { return v.Type == ir.I64 && n.index[v.ID] }
 
 // low returns the lower half of the old 64-bit v.
 func (n *narrower) low(c *ir.Copier, v *ir.Value) *ir.Value {
@@ -66,11 +66,11 @@ func (n *narrower) rewrite(c *ir.Copier, v *ir.Value) bool {
 	return true
 }
 
-// passed returns what a jump or a loop passes to some receivers, followed by the twins.
+// passed returns what a jump or a loop passes to some receivers, followed by the lower halves.
 func (n *narrower) passed(c *ir.Copier, args, receivers []*ir.Value) []*ir.Value {
 	out := c.GetAll(args)
 	for i, to := range receivers {
-		if n.twinned(to) {
+		if n.hasLow(to) {
 			out = append(out, n.low(c, args[i]))
 		}
 	}
@@ -82,15 +82,15 @@ func (n *narrower) received(c *ir.Copier, old, all []*ir.Value) {
 	c.SetAll(old, all)
 	next := len(old)
 	for _, v := range old {
-		if n.twinned(v) && next < len(all) {
+		if n.hasLow(v) && next < len(all) {
 			n.lows[v.ID], next = all[next], next+1
 		}
 	}
 }
 
-// arithmetic reports whether it has replaced v. It may give v a twin either way.
+// arithmetic reports whether it has replaced v. It may give v a lower half either way.
 func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
-	if v.Args[len(v.Args)-1].Type != ir.I64 || v.Op == ir.Bitcast || v.Type == ir.I64 && !n.twinned(v) {
+	if v.Args[len(v.Args)-1].Type != ir.I64 || v.Op == ir.Bitcast || v.Type == ir.I64 && !n.hasLow(v) {
 		return false
 	}
 	args := c.GetAll(v.Args)
@@ -125,20 +125,20 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 	return true
 }
 
-// operands needs v's operands to lie in the given ranges, if that is likely.
+// operands requires v's operands to lie in the given ranges, if that is likely.
 func (n *narrower) operands(v *ir.Value, ranges ...analysis.Range) bool {
 	extended := func(a *ir.Value, r analysis.Range) bool {
 		return a.Op == ir.SExt && r == opt.Fits32 && !v.Op.IsDivision()
 	}
 	for i, a := range v.Args {
 		likely := n.index[a.ID] || a.Op == ir.Const || a.Op == ir.Len
-		if !extended(a, ranges[i]) && !(likely && n.Guess(a, v).Within(ranges[i])) {
+		if !extended(a, ranges[i]) && !(likely && n.Estimate(a, v).Within(ranges[i])) {
 			return false
 		}
 	}
 	for i, a := range v.Args {
 		if !extended(a, ranges[i]) && ranges[i] != analysis.Full(ir.I64) {
-			n.Within(a, v, ranges[i], "an index may not fit 32 bits")
+			n.RequireRange(a, v, ranges[i], "an index may not fit 32 bits")
 		}
 	}
 	return true
@@ -156,7 +156,7 @@ func (n *narrower) address(c *ir.Copier, access *ir.Value) *ir.Value {
 		shift = min(shift, bits.TrailingZeros64(uint64(t.Times)))
 	}
 	if access.Obj.Space == ir.Buffer {
-		n.Shorter(access.Obj, (opt.Fits32.Hi-maxConst)<<shift)
+		n.RequireMaxBytes(access.Obj, (opt.Fits32.Hi-maxConst)<<shift)
 	}
 	index := c.Zero(ir.I32)
 	for _, t := range sum.Terms {

@@ -79,7 +79,7 @@ type tailSplitter struct {
 }
 
 // find notes the runs in r, and reports whether it holds a collective operation.
-// A run holds none, since its threads part.
+// A run holds none, since its threads diverge.
 func (s *tailSplitter) find(r ir.Region) (collective bool) {
 	var run *tailRun
 	for _, v := range r {

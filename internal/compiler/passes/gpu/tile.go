@@ -19,7 +19,7 @@ func chooseTile(k *ir.Kernel) *ir.Kernel {
 	if k.UsesGroups || k.Axes() == 1 {
 		return k
 	}
-	along, p, s := analysis.UniformAlongX(k), newPlaces(), slopes{}
+	along, p, s := analysis.UniformAlongX(k), newAddresses(), slopes{}
 	narrow, shares, read := false, k.Coarsening > 0, map[*ir.Object]*base{}
 	k.Body.Walk(func(v *ir.Value) {
 		switch {

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	batchRounds = 4
-	// Limits on a round: on its values, and on the loads among them.
-	maxBatchedSize  = 64
-	maxBatchedLoads = 8
+	unrollFactor = 4
+	// Limits on an iteration: on its values, and on the loads among them.
+	maxUnrolledSize  = 64
+	maxUnrolledLoads = 8
 )
 
-// unrollPartially has small loops that only read go several rounds at a time. What
-// depends on no earlier round is done for all of them side by side, so that a GPU
-// waits for the memory, or for a result, once in a batch. Kernels with groups are
-// left as their authors have tuned them.
+// unrollPartially unrolls small loops that only read, by unrollFactor. It interleaves
+// the values that depend on no earlier iteration, so that a GPU waits for memory once
+// for all of them. The original loop then does the remaining iterations. Kernels with
+// groups are left as their authors have tuned them.
 func unrollPartially(k *ir.Kernel) *ir.Kernel {
 	loops := map[*ir.Value]*countedLoop{}
 	k.Body.Walk(func(v *ir.Value) {
@@ -37,11 +37,11 @@ func unrollPartially(k *ir.Kernel) *ir.Kernel {
 		if l == nil {
 			return false
 		}
-		t, reach := l.counter.Type, analysis.Range{Hi: batchRounds * l.step}
+		t, reach := l.counter.Type, analysis.Range{Hi: unrollFactor * l.step}
 		if analysis.Arithmetic(ir.Add, t, bounds.Of(l.counter), reach) == analysis.Full(t) {
 			return false // looking ahead might wrap
 		}
-		rest := c.Loop(c.GetAll(v.Args), func(self *ir.Value) { l.batch(c, self) })
+		rest := c.Loop(c.GetAll(v.Args), func(self *ir.Value) { l.unroll(c, self) })
 		c.SetAll(v.Results, c.CopyConstruct(v, rest, func(r ir.Region, _ *ir.Value) { c.Region(r) }))
 		return true
 	})
@@ -54,15 +54,15 @@ type countedLoop struct {
 	counter, limit *ir.Value
 	step           int64
 	// What stands between the test and the Continue, split by whether it depends
-	// on an earlier round.
-	free, chained ir.Region
+	// on an earlier iteration.
+	independent, carried ir.Region
 }
 
-// counted returns nil unless loop is a countedLoop that is worth a batch.
+// counted returns nil unless loop is a countedLoop that is worth unrolling.
 func counted(loop *ir.Value) *countedLoop {
 	const maxStep = 1 << 20
 	body := loop.Body
-	if len(body) < 3 || len(body) > maxBatchedSize || body[0].Op != ir.LtS || body[1].Op != ir.If {
+	if len(body) < 3 || len(body) > maxUnrolledSize || body[0].Op != ir.LtS || body[1].Op != ir.If {
 		return nil
 	}
 	test, next := body[1], body.Jump()
@@ -82,52 +82,52 @@ func counted(loop *ir.Value) *countedLoop {
 	return l
 }
 
-// split sorts the code of a round, and reports whether it suits a batch.
-func (l *countedLoop) split(round ir.Region) bool {
-	chained, loads := map[*ir.Value]bool{l.Body[0]: true}, 0
+// split sorts the code of an iteration, and reports whether it suits unrolling.
+func (l *countedLoop) split(iteration ir.Region) bool {
+	carried, loads := map[*ir.Value]bool{l.Body[0]: true}, 0
 	for _, p := range l.Params {
-		chained[p] = p != l.counter
+		carried[p] = p != l.counter
 	}
-	for _, v := range round {
+	for _, v := range iteration {
 		if !v.Op.IsPure() && v.Op != ir.Load {
 			return false
 		}
-		if chained[v] = slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return chained[a] }); chained[v] {
-			l.chained = append(l.chained, v)
+		if carried[v] = slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return carried[a] }); carried[v] {
+			l.carried = append(l.carried, v)
 			continue
 		}
-		if l.free = append(l.free, v); v.Op == ir.Load && v.Obj.Space == ir.Buffer {
+		if l.independent = append(l.independent, v); v.Op == ir.Load && v.Obj.Space == ir.Buffer {
 			loads++
 		}
 	}
-	return 0 < loads && loads <= maxBatchedLoads
+	return 0 < loads && loads <= maxUnrolledLoads
 }
 
-// batch fills a loop that runs while a whole batch is left, and gives the
-// parameters for the remaining rounds.
-func (l *countedLoop) batch(c *ir.Copier, self *ir.Value) {
+// unroll fills a loop that runs while unrollFactor iterations are left. Its results
+// are the parameters for the remaining ones.
+func (l *countedLoop) unroll(c *ir.Copier, self *ir.Value) {
 	first := self.Params[slices.Index(l.Params, l.counter)]
-	whole := c.Op(ir.LtS, c.OpInt(ir.Add, first, (batchRounds-1)*l.step), c.Get(l.limit))
+	whole := c.Op(ir.LtS, c.OpInt(ir.Add, first, (unrollFactor-1)*l.step), c.Get(l.limit))
 	c.If(whole, nil, func(*ir.Value) { c.Break(self, self.Params...) })
-	// Each round has its counter and its free values, as far as they have got.
-	var rounds [batchRounds][]*ir.Value
-	own := append([]*ir.Value{l.counter}, l.free...)
-	for n := range rounds {
-		rounds[n] = append(rounds[n], c.OpInt(ir.Add, first, int64(n)*l.step))
+	// Each iteration has its counter and its independent values, as far as they have got.
+	var iterations [unrollFactor][]*ir.Value
+	own := append([]*ir.Value{l.counter}, l.independent...)
+	for n := range iterations {
+		iterations[n] = append(iterations[n], c.OpInt(ir.Add, first, int64(n)*l.step))
 	}
-	for _, v := range l.free {
-		for n, values := range rounds {
+	for _, v := range l.independent {
+		for n, values := range iterations {
 			c.SetAll(own, values)
 			c.Region(ir.Region{v})
-			rounds[n] = append(values, c.Get(v))
+			iterations[n] = append(values, c.Get(v))
 		}
 	}
 	params := self.Params
 	c.Set(l.Body[0], c.Bool(true))
-	for _, values := range rounds {
+	for _, values := range iterations {
 		c.SetAll(l.Params, params)
 		c.SetAll(own, values)
-		c.Region(l.chained)
+		c.Region(l.carried)
 		params = c.GetAll(l.Body.Jump().Args)
 	}
 	c.Continue(self, params...)

@@ -13,20 +13,21 @@ import (
 // widen merges neighbouring loads, and stores, into accesses of up to 16 bytes.
 // A GPU needs those to reach the speed of its memory.
 func widen(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
-	if p := planWidening(k); len(p.bundles) > 0 {
+	if p := findWidening(k); len(p.bundles) > 0 {
 		return p.apply(ctx.Guard)
 	}
 	return k
 }
 
-// A bundle is some members of a window that become one access.
+// A bundle is those members of a window that become one access.
 type bundle struct {
 	*window
 	members  []member
 	at, size int
 }
 
-// leader returns the member in whose place the access stands.
+// leader returns the member where the merged access will stand: the first load, or the
+// last store.
 func (b *bundle) leader() member {
 	if b.op == ir.Load {
 		return b.members[0]
@@ -34,14 +35,14 @@ func (b *bundle) leader() member {
 	return b.members[len(b.members)-1]
 }
 
-// A widening is a plan of which accesses to merge.
+// A widening says which accesses of a kernel to merge.
 type widening struct {
 	k       *ir.Kernel
 	align   *analysis.Alignment
 	bundles []*bundle
 }
 
-func planWidening(k *ir.Kernel) *widening {
+func findWidening(k *ir.Kernel) *widening {
 	p := &widening{k: k, align: analysis.Align(k)}
 	for _, w := range findWindows(k) {
 		p.cover(&bundle{w, w.members, 0, widest})
@@ -49,7 +50,8 @@ func planWidening(k *ir.Kernel) *widening {
 	return p
 }
 
-// cover adds b to the plan if it can be one access, and otherwise tries its halves.
+// cover adds b to the widening if it can be one access, and otherwise tries its
+// halves.
 func (p *widening) cover(b *bundle) {
 	half := b.size / 2
 	if len(b.members) < 2 || slices.ContainsFunc(b.members, func(m member) bool { return m.Mem.Size() > half }) {
@@ -70,7 +72,7 @@ func (p *widening) cover(b *bundle) {
 }
 
 // suits reports whether one access can stand for those to the given bytes of b. A
-// load may take along bytes that nobody wants, if they lie in the object too.
+// load may also read unused bytes, if they lie in the object too.
 func (b *bundle) suits(used byteSet) bool {
 	first, last, half := bits.TrailingZeros16(uint16(used)), bits.Len16(uint16(used))-1, b.size/2
 	if b.op == ir.Store {
@@ -91,18 +93,18 @@ func (p *widening) members() map[*ir.Value]*bundle {
 	return bundles
 }
 
-// apply returns the widened kernel, and tells g what that needs of a launch.
+// apply returns the widened kernel, and adds its preconditions to g.
 func (p *widening) apply(g *guard.Builder) *ir.Kernel {
 	k, bundles := p.k, p.members()
 	aligned := k.Bool(true)
 	for _, b := range p.bundles {
-		b.place(g)
-		p.align.Secure(b.base.terms, b.size, func(v *ir.Value, multiple int64) {
+		b.requireLayout(g)
+		p.align.Require(b.base.terms, b.size, func(v *ir.Value, multiple int64) {
 			rest := k.NewValue(ir.And, v.Type, v, k.Int(v.Type, multiple-1))
 			aligned = k.NewValue(ir.And, ir.Bool, aligned, k.NewValue(ir.Eq, ir.Bool, rest, k.Zero(v.Type)))
 		})
 	}
-	if !g.Holds(k, aligned, "rows do not start at a multiple of the widest access") {
+	if !g.Require(k, aligned, "rows do not start at a multiple of the widest access") {
 		return k
 	}
 	return passes.Simplify(p.k, func(c *ir.Copier, v *ir.Value) bool {
@@ -119,17 +121,17 @@ func (p *widening) apply(g *guard.Builder) *ir.Kernel {
 	})
 }
 
-// place tells g where the buffers must lie for b to be one access.
-func (b *bundle) place(g *guard.Builder) {
+// requireLayout adds the preconditions on buffers under which b can be one access.
+func (b *bundle) requireLayout(g *guard.Builder) {
 	for _, o := range b.members[len(b.members)-1].unwritten {
-		g.Apart(o)
+		g.RequireDisjoint(o)
 	}
 	if b.obj.Space != ir.Buffer {
 		return
 	}
-	g.Aligned(b.obj, b.size)
+	g.RequireAligned(b.obj, b.size)
 	if b.base.wraps {
-		g.Shorter(b.obj, 1<<32-widest)
+		g.RequireMaxBytes(b.obj, 1<<32-widest)
 	}
 }
 

@@ -13,16 +13,17 @@ const (
 	maxOpenWindows = 64
 )
 
-// A window holds loads, or else stores, of one stretch of widest bytes. The loads
-// can all be done where the first stands, and the stores where the last does.
+// A window holds loads, or else stores, that fall in the same 16 aligned bytes. The
+// loads can all be done where the first stands, and the stores where the last does.
 type window struct {
 	windowKey
 	members []member // in program order
-	// barred holds the bytes that no further member may touch: those stored to
+	// clobbered holds the bytes that no further member may touch: those stored to
 	// since the window opened.
-	barred byteSet
-	// passed holds the buffers that must be unwritten if another member is to join.
-	passed []*ir.Object
+	clobbered byteSet
+	// crossed holds the buffers that must be disjoint from all written ones if another
+	// member is to join.
+	crossed []*ir.Object
 }
 
 type windowKey struct {
@@ -36,7 +37,7 @@ type windowKey struct {
 type member struct {
 	*ir.Value
 	at int // from the window's start
-	// unwritten holds the buffers that must be so for it to meet the earlier members.
+	// unwritten holds the buffers that no store may change, if it is to merge with the earlier members.
 	unwritten []*ir.Object
 }
 
@@ -49,7 +50,7 @@ func (m member) bytes() byteSet { return byteRange(m.at, m.Mem.Size()) }
 
 // findWindows sorts the loads and stores of k into windows.
 func findWindows(k *ir.Kernel) []*window {
-	f := windowFinder{places: newPlaces(), written: map[*ir.Object]bool{}, depth: make([]int, k.NumValues())}
+	f := windowFinder{addresses: newAddresses(), written: map[*ir.Object]bool{}, depth: make([]int, k.NumValues())}
 	k.Body.Walk(func(v *ir.Value) {
 		if v.Op.Writes() {
 			f.written[v.Obj] = true
@@ -60,10 +61,10 @@ func findWindows(k *ir.Kernel) []*window {
 }
 
 type windowFinder struct {
-	places  places
-	written map[*ir.Object]bool
-	depth   []int // by ID: of the region in which a construct stands
-	windows []*window
+	addresses addresses
+	written   map[*ir.Object]bool
+	depth     []int // by ID: of the region in which a construct stands
+	windows   []*window
 }
 
 // effects says what may not move across some code.
@@ -106,16 +107,16 @@ func (e effects) and(other effects) effects {
 
 // access puts v into a window, and returns those that are open after it.
 func (f *windowFinder) access(open []*window, v *ir.Value) []*window {
-	base, distance := f.places.of(v.Args[0])
+	base, distance := f.addresses.of(v.Args[0])
 	key := windowKey{v.Op, v.Obj, base, distance &^ (widest - 1)}
 	m := member{Value: v, at: int(distance - key.start)}
 	// Its constant is misaligned only if its base makes up for that.
 	aligned := m.at%v.Mem.Size() == 0
 	open = slices.DeleteFunc(open, func(w *window) bool {
 		if aligned && w.obj == key.obj && w.base == key.base {
-			return w.start == key.start && w.barred&m.bytes() != 0 && (w.op == ir.Store || v.Op == ir.Load)
+			return w.start == key.start && w.clobbered&m.bytes() != 0 && (w.op == ir.Store || v.Op == ir.Load)
 		}
-		return !f.passes(w, v)
+		return !f.canCross(w, v)
 	})
 	if !aligned {
 		return open
@@ -126,24 +127,24 @@ func (f *windowFinder) access(open []*window, v *ir.Value) []*window {
 		i, f.windows = len(open)-1, append(f.windows, open[len(open)-1])
 	}
 	w := open[i]
-	m.unwritten = w.passed
+	m.unwritten = w.crossed
 	w.members = append(w.members, m)
 	if v.Op == ir.Store {
-		w.barred |= m.bytes()
-		// The earlier members come down to here, and no load may rise above them.
+		w.clobbered |= m.bytes()
+		// The earlier stores sink to here, so no load may be hoisted above them.
 		key.op = ir.Load
 		for _, loads := range open {
 			if loads.windowKey == key {
-				loads.barred |= w.barred
+				loads.clobbered |= w.clobbered
 			}
 		}
 	}
 	return open
 }
 
-// passes reports whether w's members can move across an access at an unknown
+// canCross reports whether w's members can move across an access at an unknown
 // distance from them.
-func (f *windowFinder) passes(w *window, v *ir.Value) bool {
+func (f *windowFinder) canCross(w *window, v *ir.Value) bool {
 	read := v.Obj
 	switch {
 	case analysis.AliasClass(w.obj) != analysis.AliasClass(v.Obj) || w.op == ir.Load && v.Op == ir.Load:
@@ -151,8 +152,8 @@ func (f *windowFinder) passes(w *window, v *ir.Value) bool {
 	case w.op == ir.Load:
 		read = w.obj
 	}
-	if !f.written[read] && !slices.Contains(w.passed, read) {
-		w.passed = append(w.passed, read)
+	if !f.written[read] && !slices.Contains(w.crossed, read) {
+		w.crossed = append(w.crossed, read)
 	}
 	return !f.written[read]
 }

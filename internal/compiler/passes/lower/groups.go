@@ -24,7 +24,7 @@ func checkCollectives(k *ir.Kernel, c *passes.Context) (err error) {
 }
 
 // prepareGroups has each group begin by zeroing its shared memory, and drops the
-// barriers that only marked a place for checkCollectives.
+// barriers that only marked a point for checkCollectives.
 func prepareGroups(k *ir.Kernel) *ir.Kernel {
 	first := k.Body[0]
 	return ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {

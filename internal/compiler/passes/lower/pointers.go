@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// maxChoices bounds the accesses that resolve adds to a kernel.
+// maxChoices bounds the accesses that resolvePointers adds to a kernel.
 const maxChoices = 1 << 16
 
 // checkPointers refuses writes to tables, and pointers that outlive the
@@ -67,11 +67,11 @@ func enclosingLoops(k *ir.Kernel) map[*ir.Object][]*ir.Value {
 	return loops
 }
 
-// resolvePointers gives every access a fixed object. Where a reference may name several
-// it becomes an integer, and the access a branch for each. So no target needs
-// generic addresses, and each knows exactly which buffers a kernel writes.
+// resolvePointers gives every access a fixed object. A reference that may name several
+// becomes an integer, and the access a branch for each. So no target needs generic
+// addresses, and each knows exactly which buffers a kernel writes.
 //
-// With the object known, resolve also applies the rules that depend on it.
+// With the object known, it also applies the rules that depend on its space.
 func resolvePointers(k *ir.Kernel) *ir.Kernel {
 	p := findPointsTo(k)
 	k = ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {

@@ -7,16 +7,16 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// dropCanonicalize removes Canon where the operand cannot be a NaN, as after the range
-// test that most maths functions start with.
+// dropCanonicalize removes Canonicalize where the operand cannot be a NaN, as after
+// the range test that most maths functions start with.
 func dropCanonicalize(k *ir.Kernel) *ir.Kernel {
-	f := floatFacts{jumps: k.Body.Jumps(), known: map[*ir.Value]floatClass{}, needless: map[*ir.Value]bool{}}
+	f := floatFacts{jumps: k.Body.Jumps(), known: map[*ir.Value]floatClass{}, redundant: map[*ir.Value]bool{}}
 	f.region(k.Body)
 	return passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
-		if f.needless[v] {
+		if f.redundant[v] {
 			c.Set(v, c.Get(v.Args[0]))
 		}
-		return f.needless[v]
+		return f.redundant[v]
 	})
 }
 
@@ -30,10 +30,10 @@ const (
 )
 
 type floatFacts struct {
-	jumps    map[*ir.Value][]*ir.Value
-	known    map[*ir.Value]floatClass
-	undo     []func()
-	needless map[*ir.Value]bool
+	jumps     map[*ir.Value][]*ir.Value
+	known     map[*ir.Value]floatClass
+	undo      []func()
+	redundant map[*ir.Value]bool
 }
 
 func (f *floatFacts) class(v *ir.Value) floatClass {
@@ -97,7 +97,7 @@ func (f *floatFacts) region(r ir.Region) {
 		case ir.Block, ir.Loop:
 			f.scope(func() { f.region(v.Body) })
 		case ir.Canonicalize:
-			f.needless[v] = f.class(v.Args[0]) >= notNaN
+			f.redundant[v] = f.class(v.Args[0]) >= notNaN
 		case ir.SToFloat, ir.UToFloat:
 			f.known[v] = finite
 		case ir.FNeg, ir.FAbs:

@@ -7,9 +7,9 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// maxFlatCost is the most work that is done on both sides of a branch, in place
+// maxSpeculatedCost is the most work that is done on both sides of a branch, in place
 // of taking it.
-const maxFlatCost = 16
+const maxSpeculatedCost = 16
 
 // ifConvertLogic turns && and || on cheap operands into And and Or.
 func ifConvertLogic(k *ir.Kernel) *ir.Kernel {
@@ -25,18 +25,18 @@ func ifConvertSmall(k *ir.Kernel) *ir.Kernel {
 
 func ifConvert(k *ir.Kernel, wanted func(*ir.Value) bool) *ir.Kernel {
 	return passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
-		if v.Construct == nil || !wanted(v) || !flattens(v) {
+		if v.Construct == nil || !wanted(v) || !isConvertible(v) {
 			return false
 		}
-		f := flattener{c, map[*ir.Value][]exit{}}
+		f := ifConverter{c, map[*ir.Value][]exit{}}
 		f.construct(v, c.Bool(true))
 		return true
 	})
 }
 
-// flattens reports whether v is small, harmless, and left only at its end.
-func flattens(v *ir.Value) bool {
-	budget := maxFlatCost
+// isConvertible reports whether v is small, speculable, and left only at its end.
+func isConvertible(v *ir.Value) bool {
+	budget := maxSpeculatedCost
 	var inside []*ir.Value
 	var fits func(v *ir.Value) bool
 	fits = func(v *ir.Value) bool {
@@ -50,7 +50,7 @@ func flattens(v *ir.Value) bool {
 		case ir.Unreachable:
 			return true
 		case ir.FDiv, ir.Sqrt:
-			budget -= maxFlatCost / 2
+			budget -= maxSpeculatedCost / 2
 		}
 		budget--
 		return budget >= 0 && v.Op.IsSpeculable()
@@ -64,14 +64,14 @@ type exit struct {
 	args  []*ir.Value
 }
 
-type flattener struct {
+type ifConverter struct {
 	*ir.Copier
 	exits map[*ir.Value][]exit
 }
 
-// construct appends all that v computes, given when it is entered. It returns
-// when v's end is reached.
-func (f flattener) construct(v, entered *ir.Value) (left *ir.Value) {
+// construct appends all that v computes, given the condition under which it is
+// entered. It returns the condition under which its end is reached.
+func (f ifConverter) construct(v, entered *ir.Value) (left *ir.Value) {
 	if v.Op == ir.If {
 		cond := f.Get(v.Args[0])
 		f.region(v.Body, f.Op(ir.And, entered, cond))
@@ -91,12 +91,12 @@ func (f flattener) construct(v, entered *ir.Value) (left *ir.Value) {
 	return left
 }
 
-func (f flattener) region(r ir.Region, reached *ir.Value) {
+func (f ifConverter) region(r ir.Region, reached *ir.Value) {
 	for _, v := range r {
 		switch {
 		case v.Op == ir.Break:
 			f.exits[v.Target] = append(f.exits[v.Target], exit{reached, f.GetAll(v.Args)})
-		case v.Construct != nil && flattens(v): // all who enter reach its end
+		case v.Construct != nil && isConvertible(v): // all who enter reach its end
 			f.construct(v, f.Bool(true))
 		case v.Construct != nil:
 			reached = f.construct(v, reached)

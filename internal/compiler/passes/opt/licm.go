@@ -5,8 +5,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// HoistInvariants moves each harmless computation out of all the loops in which its
-// operands do not change.
+// HoistInvariants is loop-invariant code motion. It moves each speculable value out of
+// all the loops in which its operands do not change.
 func HoistInvariants(k *ir.Kernel) *ir.Kernel {
 	h := hoister{level: make([]int, k.NumValues())}
 	k.Body = h.region(k.Body)

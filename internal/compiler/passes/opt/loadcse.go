@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// ReuseLoads replaces a load by an earlier one from the same place, if the
+// ReuseLoads replaces a load by an earlier one from the same address, if the
 // thread cannot have changed that memory in between. No other thread can have,
 // short of a barrier or a race.
 func ReuseLoads(k *ir.Kernel) *ir.Kernel {

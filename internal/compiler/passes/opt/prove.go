@@ -12,14 +12,15 @@ import (
 // Fits32 is what a 32-bit signed integer holds, less the one number that has no negation.
 var Fits32 = analysis.Range{Lo: -math.MaxInt32, Hi: math.MaxInt32}
 
-// prove hands the guard each check that it can make for a whole launch.
+// prove drops each check that the guard can make once for a whole launch.
 func prove(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
-	return passes.Simplify(k, func(_ *ir.Copier, v *ir.Value) bool { return v.Op == ir.Check && p.Passes(v) })
+	return passes.Simplify(k, func(_ *ir.Copier, v *ir.Value) bool { return v.Op == ir.Check && p.ProveCheck(v) })
 }
 
-// smallSizes needs the arguments that go into indexes to fit 32 bits, and those
-// that divide them to be natural. It reads them so that range analysis sees that.
+// smallSizes requires the arguments that go into indexes to fit 32 bits, and those
+// that divide indexes not to be negative. It then reads them as 32-bit values, so that
+// range analysis knows their size.
 func smallSizes(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
 	index, divides := Indexes(k, p), map[uint64]bool{} // by the argument's offset
@@ -40,7 +41,7 @@ func smallSizes(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 		if divides[v.Imm] {
 			r.Lo, extend = 0, ir.ZExt
 		}
-		p.Within(v, nil, r, "an argument that goes into an index is out of the usual range")
+		p.RequireRange(v, nil, r, "an argument that goes into an index is out of the usual range")
 		c.Set(v, c.Convert(extend, ir.I64, c.Emit(ir.Value{Op: ir.Arg, Type: ir.I32, Mem: ir.MemI32, Imm: v.Imm})))
 		return true
 	})
@@ -54,7 +55,7 @@ func smallSizes(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 	index, jumps := make([]bool, k.NumValues()), k.Body.Jumps()
 	modest := func(v, user *ir.Value) bool {
-		return v.Type.IsInt() && p.Guess(v, user).Within(analysis.Range{Lo: -1 << 36, Hi: 1 << 36})
+		return v.Type.IsInt() && p.Estimate(v, user).Within(analysis.Range{Lo: -1 << 36, Hi: 1 << 36})
 	}
 	var mark func(v, user *ir.Value)
 	mark = func(v, user *ir.Value) {
@@ -88,7 +89,7 @@ func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 			mark(v.Args[0], v)
 		case v.Op.IsIntComparison(), v.Op == ir.SToFloat, v.Op == ir.UToFloat:
 			x, y := v.Args[0], v.Args[len(v.Args)-1]
-			if modest(x, v) && modest(y, v) && (p.Guess(x, v).Varying || p.Guess(y, v).Varying) {
+			if modest(x, v) && modest(y, v) && (p.Estimate(x, v).Varying || p.Estimate(y, v).Varying) {
 				mark(x, v)
 				mark(y, v)
 			}

@@ -49,7 +49,7 @@ func earlyExit(block *ir.Value) *ir.Value {
 	}
 	v := block.Body[i]
 	if !leaves(v.Body) || len(v.Else) > 1 || v.Else[0].Target != v || len(v.Results) > 0 ||
-		len(v.Body)+len(block.Body)-i+len(block.Results) > maxFlatCost ||
+		len(v.Body)+len(block.Body)-i+len(block.Results) > maxSpeculatedCost ||
 		slices.ContainsFunc(v.Body[:len(v.Body)-1], func(v *ir.Value) bool { return !isCheap(v) }) {
 		return nil
 	}

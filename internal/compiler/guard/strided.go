@@ -7,30 +7,30 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// A span is the numbers Lo, Lo+step and so on up to Hi, which is one of them.
+// A stridedRange is the numbers Lo, Lo+step and so on up to Hi, which is one of them.
 // Without the step, a loop that takes a tile at a time would seem to end
 // anywhere short of its limit, and its last tile to lie beyond.
-type span struct {
+type stridedRange struct {
 	analysis.Range
 	step uint64 // zero for a single number
 }
 
 // none describes code that no thread reaches.
-var none = span{Range: analysis.Range{Lo: 1, Hi: 0}}
+var none = stridedRange{Range: analysis.Range{Lo: 1, Hi: 0}}
 
-func single(n int64) span { return span{Range: analysis.Range{Lo: n, Hi: n}} }
+func single(n int64) stridedRange { return stridedRange{Range: analysis.Range{Lo: n, Hi: n}} }
 
-func stepping(r analysis.Range, step uint64) span {
+func strided(r analysis.Range, step uint64) stridedRange {
 	if r.Lo == r.Hi {
 		return single(r.Lo)
 	}
-	return span{r, max(step, 1)}
+	return stridedRange{r, max(step, 1)}
 }
 
-func anything(t ir.Type) span { return span{analysis.Full(t), 1} }
+func anything(t ir.Type) stridedRange { return stridedRange{analysis.Full(t), 1} }
 
-func (s span) empty() bool  { return s.Lo > s.Hi }
-func (s span) single() bool { return s.Lo == s.Hi }
+func (s stridedRange) empty() bool  { return s.Lo > s.Hi }
+func (s stridedRange) single() bool { return s.Lo == s.Hi }
 
 func gcd(a, b uint64) uint64 {
 	for b != 0 && a != 1 {
@@ -42,20 +42,20 @@ func gcd(a, b uint64) uint64 {
 func distance(a, b int64) uint64 { return uint64(max(a, b)) - uint64(min(a, b)) }
 
 // spacing returns the greatest number that divides all of s.
-func (s span) spacing() uint64 { return gcd(s.step, distance(s.Lo, 0)) }
+func (s stridedRange) spacing() uint64 { return gcd(s.step, distance(s.Lo, 0)) }
 
-func (s span) union(t span) span {
+func (s stridedRange) union(t stridedRange) stridedRange {
 	switch {
 	case s.empty():
 		return t
 	case t.empty():
 		return s
 	}
-	return span{s.Union(t.Range), gcd(gcd(s.step, t.step), distance(s.Lo, t.Lo))}
+	return stridedRange{s.Union(t.Range), gcd(gcd(s.step, t.step), distance(s.Lo, t.Lo))}
 }
 
 // between returns the numbers of s from lo to hi.
-func (s span) between(lo, hi int64) span {
+func (s stridedRange) between(lo, hi int64) stridedRange {
 	if lo, hi = max(lo, s.Lo), min(hi, s.Hi); lo > hi {
 		return none
 	}
@@ -65,12 +65,12 @@ func (s span) between(lo, hi int64) span {
 		}
 		lo += int64(distance(lo, s.Hi) % s.step)
 	}
-	return stepping(analysis.Range{Lo: lo, Hi: hi}, s.step)
+	return strided(analysis.Range{Lo: lo, Hi: hi}, s.step)
 }
 
 // where returns the x of s for which "x op y" may hold of a y in t, or with
-// right set, "y op x". Neither span is empty.
-func (s span) where(op ir.Op, t span, right bool) span {
+// right set, "y op x". Neither range is empty.
+func (s stridedRange) where(op ir.Op, t stridedRange, right bool) stridedRange {
 	switch op {
 	case ir.Eq:
 		return s.between(t.Lo, t.Hi)
@@ -104,8 +104,8 @@ func (s span) where(op ir.Op, t span, right bool) span {
 	return none
 }
 
-// arithmetic applies op, whose operands have type from, to spans that are not empty.
-func arithmetic(op ir.Op, t, from ir.Type, a, b span) span {
+// arithmetic applies op, whose operands have type from, to ranges that are not empty.
+func arithmetic(op ir.Op, t, from ir.Type, a, b stridedRange) stridedRange {
 	switch {
 	case a.single() && b.single() && !(op.IsDivision() && b.Lo == 0):
 		return single(t.Signed(ir.Eval(op, t, from, uint64(a.Lo)&from.Mask(), uint64(b.Lo)&from.Mask(), 0)))
@@ -118,13 +118,13 @@ func arithmetic(op ir.Op, t, from ir.Type, a, b span) span {
 		}
 		return truth
 	case t == ir.Bool && op == ir.And:
-		return stepping(analysis.Range{Lo: a.Lo & b.Lo, Hi: a.Hi & b.Hi}, 1)
+		return strided(analysis.Range{Lo: a.Lo & b.Lo, Hi: a.Hi & b.Hi}, 1)
 	case t == ir.Bool && op == ir.Or:
-		return stepping(analysis.Range{Lo: a.Lo | b.Lo, Hi: a.Hi | b.Hi}, 1)
+		return strided(analysis.Range{Lo: a.Lo | b.Lo, Hi: a.Hi | b.Hi}, 1)
 	case t == ir.Bool:
 		return anything(t)
 	case op == ir.And && b.single() && b.Lo < 0 && b.Lo&-b.Lo == -b.Lo: // rounds down to a multiple
-		return stepping(analysis.Range{Lo: a.Lo & b.Lo, Hi: a.Hi & b.Lo}, uint64(-b.Lo))
+		return strided(analysis.Range{Lo: a.Lo & b.Lo, Hi: a.Hi & b.Lo}, uint64(-b.Lo))
 	}
 	r, step := analysis.Arithmetic(op, t, a.Range, b.Range), uint64(1)
 	switch {
@@ -138,12 +138,12 @@ func arithmetic(op ir.Op, t, from ir.Type, a, b span) span {
 	case (op == ir.SExt || op == ir.ZExt || op == ir.Narrow) && r == a.Range:
 		step = a.step
 	}
-	return stepping(r, step)
+	return strided(r, step)
 }
 
 // onward returns all that a counter of type t may reach from first by adding
 // multiples of step without wrapping: upwards, or else downwards.
-func onward(t ir.Type, first span, step uint64, up bool) span {
+func onward(t ir.Type, first stridedRange, step uint64, up bool) stridedRange {
 	r, full := first.Range, analysis.Full(t)
 	if step = gcd(first.step, step); step == 0 {
 		return first
@@ -153,5 +153,5 @@ func onward(t ir.Type, first span, step uint64, up bool) span {
 	} else {
 		r.Lo = full.Lo + int64(distance(full.Lo, r.Lo)%step)
 	}
-	return stepping(r, step)
+	return strided(r, step)
 }

@@ -2,50 +2,51 @@ package guard
 
 import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 
-// A fit is a guess at how closely a node follows its value. Intervals make
-// nothing of what a load gives, or of i-j where j follows i. To need something
-// of such a node would turn harmless launches away, so the code keeps its check.
+// A tightness estimates how close a node's range is to the values that threads really
+// have. The range is too wide for a loaded value, or for i-j where j grows with i. A
+// precondition on such a node would reject harmless launches, so the kernel keeps its
+// check.
 //
-// A wrong guess costs time, and never a result.
-type fit struct {
+// A wrong estimate costs time, and never changes a result.
+type tightness struct {
 	looseLo, looseHi bool
 	// The positions and counters that the value rises and falls with, a bit each.
 	rises, falls uint64
 }
 
-var loose = fit{looseLo: true, looseHi: true}
+var loose = tightness{looseLo: true, looseHi: true}
 
-func (f fit) tight() bool { return !f.looseLo && !f.looseHi }
+func (f tightness) tight() bool { return !f.looseLo && !f.looseHi }
 
 // uniform reports whether the node is a single number at each launch.
-func (f fit) uniform() bool { return f == fit{} }
+func (f tightness) uniform() bool { return f == tightness{} }
 
-func (f fit) negated() fit { return fit{f.looseHi, f.looseLo, f.falls, f.rises} }
+func (f tightness) negated() tightness { return tightness{f.looseHi, f.looseLo, f.falls, f.rises} }
 
-// or is the fit of a value that is either f's or g's.
-func (f fit) or(g fit) fit {
-	return fit{f.looseLo || g.looseLo, f.looseHi || g.looseHi, f.rises | g.rises, f.falls | g.falls}
+// or is the tightness of a value that is either f's or g's.
+func (f tightness) or(g tightness) tightness {
+	return tightness{f.looseLo || g.looseLo, f.looseHi || g.looseHi, f.rises | g.rises, f.falls | g.falls}
 }
 
-// plus is the fit of a sum, whose operands must not pull against each other.
-func (f fit) plus(g fit) fit {
+// plus is the tightness of a sum, which is loose if one operand rises where the other falls.
+func (f tightness) plus(g tightness) tightness {
 	if f.rises&g.falls != 0 || f.falls&g.rises != 0 {
 		return f.or(g).or(loose)
 	}
 	return f.or(g)
 }
 
-// below is the fit of a value once it is known to lie below g's.
-func (f fit) below(g fit) fit {
+// below is the tightness of a value once it is known to lie below g's.
+func (f tightness) below(g tightness) tightness {
 	h := f.or(g)
 	h.looseLo, h.looseHi = f.looseLo, f.looseHi && g.looseHi
 	return h
 }
 
-func (f fit) above(g fit) fit { return f.negated().below(g.negated()).negated() }
+func (f tightness) above(g tightness) tightness { return f.negated().below(g.negated()).negated() }
 
-// where is the fit of opLeft or opRight.
-func (f fit) where(cmp ir.Op, g fit, right bool) fit {
+// where is the tightness of opLeft or opRight.
+func (f tightness) where(cmp ir.Op, g tightness, right bool) tightness {
 	switch {
 	case cmp == ir.Ne:
 		return f
@@ -54,7 +55,7 @@ func (f fit) where(cmp ir.Op, g fit, right bool) fit {
 	case right:
 		return f.above(g)
 	case cmp.IsUnsigned():
-		return f.below(g).above(fit{})
+		return f.below(g).above(tightness{})
 	default:
 		return f.below(g)
 	}
@@ -64,8 +65,8 @@ func (f fit) where(cmp ir.Op, g fit, right bool) fit {
 // size. Larger ones are more likely to take a field out of a word.
 const maxMask = 1<<12 - 1
 
-// of returns the fit of v, which is arithmetic on values with the fits f and g.
-func (f fit) of(v *ir.Value, g fit) fit {
+// of returns the tightness of v, which is arithmetic on values with the tightnesses f and g.
+func (f tightness) of(v *ir.Value, g tightness) tightness {
 	h := f.or(g)
 	switch op := v.Op; {
 	case h.uniform(), len(v.Args) == 1 && h.tight():

@@ -8,25 +8,26 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// An edge is a comparison of x with a border, and the outcome that it has for
-// the threads well inside.
-type edge struct {
+// A borderTest is a comparison of x with a border of the grid, and the outcome that it
+// has for the threads in the interior.
+type borderTest struct {
 	op    ir.Op
 	a, b  *ir.Value
 	holds bool
 }
 
-// maxLowEdge is the greatest constant that is taken for a left border. Any other
+// maxLeftBorder is the greatest constant that is taken for a left border. Any other
 // limit is taken for a right one.
-const maxLowEdge = 32
+const maxLeftBorder = 32
 
-// interior returns k as the threads away from the left and right borders run it,
-// and the edges that tell those threads. It only guesses which side of a test is
-// the inner one, so a wrong guess must cost no more than speed.
+// interior returns k as the threads away from the left and right borders run it, and
+// the tests that identify those threads. It only guesses which outcome of a comparison
+// is the interior's. The tests are made at run time, so a wrong guess costs only
+// speed.
 //
-// The edges' operands are values of the result, made of positions, sizes and
-// arguments by harmless operations. They may stand in no region.
-func interior(k *ir.Kernel) (inner *ir.Kernel, edges []edge) {
+// The tests' operands are speculable values of the result, made of positions, sizes
+// and arguments. They may stand in no region.
+func interior(k *ir.Kernel) (inner *ir.Kernel, tests []borderTest) {
 	s := slopes{}
 	inner = passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
 		if !v.Op.IsMinMax() && !v.Op.IsIntComparison() {
@@ -37,19 +38,19 @@ func interior(k *ir.Kernel) (inner *ir.Kernel, edges []edge) {
 			return false
 		}
 		if v.Op.IsComparison() {
-			e := edge{v.Op, a, b, s.guess(v.Op, a, b)}
-			edges = append(edges, e)
+			e := borderTest{v.Op, a, b, s.guess(v.Op, a, b)}
+			tests = append(tests, e)
 			c.Set(v, c.Bool(e.holds))
 			return true
 		}
 		if math.Abs(s.of(b)) > math.Abs(s.of(a)) {
 			a, b = b, a
 		}
-		edges = append(edges, unclamped(v.Op, a, b))
+		tests = append(tests, unclamped(v.Op, a, b))
 		c.Set(v, a)
 		return true
 	})
-	return inner, edges
+	return inner, tests
 }
 
 // guess returns the likely outcome of a comparison whose sides differ in slope.
@@ -57,16 +58,16 @@ func (s slopes) guess(op ir.Op, a, b *ir.Value) bool {
 	switch {
 	case op == ir.Eq || op == ir.Ne:
 		return op == ir.Ne
-	case isLowEdge(a) || isLowEdge(b):
-		return isLowEdge(a)
+	case isLeftBorder(a) || isLeftBorder(b):
+		return isLeftBorder(a)
 	default:
 		return s.of(a) > s.of(b)
 	}
 }
 
-// unclamped returns the edge within which the minimum or maximum of a and limit is a.
-func unclamped(op ir.Op, a, limit *ir.Value) edge {
-	e := edge{ir.LeS, a, limit, true}
+// unclamped returns the test under which the minimum or maximum of a and limit is a.
+func unclamped(op ir.Op, a, limit *ir.Value) borderTest {
+	e := borderTest{ir.LeS, a, limit, true}
 	if op == ir.MinU || op == ir.MaxU {
 		e.op = ir.LeU
 	}
@@ -78,11 +79,10 @@ func unclamped(op ir.Op, a, limit *ir.Value) edge {
 
 func isX(v *ir.Value) bool { return v.Op == ir.Global && v.Imm == 0 }
 
-func isLowEdge(v *ir.Value) bool { return v.Op == ir.Const && v.Int() <= maxLowEdge }
+func isLeftBorder(v *ir.Value) bool { return v.Op == ir.Const && v.Int() <= maxLeftBorder }
 
-// slopes remembers by about how much values grow from one x to the next. The
-// slope is a NaN unless the value is made as the operands of an edge are, and
-// grows or falls steadily.
+// slopes remembers by about how much values grow from one x to the next. The slope is
+// a NaN unless the value is speculable, and grows or falls steadily.
 type slopes map[*ir.Value]float64
 
 func (s slopes) of(v *ir.Value) float64 {
@@ -118,16 +118,16 @@ func (s slopes) compute(v *ir.Value) float64 {
 		return math.Ldexp(x[0], int(v.Args[1].Imm%64))
 	case v.IsWithConst(ir.ShrS) || v.IsWithConst(ir.ShrU):
 		return math.Ldexp(x[0], -int(v.Args[1].Imm%64))
-	case v.IsWithConst(ir.And) && v.Args[1].Imm < maxSpan:
+	case v.IsWithConst(ir.And) && v.Args[1].Imm < maxCoarsening:
 		return x[0] * 0
 	default:
 		return math.NaN()
 	}
 }
 
-// testEdges appends whether a thread is on the inner side of all edges, given its
-// x and its position along the other axes.
-func testEdges(b *ir.Builder, edges []edge, x *ir.Value, position func(axis int) *ir.Value) *ir.Value {
+// passesBorderTests appends whether a thread is in the interior, given its x and its
+// position along the other axes.
+func passesBorderTests(b *ir.Builder, tests []borderTest, x *ir.Value, position func(axis int) *ir.Value) *ir.Value {
 	copies := map[*ir.Value]*ir.Value{}
 	var get func(v *ir.Value) *ir.Value
 	get = func(v *ir.Value) *ir.Value {
@@ -149,7 +149,7 @@ func testEdges(b *ir.Builder, edges []edge, x *ir.Value, position func(axis int)
 		return copies[v]
 	}
 	all := b.Bool(true)
-	for _, e := range edges {
+	for _, e := range tests {
 		outcome := b.Op(e.op, get(e.a), get(e.b))
 		if !e.holds {
 			outcome = b.Op(ir.Not, outcome)

@@ -45,7 +45,7 @@ func Ranges(k *ir.Kernel) *Bounds {
 		grows: make([]growth, n), passed: make([]Range, n), left: make([]bool, n),
 	}
 	for round := 0; ; round++ {
-		w.hopeless, w.changed = round == maxWidenings, false
+		w.giveUp, w.changed = round == maxWidenings, false
 		if w.region(k.Body); !w.changed {
 			break
 		}
@@ -66,7 +66,7 @@ type rangeWalk struct {
 	passed []Range  // by Param or Result: all that jumps have given it
 	left   []bool   // by construct: a Break to it has been seen
 
-	loops, changed, hopeless, tighten bool
+	loops, changed, giveUp, tighten bool
 }
 
 var nothing = Range{math.MaxInt64, math.MinInt64}
@@ -133,10 +133,10 @@ func (w *rangeWalk) loop(v *ir.Value) {
 		if w.tighten {
 			r = r.Union(w.passed[p.ID])
 		} else {
-			if w.grows[p.ID].down || w.hopeless {
+			if w.grows[p.ID].down || w.giveUp {
 				r.Lo = full.Lo
 			}
-			if w.grows[p.ID].up || w.hopeless {
+			if w.grows[p.ID].up || w.giveUp {
 				r.Hi = full.Hi
 			}
 		}

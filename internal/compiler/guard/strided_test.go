@@ -10,8 +10,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// randomSpan returns a few evenly spaced numbers of type t, often near where it wraps.
-func randomSpan(r *rand.Rand, t ir.Type) (span, []int64) {
+// randomRange returns a few evenly spaced numbers of type t, often near where it wraps.
+func randomRange(r *rand.Rand, t ir.Type) (stridedRange, []int64) {
 	full := analysis.Full(t)
 	centres := []int64{0, 0, 0, 30, -8, 1 << 16, math.MaxInt32, full.Lo, full.Hi, full.Hi / 2}
 	steps := []int64{1, 1, 2, 3, 16, 1 << 20, full.Hi / 3}
@@ -22,21 +22,21 @@ func randomSpan(r *rand.Rand, t ir.Type) (span, []int64) {
 			all = append(all, last+step)
 		}
 	}
-	return stepping(analysis.Range{Lo: all[0], Hi: all[len(all)-1]}, uint64(step)), all
+	return strided(analysis.Range{Lo: all[0], Hi: all[len(all)-1]}, uint64(step)), all
 }
 
-func (s span) holds(n int64) bool {
+func (s stridedRange) holds(n int64) bool {
 	return s.Has(n) && (n == s.Lo || distance(s.Lo, n)%s.step == 0) && (s.single() || distance(s.Lo, s.Hi)%s.step == 0)
 }
 
-// TestSpans holds each operation on spans to what ir.Eval gives on all their members.
-func TestSpans(t *testing.T) {
+// TestStridedRanges holds each operation on ranges to what ir.Eval gives on all their members.
+func TestStridedRanges(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	ops := ir.Ops(ir.Op.IsArithmetic)
 	for range 6000 {
 		from := []ir.Type{ir.I32, ir.I64}[r.IntN(2)]
-		a, xs := randomSpan(r, from)
-		b, ys := randomSpan(r, from)
+		a, xs := randomRange(r, from)
+		b, ys := randomRange(r, from)
 		for _, op := range ops {
 			i := slices.IndexFunc(op.Forms(), func(f ir.Form) bool { return f.Args[0] == from && !f.Result.IsFloat() })
 			if i < 0 || len(op.Forms()[i].Args) > 2 {
