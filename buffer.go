@@ -1,10 +1,14 @@
 package lockstep
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
 )
 
 // A Buffer is an array of T in a device's memory: what a kernel's []T parameter
@@ -13,7 +17,8 @@ import (
 // [Buffer.Slice], [Buffer.ReadOnly] and [Reinterpret] return views, which share
 // the memory of the buffer that they come from.
 type Buffer[T any] struct {
-	v view
+	dev *Device
+	v   memory.View
 }
 
 // AnyBuffer is a *[Buffer] of any element type.
@@ -22,13 +27,13 @@ type AnyBuffer interface {
 	Device() *Device
 	Close() error
 
-	view() *view
+	view() *memory.View
 	elem() reflect.Type
 }
 
 // view returns nil if b is no buffer.
-func (b *Buffer[T]) view() *view {
-	if b == nil || b.v.tenant == nil {
+func (b *Buffer[T]) view() *memory.View {
+	if b == nil || !b.v.Exists() {
 		return nil
 	}
 	return &b.v
@@ -36,62 +41,33 @@ func (b *Buffer[T]) view() *view {
 
 func (*Buffer[T]) elem() reflect.Type { return reflect.TypeFor[T]() }
 
-// Alloc returns a buffer of n zeros. It comes from the device's pool, and is
-// ready in the order of s: another stream must wait for s before using it.
+// Alloc returns a buffer of n zeros. It comes from the device's pool, and s does
+// the zeroing. Any stream may use it at once.
 func Alloc[T any](s *Stream, n int) (*Buffer[T], error) {
-	return newBuffer[T](s, n, func(v *view) error {
-		if v.fresh && s.dev.inHost {
-			return s.check(v, writing)
-		}
-		return s.fill(v, zeroWord)
-	})
+	return newBuffer[T](s, n, func(v *memory.View) error { return transfer.Zero(s.handle, v) })
 }
 
 // newBuffer returns a buffer from the pool that init has given its contents.
-func newBuffer[T any](s *Stream, n int, init func(*view) error) (*Buffer[T], error) {
+func newBuffer[T any](s *Stream, n int, init func(*memory.View) error) (*Buffer[T], error) {
 	size, err := bytesFor[T](n)
-	if err != nil {
+	if err = cmp.Or(err, s.valid()); err != nil {
 		return nil, err
 	}
 	for retried := false; ; retried = true {
-		b := new(Buffer[T])
-		if err := s.allocate(&b.v, size); err != nil {
+		b := &Buffer[T]{dev: s.dev}
+		if err := s.handle.Alloc(&b.v, size); err != nil {
 			return nil, err
 		}
 		if err = init(&b.v); err == nil {
-			b.v.releaseWhenForgotten()
+			b.v.CloseWhenForgotten()
 			return b, nil
 		}
-		b.v.close()
+		b.v.Close()
 		// Some drivers find the memory only at a buffer's first use.
-		if !errors.Is(err, ErrOutOfMemory) || s.dev.reclaim() != nil || retried {
+		if !errors.Is(err, ErrOutOfMemory) || s.dev.queues.Heap.Reclaim(s.handle.Context) != nil || retried {
 			return nil, err
 		}
 	}
-}
-
-// allocate makes v own size bytes of device memory, with any contents.
-func (s *Stream) allocate(v *view, size int) error {
-	if s.Device() == nil {
-		return invalid("the stream is nil")
-	}
-	return s.dev.memory.allocate(v, size, s)
-}
-
-func (p *pool) allocate(v *view, size int, s *Stream) error {
-	if err := p.dev.enter(); err != nil {
-		return err
-	}
-	defer p.dev.leave()
-	if size == 0 {
-		v.own(&allocation{pool: p})
-		return nil
-	}
-	a, err := p.take(size, s)
-	if err == nil {
-		v.own(a)
-	}
-	return err
 }
 
 // Wrap returns a buffer that is data itself, with no copy. The caller must not
@@ -99,9 +75,9 @@ func (p *pool) allocate(v *view, size int, s *Stream) error {
 // return [ErrUnsupported].
 func Wrap[T any](d *Device, data []T) (*Buffer[T], error) {
 	return foreign[T](d, len(data), func(int) (backend.Buffer, error) {
-		host, ok := d.driver.(backend.HostDevice)
+		host, ok := d.queues.Driver.(backend.HostDevice)
 		if !ok {
-			return nil, unsupported("%s cannot compute in a Go slice: upload it", d.info.ID)
+			return nil, errs.Unsupported("%s cannot compute in a Go slice: upload it", d.Info().ID)
 		}
 		return host.Wrap(asBytes(data)), nil
 	})
@@ -113,32 +89,22 @@ func Wrap[T any](d *Device, data []T) (*Buffer[T], error) {
 func Adopt[T any](d *Device, handle uintptr, n int) (*Buffer[T], error) {
 	return foreign[T](d, n, func(size int) (backend.Buffer, error) {
 		if t := reflect.TypeFor[T](); handle == 0 || handle%uintptr(t.Align()) != 0 {
-			return nil, invalid("%#x is no place for a %s", handle, t)
+			return nil, errs.Invalid("%#x is no place for a %s", handle, t)
 		}
-		return d.driver.AdoptBuffer(handle, size)
+		return d.queues.Driver.AdoptBuffer(handle, size)
 	})
 }
 
-func foreign[T any](d *Device, n int, get func(size int) (backend.Buffer, error)) (*Buffer[T], error) {
+func foreign[T any](d *Device, n int, open func(size int) (backend.Buffer, error)) (*Buffer[T], error) {
 	size, err := bytesFor[T](n)
-	if err != nil {
+	if err = cmp.Or(err, d.valid()); err != nil {
 		return nil, err
 	}
-	if err := d.enter(); err != nil {
+	b := &Buffer[T]{dev: d}
+	if err := d.queues.Heap.Adopt(&b.v, size, func() (backend.Buffer, error) { return open(size) }); err != nil {
 		return nil, err
 	}
-	defer d.leave()
-	b := new(Buffer[T])
-	if size == 0 {
-		b.v.own(&allocation{pool: d.memory})
-		return b, nil
-	}
-	mem, err := get(size)
-	if err != nil {
-		return nil, err
-	}
-	b.v.own(d.memory.adopt(mem, size))
-	b.v.releaseWhenForgotten()
+	b.v.CloseWhenForgotten()
 	return b, nil
 }
 
@@ -147,7 +113,7 @@ func (b *Buffer[T]) Len() int {
 	if b.view() == nil {
 		return 0
 	}
-	return b.v.size / sizeOf[T]()
+	return b.v.Size() / sizeOf[T]()
 }
 
 // Device returns the device that the buffer belongs to.
@@ -155,13 +121,13 @@ func (b *Buffer[T]) Device() *Device {
 	if b.view() == nil {
 		return nil
 	}
-	return b.v.pool.dev
+	return b.dev
 }
 
 // Slice returns a view of the elements lo to hi-1.
 func (b *Buffer[T]) Slice(lo, hi int) (*Buffer[T], error) {
-	part := new(Buffer[T])
-	if err := part.v.slice(b.view(), lo, hi, sizeOf[T]()); err != nil {
+	part := &Buffer[T]{dev: b.Device()}
+	if err := part.v.Slice(b.view(), lo, hi, sizeOf[T]()); err != nil {
 		return nil, err
 	}
 	return part, nil
@@ -172,9 +138,9 @@ func (b *Buffer[T]) ReadOnly() *Buffer[T] {
 	if b.view() == nil {
 		return nil
 	}
-	whole := new(Buffer[T])
-	whole.v.derive(&b.v, 0, b.v.size)
-	whole.v.readOnly = true
+	whole := &Buffer[T]{dev: b.dev}
+	whole.v.Derive(&b.v, 0, b.v.Size())
+	whole.v.Protect()
 	return whole
 }
 
@@ -182,7 +148,7 @@ func (b *Buffer[T]) ReadOnly() *Buffer[T] {
 // make a whole number of them, and start at U's alignment.
 func Reinterpret[U, T any](b *Buffer[T]) (*Buffer[U], error) {
 	v := b.view()
-	if err := v.valid(); err != nil {
+	if err := v.Valid(); err != nil {
 		return nil, err
 	}
 	size, err := bytesFor[U](1)
@@ -190,28 +156,26 @@ func Reinterpret[U, T any](b *Buffer[T]) (*Buffer[U], error) {
 		return nil, err
 	}
 	t := reflect.TypeFor[U]()
-	if v.size%size != 0 {
-		return nil, invalid("%d bytes are not a whole number of %s", v.size, t)
+	if v.Size()%size != 0 {
+		return nil, errs.Invalid("%d bytes are not a whole number of %s", v.Size(), t)
 	}
-	if v.size > 0 && (v.handle+uintptr(v.offset))%uintptr(t.Align()) != 0 {
-		return nil, invalid("a view at byte %d is not aligned to the %d bytes that %s needs", v.offset, t.Align(), t)
+	if v.Size() > 0 && !v.Aligned(t.Align()) {
+		return nil, errs.Invalid("a view at byte %d is not aligned to the %d bytes that %s needs", v.Offset(), t.Align(), t)
 	}
-	other := new(Buffer[U])
-	other.v.derive(v, 0, v.size)
+	other := &Buffer[U]{dev: b.dev}
+	other.v.Derive(v, 0, v.Size())
 	return other, nil
 }
 
 // Overlaps reports whether the two buffers share any memory.
 func (b *Buffer[T]) Overlaps(other AnyBuffer) bool {
-	return other != nil && b.view().overlaps(other.view())
+	return other != nil && b.view().Overlaps(other.view())
 }
 
 // SetLabel names the buffer's memory in [Device.Memory].
 func (b *Buffer[T]) SetLabel(label string) {
 	if v := b.view(); v != nil {
-		v.pool.mu.Lock()
-		defer v.pool.mu.Unlock()
-		v.label = label
+		v.SetLabel(label)
 	}
 }
 
@@ -220,11 +184,10 @@ func (b *Buffer[T]) SetLabel(label string) {
 // zero if it is empty or closed, and valid while it is open and reachable.
 func (b *Buffer[T]) Handle() (handle uintptr, offset int) {
 	v := b.view()
-	if v.valid() != nil || v.size == 0 {
+	if v.Valid() != nil || v.Size() == 0 {
 		return 0, 0
 	}
-	v.exposed.Store(true)
-	return v.handle, v.offset
+	return v.Expose(), v.Offset()
 }
 
 // Close gives the memory back to the pool, which closes its views too. Work that
@@ -233,6 +196,6 @@ func (b *Buffer[T]) Handle() (handle uintptr, offset int) {
 // Memory that is never closed goes back when the garbage collector finds that
 // no buffer or view refers to it.
 func (b *Buffer[T]) Close() error {
-	b.view().close()
+	b.view().Close()
 	return nil
 }

@@ -12,7 +12,8 @@
 // The CPU backend is always linked. The build tags cuda and opencl add the
 // others, which need neither cgo nor a toolkit.
 //
-// The package imports the backends, the registry and the compiler.
+// The package is the API alone. It imports the backends, the registry, and the
+// packages under internal/runtime, which do the work.
 package lockstep
 
 import _ "github.com/lockstep-go/lockstep/backend/cpu" // registers itself

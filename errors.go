@@ -3,19 +3,21 @@ package lockstep
 import (
 	"errors"
 	"fmt"
-	"strings"
-
-	"github.com/hashicorp/go-multierror"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/report"
 )
 
 // Errors wrap one of these wherever it applies.
 var (
 	// ErrArgument marks a call that can never work as it is written.
-	ErrArgument = errors.New("invalid argument")
+	ErrArgument = errs.ErrArgument
 	// ErrClosed marks the use of an object that is closed, or whose device is.
-	ErrClosed = errors.New("closed")
+	ErrClosed = errs.ErrClosed
+	// ErrAborted marks a launch that [Stream.Abort] dropped, and data that it would
+	// have written.
+	ErrAborted = errs.ErrAborted
 	// ErrNoDevice marks a device that this machine or executable lacks.
 	ErrNoDevice = errors.New("no such device")
 	// ErrOutOfMemory marks a failed allocation. The device stays usable.
@@ -33,7 +35,8 @@ type SourceError = backend.SourceError
 type BuildError = backend.BuildError
 
 // A FaultError reports a kernel's bad index, division by zero, negative shift
-// or panic. What the launch wrote is unspecified; the device stays usable.
+// or panic. The device stays usable. What the launch wrote is unspecified, and
+// reading it gives this error too: see [Read].
 type FaultError struct {
 	Kernel string
 	backend.Position
@@ -44,8 +47,15 @@ type FaultError struct {
 	Err error
 }
 
+func newFault(f report.Fault) error {
+	return &FaultError{Kernel: f.Kernel, Position: f.Site.Position, Cause: f.Site.Cause, Thread: f.Thread}
+}
+
 // Error returns all the fields in one line.
 func (e *FaultError) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
 	where := "thread"
 	if e.Kernel != "" {
 		where = "kernel " + e.Kernel + ", thread"
@@ -54,34 +64,13 @@ func (e *FaultError) Error() string {
 }
 
 // Unwrap returns e.Err.
-func (e *FaultError) Unwrap() error { return e.Err }
+func (e *FaultError) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Err
+}
 
 // A RaceError comes from the device "cpu:check", where a [FaultError] would. It
-// reports a launch whose result may differ between devices, or between runs.
+// reports work whose result may differ between devices, or between runs.
 type RaceError = backend.RaceError
-
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrArgument, fmt.Sprintf(format, args...))
-}
-
-func unsupported(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrUnsupported, fmt.Sprintf(format, args...))
-}
-
-func closed(what string) error { return fmt.Errorf("the %s is %w", what, ErrClosed) }
-
-// together returns those of errs that are not nil as one error.
-func together(errs ...error) error {
-	all := multierror.Append(nil, errs...)
-	if len(all.Errors) == 1 {
-		return all.Errors[0]
-	}
-	all.ErrorFormat = func(errs []error) string {
-		lines := make([]string, len(errs))
-		for i, err := range errs {
-			lines[i] = err.Error()
-		}
-		return strings.Join(lines, "\n")
-	}
-	return all.ErrorOrNil()
-}

@@ -1,14 +1,21 @@
 package lockstep
 
+import (
+	"cmp"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
+)
+
 // A HostBuffer is pinned host memory, which a device reads and writes at full
-// speed while the caller goes on. The garbage collector cannot tell whether its
-// data is still in use, so it lives until it or its device is closed.
+// speed while the caller goes on. Pinning is slow, so keep one for many transfers.
 type HostBuffer[T any] struct {
-	v view
+	dev *Device
+	v   memory.View
 }
 
-func (h *HostBuffer[T]) view() *view {
-	if h == nil || h.v.tenant == nil {
+func (h *HostBuffer[T]) view() *memory.View {
+	if h == nil || !h.v.Exists() {
 		return nil
 	}
 	return &h.v
@@ -17,68 +24,68 @@ func (h *HostBuffer[T]) view() *view {
 // AllocHost returns a host buffer of n zeros, for transfers to and from d.
 func AllocHost[T any](d *Device, n int) (*HostBuffer[T], error) {
 	size, err := bytesFor[T](n)
-	if err != nil {
+	if err = cmp.Or(err, d.valid()); err != nil {
 		return nil, err
 	}
-	if err := d.enter(); err != nil {
+	h := &HostBuffer[T]{dev: d}
+	if err := d.queues.Heap.Host(&h.v, size); err != nil {
 		return nil, err
 	}
-	defer d.leave()
-	h := new(HostBuffer[T])
-	if err := d.pinned.allocate(&h.v, size, nil); err != nil {
-		return nil, err
-	}
-	clear(h.v.host())
+	h.v.CloseWhenForgotten()
 	return h, nil
 }
 
-// Data returns the buffer's elements, or nil once it is closed. The slice must
-// not be used after that, or while a transfer that is queued uses it.
+// Data returns the buffer's elements, or nil once it is closed. The slice must not
+// be used while a transfer that is queued uses it. It is ordinary Go memory, and
+// keeps its contents after the buffer or the device is closed.
 func (h *HostBuffer[T]) Data() []T {
-	if h.view().valid() != nil {
+	if h.view().Valid() != nil {
 		return nil
 	}
-	return elements[T](h.v.host())
+	return elements[T](h.v.Bytes())
+}
+
+// Err returns the error of a launch that faulted or was dropped, if a [ReadAsync]
+// that a wait has covered brought its output here. That wait returns the error too;
+// Err is for a stream on which other goroutines wait as well.
+func (h *HostBuffer[T]) Err() error {
+	if err := h.view().Valid(); err != nil {
+		return err
+	}
+	return h.dev.queues.Poison(&h.v)
 }
 
 // Slice returns a view of the elements lo to hi-1.
 func (h *HostBuffer[T]) Slice(lo, hi int) (*HostBuffer[T], error) {
 	part := new(HostBuffer[T])
-	if err := part.v.slice(h.view(), lo, hi, sizeOf[T]()); err != nil {
+	if err := part.v.Slice(h.view(), lo, hi, sizeOf[T]()); err != nil {
 		return nil, err
 	}
+	part.dev = h.dev
 	return part, nil
 }
 
-// Close frees the memory as [Buffer.Close] does.
+// Close unpins the memory once no queued work needs it, and closes its views too.
+// Closing a view closes only that view. The garbage collector closes a host buffer
+// that is forgotten.
 func (h *HostBuffer[T]) Close() error {
-	h.view().close()
+	h.view().Close()
 	return nil
 }
 
 // WriteAsync queues a copy of src to dst, which must be as long.
 func WriteAsync[T any](s *Stream, dst *Buffer[T], src *HostBuffer[T]) error {
-	return s.between(dst.view(), src.view(), sizeOf[T](), func(dst, src *view) error {
-		return s.driver.Write(dst.buffer, dst.offset, src.host())
-	})
+	if err := checkCopy[T](s, dst.view(), src.view()); err != nil {
+		return err
+	}
+	return transfer.WriteAsync(s.handle, &dst.v, &src.v)
 }
 
-// ReadAsync queues a copy of src to dst, which must be as long. The data is
-// there once a wait has covered it.
+// ReadAsync queues a copy of src to dst, which must be as long. The data is there
+// once a wait has covered it, and that wait returns any error that [Read] would.
 func ReadAsync[T any](s *Stream, dst *HostBuffer[T], src *Buffer[T]) error {
-	return s.between(dst.view(), src.view(), sizeOf[T](), func(dst, src *view) error {
-		return s.driver.Read(dst.host(), src.buffer, src.offset)
-	})
-}
-
-// between has op queue a copy between two views of the same size.
-func (s *Stream) between(dst, src *view, elemSize int, op func(dst, src *view) error) error {
-	if err := s.beginCopy(dst, src); err != nil {
+	if err := checkCopy[T](s, dst.view(), src.view()); err != nil {
 		return err
 	}
-	defer s.mu.Unlock()
-	if err := sameLength(dst.size, src.size, elemSize); err != nil || dst.size == 0 {
-		return err
-	}
-	return op(dst, src)
+	return transfer.ReadAsync(s.handle, &dst.v, &src.v)
 }

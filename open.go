@@ -13,6 +13,8 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/diskcache"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/recipe"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
@@ -152,14 +154,14 @@ func openBest(cfg *config) (*Device, error) {
 				d, err = newDevice(b, i, info, cfg)
 			}
 			if err == nil {
-				d.fallback = together(reasons...)
-				d.log.Info("chosen as auto", "passed", d.fallback)
+				d.fallback = errs.Join(reasons...)
+				d.kernels.Log.Info("chosen as auto", "passed", d.fallback)
 				return d, nil
 			}
 			reasons = append(reasons, err)
 		}
 	}
-	return nil, fmt.Errorf("%w %q: %w", ErrNoDevice, "auto", together(reasons...))
+	return nil, fmt.Errorf("%w %q: %w", ErrNoDevice, "auto", errs.Join(reasons...))
 }
 
 // An OpenOption is a setting for [Open].
@@ -168,7 +170,7 @@ type OpenOption func(*config)
 type config struct {
 	logger      *slog.Logger
 	output      io.Writer
-	defaults    settings
+	defaults    recipe.Settings
 	memoryLimit int
 	cacheDir    string
 	context     uintptr
@@ -188,14 +190,14 @@ func Output(w io.Writer) OpenOption {
 // libraries. A program's own options win, and a default that does not apply to
 // a program is ignored.
 func Defaults(opts ...BuildOption) OpenOption {
-	return func(c *config) { c.err = cmp.Or(c.err, c.defaults.apply(opts)) }
+	return func(c *config) { c.err = cmp.Or(c.err, apply(&c.defaults, opts)) }
 }
 
 // MemoryLimit bounds the device memory that buffers and the pool take, in bytes.
 func MemoryLimit(bytes int) OpenOption {
 	return func(c *config) {
 		if c.memoryLimit = bytes; bytes <= 0 {
-			c.err = invalid("a memory limit of %d bytes", bytes)
+			c.err = errs.Invalid("a memory limit of %d bytes", bytes)
 		}
 	}
 }

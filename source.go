@@ -1,56 +1,32 @@
 package lockstep
 
 import (
-	"cmp"
-	"fmt"
-	"io"
+	"context"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/internal/sources"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/export"
+	"github.com/lockstep-go/lockstep/internal/runtime/launch"
+	"github.com/lockstep-go/lockstep/internal/runtime/program"
+	"github.com/lockstep-go/lockstep/internal/runtime/recipe"
 	"github.com/lockstep-go/lockstep/registry"
 )
-
-// maxSourceBytes bounds one file of source. The Go compiler has a lower limit.
-const maxSourceBytes = 64 << 20
 
 // A Source is what [Device.Build] makes a program from. If it could not be
 // read, Build returns the error.
 type Source struct {
-	candidates []candidate
+	candidates []program.Candidate
 }
 
-// A candidate is one way to get a program.
-type candidate struct {
-	recipe
-	exported *exportedBinary // not nil if it comes from an export
-	err      error
+func sourceOf(r recipe.Recipe, err error) Source {
+	return Source{[]program.Candidate{{Recipe: r, Err: err}}}
 }
-
-// A recipe is all that a program is built from. Exports store it by field name.
-type recipe struct {
-	Language backend.Language
-	Package  sources.Package // native source is one file, with no path
-	Library  bool
-	Own      settings
-	Defaults settings // the device's
-}
-
-func (r *recipe) name() string {
-	if r.Package.Path == "" && len(r.Package.Files) > 0 {
-		return r.Package.Files[0].Name
-	}
-	return r.Package.Path
-}
-
-func sourceOf(r recipe, err error) Source { return Source{[]candidate{{recipe: r, err: err}}} }
 
 func textSource(language backend.Language, name, text string) Source {
-	return sourceOf(recipe{Language: language, Package: sources.Package{Files: []sources.File{{Name: name, Text: text}}}}, nil)
+	return sourceOf(recipe.Text(language, name, text), nil)
 }
 
 // GoSource returns a file of Go kernels. The name is for diagnostics and faults.
@@ -66,8 +42,6 @@ func PTXSource(name, text string) Source { return textSource(backend.PTX, name, 
 // CUDASource returns CUDA C++, for a CUDA device on a machine that has NVRTC.
 func CUDASource(name, text string) Source { return textSource(backend.CUDA, name, text) }
 
-var extensions = map[string]backend.Language{".go": backend.Go, ".cl": backend.OpenCLC, ".ptx": backend.PTX, ".cu": backend.CUDA}
-
 // SourceFile reads one native file, or the files of one Go package. The language
 // follows from the extension: .go, .cl, .ptx or .cu. What native source includes
 // in quotes is read too, from the including file's folder or the first file's.
@@ -76,67 +50,23 @@ func SourceFile(paths ...string) Source {
 	for i, p := range paths {
 		names[i] = filepath.ToSlash(p)
 	}
-	return readSource(func(name string) (fs.File, error) { return os.Open(name) }, names)
+	return sourceOf(recipe.Read(func(name string) (fs.File, error) { return os.Open(name) }, names))
 }
 
 // SourceFS is like [SourceFile], but reads from fsys.
 func SourceFS(fsys fs.FS, names ...string) Source {
 	if fsys == nil {
-		return sourceOf(recipe{}, invalid("the file system is nil"))
+		return sourceOf(recipe.Recipe{}, errs.Nil("file system"))
 	}
-	return readSource(fsys.Open, names)
+	return sourceOf(recipe.Read(fsys.Open, names))
 }
 
-// An opener opens files by slash-separated path.
-type opener func(name string) (fs.File, error)
-
-func (open opener) read(name string) (string, error) {
-	f, err := open(name)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxSourceBytes+1))
-	if err != nil {
-		return "", err
-	}
-	return cleanText(name, string(text))
-}
-
-func readSource(open opener, names []string) Source {
-	var r recipe
-	for _, name := range names {
-		language, ok := extensions[strings.ToLower(path.Ext(name))]
-		if !ok {
-			return sourceOf(r, invalid("%s: the name must end in .go, .cl, .ptx or .cu", name))
-		}
-		if r.Language = cmp.Or(r.Language, language); len(names) > 1 && language != backend.Go {
-			return sourceOf(r, invalid("%s: only Go programs have several files; include the others", name))
-		}
-		text, err := open.read(name)
-		if err == nil && isC(language) {
-			text, r.Own.Headers, err = gatherIncludes(open, name, text)
-		}
-		if err != nil {
-			return sourceOf(r, err)
-		}
-		r.Package.Files = append(r.Package.Files, sources.File{Name: name, Text: text})
-	}
-	if len(names) == 0 {
-		return sourceOf(r, invalid("no files"))
-	}
-	return sourceOf(r, nil)
-}
-
-// cleanText returns source as a compiler should see it.
-func cleanText(name, text string) (string, error) {
-	if len(text) > maxSourceBytes {
-		return "", invalid("%s is longer than %d MiB", name, maxSourceBytes>>20)
-	}
-	if strings.Contains(text, "\x00") {
-		return "", invalid("%s holds a NUL byte: save it as UTF-8, not UTF-16", name)
-	}
-	return strings.TrimPrefix(text, "\uFEFF"), nil
+// Exported returns the source of a program that [Program.Export] gave. It builds
+// from the binary if that suits the device, and otherwise from the source.
+// A binary is code that the device will run: load only what you trust.
+func Exported(data []byte) Source {
+	r, binary, err := export.Decode(data)
+	return Source{[]program.Candidate{{Recipe: r, Exported: &binary, Err: err}}}
 }
 
 // Programs lists the names of the programs that generated files have
@@ -153,25 +83,17 @@ func Programs() []string {
 func Registered(name string) Source {
 	p, err := lookup(name)
 	if err != nil {
-		return sourceOf(recipe{}, err)
+		return sourceOf(recipe.Recipe{}, err)
 	}
-	return sourceOf(recipeOf(p), nil)
+	return sourceOf(recipe.Registered(p), nil)
 }
 
 func lookup(name string) (*registry.Program, error) {
 	p, ok := registry.LookupProgram(name)
 	if !ok {
-		return nil, fmt.Errorf("%w: no program %q is registered: import its package", ErrArgument, name)
+		return nil, errs.Invalid("no program %q is registered: import its package", name)
 	}
 	return p, nil
-}
-
-func recipeOf(p *registry.Program) recipe {
-	r := recipe{Language: backend.Go, Package: sources.Package{Path: p.Name}, Library: p.Library}
-	for _, f := range p.Files {
-		r.Package.Files = append(r.Package.Files, sources.File(f))
-	}
-	return r
 }
 
 // FirstOf returns a source that builds as the first of its candidates that can.
@@ -183,4 +105,36 @@ func FirstOf(candidates ...Source) Source {
 		all.candidates = append(all.candidates, s.candidates...)
 	}
 	return all
+}
+
+// Signatures compiles Go source, with no device, and describes its kernels.
+func Signatures(ctx context.Context, src Source, opts ...BuildOption) ([]Signature, error) {
+	switch {
+	case ctx == nil:
+		return nil, errs.Nil("context")
+	case len(src.candidates) != 1:
+		return nil, errs.Invalid("Signatures takes one source, not %d", len(src.candidates))
+	case src.candidates[0].Err != nil:
+		return nil, src.candidates[0].Err
+	}
+	r := src.candidates[0].Recipe
+	if err := apply(&r.Own, opts); err != nil {
+		return nil, err
+	}
+	if r.Language != backend.Go {
+		return nil, errs.Invalid("only a driver knows the signatures of %s: build it", r.Language)
+	}
+	pkg, err := r.Load()
+	if err != nil {
+		return nil, err
+	}
+	module, err := pkg.Compile(ctx, pkg.Kernels()...)
+	if err != nil {
+		return nil, err
+	}
+	var sigs []Signature
+	for _, sig := range module.Signatures() {
+		sigs = append(sigs, launch.PublicSignature(&sig))
+	}
+	return sigs, nil
 }

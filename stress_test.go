@@ -221,6 +221,7 @@ func TestEndlessKernelOnTheCPU(t *testing.T) {
 				runtime.GC() // never returns if the kernel cannot be stopped for it
 			}
 			ok(t, s.Abort())
+			fails(t, s.Sync(t.Context()), lockstep.ErrAborted, "spin")
 			equal(t, "result after Abort", resultOf(t, dev, kernelOf(t, dev, constant("k", "7"))), 7)
 
 			// Closing the device must stop it too, even with a stream waiting behind it.

@@ -105,8 +105,9 @@ type Stream interface {
 	// Handle returns the driver's name for it: a CUstream or cl_command_queue.
 	Handle() uintptr
 
-	// Write and Read copy to and from the device. The slice is part of a
-	// HostBuffer from AllocHost, and is left alone until the copy has run.
+	// Write and Read copy to and from the device. The slice is part of a HostBuffer
+	// from AllocHost, or memory of Go's (see [Pinner]). It stays in place, and is
+	// left alone, until the copy has run.
 	Write(dst Buffer, offset int, src []byte) error
 	Read(dst []byte, src Buffer, offset int) error
 	// Copy copies rows of width bytes. The two sides share no byte, but may lie

@@ -9,7 +9,7 @@ package backend
 // An entry point takes, in order:
 //
 //  1. a pointer to global memory for each buffer in [Signature.Params];
-//  2. a pointer to the fault record;
+//  2. a pointer to an array of fault records;
 //  3. the argument block by value: [Signature.BlockSize] bytes, a multiple of
 //     8, aligned to 8.
 //
@@ -22,11 +22,10 @@ package backend
 //
 // # Faults
 //
-// The fault record is [FaultSize] bytes of device memory, zero until a thread
-// faults. That thread tries to change FaultLaunch from zero to its block's
-// BlockLaunch. If the field then names its launch, it fills in the other
-// fields, so the record describes the lowest faulting thread of the first
-// faulting launch.
+// A fault record is [FaultSize] bytes of device memory, zero until a thread
+// faults. A launch has one of its own, whose index in the array is one less than
+// BlockLaunch. Faulting threads fill it in so that it describes the lowest of them.
+// An entry point without [Signature.Sites] leaves it alone.
 //
 // A thread's number is x + width*(y + height*z). Width and height are the
 // grid's, rounded up to whole groups if [Signature.Group] is set.
@@ -38,21 +37,21 @@ package backend
 // thread's number, one more than the index in [Signature.Prints], and a word
 // for each operand. A record that does not fit whole is dropped. One thread's
 // records stand in the order that it printed them.
-const Convention = 1
+const Convention = 2
 
 // Offsets in the argument block.
 const (
 	BlockGrid       = 0  // three int64: the grid's size in threads, as given at launch
 	BlockFirstGroup = 24 // three int64: added to the driver's group position, so that a launch can be split
-	BlockLaunch     = 48 // uint32, not zero: the same for all parts of a split launch, and new for the next
-	BlockKernel     = 52 // uint32: the launcher's own name for the kernel
+	BlockLaunch     = 48 // uint32, not zero: the same for all parts of a split launch
+	BlockKernel     = 52 // uint32: reserved
 	BlockHeaderSize = 56
 )
 
 // Offsets in the fault record.
 const (
 	FaultLaunch = 0  // uint32: BlockLaunch
-	FaultKernel = 4  // uint32: BlockKernel
+	FaultKernel = 4  // uint32: reserved
 	FaultKey    = 8  // uint64: the greatest ^(thread<<SiteBits | site) so far
 	FaultWidth  = 16 // uint64
 	FaultHeight = 24 // uint64

@@ -14,6 +14,9 @@ type Traits struct {
 	Variants Variants
 	// Addresses is set if a [Buffer]'s handle is the address of its first byte.
 	Addresses bool
+	// QueueDepth, if not zero, bounds the unfinished operations of a stream. It is
+	// for a driver that blocks past some number, where no context could end the wait.
+	QueueDepth int
 }
 
 // TraitsOf returns the traits of d, which info describes. A device that is no
@@ -49,4 +52,28 @@ type Locator interface {
 // Different spaces of a backend share no byte.
 type Extent struct {
 	Space, Offset uintptr
+}
+
+// A Pinner is a [Device] that can transfer memory of Go's at full speed. The streams
+// of another are given such memory as it is.
+type Pinner interface {
+	// Pin returns a HostBuffer that is mem itself: whole pages, which stay in place
+	// until it is closed. After [ErrUnsupported] the streams are given mem as it is.
+	Pin(mem []byte) (HostBuffer, error)
+}
+
+// A LaunchCounter is a [Stream] that can tell which launches an Abort came too late
+// for. On another, all count as dropped that no wait has seen finish.
+type LaunchCounter interface {
+	// FinishedLaunches returns how many of the stream's launches have ever ended.
+	// Like Abort, it may be called during the stream's other methods.
+	FinishedLaunches() uint64
+}
+
+// A RaceFinder is a [Stream] that also reports races, as faults. Work on such streams
+// is checked for races between them too.
+type RaceFinder interface {
+	// TakeRace returns the race that made the launch with the given [BlockLaunch]
+	// fill in its fault record, or nil if that was a plain fault.
+	TakeRace(launch uint32) error
 }

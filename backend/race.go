@@ -1,9 +1,12 @@
 package backend
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
-// A RaceError reports a launch whose outcome depends on how its threads are
-// scheduled. What the launch wrote is unspecified; the device stays usable.
+// A RaceError reports work whose outcome depends on how its threads, or two streams,
+// are scheduled. What it wrote is unspecified; the device stays usable.
 type RaceError struct {
 	Kernel string
 	Kind   RaceKind
@@ -24,14 +27,17 @@ const (
 	DataRace    RaceKind = "data race"
 	AtomicOrder RaceKind = "result that depends on the order of atomics"
 	EndlessWait RaceKind = "wait for a thread that need not be running"
+	StreamRace  RaceKind = "race between streams"
 )
 
-// An Access is one thread's use of memory.
+// An Access is one thread's use of memory. In a StreamRace it is a whole launch's or
+// copy's, and has only Op, Work and the name of any parameter.
 type Access struct {
 	Position
 	Thread [3]int // its position in the grid
 	Op     string // "read", "write", or an atomic's name, such as "AtomicAdd"
 	Location
+	Work string // in a StreamRace, the name of the kernel or of the call, such as "Fill"
 }
 
 // A Location is a byte in a buffer or in shared memory.
@@ -51,6 +57,9 @@ func (l Location) String() string {
 
 // String returns all the fields in one line.
 func (a Access) String() string {
+	if a.Work != "" {
+		return fmt.Sprintf("%s of %s by %s", a.Op, cmp.Or(a.Name, "the buffer"), a.Work)
+	}
 	return fmt.Sprintf("%s: %s of %s by thread (%d, %d, %d)", a.Position, a.Op, a.Location, a.Thread[0], a.Thread[1], a.Thread[2])
 }
 
@@ -58,6 +67,8 @@ func (a Access) String() string {
 func (e *RaceError) Error() string {
 	text := fmt.Sprintf("%s in kernel %s: ", e.Kind, e.Kernel)
 	switch {
+	case e.Kind == StreamRace:
+		text = fmt.Sprintf("%s: no event or wait orders these uses of one buffer", e.Kind)
 	case e.Kind == AtomicOrder:
 		text += fmt.Sprintf("%s changes when threads run in another order, such as these two", e.Result)
 	case e.Kind == EndlessWait:

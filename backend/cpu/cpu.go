@@ -17,6 +17,7 @@ import (
 	"runtime"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
@@ -39,8 +40,8 @@ func (driver) Devices() ([]backend.DeviceInfo, error) {
 			Units:          runtime.GOMAXPROCS(0),
 			AddressBits:    64,
 			Has:            backend.Float64 | backend.Atomic64,
-			MemoryBytes:    capacity(),
-			MaxBufferBytes: capacity(),
+			MemoryBytes:    hostmem.Budget(),
+			MaxBufferBytes: hostmem.Budget(),
 			MaxSharedBytes: 1 << 20,
 			MaxArgBytes:    64 << 10,
 			MaxGroupSize:   backend.MaxGroupSize,

@@ -16,10 +16,10 @@ import (
 // A launch is a queued run of a kernel.
 type launch struct {
 	exec.Launch
-	kernel *kernel
-	record []byte    // the fault record
-	races  *sync.Map // the stream's
-	words  []uint64  // holds Block, aligned
+	kernel  *kernel
+	stream  *stream
+	records []byte   // the array of fault records
+	words   []uint64 // holds Block, aligned
 }
 
 var launches = sync.Pool{New: func() any { return new(launch) }}
@@ -27,7 +27,7 @@ var launches = sync.Pool{New: func() any { return new(launch) }}
 func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 	l := launches.Get().(*launch)
 	l.kernel, l.Stop, l.Group = k.(*kernel), s.stop.Load(), args.Group
-	l.races = &s.races
+	l.stream = s
 	for axis, groups := range args.Groups {
 		l.Grid[axis] = groups * args.Group[axis]
 	}
@@ -36,7 +36,7 @@ func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 	for _, arg := range args.Args[:n] {
 		l.Buffers = append(l.Buffers, unsafe.Pointer(unsafe.SliceData(bytesOf(arg.Buffer))))
 	}
-	l.record = bytesOf(args.Args[n].Buffer)
+	l.records = bytesOf(args.Args[n].Buffer)
 	block := args.Args[n+1].Value
 	l.words = slices.Grow(l.words, len(block)/8)
 	l.Block = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(l.words))), len(block))
@@ -55,8 +55,9 @@ func (l *launch) execute(workers *workerPool) {
 			l.report(fault)
 		}
 	}
+	l.stream.finished.Add(1)
 	clear(l.Buffers)
-	l.Buffers, l.kernel, l.record = l.Buffers[:0], nil, nil
+	l.Buffers, l.kernel, l.stream, l.records = l.Buffers[:0], nil, nil, nil
 	launches.Put(l)
 }
 
@@ -67,20 +68,18 @@ func (l *launch) run(lo, hi int) exec.Fault {
 	return l.kernel.code.Run(&l.Launch, lo, hi)
 }
 
-// report fills in the fault record, unless an earlier launch has.
+// report fills in the launch's fault record.
 func (l *launch) report(fault exec.Fault) {
 	le := binary.LittleEndian
-	if le.Uint32(l.record[backend.FaultLaunch:]) != 0 {
-		return
-	}
+	number := le.Uint32(l.Block[backend.BlockLaunch:])
 	if fault == exec.Raced {
-		l.races.Store(le.Uint32(l.Block[backend.BlockLaunch:]), l.Race)
+		l.stream.races.Store(number, l.Race)
 	}
-	le.PutUint32(l.record[backend.FaultLaunch:], le.Uint32(l.Block[backend.BlockLaunch:]))
-	le.PutUint32(l.record[backend.FaultKernel:], le.Uint32(l.Block[backend.BlockKernel:]))
-	le.PutUint64(l.record[backend.FaultKey:], uint64(^fault))
-	le.PutUint64(l.record[backend.FaultWidth:], uint64(l.Grid[0]))
-	le.PutUint64(l.record[backend.FaultHeight:], uint64(l.Grid[1]))
+	record := l.records[(number-1)*backend.FaultSize:]
+	le.PutUint32(record[backend.FaultLaunch:], number)
+	le.PutUint64(record[backend.FaultKey:], uint64(^fault))
+	le.PutUint64(record[backend.FaultWidth:], uint64(l.Grid[0]))
+	le.PutUint64(record[backend.FaultHeight:], uint64(l.Grid[1]))
 }
 
 // A pace remembers how long a kernel's threads took last time.

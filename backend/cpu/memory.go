@@ -2,8 +2,6 @@ package cpu
 
 import (
 	"fmt"
-	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -15,13 +13,6 @@ const mapFrom = 64 << 10
 
 const cacheLine = 64
 
-// capacity is how much all CPU devices together may allocate. The system
-// promises more than it has and kills the process that takes it at its word, so
-// this is the only way for running out to be an error.
-var capacity = sync.OnceValue(func() int { return hostmem.Limit() / 4 * 3 })
-
-var allocated atomic.Int64
-
 // A buffer is device memory and host memory at once.
 type buffer struct {
 	mem   []byte
@@ -29,18 +20,15 @@ type buffer struct {
 }
 
 func allocate(size int) (*buffer, error) {
-	if allocated.Add(int64(size)) > int64(capacity()) {
-		allocated.Add(-int64(size))
-		return nil, fmt.Errorf("%w: CPU buffers may take %d bytes in all", backend.ErrOutOfMemory, capacity())
+	if err := hostmem.Reserve(size); err != nil {
+		return nil, fmt.Errorf("%w: %w", backend.ErrOutOfMemory, err)
 	}
 	if size < mapFrom {
-		mem := make([]byte, size+cacheLine)
-		skip := -uintptr(unsafe.Pointer(&mem[0])) % cacheLine
-		return &buffer{mem: mem[skip:][:size], owned: true}, nil
+		return &buffer{mem: hostmem.Aligned(size, cacheLine), owned: true}, nil
 	}
 	mem, err := hostmem.Map(size)
 	if err != nil {
-		allocated.Add(-int64(size))
+		hostmem.Release(size)
 		return nil, fmt.Errorf("%w: %w", backend.ErrOutOfMemory, err)
 	}
 	return &buffer{mem: mem, owned: true}, nil
@@ -54,7 +42,7 @@ func (b *buffer) Close() error {
 	if !b.owned {
 		return nil
 	}
-	allocated.Add(-int64(len(b.mem)))
+	hostmem.Release(len(b.mem))
 	if len(b.mem) < mapFrom {
 		return nil
 	}

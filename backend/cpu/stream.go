@@ -15,9 +15,10 @@ type stream struct {
 	queue  []command
 	closed bool
 
-	stop    atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
-	workers workerPool
-	races   sync.Map // of *backend.RaceError, by the number of the launch
+	stop     atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
+	finished atomic.Uint64               // launches
+	workers  workerPool
+	races    sync.Map // of *backend.RaceError, by the number of the launch
 }
 
 // A command is one piece of a stream's work.
@@ -76,6 +77,8 @@ func (s *stream) Abort() error {
 	s.stop.Swap(new(atomic.Bool)).Store(true)
 	return nil
 }
+
+func (s *stream) FinishedLaunches() uint64 { return s.finished.Load() }
 
 func (s *stream) Close() error {
 	s.mu.Lock()

@@ -25,6 +25,7 @@ type api struct {
 	ctxGetCurrent, ctxSetCurrent, ctxPushCurrent, ctxPopCurrent function
 
 	memAlloc, memFree, memHostAlloc, memFreeHost, pointerGetAttribute function
+	memHostRegister, memHostUnregister                                function
 
 	streamCreate, streamDestroy, streamGetCtx, streamWaitEvent function
 	memcpyHtoD, memcpyDtoH, memcpyDtoD, memcpy2D               function
@@ -72,6 +73,8 @@ func bind(lib ffi.Library) (*api, error) {
 		memFree:             need("cuMemFree_v2"),
 		memHostAlloc:        need("cuMemHostAlloc"),
 		memFreeHost:         need("cuMemFreeHost"),
+		memHostRegister:     need("cuMemHostRegister_v2"),
+		memHostUnregister:   need("cuMemHostUnregister"),
 		pointerGetAttribute: need("cuPointerGetAttribute"),
 
 		streamCreate:    need("cuStreamCreate"),
@@ -161,7 +164,7 @@ const (
 const (
 	streamNonBlocking = 1
 	streamPerThread   = 2
-	hostAllocPortable = 1
+	hostPortable      = 1
 	memoryTypeDevice  = 2
 	jitInputPTX       = 1
 	logLevelError     = 0

@@ -55,18 +55,26 @@ func (b *buffer) Close() error {
 type hostBuffer struct {
 	d     *device
 	bytes []byte
+	free  *function
 }
 
 func (d *device) AllocHost(size int) (backend.HostBuffer, error) {
 	var start *byte
-	if err := d.call(&d.cu.memHostAlloc, uintptr(unsafe.Pointer(&start)), uintptr(size), hostAllocPortable); err != nil {
+	if err := d.call(&d.cu.memHostAlloc, uintptr(unsafe.Pointer(&start)), uintptr(size), hostPortable); err != nil {
 		return nil, err
 	}
-	return &hostBuffer{d, unsafe.Slice(start, size)}, nil
+	return &hostBuffer{d, unsafe.Slice(start, size), &d.cu.memFreeHost}, nil
+}
+
+func (d *device) Pin(mem []byte) (backend.HostBuffer, error) {
+	if err := d.call(&d.cu.memHostRegister, uintptr(unsafe.Pointer(&mem[0])), uintptr(len(mem)), hostPortable); err != nil {
+		return nil, err
+	}
+	return &hostBuffer{d, mem, &d.cu.memHostUnregister}, nil
 }
 
 func (b *hostBuffer) Bytes() []byte { return b.bytes }
 
 func (b *hostBuffer) Close() error {
-	return b.d.release(&b.d.cu.memFreeHost, uintptr(unsafe.Pointer(&b.bytes[0])))
+	return b.d.release(b.free, uintptr(unsafe.Pointer(&b.bytes[0])))
 }

@@ -2,8 +2,12 @@ package cuda
 
 import "github.com/lockstep-go/lockstep/backend"
 
+// queueDepth stays below the 1024 or so operations at which the driver blocks. The
+// runtime adds a few of its own to those that it counts.
+const queueDepth = 640
+
 func (*device) Traits() backend.Traits {
-	return backend.Traits{Variants: backend.GPUVariants, Addresses: true}
+	return backend.Traits{Variants: backend.GPUVariants, Addresses: true, QueueDepth: queueDepth}
 }
 
 func (d *device) Lower(m backend.Module) (backend.Source, error) {

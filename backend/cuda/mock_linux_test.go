@@ -136,6 +136,12 @@ func (m *mockDriver) free(address word) {
 	require(syscall.Munmap(bytes) == nil, errInvalidValue)
 }
 
+func (m *mockDriver) register(start *byte, size int) {
+	address := uintptr(unsafe.Pointer(start))
+	require(m.objects[address] == nil, errInvalidValue)
+	m.objects[address] = &mockObject{context: m.current(), bytes: unsafe.Slice(start, size)}
+}
+
 func (m *mockDriver) memset(width int) func(address word, value uint32, count int, stream word) {
 	return func(address word, value uint32, count int, stream word) {
 		require(address%word(width) == 0, errInvalidValue)
@@ -260,10 +266,12 @@ func (m *mockDriver) inContext() map[string]any {
 	return map[string]any{
 		"cuCtxGetDevice": func(p *int32) { *p = int32(m.current() % 2) },
 
-		"cuMemAlloc_v2":  m.alloc,
-		"cuMemHostAlloc": m.alloc,
-		"cuMemFree_v2":   m.free,
-		"cuMemFreeHost":  m.free,
+		"cuMemAlloc_v2":        m.alloc,
+		"cuMemHostAlloc":       m.alloc,
+		"cuMemFree_v2":         m.free,
+		"cuMemFreeHost":        m.free,
+		"cuMemHostRegister_v2": m.register,
+		"cuMemHostUnregister":  m.destroy,
 		"cuPointerGetAttribute": func(p *word, name int32, address word) {
 			start, o := m.block(address)
 			*p = map[int32]word{9: o.context % 2, 11: start, 12: word(len(o.bytes))}[name]

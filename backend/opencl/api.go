@@ -220,6 +220,8 @@ const (
 	memType    = 0x1100
 	memSize    = 0x1102
 	memContext = 0x1106
+	memParent  = 0x1107
+	memOffset  = 0x1108
 
 	programDevices     = 0x1163
 	programBinarySizes = 0x1165
@@ -256,6 +258,7 @@ const (
 	queueProfiling  = 1 << 1
 
 	memReadWrite           = 1 << 0
+	memUseHostPtr          = 1 << 3
 	memAllocHostPtr        = 1 << 4
 	memCopyHostPtr         = 1 << 5
 	memObjectBuffer        = 0x10f0

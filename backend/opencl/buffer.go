@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"unsafe"
@@ -11,8 +12,9 @@ import (
 
 // A buffer is a reference to a cl_mem.
 type buffer struct {
-	d   *device
-	mem uintptr
+	d      *device
+	mem    uintptr
+	within backend.Extent // of a sub-buffer in its parent; otherwise zero
 }
 
 func (d *device) Alloc(size int) (backend.Buffer, error) {
@@ -26,7 +28,7 @@ func (d *device) Alloc(size int) (backend.Buffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &buffer{d, mem}, nil
+	return &buffer{d: d, mem: mem}, nil
 }
 
 func (d *device) createBuffer(flags uintptr, size int) (uintptr, error) {
@@ -40,6 +42,7 @@ func (d *device) createBuffer(flags uintptr, size int) (uintptr, error) {
 func (d *device) AdoptBuffer(handle uintptr, size int) (backend.Buffer, error) {
 	q := d.cl.getMemObjectInfo.query(handle)
 	kind, context, have := q.number(memType), q.number(memContext), q.number(memSize)
+	within := backend.Extent{Space: uintptr(q.number(memParent)), Offset: uintptr(q.number(memOffset))}
 	switch {
 	case q.err != nil:
 		return nil, q.err
@@ -53,10 +56,14 @@ func (d *device) AdoptBuffer(handle uintptr, size int) (backend.Buffer, error) {
 	if err := d.call(&d.cl.retainMemObject, handle); err != nil {
 		return nil, err
 	}
-	return &buffer{d, handle}, nil
+	return &buffer{d, handle, within}, nil
 }
 
 func (b *buffer) Handle() uintptr { return b.mem }
+
+func (b *buffer) Locate() backend.Extent {
+	return backend.Extent{Space: cmp.Or(b.within.Space, b.mem), Offset: b.within.Offset}
+}
 
 func (b *buffer) Close() error { return b.d.release(&b.d.cl.releaseMemObject, b.mem) }
 
@@ -82,7 +89,7 @@ func (d *device) AllocHost(size int) (backend.HostBuffer, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &hostBuffer{buffer: buffer{d, mem}}
+	b := &hostBuffer{buffer: buffer{d: d, mem: mem}}
 	addr, err := d.cl.enqueueMapBuffer.create(d.chores, mem, blocking, mapReadWrite, 0, uintptr(size), 0, 0, 0)
 	if err != nil {
 		return nil, errors.Join(d.judge(err), b.buffer.Close())
@@ -101,3 +108,20 @@ func (b *hostBuffer) Close() error {
 	}
 	return errors.Join(err, d.release(&d.cl.finish, d.chores), b.buffer.Close())
 }
+
+// pinned is host memory under a buffer that no command uses. A GPU's driver pins it
+// for as long as that buffer lives.
+type pinned struct{ hostBuffer }
+
+func (d *device) Pin(mem []byte) (backend.HostBuffer, error) {
+	if d.info.Kind == backend.CPU || len(mem) > d.info.MaxBufferBytes {
+		return nil, backend.ErrUnsupported
+	}
+	handle, err := d.cl.createBuffer.create(d.context, memReadWrite|memUseHostPtr, uintptr(len(mem)), uintptr(unsafe.Pointer(&mem[0])))
+	if err != nil {
+		return nil, d.judge(err)
+	}
+	return &pinned{hostBuffer{buffer{d: d, mem: handle}, mem}}, nil
+}
+
+func (p *pinned) Close() error { return p.buffer.Close() }

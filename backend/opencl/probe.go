@@ -103,7 +103,7 @@ func (d *device) runProbe(src backend.Source, rows [][3]float32) (err error) {
 	if err != nil {
 		return err
 	}
-	b := &buffer{d, mem}
+	b := &buffer{d: d, mem: mem}
 	defer func() { err = errors.Join(err, b.Close()) }()
 
 	one := [3]int{1, 1, 1}

@@ -95,6 +95,21 @@ func _() {
 	var _ func(kernel.Thread, []int32, int) = poke // if this fails, run "go generate"
 }
 
+// launchChase queues the kernel chase on a stream.
+//
+// chase has an index that comes from data, which no guard can check.
+func launchChase(s *lockstep.Stream, grid lockstep.Shape, data *lockstep.Buffer[int32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, data)
+	return lockstep_chase.Launch(s, grid, call, defs...)
+}
+
+var lockstep_chase = lockstep.NewLauncher(lockstepProgram, "chase")
+
+func _() {
+	var _ func(kernel.Thread, []int32) = chase // if this fails, run "go generate"
+}
+
 // launchChatter queues the kernel chatter on a stream.
 func launchChatter(s *lockstep.Stream, grid lockstep.Shape, launch int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()

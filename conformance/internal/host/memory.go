@@ -2,6 +2,7 @@ package host
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/lockstep-go/lockstep"
@@ -17,9 +18,11 @@ var memoryCases = []check.Case{
 	{Name: "host/memory/reinterpret", Run: reinterpret},
 	{Name: "host/memory/read-only", Run: readOnly},
 	{Name: "host/memory/pinned", Run: pinned},
+	{Name: "host/memory/pinned-after-close", Run: pinnedAfterClose},
 	{Name: "host/memory/wrap", Run: wrap},
 	{Name: "host/memory/past-4-GiB", Run: pastFourGiB},
 	{Name: "host/memory/foreign-handles", Run: foreignHandles},
+	{Name: "host/memory/adopted-twice", Run: adoptedTwice},
 }
 
 // The larger sizes take several pieces of staging memory.
@@ -145,6 +148,21 @@ func pinned(t *check.T) {
 	check.Equal(t, "a new host buffer", next.Data(), make([]int32, n))
 }
 
+func pinnedAfterClose(t *check.T) {
+	const n = 1 << 20
+	dev := t.Reopen()
+	host := try(lockstep.AllocHost[int32](dev, n)).or(t)
+	data := host.Data()
+	t.Must(lockstep.ReadAsync(dev.Stream(), host, try(lockstep.Upload(dev.Stream(), count[int32](0, n))).or(t)))
+	t.Must(dev.Stream().Sync(t.Ctx))
+	t.Must(host.Close())
+	clear(try(lockstep.AllocHost[int32](dev, n)).or(t).Data())
+	t.Must(dev.Close())
+	runtime.GC()
+	data[0]--
+	check.Equal(t, "the slice", data, append([]int32{-1}, count[int32](0, n)[1:]...))
+}
+
 func wrap(t *check.T) {
 	data := []int32{1, 2, 3, 4}
 	b := try(lockstep.Wrap(t.Device, data[1:])).or(t)
@@ -200,4 +218,25 @@ func foreignHandles(t *check.T) {
 	t.Must(guest.Close())
 	t.Must(launchPoke(t.Stream, lockstep.Grid(1), b, 0))
 	check.Holds(t, "the memory after the guest has left", b, []int32{3, 3, 4})
+}
+
+func adoptedTwice(t *check.T) {
+	if t.Device.Handle() == 0 {
+		t.Skipf("the device has no driver to share")
+	}
+	const n = 1 << 20
+	b := check.Upload(t, count[int32](0, n))
+	handle, _ := b.Handle()
+	t.Must(t.Stream.Sync(t.Ctx))
+	adopted := func(lo, hi int) *lockstep.Buffer[int32] {
+		whole := try(lockstep.Adopt[int32](t.Device, handle, n)).or(t)
+		t.Cleanup(whole.Close)
+		return try(whole.Slice(lo, hi)).or(t)
+	}
+	is(t, "whether two adoptions overlap", adopted(0, 10).Overlaps(adopted(9, 20)), true)
+	is(t, "whether their disjoint parts do", adopted(0, 10).Overlaps(adopted(10, 20)), false)
+	is(t, "whether one overlaps the buffer", b.Overlaps(adopted(0, 1)), true)
+	is(t, "whether one overlaps another buffer", check.Alloc[int32](t, n).Overlaps(adopted(0, n)), false)
+	t.Must(lockstep.Copy(t.Stream, adopted(1, n), adopted(0, n-1)))
+	check.Holds(t, "the copy between them", b, append([]int32{0}, count[int32](0, n-1)...))
 }

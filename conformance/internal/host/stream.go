@@ -16,6 +16,7 @@ import (
 var streamCases = []check.Case{
 	{Name: "host/streams/in-order", Run: inOrder},
 	{Name: "host/streams/wait", Run: waitBetweenStreams},
+	{Name: "host/streams/new-buffers", Run: newBuffers},
 	{Name: "host/streams/timing", Run: timing},
 	{Name: "host/streams/cancellation", Run: cancellation},
 	{Name: "host/streams/faults", Run: faultDelivery},
@@ -58,6 +59,25 @@ func waitBetweenStreams(t *check.T) {
 	t.Must(t.Stream.Wait(relayed))
 	t.Must(relayed.Wait(t.Ctx))
 	is(t, "Done", try(relayed.Done()).or(t), true)
+}
+
+// newBuffers uses buffers on one stream while another has yet to initialise them.
+func newBuffers(t *check.T) {
+	const n = 1000
+	maker, user := t.NewStream(), t.Stream
+	old := try(lockstep.Upload(maker, count[int32](50, n))).or(t)
+	t.Must(old.Close())
+	for _, readFirst := range []bool{true, false} {
+		delay(t, maker)
+		zeros, uploaded := try(lockstep.Alloc[int32](maker, n)).or(t), try(lockstep.Upload(maker, count[int32](0, n))).or(t)
+		if readFirst {
+			holds(t, "the new zeros", user, zeros, make([]int32, n)...)
+		}
+		t.Must(launchAdd(user, lockstep.Grid(n), zeros, uploaded, 3))
+		t.Must(errors.Join(user.Sync(t.Ctx), maker.Sync(t.Ctx)))
+		holds(t, "what was written at once", maker, zeros, count[int32](3, n)...)
+		t.Must(errors.Join(zeros.Close(), uploaded.Close()))
+	}
 }
 
 func timing(t *check.T) {

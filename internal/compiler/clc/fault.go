@@ -26,10 +26,10 @@ func (p *printer) faults() {
 	}
 	p.text.WriteString("\n")
 	p.line("if (fault) {")
-	p.line("\tvolatile global fault_record *const r = (global fault_record *)record;")
+	p.line("\tvolatile global fault_record *const r = (global fault_record *)record + (%s - 1);", cast("uint", field(backend.BlockLaunch)))
 	p.line("\tconst ulong width = %s, height = %s;", p.extent(0), p.extent(1))
 	p.line("\tconst ulong key = ~((x + width * (y + height * z)) << %d | (fault - 1));", backend.SiteBits)
-	p.line("\tif (claim_record(r, key, %s, %s, width, height))", cast("uint", field(backend.BlockLaunch)), cast("uint", field(backend.BlockKernel)))
+	p.line("\tif (claim_record(r, key, %s, width, height))", cast("uint", field(backend.BlockLaunch)))
 	p.line("\t\traise_key(r, key);")
 	p.line("}")
 }

@@ -75,13 +75,11 @@ func (p *printer) faults() {
 	p.emit("not.b64", key, key)
 
 	// When a whole grid faults, nearly all of it ends here instead of queueing for atomics.
-	record := p.pointer("record")
+	launch := p.temp(ir.I32, "ld.param.u32", at("args", backend.BlockLaunch))
+	record := p.temp(ir.I64, "mad.wide.u32", p.temp(ir.I32, "sub.u32", launch, "1"), strconv.Itoa(backend.FaultSize), p.pointer("record"))
 	p.emit("@" + p.temp(ir.Bool, "setp.le.u64", key, p.temp(ir.I64, "ld.volatile.global.u64", at(record, backend.FaultKey))) + " ret")
 
-	launch := p.temp(ir.I32, "ld.param.u32", at("args", backend.BlockLaunch))
-	owner := p.temp(ir.I32, "atom.global.cas.b32", at(record, backend.FaultLaunch), "0", launch)
-	p.emit("@" + p.temp(ir.Bool, "setp.ne.and.u32", owner, launch, p.temp(ir.Bool, "setp.ne.u32", owner, "0")) + " ret")
-	p.emit("st.global.u32", at(record, backend.FaultKernel), p.temp(ir.I32, "ld.param.u32", at("args", backend.BlockKernel)))
+	p.emit("st.global.u32", at(record, backend.FaultLaunch), launch)
 	p.emit("st.global.u64", at(record, backend.FaultWidth), width)
 	p.emit("st.global.u64", at(record, backend.FaultHeight), height)
 	p.emit("red.global.max.u64", at(record, backend.FaultKey), key)

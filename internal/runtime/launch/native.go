@@ -1,4 +1,4 @@
-package lockstep
+package launch
 
 import (
 	"cmp"
@@ -6,10 +6,12 @@ import (
 	"strconv"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 )
 
-func (k *Kernel) nativeSignature() Signature {
-	sig := Signature{Name: k.name, Symbol: k.name, Group: k.info.Group, UsesGroups: true}
+func (k *Kernel) nativeSignature() backend.Signature {
+	sig := backend.Signature{Name: k.name, Symbol: k.name, Group: k.info.Group, UsesGroups: true}
 	for _, p := range k.info.Params {
 		buffer := p.Kind == backend.BufferParam
 		sig.Params = append(sig.Params, backend.Param{
@@ -22,7 +24,7 @@ func (k *Kernel) nativeSignature() Signature {
 
 // takesParam reports whether an argument of a native kernel has a parameter.
 func (k *Kernel) takesParam(t argType) bool {
-	return t != localType || k.code.language == backend.OpenCLC
+	return t != localType || k.code.Language == backend.OpenCLC
 }
 
 func (k *Kernel) checkNativeTypes(types []argType) error {
@@ -30,25 +32,25 @@ func (k *Kernel) checkNativeTypes(types []argType) error {
 	size := 0
 	for i, t := range types {
 		if t.typ.Size() == 0 {
-			return badArgument(i, "", invalid("%s has no size", t))
+			return errs.Argument(i+1, "", errs.Invalid("%s has no size", t))
 		}
 		if k.takesParam(t) {
 			taken = append(taken, i)
 			size += passedSize(t)
 		}
 	}
-	if size > k.dev.info.MaxArgBytes {
-		return unsupported("%d bytes of arguments, and %s takes %d", size, k.dev.info.ID, k.dev.info.MaxArgBytes)
+	if size > k.dev.Info.MaxArgBytes {
+		return errs.Unsupported("%d bytes of arguments, and %s takes %d", size, k.dev.Info.ID, k.dev.Info.MaxArgBytes)
 	}
 	if !k.info.ParamsKnown {
 		return nil
 	}
 	if len(taken) != len(k.info.Params) {
-		return invalid("%d arguments for %d parameters", len(taken), len(k.info.Params))
+		return errs.Invalid("%d arguments for %d parameters", len(taken), len(k.info.Params))
 	}
 	for n, i := range taken {
 		if p := k.info.Params[n]; !accepts(p, types[i]) {
-			return badArgument(i, p.Name, invalid("want %s, got %s", describe(p), types[i]))
+			return errs.Argument(i+1, p.Name, errs.Invalid("want %s, got %s", describe(p), types[i]))
 		}
 	}
 	return nil
@@ -105,19 +107,13 @@ func describe(p backend.NativeParam) string {
 	return cmp.Or(p.Type, "a value")
 }
 
-func (k *Kernel) launchNative(s *Stream, shape *Shape, p *plan, c *Call) error {
-	if most := k.dev.info.MaxGroups; p.groups[0] > most[0] || p.groups[1] > most[1] || p.groups[2] > most[2] {
-		return unsupported("%s groups, and %s launches a native kernel in at most %s",
-			extent{p.groups, 3}, k.dev.info.ID, extent{most, 3})
+func (k *Kernel) prepareNative(c *Call, p *geometry) error {
+	if most := k.dev.Info.MaxGroups; p.groups[0] > most[0] || p.groups[1] > most[1] || p.groups[2] > most[2] {
+		return errs.Unsupported("%s groups, and %s launches a native kernel in at most %s",
+			extent{p.groups, 3}, k.dev.Info.ID, extent{most, 3})
 	}
-	if err := k.begin(s, 0); err != nil {
-		return err
-	}
-	defer s.mu.Unlock()
-
-	l := &s.launch
-	l.Args = l.Args[:0]
-	n, localLeft := 0, k.dev.info.MaxSharedBytes
+	l := &c.launch
+	n, localLeft := 0, k.dev.Info.MaxSharedBytes
 	for i, a := range c.args {
 		var param backend.NativeParam
 		if k.info.ParamsKnown && k.takesParam(a.argType) {
@@ -126,16 +122,16 @@ func (k *Kernel) launchNative(s *Stream, shape *Shape, p *plan, c *Call) error {
 		}
 		switch {
 		case a.buffer:
-			if err := a.view.use(s, access(param.Kind == backend.BufferParam && !param.ReadOnly)); err != nil {
-				return badArgument(i, param.Name, err)
+			if err := c.access(i, param.Name, nativeMode(param)); err != nil {
+				return err
 			}
 			var arg backend.Arg
-			if a.view.size > 0 {
-				arg = backend.Arg{Buffer: a.view.buffer, Offset: a.view.offset, Size: a.view.size}
+			if a.view.Size() > 0 {
+				arg = backend.Arg{Buffer: a.view.Buffer(), Offset: a.view.Offset(), Size: a.view.Size()}
 			}
 			l.Args = append(l.Args, arg)
 		case a.local > localLeft:
-			return unsupported("more local memory than the %d bytes that %s has", k.dev.info.MaxSharedBytes, k.dev.info.ID)
+			return errs.Unsupported("more local memory than the %d bytes that %s has", k.dev.Info.MaxSharedBytes, k.dev.Info.ID)
 		case a.local > 0:
 			localLeft -= a.local
 			l.Args = append(l.Args, backend.Arg{Local: a.local})
@@ -143,9 +139,16 @@ func (k *Kernel) launchNative(s *Stream, shape *Shape, p *plan, c *Call) error {
 			l.Args = append(l.Args, backend.Arg{Value: c.values[a.from:a.to]})
 		}
 	}
-	if p.empty() {
-		return nil
+	return nil
+}
+
+// nativeMode returns all that a native kernel might do to the buffer for p.
+func nativeMode(p backend.NativeParam) queue.Mode {
+	switch {
+	case p.Kind != backend.BufferParam:
+		return queue.Reads | queue.MayWrite
+	case p.ReadOnly:
+		return queue.Reads
 	}
-	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(p.group))
-	return s.driver.Launch(k.driver, l)
+	return queue.Reads | queue.Writes
 }

@@ -1,8 +1,11 @@
-package lockstep
+package program
 
 import (
+	"cmp"
 	"context"
 	"sync"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/lifetime"
 )
 
 // A future is the result of a build. Drivers' compilers cannot be interrupted,
@@ -14,17 +17,17 @@ type future[T any] struct {
 }
 
 // start runs work, and keeps the driver open for it.
-func start[T any](d *Device, work func() (T, error)) *future[T] {
+func start[T any](gate *lifetime.Gate, work func() (T, error)) *future[T] {
 	f := &future[T]{done: make(chan struct{})}
-	if f.err = d.enter(); f.err != nil {
+	if f.err = gate.Enter(); f.err != nil {
 		close(f.done)
 		return f
 	}
 	go func() {
-		defer d.leave()
+		defer gate.Leave()
 		defer close(f.done)
-		if f.value, f.err = work(); f.err != nil && d.life.Err() != nil {
-			f.err = closed("device")
+		if f.value, f.err = work(); f.err != nil {
+			f.err = cmp.Or(gate.Err(), f.err)
 		}
 	}()
 	return f
@@ -36,7 +39,13 @@ func settled[T any](value T, err error) *future[T] {
 	return f
 }
 
+// wait returns the result if there is one, even when ctx has ended.
 func (f *future[T]) wait(ctx context.Context) (T, error) {
+	select {
+	case <-f.done:
+		return f.value, f.err
+	default:
+	}
 	select {
 	case <-f.done:
 		return f.value, f.err
@@ -65,6 +74,9 @@ func (fs *futures[K, T]) once(key K, begin func() *future[T]) *future[T] {
 	}
 	return fs.byKey[key]
 }
+
+// put sets the future for a key that has none.
+func (fs *futures[K, T]) put(key K, f *future[T]) { fs.once(key, func() *future[T] { return f }) }
 
 func (fs *futures[K, T]) has(key K) bool {
 	fs.mu.Lock()

@@ -1,0 +1,125 @@
+package launch
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+)
+
+// A Call holds the arguments of one launch, and the command that is prepared from
+// them. One that is reused allocates nothing. The zero value has no arguments.
+type Call struct {
+	args   []argument
+	values []byte // those of all arguments, each aligned to 8
+
+	command queue.Command
+	launch  queue.Launch
+	block   []byte
+}
+
+// An argument is a value, a buffer or an amount of local memory.
+type argument struct {
+	argType
+	from, to int          // a value's place in Call.values
+	view     *memory.View // nil for a nil buffer
+	local    int
+}
+
+type argType struct {
+	typ    reflect.Type // of the value or of the buffer's elements
+	buffer bool
+}
+
+func (t argType) String() string {
+	switch {
+	case t.buffer:
+		return "a buffer of " + t.typ.String()
+	case t == localType:
+		return "Local memory"
+	}
+	return t.typ.String()
+}
+
+type localBytes int
+
+var localType = argType{typ: reflect.TypeFor[localBytes]()}
+
+// Reset removes the arguments, and all that refers to them.
+func (c *Call) Reset() {
+	clear(c.args)
+	c.args, c.values = c.args[:0], c.values[:0]
+	c.unprepare()
+}
+
+func (c *Call) unprepare() {
+	clear(c.command.Accesses)
+	clear(c.launch.Args)
+	c.command.Accesses, c.launch.Args = c.command.Accesses[:0], c.launch.Args[:0]
+	c.launch.Kernel, c.launch.Code, c.launch.Signature, c.launch.MaxGroups = nil, nil, nil, nil
+}
+
+// AddValue adds a value, and returns the place for its bytes.
+func (c *Call) AddValue(t reflect.Type, size int) []byte {
+	from, room := len(c.values), size&^7+8
+	c.values = slices.Grow(c.values, room)[:from+room]
+	c.args = append(c.args, argument{argType: argType{typ: t}, from: from, to: from + size})
+	return c.values[from : from+size]
+}
+
+// AddDynamic adds a value whose type is known only at run time.
+func (c *Call) AddDynamic(v reflect.Value) error {
+	t := v.Type()
+	if t.Kind() == reflect.Slice {
+		return errs.Invalid("a %s is host memory: upload it, and pass the buffer", t)
+	}
+	if _, err := Layout(t); err != nil {
+		return err
+	}
+	reflect.NewAt(t, unsafe.Pointer(unsafe.SliceData(c.AddValue(t, int(t.Size()))))).Elem().Set(v)
+	return nil
+}
+
+// AddBuffer adds a buffer, which may be nil.
+func (c *Call) AddBuffer(elem reflect.Type, v *memory.View) {
+	c.args = append(c.args, argument{argType: argType{elem, true}, view: v})
+}
+
+// AddLocal adds so many bytes of a native kernel's group memory.
+func (c *Call) AddLocal(size int) error {
+	if size <= 0 {
+		return errs.Invalid("local memory of %d bytes", size)
+	}
+	c.args = append(c.args, argument{argType: localType, local: size})
+	return nil
+}
+
+// access has the command use the buffer that is an argument.
+func (c *Call) access(arg int, param string, mode queue.Mode) error {
+	v := c.args[arg].view
+	if v == nil {
+		return errs.Argument(arg+1, param, errs.Nil("buffer"))
+	}
+	c.command.Accesses = append(c.command.Accesses, queue.Access{View: v, Mode: mode, Arg: arg + 1, Param: param})
+	return nil
+}
+
+func modeOf(p *backend.Param) (mode queue.Mode) {
+	if p.Reads {
+		mode |= queue.Reads
+	}
+	if p.Writes {
+		mode |= queue.Writes
+	}
+	return mode
+}
+
+// Aligned tells a guard whether a buffer starts at a multiple of so many bytes.
+func (c *Call) Aligned(param, bytes int) bool { return c.args[param].view.SurelyAligned(bytes) }
+
+// Overlap tells a guard whether two buffers may share a byte.
+func (c *Call) Overlap(p, q int) bool { return c.args[p].view.MayOverlap(c.args[q].view) }

@@ -1,0 +1,55 @@
+package launch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+)
+
+// checkTypes checks the arguments against the parameters. Nearly every launch
+// has the same types as the one before, which takes a comparison of pointers.
+func (k *Kernel) checkTypes(args []argument) error {
+	same := func(t argType, a argument) bool { return t == a.argType }
+	if last := k.accepted.Load(); last != nil && slices.EqualFunc(*last, args, same) {
+		return nil
+	}
+	types := make([]argType, len(args))
+	for i, a := range args {
+		types[i] = a.argType
+	}
+	check := k.checkGoTypes
+	if k.sig == nil {
+		check = k.checkNativeTypes
+	}
+	if err := check(types); err != nil {
+		return err
+	}
+	k.accepted.Store(&types)
+	return nil
+}
+
+func (k *Kernel) checkGoTypes(types []argType) error {
+	params := userParams(k.sig)
+	if len(types) != len(params) {
+		list := make([]string, len(params))
+		for i, p := range params {
+			list[i] = p.Name + " " + p.Type
+		}
+		return errs.Invalid("%d arguments for the %d parameters (%s)", len(types), len(params), strings.Join(list, ", "))
+	}
+	for i, t := range types {
+		layout, err := Layout(t.typ)
+		if p := params[i]; err == nil && (t == localType || t.buffer != p.Buffer || layout != p.Layout) {
+			err = errs.Invalid("want %s, got %s", p.Type, t)
+			if strings.TrimPrefix(p.Type, "[]") != p.Layout && layout != p.Layout {
+				err = fmt.Errorf("%w (layout %s, not %s)", err, p.Layout, layout)
+			}
+		}
+		if err != nil {
+			return errs.Argument(i+1, params[i].Name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+// Package launch turns a kernel, a shape and arguments into a command for a queue.
+// It checks their types, chooses the groups and the entry point, and lays the
+// arguments out as [backend.Convention] says.
+//
+// Of this module, it imports backend, sources, the compiler for its entry points and
+// guards, and the runtime's errs, timeline, memory, poison, report, queue and transfer.
+package launch
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
+	"github.com/lockstep-go/lockstep/internal/sources"
+)
+
+// A Device is what the kernels of one open device share.
+type Device struct {
+	Info   backend.DeviceInfo
+	Queues *queue.Device
+	Log    *slog.Logger
+	Output io.Writer // for what kernels print
+
+	printing sync.Mutex
+}
+
+// Code is one program of the driver's.
+type Code struct {
+	Program  backend.Program
+	Language backend.Language
+	Usage    timeline.Usage
+}
+
+// A Kernel is a kernel of some [Code], ready to launch.
+type Kernel struct {
+	dev    *Device
+	name   string
+	code   *Code
+	driver backend.Kernel // the general code
+	info   backend.KernelInfo
+
+	// These are zero for a native kernel.
+	sig      *backend.Signature
+	tables   sources.Tables
+	variants []variant   // the fastest first
+	slowed   atomic.Bool // a launch that none of them took has been logged
+
+	accepted atomic.Pointer[[]argType] // the last types that passed checkTypes
+}
+
+// NativeKernel returns the hand-written kernel of c that has a name.
+func (d *Device) NativeKernel(c *Code, name string) (*Kernel, error) {
+	return d.newKernel(c, name, name)
+}
+
+func (d *Device) newKernel(c *Code, name, symbol string) (*Kernel, error) {
+	driver, err := c.Program.Kernel(symbol)
+	if err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	return &Kernel{dev: d, name: name, code: c, driver: driver, info: driver.Info()}, nil
+}
+
+// GoKernel returns the Go kernel whose entry points c has, the general code first.
+func (d *Device) GoKernel(c *Code, entries []compiler.Entry) (*Kernel, error) {
+	sig := entries[0].Signature
+	k, err := d.newKernel(c, sig.Name, sig.Symbol)
+	if err != nil {
+		return nil, err
+	}
+	k.sig, k.tables = &sig, sources.LookupTables(sig.Tables)
+	for _, e := range entries[1:] {
+		driver, err := c.Program.Kernel(e.Signature.Symbol)
+		if err != nil {
+			return nil, fmt.Errorf("kernel %s: %w", sig.Name, err)
+		}
+		k.variants = append(k.variants, variant{e, driver, driver.Info()})
+	}
+	return k, nil
+}
+
+// Name returns the kernel's name, with any type arguments.
+func (k *Kernel) Name() string { return k.name }
+
+// Signature describes the kernel to users.
+func (k *Kernel) Signature() backend.Signature {
+	if k.sig == nil {
+		return k.nativeSignature()
+	}
+	return PublicSignature(k.sig)
+}
+
+// PublicSignature returns a copy of sig without the parameter that users do not pass.
+func PublicSignature(sig *backend.Signature) backend.Signature {
+	public := *sig
+	public.Params = slices.Clone(userParams(sig))
+	public.Sites = slices.Clone(sig.Sites)
+	public.Prints = slices.Clone(sig.Prints)
+	public.Tables = slices.Clone(sig.Tables)
+	return public
+}
+
+func userParams(sig *backend.Signature) []backend.Param {
+	return sig.Params[:len(sig.Params)-min(len(sig.Prints), 1)]
+}
+
+// Launch queues a run of k with the arguments in c.
+func (k *Kernel) Launch(h queue.Handle, shape *Shape, c *Call) error {
+	var p geometry
+	if err := k.arrange(&p, shape); err != nil {
+		return err
+	}
+	if err := k.checkTypes(c.args); err != nil {
+		return err
+	}
+	if user := h.Queue.Device(); user != k.dev.Queues {
+		return errs.OtherDevice("kernel", k.dev.Info.ID, user.ID)
+	}
+	if k.sig != nil && len(k.sig.Prints) > 0 {
+		return k.launchPrinting(h, shape, &p, c)
+	}
+	return k.submit(h, shape, &p, c)
+}
+
+func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) error {
+	if err := k.prepare(shape, p, c); err != nil {
+		return err
+	}
+	defer runtime.KeepAlive(k) // its code may be freed with it
+	return h.Submit(&c.command)
+}
+
+// prepare makes c.command from arguments of the right types.
+func (k *Kernel) prepare(shape *Shape, p *geometry, c *Call) (err error) {
+	if k.code.Usage.Closed() {
+		return k.dev.closed("program")
+	}
+	l := &c.launch
+	l.Kernel, l.Code, l.Signature, l.MaxGroups = k.driver, &k.code.Usage, k.sig, &k.dev.Info.MaxGroups
+	if k.sig == nil {
+		err = k.prepareNative(c, p)
+	} else {
+		err = k.prepareGo(c, shape, p)
+	}
+	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(p.group))
+	if c.command.Name, c.command.Work = k.name, l; p.empty() {
+		c.command.Work = nil
+	}
+	return err
+}
+
+// closed returns the error for an object that is closed, perhaps with its device.
+func (d *Device) closed(what string) error {
+	if err := d.Queues.Timelines.Gate.Err(); err != nil {
+		return err
+	}
+	return errs.Closed(what)
+}
+
+func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
+	if err := k.tables.Check(); err != nil {
+		return errs.Invalid("%v", err)
+	}
+	le := binary.LittleEndian
+	c.block = slices.Grow(c.block[:0], k.sig.BlockSize)[:k.sig.BlockSize]
+	block, l := c.block, &c.launch
+	clear(block)
+	for i := range c.args {
+		a, param := &c.args[i], &k.sig.Params[i]
+		if !a.buffer {
+			copy(block[param.Offset:], c.values[a.from:a.to])
+			continue
+		}
+		if err := c.access(i, param.Name, modeOf(param)); err != nil {
+			return err
+		}
+		pointer := backend.Arg{Buffer: a.view.Buffer()}
+		if k.code.Language == backend.PTX { // as the convention says
+			pointer.Offset = a.view.Offset()
+		}
+		le.PutUint64(block[param.Offset:], uint64(a.view.Offset()))
+		le.PutUint64(block[param.Offset+8:], uint64(a.view.Size()/param.Size))
+		l.Args = append(l.Args, pointer)
+	}
+	l.Args = append(l.Args, backend.Arg{}, backend.Arg{Value: block})
+	for axis, n := range &shape.grid.size {
+		le.PutUint64(block[backend.BlockGrid+8*axis:], uint64(n))
+	}
+	if p.empty() {
+		return nil
+	}
+	if v := k.choose(c, shape, p); v != nil {
+		l.Kernel, l.Signature = v.driver, &v.Signature
+	}
+	return nil
+}

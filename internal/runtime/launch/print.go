@@ -1,0 +1,58 @@
+package launch
+
+import (
+	"reflect"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/poison"
+	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+	"github.com/lockstep-go/lockstep/internal/runtime/report"
+	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
+)
+
+// launchPrinting launches k with a print buffer of its own, and sends for it.
+func (k *Kernel) launchPrinting(h queue.Handle, shape *Shape, p *geometry, c *Call) error {
+	out, host := new(memory.View), new(memory.View)
+	if err := h.Alloc(out, report.PrintBytes); err != nil {
+		return err
+	}
+	defer out.Close()
+	if err := k.dev.Queues.Heap.Stage(h.Context, host, report.PrintBytes); err != nil {
+		return err
+	}
+	c.AddBuffer(reflect.TypeFor[uint64](), out)
+
+	err := transfer.Zero(h, out)
+	if err == nil {
+		err = k.submit(h, shape, p, c)
+	}
+	if err == nil {
+		dev, sig := k.dev, k.sig
+		err = h.Submit(&queue.Command{
+			Name: "println", Work: queue.Read{Dst: host, Src: out}, Staged: host.Size(),
+			Accesses: []queue.Access{{View: out}, {View: host}},
+			Retired: func(*poison.Cause) {
+				dev.print(sig, host.Bytes())
+				host.Close()
+			},
+		})
+	}
+	if err != nil {
+		host.Close()
+	}
+	return err
+}
+
+// print writes the text that one launch of a kernel left in its print buffer.
+func (d *Device) print(sig *backend.Signature, buffer []byte) {
+	text := report.DecodePrints(sig, buffer)
+	if len(text) == 0 {
+		return
+	}
+	d.printing.Lock()
+	defer d.printing.Unlock()
+	if _, err := d.Output.Write(text); err != nil {
+		d.Log.Warn("writing a kernel's output", "kernel", sig.Name, "error", err)
+	}
+}

@@ -1,0 +1,54 @@
+package launch
+
+import (
+	"cmp"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+)
+
+// A variant is faster code for the launches of a kernel that its guard admits.
+type variant struct {
+	compiler.Entry
+	driver backend.Kernel
+	info   backend.KernelInfo
+}
+
+// choose returns the fastest variant for the launch whose arguments are laid out
+// in c, and changes p to suit it. It returns nil for the general code.
+func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) *variant {
+	l := guard.Launch{Block: c.block, Group: p.group, Buffers: c}
+	var failed string
+	for i := range k.variants {
+		v, own := &k.variants[i], *p
+		if v.Coarsening > 1 || v.TileWidth > 0 {
+			k.rearrange(&own, shape, v)
+		}
+		most := &k.dev.Info.MaxGroups
+		if own.groups[0] > most[0] || own.groups[1] > most[1] || own.groups[2] > most[2] || volume(&own.group) > v.info.MaxGroupSize {
+			failed = "there are too many groups, or they are too large"
+		} else if failed = v.Guard.FailedPrecondition(&l); failed == "" {
+			*p = own
+			return v
+		}
+	}
+	if failed != "" && !k.slowed.Swap(true) {
+		k.dev.Log.Debug("a launch runs the general code", "kernel", k.name, "because", failed)
+	}
+	return nil
+}
+
+// rearrange changes p to suit v. The kernel cannot tell what its groups are.
+func (k *Kernel) rearrange(p *geometry, shape *Shape, v *variant) {
+	grid := shape.grid.size
+	if v.Coarsening > 1 {
+		grid[0] = (grid[0] + v.Coarsening - 1) / v.Coarsening
+	}
+	if shape.group.dims == 0 {
+		p.group = k.freeGroup(&grid, cmp.Or(v.TileWidth, usualTile))
+	}
+	for axis, n := range &grid {
+		p.groups[axis] = (n + p.group[axis] - 1) / p.group[axis]
+	}
+}

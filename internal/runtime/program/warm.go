@@ -1,0 +1,116 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/registry"
+)
+
+// Progress says how far a warm-up has come, as lockstep.WarmProgress does.
+type Progress struct {
+	Program, Kernel string
+	Done, Total     int
+}
+
+// A warmUp is one kernel on its way through Warm.
+type warmUp struct {
+	program *Program
+	kernel  string
+	source  *lowering // nil if it is already being built, or cannot be
+	weight  int
+}
+
+// Warm builds the declared kernels of programs, in parallel. It calls onProgress,
+// which may be nil, when the amount of work is known and after each kernel, one call
+// at a time. It goes on past failures and returns them all.
+func (d *Device) Warm(ctx context.Context, chosen []*registry.Program, onProgress func(Progress)) error {
+	if err := d.gate.Enter(); err != nil {
+		return err
+	}
+	defer d.gate.Leave()
+	var failures []error
+	programs, loadErrs := make([]*Program, len(chosen)), make([]error, len(chosen))
+	inParallel(ctx, len(chosen), func(i int) {
+		programs[i], loadErrs[i] = d.Shared(ctx, chosen[i], nil)
+	})
+	var work []warmUp
+	for i, p := range programs {
+		if p == nil {
+			failures = append(failures, failure(ctx, chosen[i].Name, loadErrs[i]))
+			continue
+		}
+		for _, name := range p.names {
+			work = append(work, warmUp{program: p, kernel: name})
+		}
+	}
+
+	inParallel(ctx, len(work), func(i int) { work[i].weigh(ctx) })
+	var progress Progress
+	for _, w := range work {
+		progress.Total += w.weight
+	}
+	var reporting sync.Mutex
+	report := func(program, kernel string, weight int) {
+		reporting.Lock()
+		defer reporting.Unlock()
+		progress = Progress{program, kernel, progress.Done + weight, progress.Total}
+		if onProgress != nil && ctx.Err() == nil {
+			onProgress(progress)
+		}
+	}
+	report("", "", 0)
+
+	buildErrs := make([]error, len(work))
+	inParallel(ctx, len(work), func(i int) {
+		w := &work[i]
+		_, err := w.program.kernel(w.kernel, w.source).wait(ctx)
+		w.source, buildErrs[i] = nil, failure(ctx, w.program.Name()+"."+w.kernel, err)
+		report(w.program.Name(), w.kernel, w.weight)
+	})
+	return errs.Join(append(append(failures, buildErrs...), ctx.Err())...)
+}
+
+// weigh takes a kernel as far as the driver's compiler, and estimates what is
+// left by the length of its text. If that fails, building it will say why.
+func (w *warmUp) weigh(ctx context.Context) {
+	if w.program.kernels.has(w.kernel) {
+		return
+	}
+	src, err := w.program.lower(ctx, w.kernel)
+	if err != nil {
+		return
+	}
+	w.source = src
+	if w.program.dev.cached(src.Source) == nil {
+		const fixedCost = 4 << 10 // of any build, in bytes of text
+		w.weight = fixedCost + len(src.Text)
+	}
+}
+
+// failure names what failed, unless that was only cancelled.
+func failure(ctx context.Context, name string, err error) error {
+	if err == nil || errors.Is(err, ctx.Err()) {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// inParallel calls f for each number below n, on all cores, until ctx is cancelled.
+func inParallel(ctx context.Context, n int, f func(int)) {
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		wg.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				f(i)
+			}
+		})
+	}
+	wg.Wait()
+}

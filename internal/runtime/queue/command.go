@@ -1,0 +1,166 @@
+package queue
+
+import (
+	"encoding/binary"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/poison"
+	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
+)
+
+// A Command is one piece of work, prepared for the driver. Submitting it keeps no
+// reference to it, so it can be submitted again or reused.
+type Command struct {
+	Name     string // of the kernel, or of the kind of work
+	Work     Work
+	Accesses []Access
+	// Staged is how many bytes of pinned memory it holds until it has run.
+	Staged int
+	// Retired, if set, is called when the command has run, with what spoils its
+	// result or nil. It is not called if the device is lost first.
+	Retired func(*poison.Cause)
+}
+
+// An Access is a command's use of a view.
+type Access struct {
+	View *memory.View
+	Mode Mode
+	// Arg, from 1, and Param say which of a kernel's arguments it is.
+	Arg   int
+	Param string
+}
+
+// A Mode says what a command does to a view. With none it only needs the memory.
+type Mode uint8
+
+// The parts of a mode.
+const (
+	Reads       Mode = 1 << iota
+	Writes           // some of it at least
+	MayWrite         // nobody knows, so a read-only view is trusted to be only read
+	Initialises      // it gives a new buffer its value, which all streams must wait for
+	Exports          // the host gets the data, and must hear of any poison
+)
+
+// Work is what a command has the driver do.
+type Work interface {
+	issue(s backend.Stream) error
+}
+
+// Write copies pinned memory to the device.
+type Write struct{ Dst, Src *memory.View }
+
+func (w Write) issue(s backend.Stream) error {
+	return s.Write(w.Dst.Buffer(), w.Dst.Offset(), w.Src.Bytes())
+}
+
+// Read copies from the device to pinned memory.
+type Read struct{ Dst, Src *memory.View }
+
+func (r Read) issue(s backend.Stream) error {
+	return s.Read(r.Dst.Bytes(), r.Src.Buffer(), r.Src.Offset())
+}
+
+// Copy copies rows of bytes between views that share none.
+type Copy struct {
+	Dst, Src           *memory.View
+	DstPitch, SrcPitch int
+	Width, Rows        int
+}
+
+func (c Copy) issue(s backend.Stream) error {
+	dst := backend.Region{Buffer: c.Dst.Buffer(), Offset: c.Dst.Offset(), Pitch: c.DstPitch}
+	src := backend.Region{Buffer: c.Src.Buffer(), Offset: c.Src.Offset(), Pitch: c.SrcPitch}
+	return s.Copy(dst, src, c.Width, c.Rows)
+}
+
+// Fill repeats an aligned word of 1, 2 or 4 bytes.
+type Fill struct {
+	Dst  *memory.View
+	Word []byte
+}
+
+func (f Fill) issue(s backend.Stream) error {
+	return s.Fill(f.Dst.Buffer(), f.Dst.Offset(), f.Dst.Size(), f.Word)
+}
+
+// Nothing only takes a place in the stream, for its accesses to be judged there.
+type Nothing struct{}
+
+func (Nothing) issue(backend.Stream) error { return nil }
+
+// Immediate is work that the caller does itself, on a device whose memory it can
+// address. A stream that is not idle refuses it with [ErrBusy].
+type Immediate func()
+
+func (f Immediate) issue(backend.Stream) error {
+	f()
+	return nil
+}
+
+// A Launch runs a kernel.
+type Launch struct {
+	Kernel backend.Kernel
+	Code   *timeline.Usage // of the program that it is in
+	// Launch describes the whole grid. For a Go kernel its last two arguments are
+	// the fault records, which the queue fills in, and the argument block.
+	backend.Launch
+	// Signature is the entry point's, and nil for a native kernel.
+	Signature *backend.Signature
+	// MaxGroups is the driver's limit, past which a Go kernel is launched in parts.
+	MaxGroups *[3]int
+
+	parts uint64 // how many launches the driver got
+}
+
+// setRecord gives a Go kernel's launch its fault record, by index.
+func (l *Launch) setRecord(records backend.Buffer, index int) {
+	n := len(l.Args)
+	l.Args[n-2].Buffer = records
+	binary.LittleEndian.PutUint32(l.Args[n-1].Value[backend.BlockLaunch:], uint32(index+1))
+}
+
+func (l *Launch) issue(s backend.Stream) error {
+	l.parts = 0
+	all, most := l.Groups, l.MaxGroups
+	if all[0] <= most[0] && all[1] <= most[1] && all[2] <= most[2] {
+		return l.issuePart(s)
+	}
+	defer func() { l.Groups = all }()
+	block := l.Args[len(l.Args)-1].Value
+	part := func(axis, first int) {
+		l.Groups[axis] = min(all[axis]-first, most[axis])
+		binary.LittleEndian.PutUint64(block[backend.BlockFirstGroup+8*axis:], uint64(first))
+	}
+	for z := 0; z < all[2]; z += l.Groups[2] {
+		part(2, z)
+		for y := 0; y < all[1]; y += l.Groups[1] {
+			part(1, y)
+			for x := 0; x < all[0]; x += l.Groups[0] {
+				part(0, x)
+				if err := l.issuePart(s); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (l *Launch) issuePart(s backend.Stream) error {
+	err := s.Launch(l.Kernel, &l.Launch)
+	if err == nil {
+		l.parts++
+	}
+	return err
+}
+
+// waitFor holds a stream back until another's fence has passed.
+type waitFor struct {
+	line  *timeline.Timeline
+	fence *timeline.Fence
+	event *Event // if the user asked for it; the stream then inherits its errors
+}
+
+func (w *waitFor) issue(s backend.Stream) error { return s.Wait(w.fence.Event) }

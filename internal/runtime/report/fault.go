@@ -1,0 +1,36 @@
+// Package report decodes what kernels write for the host, as [backend.Convention]
+// lays it out: fault records and printed text.
+//
+// Of this module, it imports only backend and fpmode.
+package report
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/lockstep-go/lockstep/backend"
+)
+
+// A Fault is the lowest faulting thread of a launch.
+type Fault struct {
+	Kernel string
+	Site   backend.Site
+	Thread [3]int
+}
+
+// Faulted reports whether a thread has filled in a fault record.
+func Faulted(record []byte) bool {
+	return binary.LittleEndian.Uint32(record[backend.FaultLaunch:]) != 0
+}
+
+// DecodeFault returns what a launch of the kernel sig has put in a fault record.
+func DecodeFault(sig *backend.Signature, record []byte) (Fault, error) {
+	le := binary.LittleEndian
+	key := ^le.Uint64(record[backend.FaultKey:])
+	thread, site := key>>backend.SiteBits, int(key&(1<<backend.SiteBits-1))
+	width, height := le.Uint64(record[backend.FaultWidth:]), le.Uint64(record[backend.FaultHeight:])
+	if site >= len(sig.Sites) || width == 0 || height == 0 {
+		return Fault{}, fmt.Errorf("a kernel without checks wrote out of bounds, over a fault record: %x", record)
+	}
+	return Fault{sig.Name, sig.Sites[site], [3]int{int(thread % width), int(thread / width % height), int(thread / width / height)}}, nil
+}

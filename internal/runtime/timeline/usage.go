@@ -1,0 +1,144 @@
+package timeline
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+)
+
+// A Usage knows which queued work needs an object, so that the object can be
+// closed at any time and freed once that work is done. The zero value is open.
+type Usage struct {
+	mu     sync.Mutex
+	closed atomic.Bool // set under mu
+	last   []Point     // on each timeline; fixed once closed
+}
+
+// Note records that the work being queued at p needs the object, and reports
+// whether that is still open.
+func (u *Usage) Note(p Point) bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.closed.Load() {
+		return false
+	}
+	for i := range u.last {
+		if u.last[i].Timeline == p.Timeline {
+			u.last[i].At = p.At
+			return true
+		}
+	}
+	u.last = append(slices.DeleteFunc(u.last, Point.Passed), p)
+	return true
+}
+
+// NoteAll records that whatever has been queued on any stream may need the
+// object, by foreign code too.
+func (d *Device) NoteAll(u *Usage) {
+	for _, t := range d.timelines.List() {
+		if t.LockOpen() == nil {
+			u.Note(t.Issue(1))
+			t.Unlock()
+		}
+	}
+}
+
+// Succeed makes the new u wait for all that the closed old does.
+func (u *Usage) Succeed(old *Usage) { u.last = old.last }
+
+// Close refuses further uses, and reports whether it is the first to.
+func (u *Usage) Close() bool {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return !u.closed.Swap(true)
+}
+
+// Closed reports whether Close has been called.
+func (u *Usage) Closed() bool { return u.closed.Load() }
+
+// FreeFor reports whether the closed object is known to be unused, other than by
+// earlier work on t, which may be nil.
+func (u *Usage) FreeFor(t *Timeline) bool { return u.all(t, Point.Passed) }
+
+// PollFor is like FreeFor, but asks the drivers.
+func (u *Usage) PollFor(t *Timeline) bool { return u.all(t, Point.finished) }
+
+func (u *Usage) all(except *Timeline, done func(Point) bool) bool {
+	return !slices.ContainsFunc(u.last, func(p Point) bool { return p.Timeline != except && !done(p) })
+}
+
+// deferredFrees holds closed objects until no queued work needs them.
+type deferredFrees struct {
+	mu      sync.Mutex
+	objects []deferredFree
+}
+
+type deferredFree struct {
+	usage *Usage
+	free  func() error
+}
+
+// Free calls free once the closed u has no more users: at once, if it can. The
+// caller keeps the driver open.
+func (d *Device) Free(u *Usage, free func() error) error {
+	if u.PollFor(nil) {
+		return free()
+	}
+	d.deferred.mu.Lock()
+	defer d.deferred.mu.Unlock()
+	d.deferred.objects = append(d.deferred.objects, deferredFree{u, free})
+	return nil
+}
+
+// FreeUnused does the deferred frees whose work is known to have finished. The
+// caller keeps the driver open.
+func (d *Device) FreeUnused() error {
+	d.deferred.mu.Lock()
+	defer d.deferred.mu.Unlock()
+	if len(d.deferred.objects) == 0 {
+		return nil
+	}
+	var failures []error
+	d.deferred.objects = slices.DeleteFunc(d.deferred.objects, func(o deferredFree) bool {
+		unused := o.usage.FreeFor(nil)
+		if unused {
+			failures = append(failures, o.free())
+		}
+		return unused
+	})
+	return errs.Join(failures...)
+}
+
+// FreeAll waits until it can do all the frees that are deferred now, and does
+// them. The caller keeps the driver open.
+func (d *Device) FreeAll(ctx context.Context) error {
+	d.deferred.mu.Lock()
+	objects := slices.Clone(d.deferred.objects)
+	d.deferred.mu.Unlock()
+	for _, o := range objects {
+		for _, p := range o.usage.last {
+			if err := p.Wait(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return d.FreeUnused()
+}
+
+// Tidy is FreeUnused for any caller.
+func (d *Device) Tidy() {
+	if d.Gate.Enter() == nil {
+		defer d.Gate.Leave()
+		d.WarnFreeing(d.FreeUnused())
+	}
+}
+
+// WarnFreeing logs the error, if any, of freeing an object whose owner is gone.
+func (d *Device) WarnFreeing(err error) {
+	if err != nil {
+		d.Log.Warn("freeing a closed object", "error", err)
+	}
+}
