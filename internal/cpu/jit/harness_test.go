@@ -39,7 +39,7 @@ type starved struct {
 func (s starved) Registers(c lir.Class) []int32 { return s.ISA.Registers(c)[:2] }
 
 func (s starved) Has(op lir.Op, t lir.Type) bool {
-	return s.ISA.Has(op, t) && (!s.plain || op < lir.Frame || op == lir.MulWide || op == lir.AndNot)
+	return s.ISA.Has(op, t) && (!s.plain || !lir.IsOwn(op) || op == lir.MulWide || op == lir.AndNot)
 }
 
 // machines returns the host's instruction sets, and starved forms of them.

@@ -46,7 +46,7 @@ func TestAVX512Forms(t *testing.T) {
 		xy + "if x > 50 { y = 0 } else { y ^= x }; out[i] = y":            masked(ir.Xor),
 		xy + "out[i] = kernel.Shuffle(t, x, int(y))":                      is(lir.PermutePair, lir.V32),
 		xy + "out[i] = long[x%50] + long[x%64] + long[y%17] + long[y%33]": is(lir.PermutePair, lir.V32),
-		squareRoot: masked(lir.RootEstimate),
+		squareRoot: masked(lir.RsqrtEstimate),
 		xy + "out[i] = int32(math.Float32bits(float32(x%3) / float32(y%3) * 1e-42))": is(ir.Canonicalize, lir.V32),
 	} {
 		k := compileSource(t, "", body+long)

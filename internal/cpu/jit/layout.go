@@ -121,7 +121,7 @@ func (p planner) plan(l *exec.Launch) plan {
 		}
 		plan.Task[axis], room = p.lanes, 0
 	case large && p.columns.written && l.Grid[1] >= p.lanes: // columns are much easier to read
-		plan.Task, plan.Turned, room = [3]int{stacked, p.lanes, 1}, true, l.Grid[1]/longRow
+		plan.Task, plan.Transposed, room = [3]int{stacked, p.lanes, 1}, true, l.Grid[1]/longRow
 	case large && (p.columns.read || p.columns.written):
 		plan.Task = [3]int{p.lanes, stacked, 1}
 	default:
@@ -138,7 +138,7 @@ func (p planner) plan(l *exec.Launch) plan {
 // wider returns p's layout with twice the lanes.
 func (p plan) wider(groups bool) plan {
 	switch p.Lanes *= 2; {
-	case p.Turned:
+	case p.Transposed:
 		p.Task[1] *= 2
 	case !groups:
 		p.Task[0] *= 2

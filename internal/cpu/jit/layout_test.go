@@ -42,7 +42,7 @@ func TestLayouts(t *testing.T) {
 		{"small tiles", "group=16,16", tile, small, vectorize.Layout{Lanes: 16, Task: [3]int{16, 16, 1}}},
 		{"large tiles", "group=16,16", tile, large, vectorize.Layout{Lanes: 64, Task: [3]int{16, 16, 1}}},
 		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 64, Task: [3]int{64, stacked, 1}}},
-		{"writes columns", "", "out[t.X()*999+t.Y()] = in[i]", large, vectorize.Layout{Lanes: 32, Task: [3]int{stacked, 32, 1}, Turned: true}},
+		{"writes columns", "", "out[t.X()*999+t.Y()] = in[i]", large, vectorize.Layout{Lanes: 32, Task: [3]int{stacked, 32, 1}, Transposed: true}},
 	} {
 		k, isa := compileSource(t, c.options, c.body), amd64.AVX512{}
 		plan := newPlanner(k, isa.VectorBytes()).plan(&exec.Launch{Grid: c.grid, Group: k.Group})

@@ -40,7 +40,7 @@ func (AVX2) Has(op lir.Op, t lir.Type) bool {
 	case lir.Gather, lir.StoreMasked, lir.Permute, lir.Accumulate, lir.Prefetch, lir.PrefetchStore:
 		return true
 	default:
-		return op < lir.Op(len(binaries)) && binaries[op].at(t).code != 0
+		return binaries[op].at(t).code != 0
 	}
 }
 

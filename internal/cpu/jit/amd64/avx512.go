@@ -37,7 +37,7 @@ func (AVX512) Registers(c lir.Class) []int32 { return avx512Registers[c] }
 func (AVX512) Has(op lir.Op, t lir.Type) bool {
 	switch op {
 	case ir.Mul, ir.ShrS, ir.MinS, ir.MinU, ir.MaxS, ir.MaxU, ir.LtU, ir.Clz,
-		ir.SToFloat, ir.UToFloat, ir.FloatToS, ir.FloatToU, lir.Truncate, lir.RootEstimate, lir.PermutePair, lir.LoadMasked, lir.Scatter:
+		ir.SToFloat, ir.UToFloat, ir.FloatToS, ir.FloatToU, lir.Truncate, lir.RsqrtEstimate, lir.PermutePair, lir.LoadMasked, lir.Scatter:
 		return true
 	default:
 		return AVX2{}.Has(op, t)

@@ -14,11 +14,11 @@ import (
 //   - A binary operation with a mask in Args[3]. The other lanes come from
 //     Args[2], or are zero if that is nil.
 //   - A comparison that is negated if Imm is 1, and holds only within a mask in Args[3].
-//   - RootEstimate with a mask in Args[3]. The other lanes are zero.
+//   - RsqrtEstimate with a mask in Args[3]. The other lanes are zero.
 //   - FMA that negates the terms which Imm has the bits of.
 //   - Canon, with the NaN to put in Args[2].
 //   - Ternary.
-//   - A Guard or Branch that compares the union of two masks with zero.
+//   - A BailUnless or Branch that compares the union of two masks with zero.
 func (AVX512) Combine(f *lir.Func) {
 	c := combiner{uses: make([]int, f.NumInstrs), until: make([]int, f.NumInstrs)}
 	for _, b := range f.Blocks {
@@ -104,7 +104,7 @@ func (c *combiner) absorb(x *lir.Instr) bool {
 
 func (c *combiner) combine(in *lir.Instr) {
 	switch {
-	case in.Op == lir.Guard || in.Op == lir.Branch:
+	case in.Op == lir.Bailout || in.Op == lir.Branch:
 		c.test(in)
 	case in.Type.IsMask():
 		c.comparison(in)
@@ -156,7 +156,7 @@ func (c *combiner) choice(in *lir.Instr) {
 	switch mask, yes, no := in.Args[0], in.Args[1], in.Args[2]; {
 	case mask.Op == ir.FNe && mask.Imm == 0 && mask.Args[0] == no && mask.Args[1] == no && c.absorb(mask):
 		in.Op, in.Args = ir.Canonicalize, [4]*lir.Instr{no, nil, yes}
-	case (isBinary(yes) || yes.Op == lir.RootEstimate && no.Filled(0)) && yes.Type == in.Type && c.absorb(yes):
+	case (isBinary(yes) || yes.Op == lir.RsqrtEstimate && no.Filled(0)) && yes.Type == in.Type && c.absorb(yes):
 		if no.Filled(0) {
 			no = nil
 		}

@@ -96,7 +96,7 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		a.apply(whole(op), a.intoVector(d, first), a.inVector(second, tmp1), third)
 	case ir.Sqrt:
 		a.apply(lanewise(vsqrt, t), d, 0, x)
-	case lir.RootEstimate:
+	case lir.RsqrtEstimate:
 		if mask := in.Args[3]; mask != nil {
 			a.apply(vrsqrt14.zeroed(a.inMask(mask, k1)), d, 0, x)
 		} else {

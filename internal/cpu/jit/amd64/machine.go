@@ -42,7 +42,7 @@ func newAssembler(labels int) *assembler {
 // general encodes an instruction that has nothing to do with vectors.
 func (a *assembler) general(in *lir.Instr) {
 	switch {
-	case in.Op >= lir.Pause || in.Op == ir.Return:
+	case lir.IsControl(in.Op):
 		a.control(in)
 	case in.Mem != ir.NoMem:
 		a.access(in)

@@ -18,7 +18,7 @@ func bitwise(code uint8) pair         { return pair{packed(t0F, code), packed(t0
 func byW(code uint8) pair             { return pair{packed(t38, code), packed(t38, code).sized(true)} }
 
 // binaries holds the instructions that compute x op y, if there are any.
-var binaries = [...]pair{
+var binaries = [256]pair{
 	ir.Add: {packed(t0F, 0xfe), packed(t0F, 0xd4)}, ir.Sub: {packed(t0F, 0xfa), packed(t0F, 0xfb)},
 	ir.Mul: {packed(t38, 0x40)}, lir.MulWide: {1: packed(t0F, 0xf4)},
 	ir.And: bitwise(0xdb), ir.Or: bitwise(0xeb), ir.Xor: bitwise(0xef), lir.AndNot: bitwise(0xdf),

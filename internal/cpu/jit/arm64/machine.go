@@ -85,7 +85,7 @@ func (n NEON) NewAssembler(labels int) emit.Assembler {
 // Instr implements [emit.Assembler].
 func (a *assembler) Instr(in *lir.Instr) {
 	switch {
-	case in.Op >= lir.Pause || in.Op == ir.Return:
+	case lir.IsControl(in.Op):
 		a.control(in)
 	case in.Mem != ir.NoMem:
 		a.access(in)

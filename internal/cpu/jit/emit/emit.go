@@ -28,7 +28,7 @@ type Label int
 type Assembler interface {
 	// Bind puts a label here. If a loop starts, it may align the code first.
 	Bind(l Label, loop bool)
-	// Instr encodes an instruction other than a Guard, Copy, Jump or Branch.
+	// Instr encodes an instruction other than a BailUnless, Copy, Jump or Branch.
 	Instr(in *lir.Instr)
 	// Move encodes a move. It leaves the Spare register alone, unless that is its target.
 	Move(m lir.Move)
@@ -98,7 +98,7 @@ func Func(f *lir.Func, isa ISA) Code {
 		a.Bind(Label(b.Index), repeated[b.Index])
 		for _, in := range b.Instrs {
 			switch in.Op {
-			case lir.Guard:
+			case lir.Bailout:
 				a.Branch(in, false, labels[f.Fallback.Index])
 			case lir.Copy:
 				a.Move(lir.Move{Type: in.Type, To: in.Loc, From: in.Args[0].Loc, Const: in.Args[0]})

@@ -30,7 +30,7 @@ type Builder struct {
 	ints    map[intKey]*Instr
 	vectors map[vectorKey]*Instr
 	changed int // the ID of the last instruction that may have changed memory
-	guarded bool
+	mayBail bool
 }
 
 // NewBuilder returns a builder that stands in the entry block.
@@ -183,38 +183,38 @@ func (b *Builder) MarkStart() {
 
 // StartFallback moves to the fallback, unless no guard leads there.
 func (b *Builder) StartFallback() bool {
-	if !b.guarded {
+	if !b.mayBail {
 		b.Fallback = nil
 		return false
 	}
-	b.Start(b.Fallback, Aside)
+	b.Start(b.Fallback, Warm)
 	return true
 }
 
 // Early reports whether in could be computed at the start that MarkStart marks.
 func (in *Instr) Early() bool { return in.early }
 
-// Guard abandons the code for the fallback if a scalar is zero.
-func (b *Builder) Guard(cond *Instr) {
+// BailUnless abandons the code for the fallback if a scalar is zero.
+func (b *Builder) BailUnless(cond *Instr) {
 	switch {
 	case cond.Is(1):
 	case cond.Op == ir.And && b.inLoop(cond):
-		b.Guard(cond.Args[0])
-		b.Guard(cond.Args[1])
+		b.BailUnless(cond.Args[0])
+		b.BailUnless(cond.Args[1])
 	default:
-		guard := b.test(Guard, cond)
+		guard := b.test(Bailout, cond)
 		if k := guard.key(); b.known[k] == nil || !b.visible(b.known[k]) {
-			b.known[k], b.guarded = b.add(guard, b.at), true
+			b.known[k], b.mayBail = b.add(guard, b.at), true
 		}
 	}
 }
 
-// GuardAtStart is Guard for an early condition, which it tests at the start.
-func (b *Builder) GuardAtStart(cond *Instr) {
+// BailUnlessAtStart is BailUnless for an early condition, which it tests at the start.
+func (b *Builder) BailUnlessAtStart(cond *Instr) {
 	b.lift(cond)
 	at := b.at
 	b.at = b.start
-	b.Guard(cond)
+	b.BailUnless(cond)
 	b.at = at
 }
 

@@ -17,7 +17,7 @@ type Func struct {
 	// Blocks has the entry first. Only the jump that repeats a loop goes
 	// backwards, and the blocks of a loop are consecutive.
 	Blocks []*Block
-	// Fallback is where a failed Guard goes. It has no parameters.
+	// Fallback is where a failed BailUnless goes. It has no parameters.
 	Fallback *Block
 	// NumInstrs bounds the IDs.
 	NumInstrs int
@@ -47,7 +47,7 @@ func (b *Block) Dominator() *Block { return b.idom }
 
 // Frequency guesses how often b runs.
 func (b *Block) Frequency() float64 {
-	f := [...]float64{Hot: 1, Aside: 1.0 / 4, Cold: 1.0 / 256}[b.Heat]
+	f := [...]float64{Hot: 1, Warm: 1.0 / 4, Cold: 1.0 / 256}[b.Heat]
 	if b.Loop != nil {
 		f = math.Ldexp(f, 3*min(b.Loop.Depth, 20))
 	}
@@ -59,8 +59,8 @@ type Heat uint8
 
 // The heats.
 const (
-	Hot   Heat = iota
-	Aside      // often enough, but the straight path should be another
+	Hot  Heat = iota
+	Warm      // often enough, but the straight path should be another
 	Cold
 )
 

@@ -1,6 +1,10 @@
 package lir
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"cmp"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // An Op is one of the operations below, or one of package ir, which a vector
 // applies to each lane. These differ from their meaning there:
@@ -25,21 +29,21 @@ type Op = ir.Op
 
 // The operations that package ir lacks.
 const (
-	Frame        Op = ir.FirstFreeOp + iota // the address of the batch's frame
-	Copy                                    // of Args[0], made by the register allocator
-	Invariant                               // a scalar Load of memory that never changes
-	AndNot                                  // Args[0] &^ Args[1], of vectors or masks
-	MulWide                                 // the product of the low halves of 64-bit lanes, unsigned
-	Ctz                                     // trailing zeros of a scalar that is not zero
-	Truncate                                // FloatToS, but unspecified out of range
-	RootEstimate                            // 1/Sqrt of float32 lanes, within 2^-14 of its size
-	Splat                                   // a scalar in every lane
-	First                                   // lane 0
-	Bits                                    // a bit for each lane of a mask
-	Ternary                                 // the bitwise function of three vectors whose truth table is Imm, made by an instruction set
-	Shuffle                                 // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
-	PermutePair                             // Shuffle by the low bits of any Args[2]
-	Permute                                 // the 32-bit lanes of Args[0] that the low bits of Args[1] number
+	Frame         Op = ir.FirstFreeOp + iota // the address of the batch's frame
+	Copy                                     // of Args[0], made by the register allocator
+	Invariant                                // a scalar Load of memory that never changes
+	AndNot                                   // Args[0] &^ Args[1], of vectors or masks
+	MulWide                                  // the product of the low halves of 64-bit lanes, unsigned
+	Ctz                                      // trailing zeros of a scalar that is not zero
+	Truncate                                 // FloatToS, but unspecified out of range
+	RsqrtEstimate                            // 1/Sqrt of float32 lanes, within 2^-14 of its size
+	Splat                                    // a scalar in every lane
+	First                                    // lane 0
+	Bits                                     // a bit for each lane of a mask
+	Ternary                                  // the bitwise function of three vectors whose truth table is Imm, made by an instruction set
+	Shuffle                                  // the 32-bit lanes of Args[0] and then Args[1] that the Const Args[2] numbers
+	PermutePair                              // Shuffle by the low bits of any Args[2]
+	Permute                                  // the 32-bit lanes of Args[0] that the low bits of Args[1] number
 
 	LoadSplat   // a scalar Load into every lane
 	Gather      // a Load whose Args[1] is a vector, signed; lanes outside the mask Args[3] are not read
@@ -51,33 +55,78 @@ const (
 	Prefetch      // a hint that a Load of the address will come; it never traps
 	PrefetchStore // likewise for a Store
 
-	Guard  // jumps to the function's Fallback unless Cond holds of Args[0] and Args[1]
-	Pause  // returns to Go, and keeps all registers
-	Poll   // burns Imm units of fuel, and pauses if none is left
-	Switch // goes on with the next frame, and keeps no register
+	Bailout // jumps to the function's Fallback unless Cond holds of Args[0] and Args[1]
+	Pause   // returns to Go, and keeps all registers
+	Poll    // burns Imm units of fuel, and pauses if none is left
+	Switch  // goes on with the next frame, and keeps no register
 
 	Jump   // to Succs[0]
 	Branch // to Succs[0] if Cond holds of Args[0] and Args[1], otherwise to Succs[1]
 )
 
-var opNames = [...]string{
-	"frame", "copy", "invariant", "andnot", "mulwide", "ctz", "truncate", "rootestimate", "splat", "first", "bits", "ternary", "shuffle", "permutepair", "permute",
-	"loadsplat", "gather", "loadmasked", "storemasked", "scatter", "accumulate", "prefetch", "prefetchstore", "guard", "pause", "poll", "switch", "jump", "branch",
+// An opKind says how freely an operation may be moved or dropped.
+type opKind uint8
+
+const (
+	fromIR  opKind = iota // package ir describes it
+	pure                  // it can run anywhere that its operands are known
+	load                  // it stays where it is, and is dropped if nothing uses it
+	effect                // it stays where it is
+	control               // an effect that leaves the straight path
+)
+
+// opTable has a row for each operation that package ir lacks.
+var opTable = [256]struct {
+	name string
+	kind opKind
+}{
+	Frame:         {"frame", pure},
+	Copy:          {"copy", pure},
+	Invariant:     {"invariant", pure},
+	AndNot:        {"andnot", pure},
+	MulWide:       {"mulwide", pure},
+	Ctz:           {"ctz", pure},
+	Truncate:      {"truncate", pure},
+	RsqrtEstimate: {"rsqrtestimate", pure},
+	Splat:         {"splat", pure},
+	First:         {"first", pure},
+	Bits:          {"bits", pure},
+	Ternary:       {"ternary", pure},
+	Shuffle:       {"shuffle", pure},
+	PermutePair:   {"permutepair", pure},
+	Permute:       {"permute", pure},
+	LoadSplat:     {"loadsplat", load},
+	Gather:        {"gather", load},
+	LoadMasked:    {"loadmasked", load},
+	StoreMasked:   {"storemasked", effect},
+	Scatter:       {"scatter", effect},
+	Accumulate:    {"accumulate", effect},
+	Prefetch:      {"prefetch", effect},
+	PrefetchStore: {"prefetchstore", effect},
+	Bailout:       {"bailout", effect},
+	Pause:         {"pause", control},
+	Poll:          {"poll", control},
+	Switch:        {"switch", control},
+	Jump:          {"jump", control},
+	Branch:        {"branch", control},
 }
 
 // Name returns the name of op.
-func Name(op Op) string {
-	if op < Frame {
-		return op.String()
-	}
-	return opNames[op-Frame]
-}
+func Name(op Op) string { return cmp.Or(opTable[op].name, op.String()) }
+
+// IsOwn reports whether op is one that package ir lacks.
+func IsOwn(op Op) bool { return opTable[op].kind != fromIR }
+
+// IsControl reports whether op always or sometimes jumps, other than to bail out.
+func IsControl(op Op) bool { return op == ir.Return || opTable[op].kind == control }
 
 // isPure reports whether op can run anywhere that its operands are known.
-func isPure(op Op) bool { return op.IsArithmetic() || Frame <= op && op <= Permute }
+func isPure(op Op) bool { return op.IsArithmetic() || opTable[op].kind == pure }
 
 // hasEffect reports whether op must run even if nothing uses its result.
-func hasEffect(op Op) bool { return op.Writes() || op >= StoreMasked }
+func hasEffect(op Op) bool {
+	return op.Writes() || opTable[op].kind == effect || opTable[op].kind == control
+}
 
 // A Type is the type of a register. Whether lanes hold floats is up to operations.
 type Type uint8

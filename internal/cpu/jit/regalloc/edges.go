@@ -111,10 +111,10 @@ func (a *allocator) prepareLoop(loop *lir.Loop) {
 		return room[class] < 0
 	})
 	// What may lose its register in the loop is saved once, here.
-	guarded := a.f.Fallback != nil && loop.Header.Index <= a.f.Fallback.Dominator().Index
+	mayBail := a.f.Fallback != nil && loop.Header.Index <= a.f.Fallback.Dominator().Index
 	for i := range a.now {
 		r := &a.now[i]
-		if r.dirty = r.dirty && room[r.class] >= 0 && !guarded; !slices.Contains(kept, r.value) {
+		if r.dirty = r.dirty && room[r.class] >= 0 && !mayBail; !slices.Contains(kept, r.value) {
 			r.value = nil
 		}
 	}

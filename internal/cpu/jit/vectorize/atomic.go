@@ -6,22 +6,29 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
+// An atomicGen generates atomics. It is used through atomic, with startPartials
+// before the tasks and applyPartials after them.
+type atomicGen struct {
+	*addressGen
+	partials []partial
+}
+
 // atomic generates v, and returns its result, or nil if nothing uses that.
-func (g *gen) atomic(v *ir.Value) *value {
-	g.clean = false
+func (g *atomicGen) atomic(v *ir.Value) *value {
+	g.restartable = false
 	p, x := g.locate(v), g.operand(v, 1)
 	var y *value
 	if v.Op == ir.AtomicCAS {
 		y = g.operand(v, 2)
 	}
 	switch {
-	case g.used[v.ID]:
+	case g.accesses.used[v.ID]:
 		operands := g.operands(p, x, y)
 		return g.pack(v.Type, g.collect(p.vectorType(), func(lane *lir.Instr) *lir.Instr {
 			at, x, y := operands(lane)
 			return g.update(v.Op, p, at, x, y)
 		}))
-	case g.addToTally(v, p, x):
+	case g.addToPartial(v, p, x):
 	case p.offset.isUniform() && v.Op.IsReduction():
 		g.update(v.Op, p, p.base(), g.reduce(v.Op.Combiner(), x), nil)
 	default:
@@ -31,10 +38,10 @@ func (g *gen) atomic(v *ir.Value) *value {
 }
 
 // operands returns a function that gives a lane's operands of an atomic. Only AtomicCAS has a y.
-func (g *gen) operands(p place, x, y *value) func(lane *lir.Instr) (at lir.Address, x, y *lir.Instr) {
-	address, first, second := g.addresses(p), g.reader(1, x), func(*lir.Instr) *lir.Instr { return nil }
+func (g *atomicGen) operands(p memRef, x, y *value) func(lane *lir.Instr) (at lir.Address, x, y *lir.Instr) {
+	address, first, second := g.addresses(p), g.laneReader(1, x), func(*lir.Instr) *lir.Instr { return nil }
 	if y != nil {
-		second = g.reader(2, y)
+		second = g.laneReader(2, y)
 	}
 	return func(lane *lir.Instr) (lir.Address, *lir.Instr, *lir.Instr) {
 		return address(lane), first(lane), second(lane)
@@ -42,7 +49,7 @@ func (g *gen) operands(p place, x, y *value) func(lane *lir.Instr) (at lir.Addre
 }
 
 // updateEach generates an atomic for each active lane.
-func (g *gen) updateEach(op ir.Op, p place, x, y *value) {
+func (g *atomicGen) updateEach(op ir.Op, p memRef, x, y *value) {
 	operands := g.operands(p, x, y)
 	g.eachLane(func(lane *lir.Instr) func() {
 		at, x, y := operands(lane)
@@ -59,12 +66,12 @@ func identity(op ir.Op, t ir.Type) int64 {
 }
 
 // orIdentity returns x, with op's identity in the lanes that are not active.
-func (g *gen) orIdentity(op ir.Op, x *value) *value {
+func (g *atomicGen) orIdentity(op ir.Op, x *value) *value {
 	return g.blend(g.activeLanes(), x, g.constant(x.typ, identity(op, x.typ)), analysis.Full(x.typ))
 }
 
 // reduce combines the active lanes of x into a scalar.
-func (g *gen) reduce(op ir.Op, x *value) *lir.Instr {
+func (g *atomicGen) reduce(op ir.Op, x *value) *lir.Instr {
 	vectors := g.vectors(g.orIdentity(op, x))
 	total := vectors[0]
 	for _, v := range vectors[1:] {
@@ -77,7 +84,7 @@ func (g *gen) reduce(op ir.Op, x *value) *lir.Instr {
 }
 
 // update generates an atomic on one address, and returns the old value.
-func (g *gen) update(op ir.Op, p place, at lir.Address, x, y *lir.Instr) *lir.Instr {
+func (g *atomicGen) update(op ir.Op, p memRef, at lir.Address, x, y *lir.Instr) *lir.Instr {
 	b, t := g.b, x.Type
 	combine := func(old *lir.Instr) *lir.Instr {
 		switch op {

@@ -7,6 +7,45 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
+// A controlGen turns the kernel's structured control flow into masks and branches.
+// It alone knows which lanes wait where. It is used through body, construct,
+// exit and check, and calls region for the code inside a construct.
+type controlGen struct {
+	*valueGen
+	region func(ir.Region)
+
+	scopes  []*scope                 // the open ones, outermost first
+	depths  []int                    // by a construct's ID: that of its scope
+	waiting []*waiters               // as in a [state]
+	faults  int                      // how many checks can fault, so far
+	guesses map[*ir.Value]*loopGuess // by loop
+	nest    nest
+}
+
+// body generates a version of the kernel, and returns the blocks in which it ends.
+func (g *controlGen) body() []*lir.Block {
+	g.guesses, g.waiting = map[*ir.Value]*loopGuess{}, nil
+	end, start := g.open(nil), g.b.Here()
+	g.region(g.k.Body)
+	g.scopes = nil
+	if len(end.nonEmpty) == 0 { // an endless kernel: what follows still needs a block
+		return []*lir.Block{g.b.Unreachable(start)}
+	}
+	return blocks(end.nonEmpty)
+}
+
+// exit generates the jump that ends a region.
+func (g *controlGen) exit(jump *ir.Value) { g.jump(jump, g.jumpArgs(jump, g.mask), false) }
+
+// inLoop reports whether the code being generated is in one of the kernel's loops.
+func (g *controlGen) inLoop() bool { return g.nest.depth > 0 }
+
+func (g *controlGen) state() state { return state{g.waiting, g.facts} }
+
+func (g *controlGen) restore(s state) { g.waiting, g.facts = s.waiting, s.facts }
+
+func (g *controlGen) setWaiters(depth int, p *waiters) { g.restore(g.state().with(depth, p)) }
+
 // A scope is a stretch of code at whose end lanes can wait. The kernel is one,
 // and so is each construct. An If has a second, which ends where Else starts,
 // and a Loop has a second, which ends where it repeats.
@@ -14,20 +53,20 @@ type scope struct {
 	receivers []*ir.Value
 	// The edges that reach the end: with a party there that has an active lane,
 	// and with one that may have none.
-	sure, unsure []edge
+	nonEmpty, maybeEmpty []edge
 
-	entry  *value // the mask at the start
-	start  *lir.Block
-	faults int  // gen.faults at the start
-	leaks  bool // the lanes at the end may not be those at the start
+	entry   *value // the mask at the start
+	start   *lir.Block
+	faults  int  // controlGen.faults at the start
+	escapes bool // the lanes at the end may not be those at the start
 }
 
-// A party is the lanes that wait at the end of a scope, and what they bring to
+// A waiters is the lanes that wait at the end of a scope, and what they bring to
 // its receivers. It never changes.
-type party struct {
-	mask   *value
-	values []*value
-	unsure bool // it may be empty
+type waiters struct {
+	mask       *value
+	values     []*value
+	maybeEmpty bool // it may be empty
 }
 
 // A state is what is known of a batch at some point, apart from its active lanes.
@@ -36,9 +75,8 @@ type party struct {
 // the innermost scope that has one. If no lanes wait on the way, that is the
 // target itself, so uniform control flow becomes plain branches with no more ado.
 type state struct {
-	waiting []*party // by depth, nil where none waits, and not ending in nil
-	intact  bool     // all lanes are alive
-	clean   bool     // the batch has had no effect yet
+	waiting []*waiters // by depth, nil where none waits, and not ending in nil
+	facts
 }
 
 // An edge is an open block, and the state at its end.
@@ -55,7 +93,7 @@ func blocks(edges []edge) []*lir.Block {
 	return all
 }
 
-func (s state) at(depth int) *party {
+func (s state) at(depth int) *waiters {
 	if depth < len(s.waiting) {
 		return s.waiting[depth]
 	}
@@ -63,8 +101,8 @@ func (s state) at(depth int) *party {
 }
 
 // with returns s with another party at a depth, or none.
-func (s state) with(depth int, p *party) state {
-	waiting := make([]*party, max(len(s.waiting), depth+1))
+func (s state) with(depth int, p *waiters) state {
+	waiting := make([]*waiters, max(len(s.waiting), depth+1))
 	copy(waiting, s.waiting)
 	waiting[depth] = p
 	for len(waiting) > 0 && waiting[len(waiting)-1] == nil {
@@ -74,16 +112,14 @@ func (s state) with(depth int, p *party) state {
 	return s
 }
 
-func (g *gen) heat() lir.Heat { return g.b.Here().Heat }
-
-func (g *gen) open(receivers []*ir.Value) *scope {
+func (g *controlGen) open(receivers []*ir.Value) *scope {
 	s := &scope{receivers: receivers, entry: g.mask, start: g.b.Here(), faults: g.faults}
 	g.scopes = append(g.scopes, s)
 	return s
 }
 
 // target returns the depth of the scope that a jump goes to.
-func (g *gen) target(jump *ir.Value) int {
+func (g *controlGen) target(jump *ir.Value) int {
 	switch {
 	case jump.Target == nil:
 		return 0
@@ -94,13 +130,13 @@ func (g *gen) target(jump *ir.Value) int {
 	}
 }
 
-// handOver returns what the party at a jump's target has once the active lanes
+// jumpArgs returns what the party at a jump's target has once the active lanes
 // have joined it. Among holds in those, and in no lane that waits there already.
-func (g *gen) handOver(jump *ir.Value, among *value) (values []*value) {
+func (g *controlGen) jumpArgs(jump *ir.Value, among *value) (values []*value) {
 	for i, a := range jump.Args {
 		r := g.ranges.Of(jump.Receivers()[i])
 		x := g.value(a).within(r)
-		if old := g.at(g.target(jump)); old != nil {
+		if old := g.state().at(g.target(jump)); old != nil {
 			x = g.blend(among, x, old.values[i], r)
 		}
 		values = append(values, x)
@@ -109,58 +145,58 @@ func (g *gen) handOver(jump *ir.Value, among *value) (values []*value) {
 }
 
 // jump sends the active lanes, of which there may be none if unsure, to v's target.
-func (g *gen) jump(v *ir.Value, values []*value, unsure bool) {
+func (g *controlGen) jump(v *ir.Value, values []*value, maybeEmpty bool) {
 	depth := g.target(v)
 	if depth > 0 { // lanes that return need not be counted
-		p := &party{g.mask, values, unsure}
-		if old := g.at(depth); old != nil {
-			p.mask, p.unsure = g.logic(ir.Or, old.mask, p.mask), unsure && old.unsure
+		p := &waiters{g.mask, values, maybeEmpty}
+		if old := g.state().at(depth); old != nil {
+			p.mask, p.maybeEmpty = g.logic(ir.Or, old.mask, p.mask), maybeEmpty && old.maybeEmpty
 		}
-		g.state = g.with(depth, p)
+		g.setWaiters(depth, p)
 	}
 	for d := depth + 1; d < len(g.waiting); d++ {
-		g.scopes[d].leaks = true
+		g.scopes[d].escapes = true
 	}
-	g.yield()
+	g.resumeWaiters()
 }
 
-// yield gives the block away to the innermost scope at which lanes wait.
-func (g *gen) yield() {
+// resumeWaiters gives the block away to the innermost scope at which lanes wait.
+func (g *controlGen) resumeWaiters() {
 	depth := max(len(g.waiting)-1, 0)
-	if s, e := g.scopes[depth], (edge{g.b.Here(), g.state}); depth > 0 && g.at(depth).unsure {
-		s.unsure = append(s.unsure, e)
+	if s, e := g.scopes[depth], (edge{g.b.Here(), g.state()}); depth > 0 && g.state().at(depth).maybeEmpty {
+		s.maybeEmpty = append(s.maybeEmpty, e)
 	} else {
-		s.sure = append(s.sure, e)
+		s.nonEmpty = append(s.nonEmpty, e)
 	}
 }
 
-// yieldUnless yields in state s if a scalar is zero, and otherwise goes on.
+// resumeWaitersUnless yields in state s if a scalar is zero, and otherwise goes on.
 // Whichever way is less likely is laid aside.
-func (g *gen) yieldUnless(cond *lir.Instr, likely bool, s state) {
-	heat, other, now := g.heat(), max(g.heat(), lir.Aside), g.state
+func (g *controlGen) resumeWaitersUnless(cond *lir.Instr, likely bool, s state) {
+	heat, other, now := g.heat(), max(g.heat(), lir.Warm), g.state()
 	if !likely {
 		heat, other = other, heat
 	}
 	yes, no := g.b.Fork(cond)
 	g.b.Start(no, other)
-	g.state = s
-	g.yield()
+	g.restore(s)
+	g.resumeWaiters()
 	g.b.Start(yes, heat)
-	g.state = now
+	g.restore(now)
 }
 
 // close ends the innermost scope, and returns the party that arrives there,
 // now active, or nil if none can. Only if lax may the party be empty.
-func (g *gen) close(lax bool) *party {
+func (g *controlGen) close(allowEmpty bool) *waiters {
 	depth := len(g.scopes) - 1
 	s := g.scopes[depth]
-	if len(s.unsure) > 0 && !lax && (s.leaks || s.faults != g.faults) {
-		hottest := slices.MinFunc(s.unsure, func(x, y edge) int { return int(x.block.Heat) - int(y.block.Heat) })
-		g.merge(s.unsure, max(s.start.Heat, hottest.block.Heat))
-		g.yieldUnless(g.anyActive(g.at(depth).mask), true, g.with(depth, nil))
-		s.sure, s.unsure = append(s.sure, edge{g.b.Here(), g.state}), nil
+	if len(s.maybeEmpty) > 0 && !allowEmpty && (s.escapes || s.faults != g.faults) {
+		hottest := slices.MinFunc(s.maybeEmpty, func(x, y edge) int { return int(x.block.Heat) - int(y.block.Heat) })
+		g.merge(s.maybeEmpty, max(s.start.Heat, hottest.block.Heat))
+		g.resumeWaitersUnless(g.anyActive(g.state().at(depth).mask), true, g.state().with(depth, nil))
+		s.nonEmpty, s.maybeEmpty = append(s.nonEmpty, edge{g.b.Here(), g.state()}), nil
 	}
-	edges := slices.Concat(s.sure, s.unsure)
+	edges := slices.Concat(s.nonEmpty, s.maybeEmpty)
 	if len(edges) > 0 {
 		g.merge(edges, s.start.Heat)
 	}
@@ -168,16 +204,17 @@ func (g *gen) close(lax bool) *party {
 	if len(edges) == 0 {
 		return nil
 	}
-	p := *g.at(depth)
-	if p.unsure = p.unsure && lax; !s.leaks {
+	p := *g.state().at(depth)
+	if p.maybeEmpty = p.maybeEmpty && allowEmpty; !s.escapes {
 		p.mask = s.entry
 	}
-	g.mask, g.state = p.mask, g.with(depth, nil)
+	g.mask = p.mask
+	g.setWaiters(depth, nil)
 	return &p
 }
 
 // construct generates v, and reports whether any lane can come out of it.
-func (g *gen) construct(v *ir.Value) bool {
+func (g *controlGen) construct(v *ir.Value) bool {
 	g.depths[v.ID] = len(g.scopes)
 	g.open(v.Results)
 	switch v.Op {
@@ -185,7 +222,7 @@ func (g *gen) construct(v *ir.Value) bool {
 		g.region(v.Body)
 	case ir.Loop:
 		g.loop(v)
-	default:
+	case ir.If:
 		g.conditional(v, v.Args[0])
 	}
 	p := g.close(false)
@@ -196,138 +233,4 @@ func (g *gen) construct(v *ir.Value) bool {
 		g.values[r.ID] = p.values[i]
 	}
 	return true
-}
-
-// armHeat keeps an arm of an If out of the straight path if it only jumps away.
-func (g *gen) armHeat(v *ir.Value, r ir.Region) lir.Heat {
-	if len(r) == 1 && r[0].Target != v && r[0].Op != ir.Continue {
-		return max(g.heat(), lir.Aside)
-	}
-	return g.heat()
-}
-
-// conditional generates an If, with cond in place of its condition.
-func (g *gen) conditional(v, cond *ir.Value) {
-	then := arm{g.armHeat(v, v.Body), func() { g.region(v.Body) }}
-	otherwise := arm{g.armHeat(v, v.Else), func() { g.region(v.Else) }}
-	c := g.settle(g.expect(v, cond))
-	if c.isUniform() {
-		g.branch(c, then, otherwise)
-		return
-	}
-	// In i < n && x < y, the uniform half is cheaper as a branch of its own.
-	// That repeats an arm, so it must be a mere jump.
-	if cond.Op == ir.And && len(v.Else) == 1 || cond.Op == ir.Or && len(v.Body) == 1 {
-		for i, half := range cond.Args {
-			if !g.value(half).isUniform() {
-				continue
-			}
-			rest := arm{g.heat(), func() { g.conditional(v, cond.Args[1-i]) }}
-			if cond.Op == ir.And {
-				g.branch(g.value(half), rest, otherwise)
-			} else {
-				g.branch(g.value(half), then, rest)
-			}
-			return
-		}
-	}
-	g.diverge(v, c)
-}
-
-// expect returns the value of a condition in an If. If that only skips the threads
-// past the end of a buffer, it assumes that the batch has none.
-func (g *gen) expect(v, cond *ir.Value) *value {
-	c := g.value(cond)
-	if c.form != deferred || cond != v.Args[0] {
-		return c
-	}
-	switch op := cond.Op; {
-	case (op == ir.LtS || op == ir.LtU) && cond.Args[1].Op == ir.Len:
-		if len(v.Else) == 1 && (v.Body.Jump().Target == v || v.Else[0].Target != v) && c.all.Early() && g.assume(c.all) {
-			return g.yes
-		}
-	case (op == ir.LeS || op == ir.LeU) && cond.Args[0].Op == ir.Len:
-		if len(v.Body) == 1 && c.none.Early() && g.assume(c.none) {
-			return g.no
-		}
-	}
-	return c
-}
-
-// An arm is one way out of a branch.
-type arm struct {
-	heat     lir.Heat
-	generate func()
-}
-
-// branch generates a choice by a uniform condition.
-func (g *gen) branch(cond *value, then, otherwise arm) {
-	switch {
-	case cond.is(1):
-		then.generate()
-	case cond.is(0):
-		otherwise.generate()
-	default:
-		mask, before := g.mask, g.state
-		yes, no := g.b.Fork(g.scalar(cond))
-		if otherwise.heat > then.heat { // what a jump takes away then dies early
-			yes, no, then, otherwise = no, yes, otherwise, then
-		}
-		g.b.Start(yes, then.heat)
-		then.generate()
-		g.b.Start(no, otherwise.heat)
-		g.mask, g.state = mask, before
-		otherwise.generate()
-	}
-}
-
-// The most values that an arm may compute, and hand over, and still be generated without a test.
-const maxLight, maxHanded = 4, 2
-
-// isLight reports whether an arm of an If can do no harm in any lane, and costs less
-// than a test to skip it, which the processor would often get wrong.
-func isLight(v *ir.Value, r ir.Region) bool {
-	isHeavy := func(v *ir.Value) bool {
-		return !v.Op.IsArithmetic() || v.Op.IsDivision() || v.Op == ir.FDiv || v.Op == ir.Sqrt ||
-			v.Op.IsConversion() && v.Op != ir.SExt8 && v.Op != ir.SExt16 && v.Op != ir.Bitcast || v.Type == ir.I64 || v.Args[0].Type == ir.I64
-	}
-	jump := r.Jump()
-	return len(r) <= maxLight+1 && !slices.ContainsFunc(r[:len(r)-1], isHeavy) &&
-		(jump.Target == v || jump.Op != ir.Unreachable && len(jump.Args) <= maxHanded)
-}
-
-// isBare reports whether an arm of an If only hands over its results.
-func isBare(v *ir.Value, r ir.Region) bool { return len(r) == 1 && r[0].Target == v }
-
-// diverge generates an If whose lanes may go both ways.
-func (g *gen) diverge(v *ir.Value, cond *value) {
-	then, otherwise := v.Body, v.Else
-	if g.armHeat(v, otherwise) > g.armHeat(v, then) || isBare(v, then) {
-		then, otherwise, cond = otherwise, then, g.not(cond)
-	}
-	all, depth, light := g.mask, len(g.scopes), isLight(v, then)
-	g.open(nil).leaks = true
-	var handed []*value
-	if light { // the lanes that stay will hand over something else later
-		speculating := g.speculating
-		g.speculating = false // what is known in the arm may hold in no lane
-		g.region(then[:len(then)-1])
-		handed, g.speculating = g.handOver(then.Jump(), all), speculating
-	}
-	cond = g.force(cond)
-	g.mask = g.logic(ir.And, all, cond)
-	if !light {
-		g.yieldUnless(g.anyActive(g.mask), g.armHeat(v, then) == g.heat(), g.with(depth, &party{mask: all}))
-	}
-	g.state = g.with(depth, &party{mask: g.logic(ir.And, all, g.not(cond)), unsure: true})
-	if light {
-		g.jump(then.Jump(), handed, true)
-	} else {
-		g.region(then)
-	}
-	if p := g.close(isBare(v, otherwise) && !g.scopes[depth-1].leaks); p != nil && p.unsure {
-		g.jump(otherwise[0], g.handOver(otherwise[0], g.mask), true)
-	} else if p != nil {
-		g.region(otherwise)
-	}
 }

@@ -1,194 +1,47 @@
 package vectorize
 
 import (
-	"math"
-	"math/bits"
-	"slices"
-
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A place is what the lanes of one access refer to. An active lane's offset is
-// inside the object, and an inactive one's is anything.
-//
-// An inactive lane is never written. It may be read where nobody can tell:
-// inside a buffer, and in the padding around all other memory.
-type place struct {
-	object *ir.Object
-	mem    ir.Mem
-	start  lir.Address // of the object
-	offset *value      // in bytes
+// A memoryGen generates loads and stores, each in the cheapest way that its
+// addresses allow. It is used through loadOp, storeOp, shuffle and flushStores.
+type memoryGen struct {
+	*addressGen
+	pending    []pendingStore            // see flushStores
+	columns    map[*ir.Value]lir.Address // see loadColumn
+	prefetched map[lir.Address]bool      // with Disp in cache lines
 }
 
-// locate returns the place of an access.
-func (g *gen) locate(v *ir.Value) place {
-	o := v.Obj
-	p := place{object: o, mem: v.Mem, offset: g.operand(v, 0)}
-	if o.Space != ir.Buffer {
-		p.offset = p.offset.within(analysis.Range{Hi: int64(max(o.Size-v.Mem.Size(), 0))})
-	}
-	switch o.Space {
-	case ir.Buffer:
-		p.start = g.bufferStart(o)
-	case ir.Shared:
-		p.start = lir.Address{Base: g.fixedField(frame.Shared), Disp: int64(o.Offset)}
-	case ir.Table:
-		p.start = lir.Address{Base: g.fixedField(frame.Tables), Disp: g.tables[o]}
-	case ir.Private: // the lanes' copies of each element lie side by side
-		p.start = lir.Address{Base: g.fixedField(frame.Private), Disp: int64(o.Offset * g.Lanes)}
-		p.offset = g.integer(ir.Add, g.integerBy(ir.Mul, p.offset, int64(g.Lanes)), g.lanes(v.Mem.Size()))
-	}
-	return p
+func newMemoryGen(g *addressGen) *memoryGen {
+	return &memoryGen{addressGen: g, columns: map[*ir.Value]lir.Address{}, prefetched: map[lir.Address]bool{}}
 }
 
-func (g *gen) bufferStart(o *ir.Object) lir.Address {
-	pointer := g.b.Access(lir.Invariant, lir.I64, ir.MemI64, lir.Address{Base: g.fixedField(frame.Buffers), Disp: 8 * int64(o.Index)})
-	return lir.Address{Base: g.b.Op(ir.Add, pointer, g.argument(ir.MemI64, int64(o.Offset)))}
+// loadOp generates a Load, and returns its result.
+func (g *memoryGen) loadOp(v *ir.Value, inLoop bool) *value {
+	p := g.locate(v)
+	if vectors := g.loadColumn(v, p); vectors != nil {
+		return g.pack(v.Type, vectors)
+	}
+	if !inLoop {
+		g.prefetch(lir.Prefetch, v, p)
+	}
+	return g.load(p)
 }
 
-// bytesIn returns the size of an object, with all the lanes' copies of a private one.
-func (g *gen) bytesIn(o *ir.Object) *lir.Instr {
-	switch o.Space {
-	case ir.Buffer:
-		return g.b.OpInt(ir.Mul, g.length(o), int64(o.Size))
-	case ir.Private:
-		return g.b.Int(lir.I64, int64(o.Size*g.Lanes))
-	default:
-		return g.b.Int(lir.I64, int64(o.Size))
+// storeOp generates a Store, or leaves it for flushStores.
+func (g *memoryGen) storeOp(v *ir.Value, inLoop bool) {
+	p := g.locate(v)
+	if !inLoop {
+		g.prefetch(lir.PrefetchStore, v, p)
 	}
+	g.store(p, g.operand(v, 1))
 }
 
-// base returns the address to which a linear or scaled offset adds its spread.
-func (p place) base() lir.Address {
-	at := p.start.Plus(p.offset.bias)
-	at.Index = p.offset.root
-	return at
-}
-
-// vectorType returns the type of the vectors that p holds.
-func (p place) vectorType() lir.Type { return vectorType(p.mem.Type()) }
-
-// steps returns how far each lane lies past the start of its row, or nil if
-// that is not constant or the lanes of some vector lie in different rows.
-func (g *gen) steps(p place) []int64 {
-	flat := p.offset.plane
-	if flat == nil {
-		return p.offset.steps
-	}
-	for rows := range slices.Chunk(flat.rows, g.perVector(p.vectorType())) {
-		if slices.Min(rows) != slices.Max(rows) {
-			return nil
-		}
-	}
-	return flat.steps
-}
-
-// row returns the address from which the steps of the ith vector count.
-func (g *gen) row(p place, i int) lir.Address {
-	at := p.base()
-	if flat := p.offset.plane; flat != nil {
-		at.Base = g.b.Op(ir.Add, at.Base, g.b.OpInt(ir.Mul, flat.pitch, flat.rows[i*g.perVector(p.vectorType())]))
-	}
-	return at
-}
-
-// stride returns the distance from each element up to the next in its vector, or zero if there is no such thing.
-func (g *gen) stride(p place) int64 {
-	steps := g.steps(p)
-	if steps == nil {
-		return 0
-	}
-	stride, n := steps[1]-steps[0], g.perVector(p.vectorType())
-	for lane, step := range steps {
-		if lane%n > 0 && step != steps[lane-1]+stride {
-			return 0
-		}
-	}
-	return stride
-}
-
-// vector returns the address of the first element of the ith vector, in a place that has a stride.
-func (g *gen) vector(p place, i int) lir.Address {
-	return g.row(p, i).Plus(g.steps(p)[i*g.perVector(p.vectorType())])
-}
-
-// indexed returns an address and vectors of 32-bit lanes that index it, or no
-// vectors if p's offsets need 64 bits.
-func (g *gen) indexed(p place) (lir.Address, []*lir.Instr) {
-	switch o := p.offset; {
-	case o.form == scaled && o.scale > 0 && 8%o.scale == 0:
-		return lir.Address{Base: g.b.Op(ir.Add, p.start.Base, o.root), Shift: uint8(bits.TrailingZeros64(uint64(o.scale))), Disp: p.base().Disp}, o.vectors
-	case o.form != packed && o.extent().Within(int32Range):
-		return lir.Address{Base: g.b.Op(ir.Add, p.start.Base, o.root), Disp: p.base().Disp}, g.spread(o)
-	case o.fits32():
-		return p.start, g.low(o)
-	default:
-		return p.start, nil
-	}
-}
-
-// indexedAlike is indexed, with lanes as wide as those of p's vectors.
-func (g *gen) indexedAlike(p place) (lir.Address, []*lir.Instr) {
-	switch at, index := g.indexed(p); {
-	case !p.vectorType().Wide():
-		return at, index
-	case index == nil:
-		return at, g.vectors(p.offset)
-	default:
-		return at, g.widen(ir.SExt, index)
-	}
-}
-
-// addresses returns a function that gives the address of a lane. It takes the first row of scratch.
-func (g *gen) addresses(p place) func(lane *lir.Instr) lir.Address {
-	if p.offset.isUniform() || p.offset.isSloped() && g.unrolls() {
-		return func(lane *lir.Instr) lir.Address { return p.base().Plus(p.offset.step(int(lane.Imm))) }
-	}
-	at, vectors := g.indexed(p)
-	if bytes, ok := g.indexBytes(p); ok {
-		return func(lane *lir.Instr) lir.Address {
-			at.Index = g.b.Access(ir.Load, lir.I64, ir.MemU8, lir.Address{Base: bytes.Base, Index: lane, Disp: bytes.Disp})
-			return at
-		}
-	}
-	offset := p.offset
-	if vectors != nil {
-		if offset = g.extended(ir.I64, vectors); p.offset.form != packed && p.offset.extent().Lo >= 0 {
-			offset = offset.within(analysis.Range{Hi: math.MaxInt32})
-		}
-	}
-	index := g.reader(0, offset)
-	return func(lane *lir.Instr) lir.Address {
-		at.Index = index(lane)
-		return at
-	}
-}
-
-// indexBytes returns where the index of p can be read again, a byte for each
-// lane. No byte leads out of the object, so even a race there could do no harm.
-func (g *gen) indexBytes(p place) (at lir.Address, ok bool) {
-	o := p.offset
-	if o.form != scaled || p.object.Space != ir.Shared || !o.root.Is(0) || o.scale != int64(p.mem.Size()) ||
-		o.bias < 0 || o.bias+o.scale<<8 > int64(p.object.Size) {
-		return at, false
-	}
-	first := o.vectors[0]
-	for i, x := range o.vectors {
-		if x.Op != ir.Load || x.Mem != ir.MemU8 || x.Args != first.Args || x.Shift != 0 ||
-			x.Imm != first.Imm+int64(i*g.perVector(lir.V32)) || !g.b.IsFresh(x) {
-			return at, false
-		}
-	}
-	if at = (lir.Address{Base: first.Args[0], Disp: first.Imm}); first.Args[1] != nil {
-		at.Base = g.b.Op(ir.Add, at.Base, first.Args[1])
-	}
-	return at, true
-}
-
-func (g *gen) load(p place) *value {
+func (g *memoryGen) load(p memRef) *value {
 	t := p.mem.Type()
 	switch {
 	case p.offset.isUniform() && t.IsFloat():
@@ -196,25 +49,22 @@ func (g *gen) load(p place) *value {
 	case p.offset.isUniform():
 		return g.uniform(t, g.b.Access(ir.Load, scalarType(t), p.mem, p.base()))
 	}
-	windows := g.windows(p)
-	if windows == nil {
-		return g.pack(t, g.readNear(p))
+	wideLoads := g.wideLoads(p)
+	if wideLoads == nil {
+		return g.pack(t, g.loadClustered(p))
 	}
 	read := func() []*lir.Instr {
-		return g.each(p.vectorType(), func(i int) *lir.Instr { return g.readWindow(p, g.row(p, i), windows[i]) })
+		return g.each(p.vectorType(), func(i int) *lir.Instr { return g.loadWide(p, g.row(p, i), wideLoads[i]) })
 	}
-	inside := g.readable(p, windows)
+	inside := g.readable(p, wideLoads)
 	if inside.Is(1) || g.mask.is(1) && g.assume(inside) {
 		return g.pack(t, read())
 	}
 	return g.pack(t, g.either(inside, read, func() []*lir.Instr { return g.gather(p) }))
 }
 
-// activeMasks returns the active lanes, as masks for vectors of type t.
-func (g *gen) activeMasks(t lir.Type) []*lir.Instr { return g.masksFor(t, g.vectors(g.activeLanes())) }
-
 // gather loads the active lanes, wherever they are.
-func (g *gen) gather(p place) []*lir.Instr {
+func (g *memoryGen) gather(p memRef) []*lir.Instr {
 	if vectors := g.lookUp(p); vectors != nil {
 		return vectors
 	}
@@ -235,12 +85,12 @@ func (g *gen) gather(p place) []*lir.Instr {
 	})
 }
 
-func (g *gen) store(p place, x *value) {
-	g.clean = g.clean && p.object.Space == ir.Private
-	if g.putOff(p, x) {
+func (g *memoryGen) store(p memRef, x *value) {
+	g.restartable = g.restartable && p.object.Space == ir.Private
+	if g.deferStore(p, x) {
 		return
 	}
-	switch g.flush(); {
+	switch g.flushStores(); {
 	case p.offset.isUniform() && x.isUniform():
 		g.b.Store(p.mem, p.base(), g.scalar(x))
 	case g.stride(p) == int64(p.mem.Size()):
@@ -251,7 +101,7 @@ func (g *gen) store(p place, x *value) {
 }
 
 // scatter stores the active lanes, wherever they go.
-func (g *gen) scatter(p place, x *value) {
+func (g *memoryGen) scatter(p memRef, x *value) {
 	// Single stores are as fast, where each has a fixed distance from the first.
 	if t := p.vectorType(); p.mem.Size() >= 4 && g.machine.Has(lir.Scatter, t) && (p.offset.form != linear || !g.unrolls()) {
 		if at, index := g.indexedAlike(p); index != nil {
@@ -263,7 +113,7 @@ func (g *gen) scatter(p place, x *value) {
 			return
 		}
 	}
-	address, element := g.addresses(p), g.reader(1, x)
+	address, element := g.addresses(p), g.laneReader(1, x)
 	g.eachLane(func(lane *lir.Instr) func() {
 		at, x := address(lane), element(lane)
 		return func() { g.b.Store(p.mem, at, x) }
@@ -271,16 +121,16 @@ func (g *gen) scatter(p place, x *value) {
 }
 
 // storeWhole stores vectors side by side.
-func (g *gen) storeWhole(p place, xs []*lir.Instr) {
+func (g *memoryGen) storeWhole(p memRef, xs []*lir.Instr) {
 	for i, x := range xs {
 		g.b.Store(p.mem, g.vector(p, i), x)
 	}
 }
 
-func (g *gen) storeContiguous(p place, x *value) {
+func (g *memoryGen) storeContiguous(p memRef, x *value) {
 	b, space, t, xs := g.b, p.object.Space, p.vectorType(), g.vectors(x)
 	// No other goroutine sees shared or private memory, so old values can be written back.
-	blends := space != ir.Buffer && p.offset.form == linear && p.offset.span() < frame.Pad
+	blends := space != ir.Buffer && p.offset.form == linear && p.offset.maxStep() < frame.Pad
 	blend := func(mask *value) {
 		for i, m := range g.masksFor(t, g.vectors(mask)) {
 			b.Store(p.mem, g.vector(p, i), b.Select(m, xs[i], b.Access(ir.Load, t, p.mem, g.vector(p, i))))
@@ -300,15 +150,39 @@ func (g *gen) storeContiguous(p place, x *value) {
 		}
 	}
 	// Where all lanes have one index, a dead one's private element is its own to spoil.
-	own := blends && space == ir.Private && p.offset.span() == int64((g.Lanes-1)*p.mem.Size())
+	own := blends && space == ir.Private && p.offset.maxStep() == int64((g.lanes-1)*p.mem.Size())
 	switch {
 	case g.allOn() || own && g.mask.is(1):
 		g.storeWhole(p, xs)
-	case own || blends && g.intact:
+	case own || blends && g.allAlive:
 		blend(g.mask)
-	case g.intact && cheapMasks:
+	case g.allAlive && cheapMasks:
 		some()
 	default:
 		g.ifElse(b.Op(ir.Eq, g.active(g.mask), g.allLanes()), func() { g.storeWhole(p, xs) }, some)
 	}
+}
+
+// shuffle returns the x of the given lanes. A subgroup is exactly one batch.
+func (g *memoryGen) shuffle(x, lane *value) *value {
+	if x.isUniform() {
+		return x
+	}
+	sources, n := g.vectors(x), g.perVector(lir.V32)
+	if lane.isConstant() && !lane.isUniform() {
+		return g.pack(ir.I32, g.each(lir.V32, func(i int) *lir.Instr {
+			from := func(j int) int { return int(lane.bias+lane.step(i*n+j)) & (g.lanes - 1) }
+			lo, hi := from(0)/n, from(0)/n
+			for j := range n {
+				lo, hi = min(lo, from(j)/n), max(hi, from(j)/n)
+			}
+			return g.pick(sources[lo:hi+1], func(j int) int { return from(j) - lo*n })
+		}))
+	}
+	if !lane.isUniform() && len(sources) <= g.permutable() {
+		return g.pack(ir.I32, apply(g.vectors(lane), func(i *lir.Instr) *lir.Instr { return g.permute(sources, i) }))
+	}
+	g.storeVectors(g.scratch(1), sources)
+	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.lanes - 1)}))
+	return g.load(memRef{&ir.Object{Space: ir.Shared}, ir.MemI32, g.scratch(1), g.integerBy(ir.Mul, lane, 4)})
 }

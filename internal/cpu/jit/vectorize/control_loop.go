@@ -7,21 +7,21 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A plan is what a loop assumes of the state at the start of each round.
+// A loopGuess is what a loop assumes of the state at the start of each round.
 //
 // It starts from the best case, in which only the parameters change, and they
 // keep their shapes. If the end of the body proves it wrong, the plan is
 // widened and the body generated again. Plans only ever widen, and outlive the
 // attempts of outer loops, so the attempts of nested loops add up and do not multiply.
-type plan struct {
-	carried       map[cell]shape
-	intact, clean bool
-	failures      int
+type loopGuess struct {
+	carried map[variable]repr
+	facts
+	failures int
 }
 
-// patience is the number of failures after which only counters stay scalar. A
+// maxWidenings is the number of failures after which only counters stay scalar. A
 // chain of parameters, each the next one's old value, would take one for each link.
-const patience = 6
+const maxWidenings = 6
 
 // A nest describes the loops around some code, and those in it so far.
 type nest struct {
@@ -33,20 +33,20 @@ type nest struct {
 // generate again for its own sake. It then waits for the outermost one's next attempt.
 const maxRetriedHeight = 3
 
-func (g *gen) loop(v *ir.Value) {
+func (g *controlGen) loop(v *ir.Value) {
 	depth := len(g.scopes)
-	first := &party{mask: g.mask}
+	first := &waiters{mask: g.mask}
 	for i, a := range v.Args {
 		first.values = append(first.values, g.value(a).within(g.ranges.Of(v.Params[i])))
 	}
-	entry := g.with(depth, first)
-	p := g.plans[v]
+	entry := g.state().with(depth, first)
+	p := g.guesses[v]
 	if p == nil {
-		p = &plan{carried: map[cell]shape{}, intact: true, clean: true}
+		p = &loopGuess{carried: map[variable]repr{}, facts: facts{allAlive: true, restartable: true}}
 		for i, x := range first.values {
-			p.carried[cell{depth, i}] = shapeOf(x)
+			p.carried[variable{depth, i}] = reprOf(x)
 		}
-		g.plans[v] = p
+		g.guesses[v] = p
 	}
 	before := make([]scope, depth)
 	for d, s := range g.scopes {
@@ -72,33 +72,34 @@ func (g *gen) loop(v *ir.Value) {
 }
 
 // attempt generates a loop by a plan, and reports whether the plan held.
-func (g *gen) attempt(v *ir.Value, p *plan, entry state) bool {
+func (g *controlGen) attempt(v *ir.Value, p *loopGuess, entry state) bool {
 	depth := len(g.scopes)
 	round := g.open(v.Params)
-	var cells []cell
+	var variables []variable
 	for d := range g.scopes {
-		cells = append(cells, g.cells(d)...)
+		variables = append(variables, g.variables(d)...)
 	}
-	start := g.enterLoop(p, entry, cells)
+	start := g.enterLoop(p, entry, variables)
 	active := start.at(depth)
 	for i, param := range v.Params {
 		g.values[param.ID] = active.values[i]
 	}
 	round.entry, round.start = active.mask, g.b.Here()
-	g.mask, g.state = active.mask, start.with(depth, nil)
+	g.mask = active.mask
+	g.restore(start.with(depth, nil))
 	g.region(v.Body)
 
 	again := g.close(false)
 	if again == nil {
 		return true
 	}
-	end := g.with(depth, again)
-	if g.widenPlan(p, cells, start, end) {
+	end := g.state().with(depth, again)
+	if g.widenGuess(p, variables, start, end) {
 		return false
 	}
 	g.b.Emit(lir.Instr{Op: lir.Poll})
 	var next []*lir.Instr
-	for _, c := range cells {
+	for _, c := range variables {
 		if s, ok := p.carried[c]; ok {
 			next = append(next, g.parts(g.get(end, c), s)...)
 		}
@@ -108,29 +109,29 @@ func (g *gen) attempt(v *ir.Value, p *plan, entry state) bool {
 }
 
 // enterLoop opens a loop, and returns the state at the start of each round.
-func (g *gen) enterLoop(p *plan, entry state, cells []cell) state {
-	firsts := map[cell][]*lir.Instr{}
-	for _, c := range cells {
+func (g *controlGen) enterLoop(p *loopGuess, entry state, variables []variable) state {
+	firsts := map[variable][]*lir.Instr{}
+	for _, c := range variables {
 		if s, ok := p.carried[c]; ok {
 			x := g.get(entry, c)
 			if x != nil {
-				p.carried[c] = s.join(shapeOf(x))
+				p.carried[c] = s.join(reprOf(x))
 			}
 			firsts[c] = g.parts(x, p.carried[c])
 		}
 	}
 	g.b.Loop()
-	start := state{slices.Clone(entry.waiting), p.intact && entry.intact, p.clean && entry.clean}
-	for _, c := range cells {
+	start := state{slices.Clone(entry.waiting), facts{p.allAlive && entry.allAlive, p.restartable && entry.restartable}}
+	for _, c := range variables {
 		s, ok := p.carried[c]
 		if !ok {
 			continue
 		}
 		receivers := g.scopes[c.depth].receivers
 		if old := entry.at(c.depth); old == nil && start.at(c.depth) == nil {
-			start.waiting[c.depth] = &party{g.no, make([]*value, len(receivers)), true}
+			start.waiting[c.depth] = &waiters{g.no, make([]*value, len(receivers)), true}
 		} else if start.at(c.depth) == old {
-			start.waiting[c.depth] = &party{old.mask, slices.Clone(old.values), old.unsure}
+			start.waiting[c.depth] = &waiters{old.mask, slices.Clone(old.values), old.maybeEmpty}
 		}
 		t, _ := g.registers(s)
 		x := g.assemble(s, apply(firsts[c], func(first *lir.Instr) *lir.Instr { return g.b.Carry(t, first) }))
@@ -142,23 +143,23 @@ func (g *gen) enterLoop(p *plan, entry state, cells []cell) state {
 	return start
 }
 
-// widenPlan makes a plan allow for the state at the end of a round, and
+// widenGuess makes a plan allow for the state at the end of a round, and
 // reports whether it had to change.
-func (g *gen) widenPlan(p *plan, cells []cell, start, end state) bool {
-	changed := start.intact && !end.intact || g.speculating && start.clean && !end.clean
-	p.intact, p.clean = p.intact && end.intact, p.clean && end.clean
-	for _, c := range cells {
+func (g *controlGen) widenGuess(p *loopGuess, variables []variable, start, end state) bool {
+	changed := start.allAlive && !end.allAlive || g.speculating && start.restartable && !end.restartable
+	p.allAlive, p.restartable = p.allAlive && end.allAlive, p.restartable && end.restartable
+	for _, c := range variables {
 		before, after := g.get(start, c), g.get(end, c)
 		old, carried := p.carried[c]
 		if after == nil || before == after {
 			continue
 		}
 		if !carried { // a mask, or results that lanes add to round by round
-			p.carried[c], changed = shape{typ: after.typ, narrow: shapeOf(after).narrow}, true
+			p.carried[c], changed = repr{typ: after.typ, narrow: reprOf(after).narrow}, true
 			continue
 		}
-		s := old.join(shapeOf(after))
-		if p.failures > patience && s.single && (after.form != linear || after.root != before.root) {
+		s := old.join(reprOf(after))
+		if p.failures > maxWidenings && s.single && (after.form != linear || after.root != before.root) {
 			s.single = false
 		}
 		changed = changed || s.single != old.single || !s.single && s.narrow != old.narrow

@@ -12,7 +12,7 @@ import (
 // ignore the second. What the machine lacks, op puts together from what every
 // machine has: Add, Sub, the bitwise operations, Shl, ShrU, Eq, LtS, Select,
 // MulWide, and Mul and ShrS of 32-bit lanes.
-func (g *gen) op(op lir.Op, x, y *lir.Instr) *lir.Instr {
+func (g *simdGen) op(op lir.Op, x, y *lir.Instr) *lir.Instr {
 	b, t := g.b, x.Type
 	switch {
 	case op == ir.Clz || op == ir.Popcount:
@@ -40,7 +40,7 @@ func (g *gen) op(op lir.Op, x, y *lir.Instr) *lir.Instr {
 }
 
 // by is op with a constant.
-func (g *gen) by(op lir.Op, x *lir.Instr, n int64) *lir.Instr {
+func (g *simdGen) by(op lir.Op, x *lir.Instr, n int64) *lir.Instr {
 	if op.IsShift() {
 		return g.op(op, x, g.b.Int(x.Type.Scalar(), n))
 	}
@@ -48,7 +48,7 @@ func (g *gen) by(op lir.Op, x *lir.Instr, n int64) *lir.Instr {
 }
 
 // times multiplies a vector by a constant, with at most one addition if it can.
-func (g *gen) times(x *lir.Instr, n int64) *lir.Instr {
+func (g *simdGen) times(x *lir.Instr, n int64) *lir.Instr {
 	shifted := func(power int64) *lir.Instr { return g.by(ir.Shl, x, int64(bits.TrailingZeros64(uint64(power)))) }
 	switch n = x.Type.Int().Signed(uint64(n)); {
 	case n == -1:
@@ -63,11 +63,11 @@ func (g *gen) times(x *lir.Instr, n int64) *lir.Instr {
 }
 
 // upper returns the upper halves of the 64-bit lanes of any vector.
-func (g *gen) upper(x *lir.Instr) *lir.Instr {
+func (g *simdGen) upper(x *lir.Instr) *lir.Instr {
 	return g.b.Convert(ir.ShrU, lir.V64, x, g.b.Int(lir.I64, 32))
 }
 
-func (g *gen) mulHigh(x, y *lir.Instr) *lir.Instr {
+func (g *simdGen) mulHigh(x, y *lir.Instr) *lir.Instr {
 	b := g.b
 	product := func(x, y *lir.Instr) *lir.Instr { return b.Convert(lir.MulWide, lir.V64, x, y) }
 	low, high := g.upper(product(x, y)), product(g.upper(x), g.upper(y))
@@ -79,7 +79,7 @@ func (g *gen) mulHigh(x, y *lir.Instr) *lir.Instr {
 	return b.Op(ir.Add, high, b.Op(ir.Add, g.upper(first), g.upper(second)))
 }
 
-func (g *gen) minMax(op lir.Op, x, y *lir.Instr) *lir.Instr {
+func (g *simdGen) minMax(op lir.Op, x, y *lir.Instr) *lir.Instr {
 	if !x.Type.IsScalar() && g.machine.Has(op, x.Type) {
 		return g.b.Op(op, x, y)
 	}
@@ -94,7 +94,7 @@ func (g *gen) minMax(op lir.Op, x, y *lir.Instr) *lir.Instr {
 }
 
 // count returns Clz or Popcount.
-func (g *gen) count(op lir.Op, x *lir.Instr) *lir.Instr {
+func (g *simdGen) count(op lir.Op, x *lir.Instr) *lir.Instr {
 	b, width := g.b, int64(x.Type.Bits())
 	if x.Type.IsScalar() || g.machine.Has(op, x.Type) {
 		return b.Op(op, x)
@@ -112,4 +112,10 @@ func (g *gen) count(op lir.Op, x *lir.Instr) *lir.Instr {
 		x = b.Op(ir.Add, x, b.OpInt(ir.ShrU, x, n))
 	}
 	return b.OpInt(ir.And, x, 0xff)
+}
+
+// rangeBelow returns whether all from lo to lo+span are less than limit, unsigned.
+// It takes one comparison, once the rest has been hoisted.
+func (g *simdGen) rangeBelow(lo *lir.Instr, span int64, limit *lir.Instr) *lir.Instr {
+	return g.b.Op(ir.LtU, lo, g.b.OpInt(ir.Add, g.by(ir.MaxU, limit, span), -span))
 }

@@ -7,68 +7,60 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A field is a store with a gap between each lane's element and the next. It
-// is put off in case the stores that follow fill the gaps, as those of a struct
-// do. Together they need only shuffles and whole vectors.
-type field struct {
-	place
-	x *value
-}
-
 // maxFields is the most fields that are worth interleaving.
 const maxFields = 8
 
-// putOff takes on a store, if it may be a field of a record.
-func (g *gen) putOff(p place, x *value) bool {
+// deferStore takes on a store, if it may be a field of a record.
+func (g *memoryGen) deferStore(p memRef, x *value) bool {
 	stride, size := g.stride(p), int64(p.mem.Size())
 	if !g.allOn() || stride <= size || stride%size != 0 || stride > maxFields*size || stride > 2 && stride%4 != 0 && !g.isTriples(p) {
 		return false
 	}
-	if len(g.fields) > 0 {
-		first := g.fields[0]
-		repeats := slices.ContainsFunc(g.fields, func(f field) bool { return f.offset.bias == p.offset.bias })
+	if len(g.pending) > 0 {
+		first := g.pending[0]
+		repeats := slices.ContainsFunc(g.pending, func(f pendingStore) bool { return f.offset.bias == p.offset.bias })
 		if repeats || first.object != p.object || first.mem.Size() != p.mem.Size() || !parallel(first.offset, p.offset) {
-			g.flush()
+			g.flushStores()
 		}
 	}
-	g.fields = append(g.fields, field{p, x})
-	if int64(len(g.fields))*size == stride {
-		g.flush()
+	g.pending = append(g.pending, pendingStore{p, x})
+	if int64(len(g.pending))*size == stride {
+		g.flushStores()
 	}
 	return true
 }
 
 // isTriples reports whether p is one byte in three, all through a batch of several vectors.
-func (g *gen) isTriples(p place) bool {
-	return p.offset.isSloped() && slices.Equal(p.offset.steps, g.lanes(3).steps) && g.Lanes > g.perVector(lir.V32)
+func (g *memoryGen) isTriples(p memRef) bool {
+	return p.offset.hasSteps() && slices.Equal(p.offset.steps, g.laneNumbers(3).steps) && g.lanes > g.perVector(lir.V32)
 }
 
 // parallel reports whether two offsets that have a stride differ in their bias alone.
 func parallel(x, y *value) bool {
-	p, q := x.plane, y.plane
+	p, q := x.pitched, y.pitched
 	if p == nil || q == nil {
 		return x.root == y.root && p == q && slices.Equal(x.steps, y.steps)
 	}
 	return x.root == y.root && p.pitch == q.pitch && slices.Equal(p.rows, q.rows) && slices.Equal(p.steps, q.steps)
 }
 
-// flush makes the stores that were put off. It must come before anything that
+// flushStores makes the stores that were put off. It must come before anything that
 // reads memory, or that branches for good.
-func (g *gen) flush() {
-	fields := g.fields
-	if g.fields = nil; len(fields) == 0 {
+func (g *memoryGen) flushStores() {
+	fields := g.pending
+	if g.pending = nil; len(fields) == 0 {
 		return
 	}
-	sorted := slices.SortedFunc(slices.Values(fields), func(a, b field) int { return int(a.offset.bias - b.offset.bias) })
+	sorted := slices.SortedFunc(slices.Values(fields), func(a, b pendingStore) int { return int(a.offset.bias - b.offset.bias) })
 	first, size := sorted[0], int64(fields[0].mem.Size())
-	whole := int64(len(fields))*size == g.stride(first.place)
+	whole := int64(len(fields))*size == g.stride(first.memRef)
 	for i, f := range sorted {
 		whole = whole && f.offset.bias-first.offset.bias == int64(i)*size
 	}
 	switch {
 	case !whole:
 		for _, f := range fields {
-			g.scatter(f.place, f.x)
+			g.scatter(f.memRef, f.x)
 		}
 	case size < 4:
 		g.storeWords(sorted)
@@ -78,11 +70,11 @@ func (g *gen) flush() {
 }
 
 // storeWords stores records whose fields do not fill their lanes.
-func (g *gen) storeWords(fields []field) {
-	p, size := fields[0].place, fields[0].mem.Size()
-	var words []field
+func (g *memoryGen) storeWords(fields []pendingStore) {
+	p, size := fields[0].memRef, fields[0].mem.Size()
+	var words []pendingStore
 	for some := range slices.Chunk(fields, 4/size) {
-		word := field{some[0].place, g.constant(ir.I32, 0)}
+		word := pendingStore{some[0].memRef, g.constant(ir.I32, 0)}
 		for i, f := range some {
 			word.x = g.integer(ir.Or, word.x, g.integerBy(ir.Shl, g.integerBy(ir.And, f.x, 1<<(8*size)-1), int64(8*size*i)))
 		}
@@ -102,8 +94,8 @@ func (g *gen) storeWords(fields []field) {
 
 // storeTriples stores the low three bytes of each lane, side by side. The last
 // vector that it stores may overlap the one before.
-func (g *gen) storeTriples(p place, xs []*lir.Instr) {
-	n, words := g.perVector(lir.V32), g.Lanes*3/4
+func (g *memoryGen) storeTriples(p memRef, xs []*lir.Instr) {
+	n, words := g.perVector(lir.V32), g.lanes*3/4
 	for next := 0; next < words; next += n {
 		start := min(next, words-n)
 		// A word is the end of one lane, and the beginning of the next.
@@ -120,10 +112,10 @@ func (g *gen) storeTriples(p place, xs []*lir.Instr) {
 }
 
 // interleave stores records whose fields fill their lanes.
-func (g *gen) interleave(fields []field) {
-	p, n := fields[0].place, len(fields)
+func (g *memoryGen) interleave(fields []pendingStore) {
+	p, n := fields[0].memRef, len(fields)
 	words, perVector := p.mem.Size()/4, g.perVector(p.vectorType())
-	for i := range g.Lanes / perVector {
+	for i := range g.lanes / perVector {
 		sources := make([]*lir.Instr, n)
 		for j, f := range fields {
 			sources[j] = g.vectors(f.x)[i]

@@ -8,8 +8,12 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
+// An arithGen generates arithmetic, comparisons and conversions on values, and
+// keeps each result in the cheapest form that is right. It keeps no state.
+type arithGen struct{ *valueGen }
+
 // integer returns x op y. An operation with one operand takes it twice.
-func (g *gen) integer(op ir.Op, x, y *value) *value {
+func (g *arithGen) integer(op ir.Op, x, y *value) *value {
 	if op.IsCommutative() && (x.isNumber() || x.isUniform() && !y.isUniform()) {
 		x, y = y, x
 	}
@@ -30,12 +34,12 @@ func (g *gen) integer(op ir.Op, x, y *value) *value {
 }
 
 // integerBy is integer with a constant.
-func (g *gen) integerBy(op ir.Op, x *value, n int64) *value {
+func (g *arithGen) integerBy(op ir.Op, x *value, n int64) *value {
 	return g.integer(op, x, g.constant(x.typ, n))
 }
 
 // lanewise applies op to some vectors and to those that unpack makes of y.
-func (g *gen) lanewise(op ir.Op, xs []*lir.Instr, y *value, unpack func(*value) []*lir.Instr) []*lir.Instr {
+func (g *arithGen) lanewise(op ir.Op, xs []*lir.Instr, y *value, unpack func(*value) []*lir.Instr) []*lir.Instr {
 	switch {
 	case y.isNumber() && op == ir.Mul:
 		return apply(xs, func(x *lir.Instr) *lir.Instr { return g.times(x, y.bias) })
@@ -61,36 +65,24 @@ func narrowable(op ir.Op, x, y *value, r analysis.Range) bool {
 	case ir.ShrS:
 		return x.fits32() && counts
 	case ir.ShrU, ir.Popcount:
-		return x.fits32() && x.natural() && counts
+		return x.fits32() && x.nonNegative() && counts
 	default:
 		return false
 	}
 }
 
-// fold evaluates op on constants.
-func (g *gen) fold(op ir.Op, t ir.Type, x, y *value) *value {
-	lane := func(i int) int64 {
-		a, b := uint64(x.bias+x.step(i))&x.typ.Mask(), uint64(y.bias+y.step(i))&y.typ.Mask()
-		return t.Signed(ir.Eval(op, t, x.typ, a, b, 0))
-	}
-	if x.steps == nil && y.steps == nil {
-		return g.constant(t, lane(0))
-	}
-	return g.constants(t, lane)
-}
-
 // structured returns x op y if it has a better way than the general one, or nil.
-func (g *gen) structured(op ir.Op, x, y *value) *value {
+func (g *arithGen) structured(op ir.Op, x, y *value) *value {
 	switch {
 	case x.isConstant() && y.isConstant():
 		return g.fold(op, x.typ, x, y)
 	case op.IsDivision():
 		return g.divide(op, x, y)
 	case op.IsMinMax():
-		if z := g.extreme(op, x, y); z != nil || op != ir.MinS && op != ir.MaxS {
+		if z := g.speculativeMinMax(op, x, y); z != nil || op != ir.MinS && op != ir.MaxS {
 			return z
 		}
-		return g.clamped(op, x, y)
+		return g.clampIndex(op, x, y)
 	case x.form == packed || y.form == packed:
 		return nil
 	case op == ir.Add || op == ir.Sub:
@@ -99,9 +91,9 @@ func (g *gen) structured(op ir.Op, x, y *value) *value {
 		return g.multiple(x, y.bias)
 	case op == ir.Shl && y.isNumber():
 		return g.multiple(x, 1<<(y.bias&int64(x.typ.Bits()-1)))
-	case op == ir.Mul && x.isSloped() && y.isUniform() && x.typ == ir.I64:
+	case op == ir.Mul && x.hasSteps() && y.isUniform() && x.typ == ir.I64:
 		return g.strided(x, y)
-	case x.isSloped() && y.isNumber():
+	case x.hasSteps() && y.isNumber():
 		return g.bitwise(op, x, y.bias)
 	default:
 		return nil
@@ -109,7 +101,7 @@ func (g *gen) structured(op ir.Op, x, y *value) *value {
 }
 
 // sum adds or subtracts linear and scaled values.
-func (g *gen) sum(op ir.Op, x, y *value) *value {
+func (g *arithGen) sum(op ir.Op, x, y *value) *value {
 	sign := int64(1)
 	if op == ir.Sub {
 		sign = -1
@@ -117,130 +109,103 @@ func (g *gen) sum(op ir.Op, x, y *value) *value {
 	root, bias := g.b.Op(op, x.root, y.root), x.bias+sign*y.bias
 	switch {
 	case x.isUniform() && y.isUniform():
-		return g.line(x.typ, root, bias, nil)
+		return g.linearValue(x.typ, root, bias, nil)
 	case x.form == linear && y.form == linear:
-		return g.line(x.typ, root, bias, func(lane int) int64 { return x.step(lane) + sign*y.step(lane) })
+		return g.linearValue(x.typ, root, bias, func(lane int) int64 { return x.step(lane) + sign*y.step(lane) })
 	}
-	reach, flat := analysis.Arithmetic(op, ir.I64, x.extent(), y.extent()), x.plane.plus(sign, y)
-	if flat == nil {
-		flat = y.plane.times(g.b, sign).plus(1, x)
+	offsetRange, rowwise := analysis.Arithmetic(op, ir.I64, x.laneOffsetRange(), y.laneOffsetRange()), x.pitched.plus(sign, y)
+	if rowwise == nil {
+		rowwise = y.pitched.times(g.b, sign).plus(1, x)
 	}
 	switch {
 	case y.isUniform():
-		return scaledValue(root, bias, x.scale, x.vectors, reach, flat)
+		return scaledValue(root, bias, x.scale, x.vectors, offsetRange, rowwise)
 	case x.isUniform():
-		return scaledValue(root, bias, sign*y.scale, y.vectors, reach, flat)
-	case reach.Within(int32Range):
-		return scaledValue(root, bias, 1, g.zip(op, g.spread(x), g.spread(y)), reach, flat)
+		return scaledValue(root, bias, sign*y.scale, y.vectors, offsetRange, rowwise)
+	case offsetRange.Within(int32Range):
+		return scaledValue(root, bias, 1, g.zip(op, g.laneOffsets(x), g.laneOffsets(y)), offsetRange, rowwise)
 	default:
 		return nil
-	}
-}
-
-func scaledValue(root *lir.Instr, bias, scale int64, vectors []*lir.Instr, reach analysis.Range, flat *plane) *value {
-	return &value{
-		typ: ir.I64, form: scaled, bounds: analysis.Full(ir.I64),
-		root: root, bias: bias, scale: scale, vectors: vectors, reach: reach, plane: flat,
 	}
 }
 
 // multiple multiplies a linear or scaled value by n.
-func (g *gen) multiple(x *value, n int64) *value {
+func (g *arithGen) multiple(x *value, n int64) *value {
 	root := g.b.OpInt(ir.Mul, x.root, n)
 	switch {
 	case x.isUniform():
-		return g.line(x.typ, root, x.bias*n, nil)
+		return g.linearValue(x.typ, root, x.bias*n, nil)
 	case x.form == linear:
-		return g.line(x.typ, root, x.bias*n, func(lane int) int64 { return x.steps[lane] * n })
-	case max(n, -n) > maxStep/max(x.scale, -x.scale) || n == 0 || n == math.MinInt64:
+		return g.linearValue(x.typ, root, x.bias*n, func(lane int) int64 { return x.steps[lane] * n })
+	case max(n, -n) > stepLimit/max(x.scale, -x.scale) || n == 0 || n == math.MinInt64:
 		return nil
 	default:
-		reach := analysis.Arithmetic(ir.Mul, ir.I64, x.reach, analysis.Range{Lo: n, Hi: n})
-		return scaledValue(root, x.bias*n, x.scale*n, x.vectors, reach, x.plane.times(g.b, n))
+		offsetRange := analysis.Arithmetic(ir.Mul, ir.I64, x.offsetRange, analysis.Range{Lo: n, Hi: n})
+		return scaledValue(root, x.bias*n, x.scale*n, x.vectors, offsetRange, x.pitched.times(g.b, n))
 	}
 }
 
 // strided multiplies a sloped I64 by a uniform one, as walking down a column does.
-func (g *gen) strided(x, y *value) *value {
-	limit := maxStep / x.span()
+func (g *arithGen) strided(x, y *value) *value {
+	limit := stepLimit / x.maxStep()
 	if y = g.assumeWithin(y, analysis.Range{Lo: -limit, Hi: limit}); y.bounds.Lo < -limit || y.bounds.Hi > limit {
 		return nil
 	}
-	reach := analysis.Arithmetic(ir.Mul, ir.I64, x.extent(), y.bounds)
-	flat := &plane{g.scalar(y), x.steps, make([]int64, g.Lanes)}
-	return scaledValue(g.b.Op(ir.Mul, g.scalar(x), g.scalar(y)), 0, 1, g.zip(ir.Mul, g.spread(x), g.low(y)), reach, flat)
-}
-
-// assumeWithin returns a linear x, known to lie in r if that can be assumed.
-func (g *gen) assumeWithin(x *value, r analysis.Range) *value {
-	if x.bounds.Within(r) || x.form != linear || x.isConstant() {
-		return x
-	}
-	above := g.b.OpInt(ir.Add, g.scalar(x), -r.Lo)
-	if !g.assume(g.b.OpInt(ir.LeU, above, r.Hi-r.Lo-x.span())) {
-		return x
-	}
-	w := *x
-	w.bounds = r.Meet(x.bounds)
-	return &w
+	offsetRange := analysis.Arithmetic(ir.Mul, ir.I64, x.laneOffsetRange(), y.bounds)
+	rowwise := &pitched{g.scalar(y), x.steps, make([]int64, g.lanes)}
+	return scaledValue(g.b.Op(ir.Mul, g.scalar(x), g.scalar(y)), 0, 1, g.zip(ir.Mul, g.laneOffsets(x), g.low(y)), offsetRange, rowwise)
 }
 
 // bitwise applies And, Or, Xor or a right shift to a sloped value and a
 // constant. The result is linear if the root and the steps have no bit in common.
-func (g *gen) bitwise(op ir.Op, x *value, n int64) *value {
+func (g *arithGen) bitwise(op ir.Op, x *value, n int64) *value {
 	b, t := g.b, x.typ
 	low := int64(1)<<min(x.root.Zeros(), 24) - 1
 	high := b.OpInt(ir.Add, x.root, x.bias&^low)
 	offset := func(lane int) int64 { return x.bias&low + x.steps[lane] }
-	apart := x.bias&low+x.span() <= low
+	apart := x.bias&low+x.maxStep() <= low
 	switch op {
 	case ir.And, ir.Or, ir.Xor:
 		if apart || op == ir.And && n&^low == 0 {
-			return g.line(t, b.OpInt(op, high, n&^low), 0, func(lane int) int64 {
+			return g.linearValue(t, b.OpInt(op, high, n&^low), 0, func(lane int) int64 {
 				return int64(ir.Eval(op, t, t, uint64(offset(lane)), uint64(n&low), 0))
 			})
 		}
-		if first := b.OpInt(ir.And, g.scalar(x), n); op == ir.And && n&(n+1) == 0 && n >= rarely*x.span() &&
-			g.assume(b.OpInt(ir.LeU, first, n-x.span())) {
+		if first := b.OpInt(ir.And, g.scalar(x), n); op == ir.And && n&(n+1) == 0 && n >= minWrapPeriod*x.maxStep() &&
+			g.assume(b.OpInt(ir.LeU, first, n-x.maxStep())) {
 			return g.rebased(x, first)
 		}
 	case ir.ShrS, ir.ShrU:
 		n &= int64(t.Bits() - 1)
 		if apart {
-			return g.line(t, b.OpInt(op, high, n), 0, func(lane int) int64 { return offset(lane) >> n })
+			return g.linearValue(t, b.OpInt(op, high, n), 0, func(lane int) int64 { return offset(lane) >> n })
 		}
-		if n <= int64(min(x.root.Zeros(), 24)) && (op == ir.ShrS || x.natural()) && x.clearOfEnds(x.span()+1<<n) {
-			return g.line(t, b.OpInt(ir.ShrS, b.OpInt(ir.Add, x.root, x.bias>>n<<n), n), 0, func(lane int) int64 {
+		if n <= int64(min(x.root.Zeros(), 24)) && (op == ir.ShrS || x.nonNegative()) && x.clearOfEnds(x.maxStep()+1<<n) {
+			return g.linearValue(t, b.OpInt(ir.ShrS, b.OpInt(ir.Add, x.root, x.bias>>n<<n), n), 0, func(lane int) int64 {
 				return (x.bias&(1<<n-1) + x.steps[lane]) >> n
 			})
 		}
-		if op == ir.ShrS || x.natural() {
-			return g.shifted(x, n)
+		if op == ir.ShrS || x.nonNegative() {
+			return g.shiftIndex(x, n)
 		}
 	}
 	return nil
 }
 
-// rarely is how many batches should pass, on average, between two in which an index wraps.
-const rarely = 8
+// minWrapPeriod is how many batches should pass, on average, between two in which an index wraps.
+const minWrapPeriod = 8
 
-// clearOfEnds reports whether v stays a distance away from the ends of its type.
-func (v *value) clearOfEnds(distance int64) bool {
-	full := analysis.Full(v.typ)
-	return v.bounds.Within(analysis.Range{Lo: full.Lo + distance, Hi: full.Hi - distance})
-}
-
-// extreme returns a minimum or maximum, if an assumption makes it cheaper.
-func (g *gen) extreme(op ir.Op, x, y *value) *value {
+// speculativeMinMax returns a minimum or maximum, if an assumption makes it cheaper.
+func (g *arithGen) speculativeMinMax(op ir.Op, x, y *value) *value {
 	less := ir.LeS
 	if op == ir.MinU || op == ir.MaxU {
 		less = ir.LeU
 	}
 	switch {
-	case x.isSloped() && y.isUniform() && (op == ir.MinS || op == ir.MinU):
-		return g.unclamp(g.compare(less, x, y), x, y)
-	case x.isSloped() && y.isUniform():
-		return g.unclamp(g.compare(less, y, x), x, y)
+	case x.hasSteps() && y.isUniform() && (op == ir.MinS || op == ir.MinU):
+		return g.assumeUnclamped(g.compare(less, x, y), x, y)
+	case x.hasSteps() && y.isUniform():
+		return g.assumeUnclamped(g.compare(less, y, x), x, y)
 	case x.form == scaled && x.fits32() && !y.fits32():
 		if y = g.assumeWithin(y, int32Range); y.fits32() {
 			return g.integer(op, x, y)

@@ -8,11 +8,11 @@ import (
 )
 
 // What keeps the divider busy for as long as so many other operations take.
-const divisionCost, rootCost = 22, 38
+const divisionCost, sqrtCost = 22, 38
 
-// slowRoots returns, by ID, the float32 square roots that would leave their
+// slowSqrts returns, by ID, the float32 square roots that would leave their
 // loop, or the kernel, waiting for the divider.
-func slowRoots(k *ir.Kernel) []bool {
+func slowSqrts(k *ir.Kernel) []bool {
 	slow := make([]bool, k.NumValues())
 	judge := func(r ir.Region) {
 		var roots []*ir.Value
@@ -20,7 +20,7 @@ func slowRoots(k *ir.Kernel) []bool {
 		r.Walk(func(v *ir.Value) {
 			switch {
 			case v.Op == ir.Sqrt && v.Type == ir.F32:
-				roots, wait = append(roots, v), wait+rootCost
+				roots, wait = append(roots, v), wait+sqrtCost
 			case v.Op == ir.FDiv:
 				wait += divisionCost
 			case v.Op.IsArithmetic():
@@ -28,7 +28,7 @@ func slowRoots(k *ir.Kernel) []bool {
 			}
 		})
 		for _, v := range roots {
-			slow[v.ID] = wait > len(roots)*rootCost/3
+			slow[v.ID] = wait > len(roots)*sqrtCost/3
 		}
 	}
 	judge(k.Body)
@@ -40,11 +40,11 @@ func slowRoots(k *ir.Kernel) []bool {
 	return slow
 }
 
-// root is Sqrt of a float32, with only half of the vectors left to the divider,
+// sqrt is Sqrt of a float32, with only half of the vectors left to the divider,
 // unless some lane of the others is negative, tiny or not finite.
-func (g *gen) root(x *value) *value {
+func (g *arithGen) sqrt(x *value) *value {
 	half := len(x.vectors) / 2
-	if half == 0 || x.isUniform() || g.heat() == lir.Cold || !g.machine.Has(lir.RootEstimate, lir.V32) {
+	if half == 0 || x.isUniform() || g.heat() == lir.Cold || !g.machine.Has(lir.RsqrtEstimate, lir.V32) {
 		return g.float(ir.Sqrt, x)
 	}
 	b, zero, rest := g.b, g.b.Int(lir.V32, 0), x.vectors[half:]
@@ -58,21 +58,9 @@ func (g *gen) root(x *value) *value {
 		}
 		return b.Op(ir.And, nonzero(x.vectors[i]), g.op(ir.LtU, b.Int(lir.V32, most-least), b.OpInt(ir.Sub, x.vectors[i], least)))
 	}))
-	return g.pack(ir.F32, append(first, g.either(g.everywhere(g.not(outside)), func() []*lir.Instr {
+	return g.pack(ir.F32, append(first, g.either(g.allActive(g.not(outside)), func() []*lir.Instr {
 		return apply(rest, func(v *lir.Instr) *lir.Instr {
-			return g.refineRoot(v, b.Select(nonzero(v), b.Op(lir.RootEstimate, v), zero))
+			return g.refineSqrt(v, b.Select(nonzero(v), b.Op(lir.RsqrtEstimate, v), zero))
 		})
 	}, func() []*lir.Instr { return apply(rest, sqrt) })...))
-}
-
-// refineRoot returns the square root of x, by Markstein's steps from an estimate
-// of its reciprocal. Whatever the estimate is within its bound, the result is
-// correctly rounded: the tests try them all, for each x whose root is close to a tie.
-func (g *gen) refineRoot(x, estimate *lir.Instr) *lir.Instr {
-	b, half := g.b, g.b.Float(lir.V32, 0.5)
-	less := func(z, x, y *lir.Instr) *lir.Instr { return b.Op(ir.FMA, b.OpInt(ir.Xor, x, math.MinInt32), y, z) }
-	root, slope := b.Op(ir.FMul, x, estimate), b.Op(ir.FMul, estimate, half)
-	short := less(half, root, slope)
-	root, slope = b.Op(ir.FMA, root, short, root), b.Op(ir.FMA, slope, short, slope)
-	return b.Op(ir.FMA, less(x, root, root), slope, root)
 }

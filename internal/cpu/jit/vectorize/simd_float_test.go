@@ -8,13 +8,13 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// TestRefineRoot holds for any processor, since it tries every estimate that one
+// TestRefineSqrt holds for any processor, since it tries every estimate that one
 // may give. The last step errs by about 2^-22 of a unit, so only roots that are
 // much closer to a tie than those tried here could round the wrong way.
-func TestRefineRoot(t *testing.T) {
-	g := &gen{b: lir.NewBuilder(4)}
+func TestRefineSqrt(t *testing.T) {
+	g := &simdGen{b: lir.NewBuilder(4)}
 	x, estimate := g.b.Emit(lir.Instr{Op: ir.Load, Type: lir.V32}), g.b.Emit(lir.Instr{Op: ir.Load, Type: lir.V32, Imm: 4})
-	root := g.refineRoot(x, estimate)
+	root := g.refineSqrt(x, estimate)
 	values := make([]uint64, g.b.NumInstrs)
 	evaluate := func() uint64 {
 		for _, in := range g.b.Here().Instrs {
