@@ -159,9 +159,9 @@ func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
 // mustBeNative fails t if c has fallen back on the interpreter, and closes it.
 func mustBeNative(t *testing.T, c *code) {
 	t.Helper()
-	for plan, v := range *c.programs.Load() {
+	for choice, v := range *c.programs.Load() {
 		if _, ok := v.(*program); !ok {
-			_, err := newProgram(c.kernel, plan, c.isa)
+			_, err := newProgram(c.kernel, choice, c.isa)
 			t.Fatalf("%v\n%v", err, c.kernel)
 		}
 	}

@@ -8,8 +8,8 @@
 //	emit        the order of the blocks, and the interface of an instruction set
 //	amd64       the bytes, and likewise arm64
 //
-// This package picks the size of a batch, and runs the code. The code returns
-// to Go whenever it has burnt a ration of fuel, because Go cannot preempt it.
+// This package picks the size of a batch, and runs the code. Go cannot preempt
+// that, so it counts down fuel at the end of each loop, and returns when none is left.
 //
 // Of this module, the package imports only its stages, analysis, exec, fpmode,
 // interp, ir and kernel.
@@ -26,6 +26,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
 
 // Defer returns the code of k for an instruction set that the host has. The
@@ -42,6 +43,9 @@ func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 	if err := set.Check(); err != nil {
 		return nil, err
 	}
+	if err := vectorize.Check(k); err != nil {
+		return nil, err
+	}
 	c := newCode(k, hostSets[set].isa, log)
 	if !k.UsesGroups || k.Group != [3]int{} {
 		p, err := newProgram(k, c.usual(), c.isa)
@@ -53,7 +57,7 @@ func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 	return c, nil
 }
 
-// code is a kernel, and its machine code for each plan so far.
+// code is a kernel, and its machine code for each choice of layout so far.
 type code struct {
 	planner
 	isa emit.ISA
@@ -64,7 +68,7 @@ type code struct {
 	adding   sync.Mutex
 }
 
-type programs map[plan]exec.Code
+type programs map[layoutChoice]exec.Code
 
 func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
 	c := &code{planner: newPlanner(k, isa.VectorBytes()), isa: isa, log: log}
@@ -75,22 +79,22 @@ func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
 // program returns the code for a launch. If the host has no memory left for
 // it, the interpreter does the same work more slowly.
 func (c *code) program(l *exec.Launch) exec.Code {
-	plan := c.plan(l)
-	if p := (*c.programs.Load())[plan]; p != nil {
+	choice := c.choose(l)
+	if p := (*c.programs.Load())[choice]; p != nil {
 		return p
 	}
 	c.adding.Lock()
 	defer c.adding.Unlock()
 	all := maps.Clone(*c.programs.Load())
-	if all[plan] == nil {
+	if all[choice] == nil {
 		var err error
-		if all[plan], err = newProgram(c.kernel, plan, c.isa); err != nil {
+		if all[choice], err = newProgram(c.kernel, choice, c.isa); err != nil {
 			c.log.Warn("launches of this shape will be interpreted", "kernel", c.kernel.Name, "grid", l.Grid, "reason", err)
-			all[plan] = interp.New(c.kernel)
+			all[choice] = interp.New(c.kernel)
 		}
 		c.programs.Store(&all)
 	}
-	return all[plan]
+	return all[choice]
 }
 
 // Tasks implements [exec.Code].

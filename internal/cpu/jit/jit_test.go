@@ -52,8 +52,8 @@ var kernels = map[string]string{
 	"extremes": `if len(out) > 3 && in[i] > 20 {
 			kernel.AtomicMax(&out[0], in[i]); kernel.AtomicMin(&out[1], -in[i]); kernel.AtomicXor(&out[2+i%2], in[i])
 		}`,
-	"tally": "if in[i] > 20 { kernel.AtomicMin(&out[n/7], -in[i]-int32(i)) }",
-	"bins":  "if v := in[i]; v > 9 { kernel.AtomicMax(&out[int(v)*(n+1)%len(out)], v-int32(i)); kernel.AtomicMax(&out[i/2], 3) }",
+	"privatised": "if in[i] > 20 { kernel.AtomicMin(&out[n/7], -in[i]-int32(i)) }",
+	"bins":       "if v := in[i]; v > 9 { kernel.AtomicMax(&out[int(v)*(n+1)%len(out)], v-int32(i)); kernel.AtomicMax(&out[i/2], 3) }",
 	"near": `x := t.X() + n
 		out[i] = in[x/2] + in[x/3] - in[min(int(float32(x)*0.7), len(in)-1)] + in[max(x-9, 3)>>2]
 		if in[i] > 40 { out[i] += in[min(max(i+n-5, 0), len(in)-1)] - in[(x*3/2)%len(in)] }`,
@@ -71,7 +71,7 @@ var kernels = map[string]string{
 			out[i] += s[(l+round+1)%size]
 			t.Barrier()
 		}`,
-	"muster": "if t.LocalIndex() == 20+n { panic(\"first\") }; t.Barrier(); if n > 0 && t.LocalIndex() == 1 { panic(\"lower\") }; out[i] = 1",
+	"fault check": "if t.LocalIndex() == 20+n { panic(\"first\") }; t.Barrier(); if n > 0 && t.LocalIndex() == 1 { panic(\"lower\") }; out[i] = 1",
 	"small records": `type pair struct{ a, b uint8 }; type quad struct{ a, b int16 }; type long struct{ a int; b float64 }
 		p, q, w, l := kernel.Shared[[1024]pair](t), kernel.Shared[[1024]quad](t), kernel.Shared[[1024]long](t), t.LocalIndex()
 		v := int32(l*77 + n)
@@ -86,7 +86,7 @@ var kernels = map[string]string{
 		t.Barrier()
 		j := (l + int(in[i])%3) & 1023
 		out[i] = int32(p[j].r) + int32(p[j].g)<<8 + int32(p[j].b)<<16 + int32(q[j].r)*5 + int32(q[j].g) - int32(q[j].b)*int32(q[j].a)`,
-	"tallies": `l := t.LocalIndex()
+	"partials": `l := t.LocalIndex()
 		if in[i] > 30 && t.LocalX()%3 != 1 { kernel.AtomicAdd(&out[t.LocalX()*(1+n/21)-n/7*2], in[i]); kernel.AtomicAdd(&out[0], int32(l)) }`,
 	"rows": `type pair struct{ a, b int32 }
 		s, p, x, y := kernel.Shared[[2200]int32](t), kernel.Shared[[1100]pair](t), t.LocalX(), t.LocalY()+t.LocalZ()*t.GroupSizeY()
@@ -270,5 +270,18 @@ func BenchmarkCompile(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*k.NumValues()), "ns/value")
 		})
+	}
+}
+
+func TestUnknownOperationIsAnError(t *testing.T) {
+	// Without a fixed group, no code is generated until a launch, which could report nothing.
+	k := compileSource(t, "", "out[t.LocalIndex()] = in[i] ^ 5")
+	k.Body.Walk(func(v *ir.Value) {
+		if v.Op == ir.Xor {
+			v.Op = ir.Pack // only GPU passes make one
+		}
+	})
+	if _, err := Compile(k, bestOrSkip(t), silent); err == nil || !strings.Contains(err.Error(), "no case for the operation pack") {
+		t.Errorf("got %v, want an error that names the operation", err)
 	}
 }

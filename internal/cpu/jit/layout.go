@@ -11,17 +11,17 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// A plan is the layouts that suit a launch.
-type plan struct {
+// A layoutChoice is the layouts that suit a launch.
+type layoutChoice struct {
 	vectorize.Layout
-	// widest, unless zero, has batches of up to so many lanes tried too.
+	// widest, unless zero, is the most lanes to try: the cheapest size of batch wins.
 	widest int
 }
 
 // A planner knows what of a kernel its layouts depend on.
 type planner struct {
 	kernel  *ir.Kernel
-	vector  int // the 32-bit lanes in one
+	vector  int // the 32-bit lanes in a vector
 	lanes   int // in a batch, unless there is reason for another size
 	large   int // see largeLaunch
 	columns columns
@@ -81,9 +81,9 @@ func walksColumns(k *ir.Kernel) (c columns) {
 }
 
 const (
-	// stacked is the height of a task that walks columns: enough to use up
+	// stackHeight is the height of a task that walks columns: enough to use up
 	// several cache lines of each, while the lines of all its rows stay cached.
-	stacked = 32
+	stackHeight = 32
 	// largeLaunch is the number of threads from which tall tasks leave work for
 	// all cores, and trying other sizes of batch pays.
 	largeLaunch = 1 << 16
@@ -94,13 +94,13 @@ const (
 	longRow = 16
 )
 
-// usual returns the plan for a wide grid. If the kernel uses groups, it must fix their shape.
-func (p planner) usual() plan {
-	return p.plan(&exec.Launch{Grid: [3]int{p.lanes, 1, 1}, Group: p.kernel.Group})
+// usual returns the choice for a wide grid. If the kernel uses groups, it must fix their shape.
+func (p planner) usual() layoutChoice {
+	return p.choose(&exec.Launch{Grid: [3]int{p.lanes, 1, 1}, Group: p.kernel.Group})
 }
 
-func (p planner) plan(l *exec.Launch) plan {
-	k, plan := p.kernel, plan{Layout: vectorize.Layout{Lanes: p.lanes, Task: [3]int{1, 1, 1}}}
+func (p planner) choose(l *exec.Launch) layoutChoice {
+	k, choice := p.kernel, layoutChoice{Layout: vectorize.Layout{Lanes: p.lanes, Task: [3]int{1, 1, 1}}}
 	room := l.Grid[0] / longRow // for a batch
 	large := l.Grid[0]*l.Grid[1]*l.Grid[2] >= p.large
 	switch {
@@ -108,9 +108,9 @@ func (p planner) plan(l *exec.Launch) plan {
 		// A batch that stays within a row is likely to be worth more than a second vector.
 		width, threads := l.Group[0], l.Group[0]*l.Group[1]*l.Group[2]
 		if !k.UsesSubgroups && width%p.lanes != 0 && (width%p.vector == 0 || threads < p.vector) {
-			plan.Lanes = p.vector
+			choice.Lanes = p.vector
 		}
-		plan.Task, room = l.Group, threads&-threads
+		choice.Task, room = l.Group, threads&-threads
 	case l.Grid[0] < p.lanes/4:
 		// Neighbours along x are mostly neighbours in memory, which makes up for some idle lanes, but not for these.
 		axis := 0
@@ -119,24 +119,24 @@ func (p planner) plan(l *exec.Launch) plan {
 				axis = other
 			}
 		}
-		plan.Task[axis], room = p.lanes, 0
+		choice.Task[axis], room = p.lanes, 0
 	case large && p.columns.written && l.Grid[1] >= p.lanes: // columns are much easier to read
-		plan.Task, plan.Transposed, room = [3]int{stacked, p.lanes, 1}, true, l.Grid[1]/longRow
+		choice.Task, choice.Transposed, room = [3]int{stackHeight, p.lanes, 1}, true, l.Grid[1]/longRow
 	case large && (p.columns.read || p.columns.written):
-		plan.Task = [3]int{p.lanes, stacked, 1}
+		choice.Task = [3]int{p.lanes, stackHeight, 1}
 	default:
-		plan.Task[0] = p.lanes
+		choice.Task[0] = p.lanes
 	}
 	if large && k.NumValues() <= maxTried && !k.UsesSubgroups {
-		for lanes := 2 * plan.Lanes; lanes <= min(room, 2*p.lanes, frame.MaxLanes); lanes *= 2 {
-			plan.widest = lanes
+		for lanes := 2 * choice.Lanes; lanes <= min(room, 2*p.lanes, frame.MaxLanes); lanes *= 2 {
+			choice.widest = lanes
 		}
 	}
-	return plan
+	return choice
 }
 
 // wider returns p's layout with twice the lanes.
-func (p plan) wider(groups bool) plan {
+func (p layoutChoice) wider(groups bool) layoutChoice {
 	switch p.Lanes *= 2; {
 	case p.Transposed:
 		p.Task[1] *= 2

@@ -17,7 +17,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
 
-// TestLayouts pins the batches that launches get on AVX-512, which any host can draft.
+// TestLayouts pins the batches that launches get on AVX-512, which any host can candidate.
 func TestLayouts(t *testing.T) {
 	var crowded strings.Builder // has more values at once than four vectors each leave room for
 	crowded.WriteString("var a [12]int32; for j := range n { v := in[i+j]")
@@ -41,12 +41,12 @@ func TestLayouts(t *testing.T) {
 		{"divergent", "", "v := in[i]; for v > 9 { v /= 3 }; out[i] = v", large, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
 		{"small tiles", "group=16,16", tile, small, vectorize.Layout{Lanes: 16, Task: [3]int{16, 16, 1}}},
 		{"large tiles", "group=16,16", tile, large, vectorize.Layout{Lanes: 64, Task: [3]int{16, 16, 1}}},
-		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 64, Task: [3]int{64, stacked, 1}}},
-		{"writes columns", "", "out[t.X()*999+t.Y()] = in[i]", large, vectorize.Layout{Lanes: 32, Task: [3]int{stacked, 32, 1}, Transposed: true}},
+		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 64, Task: [3]int{64, stackHeight, 1}}},
+		{"writes columns", "", "out[t.X()*999+t.Y()] = in[i]", large, vectorize.Layout{Lanes: 32, Task: [3]int{stackHeight, 32, 1}, Transposed: true}},
 	} {
 		k, isa := compileSource(t, c.options, c.body), amd64.AVX512{}
-		plan := newPlanner(k, isa.VectorBytes()).plan(&exec.Launch{Grid: c.grid, Group: k.Group})
-		if got := cheapest(k, plan, isa).Layout; got != c.want {
+		choice := newPlanner(k, isa.VectorBytes()).choose(&exec.Launch{Grid: c.grid, Group: k.Group})
+		if got := cheapest(k, choice, isa).Layout; got != c.want {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
 		}
 	}
@@ -74,7 +74,7 @@ func TestInnerLoops(t *testing.T) {
 		}},
 	} {
 		k, got, looked := compileSource(t, "unchecked", c.body), 0, false
-		for _, b := range newDraft(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f.Blocks {
+		for _, b := range newCandidate(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f.Blocks {
 			if b.Heat != lir.Hot || b.Loop == nil || b.Loop.Depth < 3 {
 				continue
 			}

@@ -27,16 +27,16 @@ type program struct {
 	runners   sync.Pool
 }
 
-func newProgram(k *ir.Kernel, plan plan, isa emit.ISA) (_ exec.Code, err error) {
+func newProgram(k *ir.Kernel, choice layoutChoice, isa emit.ISA) (_ exec.Code, err error) {
 	defer func() {
 		if r := recover(); r != nil {
 			err = fmt.Errorf("internal error in the JIT, on kernel %s: %v", k.Name, r)
 		}
 	}()
-	var d draft
+	var d candidate
 	var code emit.Code
 	fpmode.Do(func() { // constants are folded with the host's floats
-		d = cheapest(k, plan, isa)
+		d = cheapest(k, choice, isa)
 		code = emit.Func(d.f, isa)
 	})
 	text, err := execmem.Map(code.Text)
@@ -50,33 +50,33 @@ func newProgram(k *ir.Kernel, plan plan, isa emit.ISA) (_ exec.Code, err error) 
 	return p, nil
 }
 
-// A draft is a program before it is encoded.
-type draft struct {
+// A candidate is the allocated code for one layout, before it is encoded.
+type candidate struct {
 	vectorize.Layout
 	f      *lir.Func
 	tables []byte
 }
 
-func newDraft(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) draft {
+func newCandidate(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) candidate {
 	f, tables := vectorize.Kernel(k, layout, isa)
 	isa.Combine(f)
 	regalloc.Allocate(f, isa)
-	return draft{layout, f, tables}
+	return candidate{layout, f, tables}
 }
 
-// worthOfWidth is how much more a thread may seem to cost in a batch twice the
-// size, and still be faster, for having more to do while it waits.
-const worthOfWidth = 1.1
+// widthAllowance is how much higher the estimated cost of a thread may be in a batch
+// twice the size. Such a batch is still faster, since it hides more latency.
+const widthAllowance = 1.1
 
-// cheapest returns the best draft that a plan allows. A wider batch shares its
+// cheapest returns the best candidate that p allows. A wider batch shares its
 // scalar work among more threads, until it runs out of registers. It also makes
 // more of them wait for the last to leave a loop.
-func cheapest(k *ir.Kernel, p plan, isa emit.ISA) draft {
-	best := newDraft(k, p.Layout, isa)
+func cheapest(k *ir.Kernel, p layoutChoice, isa emit.ISA) candidate {
+	best := newCandidate(k, p.Layout, isa)
 	for p.Lanes < p.widest && (p.Lanes < isa.VectorBytes()/2 || !best.f.Diverges()) {
 		p = p.wider(k.UsesGroups)
-		next := newDraft(k, p.Layout, isa)
-		if next.f.Cost()/2 > worthOfWidth*best.f.Cost() {
+		next := newCandidate(k, p.Layout, isa)
+		if next.f.Cost()/2 > widthAllowance*best.f.Cost() {
 			break
 		}
 		best = next

@@ -10,8 +10,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 )
 
-// ration is the fuel that generated code gets at a time: about 100 µs of work.
-const ration = 1 << 20
+// timeSlice is the fuel that generated code gets at a time: about 100 µs of work.
+const timeSlice = 1 << 20
 
 // A runner is the memory that one goroutine needs to run a program.
 //
@@ -55,7 +55,7 @@ func (r *runner) run(l *exec.Launch, lo, hi int64) exec.Fault {
 	r.launch, r.fault = l, exec.NoFault
 	for tasks := r.tasks(l); lo < hi; {
 		at := [3]int64{lo % tasks[0], lo / tasks[0] % tasks[1], lo / tasks[0] / tasks[1]}
-		if r.isMoot(at) {
+		if r.isPastFault(at) {
 			break
 		}
 		for i, f := range r.frames {
@@ -64,7 +64,7 @@ func (r *runner) run(l *exec.Launch, lo, hi int64) exec.Fault {
 			f.Block, f.Buffers = address(l.Block), address(l.Buffers)
 		}
 		f := r.resume(r.frames[0])
-		for f != nil && !r.kernel.UsesGroups && !r.isMoot(f.Task) {
+		for f != nil && !r.kernel.UsesGroups && !r.isPastFault(f.Task) {
 			f = r.resume(f)
 		}
 		if f == nil || !r.kernel.UsesGroups {
@@ -77,8 +77,8 @@ func (r *runner) run(l *exec.Launch, lo, hi int64) exec.Fault {
 	return r.fault
 }
 
-// isMoot reports whether a task and all that follow are too late to give the lowest fault.
-func (r *runner) isMoot(task [3]int64) bool {
+// isPastFault reports whether a task and all that follow have only higher threads than one that has faulted.
+func (r *runner) isPastFault(task [3]int64) bool {
 	return r.fault != exec.NoFault && r.fault < r.launch.Fault(r.Position(task, 0), 0)
 }
 
@@ -86,7 +86,7 @@ func (r *runner) isMoot(task [3]int64) bool {
 // frame. It returns nil if the code ends, reaches the exit, or is stopped.
 func (r *runner) resume(f *frame.Header) *frame.Header {
 	for !r.launch.Stop.Load() {
-		last := enter(f, ration)
+		last := enter(f, timeSlice)
 		f = (*frame.Header)(unsafe.Add(unsafe.Pointer(f), last-addressOf(f)))
 		if f.Failed != 0 {
 			thread := int(f.Batch)*r.Lanes + bits.TrailingZeros64(f.Failed)
@@ -102,7 +102,7 @@ func (r *runner) resume(f *frame.Header) *frame.Header {
 }
 
 // finishGroup runs a group in which a batch has just faulted, up to the next
-// barrier that musters it. Its other threads may fault before that, and be lower.
+// barrier with a fault check. Its other threads may fault before that, and be lower.
 func (r *runner) finishGroup(faulted *frame.Header) {
 	for _, f := range r.frames {
 		f.Next = addressOf(r.exit)

@@ -8,7 +8,7 @@ import (
 )
 
 // Combine implements [emit.ISA]. Only two ports work on 512 bits, and work on
-// masks takes its turn in them, so what counts is the number of such instructions.
+// masks uses the same ones, so what counts is the number of such instructions.
 // It makes these forms:
 //
 //   - A binary operation with a mask in Args[3]. The other lanes come from
@@ -16,9 +16,9 @@ import (
 //   - A comparison that is negated if Imm is 1, and holds only within a mask in Args[3].
 //   - RsqrtEstimate with a mask in Args[3]. The other lanes are zero.
 //   - FMA that negates the terms which Imm has the bits of.
-//   - Canon, with the NaN to put in Args[2].
+//   - Canonicalize, with the NaN to put in Args[2].
 //   - Ternary.
-//   - A BailUnless or Branch that compares the union of two masks with zero.
+//   - A Bailout or Branch that compares the union of two masks with zero.
 func (AVX512) Combine(f *lir.Func) {
 	c := combiner{uses: make([]int, f.NumInstrs), until: make([]int, f.NumInstrs)}
 	for _, b := range f.Blocks {
@@ -47,7 +47,7 @@ func (AVX512) Combine(f *lir.Func) {
 	}
 }
 
-// reach is how many instructions later one may be absorbed, within a
+// reach is how far apart two instructions may be and still be combined, within a
 // loop and between barriers. Its operands live that much longer.
 const reach = 48
 

@@ -72,7 +72,7 @@ func (a avx512) inVector(v *lir.Instr, scratch reg) reg {
 	return a.intoVector(scratch, v)
 }
 
-// computeVector returns the register that it leaves the result in, if it can d.
+// computeVector returns the register that it leaves the result in, preferably d.
 func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 	x, y, z, t := in.Args[0], in.Args[1], in.Args[2], in.Type
 	switch in.Op {
@@ -221,7 +221,7 @@ var evenWords = func() *lir.Instr {
 }()
 
 // shuffle picks the lanes of x and y that a constant numbers. It returns the
-// register that it leaves them in, if it can d.
+// register that it leaves them in, preferably d.
 func (a avx512) shuffle(d reg, x, y, from *lir.Instr) reg {
 	// The constant is no operand, so a register that it has may hold something else by now.
 	switch index := a.constant(from.Data); {

@@ -119,7 +119,7 @@ func (a *assembler) scalar(in *lir.Instr) {
 	a.store(to, a.computeScalar(in, to.regOr(rax)))
 }
 
-// computeScalar returns the register that it leaves the result in, if it can d.
+// computeScalar returns the register that it leaves the result in, preferably d.
 func (a *assembler) computeScalar(in *lir.Instr, d reg) reg {
 	x, y, wide := in.Args[0], in.Args[1], in.Type.Wide()
 	switch in.Op {

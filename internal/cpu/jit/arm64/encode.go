@@ -120,7 +120,7 @@ func (a *assembler) store(class lir.Class, to lir.Loc, r reg) {
 	}
 }
 
-// materialize puts into r a value that has no place: a constant, or the Frame.
+// materialize puts into r a value that has no register or slot: a constant, or the Frame.
 func (a *assembler) materialize(r reg, v *lir.Instr) {
 	switch {
 	case v.Op == lir.Frame:
@@ -149,7 +149,7 @@ func (a *assembler) into(r reg, v *lir.Instr) reg {
 // inReg returns the register that holds a value: its own, or else scratch.
 func (a *assembler) inReg(v *lir.Instr, scratch reg) reg { return a.into(home(v, scratch), v) }
 
-// define moves the result of an instruction from r to its place.
+// define moves the result of an instruction from r to its register or slot.
 func (a *assembler) define(in *lir.Instr, r reg) { a.store(classOf(in.Type), in.Loc, r) }
 
 // loadData puts a vector constant into r.

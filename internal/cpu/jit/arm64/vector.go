@@ -90,7 +90,7 @@ func (a *assembler) getLane(d reg, t lir.Type, r reg, i int) {
 }
 
 // vector encodes an operation on vectors, and returns the register that it
-// leaves the result in, if it can d. That may be the register of an operand, or vtmp0.
+// leaves the result in, preferably d. That may be the register of an operand, or vtmp0.
 func (a *assembler) vector(in *lir.Instr, d reg) reg {
 	x, y, t := in.Args[0], in.Args[1], in.Type
 	switch in.Op {

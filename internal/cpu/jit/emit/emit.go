@@ -28,7 +28,7 @@ type Label int
 type Assembler interface {
 	// Bind puts a label here. If a loop starts, it may align the code first.
 	Bind(l Label, loop bool)
-	// Instr encodes an instruction other than a BailUnless, Copy, Jump or Branch.
+	// Instr encodes an instruction other than a Bailout, Copy, Jump or Branch.
 	Instr(in *lir.Instr)
 	// Move encodes a move. It leaves the Spare register alone, unless that is its target.
 	Move(m lir.Move)

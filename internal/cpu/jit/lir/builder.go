@@ -98,7 +98,7 @@ func (b *Builder) IsFresh(load *Instr) bool {
 }
 
 // home returns the block for a pure instruction whose operands are known by
-// the block with the given index. It burdens no hotter code, but for the entry.
+// the block with the given index. It never picks a hotter block, except the entry.
 func (b *Builder) home(known int) *Block {
 	if known == 0 && b.at.Heat != Cold {
 		return b.Blocks[0]

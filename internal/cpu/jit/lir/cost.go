@@ -50,7 +50,7 @@ const roundCost = 4
 // missCost is how many times its cost an access may take, for missing the caches.
 const missCost = 8
 
-// pricePolls makes each Poll burn what one round of its loop may cost.
+// pricePolls makes each Poll take the fuel that one round of its loop may cost.
 func (f *Func) pricePolls() {
 	before := make([]int64, len(f.Blocks)) // the cost of the blocks before each
 	var total int64

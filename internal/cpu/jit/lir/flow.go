@@ -172,7 +172,7 @@ func (b *Builder) Unreachable(after *Block) *Block {
 // Return ends the block and the function.
 func (b *Builder) Return() { b.at.End = &Instr{Op: ir.Return} }
 
-// MarkStart says that the code which guards can abandon starts here. The
+// MarkStart says that the code which bailouts abandon starts here. The
 // fallback will see the values defined so far.
 func (b *Builder) MarkStart() {
 	b.Fallback = &Block{idom: b.at}
@@ -181,7 +181,7 @@ func (b *Builder) MarkStart() {
 	b.Join(Hot, b.at)
 }
 
-// StartFallback moves to the fallback, unless no guard leads there.
+// StartFallback moves to the fallback, unless no bailout leads there.
 func (b *Builder) StartFallback() bool {
 	if !b.mayBail {
 		b.Fallback = nil
@@ -202,9 +202,9 @@ func (b *Builder) BailUnless(cond *Instr) {
 		b.BailUnless(cond.Args[0])
 		b.BailUnless(cond.Args[1])
 	default:
-		guard := b.test(Bailout, cond)
-		if k := guard.key(); b.known[k] == nil || !b.visible(b.known[k]) {
-			b.known[k], b.mayBail = b.add(guard, b.at), true
+		bailout := b.test(Bailout, cond)
+		if k := bailout.key(); b.known[k] == nil || !b.visible(b.known[k]) {
+			b.known[k], b.mayBail = b.add(bailout, b.at), true
 		}
 	}
 }

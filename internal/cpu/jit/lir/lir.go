@@ -17,7 +17,7 @@ type Func struct {
 	// Blocks has the entry first. Only the jump that repeats a loop goes
 	// backwards, and the blocks of a loop are consecutive.
 	Blocks []*Block
-	// Fallback is where a failed BailUnless goes. It has no parameters.
+	// Fallback is where a failed Bailout goes. It has no parameters.
 	Fallback *Block
 	// NumInstrs bounds the IDs.
 	NumInstrs int

@@ -57,11 +57,13 @@ const (
 
 	Bailout // jumps to the function's Fallback unless Cond holds of Args[0] and Args[1]
 	Pause   // returns to Go, and keeps all registers
-	Poll    // burns Imm units of fuel, and pauses if none is left
+	Poll    // takes Imm units of fuel, and pauses if none is left
 	Switch  // goes on with the next frame, and keeps no register
 
 	Jump   // to Succs[0]
 	Branch // to Succs[0] if Cond holds of Args[0] and Args[1], otherwise to Succs[1]
+
+	endOfOps
 )
 
 // An opKind says how freely an operation may be moved or dropped.

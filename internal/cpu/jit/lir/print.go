@@ -11,7 +11,7 @@ import (
 func (f *Func) String() string {
 	var s strings.Builder
 	for _, b := range f.Blocks {
-		fmt.Fprintf(&s, "b%d(%s):%s\n", b.Index, list(b.Params), [...]string{Warm: " aside", Cold: " cold"}[b.Heat])
+		fmt.Fprintf(&s, "b%d(%s):%s\n", b.Index, list(b.Params), [...]string{Warm: " warm", Cold: " cold"}[b.Heat])
 		for _, in := range b.Instrs {
 			fmt.Fprintf(&s, "\t%s\n", in.describe())
 		}

@@ -32,12 +32,12 @@ func (a *allocator) enter(b *lir.Block) {
 	if b.Loop != nil && b.Loop.Header == b {
 		a.prepareLoop(b.Loop)
 	} else {
-		a.seatParams(b, hottest, false)
+		a.assignParams(b, hottest, false)
 	}
 	for _, p := range b.Params {
 		v := a.of[p.ID]
-		if v.seat = a.now.holding(v); v.seat != nil {
-			p.Loc = v.seat.loc()
+		if v.hint = a.now.holding(v); v.hint != nil {
+			p.Loc = v.hint.loc()
 		} else {
 			p.Loc = a.slots.of(v)
 		}
@@ -48,10 +48,10 @@ func (a *allocator) enter(b *lir.Block) {
 	}
 }
 
-// seatParams gives free registers to the parameters of b, if possible those
+// assignParams gives free registers to the parameters of b, if possible those
 // that the jump from a block has them in. Unless eager, it loads none from a slot.
-func (a *allocator) seatParams(b, from *lir.Block, eager bool) {
-	var rest []*life
+func (a *allocator) assignParams(b, from *lir.Block, eager bool) {
+	var rest []*interval
 	for i, p := range b.Params {
 		v, out := a.of[p.ID], from.Outs[i]
 		if out == nil || out.Block == nil {
@@ -67,12 +67,12 @@ func (a *allocator) seatParams(b, from *lir.Block, eager bool) {
 		}
 	}
 	for _, v := range rest {
-		a.seat(v, true)
+		a.assignFree(v, true)
 	}
 }
 
-// seat gives v a free register, if there is one.
-func (a *allocator) seat(v *life, dirty bool) {
+// assignFree gives v a free register, if there is one.
+func (a *allocator) assignFree(v *interval, dirty bool) {
 	class := a.machine.Class(v.Type)
 	if i := slices.IndexFunc(a.now, func(r register) bool { return r.class == class && r.value == nil }); i >= 0 {
 		a.now[i].value, a.now[i].dirty = v, dirty
@@ -89,11 +89,11 @@ func (a *allocator) prepareLoop(loop *lir.Loop) {
 		return
 	}
 	room := map[lir.Class]int{}
-	for class, crowds := range a.crowds {
+	for class, pressure := range a.pressures {
 		most := 0
 		for _, b := range a.f.Blocks[loop.Header.Index : loop.Last.Index+1] {
 			if b.Heat <= loop.Header.Heat {
-				most = max(most, crowds[b.Index].most-crowds[loop.Header.Index].into)
+				most = max(most, pressure[b.Index].most-pressure[loop.Header.Index].into)
 			}
 		}
 		room[class] = len(a.machine.Registers(class)) - most
@@ -104,13 +104,13 @@ func (a *allocator) prepareLoop(loop *lir.Loop) {
 			weights[r.value] += 0
 		}
 	}
-	kept := slices.SortedFunc(maps.Keys(weights), func(x, y *life) int { return cmp.Or(cmp.Compare(weights[y], weights[x]), x.ID-y.ID) })
-	kept = slices.DeleteFunc(kept, func(v *life) bool {
+	kept := slices.SortedFunc(maps.Keys(weights), func(x, y *interval) int { return cmp.Or(cmp.Compare(weights[y], weights[x]), x.ID-y.ID) })
+	kept = slices.DeleteFunc(kept, func(v *interval) bool {
 		class := a.machine.Class(v.Type)
 		room[class]--
 		return room[class] < 0
 	})
-	// What may lose its register in the loop is saved once, here.
+	// What may lose its register in the loop is spilled once, here.
 	mayBail := a.f.Fallback != nil && loop.Header.Index <= a.f.Fallback.Dominator().Index
 	for i := range a.now {
 		r := &a.now[i]
@@ -118,17 +118,17 @@ func (a *allocator) prepareLoop(loop *lir.Loop) {
 			r.value = nil
 		}
 	}
-	a.seatParams(loop.Header, loop.Preheader(), true)
+	a.assignParams(loop.Header, loop.Preheader(), true)
 	for _, v := range kept {
 		if a.now.holding(v) == nil {
-			a.seat(v, false)
+			a.assignFree(v, false)
 		}
 	}
 }
 
 // invariants returns how often the usual path through a loop uses each value from outside.
-func (a *allocator) invariants(loop *lir.Loop) map[*life]float64 {
-	weights := map[*life]float64{}
+func (a *allocator) invariants(loop *lir.Loop) map[*interval]float64 {
+	weights := map[*interval]float64{}
 	for _, b := range a.f.Blocks[loop.Header.Index : loop.Last.Index+1] {
 		if b.Heat > loop.Header.Heat {
 			continue
@@ -182,5 +182,5 @@ func (a *allocator) connect(jump, to *lir.Block) {
 			}
 		}
 	}
-	jump.Moves = inOrder(wanted, a.machine)
+	jump.Moves = sequentialize(wanted, a.machine)
 }

@@ -6,25 +6,25 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A span is the times from one to another, both included. Time runs through
+// A liveRange is the times from one to another, both included. Time runs through
 // the blocks in order. An instruction reads at one time and writes at the next,
-// so its result may take the place of an operand.
-type span struct{ from, to int }
+// so its result may take the register of an operand.
+type liveRange struct{ from, to int }
 
-// A life is a value, and when it is alive.
+// An interval is a value, its live range and its uses.
 //
-// One span is enough. Whatever is alive at a jump and still needed afterwards is
+// One liveRange is enough. Whatever is alive at a jump and still needed afterwards is
 // alive at the start of the target too, so the moves into the target's
 // parameters can never overwrite it.
-type life struct {
+type interval struct {
 	*lir.Instr
-	span
+	liveRange
 	uses []use // in order
 
-	heir   *life     // a parameter that it is given to
-	seat   *register // of a parameter: where it is, or would best be
+	param  *interval // a parameter that it is given to
+	hint   *register // of a parameter: where it is, or would best be
 	bundle *bundle
-	latest *lir.Instr // see standIn
+	latest *lir.Instr // see operandAt
 }
 
 type use struct {
@@ -37,7 +37,7 @@ const maxColder = 16
 
 // firstUse returns the time of v's first use from a time on, in a block of some
 // heat or hotter. It returns that time plus far if it finds none.
-func (v *life) firstUse(from int, heat lir.Heat) int {
+func (v *interval) firstUse(from int, heat lir.Heat) int {
 	i, _ := slices.BinarySearchFunc(v.uses, from, func(u use, time int) int { return int(u.time) - time })
 	for _, u := range v.uses[i:min(i+maxColder, len(v.uses))] {
 		if u.heat <= heat {
@@ -47,8 +47,8 @@ func (v *life) firstUse(from int, heat lir.Heat) int {
 	return from + far
 }
 
-// standIn returns an operand that is v, at loc.
-func (v *life) standIn(loc lir.Loc) *lir.Instr {
+// operandAt returns an operand that is v, at loc.
+func (v *interval) operandAt(loc lir.Loc) *lir.Instr {
 	if v.Loc == loc {
 		return v.Instr
 	}
@@ -60,26 +60,26 @@ func (v *life) standIn(loc lir.Loc) *lir.Instr {
 }
 
 // isLiveInto reports whether v is defined before a time and needed after it.
-func (v *life) isLiveInto(time int) bool { return v.from < time && time <= v.to }
+func (v *interval) isLiveInto(time int) bool { return v.from < time && time <= v.to }
 
-// lives says when the values of a function are alive.
-type lives struct {
-	of       []*life        // by ID
+// liveness says when the values of a function are alive.
+type liveness struct {
+	of       []*interval    // by ID
 	starts   []int          // by block, and one more
 	preds    [][]*lir.Block // by block, without those that repeat a loop
 	switches []int          // the times at which no register survives
 }
 
-func measure(f *lir.Func) *lives {
-	l := &lives{of: make([]*life, f.NumInstrs), starts: []int{1}, preds: make([][]*lir.Block, len(f.Blocks))}
+func analyzeLiveness(f *lir.Func) *liveness {
+	l := &liveness{of: make([]*interval, f.NumInstrs), starts: []int{1}, preds: make([][]*lir.Block, len(f.Blocks))}
 	for i, b := range f.Blocks {
 		l.starts = append(l.starts, l.starts[i]+2*len(b.Instrs)+2)
 	}
 	for _, b := range f.Blocks {
-		now, room := l.starts[b.Index], make([]life, 0, len(b.Params)+len(b.Instrs))
+		now, room := l.starts[b.Index], make([]interval, 0, len(b.Params)+len(b.Instrs))
 		uses := make([]use, 2*cap(room)) // most values have no more
 		define := func(in *lir.Instr) {
-			room, uses = append(room, life{Instr: in, span: span{now, now}, uses: uses[:0:2]}), uses[2:]
+			room, uses = append(room, interval{Instr: in, liveRange: liveRange{now, now}, uses: uses[:0:2]}), uses[2:]
 			l.of[in.ID] = &room[len(room)-1]
 		}
 		for _, p := range b.Params {
@@ -104,20 +104,20 @@ func measure(f *lir.Func) *lives {
 	}
 	for _, b := range f.Blocks {
 		for i, out := range b.Outs {
-			if to := b.Succs[0]; out != nil && out.Block != nil && (l.of[out.ID].heir == nil || to.Index <= b.Index) {
-				l.of[out.ID].heir = l.of[to.Params[i].ID]
+			if to := b.Succs[0]; out != nil && out.Block != nil && (l.of[out.ID].param == nil || to.Index <= b.Index) {
+				l.of[out.ID].param = l.of[to.Params[i].ID]
 			}
 		}
 	}
 	return l
 }
 
-func (l *lives) during(loop *lir.Loop) span {
-	return span{l.starts[loop.Header.Index], l.starts[loop.Last.Index+1] - 1}
+func (l *liveness) during(loop *lir.Loop) liveRange {
+	return liveRange{l.starts[loop.Header.Index], l.starts[loop.Last.Index+1] - 1}
 }
 
 // use keeps values alive until now, and through the loops that they come into from outside.
-func (l *lives) use(values []*lir.Instr, in *lir.Block, now int) {
+func (l *liveness) use(values []*lir.Instr, in *lir.Block, now int) {
 	for _, x := range values {
 		if x == nil || x.Block == nil {
 			continue
@@ -136,7 +136,7 @@ const far = 1 << 24
 
 // nextUse returns about when v will be needed, from a time in block b on. Uses
 // in colder blocks do not count.
-func (l *lives) nextUse(v *life, b *lir.Block, now int) int {
+func (l *liveness) nextUse(v *interval, b *lir.Block, now int) int {
 	next, delay := v.firstUse(now, b.Heat), 0
 	for loop := b.Loop; loop != nil && next > l.during(loop).to; loop = loop.Outer {
 		if s := l.during(loop); v.from < s.from && v.firstUse(s.from, b.Heat) < now {
@@ -145,22 +145,22 @@ func (l *lives) nextUse(v *life, b *lir.Block, now int) int {
 		}
 		delay += far
 	}
-	if l.switchesIn(span{now, next}) {
+	if l.switchesIn(liveRange{now, next}) {
 		delay += far
 	}
 	return next + delay
 }
 
-func (l *lives) switchesIn(s span) bool {
+func (l *liveness) switchesIn(s liveRange) bool {
 	i, _ := slices.BinarySearch(l.switches, s.from)
 	return i < len(l.switches) && l.switches[i] <= s.to
 }
 
-// A crowd is how many values of a class are alive in a block.
-type crowd struct{ into, most int }
+// A pressure is how many values of a class are live into a block, and the most that are live in it.
+type pressure struct{ into, most int }
 
-// crowding returns the crowds of each class, by block.
-func (l *lives) crowding(f *lir.Func, m lir.Machine) map[lir.Class][]crowd {
+// pressureByBlock returns the pressures of each class, by block.
+func (l *liveness) pressureByBlock(f *lir.Func, m lir.Machine) map[lir.Class][]pressure {
 	changes := map[lir.Class][]int32{} // by time
 	for _, v := range l.of {
 		if v != nil {
@@ -172,12 +172,12 @@ func (l *lives) crowding(f *lir.Func, m lir.Machine) map[lir.Class][]crowd {
 			changes[class][v.to+1]--
 		}
 	}
-	crowds := map[lir.Class][]crowd{}
+	pressures := map[lir.Class][]pressure{}
 	for class, change := range changes {
 		alive := 0
 		for i, b := range f.Blocks {
 			alive += int(change[l.starts[i]])
-			c := crowd{alive, alive}
+			c := pressure{alive, alive}
 			for _, p := range b.Params {
 				if m.Class(p.Type) == class {
 					c.into--
@@ -187,8 +187,8 @@ func (l *lives) crowding(f *lir.Func, m lir.Machine) map[lir.Class][]crowd {
 				alive += int(n)
 				c.most = max(c.most, alive)
 			}
-			crowds[class] = append(crowds[class], c)
+			pressures[class] = append(pressures[class], c)
 		}
 	}
-	return crowds
+	return pressures
 }

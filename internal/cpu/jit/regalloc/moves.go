@@ -2,27 +2,27 @@ package regalloc
 
 import "github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 
-// inOrder returns moves that are meant to act at once, in an order that overwrites nothing too soon.
-func inOrder(wanted []lir.Move, m lir.Machine) []lir.Move {
-	type place struct {
+// sequentialize orders the moves of a parallel copy, so that none overwrites what another has yet to read.
+func sequentialize(wanted []lir.Move, m lir.Machine) []lir.Move {
+	type location struct {
 		class lir.Class
 		loc   lir.Loc
 	}
 	if len(wanted) < 2 {
 		return wanted
 	}
-	source := func(i int) place { return place{m.Class(wanted[i].Type), wanted[i].From} }
-	target := func(i int) place { return place{m.Class(wanted[i].Type), wanted[i].To} }
-	readers, writer := map[place]int{}, map[place]int{} // among the moves still to make
+	source := func(i int) location { return location{m.Class(wanted[i].Type), wanted[i].From} }
+	target := func(i int) location { return location{m.Class(wanted[i].Type), wanted[i].To} }
+	readers, writer := map[location]int{}, map[location]int{} // among the moves still to make
 	for i := range wanted {
 		readers[source(i)]++
 		writer[target(i)] = i
 	}
 
 	moves := make([]lir.Move, 0, len(wanted))
-	var saved place // what the spare register stands in for
+	var saved location // whose old value the spare register holds
 	// unwind makes the move into p if nothing more reads p, and then those that this frees.
-	unwind := func(p place) {
+	unwind := func(p location) {
 		for i, ok := writer[p]; ok && readers[p] == 0; i, ok = writer[p] {
 			delete(writer, p)
 			move := wanted[i]

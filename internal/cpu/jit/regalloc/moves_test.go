@@ -18,23 +18,23 @@ func (twoClasses) Class(t lir.Type) lir.Class {
 }
 
 func TestMovesActAtOnce(t *testing.T) {
-	type place struct {
+	type location struct {
 		lir.Type
 		lir.Loc
 	}
-	var places []place
+	var places []location
 	for n := range int32(4) {
 		for _, t := range []lir.Type{lir.I64, lir.V32} {
-			places = append(places, place{t, lir.Loc{Kind: lir.Register, N: n}}, place{t, lir.Loc{Kind: lir.Slot, N: 64*n + int32(t)}})
+			places = append(places, location{t, lir.Loc{Kind: lir.Register, N: n}}, location{t, lir.Loc{Kind: lir.Slot, N: 64*n + int32(t)}})
 		}
 	}
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		holds := map[place]place{} // where each place's content was at first
+		holds := map[location]location{} // where each location's content was at first
 		for _, p := range places {
 			holds[p] = p
 		}
-		want, wanted := map[place]place{}, []lir.Move(nil)
+		want, wanted := map[location]location{}, []lir.Move(nil)
 		for _, to := range places {
 			from := places[r.IntN(len(places))]
 			if want[to] = to; from.Type == to.Type && from != to {
@@ -42,9 +42,9 @@ func TestMovesActAtOnce(t *testing.T) {
 				wanted = append(wanted, lir.Move{Type: to.Type, To: to.Loc, From: from.Loc})
 			}
 		}
-		moves := inOrder(wanted, twoClasses{})
+		moves := sequentialize(wanted, twoClasses{})
 		for _, m := range moves {
-			holds[place{m.Type, m.To}] = holds[place{m.Type, m.From}]
+			holds[location{m.Type, m.To}] = holds[location{m.Type, m.From}]
 		}
 		for _, p := range places {
 			if holds[p] != want[p] {

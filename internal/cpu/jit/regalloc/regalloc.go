@@ -20,10 +20,10 @@ import (
 )
 
 // Allocate sets the Loc of every result in f, replaces each operand with a
-// stand-in that has the Loc it is read from, and adds the copies and moves that
+// copy of it that has the Loc it is read from, and adds the copies and moves that
 // this takes, and their slots.
 func Allocate(f *lir.Func, m lir.Machine) {
-	a := &allocator{lives: measure(f), f: f, machine: m, exits: make([]state, len(f.Blocks)), entries: make([]state, len(f.Blocks))}
+	a := &allocator{liveness: analyzeLiveness(f), f: f, machine: m, exits: make([]state, len(f.Blocks)), entries: make([]state, len(f.Blocks))}
 	for t := lir.I32; t <= lir.M64; t++ {
 		class := m.Class(t)
 		if !slices.ContainsFunc(a.now, func(r register) bool { return r.class == class }) {
@@ -32,8 +32,8 @@ func Allocate(f *lir.Func, m lir.Machine) {
 			}
 		}
 	}
-	a.slots = newSlots(f, a.lives, m)
-	a.crowds = a.crowding(f, m)
+	a.slots = newSlots(f, a.liveness, m)
+	a.pressures = a.pressureByBlock(f, m)
 	for _, b := range f.Blocks {
 		a.block(b)
 	}
@@ -46,8 +46,8 @@ type register struct {
 	dirty bool  // the value is not in its slot
 	index uint8 // in a state
 	n     int32
-	value *life // or nil
-	next  int   // when it is needed, or zero if that is still to be worked out
+	value *interval // or nil
+	next  int       // when it is needed, or zero if that is still to be worked out
 }
 
 func (r *register) loc() lir.Loc { return lir.Loc{Kind: lir.Register, N: r.n} }
@@ -55,7 +55,7 @@ func (r *register) loc() lir.Loc { return lir.Loc{Kind: lir.Register, N: r.n} }
 // A state is all the registers. A live value that is in none is in its slot, or is a constant.
 type state []register
 
-func (s state) holding(v *life) *register {
+func (s state) holding(v *interval) *register {
 	for i := range s {
 		if s[i].value == v {
 			return &s[i]
@@ -65,11 +65,11 @@ func (s state) holding(v *life) *register {
 }
 
 type allocator struct {
-	*lives
-	f       *lir.Func
-	machine lir.Machine
-	slots   *slots
-	crowds  map[lir.Class][]crowd // by block
+	*liveness
+	f         *lir.Func
+	machine   lir.Machine
+	slots     *slots
+	pressures map[lir.Class][]pressure // by block
 
 	entries, exits []state // by block; entries only of those with jumps to them
 
@@ -86,7 +86,7 @@ func (a *allocator) block(b *lir.Block) {
 		a.time++
 		a.read(in)
 		if in.Op == lir.Switch {
-			a.vacate()
+			a.spillAll()
 		}
 		a.time++
 		if in.Op == ir.Const {
@@ -99,10 +99,10 @@ func (a *allocator) block(b *lir.Block) {
 	}
 	a.time++
 	a.read(b.End)
-	if a.f.Fallback != nil && a.f.Fallback.Dominator() == b { // guards jump with no moves
+	if a.f.Fallback != nil && a.f.Fallback.Dominator() == b { // bailouts jump with no moves
 		for i := range a.now {
 			if r := &a.now[i]; r.value != nil && r.value.to > a.starts[a.f.Fallback.Index] {
-				a.save(r)
+				a.spill(r)
 			}
 		}
 	}
@@ -112,9 +112,9 @@ func (a *allocator) block(b *lir.Block) {
 	}
 }
 
-// read gives in the places of its operands, and frees those of the ones that end here.
+// read sets where in finds its operands, and frees the registers of those that die here.
 func (a *allocator) read(in *lir.Instr) {
-	var values [len(in.Args)]*life
+	var values [len(in.Args)]*interval
 	for i, x := range in.Operands() {
 		if x == nil || x.Block == nil {
 			continue
@@ -124,9 +124,9 @@ func (a *allocator) read(in *lir.Instr) {
 			a.load(v)
 		}
 		if r := a.now.holding(v); r != nil {
-			in.Args[i], r.next = v.standIn(r.loc()), a.time
+			in.Args[i], r.next = v.operandAt(r.loc()), a.time
 		} else {
-			in.Args[i] = v.standIn(a.slots.of(v))
+			in.Args[i] = v.operandAt(a.slots.of(v))
 		}
 	}
 	for _, v := range values {
@@ -141,8 +141,8 @@ func (a *allocator) read(in *lir.Instr) {
 	}
 }
 
-// load puts v into a register, if it is needed again before whatever has to make way.
-func (a *allocator) load(v *life) {
+// load puts v into a register, if it is needed again before the value that it would evict.
+func (a *allocator) load(v *interval) {
 	next := a.nextUse(v, a.at, a.time+1)
 	if next >= a.time+far {
 		return
@@ -153,10 +153,10 @@ func (a *allocator) load(v *life) {
 	}
 }
 
-// write finds a place for the result of in.
+// write finds a register or a slot for the result of in.
 func (a *allocator) write(in *lir.Instr) {
 	v := a.of[in.ID]
-	r := a.wish(v)
+	r := a.preferred(v)
 	if r == nil {
 		r = a.take(v, a.nextUse(v, a.at, a.time), v.Op != lir.Splat)
 	}
@@ -167,17 +167,17 @@ func (a *allocator) write(in *lir.Instr) {
 	if in.Loc = r.loc(); v.to > a.time {
 		r.value, r.dirty, r.next = v, true, 0
 	}
-	if v.heir != nil && v.heir.seat == nil {
-		v.heir.seat = r
+	if v.param != nil && v.param.hint == nil {
+		v.param.hint = r
 	}
 }
 
-// wish returns a free register that would save v a move: that of a parameter
+// preferred returns a free register that would spill v a move: that of a parameter
 // which it goes to, or of an operand which the instruction may overwrite.
-func (a *allocator) wish(v *life) *register {
-	for heir, hops := v.heir, 0; heir != nil && hops < maxHops; heir, hops = heir.heir, hops+1 {
-		if heir.seat != nil && heir.seat.value == nil {
-			return heir.seat
+func (a *allocator) preferred(v *interval) *register {
+	for param, hops := v.param, 0; param != nil && hops < maxHops; param, hops = param.param, hops+1 {
+		if param.hint != nil && param.hint.value == nil {
+			return param.hint
 		}
 	}
 	class := a.machine.Class(v.Type)
@@ -186,25 +186,25 @@ func (a *allocator) wish(v *life) *register {
 			continue
 		}
 		r := &a.now[slices.IndexFunc(a.now, func(r register) bool { return r.class == class && r.n == x.Loc.N })]
-		if r.value == nil && (v.Args[2] != nil || v.Type.IsScalar() || !a.isBooked(r)) {
+		if r.value == nil && (v.Args[2] != nil || v.Type.IsScalar() || !a.isReserved(r)) {
 			return r
 		}
 	}
 	return nil
 }
 
-// maxHops is how many jumps ahead wish looks.
+// maxHops is how many jumps ahead preferred looks.
 const maxHops = 3
 
-// isBooked reports whether the next round of the loop will want r for something.
-func (a *allocator) isBooked(r *register) bool {
+// isReserved reports whether the next round of the loop will want r for something.
+func (a *allocator) isReserved(r *register) bool {
 	return a.at.Loop != nil && a.entries[a.at.Loop.Header.Index][r.index].value != nil
 }
 
 // take returns a free register for v, which is needed at the given time. If
-// need be, it frees one whose value can wait longer. It returns nil if none can.
-// A value that will soon be needed is stored only to spare v a store.
-func (a *allocator) take(v *life, next int, dirty bool) *register {
+// there is none, it evicts a value that is needed later. It returns nil if none can.
+// A value that will soon be needed is spilled only if v would otherwise be.
+func (a *allocator) take(v *interval, next int, dirty bool) *register {
 	var best *register
 	class, longest := a.machine.Class(v.Type), next-a.time
 	if dirty {
@@ -213,7 +213,7 @@ func (a *allocator) take(v *life, next int, dirty bool) *register {
 	for i := range a.now {
 		switch r := &a.now[i]; {
 		case r.class != class || r.value != nil:
-		case !a.isBooked(r):
+		case !a.isReserved(r):
 			return r
 		default:
 			best = r
@@ -239,30 +239,30 @@ func (a *allocator) take(v *life, next int, dirty bool) *register {
 		}
 	}
 	if best != nil {
-		a.save(best)
+		a.spill(best)
 		best.value = nil
 	}
 	return best
 }
 
-// save makes sure that the value in r is in its slot too.
-func (a *allocator) save(r *register) {
+// spill makes sure that the value in r is in its slot too.
+func (a *allocator) spill(r *register) {
 	if r.dirty {
 		a.copy(r.value, a.slots.of(r.value), r.loc())
 		r.dirty = false
 	}
 }
 
-// vacate frees all registers.
-func (a *allocator) vacate() {
+// spillAll frees all registers.
+func (a *allocator) spillAll() {
 	for i := range a.now {
 		if r := &a.now[i]; r.value != nil {
-			a.save(r)
+			a.spill(r)
 			r.value = nil
 		}
 	}
 }
 
-func (a *allocator) copy(v *life, to, from lir.Loc) {
-	a.instrs = append(a.instrs, &lir.Instr{Op: lir.Copy, Type: v.Type, ID: v.ID, Loc: to, Args: [4]*lir.Instr{v.standIn(from)}})
+func (a *allocator) copy(v *interval, to, from lir.Loc) {
+	a.instrs = append(a.instrs, &lir.Instr{Op: lir.Copy, Type: v.Type, ID: v.ID, Loc: to, Args: [4]*lir.Instr{v.operandAt(from)}})
 }

@@ -12,8 +12,8 @@ import (
 // A bundle is values that meet at parameters and are never alive together. They
 // share a slot, so that a jump need not copy them from one to another.
 type bundle struct {
-	values []*life // in order
-	slot   lir.Loc // Nowhere until one of them needs it
+	values []*interval // in order
+	slot   lir.Loc     // Nowhere until one of them needs it
 }
 
 // maxBundle bounds the values in a bundle, and so the cost of merging two.
@@ -29,7 +29,7 @@ type slots struct {
 type slot struct{ offset, takenUntil int }
 
 // newSlots bundles parameters with what jumps give them, frequent jumps first.
-func newSlots(f *lir.Func, l *lives, m lir.Machine) *slots {
+func newSlots(f *lir.Func, l *liveness, m lir.Machine) *slots {
 	jumps := slices.DeleteFunc(slices.Clone(f.Blocks), func(b *lir.Block) bool { return len(b.Outs) == 0 })
 	slices.SortStableFunc(jumps, func(a, b *lir.Block) int { return cmp.Compare(b.Frequency(), a.Frequency()) })
 	for _, b := range jumps {
@@ -42,9 +42,9 @@ func newSlots(f *lir.Func, l *lives, m lir.Machine) *slots {
 	return &slots{m, f.FrameSize, map[lir.Class][]slot{}}
 }
 
-func bundleOf(v *life) *bundle {
+func bundleOf(v *interval) *bundle {
 	if v.bundle == nil {
-		v.bundle = &bundle{values: []*life{v}}
+		v.bundle = &bundle{values: []*interval{v}}
 	}
 	return v.bundle
 }
@@ -55,7 +55,7 @@ func merge(a, b *bundle) {
 		return
 	}
 	values := slices.Concat(a.values, b.values)
-	slices.SortFunc(values, func(x, y *life) int { return x.from - y.from })
+	slices.SortFunc(values, func(x, y *interval) int { return x.from - y.from })
 	for i, v := range values[1:] {
 		if values[i].to >= v.from {
 			return
@@ -68,7 +68,7 @@ func merge(a, b *bundle) {
 }
 
 // of returns where v is when it is in no register.
-func (s *slots) of(v *life) lir.Loc {
+func (s *slots) of(v *interval) lir.Loc {
 	if v.Op == ir.Const {
 		return lir.Loc{}
 	}

@@ -29,7 +29,7 @@ type memRef struct {
 	offset *value      // in bytes
 }
 
-// locate returns the place of an access.
+// locate returns what an access refers to.
 func (g *addressGen) locate(v *ir.Value) memRef {
 	o := v.Obj
 	p := memRef{object: o, mem: v.Mem, offset: g.operand(v, 0)}
@@ -67,7 +67,7 @@ func (g *addressGen) bytesIn(o *ir.Object) *lir.Instr {
 	}
 }
 
-// base returns the address to which a linear or scaled offset adds its spread.
+// base returns the address to which a linear or scaled offset adds each lane's own part.
 func (p memRef) base() lir.Address {
 	at := p.start.Plus(p.offset.bias)
 	at.Index = p.offset.root
@@ -101,7 +101,7 @@ func (g *addressGen) row(p memRef, i int) lir.Address {
 	return at
 }
 
-// stride returns the distance from each element up to the next in its vector, or zero if there is no such thing.
+// stride returns the distance from each element up to the next in its vector, or zero if that varies.
 func (g *addressGen) stride(p memRef) int64 {
 	steps := g.steps(p)
 	if steps == nil {
@@ -116,7 +116,7 @@ func (g *addressGen) stride(p memRef) int64 {
 	return stride
 }
 
-// vector returns the address of the first element of the ith vector, in a place that has a stride.
+// vector returns the address of the first element of the ith vector, if p has a stride.
 func (g *addressGen) vector(p memRef, i int) lir.Address {
 	return g.row(p, i).Plus(g.steps(p)[i*g.perVector(p.vectorType())])
 }

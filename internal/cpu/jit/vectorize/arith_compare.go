@@ -35,8 +35,8 @@ func (g *arithGen) compare(op ir.Op, x, y *value) *value {
 	return g.pack(ir.Bool, g.compareLanes(op, x, y))
 }
 
-// compareEnds returns the verdicts of Eq, LtS or LtU on linear values, from
-// their least and greatest lanes.
+// compareEnds returns whether Eq, LtS or LtU holds in all lanes of linear values, and in
+// none, from their least and greatest lanes.
 func (g *arithGen) compareEnds(op ir.Op, x, y *value) (all, none *lir.Instr) {
 	b := g.b
 	xLo, yLo := g.scalar(x), g.scalar(y)
@@ -52,7 +52,7 @@ func (g *arithGen) compareEnds(op ir.Op, x, y *value) (all, none *lir.Instr) {
 	return all, none
 }
 
-// rowsBelow is below for the steps from lo to hi in each row of a linear value, or of a plane.
+// rowsBelow is rangeBelow for the steps from lo to hi of a linear value, or of each row of a pitched one.
 func (g *arithGen) rowsBelow(x *value, lo, hi int64, limit *lir.Instr) *lir.Instr {
 	b := g.b
 	first := b.OpInt(ir.Add, g.scalar(x), lo)
@@ -94,7 +94,7 @@ func (g *arithGen) compareLanes(op ir.Op, x, y *value) []*lir.Instr {
 	return g.asBool(g.zip(op, g.vectors(x), g.vectors(y)))
 }
 
-// threshold returns a vector that compares with the spread of x as a uniform y
+// threshold returns a vector that compares with the vectors of a scaled x as a uniform y
 // does with x, or nil if it knows none.
 func (g *arithGen) threshold(x, y *value) *lir.Instr {
 	if x.form == packed || !y.isUniform() {

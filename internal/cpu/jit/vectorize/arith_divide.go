@@ -12,7 +12,7 @@ import (
 // divide returns a quotient or a remainder. It never traps, whatever inactive
 // lanes hold.
 func (g *arithGen) divide(op ir.Op, x, y *value) *value {
-	if x.hasSteps() && y.isUniform() { // an index, so hardly negative
+	if x.hasSteps() && y.isUniform() { // an index, so rarely negative
 		x = g.assumeWithin(x, analysis.Range{Hi: analysis.Full(x.typ).Hi / 2})
 	}
 	signed := (op == ir.DivS || op == ir.RemS) && (!x.nonNegative() || !y.nonNegative())

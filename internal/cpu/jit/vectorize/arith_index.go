@@ -62,15 +62,15 @@ func (g *arithGen) assumeSmall(x *value) *value {
 	return g.extended(ir.I64, g.low(x)).within(smallIndexes)
 }
 
-// bailUnlessSmall guards that x, which fits 32 bits, is at least -limit and less than limit.
+// bailUnlessSmall bails out unless x, which fits 32 bits, is at least -limit and less than limit.
 func (g *arithGen) bailUnlessSmall(x, limit *value) {
 	x, limit = g.convert(ir.Narrow, ir.I32, x), g.convert(ir.Narrow, ir.I32, limit)
 	g.b.BailUnless(g.allActive(g.compare(ir.LtU, g.integer(ir.Add, x, limit), g.integerBy(ir.Mul, limit, 2))))
 }
 
 // An index that is clamped, divided or scaled is not linear, but its lanes still
-// lie near each other. This file keeps such indexes in 32-bit lanes, and reads
-// through them without a gather.
+// lie near each other. What follows keeps such indexes in 32-bit lanes, so that
+// loadClustered can read through them without a gather.
 
 // clampIndex returns the MinS or MaxS of a linear or scaled I64 and a uniform one, or nil.
 func (g *arithGen) clampIndex(op ir.Op, x, y *value) *value {
@@ -95,7 +95,7 @@ func (g *arithGen) clampIndex(op ir.Op, x, y *value) *value {
 	return scaledValue(root, -end, 1, apply(g.laneOffsets(x), func(v *lir.Instr) *lir.Instr { return g.op(op, v, threshold) }), offsetRange, nil)
 }
 
-// shiftIndex returns a sloped I64 shifted right by its sign, or nil.
+// shiftIndex returns the ShrS of a linear I64 that has steps, or nil.
 func (g *arithGen) shiftIndex(x *value, n int64) *value {
 	if x.typ != ir.I64 || n > 24 || !x.clearOfEnds(x.maxStep()) {
 		return nil
@@ -106,22 +106,22 @@ func (g *arithGen) shiftIndex(x *value, n int64) *value {
 	return scaledValue(b.OpInt(ir.ShrS, first, n), 0, 1, vectors, analysis.Range{Hi: x.maxStep()>>n + 1}, nil)
 }
 
-// divideIndex returns the quotient of a sloped I64 by a uniform one, if neither is
+// divideIndex returns the quotient of a linear I64 by a uniform one, if neither is
 // negative, or else nil. Only the first lane takes a division of its full width.
 func (g *arithGen) divideIndex(x, y *value) *value {
-	span := x.maxStep()
-	if x.typ != ir.I64 || !x.hasSteps() || !y.isUniform() || !x.nonNegative() || !y.nonNegative() || !x.clearOfEnds(span) || span > 1<<19 {
+	maxStep := x.maxStep()
+	if x.typ != ir.I64 || !x.hasSteps() || !y.isUniform() || !x.nonNegative() || !y.nonNegative() || !x.clearOfEnds(maxStep) || maxStep > 1<<19 {
 		return nil
 	}
 	b := g.b
 	first := g.uniform(ir.I64, g.by(ir.MaxS, g.scalar(x), 0)).within(analysis.Range{Hi: x.bounds.Hi}) // an inactive lane may be negative
 	q := g.quotient(false, first, y)
-	// Any divisor above the span goes into the lanes once at most, and so can stand for the others.
-	divisor := g.integerBy(ir.MinS, y, span+1)
+	// All divisors above the greatest step give quotients of 0 or 1, so the least of them can stand for the rest.
+	divisor := g.integerBy(ir.MinS, y, maxStep+1)
 	lacking := b.Op(ir.Sub, b.Op(ir.Mul, g.scalar(g.integerBy(ir.Add, q, 1)), g.scalar(y)), g.scalar(first))
 	rest := b.Op(ir.Sub, g.scalar(divisor), g.op(ir.MinU, lacking, g.scalar(divisor)))
 	rest = b.Op(ir.Add, rest, b.Op(ir.Sub, g.scalar(x), g.scalar(first)))
-	dividend := g.pack(ir.I32, g.low(g.rebased(x, rest))).within(analysis.Range{Hi: 2 * span})
+	dividend := g.pack(ir.I32, g.low(g.rebased(x, rest))).within(analysis.Range{Hi: 2 * maxStep})
 	more := g.quotient(false, dividend, g.convert(ir.Narrow, ir.I32, divisor))
-	return scaledValue(g.scalar(q), 0, 1, g.vectors(more), analysis.Range{Hi: 2 * span}, nil)
+	return scaledValue(g.scalar(q), 0, 1, g.vectors(more), analysis.Range{Hi: 2 * maxStep}, nil)
 }

@@ -145,7 +145,7 @@ func (g *arithGen) multiple(x *value, n int64) *value {
 	}
 }
 
-// strided multiplies a sloped I64 by a uniform one, as walking down a column does.
+// strided multiplies a linear I64 that has steps by a uniform one, as walking down a column does.
 func (g *arithGen) strided(x, y *value) *value {
 	limit := stepLimit / x.maxStep()
 	if y = g.assumeWithin(y, analysis.Range{Lo: -limit, Hi: limit}); y.bounds.Lo < -limit || y.bounds.Hi > limit {
@@ -156,7 +156,7 @@ func (g *arithGen) strided(x, y *value) *value {
 	return scaledValue(g.b.Op(ir.Mul, g.scalar(x), g.scalar(y)), 0, 1, g.zip(ir.Mul, g.laneOffsets(x), g.low(y)), offsetRange, rowwise)
 }
 
-// bitwise applies And, Or, Xor or a right shift to a sloped value and a
+// bitwise applies And, Or, Xor or a right shift to a linear value and a
 // constant. The result is linear if the root and the steps have no bit in common.
 func (g *arithGen) bitwise(op ir.Op, x *value, n int64) *value {
 	b, t := g.b, x.typ

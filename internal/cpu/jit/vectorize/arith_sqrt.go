@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// What keeps the divider busy for as long as so many other operations take.
+// How long an operation keeps the divider busy, in simple operations.
 const divisionCost, sqrtCost = 22, 38
 
 // slowSqrts returns, by ID, the float32 square roots that would leave their

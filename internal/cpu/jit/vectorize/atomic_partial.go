@@ -8,7 +8,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A partial stands for an atomic on a buffer, if that has the same addresses in
+// A partial is a partial result of an atomic on a buffer, if that has the same addresses in
 // every task or the buffer is small. Its operands are combined in the frame, and
 // applied once when all the tasks have run. Cores then do not fight for the same
 // cache lines all the time.
@@ -19,7 +19,7 @@ type partial struct {
 	privatized bool // it has an element for each of the buffer's, and not for each lane
 }
 
-// maxPrivatized is the size of the largest buffer that gets a tally for each element.
+// maxPrivatized is the size of the largest buffer that is privatised.
 const maxPrivatized = 16 << 10
 
 // startPartials generates what precedes the tasks: it clears the copies of privatised buffers.
@@ -40,7 +40,7 @@ func (g *atomicGen) privateCopy(o *ir.Object) *partial {
 	return nil
 }
 
-// addToPartial generates v, which has no result, by way of a tally if it can have one.
+// addToPartial generates v, which has no result, by way of a partial if it can have one, and reports whether it did.
 func (g *atomicGen) addToPartial(v *ir.Value, p memRef, x *value) bool {
 	switch op, privatized := v.Op.Combiner(), g.privateCopy(p.object); {
 	case !slices.Contains(g.accesses.trailingAtomics, v):
@@ -61,7 +61,7 @@ func (g *atomicGen) addToPartial(v *ir.Value, p memRef, x *value) bool {
 	}
 }
 
-// eachElement generates body for the offset of each element of a whole tally, if it is in use.
+// eachElement generates body for the offset of each element of a privatised buffer, unless that is too large.
 func (g *atomicGen) eachElement(t partial, body func(offset *lir.Instr)) {
 	b, size := g.b, g.bytesIn(t.object)
 	g.unless(b.Op(ir.LeU, b.Int(lir.I64, maxPrivatized), b.OpInt(ir.Add, size, -1)), func() { // too large, or empty
@@ -73,12 +73,12 @@ func (g *atomicGen) eachElement(t partial, body func(offset *lir.Instr)) {
 	})
 }
 
-// identityOf returns what t holds where nothing has been added.
+// identityOf returns what t starts as.
 func (g *atomicGen) identityOf(t partial) *value {
 	return g.constant(t.mem.Type(), identity(t.op.Combiner(), t.mem.Type()))
 }
 
-// applyPartials generates what follows the tasks.
+// applyPartials generates what follows the tasks: the atomics that apply each partial to its buffer.
 func (g *atomicGen) applyPartials() {
 	b := g.b
 	g.speculating, g.facts = false, facts{allAlive: true}

@@ -50,9 +50,9 @@ func (g *controlGen) setWaiters(depth int, p *waiters) { g.restore(g.state().wit
 // and so is each construct. An If has a second, which ends where Else starts,
 // and a Loop has a second, which ends where it repeats.
 type scope struct {
-	receivers []*ir.Value
-	// The edges that reach the end: with a party there that has an active lane,
-	// and with one that may have none.
+	receivers []*ir.Value // the results or parameters that jumps here set
+	// The edges that reach the end: those on which some lane is known to wait
+	// there, and those on which there may be none.
 	nonEmpty, maybeEmpty []edge
 
 	entry   *value // the mask at the start
@@ -61,19 +61,19 @@ type scope struct {
 	escapes bool // the lanes at the end may not be those at the start
 }
 
-// A waiters is the lanes that wait at the end of a scope, and what they bring to
-// its receivers. It never changes.
+// waiters are the lanes that wait at the end of a scope, and the values that they
+// pass to its receivers. They never change.
 type waiters struct {
 	mask       *value
 	values     []*value
-	maybeEmpty bool // it may be empty
+	maybeEmpty bool // the mask may hold in no lane
 }
 
 // A state is what is known of a batch at some point, apart from its active lanes.
 //
-// When those jump, they join the party at the target, and the batch goes on at
-// the innermost scope that has one. If no lanes wait on the way, that is the
-// target itself, so uniform control flow becomes plain branches with no more ado.
+// When those jump, they join the waiters at the target, and the batch goes on at
+// the innermost scope where lanes wait. If none wait on the way, that is the
+// target itself, so uniform control flow becomes plain branches.
 type state struct {
 	waiting []*waiters // by depth, nil where none waits, and not ending in nil
 	facts
@@ -100,7 +100,7 @@ func (s state) at(depth int) *waiters {
 	return nil
 }
 
-// with returns s with another party at a depth, or none.
+// with returns s with other waiters at a depth, or none.
 func (s state) with(depth int, p *waiters) state {
 	waiting := make([]*waiters, max(len(s.waiting), depth+1))
 	copy(waiting, s.waiting)
@@ -130,8 +130,8 @@ func (g *controlGen) target(jump *ir.Value) int {
 	}
 }
 
-// jumpArgs returns what the party at a jump's target has once the active lanes
-// have joined it. Among holds in those, and in no lane that waits there already.
+// jumpArgs returns the values of the waiters at a jump's target once the active lanes
+// have joined them. The mask among holds in those lanes, and in none that waits there already.
 func (g *controlGen) jumpArgs(jump *ir.Value, among *value) (values []*value) {
 	for i, a := range jump.Args {
 		r := g.ranges.Of(jump.Receivers()[i])
@@ -144,7 +144,7 @@ func (g *controlGen) jumpArgs(jump *ir.Value, among *value) (values []*value) {
 	return values
 }
 
-// jump sends the active lanes, of which there may be none if unsure, to v's target.
+// jump sends the active lanes to v's target. If maybeEmpty, there may be none.
 func (g *controlGen) jump(v *ir.Value, values []*value, maybeEmpty bool) {
 	depth := g.target(v)
 	if depth > 0 { // lanes that return need not be counted
@@ -160,7 +160,7 @@ func (g *controlGen) jump(v *ir.Value, values []*value, maybeEmpty bool) {
 	g.resumeWaiters()
 }
 
-// resumeWaiters gives the block away to the innermost scope at which lanes wait.
+// resumeWaiters makes the current block an edge to the end of the innermost scope at which lanes wait.
 func (g *controlGen) resumeWaiters() {
 	depth := max(len(g.waiting)-1, 0)
 	if s, e := g.scopes[depth], (edge{g.b.Here(), g.state()}); depth > 0 && g.state().at(depth).maybeEmpty {
@@ -170,8 +170,8 @@ func (g *controlGen) resumeWaiters() {
 	}
 }
 
-// resumeWaitersUnless yields in state s if a scalar is zero, and otherwise goes on.
-// Whichever way is less likely is laid aside.
+// resumeWaitersUnless is resumeWaiters in state s if a scalar is zero, and otherwise
+// goes on. The less likely way is laid out off the straight path.
 func (g *controlGen) resumeWaitersUnless(cond *lir.Instr, likely bool, s state) {
 	heat, other, now := g.heat(), max(g.heat(), lir.Warm), g.state()
 	if !likely {
@@ -185,8 +185,8 @@ func (g *controlGen) resumeWaitersUnless(cond *lir.Instr, likely bool, s state) 
 	g.restore(now)
 }
 
-// close ends the innermost scope, and returns the party that arrives there,
-// now active, or nil if none can. Only if lax may the party be empty.
+// close ends the innermost scope, and returns the lanes that waited there and are
+// now active, or nil if none can arrive. Unless allowEmpty, at least one has.
 func (g *controlGen) close(allowEmpty bool) *waiters {
 	depth := len(g.scopes) - 1
 	s := g.scopes[depth]

@@ -38,7 +38,7 @@ func (g *controlGen) check(cond *value, site int64) {
 	}
 }
 
-// fault has Go note that some lanes have faulted, and take them off those alive.
+// fault returns to Go, which records that some lanes have faulted and clears them in frame.Alive.
 func (g *controlGen) fault(lanes *lir.Instr, site int64) {
 	g.storeHeader(frame.Failed, lanes)
 	g.storeHeader(frame.Site, g.b.Int(lir.I32, site))

@@ -91,7 +91,7 @@ func (g *controlGen) branch(cond *value, then, otherwise arm) {
 	}
 }
 
-// The most values that an arm may compute, and hand over, and still be generated without a test.
+// The most values that an arm may compute, and pass on, and still be generated without a test.
 const maxPredicatedValues, maxPredicatedArgs = 4, 2
 
 // canPredicate reports whether an arm of an If can do no harm in any lane, and costs less
@@ -106,7 +106,7 @@ func canPredicate(v *ir.Value, r ir.Region) bool {
 		(jump.Target == v || jump.Op != ir.Unreachable && len(jump.Args) <= maxPredicatedArgs)
 }
 
-// isEmptyArm reports whether an arm of an If only hands over its results.
+// isEmptyArm reports whether an arm of an If only passes on its results.
 func isEmptyArm(v *ir.Value, r ir.Region) bool { return len(r) == 1 && r[0].Target == v }
 
 // diverge generates an If whose lanes may go both ways.
@@ -118,7 +118,7 @@ func (g *controlGen) diverge(v *ir.Value, cond *value) {
 	all, depth, predicated := g.mask, len(g.scopes), canPredicate(v, then)
 	g.open(nil).escapes = true
 	var args []*value
-	if predicated { // the lanes that stay will hand over something else later
+	if predicated { // the other lanes get their results from the other arm
 		speculating := g.speculating
 		g.speculating = false // what is known in the arm may hold in no lane
 		g.region(then[:len(then)-1])

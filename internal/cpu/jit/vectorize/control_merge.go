@@ -7,10 +7,10 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A variable is one of the values of the party at a depth, or its mask if index is -1.
+// A variable is one of the values of the waiters at a depth, or their mask if index is -1.
 type variable struct{ depth, index int }
 
-// get returns what a cell holds in s. It is nil if no lane waits for it.
+// get returns what a variable holds in s. It is nil if no lane waits for it.
 func (g *controlGen) get(s state, c variable) *value {
 	switch p := s.at(c.depth); {
 	case p == nil && c.index < 0:
@@ -24,7 +24,7 @@ func (g *controlGen) get(s state, c variable) *value {
 	}
 }
 
-// set changes a cell of a party that nothing else refers to yet.
+// set changes a variable of waiters that nothing else refers to yet.
 func (p *waiters) set(c variable, v *value) {
 	if c.index < 0 {
 		p.mask = v
@@ -33,7 +33,7 @@ func (p *waiters) set(c variable, v *value) {
 	}
 }
 
-// variables returns the cells at a depth.
+// variables returns the variables at a depth.
 func (g *controlGen) variables(depth int) []variable {
 	variables := make([]variable, 1+len(g.scopes[depth].receivers))
 	for i := range variables {
@@ -42,7 +42,7 @@ func (g *controlGen) variables(depth int) []variable {
 	return variables
 }
 
-// A phi is a cell that differs between the edges of a merge.
+// A phi is a variable that differs between the edges of a merge.
 type phi struct {
 	variable
 	repr
@@ -74,7 +74,7 @@ func (g *controlGen) merge(edges []edge, heat lir.Heat) {
 	g.restore(merged)
 }
 
-// compareStates returns what the edges' states have in common, and the columns that are left to fill in.
+// compareStates returns what the edges' states have in common, and a phi for each variable that differs.
 func (g *controlGen) compareStates(edges []edge) (merged state, phis []*phi) {
 	merged = state{facts: facts{allAlive: true, restartable: true}}
 	depths := 0
@@ -104,7 +104,7 @@ func (g *controlGen) compareStates(edges []edge) (merged state, phis []*phi) {
 	return merged, phis
 }
 
-// phi returns nil if a cell is the same on all edges, unless it is to be renewed.
+// phi returns nil if a variable is the same on all edges, unless renew asks for new registers.
 func (g *controlGen) phi(c variable, edges []edge, renew bool) *phi {
 	var merging *phi
 	differs := renew && c.index >= 0

@@ -1,6 +1,6 @@
 package vectorize
 
-// A Layout says how threads are dealt to batches and tasks. Tasks tile the
+// A Layout says how threads are assigned to batches and tasks. Tasks tile the
 // grid, x fastest.
 //
 // If the kernel uses groups, a task is a group. Its batches hold consecutive

@@ -149,7 +149,7 @@ func (g *memoryGen) storeContiguous(p memRef, x *value) {
 			g.scatter(p, x)
 		}
 	}
-	// Where all lanes have one index, a dead one's private element is its own to spoil.
+	// Where all lanes have one index, a dead lane's private element may be overwritten.
 	own := blends && space == ir.Private && p.offset.maxStep() == int64((g.lanes-1)*p.mem.Size())
 	switch {
 	case g.allOn() || own && g.mask.is(1):

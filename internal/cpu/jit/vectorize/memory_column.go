@@ -15,7 +15,7 @@ import (
 // What is kept cannot go stale while the thread has had no effect, for any other
 // thread that wrote there would be in a race with this one.
 
-// maxCachedColumns is the most loads whose columns fit in the first cache together.
+// maxCachedColumns is the most loads whose columns fit in the L1 cache together.
 const maxCachedColumns = 6
 
 // spacing returns the offset of the first lane of a column, and the distance from

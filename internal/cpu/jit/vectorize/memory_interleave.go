@@ -7,10 +7,18 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
+// A pendingStore is a store with a gap between each lane's element and the next. It
+// is put off in case the stores that follow fill the gaps, as those of a struct
+// do. Together they need only shuffles and whole vectors.
+type pendingStore struct {
+	memRef
+	x *value
+}
+
 // maxFields is the most fields that are worth interleaving.
 const maxFields = 8
 
-// deferStore takes on a store, if it may be a field of a record.
+// deferStore makes a store pending if it may be to a field of a struct, and reports whether it did.
 func (g *memoryGen) deferStore(p memRef, x *value) bool {
 	stride, size := g.stride(p), int64(p.mem.Size())
 	if !g.allOn() || stride <= size || stride%size != 0 || stride > maxFields*size || stride > 2 && stride%4 != 0 && !g.isTriples(p) {
@@ -44,8 +52,8 @@ func parallel(x, y *value) bool {
 	return x.root == y.root && p.pitch == q.pitch && slices.Equal(p.rows, q.rows) && slices.Equal(p.steps, q.steps)
 }
 
-// flushStores makes the stores that were put off. It must come before anything that
-// reads memory, or that branches for good.
+// flushStores generates the pending stores. It must come before anything that
+// reads memory, or that may leave the current block.
 func (g *memoryGen) flushStores() {
 	fields := g.pending
 	if g.pending = nil; len(fields) == 0 {
@@ -69,7 +77,7 @@ func (g *memoryGen) flushStores() {
 	}
 }
 
-// storeWords stores records whose fields do not fill their lanes.
+// storeWords stores structs whose fields do not fill their lanes.
 func (g *memoryGen) storeWords(fields []pendingStore) {
 	p, size := fields[0].memRef, fields[0].mem.Size()
 	var words []pendingStore
@@ -111,7 +119,7 @@ func (g *memoryGen) storeTriples(p memRef, xs []*lir.Instr) {
 	}
 }
 
-// interleave stores records whose fields fill their lanes.
+// interleave stores structs whose fields fill their lanes.
 func (g *memoryGen) interleave(fields []pendingStore) {
 	p, n := fields[0].memRef, len(fields)
 	words, perVector := p.mem.Size()/4, g.perVector(p.vectorType())

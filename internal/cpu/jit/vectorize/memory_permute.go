@@ -21,10 +21,10 @@ type wideLoad struct {
 // maxWideLoad is the most vectors that are worth loading to fill one.
 const maxWideLoad = 4
 
-// wideLoads returns the windows of a place, or nil if its elements are too far apart.
+// wideLoads returns a wideLoad for each vector of p, or nil if the elements are too far apart.
 func (g *memoryGen) wideLoads(p memRef) (wideLoads []wideLoad) {
 	size, vectorBytes := int64(p.mem.Size()), int64(g.machine.VectorBytes())
-	// The fields of a record, or a[2*i] and a[2*i+1], share their loads if these start with the record.
+	// The fields of a struct, or a[2*i] and a[2*i+1], share their loads if these start where the struct does.
 	var before int64
 	if stride := g.stride(p); stride > size {
 		before = (p.offset.bias%stride + stride) % stride &^ (size - 1)
@@ -50,7 +50,7 @@ func (g *memoryGen) wideLoads(p memRef) (wideLoads []wideLoad) {
 	return wideLoads
 }
 
-// readable returns a scalar that says whether all the windows of a place may be read.
+// readable returns a scalar that says whether all the wide loads of p stay inside memory that may be read.
 func (g *memoryGen) readable(p memRef, wideLoads []wideLoad) *lir.Instr {
 	b, o, exact := g.b, p.offset, true
 	start, end := wideLoads[0].start, wideLoads[0].end
@@ -136,10 +136,10 @@ func (g *memoryGen) loadClustered(p memRef) []*lir.Instr {
 		inside = b.Op(ir.And, inside, g.rangeBelow(start, int64(count)*stretch-1, g.bytesIn(p.object)))
 		return start
 	})
-	places := apply(index, func(v *lir.Instr) *lir.Instr {
+	positions := apply(index, func(v *lir.Instr) *lir.Instr {
 		return g.by(ir.ShrU, g.op(ir.Sub, v, g.splat(b.Convert(lir.First, lir.I32, v))), int64(excess))
 	})
-	near := g.allActive(g.compare(ir.LtU, g.pack(ir.I32, places), g.constant(ir.I32, int64(count*n))))
+	near := g.allActive(g.compare(ir.LtU, g.pack(ir.I32, positions), g.constant(ir.I32, int64(count*n))))
 
 	var vectors [2][]*lir.Instr
 	g.fork(b.Op(ir.And, near, inside), max(g.heat(), lir.Warm), func() {
@@ -148,7 +148,7 @@ func (g *memoryGen) loadClustered(p memRef) []*lir.Instr {
 			for j := range sources {
 				sources[j] = b.Access(ir.Load, lir.V32, p.mem, lir.Address{Base: p.start.Base, Index: starts[i], Disp: p.start.Disp + int64(j)*stretch})
 			}
-			return g.permute(sources, places[i])
+			return g.permute(sources, positions[i])
 		})
 	}, func() { vectors[1] = g.gather(p) })
 	return g.phis(vectors[0], vectors[1])

@@ -14,8 +14,8 @@ const (
 )
 
 // prefetch asks for the memory that an access will reach some batches later,
-// if it streams through a buffer. The processor's own guesses stop at each
-// page, and come too late for stores and for vectors that straddle cache lines.
+// if it streams through a buffer. The hardware prefetcher stops at each
+// page, and comes too late for stores and for vectors that straddle cache lines.
 //
 // It is not for accesses in loops, which mostly walk some other way, or reuse what is cached.
 func (g *memoryGen) prefetch(op lir.Op, v *ir.Value, p memRef) {

@@ -100,7 +100,7 @@ func countsUp(param *ir.Value, sums analysis.Sums) bool {
 	return len(step.Terms) == 0 && step.Const == 1
 }
 
-// trailingAtomics returns the atomics that may be put off: nothing that the thread
+// trailingAtomics returns the atomics that may be deferred: nothing that the thread
 // does afterwards can tell, and no other thread can wait for them.
 func trailingAtomics(k *ir.Kernel, used []bool) (last []*ir.Value) {
 	watched := false

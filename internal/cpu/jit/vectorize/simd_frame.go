@@ -6,14 +6,6 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A pendingStore is a store with a gap between each lane's element and the next. It
-// is put off in case the stores that follow fill the gaps, as those of a struct
-// do. Together they need only shuffles and whole vectors.
-type pendingStore struct {
-	memRef
-	x *value
-}
-
 func (g *simdGen) loadHeader(offset int64) *lir.Instr {
 	return g.b.Access(ir.Load, lir.I64, ir.MemI64, g.b.InFrame(offset))
 }
@@ -36,7 +28,7 @@ func (g *simdGen) length(buffer *ir.Object) *lir.Instr {
 	return g.argument(ir.MemI64, int64(buffer.Offset)+8)
 }
 
-// scratch returns the start of a row.
+// scratch returns the start of a row of the frame's scratch memory.
 func (g *simdGen) scratch(row int) lir.Address {
 	return g.b.InFrame(frame.Scratch + int64(row*8*frame.MaxLanes))
 }
@@ -55,7 +47,7 @@ func (g *simdGen) storeVectors(at lir.Address, vectors []*lir.Instr) {
 	}
 }
 
-// loadVectors undoes fill.
+// loadVectors undoes storeVectors.
 func (g *simdGen) loadVectors(at lir.Address, t lir.Type) []*lir.Instr {
 	return g.each(t, func(i int) *lir.Instr {
 		return g.b.Access(ir.Load, t, memOf(t), at.Plus(int64(i*g.machine.VectorBytes())))

@@ -114,8 +114,8 @@ func (g *simdGen) count(op lir.Op, x *lir.Instr) *lir.Instr {
 	return b.OpInt(ir.And, x, 0xff)
 }
 
-// rangeBelow returns whether all from lo to lo+span are less than limit, unsigned.
+// rangeBelow returns whether all from lo to lo+extent are less than limit, unsigned.
 // It takes one comparison, once the rest has been hoisted.
-func (g *simdGen) rangeBelow(lo *lir.Instr, span int64, limit *lir.Instr) *lir.Instr {
-	return g.b.Op(ir.LtU, lo, g.b.OpInt(ir.Add, g.by(ir.MaxU, limit, span), -span))
+func (g *simdGen) rangeBelow(lo *lir.Instr, extent int64, limit *lir.Instr) *lir.Instr {
+	return g.b.Op(ir.LtU, lo, g.b.OpInt(ir.Add, g.by(ir.MaxU, limit, extent), -extent))
 }

@@ -25,7 +25,7 @@ type value struct {
 	same        bool // of a float: all lanes are equal, and so are the vectors
 	scale       int64
 	offsetRange analysis.Range // of scale*vectors
-	pitched     *pitched       // scale*vectors in other words, if they are known
+	pitched     *pitched       // another way to write scale*vectors, or nil
 
 	all, none *lir.Instr
 	build     func() []*lir.Instr

@@ -27,7 +27,7 @@ func (g *valueGen) bits(v *value) *lir.Instr {
 	return bits
 }
 
-// active is bits, less the lanes that are not alive.
+// active is bits, without the lanes that are not alive.
 func (g *valueGen) active(mask *value) *lir.Instr {
 	if g.allAlive {
 		return g.bits(mask)

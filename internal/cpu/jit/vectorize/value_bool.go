@@ -8,15 +8,15 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// maxLazy bounds the size of a deferred Bool, since each use builds it again.
+// maxLazy bounds the size of a lazy Bool, since each use builds it again.
 const maxLazy = 16
 
-// lazyBool returns a deferred Bool.
+// lazyBool returns a lazy Bool.
 func (g *valueGen) lazyBool(all, none *lir.Instr, size int, build func() []*lir.Instr) *value {
 	return &value{typ: ir.Bool, form: lazy, bounds: analysis.Full(ir.Bool), all: all, none: none, size: size, build: build}
 }
 
-// materialize builds a deferred Bool here.
+// materialize builds a lazy Bool here.
 func (g *valueGen) materialize(v *value) *value {
 	if v.form != lazy {
 		return v
@@ -104,7 +104,7 @@ func (g *valueGen) choose(cond, x, y *value, r analysis.Range) *value {
 // assumeUnclamped assumes that all lanes choose the index over its replacement, as
 // they do away from an edge. It returns nil if that does not apply.
 func (g *valueGen) assumeUnclamped(cond, x, y *value) *value {
-	// A uniform choice costs nothing, unless it is between different slopes.
+	// A uniform choice costs nothing, unless it is between values with different steps.
 	if !x.typ.IsInt() || cond.form != lazy && (!cond.isUniform() || !x.hasSteps() || !y.hasSteps() || slices.Equal(x.steps, y.steps)) {
 		return nil
 	}

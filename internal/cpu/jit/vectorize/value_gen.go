@@ -53,7 +53,7 @@ func (g *valueGen) operand(v *ir.Value, i int) *value {
 }
 
 // assume reports whether the code that follows may take a scalar to be true,
-// and if so guards it.
+// and if so generates a bailout for when it is not.
 func (g *valueGen) assume(cond *lir.Instr) bool {
 	switch {
 	case cond.IsConst() || !g.speculating:

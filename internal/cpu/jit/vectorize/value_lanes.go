@@ -28,7 +28,7 @@ func (g *valueGen) laneReader(row int, v *value) func(lane *lir.Instr) *lir.Inst
 }
 
 const (
-	// maxUnrolled is how many lanes' work a version of a kernel spells out. More
+	// maxUnrolled is how many lanes' work a version of a kernel unrolls. More
 	// would only push code out of the processor's caches.
 	maxUnrolled = 256
 	// laneBurst is how many lanes read their operands before any of them writes.

@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// A repr is how a value is passed from block to block. Shapes form a lattice:
+// A repr is how a value is passed from block to block. They form a lattice:
 // a scalar with some steps, below vectors of 32-bit lanes, below any vectors.
 type repr struct {
 	typ    ir.Type
@@ -24,7 +24,7 @@ func reprOf(v *value) repr {
 	return s
 }
 
-// join returns the least shape above s and t.
+// join returns the least repr above s and t.
 func (s repr) join(t repr) repr {
 	s.single = s.single && t.single && slices.Equal(s.steps, t.steps)
 	s.narrow = s.narrow && t.narrow
@@ -45,7 +45,7 @@ func (g *valueGen) registers(s repr) (lir.Type, int) {
 	return t, g.lanes / g.perVector(t)
 }
 
-// parts returns the registers that pass v in shape s. If v is nil, so are they.
+// parts returns the registers that pass v as s. If v is nil, so are they.
 func (g *valueGen) parts(v *value, s repr) []*lir.Instr {
 	switch _, n := g.registers(s); {
 	case v == nil:
