@@ -1,10 +1,12 @@
 package conformance
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/testing/mathtest"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kernel/krand"
+	"github.com/lockstep-go/lockstep/kernelsrc/linalg"
 	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 	"github.com/lockstep-go/lockstep/kerneltest"
 )
@@ -70,6 +73,96 @@ func TestKernelsIgnoreTheThreadsMode(t *testing.T) {
 				t.Errorf("%s has changed the thread's mode", name)
 			}
 		}
+	})
+}
+
+const hostValuesKernel = `package p
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+//lockstep:const
+const narrow float32 = 0
+
+//lockstep:const
+const wide float64 = 0
+
+//lockstep:kernel
+func show(t kernel.Thread, x float32, y float64, z struct{ c complex64 }) {
+	println(narrow, wide, x, y, real(z.c), imag(z.c))
+}`
+
+// The host converts definitions, copies arguments and formats what a kernel prints.
+func TestValuesPassThroughTheHostInAnyMode(t *testing.T) {
+	fpmodetest.Each(t, func(t *testing.T) {
+		var printed strings.Builder
+		dev := devicetest.Open(t, "cpu", lockstep.Output(&printed))
+		p, err := dev.Build(t.Context(), lockstep.GoSource("show_kernel.go", hostValuesKernel),
+			lockstep.Define("narrow", float32(1e-40)), lockstep.Define("wide", 1e-310))
+		if err != nil {
+			t.Fatal(err)
+		}
+		k, err := p.Kernel("show")
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = k.Launch(dev.Stream(), lockstep.Grid(1), float32(3e-40), 3e-310, struct{ c complex64 }{complex(1e-45, 0.1)})
+		if err = errors.Join(err, dev.Stream().Sync(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if got, want := printed.String(), "1e-40 1e-310 3e-40 3e-310 1e-45 0.1\n"; got != want {
+			t.Errorf("printed %q, want %q", got, want)
+		}
+	})
+}
+
+// These functions check an argument, or finish their result, on the host.
+func TestLibrariesIgnoreTheThreadsMode(t *testing.T) {
+	const least, signallingNaN = 0x1p-149, 0x7f800001
+	fpmodetest.Each(t, func(t *testing.T) {
+		ctx, s := t.Context(), devicetest.Open(t, "cpu").Stream()
+		tiny, err1 := lockstep.Upload(s, []float32{least, 2 * least, 7 * least, 6 * least})
+		nan, err2 := lockstep.Upload(s, []float32{1, math.Float32frombits(signallingNaN)})
+		counts, err3 := lockstep.Alloc[uint32](s, 2)
+		m, err4 := linalg.View(tiny, 2, 2, 2)
+		if err := errors.Join(err1, err2, err3, err4); err != nil {
+			t.Fatal(err)
+		}
+		bits := func(x float32, err error) uint32 {
+			if err != nil {
+				t.Fatal(err)
+			}
+			return math.Float32bits(x)
+		}
+		got := []uint32{bits(parallel.Sum(ctx, s, tiny)), bits(parallel.ExactSum(ctx, s, tiny)), bits(parallel.Max(ctx, s, tiny)), bits(parallel.Max(ctx, s, nan))}
+		if want := []uint32{16, 16, 7, 0x7fc00000}; !slices.Equal(got, want) {
+			t.Errorf("Sum, ExactSum and Max give %#x, want %#x", got, want)
+		}
+
+		err1 = parallel.Histogram(s, counts, tiny, 0, 8*least)
+		if got, err := lockstep.Download(ctx, s, counts); err1 != nil || !slices.Equal(got, []uint32{2, 2}) {
+			t.Errorf("Histogram gives %v, %v, %v, want 2 in each bin", got, err1, err)
+		}
+
+		if err := linalg.CheckSymmetric(ctx, s, m, 5*least); err != nil {
+			t.Error(err)
+		}
+		for _, tolerance := range []float32{-least, math.Float32frombits(signallingNaN)} {
+			if err := linalg.CheckSymmetric(ctx, s, m, tolerance); !errors.Is(err, lockstep.ErrArgument) {
+				t.Errorf("CheckSymmetric with the tolerance %#x gives %v, want it refused", math.Float32bits(tolerance), err)
+			}
+		}
+	})
+}
+
+func TestCompareRunsInTheDefaultMode(t *testing.T) {
+	t.Setenv("LOCKSTEP_TEST_DEVICES", "cpu")
+	fpmodetest.Each(t, func(t *testing.T) {
+		kerneltest.Compare(t, func(t *kerneltest.T) {
+			if mode := fpmode.Current(); !mode.Equal(fpmode.Default) {
+				t.Errorf("inputs and expected values would be computed in mode %#x", mode)
+			}
+			kerneltest.KeepValues(t, "subnormal", float32(0x1p-149))
+		})
 	})
 }
 

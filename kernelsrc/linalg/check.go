@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
@@ -53,7 +54,7 @@ func CheckNaN[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) err
 func CheckSymmetric[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F], tolerance F) error {
 	return job.RunContext(ctx, "linalg.CheckSymmetric", s, func(j *job.Job) {
 		requireSquare(j, "m", m)
-		j.Require(tolerance >= 0, "the tolerance is %v", tolerance)
+		fpmode.Do(func() { j.Require(tolerance >= 0, "the tolerance is %v", tolerance) })
 		if n, found := search(j, flawAsymmetry, m, tolerance); found {
 			j.Note(&ElementError{n / m.cols, n % m.cols, ErrAsymmetric})
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
@@ -53,7 +54,7 @@ func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *
 		}
 		index, v = best.index, job.Fetch(j, x, best.index, best.index+1)[0]
 	})
-	if math.IsNaN(float64(v)) {
+	if fpmode.Get(func() bool { return math.IsNaN(float64(v)) }) { // a signalling NaN could trap
 		v = T(math.Float32frombits(nan32))
 	}
 	return index, v, err
