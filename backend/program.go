@@ -104,7 +104,9 @@ type Arg struct {
 	Local int
 
 	Buffer Buffer // nil gives a null pointer
-	// Offset and Size say which bytes of Buffer a native kernel is given. Both
-	// are zero for a Go kernel, whose argument block says so.
+	// Offset is the distance in bytes from the start of Buffer to the pointer that
+	// the kernel gets. For a Go kernel that is not PTX it is zero, and the code adds
+	// the distance in its argument block.
+	// Size is how many bytes a native kernel is given, and zero for a Go kernel.
 	Offset, Size int
 }

@@ -115,9 +115,9 @@ func (fr *frame) call(f *function, arg uintptr) error {
 	return err
 }
 
-// callIn is call with the caller's frame. A context is current to a thread, and
-// goroutines move, so this one holds its thread and checks. A context of
-// somebody else's stays current afterwards.
+// callIn is call with the caller's frame. A context is current to an OS thread, so
+// the goroutine is locked to its thread for the call. If another context was
+// current, it is restored afterwards.
 func (d *device) callIn(fr *frame, f *function, args []uintptr) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -128,7 +128,7 @@ func (d *device) callIn(fr *frame, f *function, args []uintptr) error {
 	switch {
 	case fr.current == d.context:
 	case fr.current == 0 && d.primary:
-		// It may stay, and save the next call a switch: it is never a dangling handle.
+		// A primary context's handle stays valid, so leave it current for the next call.
 		if err := fr.call(&d.cu.ctxSetCurrent, d.context); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"errors"
 	"log/slog"
+	"maps"
 	"runtime"
 	"strings"
 	"testing"
@@ -42,6 +43,31 @@ func TestUnusableDriver(t *testing.T) {
 		if infos, err := mocked(changes).Devices(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, %v, want an error with %q", infos, err, want)
 		}
+	}
+}
+
+func TestKeplerIsUnfit(t *testing.T) {
+	kepler := maps.Clone(mockAttributes)
+	kepler[deviceCapabilityMajor], kepler[deviceCapabilityMinor] = 3, 7
+	b := mocked(map[string]uintptr{"cuDeviceGetAttribute": mock.export(func(p *int32, name int32) { *p = kepler[name] }, false)})
+	if got := drivertest.Devices(t, b)[0].Unfit; !strings.Contains(got, "5.0, having 3.7") {
+		t.Errorf("Unfit is %q, want both capabilities", got)
+	}
+	if got := drivertest.Devices(t, mocked(nil))[0].Unfit; got != "" {
+		t.Errorf("a recent device is unfit: %s", got)
+	}
+}
+
+func TestDriverRefusesPitches(t *testing.T) {
+	b := mocked(map[string]uintptr{"cuMemcpy2DAsync_v2": mock.export(func() { panic(errInvalidValue) }, true)})
+	drivertest.Copies(drivertest.Open(t, b, 0, backend.Options{}))
+}
+
+func TestWatchdog(t *testing.T) {
+	b := mocked(map[string]uintptr{"cuEventSynchronize": mock.export(func() { panic(errLaunchTimeout) }, true)})
+	err := drivertest.Sync(drivertest.Open(t, b, 0, backend.Options{}).Stream)
+	if !errors.Is(err, backend.ErrDeviceLost) || !strings.Contains(err.Error(), "watchdog") {
+		t.Errorf("got %v, want a lost device and the watchdog as its cause", err)
 	}
 }
 

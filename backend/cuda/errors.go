@@ -19,6 +19,7 @@ const (
 	errInvalidContext   status = 201
 	errInvalidHandle    status = 400
 	errNotReady         status = 600
+	errLaunchTimeout    status = 702
 	errContextDestroyed status = 709
 	errNotSupported     status = 801
 )
@@ -30,7 +31,7 @@ func (f *function) check(code status) error {
 	switch code {
 	case 0:
 		return nil
-	case errNotReady: // an answer, which is asked for often
+	case errNotReady: // the usual result of a poll, so it is not described
 		return code
 	}
 	var name, text *byte
@@ -44,6 +45,9 @@ func (f *function) check(code status) error {
 
 func (s status) Error() string {
 	text := fmt.Sprintf("CUDA error %d", int32(s))
+	if s == errLaunchTimeout {
+		text += ": the watchdog of a GPU that drives a display stopped a kernel that ran too long; split the work into shorter launches"
+	}
 	if kind := s.Unwrap(); kind != nil {
 		return kind.Error() + ": " + text
 	}

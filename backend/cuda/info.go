@@ -16,6 +16,8 @@ const (
 	groupSize = 256
 	// maxArgBytes is the room for a kernel's parameters on every device.
 	maxArgBytes = 4096
+	// minCapability is the oldest compute capability that Go kernels are compiled for.
+	minCapability = 50
 )
 
 // hardware is a device that need not be open.
@@ -66,6 +68,9 @@ func describe(cu *api, ordinal int) (*hardware, error) {
 		MaxGroup:       axes(deviceMaxBlockDimX),
 		MaxGroups:      axes(deviceMaxGridDimX),
 		GroupSize:      groupSize,
+	}
+	if hw.capability < minCapability {
+		hw.info.Unfit = fmt.Sprintf("it lacks compute capability 5.0, having %d.%d", hw.capability/10, hw.capability%10)
 	}
 	hw.info.BinaryFormat = fmt.Sprintf("cubin; sm_%d; %s", hw.capability, hw.info.Driver)
 	return hw, err

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
 
-// plainShared is the shared memory that a launch can have without asking first.
+// plainShared is the most shared memory that a launch can have without opting in.
 const plainShared = 48 << 10
 
 // A kernel is a CUfunction.
@@ -60,8 +60,8 @@ func (p *program) Kernel(name string) (backend.Kernel, error) {
 
 func (k *kernel) Info() backend.KernelInfo { return k.info }
 
-// describeParams asks for one parameter after another, for the driver gives no
-// count. It tells their sizes alone.
+// describeParams queries parameters until the driver refuses an index, because
+// it gives no count. Only their sizes are known.
 func (d *device) describeParams(function uintptr) ([]backend.NativeParam, error) {
 	var params []backend.NativeParam
 	for {
@@ -116,9 +116,9 @@ func (k *kernel) launch(s *stream, l *backend.Launch) error {
 	}
 	defer clear(sc.params[:n])
 
-	// Asking for the thread's context would be a second call. The kernel
-	// and a stream that we made both name theirs, so the driver either needs no
-	// other or refuses the wrong one before it queues anything.
+	// Try without cuCtxGetCurrent, to save a call. The kernel and our own stream both
+	// identify the context, so the driver either ignores the thread's current one or
+	// rejects it before queueing anything.
 	launch := &s.d.cu.launchKernel
 	if !s.adopted {
 		if code := status(launch.Status(sc.words[:]...)); code != errInvalidContext && code != errInvalidHandle && code != errContextDestroyed {

@@ -33,28 +33,37 @@ func toolkit() string {
 	return cmp.Or(os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), "/usr/local/cuda")
 }
 
-// nvrtcNames returns where NVRTC may be: in the toolkit, whose headers go with
-// it, or else wherever the system finds libraries.
-func nvrtcNames() []string {
-	folders, files := []string{"lib64", "lib"}, []string{"libnvrtc.so.13", "libnvrtc.so.12"}
-	if runtime.GOOS == "windows" {
-		folders, files = []string{`bin\x64`, "bin"}, []string{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"}
+// nvrtcNames returns where NVRTC may be on a system: in the toolkit, whose headers
+// go with it, or else wherever the system finds libraries.
+func nvrtcNames(system string) []string {
+	root := toolkit()
+	if system != "windows" {
+		files := []string{"libnvrtc.so.13", "libnvrtc.so.12"}
+		return append(existing(files, filepath.Join(root, "lib64"), filepath.Join(root, "lib")), files...)
 	}
-	var names []string
+	// ffi.Open does not search PATH, where a relative entry would load a library
+	// from the working directory.
+	files := []string{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll"}
+	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(folder string) bool { return !filepath.IsAbs(folder) })
+	return slices.Concat(existing(files, filepath.Join(root, "bin", "x64"), filepath.Join(root, "bin")), files, existing(files, path...))
+}
+
+// existing returns the paths of those files that the folders hold.
+func existing(files []string, folders ...string) (paths []string) {
 	for _, folder := range folders {
 		for _, file := range files {
-			path := filepath.Join(toolkit(), folder, file)
+			path := filepath.Join(folder, file)
 			if _, err := os.Stat(path); err == nil {
-				names = append(names, path)
+				paths = append(paths, path)
 			}
 		}
 	}
-	return append(names, files...)
+	return paths
 }
 
 var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
 	defer ffi.KeepSignals()()
-	lib, err := ffi.Open(nvrtcNames()...)
+	lib, err := ffi.Open(nvrtcNames(runtime.GOOS)...)
 	if err != nil {
 		return nil, err
 	}

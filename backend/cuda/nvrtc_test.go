@@ -3,6 +3,9 @@ package cuda
 import (
 	"bytes"
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,5 +54,20 @@ func TestCompile(t *testing.T) {
 	}
 	if _, _, _, err := n.compile(kernelsInCUDA, 20); !errors.Is(err, backend.ErrUnsupported) {
 		t.Errorf("for an older device: got %v, want ErrUnsupported", err)
+	}
+}
+
+func TestWindowsSearchesPath(t *testing.T) {
+	const file = "nvrtc64_120_0.dll"
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, file), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(folder)
+	t.Setenv("CUDA_PATH", t.TempDir())
+	t.Setenv("PATH", "."+string(filepath.ListSeparator)+folder)
+	want := []string{"nvrtc64_130_0.dll", file, filepath.Join(folder, file)}
+	if got := nvrtcNames("windows"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -52,7 +52,10 @@ func address(b backend.Buffer, offset int) uintptr { return b.Handle() + uintptr
 
 func (s *stream) Copy(dst, src backend.Region, width, rows int) error {
 	if rows > 1 && max(dst.Pitch, src.Pitch) <= s.d.maxPitch {
-		return s.copyRectangle(dst, src, width, rows)
+		// The driver may refuse any pitch that cuMemAllocPitch did not choose.
+		if err := s.copyRectangle(dst, src, width, rows); !errors.Is(err, errInvalidValue) {
+			return err
+		}
 	}
 	for row := range rows {
 		err := s.d.call(&s.d.cu.memcpyDtoD, address(dst.Buffer, dst.Offset+row*dst.Pitch),

@@ -2,6 +2,7 @@ package ffi
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
@@ -9,7 +10,11 @@ import (
 // open searches the program's folder and the system's, and never the working
 // directory, where anybody may have left a library.
 func open(name string) (Library, error) {
-	handle, err := windows.LoadLibraryEx(name, 0, windows.LOAD_LIBRARY_SEARCH_DEFAULT_DIRS)
+	flags := uintptr(windows.LOAD_LIBRARY_SEARCH_DEFAULT_DIRS)
+	if filepath.IsAbs(name) { // its dependencies may lie beside it
+		flags |= windows.LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR
+	}
+	handle, err := windows.LoadLibraryEx(name, 0, flags)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

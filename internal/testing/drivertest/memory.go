@@ -16,7 +16,7 @@ func Memory(t *testing.T, b backend.Backend) {
 	for name, test := range map[string]func(*Rig){
 		"Transfers":   transfers,
 		"Fills":       fills,
-		"Copies":      copies,
+		"Copies":      Copies,
 		"Past4GiB":    past4GiB,
 		"OutOfMemory": outOfMemory,
 		"Foreign":     foreign,
@@ -63,7 +63,8 @@ func fills(r *Rig) {
 	r.Expect(b, 0, want)
 }
 
-func copies(r *Rig) {
+// Copies tests copies of rows, between buffers and within one.
+func Copies(r *Rig) {
 	const size = 10_000
 	for _, c := range []struct {
 		name                    string
@@ -80,6 +81,8 @@ func copies(r *Rig) {
 		{"rows that cross a pitch", false, 90, 100, 195, 200, 50, 10},
 		{"interleaved", true, 50, 100, 0, 100, 50, 100},
 		{"interleaved across a pitch", true, 130, 100, 80, 100, 50, 90},
+		{"disjoint, across a pitch", true, 236, 40, 0, 40, 16, 6},
+		{"disjoint, the source across a pitch", true, 0, 40, 236, 40, 16, 6},
 		{"two pitches within a buffer", true, 5000, 70, 0, 30, 30, 70},
 	} {
 		r.Sub(c.name, func(r *Rig) {
