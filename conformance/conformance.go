@@ -37,6 +37,17 @@ type Options struct {
 	// Progress, if set, is called each time a case has ended on a device. The
 	// calls come one at a time.
 	Progress func(done, total int)
+	// Observe, if set, is called when a case starts on a device, and again when it
+	// ends. The calls come one at a time. They tell which cases were running if a
+	// driver ends the process.
+	Observe func(Event)
+}
+
+// An Event is the start or the end of a case on a device.
+type Event struct {
+	Case   string
+	Device int     // an index into the devices of the run
+	Result *Result // nil at the start; not yet compared with other devices' results
 }
 
 // Run runs the cases on all the devices at once. It leaves them open,
@@ -46,25 +57,59 @@ type Options struct {
 // The error is for a run that could not start or finish. See [Report.Err] for
 // the verdict.
 func Run(ctx context.Context, opts Options, devices ...*lockstep.Device) (*Report, error) {
-	record, err := digest.Parse(digests)
+	record, err := parseDigests()
 	if err != nil {
-		return nil, fmt.Errorf("the recorded digests: %w", err)
+		return nil, err
 	}
 	return run(ctx, fpmode.Get(allCases), record, opts, devices)
 }
 
-func run(ctx context.Context, cases []check.Case, record digest.Record, opts Options, devices []*lockstep.Device) (*Report, error) {
-	cases = slices.DeleteFunc(cases, func(c check.Case) bool { return opts.Filter != nil && !opts.Filter.MatchString(c.Name) })
-	switch {
-	case len(devices) == 0 || slices.Contains(devices, nil):
-		return nil, fmt.Errorf("%w: give at least one device, and none that is nil", lockstep.ErrArgument)
-	case len(cases) == 0:
-		return nil, fmt.Errorf("%w: no case matches %q; names are paths such as language/structs/buffers", lockstep.ErrArgument, opts.Filter)
+// NewReport returns a report on the cases that filter matches, or on all if it is
+// nil, whose devices and results are still zero. It is for gathering what several
+// processes observe: fill them in, and then call [Report.CrossCheck].
+func NewReport(filter *regexp.Regexp, devices int) (*Report, error) {
+	record, err := parseDigests()
+	if err != nil {
+		return nil, err
 	}
-	report := &Report{Version: reportVersion, RecordedOn: record.Devices}
+	return newReport(matching(allCases(), filter), record, filter, devices)
+}
+
+func parseDigests() (digest.Record, error) {
+	record, err := digest.Parse(digests)
+	if err != nil {
+		err = fmt.Errorf("the recorded digests: %w", err)
+	}
+	return record, err
+}
+
+func matching(cases []check.Case, filter *regexp.Regexp) []check.Case {
+	return slices.DeleteFunc(cases, func(c check.Case) bool { return filter != nil && !filter.MatchString(c.Name) })
+}
+
+func newReport(cases []check.Case, record digest.Record, filter *regexp.Regexp, devices int) (*Report, error) {
+	switch {
+	case devices < 1:
+		return nil, fmt.Errorf("%w: give at least one device", lockstep.ErrArgument)
+	case len(cases) == 0:
+		return nil, fmt.Errorf("%w: no case matches %q; names are paths such as language/structs/buffers", lockstep.ErrArgument, filter)
+	}
+	report := &Report{Version: reportVersion, RecordedOn: record.Devices, Devices: make([]Device, devices)}
 	for _, c := range cases {
 		_, recorded := record.Sums[c.Name]
-		report.Cases = append(report.Cases, Case{c.Name, recorded, make([]Result, len(devices))})
+		report.Cases = append(report.Cases, Case{c.Name, recorded, make([]Result, devices)})
+	}
+	return report, nil
+}
+
+func run(ctx context.Context, cases []check.Case, record digest.Record, opts Options, devices []*lockstep.Device) (*Report, error) {
+	if slices.Contains(devices, nil) {
+		return nil, fmt.Errorf("%w: a device is nil", lockstep.ErrArgument)
+	}
+	cases = matching(cases, opts.Filter)
+	report, err := newReport(cases, record, opts.Filter, len(devices))
+	if err != nil {
+		return nil, err
 	}
 
 	var reporting sync.Mutex
@@ -72,14 +117,21 @@ func run(ctx context.Context, cases []check.Case, record digest.Record, opts Opt
 	var all sync.WaitGroup
 	for d, dev := range devices {
 		info := dev.Info()
-		report.Devices = append(report.Devices, Device{info.ID, info.Name, info.Driver, info.Kind, info.Unfit})
+		report.Devices[d] = Device{info.ID, info.Name, info.Driver, info.Kind, info.Unfit}
 		all.Go(func() {
-			errs[d] = runOn(ctx, dev, cases, func(i int, o check.Outcome) {
+			errs[d] = runOn(ctx, dev, cases, func(i int, o *check.Outcome) {
 				reporting.Lock()
 				defer reporting.Unlock()
-				report.Cases[i].Results[d] = judge(cases[i].Name, o, record)
-				if done++; opts.Progress != nil {
-					opts.Progress(done, len(cases)*len(devices))
+				e := Event{Case: cases[i].Name, Device: d}
+				if o != nil {
+					e.Result = new(judge(e.Case, *o, record))
+					report.Cases[i].Results[d] = *e.Result
+					if done++; opts.Progress != nil {
+						opts.Progress(done, len(cases)*len(devices))
+					}
+				}
+				if opts.Observe != nil {
+					opts.Observe(e)
 				}
 			})
 		})
@@ -88,19 +140,21 @@ func run(ctx context.Context, cases []check.Case, record digest.Record, opts Opt
 	if err := errors.Join(ctx.Err(), errors.Join(errs...)); err != nil {
 		return nil, err
 	}
-	report.crossCheck()
+	report.CrossCheck()
 	return report, nil
 }
 
-// runOn runs cases on one device, and gives their outcomes to ended.
-func runOn(ctx context.Context, dev *lockstep.Device, cases []check.Case, ended func(int, check.Outcome)) error {
+// runOn runs cases on one device. It calls observe with nil when one starts, and
+// with its outcome when it ends.
+func runOn(ctx context.Context, dev *lockstep.Device, cases []check.Case, observe func(int, *check.Outcome)) error {
 	var programs check.Programs
 	var g errgroup.Group
 	g.SetLimit(casesAtOnce(dev))
 	for i, c := range slices.Backward(cases) { // the longest stand last
 		if ctx.Err() == nil {
 			g.Go(func() error {
-				ended(i, check.Run(ctx, dev, &programs, c))
+				observe(i, nil)
+				observe(i, new(check.Run(ctx, dev, &programs, c)))
 				return nil
 			})
 		}
@@ -110,7 +164,6 @@ func runOn(ctx context.Context, dev *lockstep.Device, cases []check.Case, ended 
 
 // casesAtOnce returns how many cases a device runs at the same time. A driver's
 // compiler takes one kernel at a time, and its waits spin, so more gain nothing.
-// Besides, PoCL can abort if two queues run a kernel on grids of different sizes.
 func casesAtOnce(dev *lockstep.Device) int {
 	if dev.Info().BinaryFormat != "" {
 		return 1
@@ -133,8 +186,9 @@ func judge(name string, o check.Outcome, record digest.Record) Result {
 	return r
 }
 
-// crossCheck fails the devices that pass a case with other bytes than the first.
-func (r *Report) crossCheck() {
+// CrossCheck fails the devices that pass a case with other bytes than the first.
+// [Run] has done so for its own report.
+func (r *Report) CrossCheck() {
 	for _, c := range r.Cases {
 		first := slices.IndexFunc(c.Results, func(r Result) bool { return r.Status == Passed })
 		for d := range c.Results {

@@ -31,3 +31,17 @@ func ExampleRun() {
 	// language/labels/labelledSwitches passed
 	// <nil>
 }
+
+// Results that were observed elsewhere, such as in other processes, make a report too.
+func ExampleNewReport() {
+	report, err := conformance.NewReport(regexp.MustCompile("labelledLoops"), 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	report.Devices[0].ID, report.Devices[1].ID = "first", "second"
+	report.Cases[0].Results[0] = conformance.Result{Status: conformance.Passed, Digest: "01"}
+	report.Cases[0].Results[1] = conformance.Result{Status: conformance.Passed, Digest: "02"}
+	report.CrossCheck()
+	fmt.Println(report.Cases[0].Results[1].Reason)
+	// Output: the bytes are not those of first
+}

@@ -7,9 +7,9 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
@@ -23,17 +23,21 @@ var conformCommand = command{
 	name:    "conform",
 	summary: "check that devices give the promised bits",
 	details: `Conform runs the conformance suite, and prints a table of cases by devices. It
-fails if a device fails a case, cannot run Go kernels, or skips every case.`,
+fails if a device fails a case, cannot run Go kernels, or skips every case. The
+cases run in other processes, so a driver that crashes fails only its case.`,
 	setup: func(flags *flag.FlagSet) action {
-		var opts conformance.Options
+		var filter *regexp.Regexp
 		devices := flags.String("device", "", "the `names` of the devices, between commas (default: all that are listed)")
 		asJSON := flags.Bool("json", false, "print the report as JSON")
-		processes := flags.Int("p", min(max(runtime.GOMAXPROCS(0)/2, 1), maxProcesses), "the `number` of processes to share the cases, each of which opens the devices")
+		processes := flags.Int("p", min(max(runtime.GOMAXPROCS(0)/2, 1), maxProcesses), "the `number` of processes that share the cases of each device")
 		flags.Func("run", "run only the cases whose names match a `regexp`", func(text string) (err error) {
-			opts.Filter, err = regexp.Compile(text)
+			filter, err = regexp.Compile(text)
 			return err
 		})
 		return func(ctx context.Context, out console, _ []string) error {
+			if device, ok := os.LookupEnv(workerVariable); ok {
+				return serveCases(ctx, device, os.Stdin, out.stdout)
+			}
 			if *processes < 1 {
 				return usageError("-p must be at least 1")
 			}
@@ -43,7 +47,7 @@ fails if a device fails a case, cannot run Go kernels, or skips every case.`,
 					names = append(names, d.ID)
 				}
 			}
-			report, err := conform(ctx, out.stderr, *processes, names, opts)
+			report, err := conform(ctx, out.stderr, *processes, names, filter)
 			if err != nil {
 				return err
 			}
@@ -57,32 +61,21 @@ fails if a device fails a case, cannot run Go kernels, or skips every case.`,
 	},
 }
 
-func conform(ctx context.Context, log io.Writer, processes int, names []string, opts conformance.Options) (*conformance.Report, error) {
-	opts.Progress = func(done, total int) {
+func conform(ctx context.Context, log io.Writer, processes int, devices []string, filter *regexp.Regexp) (*conformance.Report, error) {
+	progress := func(done, total int) {
 		if 10*done/total > 10*(done-1)/total { // ten lines in all
-			fmt.Fprintf(log, progressLine, done, total)
+			fmt.Fprintf(log, "%d of %d done\n", done, total)
 		}
 	}
 	if isTerminal(log) {
-		opts.Progress = func(done, total int) {
+		progress = func(done, total int) {
 			fmt.Fprint(log, "\r", progressBar("conform", done, total, fmt.Sprint(done, " of ", total)))
 		}
 		defer clearBar(log)
 	}
-
-	devices := make([]*lockstep.Device, len(names))
-	for i, name := range names {
-		// Asking for a binary to keep makes some drivers compile a second time.
-		dev, err := lockstep.Open(name, lockstep.CacheDir(""))
-		if err != nil {
-			return nil, err
-		}
-		defer dev.Close()
-		devices[i] = dev
+	report, err := conformance.NewReport(filter, len(devices))
+	if err != nil {
+		return nil, err
 	}
-	cases := slices.DeleteFunc(conformance.Cases(), func(name string) bool { return opts.Filter != nil && !opts.Filter.MatchString(name) })
-	if n := min(processes, len(cases)); n > 1 {
-		return conformInShards(ctx, n, names, cases, opts.Progress)
-	}
-	return conformance.Run(ctx, opts, devices...)
+	return report, runShards(ctx, report, devices, processes, progress)
 }

@@ -1,16 +1,9 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"regexp"
-	"strings"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,76 +11,121 @@ import (
 	"github.com/lockstep-go/lockstep/conformance"
 )
 
-// progressLine is how conform tells a log, or its parent, how far it has come.
-const progressLine = "%d of %d done\n"
-
-// conformInShards deals cases out to n copies of this program, and joins their
-// reports. Most of the suite's time goes to drivers' compilers, which build one
+// runShards fills in a report. It divides the cases of each device among n worker
+// processes. Most of the suite's time goes to drivers' compilers, which build one
 // kernel at a time in each process.
-func conformInShards(ctx context.Context, n int, devices, cases []string, progress func(done, total int)) (*conformance.Report, error) {
-	shards, reports := make([][]string, n), make([]*conformance.Report, n)
-	for i, name := range cases {
-		shards[i%n] = append(shards[i%n], regexp.QuoteMeta(name))
+func runShards(ctx context.Context, report *conformance.Report, devices []string, n int, progress func(done, total int)) error {
+	t := &tally{report: report, progress: progress, results: map[string][]conformance.Result{}}
+	shards := make([][]string, min(n, len(report.Cases)))
+	for i, c := range report.Cases {
+		shards[i%len(shards)] = append(shards[i%len(shards)], c.Name)
+		t.results[c.Name] = c.Results
 	}
-	var reporting sync.Mutex
-	done := 0
-	g, ctx := errgroup.WithContext(ctx)
-	for i, shard := range shards {
-		g.Go(func() (err error) {
-			reports[i], err = runShard(ctx, devices, "^("+strings.Join(shard, "|")+")$", func() {
-				reporting.Lock()
-				defer reporting.Unlock()
-				done++
-				progress(done, len(cases)*len(devices))
-			})
+	for d, name := range devices {
+		report.Devices[d].ID = name // until a worker has opened it
+		// A device that does not open stops the run before it starts. A crash shows again below.
+		if _, err := (shard{t, d, name}).runWorker(ctx, nil); err != nil {
 			return err
-		})
+		}
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	if n == 1 { // two of the devices may be one GPU that admits a single process
+		g.SetLimit(1)
+	}
+	for d, name := range devices {
+		for _, cases := range shards {
+			g.Go(func() error { return shard{t, d, name}.run(ctx, slices.Clone(cases)) })
+		}
 	}
 	if err := g.Wait(); err != nil {
-		return nil, err
+		return err
 	}
-	whole := *reports[0]
-	whole.Cases = nil
-	for i := range cases {
-		whole.Cases = append(whole.Cases, reports[i%n].Cases[i/n])
-	}
-	return &whole, nil
+	report.CrossCheck()
+	return nil
 }
 
-// runShard runs the cases that filter matches in a new process, and calls ended
-// once for each of them on each device.
-func runShard(ctx context.Context, devices []string, filter string, ended func()) (*conformance.Report, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	var stdout, remarks bytes.Buffer
-	cmd := exec.CommandContext(ctx, self, "conform", "-json", "-p", "1", "-device", strings.Join(devices, ","), "-run", filter)
-	cmd.Stdout = &stdout
-	stderr, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	counted := 0
-	for lines := bufio.NewReader(stderr); err == nil; {
-		var line string
-		var done, total int
-		line, err = lines.ReadString('\n')
-		if _, err := fmt.Sscanf(line, progressLine, &done, &total); err != nil {
-			remarks.WriteString(line)
-		}
-		for ; counted < done; counted++ {
-			ended()
-		}
-	}
+// A tally gathers the workers' results in a report.
+type tally struct {
+	mu       sync.Mutex
+	report   *conformance.Report
+	results  map[string][]conformance.Result // the report's, by case
+	done     int
+	progress func(done, total int)
+}
 
-	// With a report, a failing status is only the verdict on this shard.
-	status, report := cmd.Wait(), &conformance.Report{}
-	if err := json.Unmarshal(stdout.Bytes(), report); err != nil {
-		return nil, fmt.Errorf("one of the processes gave no report (%w); -p 1 does without them\n%s", cmp.Or(status, err), bytes.TrimSpace(remarks.Bytes()))
+// A shard runs some of the cases on one device.
+type shard struct {
+	*tally
+	index  int
+	device string
+}
+
+func (s shard) describe(dev conformance.Device) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.report.Devices[s.index] = dev
+}
+
+func (s shard) record(name string, r conformance.Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	result := &s.results[name][s.index]
+	if result.Status == "" {
+		s.done++
+		s.progress(s.done, len(s.report.Cases)*len(s.report.Devices))
 	}
-	return report, nil
+	*result = r
+}
+
+func (s shard) fail(names []string, when string, c *crash) {
+	for _, name := range names {
+		s.record(name, conformance.Result{Status: conformance.Failed, Reason: fmt.Sprintf("the process crashed%s (%v)\n%s", when, c.status, c.output)})
+	}
+}
+
+// run runs cases, and starts a new worker for the remaining ones after each crash.
+func (s shard) run(ctx context.Context, cases []string) error {
+	for len(cases) > 0 {
+		c, err := s.runWorker(ctx, cases)
+		if c == nil {
+			return err
+		}
+		if len(c.running)+len(c.ended) == 0 {
+			s.fail(cases, " while opening the device", c)
+			return nil
+		}
+		if err := s.blame(ctx, c); err != nil {
+			return err
+		}
+		cases = slices.DeleteFunc(cases, func(name string) bool { return slices.Contains(c.running, name) || slices.Contains(c.ended, name) })
+	}
+	return nil
+}
+
+// blame fails at least one case for a crash. If several were running, each runs
+// again alone, and all of them fail if none then crashes.
+func (s shard) blame(ctx context.Context, c *crash) error {
+	switch len(c.running) {
+	case 0:
+		s.fail(c.ended[len(c.ended)-1:], " after this case", c)
+		return nil
+	case 1:
+		s.fail(c.running, "", c)
+		return nil
+	}
+	found := false
+	for _, name := range c.running {
+		again, err := s.runWorker(ctx, []string{name})
+		if err != nil {
+			return err
+		}
+		if again != nil {
+			found = true
+			s.fail([]string{name}, "", again)
+		}
+	}
+	if !found {
+		s.fail(c.running, " while this case ran with others, and not when it ran alone", c)
+	}
+	return nil
 }
