@@ -14,6 +14,10 @@ type Module interface {
 	// Signatures describes the entry points. A kernel may have several, with one
 	// Name, among which each launch chooses. The caller must not change the result.
 	Signatures() []Signature
+	// StackBytes estimates, from above, the bytes that one thread of an entry point
+	// keeps in memory where a group's threads take turns on one core: its private
+	// arrays, and the values that it holds while the others run.
+	StackBytes(symbol string) int
 	// PTX returns the module as PTX. A launch must give a kernel its
 	// [Signature.SharedBytes] as dynamic shared memory. A device that is too
 	// old gives [ErrUnsupported].

@@ -51,6 +51,7 @@ type module struct {
 }
 
 func (m module) Signatures() []backend.Signature           { return m.signatures }
+func (module) StackBytes(string) int                       { return 0 }
 func (module) PTX(backend.PTXTarget) (string, error)       { return kernelsPTX, nil }
 func (module) OpenCL(backend.OpenCLTarget) (string, error) { return "", backend.ErrUnsupported }
 

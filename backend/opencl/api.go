@@ -47,7 +47,7 @@ type api struct {
 
 func bind(lib ffi.Library) (*api, error) {
 	b := ffi.Binder{Library: lib}
-	need := func(name string) function { return function{b.Required(name)} }
+	need := func(name string) function { return function{Func: b.Required(name)} }
 	cl := &api{
 		getPlatformIDs:  need("clGetPlatformIDs"),
 		getPlatformInfo: need("clGetPlatformInfo"),
@@ -107,12 +107,34 @@ func bind(lib ffi.Library) (*api, error) {
 }
 
 // A function is one of the loader's. Pass pointers as for [ffi.Func.Call].
-type function struct{ ffi.Func }
+type function struct {
+	ffi.Func
+	runsKernels bool // the driver may run queued kernels on the calling thread
+}
+
+// withWorkStealing returns cl for a driver whose blocking functions run queued
+// kernels on the calling thread, as Intel's for CPUs does.
+func (cl *api) withWorkStealing() *api {
+	c := *cl
+	for _, f := range []*function{&c.waitForEvents, &c.finish, &c.enqueueMapBuffer, &c.releaseCommandQueue, &c.releaseContext} {
+		f.runsKernels = true
+	}
+	return &c
+}
+
+// callOnUsualStack is Call with the stack that such a driver assumes.
+func (f *function) callOnUsualStack(args []uintptr) (result uintptr) {
+	ffi.OnUsualStack(func() { result = f.Call(args...) })
+	return result
+}
 
 // call calls a function that returns a status.
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error {
+	if f.runsKernels {
+		return f.check(status(f.callOnUsualStack(args)))
+	}
 	return f.check(status(f.Status(args...)))
 }
 
@@ -128,6 +150,9 @@ func (f *function) create(args ...uintptr) (uintptr, error) {
 
 //go:uintptrescapes
 func (f *function) callWith(last uintptr, args []uintptr) uintptr {
+	if f.runsKernels {
+		return f.callOnUsualStack(append(args, last))
+	}
 	return f.Call(append(args, last)...)
 }
 

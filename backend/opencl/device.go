@@ -44,6 +44,9 @@ func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {
 		return nil, fmt.Errorf("%w: %s", backend.ErrUnsupported, hw.info.Unfit)
 	}
 	defer ffi.KeepSignals()()
+	if hw.poclCPU() {
+		defer ffi.StartWorkers()() // it can be set to stop its threads with the last context
+	}
 	d := &device{hardware: hw, logger: opts.Logger, subscription: notifications.Subscribe(opts.Logger)}
 	var err error
 	if opts.Context != 0 {
@@ -97,8 +100,8 @@ func (d *device) Close() error {
 //go:uintptrescapes
 func (d *device) call(f *function, args ...uintptr) error { return d.judge(f.call(args...)) }
 
-// judge remembers if err says that the device is lost. From then on a driver
-// may fail in any way, and each failure says so too.
+// judge records a lost device. After that a driver may return any status, so every
+// later error is wrapped in ErrDeviceLost.
 func (d *device) judge(err error) error {
 	switch {
 	case err == nil:

@@ -16,6 +16,7 @@ const (
 	errOutOfResources             status = -5
 	errOutOfHostMemory            status = -6
 	errProfilingInfoNotAvailable  status = -7
+	errMemCopyOverlap             status = -8
 	errLinkerNotAvailable         status = -16
 	errKernelArgInfoNotAvailable  status = -19
 	errInvalidCommandQueue        status = -36
@@ -47,7 +48,7 @@ func (s status) Unwrap() error {
 	switch s {
 	case errMemObjectAllocationFailure, errOutOfHostMemory, errInvalidBufferSize:
 		return backend.ErrOutOfMemory
-	case errInvalidCommandQueue, errIllegalAccess: // our queues are valid until a kernel wrecks them
+	case errInvalidCommandQueue, errIllegalAccess: // our queues become invalid only when a kernel ends the context
 		return backend.ErrDeviceLost
 	case errCompilerNotAvailable, errLinkerNotAvailable, errProfilingInfoNotAvailable:
 		return backend.ErrUnsupported

@@ -54,8 +54,8 @@ func (e *event) Wait() error {
 	return e.failed(err)
 }
 
-// failed judges an error of work that was already queued. Unless it only ran
-// out of memory, OpenCL promises nothing more of the context.
+// failed handles an error of work that was already queued. After any but running
+// out of memory the context's state is undefined, so the device counts as lost.
 func (e *event) failed(err error) error {
 	if !errors.Is(err, backend.ErrOutOfMemory) && !errors.Is(err, backend.ErrDeviceLost) {
 		e.d.lost.Store(true)

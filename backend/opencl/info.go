@@ -28,6 +28,10 @@ type hardware struct {
 	nvidia, pocl bool // whose driver it is
 	exactDivide  bool // float32 division and square root can be rounded correctly
 	alignment    int  // of a sub-buffer, in bytes
+	noLinker     bool // the driver would abort in any build
+	// workerStack is the size of the stack on which a CPU's driver keeps the
+	// private data of a whole group, or zero if there is no such limit.
+	workerStack int
 
 	probed struct {
 		sync.Mutex
@@ -76,6 +80,13 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 	} else if missing := shortcomings(q, extensions); len(missing) > 0 {
 		info.Unfit = "it lacks " + strings.Join(missing, ", ")
 	}
+	if hw.poclCPU() && !poclFindsLinker(platform) {
+		hw.noLinker, info.Unfit = true, "PoCL links each kernel with ld, which is not on the PATH: install binutils"
+	}
+	if hw.intelCPU() {
+		hw.cl = cl.withWorkStealing()
+	}
+	hw.workerStack = hw.findWorkerStack()
 	hw.rank = rankOf(info, q.number(deviceHostUnifiedMemory) != 0)
 	if q.err != nil {
 		return nil, q.err
@@ -85,7 +96,7 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 		info.MaxBufferBytes = min(info.MaxBufferBytes, math.MaxInt32)
 	}
 	if hw.nvidia {
-		// It reports the least that OpenCL allows, a quarter, and gives any size.
+		// The driver reports a quarter of the memory, OpenCL's minimum, but allocates any size.
 		info.MaxBufferBytes = info.MemoryBytes
 	}
 	info.GroupSize = min(groupSize, info.MaxGroupSize)
@@ -95,7 +106,7 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 	return hw, nil
 }
 
-// shortcomings lists what Go kernels need and the device admits to lacking.
+// shortcomings lists what Go kernels need and the device reports that it lacks.
 func shortcomings(q *query, extensions []string) []string {
 	float := q.number(deviceSingleFPConfig)
 	embedded := q.text(deviceProfile) == "EMBEDDED_PROFILE"

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -14,15 +11,12 @@ import (
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
 
-// groupStack returns how many bytes of private arrays a group may have on a CPU,
-// where all of them can lie on the stack of one of the driver's threads.
-var groupStack = sync.OnceValue(func() int { return ffi.ThreadStack() / 2 })
-
 // A kernel is a cl_kernel.
 type kernel struct {
-	handle        uintptr
-	info          backend.KernelInfo
-	sureGroupSize int // the most threads that the driver vouches for
+	handle              uintptr
+	info                backend.KernelInfo
+	guaranteedGroupSize int         // the most threads that the driver guarantees to launch
+	gate                *launchGate // nil unless the device is PoCL's CPU
 
 	// The driver keeps arguments in the cl_kernel, so mu is held from the first
 	// of them until the launch is queued. It also guards what follows, which
@@ -53,93 +47,38 @@ func (p *program) newKernel(name string) (*kernel, error) {
 	p.mu.Unlock()
 
 	q := d.cl.getKernelWorkGroupInfo.query(handle, d.id)
-	k.sureGroupSize = q.number(kernelWorkGroupSize)
-	k.info.MaxGroupSize = k.sureGroupSize
+	k.guaranteedGroupSize = q.number(kernelWorkGroupSize)
+	k.info.MaxGroupSize = k.guaranteedGroupSize
 	if d.nvidia {
-		// It says 256 of any kernel, and refuses a launch that is truly too large.
+		// The driver reports 256 for every kernel, and refuses a launch that is too large.
 		k.info.MaxGroupSize = d.info.MaxGroupSize
 	}
 	if local := q.number(kernelLocalMemSize); local > d.info.MaxSharedBytes {
 		return nil, fmt.Errorf("%w: it needs %d bytes of local memory, and the device has %d", backend.ErrUnsupported, local, d.info.MaxSharedBytes)
 	}
-	if p.module != nil {
-		signatures := p.module.Signatures()
-		private := signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == name })].PrivateBytes
-		if d.info.Kind == backend.CPU && private > 0 {
-			k.info.MaxGroupSize = min(k.info.MaxGroupSize, groupStack()/private)
-		}
-		return k, q.err
-	}
-	if k.info.Group = q.shape(kernelCompileWorkGroupSize); q.err != nil {
+	group := q.shape(kernelCompileWorkGroupSize)
+	if q.err != nil {
 		return nil, q.err
 	}
-	k.info.Params, err = d.describeParams(handle)
-	k.info.ParamsKnown = true
-	return k, err
+	if d.poclCPU() {
+		k.gate = acquireGate(name)
+	}
+	if p.module == nil {
+		k.info.Group, k.info.ParamsKnown = group, true
+		k.info.Params, err = nativeParams(p.params[name])
+		return k, err
+	}
+	if d.workerStack > 0 {
+		// Half is left for the driver, and for values that its compiler adds.
+		need := max(p.module.StackBytes(name), 1)
+		if k.info.MaxGroupSize = min(k.info.MaxGroupSize, d.workerStack/2/need); k.info.MaxGroupSize == 0 {
+			return nil, fmt.Errorf("%w: a thread may need %d bytes of stack, and the driver's threads have %d in all", backend.ErrUnsupported, need, d.workerStack)
+		}
+	}
+	return k, nil
 }
 
 func (k *kernel) Info() backend.KernelInfo { return k.info }
-
-func (d *device) describeParams(kernel uintptr) ([]backend.NativeParam, error) {
-	q := d.cl.getKernelInfo.query(kernel)
-	params := make([]backend.NativeParam, q.number(kernelNumArgs))
-	for i := range params {
-		arg := d.cl.getKernelArgInfo.query(kernel, uintptr(i))
-		param := backend.NativeParam{Name: arg.text(kernelArgName), Type: arg.text(kernelArgTypeName)}
-		space, access := arg.number(kernelArgAddressQualifier), arg.number(kernelArgAccessQualifier)
-		constant := arg.number(kernelArgTypeQualifier)&argTypeConst != 0
-		switch {
-		case errors.Is(arg.err, errKernelArgInfoNotAvailable):
-			continue
-		case arg.err != nil:
-			return nil, arg.err
-		case access != argAccessNone || param.Type == "sampler_t":
-			return nil, fmt.Errorf("%w: parameter %s has type %s, and only buffers, values and local memory can be passed",
-				backend.ErrUnsupported, param.Name, param.Type)
-		}
-
-		layout, size := numberType(strings.TrimRight(param.Type, "* "))
-		param.Layout = layout
-		switch space {
-		case argAddressPrivate:
-			param.Kind, param.Size = backend.ValueParam, size
-		case argAddressLocal:
-			param.Kind = backend.LocalParam
-		default:
-			param.Kind, param.ReadOnly = backend.BufferParam, constant || space == argAddressConstant
-		}
-		params[i] = param
-	}
-	return params, q.err
-}
-
-var scalars = map[string]struct {
-	layout string
-	size   int
-}{
-	"char": {"int8", 1}, "uchar": {"uint8", 1},
-	"short": {"int16", 2}, "ushort": {"uint16", 2},
-	"int": {"int32", 4}, "uint": {"uint32", 4},
-	"long": {"int64", 8}, "ulong": {"uint64", 8},
-	"half": {"", 2}, "float": {"float32", 4}, "double": {"float64", 8},
-}
-
-// numberType returns the Go name of a built-in scalar type, and the size of a
-// scalar or vector type. It knows nothing of other types.
-func numberType(name string) (layout string, size int) {
-	element := strings.TrimRight(name, "0123456789")
-	scalar := scalars[element]
-	switch lanes, _ := strconv.Atoi(name[len(element):]); {
-	case element == name:
-		return scalar.layout, scalar.size
-	case lanes == 3:
-		return "", 4 * scalar.size
-	case lanes == 2 || lanes == 4 || lanes == 8 || lanes == 16:
-		return "", lanes * scalar.size
-	default: // a name of the user's, such as int32
-		return "", 0
-	}
-}
 
 func (k *kernel) launch(s *stream, l *backend.Launch) (err error) {
 	d := s.d
@@ -170,7 +109,7 @@ func (k *kernel) launch(s *stream, l *backend.Launch) (err error) {
 			}
 			parts = append(parts, k.mem)
 		}
-		// The value is on the heap, for it came through an interface.
+		// The value came through an interface, so it is on the heap and cannot move.
 		err = d.call(&d.cl.setKernelArg, append(k.words[:0], k.handle, uintptr(i), size, uintptr(value))...)
 		runtime.KeepAlive(value)
 		if err != nil {
@@ -182,11 +121,18 @@ func (k *kernel) launch(s *stream, l *backend.Launch) (err error) {
 	for axis, groups := range l.Groups {
 		k.global[axis] = groups * l.Group[axis]
 	}
+	if k.gate != nil {
+		k.gate.mu.Lock()
+		defer k.gate.mu.Unlock()
+		if err := k.gate.admit(s, k.global); err != nil {
+			return err
+		}
+	}
 	err = d.call(&d.cl.enqueueNDRangeKernel, append(k.words[:0], s.queue, k.handle, uintptr(l.Dims),
 		0, uintptr(unsafe.Pointer(&k.global)), uintptr(unsafe.Pointer(&k.local)), 0, 0, 0)...)
-	if threads := l.Group[0] * l.Group[1] * l.Group[2]; threads > k.sureGroupSize && errors.Is(err, errOutOfResources) {
+	if threads := l.Group[0] * l.Group[1] * l.Group[2]; threads > k.guaranteedGroupSize && errors.Is(err, errOutOfResources) {
 		return fmt.Errorf("%w: the device lacks the registers for a group of %d threads, and has enough for %d: %w",
-			backend.ErrUnsupported, threads, k.sureGroupSize, err)
+			backend.ErrUnsupported, threads, k.guaranteedGroupSize, err)
 	}
 	return err
 }

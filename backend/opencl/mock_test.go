@@ -4,7 +4,9 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -69,9 +71,11 @@ type module struct {
 	sealed.Mark
 	signatures []backend.Signature
 	target     backend.OpenCLTarget
+	stackBytes int
 }
 
 func (m *module) Signatures() []backend.Signature     { return m.signatures }
+func (m *module) StackBytes(string) int               { return m.stackBytes }
 func (*module) PTX(backend.PTXTarget) (string, error) { return "", backend.ErrUnsupported }
 func (m *module) OpenCL(target backend.OpenCLTarget) (string, error) {
 	m.target = target
@@ -190,5 +194,42 @@ func TestNotifications(t *testing.T) {
 	post[0]("too late")
 	if logs[0].Len() > 0 || !strings.Contains(logs[1].String(), "running hot") || len(callbacks) != 1 {
 		t.Errorf("%d callbacks logged %q and %q, want one to log only to the second device", len(callbacks), &logs[0], &logs[1])
+	}
+}
+
+// OpenCL promises a kernel's parameters only for a program built from source.
+func TestBinaryKeepsParams(t *testing.T) {
+	var forget atomic.Bool
+	b := mocked(t, "clGetKernelArgInfo", func(original uintptr) any {
+		return func(kernel, index, name, size, value, sizeOut uintptr) status {
+			if forget.Load() {
+				return errKernelArgInfoNotAvailable
+			}
+			code, _, _ := purego.SyscallN(original, kernel, index, name, size, value, sizeOut)
+			return status(code)
+		}
+	})
+	r := drivertest.Open(t, b, 0, backend.Options{})
+	want, loaded := r.Kernel(kernels, "reverse").Info(), kernels
+	binary, err := r.Build(kernels).Binary()
+	r.Check(err)
+	_, bare, err := unpackBinary(binary)
+	r.Check(err)
+
+	forget.Store(true)
+	loaded.Binary = binary
+	for range 2 { // a loaded program can be exported again
+		if got := r.Kernel(loaded, "reverse").Info(); !reflect.DeepEqual(got, want) || got.Params[2].Kind != backend.LocalParam {
+			t.Errorf("got %+v\nwant %+v", got, want)
+		}
+		loaded.Binary, err = r.Build(loaded).Binary()
+		r.Check(err)
+	}
+	for want, binary := range map[string][]byte{"does not describe": bare, "damaged": binary[:len(binaryHeader)+9]} {
+		loaded.Binary = binary
+		_, err := r.Device.Build(t.Context(), loaded)
+		if _, ok := errors.AsType[*backend.BuildError](err); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a BuildError with %q", err, want)
+		}
 	}
 }

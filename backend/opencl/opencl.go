@@ -32,7 +32,12 @@ func newDriver(open func() (ffi.Library, error)) backend.Backend {
 		if err != nil {
 			return nil, fmt.Errorf("the OpenCL loader is older than version 1.2: %w", err)
 		}
-		return discover(cl)
+		var all []*hardware
+		ffi.OnUsualStack(func() {
+			defer ffi.StartWorkers()() // PoCL starts its threads when it first lists its devices
+			all, err = discover(cl)
+		})
+		return all, err
 	})
 }
 

@@ -107,8 +107,16 @@ func (d *device) runProbe(src backend.Source, rows [][3]float32) (err error) {
 	defer func() { err = errors.Join(err, b.Close()) }()
 
 	one := [3]int{1, 1, 1}
-	if err := k.launch(&stream{d, d.chores}, &backend.Launch{Groups: one, Group: one, Dims: 1, Args: []backend.Arg{{Buffer: b}}}); err != nil {
+	s, err := d.NewStream()
+	if err != nil {
 		return err
 	}
-	return d.call(&d.cl.enqueueReadBuffer, d.chores, mem, blocking, 0, uintptr(size), uintptr(unsafe.Pointer(&rows[0])), 0, 0, 0)
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if err := s.Launch(k, &backend.Launch{Groups: one, Group: one, Dims: 1, Args: []backend.Arg{{Buffer: b}}}); err != nil {
+		return err
+	}
+	d.withCompiler(func() {
+		err = d.call(&d.cl.enqueueReadBuffer, s.Handle(), mem, blocking, 0, uintptr(size), uintptr(unsafe.Pointer(&rows[0])), 0, 0, 0)
+	})
+	return err
 }

@@ -20,6 +20,7 @@ type program struct {
 	d      *device
 	handle uintptr
 	module backend.Module // nil for a native program
+	params paramTable     // of a native program
 
 	mu      sync.Mutex
 	kernels []*kernel
@@ -30,6 +31,9 @@ func (*device) Compiler(backend.Language) string { return "" }
 func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
 	if src.Language != backend.OpenCLC {
 		return nil, fmt.Errorf("%w: an OpenCL device cannot build %s", backend.ErrUnsupported, src.Language)
+	}
+	if d.noLinker {
+		return nil, fmt.Errorf("%w: %s cannot build %s: %s", backend.ErrUnsupported, d.info.Name, src.Name, d.info.Unfit)
 	}
 	// A binary was built on a device like this one, which had passed the probe.
 	if src.Module != nil && len(src.Binary) == 0 {
@@ -44,11 +48,47 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 	if err != nil {
 		return nil, err
 	}
+	if src.Module == nil && d.poclCPU() {
+		ffi.SkipDivideErrors() // OpenCL C gives an unspecified value, and no trap
+	}
 	return p, nil
 }
 
-func (d *device) build(src backend.Source) (*program, error) {
+func (d *device) build(src backend.Source) (p *program, err error) {
+	var params paramTable
+	if params, src.Binary, err = unpackBinary(src.Binary); err != nil {
+		return nil, &backend.BuildError{Name: src.Name, Err: err}
+	}
+	d.withCompiler(func() { p, err = d.compile(src) })
+	if err != nil || src.Module != nil {
+		return p, err
+	}
+	if params == nil {
+		params, err = p.queryParams()
+		if err == nil && len(src.Binary) > 0 && !params.complete() {
+			// Launches could not be checked. The caller falls back on the source.
+			err = &backend.BuildError{Name: src.Name, Err: errors.New("the binary does not describe its kernels' parameters")}
+		}
+		if err != nil {
+			return nil, errors.Join(err, p.Close())
+		}
+	}
+	p.params = params
+	return p, nil
+}
+
+// withCompiler calls f, which may run the driver's compiler, or a kernel. A CPU's
+// driver does that on the calling thread, and assumes a stack of the usual size.
+func (hw *hardware) withCompiler(f func()) {
 	defer ffi.KeepSignals()()
+	if hw.info.Kind == backend.CPU {
+		ffi.OnUsualStack(f)
+	} else {
+		f()
+	}
+}
+
+func (d *device) compile(src backend.Source) (*program, error) {
 	options := strings.Join(src.Options, " ")
 	if src.Module == nil {
 		options += " " + argInfoOption
@@ -92,7 +132,7 @@ func (d *device) programFromBinary(binary []byte) (uintptr, error) {
 		uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(&start)), 0)
 }
 
-// compileAndLink builds p in two steps, for only those take headers. It returns
+// compileAndLink builds p in two steps, because clBuildProgram takes no headers. It returns
 // the log of both.
 func (p *program) compileAndLink(options string, headers []backend.Header) (log string, err error) {
 	d := p.d
@@ -118,7 +158,7 @@ func (p *program) compileAndLink(options string, headers []backend.Header) (log 
 	}
 
 	var linkOptions string
-	if d.pocl { // it goes by the last options that it saw; others may reject this one
+	if d.pocl { // PoCL needs the option at the link too, where other drivers may reject it
 		linkOptions = argInfoOption
 	}
 	linked, err := d.cl.linkProgram.create(d.context, 1, uintptr(unsafe.Pointer(&d.id)), uintptr(unsafe.Pointer(ffi.CString(linkOptions))),
@@ -142,9 +182,16 @@ func (p *program) Kernels() ([]string, error) {
 	return names, p.d.judge(q.err)
 }
 
-func (p *program) Binary() ([]byte, error) {
-	defer ffi.KeepSignals()() // PoCL generates its code only now
-	// A context of the caller's may have more devices, each with a place here.
+func (p *program) Binary() (binary []byte, err error) {
+	p.d.withCompiler(func() { binary, err = p.driverBinary() }) // PoCL generates its code only now
+	if err != nil || p.module != nil {
+		return binary, err
+	}
+	return packBinary(p.params, binary)
+}
+
+func (p *program) driverBinary() ([]byte, error) {
+	// An adopted context may have more devices, and the query covers them all.
 	q := p.d.cl.getProgramInfo.query(p.handle)
 	ours, sizes := slices.Index(q.numbers(programDevices), int(p.d.id)), q.numbers(programBinarySizes)
 	if q.err != nil {
@@ -165,6 +212,9 @@ func (p *program) Close() error {
 	var errs []error
 	for _, k := range p.kernels {
 		errs = append(errs, p.d.release(&p.d.cl.releaseKernel, k.handle))
+		if k.gate != nil {
+			k.gate.release()
+		}
 	}
 	return errors.Join(append(errs, p.d.release(&p.d.cl.releaseProgram, p.handle))...)
 }

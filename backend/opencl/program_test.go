@@ -45,6 +45,19 @@ func TestParams(t *testing.T) {
 	})
 }
 
+// Exported programs hold this format.
+func TestBinaryFormat(t *testing.T) {
+	const stored = "lockstep opencl 1\n" + `{"k":[{"name":"in","type":"float*","space":4507,"access":4515,"const":true}]}` + "\nthe\ndriver's"
+	table, binary, err := unpackBinary([]byte(stored))
+	if err != nil || string(binary) != "the\ndriver's" {
+		t.Fatalf("got %q, %v", binary, err)
+	}
+	want := []backend.NativeParam{{Name: "in", Type: "float*", Kind: backend.BufferParam, Layout: "float32", ReadOnly: true}}
+	if got, err := nativeParams(table["k"]); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v, want %+v", got, err, want)
+	}
+}
+
 func TestNumberType(t *testing.T) {
 	for name, want := range map[string]int{"half": 2, "uchar16": 16, "double3": 32, "int32": 0, "vec4": 0, "": 0} {
 		if layout, size := numberType(name); layout != "" || size != want {
@@ -86,7 +99,7 @@ func TestForeignQueueMustFit(t *testing.T) {
 		other := drivertest.Open(r.T, system, r.Index, backend.Options{})
 		d := r.Device.(*device)
 		unordered, err := d.cl.createCommandQueue.create(d.context, d.id, queueOutOfOrder)
-		r.Keep(&stream{d, unordered}, err)
+		r.Keep(&stream{d: d, queue: unordered}, err)
 		for want, queue := range map[string]uintptr{"no default": 0, "another context": other.Stream.Handle(), "out of order": unordered} {
 			if _, err := d.AdoptStream(queue); err == nil || !strings.Contains(err.Error(), want) {
 				r.Errorf("got %v, want %q", err, want)

@@ -2,6 +2,8 @@ package opencl
 
 import (
 	"errors"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -11,6 +13,10 @@ import (
 type stream struct {
 	d     *device
 	queue uintptr
+
+	// mu lets a [launchGate] record an event while another goroutine closes the stream.
+	mu     sync.Mutex
+	closed atomic.Bool
 }
 
 func (d *device) NewStream() (backend.Stream, error) {
@@ -18,7 +24,7 @@ func (d *device) NewStream() (backend.Stream, error) {
 	if err != nil {
 		return nil, d.judge(err)
 	}
-	return &stream{d, queue}, nil
+	return &stream{d: d, queue: queue}, nil
 }
 
 func (d *device) AdoptStream(handle uintptr) (backend.Stream, error) {
@@ -38,7 +44,7 @@ func (d *device) AdoptStream(handle uintptr) (backend.Stream, error) {
 	if err := d.call(&d.cl.retainCommandQueue, handle); err != nil {
 		return nil, err
 	}
-	return &stream{d, handle}, nil
+	return &stream{d: d, queue: handle}, nil
 }
 
 func (s *stream) Handle() uintptr { return s.queue }
@@ -51,35 +57,6 @@ func (s *stream) Write(dst backend.Buffer, offset int, src []byte) error {
 func (s *stream) Read(dst []byte, src backend.Buffer, offset int) error {
 	return s.d.call(&s.d.cl.enqueueReadBuffer, s.queue, src.Handle(), nonBlocking,
 		uintptr(offset), uintptr(len(dst)), uintptr(unsafe.Pointer(&dst[0])), 0, 0, 0)
-}
-
-func (s *stream) Copy(dst, src backend.Region, width, rows int) error {
-	// OpenCL copies a rectangle within one buffer only at equal pitches. NVIDIA's
-	// driver wants room for a whole pitch after the last row, so that goes alone.
-	first := 0
-	if rows > 2 && (dst.Buffer.Handle() != src.Buffer.Handle() || dst.Pitch == src.Pitch) {
-		first = rows - 1
-		if err := s.copyRectangle(dst, src, width, first); err != nil {
-			return err
-		}
-	}
-	for row := first; row < rows; row++ {
-		err := s.d.call(&s.d.cl.enqueueCopyBuffer, s.queue, src.Buffer.Handle(), dst.Buffer.Handle(),
-			uintptr(src.Offset+row*src.Pitch), uintptr(dst.Offset+row*dst.Pitch), uintptr(width), 0, 0, 0)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *stream) copyRectangle(dst, src backend.Region, width, rows int) error {
-	from := [3]int{src.Offset % src.Pitch, src.Offset / src.Pitch, 0}
-	to := [3]int{dst.Offset % dst.Pitch, dst.Offset / dst.Pitch, 0}
-	size := [3]int{width, rows, 1}
-	return s.d.call(&s.d.cl.enqueueCopyBufferRect, s.queue, src.Buffer.Handle(), dst.Buffer.Handle(),
-		uintptr(unsafe.Pointer(&from)), uintptr(unsafe.Pointer(&to)), uintptr(unsafe.Pointer(&size)),
-		uintptr(src.Pitch), 0, uintptr(dst.Pitch), 0, 0, 0, 0)
 }
 
 // fillWindow is the most that one fill reaches from the start of its buffer.
@@ -114,4 +91,9 @@ func (s *stream) Launch(k backend.Kernel, l *backend.Launch) error { return k.(*
 
 func (s *stream) Abort() error { return backend.ErrUnsupported }
 
-func (s *stream) Close() error { return s.d.release(&s.d.cl.releaseCommandQueue, s.queue) }
+func (s *stream) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed.Store(true)
+	return s.d.release(&s.d.cl.releaseCommandQueue, s.queue)
+}

@@ -14,7 +14,7 @@ import (
 // system that we build for.
 type action struct {
 	handler uintptr
-	_       [31]uintptr
+	rest    [31]uintptr
 }
 
 // sigIgn is SIG_IGN, and SIG_DFL is below it.

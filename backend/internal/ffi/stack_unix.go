@@ -3,16 +3,25 @@
 package ffi
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
 )
 
-// ThreadStack returns the size of the stack that a driver's threads get unless
-// it asks for another.
-func ThreadStack() int {
+// threadAttributes has room for any pthread_attr_t.
+type threadAttributes [32]uintptr
+
+// ThreadStack returns the size of the stack that a thread ordinarily gets, be it
+// Go's or a driver's.
+func ThreadStack() int { return ordinaryStack() }
+
+var ordinaryStack = sync.OnceValue(defaultStack)
+
+// defaultStack returns the size of the stack that a thread would get now.
+func defaultStack() int {
 	libc := Binder{Library: symbols(purego.RTLD_DEFAULT)}
-	var attributes [32]uintptr // room for any pthread_attr_t
+	var attributes threadAttributes
 	var size int
 	libc.Required("pthread_attr_init").Call(uintptr(unsafe.Pointer(&attributes)))
 	libc.Required("pthread_attr_getstacksize").Call(uintptr(unsafe.Pointer(&attributes)), uintptr(unsafe.Pointer(&size)))

@@ -12,6 +12,7 @@ var copyCases = []check.Case{
 	{Name: "host/copy/fill", Run: fill},
 	{Name: "host/copy/linear", Run: linear},
 	{Name: "host/copy/regions", Run: regions},
+	{Name: "host/copy/disjoint-regions", Run: disjointRegions},
 	{Name: "host/copy/between-devices", Run: betweenDevices},
 }
 
@@ -82,6 +83,27 @@ func regions(t *check.T) {
 			check.Holds(t, fmt.Sprintf("the region %+v (within a buffer: %v)", c, within), dst, want)
 		}
 	}
+}
+
+// disjointRegions copies between parts of one buffer, at every distance within a stride.
+func disjointRegions(t *check.T) {
+	type region struct{ to, toStride, from, fromStride, width, rows int }
+	copyWithin := func(n int, regions ...region) {
+		want := count[int32](0, n)
+		b := check.Upload(t, want)
+		for _, c := range regions {
+			t.Must(lockstep.Copy2D(t.Stream, try(b.Slice(c.to, n)).or(t), c.toStride, try(b.Slice(c.from, n)).or(t), c.fromStride, c.width, c.rows))
+			for row := range c.rows {
+				copy(want[c.to+row*c.toStride:], want[c.from+row*c.fromStride:][:c.width])
+			}
+		}
+		check.Holds(t, fmt.Sprintf("the regions %+v", regions), b, want)
+	}
+	for at := 54; at < 66; at++ {
+		copyWithin(140, region{at, 10, 0, 10, 4, 6})
+		copyWithin(140, region{0, 10, at, 10, 4, 6}, region{at, 7, 1, 9, 4, 6})
+	}
+	copyWithin(2_300_000, region{1_120_003, 1001, 0, 1002, 1000, 1100}) // more than a backend may stage at once
 }
 
 func betweenDevices(t *check.T) {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -54,6 +55,7 @@ func (d dialect) cases(name string) []check.Case {
 	return []check.Case{
 		{Name: "host/native/" + name + "/sources", Run: d.sources},
 		{Name: "host/native/" + name + "/launches", Run: d.launches},
+		{Name: "host/native/" + name + "/reloaded", Run: d.reloaded},
 		{Name: "host/native/" + name + "/build-error", Run: d.buildError},
 	}
 }
@@ -121,6 +123,40 @@ KERNEL mirror(GLOBAL int *out, GLOBAL const int *in SCRATCH_PARAM) {
 			"read-only":               counter.Launch(s, lockstep.Grid(1), out.ReadOnly(), int32(0)),
 		})
 	}
+}
+
+// reloaded checks that a cached or exported program takes and refuses the same
+// arguments as a fresh one.
+func (d dialect) reloaded(t *check.T) {
+	src := d.source("reloaded"+d.extension, `
+KERNEL scale(GLOBAL int *out, GLOBAL const int *in, int by SCRATCH_PARAM) {
+	SCRATCH_DECL
+	scratch[0] = in[0];
+	out[0] = scratch[0] * by;
+}`)
+	dev := t.Reopen(lockstep.CacheDir(tempDir(t)), lockstep.Defaults(lockstep.Prelude(d.prelude)))
+	t.MoveTo(dev)
+	in, floats := check.Upload(t, []int32{6}), check.Alloc[float32](t, 1)
+	var fresh string
+	build := func(src lockstep.Source, origin lockstep.Origin) *lockstep.Program {
+		p := try(dev.Build(t.Ctx, src)).or(t)
+		is(t, "the origin", p.Origin(), origin)
+		k, out := t.Kernel(p, "scale"), check.Alloc[int32](t, 1)
+		launch := func(args ...any) error { return k.Launch(t.Stream, lockstep.Grid(1), args...) }
+		t.Must(launch(out, in.ReadOnly(), int32(7), lockstep.Local(4)))
+		check.Holds(t, "the product", out, []int32{42})
+		// What a driver can tell differs, so this stays out of the digest.
+		behaviour := fmt.Sprintln(k.Signature(),
+			launch(out.ReadOnly(), in, int32(7), lockstep.Local(4)), launch(floats, in, int32(7), lockstep.Local(4)),
+			launch(out, in, float32(7), lockstep.Local(4)), launch(out, in, int64(7), lockstep.Local(4)))
+		if fresh = cmp.Or(fresh, behaviour); behaviour != fresh {
+			t.Errorf("from the %s: got %swant %s", origin, behaviour, fresh)
+		}
+		return p
+	}
+	build(src, lockstep.FromSource)
+	cached := build(src, ifBinaries(t, lockstep.FromCache))
+	build(lockstep.Exported(try(cached.Export(t.Ctx)).or(t)), ifBinaries(t, lockstep.FromExport))
 }
 
 func (d dialect) buildError(t *check.T) {

@@ -16,7 +16,7 @@ import (
 
 // WatchSignals notes the process's signal handlers, before a driver is loaded.
 // The function that it returns fails the test unless they are still in place
-// and at work.
+// and at work. That of SIGFPE may be wrapped, as long as the signal arrives.
 func WatchSignals(t *testing.T) (check func()) {
 	sigaction, err := purego.Dlsym(purego.RTLD_DEFAULT, "sigaction")
 	if err != nil {
@@ -34,7 +34,7 @@ func WatchSignals(t *testing.T) (check func()) {
 	return func() {
 		t.Helper()
 		for sig, handler := range handlers() {
-			if handler != before[sig] {
+			if handler != before[sig] && syscall.Signal(sig) != syscall.SIGFPE {
 				t.Errorf("the handler of %v was replaced", syscall.Signal(sig))
 			}
 		}
