@@ -45,7 +45,24 @@ type OpenCLTarget struct {
 	// NestedBarriers is set if the compiler gets barriers right that stand in
 	// branches and loops, as PoCL's does not. The code is then faster.
 	NestedBarriers bool
+	// FreeOf lists the defects that the compiler is known not to have. The code
+	// avoids all others, at a small cost in speed.
+	FreeOf Defects
 }
+
+// Defects is a set of known bugs in drivers' compilers.
+type Defects uint32
+
+// The defects.
+const (
+	// LostNegation is NVIDIA's assembler turning max(-n, a, b) into max(n, a, b).
+	LostNegation Defects = 1 << iota
+	// LostZeroSign is LLVM giving a zero the wrong sign in a selection of floats.
+	LostZeroSign
+	// RecurrenceCrash is Intel's vectoriser for CPUs ending the process on a loop
+	// such as that of Fibonacci's numbers.
+	RecurrenceCrash
+)
 
 // A SourceError lists what is wrong with a program's Go source.
 type SourceError struct {

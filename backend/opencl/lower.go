@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/lockstep-go/lockstep/backend"
 )
@@ -17,8 +18,23 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 	if d.info.Unfit != "" {
 		return backend.Source{}, d.refuse(d.info.Unfit)
 	}
-	text, err := m.OpenCL(backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl})
+	text, err := m.OpenCL(d.target())
 	return backend.Source{Language: backend.OpenCLC, Name: "kernels.cl", Text: text, Options: d.exactOptions(), Module: m}, err
+}
+
+// target describes the device to the compiler. It is never free of LostZeroSign,
+// since any driver may be built on LLVM.
+func (d *device) target() backend.OpenCLTarget {
+	t := backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl}
+	// PoCL uses NVIDIA's assembler for NVIDIA's devices too.
+	if !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {
+		t.FreeOf |= backend.LostNegation
+	}
+	// Intel's emulator of FPGAs, which is no CPU, has the same vectoriser.
+	if !strings.HasPrefix(d.info.Driver, "Intel") || d.info.Kind == backend.GPU {
+		t.FreeOf |= backend.RecurrenceCrash
+	}
+	return t
 }
 
 func (d *device) refuse(reason string) error {

@@ -24,16 +24,24 @@ var emitCommand = command{
 	summary:   "print a kernel's IR, OpenCL C or PTX",
 	details: `Emit compiles the named kernels, by default all that the package declares, and
 prints the result. It needs no device. A generic kernel is named with its type
-arguments, as in 'halve[uint8]'.`,
+arguments, as in 'halve[uint8]'.
+
+OpenCL C and PTX have stages of their own, which follow those of the IR. With
+such a target, -stage prints the IR of every entry point after one of them.
+
+opencl: ` + strings.Join((&emitter{target: "opencl"}).stages(), ", ") + `
+ptx: ` + strings.Join((&emitter{target: "ptx", capability: defaultCapability}).stages(), ", "),
 	setup: func(flags *flag.FlagSet) action {
 		e := &emitter{defines: map[string]constant.Value{}}
 		flags.StringVar(&e.target, "target", "ir", "the `form` to print: ir, opencl or ptx")
 		flags.StringVar(&e.stage, "stage", "", "print the IR after this `stage`, not the last: "+strings.Join(compiler.Stages(), ", "))
-		flags.IntVar(&e.capability, "sm", 90, "the compute `capability` that PTX is for, such as 86 for 8.6")
+		flags.IntVar(&e.capability, "sm", defaultCapability, "the compute `capability` that PTX is for, such as 86 for 8.6")
 		flags.Func("D", "override a marked constant with `name=value`; may be repeated", e.define)
 		return e.run
 	},
 }
+
+const defaultCapability = 90
 
 type emitter struct {
 	target, stage string
@@ -57,10 +65,8 @@ func (e *emitter) run(ctx context.Context, out console, args []string) error {
 		return usageError(`name a package or a file, such as "." for the working directory`)
 	case !slices.Contains([]string{"ir", "opencl", "ptx"}, e.target):
 		return usageError(fmt.Sprintf("unknown target %q: choose ir, opencl or ptx", e.target))
-	case e.stage != "" && e.target != "ir":
-		return usageError("only the IR has stages")
-	case e.stage != "" && !slices.Contains(compiler.Stages(), e.stage):
-		return usageError(fmt.Sprintf("unknown stage %q: choose from %s", e.stage, strings.Join(compiler.Stages(), ", ")))
+	case e.stage != "" && !slices.Contains(e.stages(), e.stage):
+		return usageError(fmt.Sprintf("unknown stage %q for the target %s: choose from %s", e.stage, e.target, strings.Join(e.stages(), ", ")))
 	}
 	found, err := gen.Find(ctx, args[0])
 	if err != nil {
@@ -106,8 +112,23 @@ func (e *emitter) emit(ctx context.Context, pkg *compiler.Package, names []strin
 	if err != nil {
 		return "", err
 	}
-	if e.target == "ptx" {
-		return m.PTX(backend.PTXTarget{Capability: e.capability})
+	if e.stage != "" {
+		return m.Dump(e.gpuTarget(), e.stage)
 	}
-	return m.OpenCL(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true})
+	return m.Emit(e.gpuTarget())
+}
+
+// stages returns those of the chosen target.
+func (e *emitter) stages() []string {
+	if e.target == "ir" {
+		return compiler.Stages()
+	}
+	return e.gpuTarget().Stages()
+}
+
+func (e *emitter) gpuTarget() compiler.Target {
+	if e.target == "ptx" {
+		return compiler.PTXTarget(backend.PTXTarget{Capability: e.capability})
+	}
+	return compiler.OpenCLTarget(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true})
 }

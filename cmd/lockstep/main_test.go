@@ -38,7 +38,7 @@ func TestMistakes(t *testing.T) {
 		{"emit . -target ptx", 2, "-target must come before"},
 		{"emit -target metal .", 2, `unknown target "metal"`},
 		{"emit -stage none .", 2, `unknown stage "none"`},
-		{"emit -target ptx -stage none .", 2, "only the IR"},
+		{"emit -target ptx -stage none .", 2, `unknown stage "none" for the target ptx`},
 		{"emit -D Tile .", 2, "Tile=32"},
 		{"emit .", 1, "no file named *_kernel.go"},
 		{"emit ./absent", 1, "absent"},
@@ -61,6 +61,9 @@ func TestEmit(t *testing.T) {
 	enterUserModule(t)
 	for _, stage := range compiler.Stages() {
 		contains(t, lockstepCommand(t, 0, "emit", "-stage", stage, "."), "saxpy", "areas[square,int64]")
+	}
+	for _, target := range []string{"opencl", "ptx"} {
+		contains(t, lockstepCommand(t, 0, "emit", "-target", target, "-stage", "faults", ".", "saxpy"), "faultsite", "v1_go_saxpy")
 	}
 	// 16 is 0x41800000.
 	contains(t, lockstepCommand(t, 0, "emit", "-target", "ptx", "-sm", "75", "-D", "Bias=1<<4", ".", "saxpy"), ".entry", "41800000")

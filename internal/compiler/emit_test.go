@@ -10,6 +10,9 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/clc"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/ptx"
 	"github.com/lockstep-go/lockstep/internal/sources"
 )
 
@@ -136,6 +139,77 @@ func TestBarriersStayNestedWhereNoFaultReachesThem(t *testing.T) {
 	}
 }
 
+// Up to sm_6x, a barrier must not wait while part of a warp is elsewhere.
+func TestFaultedThreadsReachBarriersOnOldCUDADevices(t *testing.T) {
+	m := moduleOf(t, "k.go", awkward)
+	for capability, aligned := range map[int]bool{50: true, 62: true, 70: false} {
+		code, err := m.PTX(backend.PTXTarget{Capability: capability})
+		if err != nil || strings.Contains(code, "bar.red.or") != aligned || strings.Contains(code, "barrier.red") == aligned {
+			t.Errorf("capability %d: got %v\n%s", capability, err, code)
+		}
+	}
+}
+
+func TestOpenCLAvoidsTheDefectsThatItMayHave(t *testing.T) {
+	m := moduleOf(t, "k.go", `//lockstep:kernel
+func k(t kernel.Thread, x []int32, y []float32) {
+	f, g := int32(0), int32(1)
+	for y[f] < 0 {
+		f, g = g, f+g
+	}
+	x[0] = -f
+}`)
+	all := backend.LostNegation | backend.LostZeroSign | backend.RecurrenceCrash
+	for _, may := range []backend.Defects{0, backend.LostNegation, backend.LostZeroSign, backend.RecurrenceCrash, all} {
+		code, err := m.OpenCL(backend.OpenCLTarget{FreeOf: all &^ may})
+		if hides := strings.Contains(code, "args.word[0] >> 56"); err != nil || hides != (may != 0) {
+			t.Errorf("with the defects %b: got %v\n%s", may, err, code)
+		}
+	}
+}
+
+// printAlone has each emitter print a kernel with one value like form, past legalization.
+func printAlone(op ir.Op, form ir.Form) map[string]error {
+	k := &ir.Kernel{Symbol: "go_k", BlockSize: backend.BlockHeaderSize, Sites: make([]backend.Site, 1)}
+	v := k.NewValue(op, form.Result)
+	for _, t := range form.Args {
+		operand := k.NewValue(ir.GetVar, t)
+		k.Body, v.Args = append(k.Body, operand), append(v.Args, operand)
+	}
+	k.Body = append(k.Body, v, k.NewValue(ir.Return, ir.Void))
+	_, inPTX := ptx.Emit([]*ir.Kernel{k}, backend.PTXTarget{Capability: 90})
+	_, inC := clc.Emit([]*ir.Kernel{k}, fullOpenCL)
+	return map[string]error{"ptx": inPTX, "clc": inC}
+}
+
+func TestEmittersPrintWhatLegalizationMakes(t *testing.T) {
+	for _, op := range ir.Ops(func(op ir.Op) bool { return op.Level() == ir.Legalized }) {
+		for _, form := range op.Forms() {
+			for emitter, err := range printAlone(op, form) {
+				// OpenCL's barriers are never Independent.
+				if refuses := emitter == "clc" && op == ir.BarrierCount; (err != nil) != refuses {
+					t.Errorf("%s, %s of %v: got %v", emitter, op, form.Args, err)
+				}
+			}
+		}
+	}
+}
+
+func TestEmittersRefuseOtherOperations(t *testing.T) {
+	for op, form := range map[ir.Op]ir.Form{
+		ir.FirstFreeOp: {Result: ir.I32, Args: []ir.Type{ir.I64}},
+		ir.Global:      {Result: ir.I64},
+		ir.Check:       {Args: []ir.Type{ir.Bool}},
+		ir.Barrier:     {}, // that is no Fence
+	} {
+		for emitter, err := range printAlone(op, form) {
+			if err == nil || !strings.Contains(err.Error(), "operation "+op.String()) {
+				t.Errorf("%s, %s: got %v", emitter, op, err)
+			}
+		}
+	}
+}
+
 func TestOutputGrowsLinearly(t *testing.T) {
 	sized := func(n int) [2]string {
 		var b strings.Builder
@@ -166,7 +240,7 @@ func TestChecksStandAheadOfLoads(t *testing.T) {
 				got.WriteString("c")
 			case strings.Contains(line, "= *(global"):
 				got.WriteString("l")
-			case strings.HasPrefix(line, "\t*(global"):
+			case strings.HasPrefix(strings.TrimSpace(line), "*(global"):
 				got.WriteString("S")
 			}
 		}

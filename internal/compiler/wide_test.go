@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-	"github.com/lockstep-go/lockstep/internal/compiler/passes/gpu"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/legalize"
 )
 
 // variantsOf compiles a kernel for a GPU, with i, j as its position.
@@ -140,7 +140,10 @@ func TestDivisionsGetCheaper(t *testing.T) {
 		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]))":     false,
 		"v[i][0] = int32(uint32(b[i]) / uint32(v[i][1]&255))": true,
 	} {
-		k := gpu.ReduceDivisions.Transform(variantsOf(t, "", body)[0].Kernel, nil)
+		k := variantsOf(t, "", body)[0].Kernel
+		for _, pass := range legalize.Passes(legalize.Target{}) {
+			k = pass.Transform(k, nil)
+		}
 		if got := count(k, func(v *ir.Value) bool { return v.Op.IsDivision() }) == 0; got != want {
 			t.Errorf("%s: got %t in\n%s", body, got, k)
 		}

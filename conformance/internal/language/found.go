@@ -15,6 +15,11 @@ var foundCases = feature("found",
 			t.twin("negatedExtremes", negatedExtremes, grid(len(in)), given(in), zeros[[7]int32](len(in)), n, int(n[6]))
 		}
 	}},
+	// Intel's vectoriser ends the process on each of these loops.
+	entry{"recurrences", func(t trial) {
+		in := []int{0, 1, 2, 3, 5, 8, 13, 21, 4, 30}
+		t.twin("recurrences", recurrences, grid(len(in)), given(in), zeros[[5]int](len(in)), 1000)
+	}},
 	entry{"smallOverWide", func(t trial) {
 		t.twin("smallOverWide", smallOverWide, grid(40), given(noisy[uint32](40)), zeros[[2]int](40))
 	}},

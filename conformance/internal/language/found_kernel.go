@@ -45,6 +45,40 @@ func negatedExtremes(t kernel.Thread, in [][2]int32, out [][7]int32, n [7]int32,
 	}
 }
 
+// recurrences has loops in which one variable takes the old value of another that
+// depends on it. All threads start alike, and leave at different times.
+//
+//lockstep:kernel
+func recurrences(t kernel.Thread, in []int, out [][5]int, n int) {
+	steps, o := in[t.X()], &out[t.X()]
+	a, b := 0, 1
+	for range steps {
+		a, b = b, a+b
+	}
+	o[0] = a
+	a, b = 0, 1
+	for range steps {
+		b += a
+		a = b - a
+	}
+	o[1] = a
+	a, b = n, 7
+	for range t.X() {
+		a, b = b, a%(b|1)
+	}
+	o[2] = a
+	f, g := float32(0), float32(1)
+	for range steps {
+		f, g = g*1, f+g
+	}
+	o[3] = int(f)
+	f, g = 2, 1
+	for range steps {
+		f, g = g, f*3
+	}
+	o[4] = int(f)
+}
+
 // smallOverWide divides a number known to fit 32 bits by one that need not.
 //
 //lockstep:kernel

@@ -33,29 +33,40 @@ func (e expr) term() string {
 // maxInline bounds the operations in one expression, for the reader's sake.
 const maxInline = 5
 
-// inlinable marks, by ID, the values that need no variable: those of the launch,
-// and those that compute on operands alone, for one user in their own region or
-// stretch. No variable that they read changes on the way there, for only jumps
-// assign.
-func inlinable(k *ir.Kernel, plan *plan) []bool {
+// inlinable marks, by ID, the values that need no C variable: those without
+// operands that never change, and those that have no effect and one user, in their
+// own region. A variable is read there only if nothing can set it on the way.
+func inlinable(k *ir.Kernel) []bool {
 	inline, uses := make([]bool, k.NumValues()), make([]int, k.NumValues())
 	k.Body.Walk(func(v *ir.Value) {
-		inline[v.ID] = v.Op.IsPure() && len(v.Args) == 0
+		inline[v.ID] = v.Op.IsPure() && len(v.Args) == 0 || v.Op == ir.FaultSite
 		for _, a := range v.Args {
 			uses[a.ID]++
 		}
 	})
-	size := make([]int, k.NumValues())
-	home := make([]*ir.Value, k.NumValues()) // the first value of the region
+	type tree struct {
+		region        *ir.Value // its first value
+		size          int
+		readsVariable bool
+		epoch         int // how many values ahead of it in the region may set a variable
+	}
+	trees := make([]tree, k.NumValues())
 	var visit func(r ir.Region)
 	visit = func(r ir.Region) {
+		epoch := 0
 		for _, v := range r {
-			home[v.ID], size[v.ID] = r[0], 1
+			user := tree{r[0], 1, v.Op == ir.GetVar, epoch}
 			for _, a := range v.Args {
-				if a.Op.IsArithmetic() && uses[a.ID] == 1 && home[a.ID] == r[0] && size[v.ID]+size[a.ID] <= maxInline && takesExpressions(v) {
+				t := trees[a.ID]
+				movable := (a.Op.IsArithmetic() || a.Op == ir.GetVar) && (!t.readsVariable || t.epoch == epoch)
+				if movable && uses[a.ID] == 1 && t.region == r[0] && user.size+t.size <= maxInline && !repeatsOperands(v.Op) {
 					inline[a.ID] = true
-					size[v.ID] += size[a.ID]
+					user.size, user.readsVariable = user.size+t.size, user.readsVariable || t.readsVariable
 				}
+			}
+			trees[v.ID] = user
+			if v.Op == ir.SetVar || v.Construct != nil {
+				epoch++
 			}
 			if v.Construct != nil {
 				visit(v.Body)
@@ -63,24 +74,13 @@ func inlinable(k *ir.Kernel, plan *plan) []bool {
 			}
 		}
 	}
-	for _, s := range plan.stretches {
-		visit(s.ahead)
-		visit(s.code)
-	}
+	visit(k.Body)
 	return inline
 }
 
-// takesExpressions reports whether v reads each operand once, before it
-// assigns anything that an operand may read.
-func takesExpressions(v *ir.Value) bool {
-	switch v.Op {
-	case ir.Canonicalize, ir.FloatToS, ir.FloatToU:
-		return false
-	case ir.Continue:
-		return len(v.Args) == 1
-	default:
-		return true
-	}
+// repeatsOperands reports whether the C for op spells an operand more than once.
+func repeatsOperands(op ir.Op) bool {
+	return op == ir.Canonicalize || op == ir.FloatToS || op == ir.FloatToU
 }
 
 // literal spells a constant.
@@ -88,8 +88,6 @@ func literal(t ir.Type, bits uint64) expr {
 	switch t {
 	case ir.Bool:
 		return atom("%t", bits != 0)
-	case ir.Vec2, ir.Vec4:
-		return atom("0")
 	case ir.I32, ir.I64:
 		if bits < 1<<20 {
 			return atom("%d%s", bits, suffixes[t])

@@ -1,6 +1,7 @@
 package clc
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,19 +14,18 @@ import (
 type printer struct {
 	*module
 	k     *ir.Kernel
-	plan  *plan
 	text  strings.Builder
 	depth int // of indentation
+	err   error
 
-	exprs     []expr // by ID: a value's variable or expression, or a construct's label
-	inline    []bool // by ID: values that are spelled out where they are used
-	jumped    map[string]bool
+	exprs     []expr          // by ID: a value's C variable or expression, or a construct's label
+	inline    []bool          // by ID: values that are spelled out where they are used
+	variables map[uint64]expr // the IR's
+	declared  [len(types)][]string
+	jumped    map[string]bool // labels
 	counter   int
-	variables [len(types)][]string
 
-	loop *ir.Value // the innermost within the stretch
-	skip string    // the label after the stretch
-	last bool      // no step follows the stretch
+	loop *ir.Value // the innermost
 }
 
 var types = [...]string{
@@ -33,23 +33,15 @@ var types = [...]string{
 }
 
 // entry returns k's entry point.
-func (m *module) entry(k *ir.Kernel) string {
-	p := &printer{module: m, k: k, plan: planFor(k, m.target), depth: 1, exprs: make([]expr, k.NumValues()), jumped: map[string]bool{}}
-	p.inline = inlinable(k, p.plan)
-	checks := false
-	k.Body.Walk(func(v *ir.Value) { checks = checks || v.Op == ir.Check || isFaultCheck(v) })
-
-	params := p.bindObjects()
-	p.locate()
-	if checks {
-		p.line("uint fault = 0; // or one more than a site")
+func (m *module) entry(k *ir.Kernel) (string, error) {
+	p := &printer{
+		module: m, k: k, depth: 1,
+		exprs: make([]expr, k.NumValues()), inline: inlinable(k), variables: map[uint64]expr{}, jumped: map[string]bool{},
 	}
+	params := p.bindObjects()
 	p.prepareGroup()
 	p.text.WriteString("\n")
-	p.steps(p.plan.steps)
-	if checks {
-		p.faults()
-	}
+	p.region(k.Body, nil)
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%s\ntypedef struct { ulong word[%d]; } args_%s;\n", spell.Comment(k.Name), k.BlockSize/8, k.Symbol)
@@ -57,7 +49,13 @@ func (m *module) entry(k *ir.Kernel) string {
 		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", k.Group[0], k.Group[1], k.Group[2])
 	}
 	fmt.Fprintf(&out, "kernel void %[1]s(%[2]sglobal ulong *record, const args_%[1]s args)\n{\n%[3]s}\n", k.Symbol, params, p.declarations()+p.text.String())
-	return out.String()
+	return out.String(), p.err
+}
+
+// unknown makes the kernel fail for a value that has no spelling.
+func (p *printer) unknown(v *ir.Value) expr {
+	p.err = cmp.Or(p.err, spell.Unknown("OpenCL C", p.k, v))
+	return expr{}
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -70,12 +68,19 @@ func (p *printer) newName(kind string) expr {
 	return atom("%s%d", kind, p.counter)
 }
 
-// variable sets a new variable to first, and returns it.
-func (p *printer) variable(t ir.Type, first expr) expr {
-	name := p.newName("v")
-	p.variables[t] = append(p.variables[t], name.text)
-	p.line("%s = %s;", name, first)
+// declare returns a new C variable.
+func (p *printer) declare(kind string, t ir.Type) expr {
+	name := p.newName(kind)
+	p.declared[t] = append(p.declared[t], name.text)
 	return name
+}
+
+// variable returns the C variable for the variable that a GetVar or SetVar names.
+func (p *printer) variable(v *ir.Value, t ir.Type) expr {
+	if p.variables[v.Imm] == (expr{}) {
+		p.variables[v.Imm] = p.declare("var", t)
+	}
+	return p.variables[v.Imm]
 }
 
 // declarations declares all variables, for the head of the kernel. If one stood
@@ -84,7 +89,7 @@ func (p *printer) variable(t ir.Type, first expr) expr {
 func (p *printer) declarations() string {
 	const perLine = 14
 	var b strings.Builder
-	for t, names := range p.variables {
+	for t, names := range p.declared {
 		for line := range slices.Chunk(names, perLine) {
 			fmt.Fprintf(&b, "\t%s %s;\n", types[t], strings.Join(line, ", "))
 		}
@@ -92,22 +97,10 @@ func (p *printer) declarations() string {
 	return b.String()
 }
 
-// declare gives variables to those of values that have none yet.
-func (p *printer) declare(values []*ir.Value) {
-	for _, v := range values {
-		if p.exprs[v.ID] == (expr{}) {
-			p.exprs[v.ID] = p.variable(v.Type, literal(v.Type, 0))
-		}
-	}
-}
-
-// define puts e into v's variable, and gives it one if need be.
+// define puts e into a new C variable, which then stands for v.
 func (p *printer) define(v *ir.Value, e expr) {
-	if name := p.exprs[v.ID]; name != (expr{}) {
-		p.line("%s = %s;", name, e)
-	} else {
-		p.exprs[v.ID] = p.variable(v.Type, e)
-	}
+	p.exprs[v.ID] = p.declare("v", v.Type)
+	p.line("%s = %s;", p.exprs[v.ID], e)
 }
 
 func (p *printer) operand(v *ir.Value) expr {

@@ -1,87 +1,32 @@
 package clc
 
-import (
-	"fmt"
+import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 
-	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/internal/compiler/ir"
-)
+var workItemFunctions = map[ir.Op]string{ir.LocalID: "get_local_id", ir.GroupID: "get_group_id", ir.LocalSize: "get_local_size"}
 
-var axes = [...]string{"x", "y", "z"}
+// builtin spells a LocalID, a GroupID or a LocalSize. OpenCL's are as wide as the
+// device's addresses.
+func builtin(v *ir.Value) expr {
+	return cast(types[v.Type], atom("%s(%d)", workItemFunctions[v.Op], v.Imm))
+}
 
 // word returns the 64 bits of the argument block that hold an offset.
 func word(offset int) expr { return atom("args.word[%d]", offset/8) }
 
-// field returns the bits of the argument block from an offset up.
-func field(offset int) expr {
-	if offset%8 == 0 {
-		return word(offset)
+// argument spells an Arg.
+func (p *printer) argument(v *ir.Value) expr {
+	bits := word(int(v.Imm))
+	if shift := v.Imm % 8 * 8; shift != 0 {
+		bits = compound("%s >> %d", bits, shift)
 	}
-	return compound("%s >> %d", word(offset), offset%8*8)
-}
-
-// coordinateType returns the type in which positions and sizes are worked out.
-func (p *printer) coordinateType() ir.Type {
-	if p.k.Small {
-		return ir.I32
+	if v.Mem.Size() < 4 {
+		bits = cast(memTypes[v.Mem], bits)
 	}
-	return ir.I64
-}
-
-// extended returns a position or size as a ulong.
-func (p *printer) extended(x expr) expr {
-	if p.k.Small {
-		return cast("ulong", x)
+	if v.Type.Bits() < 64 {
+		bits = cast("uint", bits)
 	}
-	return x
-}
-
-// size returns a size or a length from the argument block.
-func (p *printer) size(offset int) expr {
-	if p.k.Small {
-		return cast("uint", word(offset))
+	if v.Type.IsFloat() {
+		return call("as_"+types[v.Type], bits)
 	}
-	return word(offset)
-}
-
-func (p *printer) gridSize(axis int) expr { return p.size(backend.BlockGrid + 8*axis) }
-
-// ask calls a function of the driver, whose positions are as wide as the device's addresses.
-func (p *printer) ask(function string, axis int) expr {
-	return cast(types[p.coordinateType()], atom("%s(%d)", function, axis))
-}
-
-func (p *printer) local(axis int) expr { return p.ask("get_local_id", axis) }
-
-func (p *printer) group(axis int) expr {
-	group := p.ask("get_group_id", axis)
-	if p.k.Small {
-		return group
-	}
-	return compound("%s + %s", word(backend.BlockFirstGroup+8*axis), group)
-}
-
-func (p *printer) groupSize(axis int) expr {
-	if side := p.k.Group[axis]; side != 0 {
-		return literal(p.coordinateType(), uint64(side))
-	}
-	return p.ask("get_local_size", axis)
-}
-
-// locate declares the thread's position, and ends it if that is outside the grid.
-func (p *printer) locate() {
-	for axis, name := range axes {
-		p.line("const %s %s = %s * %s + %s;", types[p.coordinateType()], name, p.group(axis).term(), p.groupSize(axis), p.local(axis))
-	}
-	if p.k.UsesGroups {
-		return
-	}
-	outside := func(axis int) string {
-		position := axes[axis]
-		if axis == 0 && p.k.Coarsening > 1 {
-			position = fmt.Sprint(p.k.Coarsening, " * x")
-		}
-		return fmt.Sprintf("%s >= %s", position, p.gridSize(axis))
-	}
-	p.line("if (%s || %s || %s) return;", outside(0), outside(1), outside(2))
+	return p.extend(v.Mem, bits)
 }

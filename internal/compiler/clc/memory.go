@@ -1,7 +1,6 @@
 package clc
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -14,7 +13,7 @@ var memTypes = [...]string{
 	ir.MemVec2: "u32x2", ir.MemVec4: "u32x4",
 }
 
-var spaces = [...]string{ir.Buffer: "global", ir.Shared: "local", ir.Private: "private", ir.Table: "constant"}
+var spaces = [...]string{ir.Buffer: "global", ir.Shared: "local", ir.Private: "private", ir.Table: "constant", ir.Record: "volatile global"}
 
 var atomics = map[ir.Op]string{
 	ir.AtomicAdd: "add", ir.AtomicAnd: "and", ir.AtomicOr: "or", ir.AtomicXor: "xor",
@@ -33,7 +32,9 @@ func (p *printer) bindObjects() string {
 			p.line("%s += %s;", name, word(o.Offset))
 		case ir.Table:
 			p.line("constant uchar *const %s = (constant uchar *)%s;", name, p.table(o))
-		default:
+		case ir.Record:
+			p.line("global uchar *const %s = (global uchar *)record;", name)
+		case ir.Shared, ir.Private:
 			p.line("%s uchar %s[%d] ALIGNED;", spaces[o.Space], name, max(o.Size, 1))
 		}
 	}
@@ -47,16 +48,20 @@ func (p *printer) access(v *ir.Value) {
 		element, x[1] = "s"+element[1:], asSigned(v.Args[1], x[1])
 	}
 	x[0] = atom("(%s %s *)(%s + %s)", spaces[v.Obj.Space], element, spell.Object(v.Obj), x[0].term())
-	switch v.Op {
-	case ir.Load:
+	switch {
+	case v.Op == ir.Load:
 		p.define(v, p.extend(v.Mem, atom("*%s", x[0])))
-	case ir.Store:
+	case v.Op == ir.Store:
 		if v.Mem.Size() < 4 {
 			x[1] = cast(element, x[1])
 		}
 		p.line("*%s = %s;", x[0], x[1])
+	case atomics[v.Op] == "":
+		p.unknown(v)
+	case v.Type == ir.I64:
+		p.include("atomic64")
+		p.define(v, call("atom_"+atomics[v.Op], x...))
 	default:
-		prefix := map[ir.Type]string{ir.I32: "atomic", ir.I64: "atom"}[v.Type]
-		p.define(v, call(fmt.Sprintf("%s_%s", prefix, atomics[v.Op]), x...))
+		p.define(v, call("atomic_"+atomics[v.Op], x...))
 	}
 }

@@ -1,10 +1,10 @@
-// Package clc prints kernels as OpenCL C 1.2 that follows [backend.Convention].
+// Package clc prints legalized kernels as OpenCL C 1.2.
 //
 // Integers are unsigned in C, so they wrap, and are cast where an operation has
 // a sign. Constructs become blocks, ifs and loops; a goto only ever leads
-// forward, out of them. Those that hold barriers may be flattened first: see [plan].
+// forward, out of them.
 //
-// Of this module, the package imports only backend, ir and spell.
+// Of this module, the package imports only backend, ir, legalize and spell.
 package clc
 
 import (
@@ -30,33 +30,24 @@ type module struct {
 	tables   spell.Tables
 }
 
-// Emit returns a program with an entry point for each kernel.
+// Emit returns a program with an entry point for each kernel, which must have been
+// legalized for [Describe] of the same target.
 func Emit(kernels []*ir.Kernel, target backend.OpenCLTarget) (string, error) {
 	m := &module{target: target, included: map[string]bool{}}
 	m.head.WriteString(spell.Header)
 	m.include("base")
 	var entries strings.Builder
 	for _, k := range kernels {
-		for _, f := range features {
-			if k.Needs&f.bit == 0 {
-				continue
-			}
-			if target.Has&f.bit == 0 {
-				return "", fmt.Errorf("kernel %s needs %s, which the device lacks: %w", k.Name, f.name, backend.ErrUnsupported)
-			}
-			m.include(f.file)
+		if err := m.enableFeatures(k); err != nil {
+			return "", err
 		}
-		entries.WriteString(m.entry(k))
+		text, err := m.entry(k)
+		if err != nil {
+			return "", err
+		}
+		entries.WriteString(text)
 	}
 	return m.head.String() + entries.String(), nil
-}
-
-var features = []struct {
-	bit        backend.Features
-	name, file string
-}{
-	{backend.Float64, "float64", "float64"},
-	{backend.Atomic64, "64-bit atomics", "atomic64"},
 }
 
 // include adds files of the library to the module, each at most once.

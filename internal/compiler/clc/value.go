@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
 // operators gives the operations that are one binary operator.
@@ -34,69 +35,33 @@ var signed = map[ir.Op]bool{
 
 var signedTypes = [...]string{ir.I32: "int", ir.I64: "long"}
 
-// value returns the expression for a pure operation.
+// value returns the expression for an operation that only gives a value.
 func (p *printer) value(v *ir.Value) expr {
-	axis := int(v.Imm)
 	switch v.Op {
 	case ir.Arg:
 		return p.argument(v)
-	case ir.Len:
-		return p.extended(p.size(v.Obj.Offset + 8))
-	case ir.Global:
-		return p.extended(atom("%s", axes[axis]))
-	case ir.GridSize:
-		return p.extended(p.gridSize(axis))
-	case ir.Local:
-		return p.extended(p.local(axis))
-	case ir.Group:
-		return p.extended(p.group(axis))
-	case ir.GroupSize:
-		return p.extended(p.groupSize(axis))
+	case ir.LocalID, ir.GroupID, ir.LocalSize:
+		return builtin(v)
+	case ir.GetVar:
+		return p.variable(v, v.Type)
+	case ir.FaultSite:
+		p.line("%s", spell.Site(p.k.Sites[v.Imm]))
+		return literal(ir.I32, v.Imm)
 	case ir.Pack:
 		return p.pack(v)
 	case ir.Extract:
-		return call("as_"+types[v.Type], atom("%s.%s", p.operand(v.Args[0]), "xyzw"[v.Imm:][:v.Type.Bits()/32]))
+		return p.extract(v)
 	}
 	x := p.operands(v.Args)
-	for i, a := range v.Args {
-		switch {
-		case signed[v.Op]:
+	if signed[v.Op] {
+		for i, a := range v.Args {
 			x[i] = asSigned(a, x[i])
-		case (v.Op == ir.FLt || v.Op == ir.FLe) && a.Op == ir.Const && a.Imm&(a.Type.Mask()>>1) == 0:
-			p.include("zero")
-			x[i] = atom("ZERO")
 		}
 	}
 	if signed[v.Op] && v.Type == v.Args[0].Type {
 		return cast(types[v.Type], p.arithmetic(v, x))
 	}
 	return p.arithmetic(v, x)
-}
-
-func (p *printer) argument(v *ir.Value) expr {
-	bits := field(int(v.Imm))
-	if v.Mem.Size() < 4 {
-		bits = cast(memTypes[v.Mem], bits)
-	}
-	if v.Type.Bits() < 64 {
-		bits = cast("uint", bits)
-	}
-	if v.Type.IsFloat() {
-		return call("as_"+types[v.Type], bits)
-	}
-	return p.extend(v.Mem, bits)
-}
-
-func (p *printer) pack(v *ir.Value) expr {
-	parts := p.operands(v.Args)
-	for i, a := range v.Args {
-		if a.Type.Bits() == 64 {
-			parts[i] = call("as_uint2", parts[i])
-		} else {
-			parts[i] = call("as_uint", parts[i])
-		}
-	}
-	return call("("+types[v.Type]+")", parts...)
 }
 
 // extend returns x with its sign extended, if mem is a small signed integer.
@@ -150,8 +115,10 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 		return p.saturate(v, x[0].term())
 	case ir.Bitcast:
 		return call("as_"+types[t], x[0])
-	default: // the other conversions, which mean in C what they mean in the IR
+	case ir.ZExt, ir.Narrow, ir.SToFloat, ir.UToFloat, ir.FloatConv: // these mean in C what they mean in the IR
 		return cast(types[t], x[0])
+	default:
+		return p.unknown(v)
 	}
 }
 

@@ -21,6 +21,8 @@ var (
 	floats     = []Type{F32, F64}
 	scalarMems = []Mem{MemU8, MemS8, MemU16, MemS16, MemI32, MemI64, MemF32, MemF64, MemBool}
 	allMems    = slices.Concat(scalarMems, []Mem{MemRef, MemVec2, MemVec4})
+
+	variableTypes = []Type{Bool, I32, I64, F32, F64, Vec2, Vec4}
 )
 
 func formsFor[T any](list []T, form func(T) Form) []Form {

@@ -68,6 +68,16 @@ func (r Region) Walk(f func(*Value)) {
 	}
 }
 
+// Contains reports whether any value that [Region.Walk] would visit matches.
+func (r Region) Contains(matches func(*Value) bool) bool {
+	for _, v := range r {
+		if matches(v) || v.Construct != nil && (v.Body.Contains(matches) || v.Else.Contains(matches)) {
+			return true
+		}
+	}
+	return false
+}
+
 // Receivers returns the values that a Break or Continue assigns its arguments to.
 func (v *Value) Receivers() []*Value {
 	if v.Op == Continue {
@@ -210,8 +220,9 @@ const (
 	Shared               // one for each group
 	Private              // one for each thread
 	Table                // constant
+	Record               // the array of fault records, in legalized kernels; its loads are volatile
 )
 
-var spaceNames = [...]string{"buffer", "shared", "private", "table"}
+var spaceNames = [...]string{"buffer", "shared", "private", "table", "record"}
 
 func (s Space) String() string { return spaceNames[s] }

@@ -150,6 +150,30 @@ const (
 	// any value for a zero divisor. Only GPUs see it.
 	DivSmall
 
+	// The rest stand only in legalized kernels, which the emitters for GPUs print.
+
+	// The device's own numbers along the axis Imm, as I32 or I64. A launch that is
+	// split counts its groups from zero in each part.
+	LocalID
+	GroupID
+	LocalSize
+
+	// Variables of a thread, numbered by Imm. Each holds values of one type, and is
+	// set before it is read.
+	GetVar
+	SetVar
+
+	// FaultSite is the I32 Imm, the number of a site. Its region runs only when a
+	// check has failed.
+	FaultSite
+	// MemoryFence orders the thread's accesses to the Record, and waits for nobody.
+	MemoryFence
+
+	// Barriers with Fence that give all threads the same result.
+	BarrierCount // I32: how many threads have arrived, which those that have returned never do
+	AnyFaulted   // whether Args[0] holds in any thread; once it does there, it does at each later AnyFaulted
+	AnyRepeats   // true if Args[0] holds in any thread, and seldom otherwise
+
 	numOps
 )
 

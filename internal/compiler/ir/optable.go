@@ -28,6 +28,7 @@ const (
 
 	reads
 	writes
+	assigns // a variable
 	faults
 	fences
 	mayNotFinish // the thread may never reach what follows
@@ -163,4 +164,18 @@ var opTable = [256]opInfo{
 	Pack:     {name: "pack", flags: pure | variadic, level: GPU},
 	Extract:  {name: "extract", flags: pure, forms: converts([]Type{Vec2, Vec4}, []Type{I32, I64, F32, F64}), imm: ImmWord, level: GPU},
 	DivSmall: {name: "divsmall", flags: pure, forms: fixed(I32, I32, I32), level: GPU},
+
+	LocalID:   {name: "localid", flags: pure | varying, forms: closed(0, I32, I64), imm: ImmAxis, level: Legalized},
+	GroupID:   {name: "groupid", flags: pure, forms: closed(0, I32, I64), imm: ImmAxis, level: Legalized},
+	LocalSize: {name: "localsize", flags: pure, forms: closed(0, I32, I64), imm: ImmAxis, level: Legalized},
+
+	GetVar: {name: "getvar", flags: varying, forms: closed(0, variableTypes...), imm: ImmNumber, level: Legalized},
+	SetVar: {name: "setvar", flags: assigns, forms: converts(variableTypes, []Type{Void}), imm: ImmNumber, level: Legalized},
+
+	FaultSite:   {name: "faultsite", forms: fixed(I32), imm: ImmSite, level: Legalized},
+	MemoryFence: {name: "memoryfence", flags: fences, forms: fixed(Void), level: Legalized},
+
+	BarrierCount: {name: "barriercount", flags: collective | needsGroups | fences, forms: fixed(I32), level: Legalized},
+	AnyFaulted:   {name: "anyfaulted", flags: collective | needsGroups | fences, forms: fixed(Bool, Bool), level: Legalized},
+	AnyRepeats:   {name: "anyrepeats", flags: collective | needsGroups | fences, forms: fixed(Bool, Bool), level: Legalized},
 }

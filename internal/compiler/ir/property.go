@@ -41,6 +41,7 @@ const (
 	Implicit                // stands in no region, and is only met as an operand
 	FrontEnd                // lowering removes it, so no target sees it
 	GPU                     // passes for GPUs make it, so neither the interpreter nor the JIT sees it
+	Legalized               // legalization makes it, so only the emitters for GPUs see it
 )
 
 // Level returns which parts of the compiler can meet op.
@@ -84,7 +85,7 @@ func (op Op) IsCommutative() bool { return op.has(commutative) }
 func (op Op) IsAssociative() bool { return op.has(associative) }
 
 // HasEffect reports whether op must run even if nothing uses its result.
-func (op Op) HasEffect() bool { return op.has(writes | faults | fences | mayNotFinish) }
+func (op Op) HasEffect() bool { return op.has(writes | assigns | faults | fences | mayNotFinish) }
 
 // Reads reports whether op reads memory.
 func (op Op) Reads() bool { return op.has(reads) }

@@ -102,6 +102,20 @@ func TestVariantsAssemble(t *testing.T) {
 	}
 }
 
+func TestFlattenedBarriersAssemble(t *testing.T) {
+	needAssembler(t)
+	packages := projectPackages(t)
+	source := packages["github.com/lockstep-go/lockstep/conformance/internal/language"]
+	source.Files = slices.DeleteFunc(source.Files, func(f sources.File) bool {
+		return !slices.Contains([]string{"common_kernel.go", "groups_kernel.go"}, path.Base(f.Name))
+	})
+	text, err := compile(t, source, packages).PTX(backend.PTXTarget{Capability: 61})
+	if must(t, err); !strings.Contains(text, "bar.red.or") {
+		t.Error("no kernel was flattened")
+	}
+	assemble(t, text)
+}
+
 func TestTheProjectAssembles(t *testing.T) {
 	needAssembler(t)
 	packages, programs := projectPackages(t), 0

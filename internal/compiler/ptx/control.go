@@ -1,24 +1,29 @@
 package ptx
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"slices"
+	"strings"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // region prints r. The end of the construct next, if any, follows directly.
 func (p *printer) region(r ir.Region, next *ir.Value) {
 	for _, v := range r {
-		if v.Op != ir.Check && !v.Op.IsSpeculable() {
-			p.settle()
-		}
 		switch {
 		case v.Construct != nil:
 			p.construct(v)
 		case v.Op.IsJump():
 			p.jump(v, next)
-		case v.Op == ir.Check:
-			p.check(v)
-		case v.Op == ir.Barrier:
-			p.barrier(v)
 		case v.Op.IsAccess():
 			p.names[v.ID] = p.access(v)
+		case v.Op.IsCollective():
+			p.names[v.ID] = p.collective(v)
+		case v.Op == ir.SetVar:
+			x := v.Args[0]
+			p.move(x.Type, p.variable(v, x.Type), p.operand(x))
+		case v.Op == ir.MemoryFence:
+			p.emit("membar.gl")
 		case v.Op != ir.Declare:
 			p.names[v.ID] = p.value(v)
 		}
@@ -28,38 +33,70 @@ func (p *printer) region(r ir.Region, next *ir.Value) {
 func (p *printer) construct(v *ir.Value) {
 	name := p.newLabel(v.Op.String())
 	p.names[v.ID] = name
-	for _, values := range [][]*ir.Value{v.Results, v.Params} {
-		for _, x := range values {
-			p.names[x.ID] = p.register(x.Type)
-		}
-	}
-	switch {
-	case v.Op == ir.Block:
+	switch v.Op {
+	case ir.Block:
 		p.region(v.Body, v)
-	case v.Op == ir.Loop:
-		p.assign(v.Params, v.Args)
+	case ir.If:
+		p.branches(v)
+	case ir.Loop:
 		p.label(name)
 		p.region(v.Body, v)
-	case isBareJump(v.Else):
-		p.emit("@!"+p.operand(v.Args[0])+" bra", p.destination(v.Else.Jump()))
-		p.region(v.Body, v)
-	case isBareJump(v.Body):
-		p.emit("@"+p.operand(v.Args[0])+" bra", p.destination(v.Body.Jump()))
-		p.region(v.Else, v)
 	default:
-		p.emit("@!"+p.operand(v.Args[0])+" bra", name+"_else")
-		p.region(v.Body, nil)
-		p.label(name + "_else")
-		p.region(v.Else, v)
+		p.unknown(v)
+	}
+	if cold := p.cold[v]; cold != nil {
+		p.emit("bra", name+"_end")
+		p.text.WriteString(cold.String())
 	}
 	if p.left[v.ID] {
 		p.label(name + "_end")
 	}
 }
 
-// isBareJump reports whether a single branch does all that r does.
-func isBareJump(r ir.Region) bool {
-	return (r[0].Op == ir.Break || r[0].Op == ir.Continue) && len(r[0].Args) == 0
+func (p *printer) branches(v *ir.Value) {
+	condition, otherwise := p.operand(v.Args[0]), p.names[v.ID]+"_else"
+	switch {
+	case isCold(v.Else) && v.Else.Jump().Op == ir.Break:
+		p.emit("@!"+condition+" bra", otherwise)
+		p.outOfLine(otherwise, v.Else)
+		p.region(v.Body, v)
+	case v.Else[0].Op == ir.Return:
+		p.emit("@!" + condition + " ret")
+		p.region(v.Body, v)
+	case isBranch(v.Else):
+		p.emit("@!"+condition+" bra", p.destination(v.Else.Jump()))
+		p.region(v.Body, v)
+	case isBranch(v.Body):
+		p.emit("@"+condition+" bra", p.destination(v.Body.Jump()))
+		p.region(v.Else, v)
+	default:
+		p.emit("@!"+condition+" bra", otherwise)
+		p.region(v.Body, nil)
+		p.label(otherwise)
+		p.region(v.Else, v)
+	}
+}
+
+// isBranch reports whether a single branch does all that r does.
+func isBranch(r ir.Region) bool { return r[0].Op == ir.Break || r[0].Op == ir.Continue }
+
+// isCold reports whether r runs only after a check has failed.
+func isCold(r ir.Region) bool {
+	return slices.ContainsFunc(r, func(v *ir.Value) bool { return v.Op == ir.FaultSite })
+}
+
+// outOfLine prints r under a label, at the end of the construct that it breaks out
+// of. The assembler follows that order, so a thread that does not fault takes no branch.
+func (p *printer) outOfLine(label string, r ir.Region) {
+	inLine, exit := p.text, r.Jump().Target
+	p.text = &strings.Builder{}
+	p.label(label)
+	p.region(r, nil)
+	if p.cold[exit] == nil {
+		p.cold[exit] = &strings.Builder{}
+	}
+	p.cold[exit].WriteString(p.text.String())
+	p.text = inLine
 }
 
 func (p *printer) jump(v, next *ir.Value) {
@@ -67,10 +104,12 @@ func (p *printer) jump(v, next *ir.Value) {
 	case ir.Return:
 		p.emit("ret")
 	case ir.Break, ir.Continue:
-		p.assign(v.Receivers(), v.Args)
 		if v.Op == ir.Continue || v.Target != next {
 			p.emit("bra", p.destination(v))
 		}
+	case ir.Unreachable:
+	default:
+		p.unknown(v)
 	}
 }
 
@@ -81,19 +120,4 @@ func (p *printer) destination(jump *ir.Value) string {
 	}
 	p.left[jump.Target.ID] = true
 	return p.names[jump.Target.ID] + "_end"
-}
-
-// assign moves values to receivers, all at once.
-func (p *printer) assign(receivers, values []*ir.Value) {
-	from := p.operands(values)
-	for i, v := range values {
-		if r := receivers[i]; v.Op == ir.Param && r.Op == ir.Param && v.Target == r.Target && v != r {
-			from[i] = p.temp(v.Type, "mov."+classes[v.Type].typ, from[i])
-		}
-	}
-	for i, r := range receivers {
-		if r != values[i] {
-			p.emit("mov."+classes[r.Type].typ, p.names[r.ID], from[i])
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,17 +15,15 @@ import (
 type printer struct {
 	*module
 	k    *ir.Kernel
-	text strings.Builder
+	text *strings.Builder               // where instructions go
+	cold map[*ir.Value]*strings.Builder // by construct: the code that waits for its end
+	err  error
 
-	names  []string // by ID: a value's register, or a construct's label
-	left   []bool   // by ID: constructs whose end is branched to
-	regs   [len(classes)]int
-	labels int
-
-	global [3]string // the thread's position
-
-	waiting []check // since the last branch
-	exits   []exit
+	names     []string          // by ID: a value's register, or a construct's label
+	left      []bool            // by ID: constructs whose end is branched to
+	variables map[uint64]string // their registers
+	regs      [len(classes)]int
+	labels    int
 }
 
 // classes gives the name and the type of the registers for each ir.Type.
@@ -37,18 +36,14 @@ var classes = [...]struct{ prefix, typ string }{
 }
 
 // entry returns k's entry point.
-func (m *module) entry(k *ir.Kernel) string {
-	p := &printer{module: m, k: k, names: make([]string, k.NumValues()), left: make([]bool, k.NumValues())}
+func (m *module) entry(k *ir.Kernel) (string, error) {
+	p := &printer{
+		module: m, k: k, text: &strings.Builder{}, cold: map[*ir.Value]*strings.Builder{},
+		names: make([]string, k.NumValues()), left: make([]bool, k.NumValues()), variables: map[uint64]string{},
+	}
 	params := p.bindObjects()
-	for axis := range p.global {
-		p.global[axis] = p.position(axis)
-	}
-	if !k.UsesGroups {
-		p.guard()
-	}
 	p.text.WriteString("\n")
 	p.region(k.Body, nil)
-	p.faults()
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%s\n.visible .entry %s(\n%s\t.param .u64 record,\n\t.param .align 8 .b8 args[%d])\n",
@@ -59,7 +54,13 @@ func (m *module) entry(k *ir.Kernel) string {
 			fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", classes[t].typ, classes[t].prefix, n)
 		}
 	}
-	return out.String() + p.text.String() + "}\n"
+	return out.String() + p.text.String() + "}\n", p.err
+}
+
+// unknown makes the kernel fail for a value that has no instruction.
+func (p *printer) unknown(v *ir.Value) string {
+	p.err = cmp.Or(p.err, spell.Unknown("PTX", p.k, v))
+	return ""
 }
 
 // groupBound returns the directive that keeps k's registers few enough for its
@@ -77,17 +78,12 @@ func groupBound(k *ir.Kernel) string {
 	}
 }
 
-// word loads 64 bits of the argument block.
-func (p *printer) word(offset int) string {
-	return p.temp(ir.I64, "ld.param.u64", at("args", offset))
-}
-
 // emit prints an instruction.
 func (p *printer) emit(op string, operands ...string) {
 	if len(operands) == 0 {
-		fmt.Fprintf(&p.text, "\t%s;\n", op)
+		fmt.Fprintf(p.text, "\t%s;\n", op)
 	} else {
-		fmt.Fprintf(&p.text, "\t%-19s %s;\n", op, strings.Join(operands, ", "))
+		fmt.Fprintf(p.text, "\t%-19s %s;\n", op, strings.Join(operands, ", "))
 	}
 }
 
@@ -108,6 +104,26 @@ func (p *printer) register(t ir.Type) string {
 	}
 	p.regs[t]++
 	return classes[t].prefix + strconv.Itoa(p.regs[t]-1)
+}
+
+// variable returns the register of the variable that a GetVar or SetVar names.
+func (p *printer) variable(v *ir.Value, t ir.Type) string {
+	if p.variables[v.Imm] == "" {
+		p.variables[v.Imm] = p.register(t)
+	}
+	return p.variables[v.Imm]
+}
+
+// move copies an operand to a register, which it returns.
+func (p *printer) move(t ir.Type, to, from string) string {
+	if !t.IsVector() {
+		p.emit("mov."+classes[t].typ, to, from)
+		return to
+	}
+	for i, word := range wordsOf(from) {
+		p.move(ir.I32, wordsOf(to)[i], word)
+	}
+	return to
 }
 
 func (p *printer) newLabel(kind string) string {

@@ -16,7 +16,7 @@ var memTypes = [...]string{
 }
 
 // Buffers may alias, so only tables can use the read-only cache.
-var spaces = [...]string{ir.Buffer: "global", ir.Shared: "shared", ir.Private: "local", ir.Table: "global.nc"}
+var spaces = [...]string{ir.Buffer: "global", ir.Shared: "shared", ir.Private: "local", ir.Table: "global.nc", ir.Record: "global"}
 
 var atomics = map[ir.Op]string{
 	ir.AtomicAdd: "add.u#", ir.AtomicAnd: "and.b#", ir.AtomicOr: "or.b#", ir.AtomicXor: "xor.b#",
@@ -31,10 +31,10 @@ func base(o *ir.Object) string { return "%" + spell.Object(o) }
 // buffers' parameters.
 func (p *printer) bindObjects() string {
 	if p.k.PrivateBytes > 0 {
-		fmt.Fprintf(&p.text, "\t.local .align 16 .b8 private_memory[%d];\n", p.k.PrivateBytes)
+		fmt.Fprintf(p.text, "\t.local .align 16 .b8 private_memory[%d];\n", p.k.PrivateBytes)
 	}
 	for _, o := range p.k.Objects {
-		fmt.Fprintf(&p.text, "\t.reg .%s %s;\n", classes[addressType(o)].typ, base(o))
+		fmt.Fprintf(p.text, "\t.reg .%s %s;\n", classes[addressType(o)].typ, base(o))
 	}
 	p.text.WriteString("\n")
 	params := make([]string, len(p.k.Params))
@@ -49,6 +49,8 @@ func (p *printer) bindObjects() string {
 			p.emit("add.s64", base(o), p.temp(ir.I64, "mov.u64", "private_memory"), strconv.Itoa(o.Offset))
 		case ir.Table:
 			p.emit("mov.u64", base(o), p.table(o))
+		case ir.Record:
+			p.emit("mov.u64", base(o), p.pointer("record"))
 		}
 	}
 	return strings.Join(params, "")
@@ -86,13 +88,17 @@ func (p *printer) address(o *ir.Object, offset *ir.Value) string {
 func (p *printer) access(v *ir.Value) string {
 	x := append([]string{p.address(v.Obj, v.Args[0])}, p.operands(v.Args[1:])...)
 	space := spaces[v.Obj.Space]
-	switch v.Op {
-	case ir.Load:
+	switch {
+	case v.Op == ir.Load && v.Obj.Space == ir.Record:
+		return p.temp(v.Type, "ld.volatile."+space+"."+memTypes[v.Mem], x...)
+	case v.Op == ir.Load:
 		return p.temp(v.Type, "ld."+space+"."+memTypes[v.Mem], x...)
-	case ir.Store:
+	case v.Op == ir.Store:
 		p.emit("st."+space+"."+memTypes[v.Mem], x...)
 		return ""
-	default:
+	case atomics[v.Op] != "":
 		return p.temp(v.Type, "atom."+space+"."+sized(atomics[v.Op], v.Type), x...)
+	default:
+		return p.unknown(v)
 	}
 }

@@ -1,10 +1,10 @@
-// Package ptx prints kernels as PTX that follows [backend.Convention].
+// Package ptx prints legalized kernels as PTX.
 //
 // Each value gets a virtual register, and the driver's assembler does the rest.
 // Every float operation names its rounding, which keeps the assembler from
 // fusing or approximating it.
 //
-// Of this module, the package imports only backend, ir and spell.
+// Of this module, the package imports only backend, ir, legalize and spell.
 package ptx
 
 import (
@@ -16,15 +16,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
-const (
-	// version is the first to have shfl.sync and vote.sync. It came with CUDA 9.
-	version = "6.0"
-	// oldest is the first compute capability with all that the code uses.
-	oldest = 50
-	// independent is the first that schedules a warp's threads independently.
-	// Code for an older target would run there in a compatibility mode.
-	independent = 70
-)
+// version is the first to have shfl.sync and vote.sync. It came with CUDA 9.
+const version = "6.0"
 
 // A module is what kernels share.
 type module struct {
@@ -32,14 +25,12 @@ type module struct {
 	tables spell.Tables
 }
 
-// Emit returns a module with an entry point for each kernel.
+// Emit returns a module with an entry point for each kernel, which must have been
+// legalized for [Describe] of the same target.
 func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
-	arch := independent
-	switch c := target.Capability; {
-	case c < oldest:
-		return "", fmt.Errorf("compute capability %d.%d, below %d.%d: %w", c/10, c%10, oldest/10, oldest%10, backend.ErrUnsupported)
-	case c < independent:
-		arch = oldest
+	arch, err := architecture(target)
+	if err != nil {
+		return "", err
 	}
 	m := &module{}
 	fmt.Fprintf(&m.head, "%s\n.version %s\n.target sm_%d\n.address_size 64\n", spell.Header, version, arch)
@@ -47,7 +38,11 @@ func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
 	m.head.WriteString("\n.extern .shared .align 16 .b8 shared_memory[];\n")
 	var entries strings.Builder
 	for _, k := range kernels {
-		entries.WriteString(m.entry(k))
+		text, err := m.entry(k)
+		if err != nil {
+			return "", err
+		}
+		entries.WriteString(text)
 	}
 	return m.head.String() + entries.String(), nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
 // instructions gives the operations that are one instruction. A # stands for
@@ -35,33 +36,44 @@ var instructions = map[ir.Op]string{
 
 // value prints an operation that only gives a value, and returns an operand for it.
 func (p *printer) value(v *ir.Value) string {
-	axis := int(v.Imm)
 	switch v.Op {
 	case ir.Arg:
-		return p.temp(v.Type, "ld.param."+memTypes[v.Mem], at("args", int(v.Imm)))
-	case ir.Len:
-		return p.extended(p.size(v.Obj.Offset + 8))
-	case ir.Global:
-		return p.extended(p.global[axis])
-	case ir.GridSize:
-		return p.extended(p.gridSize(axis))
-	case ir.Local:
-		return p.extended(p.local(axis))
-	case ir.Group:
-		return p.extended(p.group(axis))
-	case ir.GroupSize:
-		return p.extended(p.groupSize(axis))
-	case ir.Shuffle, ir.Ballot:
-		return p.subgroup(v)
+		return p.argument(v)
+	case ir.LocalID, ir.GroupID, ir.LocalSize:
+		return p.builtin(v)
+	case ir.GetVar:
+		return p.move(v.Type, p.register(v.Type), p.variable(v, v.Type))
+	case ir.FaultSite:
+		p.text.WriteString("\t" + spell.Site(p.k.Sites[v.Imm]) + "\n")
+		return literal(ir.I32, v.Imm)
 	case ir.Pack:
 		return p.pack(v)
 	case ir.Extract:
-		return p.part(v)
-	default:
-		return p.arithmetic(v, p.operands(v.Args))
+		return p.extract(v)
+	case ir.DivSmall:
+		return p.smallQuotient(p.operand(v.Args[0]), p.operand(v.Args[1]))
+	case ir.Canonicalize:
+		x := p.operand(v.Args[0])
+		return p.unlessNaN(v.Type, x, literal(v.Type, v.Type.NaN()), v.Type, x)
+	case ir.Select:
+		return p.selection(v.Type, p.operands(v.Args))
 	}
+	if instructions[v.Op] == "" {
+		return p.unknown(v)
+	}
+	return p.arithmetic(v, p.operands(v.Args))
 }
 
+func (p *printer) selection(t ir.Type, x []string) string {
+	if t != ir.Bool {
+		return p.temp(t, "selp."+classes[t].typ, x[1], x[2], x[0])
+	}
+	chosen := p.temp(t, "mov.pred", x[2])
+	p.emit("@"+x[0]+" mov.pred", chosen, x[1])
+	return chosen
+}
+
+// arithmetic prints one of instructions, or the form of it that v needs.
 func (p *printer) arithmetic(v *ir.Value, x []string) string {
 	t, from := v.Type, v.Args[0].Type
 	op := sized(strings.ReplaceAll(instructions[v.Op], "?", strconv.Itoa(from.Bits())), t)
@@ -81,18 +93,10 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		if t == ir.I64 {
 			return p.temp(t, "cvt.u64.u32", p.temp(ir.I32, op, x...))
 		}
-	case ir.DivS, ir.DivU, ir.RemS, ir.RemU:
-		if t == ir.I64 {
-			return p.divide(op, x[0], x[1])
-		}
 	case ir.FDiv:
 		if one := v.Args[0]; one.Op == ir.Const && one.Float() == 1 {
 			op, x = sized("rcp.rn.f#", t), x[1:]
 		}
-	case ir.DivSmall:
-		return p.smallQuotient(x[0], x[1])
-	case ir.Canonicalize:
-		return p.unlessNaN(t, x[0], literal(t, t.NaN()), t, x[0])
 	case ir.FloatToS, ir.FloatToU:
 		if t == ir.I64 || from == ir.F64 { // these turn a NaN into the top bit
 			return p.unlessNaN(t, p.temp(t, op, x...), "0", from, x[0])
@@ -101,13 +105,6 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		if t == ir.F64 {
 			op = "cvt.f64.f32" // exact, so it may name no rounding
 		}
-	case ir.Select:
-		if t == ir.Bool {
-			chosen := p.temp(t, "mov.pred", x[2])
-			p.emit("@"+x[0]+" mov.pred", chosen, x[1])
-			return chosen
-		}
-		return p.temp(t, "selp."+classes[t].typ, x[1], x[2], x[0])
 	}
 	return p.temp(t, op, x...)
 }
@@ -131,20 +128,6 @@ func (p *printer) low(v *ir.Value) string {
 // unlessNaN returns x, of type t, or instead if the float f is a NaN.
 func (p *printer) unlessNaN(t ir.Type, x, instead string, float ir.Type, f string) string {
 	return p.temp(t, "selp."+classes[t].typ, instead, x, p.temp(ir.Bool, sized("setp.nan.f#", float), f, f))
-}
-
-// divide prints a 64-bit div or rem. That is a long subroutine, and Go's int
-// seldom needs it, so operands that fit take the 32-bit instruction.
-func (p *printer) divide(op, x, y string) string {
-	wide, result := p.newLabel("wide"), p.register(ir.I64)
-	p.emit("@"+p.temp(ir.Bool, "setp.gt.u64", p.temp(ir.I64, "or.b64", x, y), "0xffffffff")+" bra", wide)
-	name, _, _ := strings.Cut(op, ".")
-	p.emit("cvt.u64.u32", result, p.temp(ir.I32, name+".u32", p.temp(ir.I32, "cvt.u32.u64", x), p.temp(ir.I32, "cvt.u32.u64", y)))
-	p.emit("bra", wide+"_end")
-	p.label(wide)
-	p.emit(op, result, x, y)
-	p.label(wide + "_end")
-	return result
 }
 
 func (p *printer) smallQuotient(x, y string) string {

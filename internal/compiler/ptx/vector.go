@@ -29,6 +29,6 @@ func (p *printer) pack(v *ir.Value) string {
 	return packed
 }
 
-func (p *printer) part(v *ir.Value) string {
+func (p *printer) extract(v *ir.Value) string {
 	return p.temp(v.Type, sized("mov.b#", v.Type), holding(v.Type, wordsOf(p.operand(v.Args[0]))[v.Imm:]))
 }

@@ -44,6 +44,11 @@ func Site(s backend.Site) string {
 	return Comment(fmt.Sprintf("%s:%d: %s", path.Base(s.File), s.Line, s.Cause))
 }
 
+// Unknown returns the error for a value of k that cannot be printed in a language.
+func Unknown(language string, k *ir.Kernel, v *ir.Value) error {
+	return fmt.Errorf("kernel %s: no %s for the operation %s", k.Name, language, v.Op)
+}
+
 // Tables names the tables of a module. Those with equal content are one.
 type Tables struct {
 	names map[string]string // by content

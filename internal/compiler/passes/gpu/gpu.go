@@ -31,12 +31,3 @@ var Narrow = []passes.Pass{
 	{Name: "licm.3", Transform: passes.NoContext(opt.HoistInvariants)},
 	{Name: "narrowed", Transform: passes.NoContext(passes.Finish)},
 }
-
-// The passes for every entry point, variant or not, in the order in which they
-// run. None changes its argument or needs a context.
-var (
-	ReduceDivisions = passes.Pass{Name: "reduce-divisions", Transform: passes.NoContext(reduceDivisions)}
-	// HideNegations works around a fault of NVIDIA's assembler.
-	HideNegations = passes.Pass{Name: "hide-negations", Transform: passes.NoContext(hideNegations)}
-	HoistChecks   = passes.Pass{Name: "hoist-checks", Transform: passes.NoContext(hoistChecks)}
-)

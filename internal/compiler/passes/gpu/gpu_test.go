@@ -4,10 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes/passtest"
 )
 
 func TestPasses(t *testing.T) {
-	passtest.Run(t, slices.Concat(Prepare, Widen, Narrow, []passes.Pass{ReduceDivisions, HideNegations, HoistChecks})...)
+	passtest.Run(t, slices.Concat(Prepare, Widen, Narrow)...)
 }

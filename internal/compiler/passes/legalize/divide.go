@@ -1,4 +1,4 @@
-package gpu
+package legalize
 
 import (
 	"math/bits"
@@ -12,6 +12,9 @@ import (
 // A GPU has no integer divider, and NVIDIA's assembler takes some twenty
 // instructions even for a constant.
 func reduceDivisions(k *ir.Kernel) *ir.Kernel {
+	if !k.Body.Contains(func(v *ir.Value) bool { return v.Op.IsDivision() }) {
+		return k
+	}
 	bounds := analysis.Ranges(k)
 	return ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {
 		if !v.Op.IsDivision() {

@@ -1,4 +1,4 @@
-package gpu
+package legalize
 
 import (
 	"math/rand/v2"

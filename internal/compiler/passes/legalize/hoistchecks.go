@@ -1,4 +1,4 @@
-package gpu
+package legalize
 
 import (
 	"slices"
@@ -17,6 +17,9 @@ const maxDelayedLoads = 16
 // Checks keep their order, and pass no store to a buffer. They may pass other
 // stores, since nobody reads what a thread has stored there just before it faults.
 func hoistChecks(k *ir.Kernel) *ir.Kernel {
+	if !k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Check }) {
+		return k
+	}
 	k = ir.Rewrite(k, nil)
 	h := checkHoister{state: make([]holdState, k.NumValues())}
 	k.Body = h.region(k.Body)

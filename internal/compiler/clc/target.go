@@ -1,0 +1,41 @@
+package clc
+
+import (
+	"fmt"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/legalize"
+)
+
+// Describe returns what [Emit] needs of kernels for a target.
+func Describe(target backend.OpenCLTarget) legalize.Target {
+	t := legalize.Target{Has: target.Has, Defects: ^target.FreeOf, Barriers: legalize.Convergent}
+	// PoCL miscompiles barriers in branches, or takes exponential time over them.
+	if !target.NestedBarriers {
+		t.Barriers = legalize.Unconditional
+	}
+	return t
+}
+
+var features = []struct {
+	bit        backend.Features
+	name, file string
+}{
+	{backend.Float64, "float64", "float64"},
+	{backend.Atomic64, "64-bit atomics", "atomic64"},
+}
+
+// enableFeatures turns on the extensions that k needs.
+func (m *module) enableFeatures(k *ir.Kernel) error {
+	for _, f := range features {
+		if k.Needs&f.bit == 0 {
+			continue
+		}
+		if m.target.Has&f.bit == 0 {
+			return fmt.Errorf("kernel %s needs %s, which the device lacks: %w", k.Name, f.name, backend.ErrUnsupported)
+		}
+		m.include(f.file)
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package legalize
+
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
+
+// opaqueZero returns a zero that no compiler can know: the top byte of the grid's
+// width, which [backend.MaxThreads] keeps clear. It serves as an optimisation barrier.
+func opaqueZero(b *ir.Builder, t ir.Type) *ir.Value {
+	switch t {
+	case ir.Bool:
+		return b.OpInt(ir.Ne, opaqueZero(b, ir.I32), 0)
+	case ir.I32:
+		return argument(b, ir.MemU8, backend.BlockGrid+7)
+	case ir.I64:
+		return b.Convert(ir.ZExt, t, opaqueZero(b, ir.I32))
+	default:
+		return b.Convert(ir.Bitcast, t, opaqueZero(b, bitsOf(t)))
+	}
+}
+
+// opaque returns x, in a way that no compiler can see through.
+func opaque(b *ir.Builder, x *ir.Value) *ir.Value {
+	if x.Type.IsFloat() {
+		return b.Convert(ir.Bitcast, x.Type, opaque(b, b.Convert(ir.Bitcast, bitsOf(x.Type), x)))
+	}
+	return b.Op(ir.Or, x, opaqueZero(b, x.Type)) // two of Xor would cancel
+}
+
+// bitsOf returns the integer type that is as wide as a float type.
+func bitsOf(float ir.Type) ir.Type {
+	if float == ir.F32 {
+		return ir.I32
+	}
+	return ir.I64
+}
+
+// hideNegations avoids [backend.LostNegation]. Versions 13.0 and 13.2 of NVIDIA's
+// assembler fuse two signed 32-bit minima or maxima into one instruction, and lose
+// the sign of an operand that is a negated uniform value.
+//
+// An opaque zero hides both halves of the pattern. It stands between nested minima
+// or maxima, and in every negation, since the OpenCL compiler also makes minima
+// and maxima out of branches and of 64-bit values.
+func hideNegations(k *ir.Kernel) *ir.Kernel {
+	matches := func(v *ir.Value) bool {
+		nested := (v.Op == ir.MinS || v.Op == ir.MaxS) && v.Type == ir.I32 && (v.Args[0].Op == v.Op || v.Args[1].Op == v.Op)
+		return nested || negated(v) != nil
+	}
+	return replace(k, matches, func(c *ir.Copier, v *ir.Value) {
+		if x := negated(v); x != nil {
+			c.Set(v, c.Op(ir.Sub, opaqueZero(c.Builder, v.Type), c.Get(x)))
+			return
+		}
+		args := c.GetAll(v.Args)
+		for i, a := range args {
+			if a.Op == v.Op {
+				args[i] = c.Op(ir.Add, a, opaqueZero(c.Builder, v.Type))
+			}
+		}
+		c.Set(v, c.Op(v.Op, args...))
+	})
+}
+
+// negated returns the integer of which v is the negation, or nil.
+func negated(v *ir.Value) *ir.Value {
+	switch {
+	case v.Op == ir.Sub && v.Args[0].Is(0):
+		return v.Args[1]
+	case v.Op == ir.Mul && v.Args[1].Is(-1):
+		return v.Args[0]
+	default:
+		return nil
+	}
+}
+
+// hideZeros avoids [backend.LostZeroSign]. LLVM 15 turns x < 0 ? -0.0f : x into
+// x <= 0 ? -0.0f : x, so no ordering of floats may show it a zero.
+func hideZeros(k *ir.Kernel) *ir.Kernel {
+	isZero := func(v *ir.Value) bool { return v.Op == ir.Const && v.Imm&(v.Type.Mask()>>1) == 0 }
+	matches := func(v *ir.Value) bool {
+		return (v.Op == ir.FLt || v.Op == ir.FLe) && slices.ContainsFunc(v.Args, isZero)
+	}
+	return replace(k, matches, func(c *ir.Copier, v *ir.Value) {
+		args := c.GetAll(v.Args)
+		for i, a := range args {
+			if isZero(a) {
+				args[i] = opaqueZero(c.Builder, a.Type)
+			}
+		}
+		c.Set(v, c.Op(v.Op, args...))
+	})
+}
+
+// hideRecurrences avoids [backend.RecurrenceCrash]. The vectoriser of Intel's
+// runtime for CPUs recurses without end on a loop in which one variable takes the
+// old value of another that depends on it, as in f, g = g, f+g.
+//
+// Its optimiser also makes that out of g += f; f = g-f. So wherever a loop's
+// parameters depend on each other, all their next values are made opaque.
+func hideRecurrences(k *ir.Kernel) *ir.Kernel {
+	mutual := mutualParams(k)
+	matches := func(v *ir.Value) bool {
+		return v.Op == ir.Continue && slices.ContainsFunc(v.Receivers(), func(p *ir.Value) bool { return mutual[p] })
+	}
+	return replace(k, matches, func(c *ir.Copier, v *ir.Value) {
+		next := c.GetAll(v.Args)
+		for i, param := range v.Receivers() {
+			if mutual[param] {
+				next[i] = opaque(c.Builder, next[i])
+			}
+		}
+		c.Continue(c.Get(v.Target), next...)
+	})
+}
