@@ -3,7 +3,7 @@ package k
 import "github.com/lockstep-go/lockstep/kernel"
 
 func even(n int) bool { return n == 0 || odd(n-1) }
-func odd(n int) bool  { return n != 0 && /*ERROR "even is recursive"*/ even(n-1) }
+func odd(n int) bool  { return n != 0 && /*ERROR "even is recursive"*/even(n-1) }
 
 //lockstep:kernel
 func recurse(t kernel.Thread, x []bool) { x[0] = even(t.X()) }
@@ -12,7 +12,7 @@ type knot func(knot)
 
 //lockstep:kernel
 func recurseByValue(t kernel.Thread) {
-	f := func(k knot) { /*ERROR "nested more than 200 deep"*/ k(k) }
+	f := func(k knot) { /*ERROR "nested more than 200 deep"*/k(k) }
 	f(f)
 }
 
@@ -20,7 +20,7 @@ func recurseByValue(t kernel.Thread) {
 func reassign(t kernel.Thread) {
 	f := t.X
 	if t.Y() > 0 {
-		/*ERROR "known at compile time"*/ f = t.Z
+		/*ERROR "known at compile time"*/f = t.Z
 	}
 	f()
 }
@@ -28,17 +28,17 @@ func reassign(t kernel.Thread) {
 //lockstep:kernel
 func callNil(t kernel.Thread) {
 	var f func()
-	/*ERROR "is nil"*/ f()
+	/*ERROR "is nil"*/f()
 }
 
 //lockstep:kernel
-func store(t kernel.Thread) { _ = /*ERROR "cannot be stored"*/ [2]func() int{t.X, t.Y} }
+func store(t kernel.Thread) { _ = /*ERROR "cannot be stored"*/[2]func() int{t.X, t.Y} }
 
 func pick(t kernel.Thread) func() int {
 	if t.X() > 0 {
 		return t.Y
 	}
-	/*ERROR "only one return"*/ return t.Z
+	/*ERROR "only one return"*/return t.Z
 }
 
 //lockstep:kernel
