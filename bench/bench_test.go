@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,29 +12,36 @@ import (
 )
 
 var (
-	small      = sizes{vector: 1024, bytes: 1 << 15, bodies: 128, width: 256, height: 16, fractal: [2]int{32, 24}, tiled: 32}
+	small      = sizes{vector: 1024, bytes: 1 << 15, bodies: 128, width: 256, height: 16, fractal: [2]int{32, 24}, tiled: 32, field: 256, arguments: 1024}
 	verifyOnly = harness{clock: hostClock(wallTime)}
 )
 
 func TestKernelsAgreeWithPlainGoAndHaveNoRaces(t *testing.T) {
 	cpu, checked := devicetest.Open(t, "cpu").Stream(), devicetest.Open(t, "cpu:check").Stream()
-	for _, w := range append(twelve(small), maths(small.vector)...) {
-		if _, err := verifyOnly.measure(t.Context(), w, ourSide(w, cpu), ourSide(w, checked), plainSide(w, cpu)); err != nil {
-			t.Errorf("%s: %v", w.name, err)
+	for _, g := range groups {
+		for _, w := range g.workloads(small) {
+			if _, err := verifyOnly.measure(t.Context(), w, ourSide(w, cpu), ourSide(w, checked), plainSide(w, cpu)); err != nil {
+				t.Errorf("%s: %v", w.name, err)
+			}
 		}
 	}
 }
 
 func TestKernelsAgreeWithTheirOpenCLBaselines(t *testing.T) {
 	cpu, dev := devicetest.Open(t, "cpu").Stream(), devicetest.Open(t, "opencl")
-	baselines, err := peers.OpenCLBaselines(t.Context(), dev, peers.Same)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, w := range twelve(small) {
-		baseline, _ := peerCompiler{name: "baseline", stream: dev.Stream(), same: baselines}.sides(w)
-		if _, err := verifyOnly.measure(t.Context(), w, ourSide(w, cpu), baseline); err != nil {
-			t.Errorf("%s: %v", w.name, err)
+	for _, g := range groups {
+		if g.apart {
+			continue
+		}
+		baselines, err := peers.OpenCLBaselines(t.Context(), dev, g.baselines, peers.Same)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, w := range g.workloads(small) {
+			baseline, _ := peerCompiler{name: "baseline", stream: dev.Stream(), same: baselines}.sides(w)
+			if _, err := verifyOnly.measure(t.Context(), w, ourSide(w, cpu), baseline); err != nil {
+				t.Errorf("%s: %v", w.name, err)
+			}
 		}
 	}
 }
@@ -89,7 +95,7 @@ func TestMissingPeerIsReported(t *testing.T) {
 	if err := b.print(t.Context(), []string{"openblas"}); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"Missing: OpenBLAS: ", "| OpenBLAS | missing | missing |"} {
+	for _, want := range []string{"Missing: OpenBLAS: ", "| OpenBLAS | - | - |"} {
 		if !strings.Contains(squeezed(out.String()), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}
@@ -103,11 +109,20 @@ func TestMissingPeerIsReported(t *testing.T) {
 	}
 }
 
-func TestRatios(t *testing.T) {
-	var c column
-	got := []string{c.add(series{1, 2, 3}.over(series{2, 4, 6})), c.add(series{6, 8, 10}), geometricMean(c).ratio()}
-	got = append(got, c.add(series{1, 2, 3}.over(nil)), geometricMean(c).ratio())
-	if want := []string{"0.50 ±0.00", "8.00 ±2.00", "2.00 ±0.25", "missing", "missing"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+func TestSummaryHasMeanAndWorstRow(t *testing.T) {
+	var out strings.Builder
+	r := report{out: &out}
+	r.table("Kernel", "Ratio", "Other")
+	var rows summary
+	r.row(append([]string{"slow"}, rows.add("slow", series{1, 2, 3}.over(series{2, 4, 6}), series{1, 2, 3}.over(nil))...)...)
+	r.row(append([]string{"fast"}, rows.add("fast", series{6, 8, 10}, series{1, 1, 1})...)...)
+	r.sumUp("both", rows)
+	want := `| slow | 0.50 ±0.00 | - |
+| fast | 8.00 ±2.00 | 1.00 ±0.00 |
+| **both: mean** | 2.00 ±0.25 | - |
+| **both: worst** | 0.50, slow | - |
+`
+	if !strings.HasSuffix(squeezed(out.String()), want) {
+		t.Errorf("got:%s\nwant:\n%s", &out, want)
 	}
 }

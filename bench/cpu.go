@@ -20,17 +20,25 @@ const (
 	intelPlatform = "Intel"
 )
 
-// cpuCompilers returns PoCL and Intel's runtime.
-func (b *bench) cpuCompilers(ctx context.Context) (pocl, intel peerCompiler) {
-	find := func(name, platform string) peerCompiler {
-		dev, err := b.openCL(backend.CPU, platform)
-		if b.missing(name, err) {
-			return peerCompiler{name: name}
-		}
-		b.paragraph("%s: %s.", name, describe(dev))
-		return b.peerCompiler(ctx, name, dev, peers.OpenCLBaselines)
+// cpuRuntime returns an OpenCL runtime's device for the CPU, or nil.
+func (b *bench) cpuRuntime(name, platform string) *lockstep.Device {
+	dev, err := b.openCL(backend.CPU, platform)
+	if b.missing(name, err) {
+		return nil
 	}
-	return find("PoCL", poclPlatform), find("Intel", intelPlatform)
+	b.paragraph("%s: %s.", name, describe(dev))
+	return dev
+}
+
+// cpuCompilers finds PoCL and Intel's runtime, and returns what builds a group's baselines with them.
+func (b *bench) cpuCompilers(ctx context.Context) func(group) (pocl, intel peerCompiler) {
+	var pocl, intel *lockstep.Device
+	if !b.brief {
+		pocl, intel = b.cpuRuntime("PoCL", poclPlatform), b.cpuRuntime("Intel", intelPlatform)
+	}
+	return func(g group) (peerCompiler, peerCompiler) {
+		return b.peerCompiler(ctx, "PoCL", pocl, peers.OpenCLBaselines, g), b.peerCompiler(ctx, "Intel", intel, peers.OpenCLBaselines, g)
+	}
 }
 
 // cpuSides returns Lockstep, plain Go, and then the two builds of PoCL and of Intel's runtime.
@@ -43,24 +51,25 @@ func cpuSides(w *workload, s *lockstep.Stream, pocl, intel peerCompiler) []side 
 
 func (b *bench) cpuKernels(ctx context.Context) {
 	b.paragraph("%s.", describe(b.cpu.Device()))
-	pocl, intel := b.cpuCompilers(ctx)
-	rows := func(workloads []*workload) (same, usual, plain column) {
-		for _, w := range b.wanted(workloads...) {
+	compilers := b.cpuCompilers(ctx)
+	headings := []string{"Lockstep", "Plain Go", "PoCL", "Intel", "Of plain Go", "Of the faster", "Default flags"}
+	b.kernelTable(b.cpuSizes, headings, func(g group) func(*workload) ([]string, []series, error) {
+		pocl, intel := compilers(g)
+		return func(w *workload) ([]string, []series, error) {
 			t, err := b.cpuHarness().measure(ctx, w, cpuSides(w, b.cpu, pocl, intel)...)
-			if !b.failed(w.name, err) {
-				b.row(w.name, w.size, t[0].duration(), t[2].duration(), t[4].duration(),
-					same.add(faster(t[2], t[4]).over(t[0])), usual.add(faster(t[3], t[5]).over(t[0])),
-					plain.add(t[1].over(t[0])))
+			if err != nil {
+				return nil, nil, err
 			}
+			return []string{t[0].duration(), t[1].duration(), t[2].duration(), t[4].duration()},
+				[]series{t[1].over(t[0]), faster(t[2], t[4]).over(t[0]), faster(t[3], t[5]).over(t[0])}, nil
 		}
-		return same, usual, plain
+	})
+}
+
+func (b *bench) poclKernels(ctx context.Context) {
+	if dev := b.cpuRuntime("PoCL", poclPlatform); dev != nil {
+		b.baselineTable(ctx, b.cpuHarness(), b.cpuSizes, "OpenCL C", dev, peers.OpenCLBaselines)
 	}
-	b.table("Kernel", "Size", "Lockstep", "PoCL", "Intel", "Of the faster", "Default flags", "Of plain Go")
-	same, usual, plain := rows(twelve(b.cpuSizes))
-	if len(same) > 1 {
-		b.row("**geometric mean**", "", "", "", "", geometricMean(same).ratio(), geometricMean(usual).ratio(), geometricMean(plain).ratio())
-	}
-	rows(maths(b.cpuSizes.vector / 4))
 }
 
 func (b *bench) openBLAS(ctx context.Context) {
@@ -96,7 +105,7 @@ func (b *bench) scaling(ctx context.Context) {
 
 // smallLaunches times short saxpys, queued and with a wait after each.
 func (b *bench) smallLaunches(ctx context.Context) {
-	pocl, intel := b.cpuCompilers(ctx)
+	pocl, intel := b.cpuCompilers(ctx)(group{baselines: peers.Twelve})
 	b.table("saxpy", "Size", "Lockstep", "PoCL", "Intel", "Plain Go")
 	for _, mode := range []string{"queued", "awaited"} {
 		for _, n := range []int{1 << 10, 1 << 16, 1 << 20} {

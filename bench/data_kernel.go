@@ -13,6 +13,21 @@ func uniform(t kernel.Thread, words []uint32, lo, hi float32) {
 	words[t.X()] = math.Float32bits(lo + float32(words[t.X()])/(1<<32)*(hi-lo))
 }
 
+// inRange turns random words into integers from lo up to, but not including, hi.
+//
+//lockstep:kernel name=launchInRange
+func inRange(t kernel.Thread, words []uint32, lo, hi int) {
+	words[t.X()] = uint32(lo + int(words[t.X()])*(hi-lo)>>32)
+}
+
+// toHalves turns each random word into two float16s between -1 and 1.
+//
+//lockstep:kernel name=launchHalves
+func toHalves(t kernel.Thread, words []uint32) {
+	half := func(bits uint32) uint32 { return uint32(kernel.ToFloat16(float32(int16(bits)) / (1 << 15)).Bits()) }
+	words[t.X()] = half(words[t.X()]) | half(words[t.X()]>>16)<<16
+}
+
 // solidify sets the top bit of each word whose low byte is not zero, and clears
 // it in the rest.
 //

@@ -15,36 +15,15 @@ func (b *bench) gpuHarness() harness { return harness{deviceClock, 2 * time.Mill
 func (b *bench) cudaKernels(ctx context.Context) {
 	if dev, err := b.open("cuda"); !b.missing("CUDA", err) {
 		b.paragraph("%s. The peer is CUDA C++, from `nvcc -O3 -fmad=false`.", describe(dev))
-		b.gpuKernels(ctx, b.peerCompiler(ctx, "nvcc", dev, b.toolkit.CUDABaselines))
+		b.baselineTable(ctx, b.gpuHarness(), b.gpuSizes, "nvcc", dev, b.toolkit.CUDABaselines)
 	}
 }
 
 func (b *bench) openCLKernels(ctx context.Context) {
 	if dev, err := b.openCL(backend.GPU, ""); !b.missing("an OpenCL GPU", err) {
 		b.paragraph("%s. The peer is OpenCL C.", describe(dev))
-		b.gpuKernels(ctx, b.peerCompiler(ctx, "OpenCL C", dev, peers.OpenCLBaselines))
+		b.baselineTable(ctx, b.gpuHarness(), b.gpuSizes, "OpenCL C", dev, peers.OpenCLBaselines)
 	}
-}
-
-// gpuKernels times kernels against their baselines.
-func (b *bench) gpuKernels(ctx context.Context, r peerCompiler) {
-	rows := func(workloads []*workload) (same, usual column) {
-		for _, w := range b.wanted(workloads...) {
-			baseline, defaultBaseline := r.sides(w)
-			times, err := b.gpuHarness().measure(ctx, w, ourSide(w, r.stream), baseline, defaultBaseline)
-			if !b.failed(w.name, err) {
-				b.row(w.name, w.size, times[0].duration(), times[1].duration(),
-					same.add(times[1].over(times[0])), usual.add(times[2].over(times[0])))
-			}
-		}
-		return same, usual
-	}
-	b.table("Kernel", "Size", "Lockstep", r.name, "Ratio", "Default flags")
-	same, usual := rows(twelve(b.gpuSizes))
-	if len(same) > 1 {
-		b.row("**geometric mean**", "", "", "", geometricMean(same).ratio(), geometricMean(usual).ratio())
-	}
-	rows(maths(b.gpuSizes.vector))
 }
 
 func (b *bench) bandwidth(ctx context.Context) {
@@ -54,7 +33,7 @@ func (b *bench) bandwidth(ctx context.Context) {
 	}
 	n, s := b.gpuSizes.long, dev.Stream()
 	w := saxpy(n)
-	baseline, _ := b.peerCompiler(ctx, "nvcc", dev, b.toolkit.CUDABaselines).sides(w)
+	baseline, _ := b.peerCompiler(ctx, "nvcc", dev, b.toolkit.CUDABaselines, group{baselines: peers.Twelve}).sides(w)
 	copying := side{name: "copy", stream: s, unverified: true, run: func(d *dataset) error { return lockstep.Copy(s, d.words[1], d.words[0]) }}
 	b.table("saxpy, "+w.size, "Bandwidth", "Of a copy's")
 	times, err := b.gpuHarness().measure(ctx, w, ourSide(w, s), baseline, copying)

@@ -41,6 +41,38 @@ func _() {
 	var _ func(kernel.Thread, []uint32, float32, float32) = uniform // if this fails, run "go generate"
 }
 
+// launchInRange queues the kernel inRange on a stream.
+//
+// inRange turns random words into integers from lo up to, but not including, hi.
+func launchInRange(s *lockstep.Stream, grid lockstep.Shape, words *lockstep.Buffer[uint32], lo int, hi int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, words)
+	lockstep.ValueArg(call, lo)
+	lockstep.ValueArg(call, hi)
+	return lockstep_inRange.Launch(s, grid, call, defs...)
+}
+
+var lockstep_inRange = lockstep.NewLauncher(lockstepProgram, "inRange")
+
+func _() {
+	var _ func(kernel.Thread, []uint32, int, int) = inRange // if this fails, run "go generate"
+}
+
+// launchHalves queues the kernel toHalves on a stream.
+//
+// toHalves turns each random word into two float16s between -1 and 1.
+func launchHalves(s *lockstep.Stream, grid lockstep.Shape, words *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, words)
+	return lockstep_toHalves.Launch(s, grid, call, defs...)
+}
+
+var lockstep_toHalves = lockstep.NewLauncher(lockstepProgram, "toHalves")
+
+func _() {
+	var _ func(kernel.Thread, []uint32) = toHalves // if this fails, run "go generate"
+}
+
 // launchSolidify queues the kernel solidify on a stream.
 //
 // solidify sets the top bit of each word whose low byte is not zero, and clears

@@ -39,6 +39,7 @@ var tables = []table{
 	{"cublas", "The matrix product through CUDA", (*bench).cuBLAS},
 	{"driver", "Launches and transfers through CUDA", (*bench).driverCosts},
 	{"cpu", "Kernels on the CPU", (*bench).cpuKernels},
+	{"pocl", "Kernels through PoCL", (*bench).poclKernels},
 	{"openblas", "The matrix product on the CPU", (*bench).openBLAS},
 	{"scaling", "Scaling on the CPU", (*bench).scaling},
 	{"small", "Small launches on the CPU", (*bench).smallLaunches},
@@ -49,6 +50,7 @@ var tables = []table{
 type bench struct {
 	report
 	rounds             int
+	brief              bool
 	filter             *regexp.Regexp
 	gpuSizes, cpuSizes sizes
 	hostClock          clock
@@ -76,7 +78,8 @@ func run(ctx context.Context) error {
 	flag.StringVar(&b.toolkit.Dir, "peers", filepath.Join(cache, "lockstep-bench"), "the `folder` that keeps what nvcc builds")
 	flag.StringVar(&b.toolkit.Arch, "arch", "native", "the `GPU` that nvcc builds for, such as sm_90")
 	flag.StringVar(&b.openBLASPath, "openblas", "libopenblas.so.0", "OpenBLAS's shared `library`")
-	filter := flag.String("run", "", "run only the rows whose names match this `regexp`, in either case")
+	filter := flag.String("run", "", "run only the rows whose group/name matches this `regexp`, in either case")
+	flag.BoolVar(&b.brief, "brief", false, "leave out default flags, and the OpenCL runtimes as peers of the CPU")
 	cpu := flag.String("cpu", "cpu", "the CPU `device`, such as cpu:avx2")
 	cpuTime := flag.Bool("cputime", false, "time the CPU by the processor time used, for one core of a busy machine")
 	onlyBuild := flag.Bool("build", false, "only build the CUDA peers, for a machine that will be given their folder")

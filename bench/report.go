@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -52,11 +54,42 @@ func (r *report) failed(name string, err error) bool {
 	return err != nil
 }
 
-// A column gathers one ratio of each row.
-type column []series
+// A summary gathers the ratios that end each of several rows.
+type summary []summaryRow
 
-// add returns the ratio as a cell.
-func (c *column) add(ratio series) string {
-	*c = append(*c, ratio)
-	return ratio.ratio()
+type summaryRow struct {
+	name   string
+	ratios []series
+}
+
+// add returns the ratios as cells.
+func (s *summary) add(name string, ratios ...series) (cells []string) {
+	*s = append(*s, summaryRow{name, ratios})
+	for _, ratio := range ratios {
+		cells = append(cells, ratio.ratio())
+	}
+	return cells
+}
+
+// sumUp gives rows to the geometric mean of each ratio and to its worst, unless there is only one.
+func (r *report) sumUp(title string, rows summary) {
+	if len(rows) < 2 {
+		return
+	}
+	means, worsts := make([]string, len(r.widths)), make([]string, len(r.widths))
+	means[0], worsts[0] = "**"+title+": mean**", "**"+title+": worst**"
+	for i := range rows[0].ratios {
+		var ratios []series
+		for _, row := range rows {
+			ratios = append(ratios, row.ratios[i])
+		}
+		mean, cell := geometricMean(ratios), len(means)-len(rows[0].ratios)+i
+		means[cell], worsts[cell] = mean.ratio(), absent
+		if mean != nil {
+			worst := slices.MinFunc(rows, func(a, b summaryRow) int { return cmp.Compare(a.ratios[i].median(), b.ratios[i].median()) })
+			worsts[cell] = fmt.Sprintf("%s, %s", figure(worst.ratios[i].median()), worst.name)
+		}
+	}
+	r.row(means...)
+	r.row(worsts...)
 }

@@ -62,18 +62,29 @@ func geometricMean(rows []series) series {
 	return mean
 }
 
+// absent is the cell of a side that took no part.
+const absent = "-"
+
+// figure formats a ratio, with enough digits to tell small ones apart.
+func figure(ratio float64) string {
+	if ratio < 0.1 {
+		return fmt.Sprintf("%.3f", ratio)
+	}
+	return fmt.Sprintf("%.2f", ratio)
+}
+
 // ratio formats the median, and half the distance between the quartiles.
 func (s series) ratio() string {
 	if s == nil {
-		return "missing"
+		return absent
 	}
-	return fmt.Sprintf("%.2f ±%.2f", s.median(), (s.quantile(0.75)-s.quantile(0.25))/2)
+	return fmt.Sprintf("%s ±%.2f", figure(s.median()), (s.quantile(0.75)-s.quantile(0.25))/2)
 }
 
 // duration formats the median of times in seconds.
 func (s series) duration() string {
 	if s == nil {
-		return "missing"
+		return absent
 	}
 	t := s.median()
 	for _, unit := range []string{"s", "ms", "µs"} {

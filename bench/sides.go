@@ -28,13 +28,17 @@ type peerCompiler struct {
 	same, usual *peers.Baselines
 }
 
-type baselineBuilder func(context.Context, *lockstep.Device, peers.Arithmetic) (*peers.Baselines, error)
+type baselineBuilder func(context.Context, *lockstep.Device, peers.Source, peers.Arithmetic) (*peers.Baselines, error)
 
-func (b *bench) peerCompiler(ctx context.Context, name string, dev *lockstep.Device, build baselineBuilder) peerCompiler {
+// peerCompiler builds a group's baselines for a device, which is nil if it is missing.
+func (b *bench) peerCompiler(ctx context.Context, name string, dev *lockstep.Device, build baselineBuilder, g group) peerCompiler {
+	if dev == nil {
+		return peerCompiler{}
+	}
 	r := peerCompiler{name: name, stream: dev.Stream()}
 	var err error
-	if r.same, err = build(ctx, dev, peers.Same); err == nil {
-		r.usual, err = build(ctx, dev, peers.Default)
+	if r.same, err = build(ctx, dev, g.baselines, peers.Same); err == nil && g.defaultFlags && !b.brief {
+		r.usual, err = build(ctx, dev, g.baselines, peers.Default)
 	}
 	b.missing(name, err)
 	return r

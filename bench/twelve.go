@@ -18,14 +18,16 @@ type sizes struct {
 	width, height         int // of pictures and fields
 	fractal               [2]int
 	tiled                 int // the order of the tiled product's matrices
+	field                 int // for the suite
+	arguments             int // of the elementary functions
 	long, matrix          int // for the libraries
 }
 
 var (
 	gpuSizes = sizes{vector: 1 << 26, bytes: 1 << 28, bodies: 1 << 16, width: 8192, height: 8192,
-		fractal: [2]int{4096, 3072}, tiled: 2048, long: 1 << 28, matrix: 4096}
+		fractal: [2]int{4096, 3072}, tiled: 2048, field: 4096, arguments: 1 << 26, long: 1 << 28, matrix: 4096}
 	cpuSizes = sizes{vector: 1 << 22, bytes: 1 << 24, bodies: 1 << 12, width: 4096, height: 2048,
-		fractal: [2]int{1024, 768}, tiled: 512, matrix: 1024}
+		fractal: [2]int{1024, 768}, tiled: 512, field: 1024, arguments: 1 << 20, matrix: 1024}
 )
 
 // rounding covers what another order or fusion does to floats of about 1.
@@ -59,7 +61,7 @@ func mandelbrot(w, h int) *workload {
 	steps := output[int32](k, w*h)
 	k.ours = func(d *dataset) error { return kernels.Mandelbrot(d.stream, lockstep.Grid(w, h), steps.on(d), limit) }
 	k.baseline = func(d *dataset, t *peers.Baselines) error {
-		return t.Launch(d.stream, "mandelbrot", t.Plane(w, h), steps.on(d), w, h, limit)
+		return t.Launch(d.stream, "mandelbrot", peers.Shape{w, h}, steps.on(d), w, h, limit)
 	}
 	k.plain = func(d *dataset) { plain.Mandelbrot(steps.in(d), w, h, limit) }
 	return k
@@ -72,7 +74,7 @@ func halving(w, h int) *workload {
 		return kernels.Halve(d.stream, lockstep.Grid(w/2, h/2), dst.on(d), src.on(d), w)
 	}
 	k.baseline = func(d *dataset, t *peers.Baselines) error {
-		return t.Launch(d.stream, "halve", t.Plane(w/2, h/2), dst.on(d), src.on(d), w)
+		return t.Launch(d.stream, "halve", peers.Shape{w / 2, h / 2}, dst.on(d), src.on(d), w)
 	}
 	k.plain = func(d *dataset) { plain.Halve(dst.in(d), src.in(d), w) }
 	return k
@@ -85,7 +87,7 @@ func doubling(w, h int) *workload {
 		return kernels.Double(d.stream, lockstep.Grid(2*w, 2*h), dst.on(d), src.on(d), w, h)
 	}
 	k.baseline = func(d *dataset, t *peers.Baselines) error {
-		return t.Launch(d.stream, "twice", t.Plane(2*w, 2*h), dst.on(d), src.on(d), w, h)
+		return t.Launch(d.stream, "twice", peers.Shape{2 * w, 2 * h}, dst.on(d), src.on(d), w, h)
 	}
 	k.plain = func(d *dataset) { plain.Double(dst.in(d), src.in(d), w, h) }
 	return k
@@ -93,12 +95,9 @@ func doubling(w, h int) *workload {
 
 // mostlySolid makes RGB210 pixels of which 1 in 256 is void, as in random RGBA.
 // With half of them void, plain Go would lose to its mispredicted branches.
-func mostlySolid(s *lockstep.Stream, words *lockstep.Buffer[uint32], seed uint64) error {
-	if err := randomBits(s, words, seed); err != nil {
-		return err
-	}
+var mostlySolid = shaped(func(s *lockstep.Stream, words *lockstep.Buffer[uint32]) error {
 	return launchSolidify(s, lockstep.Grid(words.Len()), words)
-}
+})
 
 // merge lays a picture across the seam of a panorama that is half as wide again.
 func merge(w, h int) *workload {
@@ -110,7 +109,7 @@ func merge(w, h int) *workload {
 		return kernels.Merge(d.stream, lockstep.Grid(w, h), pano.on(d), src.on(d), round, left, top)
 	}
 	k.baseline = func(d *dataset, t *peers.Baselines) error {
-		return t.Launch(d.stream, "merge", t.Plane(w, h), pano.on(d), src.on(d), w, round, left, top)
+		return t.Launch(d.stream, "merge", peers.Shape{w, h}, pano.on(d), src.on(d), w, round, left, top)
 	}
 	k.plain = func(d *dataset) { plain.Merge(pano.in(d), src.in(d), w, round, left, top) }
 	return k
@@ -123,7 +122,7 @@ func stencil(w, h int) *workload {
 		return kernels.Stencil(d.stream, lockstep.Grid(w, h), dst.on(d), src.on(d), w, h)
 	}
 	k.baseline = func(d *dataset, t *peers.Baselines) error {
-		return t.Launch(d.stream, "stencil", t.Plane(w, h), dst.on(d), src.on(d), w, h)
+		return t.Launch(d.stream, "stencil", peers.Shape{w, h}, dst.on(d), src.on(d), w, h)
 	}
 	k.plain = func(d *dataset) { plain.Stencil(dst.in(d), src.in(d), w, h) }
 	return k
@@ -141,8 +140,8 @@ func blur(w, h int) *workload {
 	}
 	k.baseline = func(d *dataset, t *peers.Baselines) error {
 		return errors.Join(
-			t.Launch(d.stream, "blur_rows", t.Plane(w, h), half.on(d), src.on(d), weights.on(d), taps, w),
-			t.Launch(d.stream, "blur_columns", t.Plane(w, h), dst.on(d), half.on(d), weights.on(d), taps, w, h))
+			t.Launch(d.stream, "blur_rows", peers.Shape{w, h}, half.on(d), src.on(d), weights.on(d), taps, w),
+			t.Launch(d.stream, "blur_columns", peers.Shape{w, h}, dst.on(d), half.on(d), weights.on(d), taps, w, h))
 	}
 	k.plain = func(d *dataset) {
 		plain.BlurRows(half.in(d), src.in(d), weights.in(d), w)

@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 	"math/bits"
+	"reflect"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/bench/peers"
-	"github.com/lockstep-go/lockstep/kernelsrc/random"
 )
 
 // A workload is one row's work: its data, and the ways to do it that several
@@ -34,23 +34,6 @@ type arraySpec struct {
 	typed   func(*lockstep.Buffer[uint32]) (lockstep.AnyBuffer, error)
 }
 
-// A filler makes random data, on the device that will use it.
-type filler func(s *lockstep.Stream, words *lockstep.Buffer[uint32], seed uint64) error
-
-func randomBits(s *lockstep.Stream, words *lockstep.Buffer[uint32], seed uint64) error {
-	return random.Bits(s, words, seed, 0)
-}
-
-// between fills with floats that are spread evenly from lo to hi.
-func between(lo, hi float32) filler {
-	return func(s *lockstep.Stream, words *lockstep.Buffer[uint32], seed uint64) error {
-		if err := randomBits(s, words, seed); err != nil {
-			return err
-		}
-		return launchUniform(s, lockstep.Grid(words.Len()), words, lo, hi)
-	}
-}
-
 // An array names one of a workload's arrays, of which each side has a copy.
 type array[T any] struct{ index, length int }
 
@@ -73,6 +56,46 @@ func (a array[T]) on(d *dataset) *lockstep.Buffer[T] { return d.typed[a.index].(
 // in returns the copy of a side that works in Go's memory.
 func (a array[T]) in(d *dataset) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&d.slices[a.index][0])), a.length)
+}
+
+// An anyArray is an array of any type.
+type anyArray interface {
+	buffer(*dataset) any
+	slice(*dataset) any
+}
+
+func (a array[T]) buffer(d *dataset) any { return a.on(d) }
+func (a array[T]) slice(d *dataset) any  { return a.in(d) }
+
+// calls completes a workload that is one launch, whose three forms take the same
+// arguments: a generated launcher, a function of package plain, and the named
+// baseline. The launcher gets the shape's grid, and leaves the groups to Lockstep.
+func (w *workload) calls(launcher, inGo any, baseline string, shape peers.Shape, args ...any) *workload {
+	resolve := func(d *dataset, as func(anyArray, *dataset) any, resolved ...any) []any {
+		for _, arg := range args {
+			if a, ok := arg.(anyArray); ok {
+				arg = as(a, d)
+			}
+			resolved = append(resolved, arg)
+		}
+		return resolved
+	}
+	call := func(f any, args []any) []reflect.Value {
+		values := make([]reflect.Value, len(args))
+		for i, arg := range args {
+			values[i] = reflect.ValueOf(arg)
+		}
+		return reflect.ValueOf(f).Call(values)
+	}
+	w.ours = func(d *dataset) error {
+		err, _ := call(launcher, resolve(d, anyArray.buffer, d.stream, lockstep.Grid(shape[0], shape[1])))[0].Interface().(error)
+		return err
+	}
+	w.baseline = func(d *dataset, t *peers.Baselines) error {
+		return t.Launch(d.stream, baseline, shape, resolve(d, anyArray.buffer)...)
+	}
+	w.plain = func(d *dataset) { call(inGo, resolve(d, anyArray.slice)) }
+	return w
 }
 
 // power formats a power of two.

@@ -12,43 +12,114 @@ import (
 	"github.com/lockstep-go/lockstep/registry"
 )
 
-//go:embed "dense_kernel.go"
+//go:embed "array_kernel.go"
 var lockstepText string
 
-//go:embed "filter_kernel.go"
+//go:embed "dense_kernel.go"
 var lockstepText2 string
 
-//go:embed "fractal_kernel.go"
+//go:embed "filter_kernel.go"
 var lockstepText3 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "fractal_kernel.go"
 var lockstepText4 string
 
-//go:embed "maths_kernel.go"
+//go:embed "halo_kernel.go"
 var lockstepText5 string
 
-//go:embed "nbody_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText6 string
 
-//go:embed "option_kernel.go"
+//go:embed "maths_kernel.go"
 var lockstepText7 string
 
-//go:embed "picture_kernel.go"
+//go:embed "nbody_kernel.go"
 var lockstepText8 string
+
+//go:embed "option_kernel.go"
+var lockstepText9 string
+
+//go:embed "physics_kernel.go"
+var lockstepText10 string
+
+//go:embed "picture_kernel.go"
+var lockstepText11 string
+
+//go:embed "sparse_kernel.go"
+var lockstepText12 string
+
+//go:embed "training_kernel.go"
+var lockstepText13 string
+
+//go:embed "window_kernel.go"
+var lockstepText14 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/bench/kernels",
 	Files: []registry.File{
-		{Name: "dense_kernel.go", Text: lockstepText},
-		{Name: "filter_kernel.go", Text: lockstepText2},
-		{Name: "fractal_kernel.go", Text: lockstepText3},
-		{Name: "histogram_kernel.go", Text: lockstepText4},
-		{Name: "maths_kernel.go", Text: lockstepText5},
-		{Name: "nbody_kernel.go", Text: lockstepText6},
-		{Name: "option_kernel.go", Text: lockstepText7},
-		{Name: "picture_kernel.go", Text: lockstepText8},
+		{Name: "array_kernel.go", Text: lockstepText},
+		{Name: "dense_kernel.go", Text: lockstepText2},
+		{Name: "filter_kernel.go", Text: lockstepText3},
+		{Name: "fractal_kernel.go", Text: lockstepText4},
+		{Name: "halo_kernel.go", Text: lockstepText5},
+		{Name: "histogram_kernel.go", Text: lockstepText6},
+		{Name: "maths_kernel.go", Text: lockstepText7},
+		{Name: "nbody_kernel.go", Text: lockstepText8},
+		{Name: "option_kernel.go", Text: lockstepText9},
+		{Name: "physics_kernel.go", Text: lockstepText10},
+		{Name: "picture_kernel.go", Text: lockstepText11},
+		{Name: "sparse_kernel.go", Text: lockstepText12},
+		{Name: "training_kernel.go", Text: lockstepText13},
+		{Name: "window_kernel.go", Text: lockstepText14},
 	},
 })
+
+// A launch fails if one of these tables has changed. After removing one, run "go generate".
+var (
+	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "VelocityX", &VelocityX)
+	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "VelocityY", &VelocityY)
+	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Weights", &Weights)
+)
+
+// NearestCentre queues the kernel nearestCentre on a stream.
+//
+// nearestCentre assigns each of n points to one of k clusters. The points are
+// columns, and the centres are rows. After Rodinia's k-means.
+func NearestCentre(s *lockstep.Stream, grid lockstep.Shape, clusters *lockstep.Buffer[int32], points *lockstep.Buffer[float32], centres *lockstep.Buffer[float32], n int, k int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, clusters)
+	lockstep.BufferArg(call, points)
+	lockstep.BufferArg(call, centres)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, k)
+	return lockstep_nearestCentre.Launch(s, grid, call, defs...)
+}
+
+var lockstep_nearestCentre = lockstep.NewLauncher(lockstepProgram, "nearestCentre")
+
+func _() {
+	var _ func(kernel.Thread, []int32, []float32, []float32, int, int) = nearestCentre // if this fails, run "go generate"
+}
+
+// LatticeBoltzmann queues the kernel latticeBoltzmann on a stream.
+//
+// latticeBoltzmann streams and collides a fluid, w by h, between walls that
+// repeat their cells. Each velocity has a plane. After Parboil's LBM, in two dimensions.
+func LatticeBoltzmann(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], w int, h int, omega float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, h)
+	lockstep.ValueArg(call, omega)
+	return lockstep_latticeBoltzmann.Launch(s, grid, call, defs...)
+}
+
+var lockstep_latticeBoltzmann = lockstep.NewLauncher(lockstepProgram, "latticeBoltzmann")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, int, int, float32) = latticeBoltzmann // if this fails, run "go generate"
+}
 
 // Saxpy queues the kernel saxpy on a stream.
 //
@@ -177,6 +248,50 @@ func _() {
 	var _ func(kernel.Thread, []int32, int32) = mandelbrot // if this fails, run "go generate"
 }
 
+// Hotspot queues the kernel hotspot on a stream.
+//
+// hotspot advances the temperatures of a chip, n by n, by several steps. A group
+// loads a tile whose halo is steps wide, and each step leaves one ring less of
+// it valid. After Rodinia's HotSpot.
+func Hotspot(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], power *lockstep.Buffer[float32], n int, steps int, gain float32, ambient float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, power)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, steps)
+	lockstep.ValueArg(call, gain)
+	lockstep.ValueArg(call, ambient)
+	return lockstep_hotspot.Launch(s, grid, call, defs...)
+}
+
+var lockstep_hotspot = lockstep.NewLauncher(lockstepProgram, "hotspot")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, int, int, float32, float32) = hotspot // if this fails, run "go generate"
+}
+
+// Pathfinder queues the kernel pathfinder on a stream.
+//
+// pathfinder extends the cheapest paths to each of n columns through some more
+// rows of a wall, moving at most one column in each. A group's strip has a halo
+// as wide as there are rows. After Rodinia's PathFinder.
+func Pathfinder(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[int32], src *lockstep.Buffer[int32], wall *lockstep.Buffer[int32], n int, rows int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, wall)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, rows)
+	return lockstep_pathfinder.Launch(s, grid, call, defs...)
+}
+
+var lockstep_pathfinder = lockstep.NewLauncher(lockstepProgram, "pathfinder")
+
+func _() {
+	var _ func(kernel.Thread, []int32, []int32, []int32, int, int) = pathfinder // if this fails, run "go generate"
+}
+
 // Histogram queues the kernel histogram on a stream.
 //
 // histogram adds to bins how often each byte occurs in data. A group counts one
@@ -280,6 +395,46 @@ func _() {
 	var _ func(kernel.Thread, []float32, []float32, []float32, []float32, []float32, float32, float32) = blackScholes // if this fails, run "go generate"
 }
 
+// EulerFlux queues the kernel eulerFlux on a stream.
+//
+// eulerFlux sums Rusanov's flux out of each of n tetrahedra, whose faces are a
+// column of faces. After Rodinia's CFD.
+func EulerFlux(s *lockstep.Stream, grid lockstep.Shape, outflow *lockstep.Buffer[Gas], cells *lockstep.Buffer[Gas], faces *lockstep.Buffer[Face], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, outflow)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, faces)
+	lockstep.ValueArg(call, n)
+	return lockstep_eulerFlux.Launch(s, grid, call, defs...)
+}
+
+var lockstep_eulerFlux = lockstep.NewLauncher(lockstepProgram, "eulerFlux")
+
+func _() {
+	var _ func(kernel.Thread, []Gas, []Gas, []Face, int) = eulerFlux // if this fails, run "go generate"
+}
+
+// CutoffPotential queues the kernel cutoffPotential on a stream.
+//
+// cutoffPotential sums the smoothed potentials of the n atoms within reach of
+// each point of a plane, w wide. An atom's Mass is its charge. After Parboil's CUTCP.
+func CutoffPotential(s *lockstep.Stream, grid lockstep.Shape, potentials *lockstep.Buffer[float32], atoms *lockstep.Buffer[Body], n int, w int, spacing float32, cutoff2 float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, potentials)
+	lockstep.BufferArg(call, atoms)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, spacing)
+	lockstep.ValueArg(call, cutoff2)
+	return lockstep_cutoffPotential.Launch(s, grid, call, defs...)
+}
+
+var lockstep_cutoffPotential = lockstep.NewLauncher(lockstepProgram, "cutoffPotential")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []Body, int, int, float32, float32) = cutoffPotential // if this fails, run "go generate"
+}
+
 // Halve queues the kernel halve on a stream.
 //
 // halve sets each pixel of dst to the mean of the solid ones among four of src.
@@ -335,4 +490,187 @@ var lockstep_merge = lockstep.NewLauncher(lockstepProgram, "merge")
 
 func _() {
 	var _ func(kernel.Thread, []imaging.RGBA, []imaging.RGBA, int, int, int) = merge // if this fails, run "go generate"
+}
+
+// SparseProduct queues the kernel sparseProduct on a stream.
+//
+// sparseProduct sets y to a matrix in compressed sparse rows, times x. After SHOC's SpMV.
+func SparseProduct(s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[float32], starts *lockstep.Buffer[int32], columns *lockstep.Buffer[int32], values *lockstep.Buffer[float32], x *lockstep.Buffer[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, y)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, columns)
+	lockstep.BufferArg(call, values)
+	lockstep.BufferArg(call, x)
+	return lockstep_sparseProduct.Launch(s, grid, call, defs...)
+}
+
+var lockstep_sparseProduct = lockstep.NewLauncher(lockstepProgram, "sparseProduct")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []int32, []int32, []float32, []float32) = sparseProduct // if this fails, run "go generate"
+}
+
+// LennardJones queues the kernel lennardJones on a stream.
+//
+// lennardJones sums the forces on each of n atoms from those on its neighbour
+// list. The lists are the columns of neighbours. After SHOC's MD.
+func LennardJones(s *lockstep.Stream, grid lockstep.Shape, forces *lockstep.Buffer[vec.Vec3[float32]], atoms *lockstep.Buffer[Body], counts *lockstep.Buffer[int32], neighbours *lockstep.Buffer[int32], n int, cutoff2 float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, forces)
+	lockstep.BufferArg(call, atoms)
+	lockstep.BufferArg(call, counts)
+	lockstep.BufferArg(call, neighbours)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, cutoff2)
+	return lockstep_lennardJones.Launch(s, grid, call, defs...)
+}
+
+var lockstep_lennardJones = lockstep.NewLauncher(lockstepProgram, "lennardJones")
+
+func _() {
+	var _ func(kernel.Thread, []vec.Vec3[float32], []Body, []int32, []int32, int, float32) = lennardJones // if this fails, run "go generate"
+}
+
+// ExpandFrontier queues the kernel expandFrontier on a stream.
+//
+// expandFrontier sets the bit in next of each unvisited neighbour of the
+// vertices at the given depth. Unvisited vertices have a negative depth. After Rodinia's BFS.
+func ExpandFrontier(s *lockstep.Stream, grid lockstep.Shape, next *lockstep.Buffer[uint32], depths *lockstep.Buffer[int32], starts *lockstep.Buffer[int32], edges *lockstep.Buffer[int32], depth int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, next)
+	lockstep.BufferArg(call, depths)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, edges)
+	lockstep.ValueArg(call, depth)
+	return lockstep_expandFrontier.Launch(s, grid, call, defs...)
+}
+
+var lockstep_expandFrontier = lockstep.NewLauncher(lockstepProgram, "expandFrontier")
+
+func _() {
+	var _ func(kernel.Thread, []uint32, []int32, []int32, []int32, int) = expandFrontier // if this fails, run "go generate"
+}
+
+// EmbeddingGradient queues the kernel embeddingGradient on a stream.
+//
+// embeddingGradient adds to each word's row of table the gradients of the tokens
+// that are that word. They form a list through first and next, which ends at
+// -1. The grid is channels by words. After llm.c's encoder.
+func EmbeddingGradient(s *lockstep.Stream, grid lockstep.Shape, table *lockstep.Buffer[float32], gradients *lockstep.Buffer[float32], first *lockstep.Buffer[int32], next *lockstep.Buffer[int32], channels int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, table)
+	lockstep.BufferArg(call, gradients)
+	lockstep.BufferArg(call, first)
+	lockstep.BufferArg(call, next)
+	lockstep.ValueArg(call, channels)
+	return lockstep_embeddingGradient.Launch(s, grid, call, defs...)
+}
+
+var lockstep_embeddingGradient = lockstep.NewLauncher(lockstepProgram, "embeddingGradient")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []int32, []int32, int) = embeddingGradient // if this fails, run "go generate"
+}
+
+// LayerNorm queues the kernel layerNorm on a stream.
+//
+// layerNorm gives each row of src a mean of 0 and a variance of 1, and then scales
+// and shifts it. A subgroup takes a row, so the grid is 32 by rows. After llm.c.
+func LayerNorm(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], scale *lockstep.Buffer[float32], shift *lockstep.Buffer[float32], channels int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, scale)
+	lockstep.BufferArg(call, shift)
+	lockstep.ValueArg(call, channels)
+	return lockstep_layerNorm.Launch(s, grid, call, defs...)
+}
+
+var lockstep_layerNorm = lockstep.NewLauncher(lockstepProgram, "layerNorm")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, []float32, int) = layerNorm // if this fails, run "go generate"
+}
+
+// AdamW queues the kernel adamW on a stream.
+//
+// adamW takes a step of that optimiser, on float16 weights and gradients with
+// float32 moments. After llm.c.
+func AdamW(s *lockstep.Stream, grid lockstep.Shape, weights *lockstep.Buffer[kernel.Float16], gradients *lockstep.Buffer[kernel.Float16], m *lockstep.Buffer[float32], v *lockstep.Buffer[float32], rate float32, decay float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, weights)
+	lockstep.BufferArg(call, gradients)
+	lockstep.BufferArg(call, m)
+	lockstep.BufferArg(call, v)
+	lockstep.ValueArg(call, rate)
+	lockstep.ValueArg(call, decay)
+	return lockstep_adamW.Launch(s, grid, call, defs...)
+}
+
+var lockstep_adamW = lockstep.NewLauncher(lockstepProgram, "adamW")
+
+func _() {
+	var _ func(kernel.Thread, []kernel.Float16, []kernel.Float16, []float32, []float32, float32, float32) = adamW // if this fails, run "go generate"
+}
+
+// Convolve queues the kernel convolve on a stream.
+//
+// convolve sets dst, which is w wide, to src under a square filter. src is
+// side-1 wider and higher. After PolyBench's 2DCONV.
+func Convolve(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], filter *lockstep.Buffer[float32], w int, side int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, filter)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, side)
+	return lockstep_convolve.Launch(s, grid, call, defs...)
+}
+
+var lockstep_convolve = lockstep.NewLauncher(lockstepProgram, "convolve")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, int, int) = convolve // if this fails, run "go generate"
+}
+
+// BlockDifferences queues the kernel blockDifferences on a stream.
+//
+// blockDifferences sums the absolute differences between each square block of a
+// frame, w wide, and the reference at each of reach by reach offsets. The reference
+// is reach wider and higher. The grid is offsets by blocks. After Parboil's SAD.
+func BlockDifferences(s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[int32], frame *lockstep.Buffer[uint8], reference *lockstep.Buffer[uint8], w int, side int, reach int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, frame)
+	lockstep.BufferArg(call, reference)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, side)
+	lockstep.ValueArg(call, reach)
+	return lockstep_blockDifferences.Launch(s, grid, call, defs...)
+}
+
+var lockstep_blockDifferences = lockstep.NewLauncher(lockstepProgram, "blockDifferences")
+
+func _() {
+	var _ func(kernel.Thread, []int32, []uint8, []uint8, int, int, int) = blockDifferences // if this fails, run "go generate"
+}
+
+// ColumnSums queues the kernel columnSums on a stream.
+//
+// columnSums sets y to the transpose of a, which is w by h, times x. After PolyBench's BiCG.
+func ColumnSums(s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[float32], a *lockstep.Buffer[float32], x *lockstep.Buffer[float32], w int, h int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, y)
+	lockstep.BufferArg(call, a)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, w)
+	lockstep.ValueArg(call, h)
+	return lockstep_columnSums.Launch(s, grid, call, defs...)
+}
+
+var lockstep_columnSums = lockstep.NewLauncher(lockstepProgram, "columnSums")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []float32, int, int) = columnSums // if this fails, run "go generate"
 }

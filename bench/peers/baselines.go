@@ -2,15 +2,41 @@ package peers
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"math"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
 )
 
-//go:embed baselines.cl
-var openCLBaselines string
+// A Source is a set of baselines: the files that make its text in each language.
+type Source struct{ cuda, openCL []string }
+
+// The sets of baselines.
+var (
+	Twelve = Source{[]string{"baselines.cu"}, []string{"baselines.cl"}}
+	Suite  = inDialect("suite.h")
+)
+
+func inDialect(file string) Source {
+	files := []string{"dialect.h", file}
+	return Source{files, files}
+}
+
+//go:embed *.cu *.cl *.h
+var sourceFiles embed.FS
+
+// concatenate returns the text of the files, and the name of the last.
+func concatenate(files []string) (name string, text []byte, err error) {
+	for _, name = range files {
+		part, err := sourceFiles.ReadFile(name)
+		if err != nil {
+			return "", nil, err
+		}
+		text = append(text, part...)
+	}
+	return name, text, nil
+}
 
 // Arithmetic says how a baseline may compute.
 type Arithmetic int
@@ -22,7 +48,8 @@ const (
 	Default
 )
 
-// A Shape is a grid's threads along x and y, and then a group's.
+// A Shape is a grid's threads along x and y, and then a group's. Without
+// those, it gets the groups that suit the device when threads work along rows.
 type Shape [4]int
 
 // Baselines are the kernels of package kernels in a device's own language.
@@ -33,8 +60,8 @@ type Baselines struct {
 
 // CUDABaselines builds the baselines with nvcc, as a whole program. Given to Lockstep as
 // PTX they would be linked, which makes exact division and square root slower.
-func (t Toolkit) CUDABaselines(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Baselines, error) {
-	cubin, err := t.make(ctx, baselineBuilds[a])
+func (t Toolkit) CUDABaselines(ctx context.Context, dev *lockstep.Device, src Source, a Arithmetic) (*Baselines, error) {
+	cubin, err := t.make(ctx, baselineBuild(src, a))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +90,11 @@ func (t Toolkit) CUDABaselines(ctx context.Context, dev *lockstep.Device, a Arit
 }
 
 // OpenCLBaselines has an OpenCL device's driver build the baselines.
-func OpenCLBaselines(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*Baselines, error) {
+func OpenCLBaselines(ctx context.Context, dev *lockstep.Device, src Source, a Arithmetic) (*Baselines, error) {
+	file, text, err := concatenate(src.openCL)
+	if err != nil {
+		return nil, err
+	}
 	position, onCPU := "int", dev.Info().Kind == backend.CPU
 	if onCPU {
 		position = "size_t"
@@ -72,7 +103,7 @@ func OpenCLBaselines(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*
 	if a == Same {
 		opts = append(opts, lockstep.Prelude("#pragma OPENCL FP_CONTRACT OFF"), lockstep.Flags("-cl-fp32-correctly-rounded-divide-sqrt"))
 	}
-	program, err := dev.Build(ctx, lockstep.OpenCLSource("baselines.cl", openCLBaselines), opts...)
+	program, err := dev.Build(ctx, lockstep.OpenCLSource(file, string(text)), opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -88,18 +119,16 @@ func OpenCLBaselines(ctx context.Context, dev *lockstep.Device, a Arithmetic) (*
 // Line returns a grid of n threads, in the groups that are usual for it.
 func Line(n int) Shape { return Shape{n, 1, 256, 1} }
 
-// Plane returns a grid of w by h threads, in the groups that suit the device
-// when threads work along rows.
-func (t *Baselines) Plane(w, h int) Shape {
-	if t.onCPU {
-		return Shape{w, h, min(w, 256), 1}
-	}
-	return Shape{w, h, 32, 8}
-}
-
 // Launch queues a baseline. Its arguments are buffers, float32s, and ints, which it
 // takes in 32 bits.
 func (t *Baselines) Launch(s *lockstep.Stream, name string, shape Shape, args ...any) error {
+	switch {
+	case shape[2] != 0:
+	case t.onCPU:
+		shape[2], shape[3] = min(shape[0], 256), 1
+	default:
+		shape[2], shape[3] = 32, 8
+	}
 	for i, arg := range args {
 		if n, ok := arg.(int); ok {
 			args[i] = int32(n)

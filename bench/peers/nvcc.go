@@ -3,16 +3,13 @@ package peers
 import (
 	"context"
 	"crypto/sha256"
-	"embed"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 )
-
-//go:embed *.cu
-var cudaFiles embed.FS
 
 // A Toolkit builds the CUDA peers with nvcc. What it has built once it finds
 // again without nvcc, on another machine too.
@@ -21,40 +18,42 @@ type Toolkit struct {
 	Arch string // for nvcc's -arch
 }
 
-// A build is a source file, and the flags that it takes besides -O3.
-type build struct {
-	file  string
-	flags []string
-}
+// A build is the files that make one source, and the flags that it takes besides -O3.
+type build struct{ files, flags []string }
 
 var (
-	baselineBuilds = map[Arithmetic]build{
-		Same:    {"baselines.cu", []string{"-cubin", "-fmad=false"}},
-		Default: {"baselines.cu", []string{"-cubin"}},
-	}
-	cubBuild    = build{"cub.cu", []string{"-shared", "-Xcompiler=-fPIC"}}
-	driverBuild = build{"driver.cu", []string{"-shared", "-Xcompiler=-fPIC", "-lcuda"}}
+	cubBuild    = build{[]string{"cub.cu"}, []string{"-shared", "-Xcompiler=-fPIC"}}
+	driverBuild = build{[]string{"driver.cu"}, []string{"-shared", "-Xcompiler=-fPIC", "-lcuda"}}
 )
 
-// BuildAll builds whatever is not built yet. It needs no GPU.
-func (t Toolkit) BuildAll(ctx context.Context) error {
-	for _, b := range []build{baselineBuilds[Same], baselineBuilds[Default], cubBuild, driverBuild} {
-		if _, err := t.make(ctx, b); err != nil {
-			return err
-		}
+func baselineBuild(src Source, a Arithmetic) build {
+	if a == Same {
+		return build{src.cuda, []string{"-cubin", "-fmad=false"}}
 	}
-	return nil
+	return build{src.cuda, []string{"-cubin"}}
+}
+
+// BuildAll builds whatever is not built yet, side by side. It needs no GPU.
+func (t Toolkit) BuildAll(ctx context.Context) error {
+	builds := []build{cubBuild, driverBuild, baselineBuild(Twelve, Same), baselineBuild(Twelve, Default), baselineBuild(Suite, Same)}
+	errs := make([]error, len(builds))
+	var wg sync.WaitGroup
+	for i, b := range builds {
+		wg.Go(func() { _, errs[i] = t.make(ctx, b) })
+	}
+	wg.Wait()
+	return errors.Join(errs...)
 }
 
 // make returns the path of b's result.
 func (t Toolkit) make(ctx context.Context, b build) (string, error) {
-	source, err := cudaFiles.ReadFile(b.file)
+	file, source, err := concatenate(b.files)
 	if err != nil {
 		return "", err
 	}
 	flags := append([]string{"-O3", "-arch=" + t.Arch}, b.flags...)
 	key := sha256.Sum256(fmt.Append(source, flags))
-	path, err := filepath.Abs(filepath.Join(t.Dir, fmt.Sprintf("%s.%x", b.file, key[:8])))
+	path, err := filepath.Abs(filepath.Join(t.Dir, fmt.Sprintf("%s.%x", file, key[:8])))
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +66,7 @@ func (t Toolkit) make(ctx context.Context, b build) (string, error) {
 		return "", err
 	}
 	if log, err := exec.CommandContext(ctx, "nvcc", append(flags, "-o", output, input)...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", b.file, err, log)
+		return "", fmt.Errorf("building %s: %w\n%s", file, err, log)
 	}
 	return path, os.Rename(output, path)
 }

@@ -4,7 +4,7 @@
 // A float32 conversion around a product costs nothing, and keeps Go from fusing
 // on the targets where it would.
 //
-// Of Lockstep, it imports only the types of kernels, imaging and vec.
+// Of Lockstep, it imports only the types of kernels, imaging and vec, and the exact functions of kernel.
 package plain
 
 import (
