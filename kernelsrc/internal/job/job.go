@@ -30,7 +30,7 @@ func Run(name string, s *lockstep.Stream, body func(*Job)) error {
 func RunContext(ctx context.Context, name string, s *lockstep.Stream, body func(*Job)) error {
 	j := &Job{ctx: ctx}
 	if j.Require(ctx != nil, "the context is nil") {
-		j.Stream = s
+		j.Stream = s.WithContext(ctx)
 	}
 	return j.run(name, body)
 }
