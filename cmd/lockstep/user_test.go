@@ -105,7 +105,9 @@ func TestNewUser(t *testing.T) {
 	edit(t, "shapes/v2/box_kernel.go", "b.W * b.H", "b.W + b.H")
 	goCommand(t, true, "build", "-o", "user.exe")
 	out, err := exec.CommandContext(t.Context(), "./user.exe").CombinedOutput()
-	if want := "[12 24][45 72][9][15][11137]"; err != nil || string(out) != want {
+	const changed = "true launching sides: invalid argument: the program has changed the read-only table example.com/user/shapes/v2.Sides, " +
+		"and a device would not see that: pass the values as an argument or in a buffer"
+	if want := "[12 24][45 72][9][15][11137]" + changed + "[9 12]"; err != nil || string(out) != want {
 		t.Errorf("the program printed %s, %v; want %s", out, err, want)
 	}
 	if runtime.GOOS == "linux" {
