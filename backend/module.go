@@ -55,7 +55,8 @@ type Defects uint32
 
 // The defects.
 const (
-	// LostNegation is NVIDIA's assembler turning max(-n, a, b) into max(n, a, b).
+	// LostNegation is NVIDIA's assembler turning max(-n, a, b) into max(n, a, b), and
+	// Intel's compiler not wrapping the negation of the least int8 or int16.
 	LostNegation Defects = 1 << iota
 	// LostZeroSign is LLVM giving a zero the wrong sign in a selection of floats.
 	LostZeroSign

@@ -26,12 +26,13 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 // since any driver may be built on LLVM.
 func (d *device) target() backend.OpenCLTarget {
 	t := backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl}
+	intel := strings.HasPrefix(d.info.Driver, "Intel")
 	// PoCL uses NVIDIA's assembler for NVIDIA's devices too.
-	if !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {
+	if !intel && !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {
 		t.FreeOf |= backend.LostNegation
 	}
 	// Intel's emulator of FPGAs, which is no CPU, has the same vectoriser.
-	if !strings.HasPrefix(d.info.Driver, "Intel") || d.info.Kind == backend.GPU {
+	if !intel || d.info.Kind == backend.GPU {
 		t.FreeOf |= backend.RecurrenceCrash
 	}
 	return t

@@ -11,8 +11,6 @@ import (
 // width, which [backend.MaxThreads] keeps clear. It serves as an optimisation barrier.
 func opaqueZero(b *ir.Builder, t ir.Type) *ir.Value {
 	switch t {
-	case ir.Bool:
-		return b.OpInt(ir.Ne, opaqueZero(b, ir.I32), 0)
 	case ir.I32:
 		return argument(b, ir.MemU8, backend.BlockGrid+7)
 	case ir.I64:
@@ -24,10 +22,14 @@ func opaqueZero(b *ir.Builder, t ir.Type) *ir.Value {
 
 // opaque returns x, in a way that no compiler can see through.
 func opaque(b *ir.Builder, x *ir.Value) *ir.Value {
-	if x.Type.IsFloat() {
+	switch {
+	case x.Type.IsFloat():
 		return b.Convert(ir.Bitcast, x.Type, opaque(b, b.Convert(ir.Bitcast, bitsOf(x.Type), x)))
+	case x.Type == ir.Bool:
+		return b.OpInt(ir.Ne, opaque(b, b.Op(ir.Select, x, b.Int(ir.I32, 1), b.Zero(ir.I32))), 0)
+	default:
+		return b.Op(ir.Add, x, opaqueZero(b, x.Type)) // two of Xor would cancel, and two of Or become one
 	}
-	return b.Op(ir.Or, x, opaqueZero(b, x.Type)) // two of Xor would cancel
 }
 
 // bitsOf returns the integer type that is as wide as a float type.
@@ -44,7 +46,8 @@ func bitsOf(float ir.Type) ir.Type {
 //
 // An opaque zero hides both halves of the pattern. It stands between nested minima
 // or maxima, and in every negation, since the OpenCL compiler also makes minima
-// and maxima out of branches and of 64-bit values.
+// and maxima out of branches and of 64-bit values. That also keeps Intel's compiler
+// from assuming that a negated int8 or int16 has the opposite sign.
 func hideNegations(k *ir.Kernel) *ir.Kernel {
 	matches := func(v *ir.Value) bool {
 		nested := (v.Op == ir.MinS || v.Op == ir.MaxS) && v.Type == ir.I32 && (v.Args[0].Op == v.Op || v.Args[1].Op == v.Op)
