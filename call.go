@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"fmt"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -55,6 +56,13 @@ func BufferArg[T any](c *Call, b *Buffer[T]) {
 	}
 }
 
+// ViewArg adds the next argument, a view.
+func ViewArg[T any, A Axes](c *Call, v View[T, A]) {
+	if c != nil {
+		v.parts.addTo(&c.call)
+	}
+}
+
 // add adds an argument of any type.
 func (c *Call) add(arg any) error {
 	switch arg := arg.(type) {
@@ -65,7 +73,38 @@ func (c *Call) add(arg any) error {
 		return nil
 	case Local:
 		return c.call.AddLocal(int(arg))
-	default:
-		return c.call.AddDynamic(reflect.ValueOf(arg))
+	case anyView:
+		arg.addTo(&c.call)
+		return nil
 	}
+	v := reflect.ValueOf(arg)
+	if _, err := launch.Layout(v.Type()); err == nil || v.Type().Size() == 0 || v.Kind() != reflect.Struct && v.Kind() != reflect.Array {
+		return c.call.AddDynamic(v)
+	}
+	return c.addParts(v)
+}
+
+// addParts adds each field or element of v, as the compiler flattens a parameter
+// that holds slices.
+func (c *Call) addParts(v reflect.Value) error {
+	whole := reflect.New(v.Type()).Elem()
+	whole.Set(v)
+	if v.Kind() == reflect.Array {
+		for i := range whole.Len() {
+			if err := c.add(whole.Index(i).Interface()); err != nil {
+				return fmt.Errorf("element %d: %w", i, err)
+			}
+		}
+		return nil
+	}
+	for field, part := range whole.Fields() {
+		if field.Name == "_" {
+			continue
+		}
+		readable := reflect.NewAt(field.Type, part.Addr().UnsafePointer()).Elem() // even if it is not exported
+		if err := c.add(readable.Interface()); err != nil {
+			return fmt.Errorf("field %s: %w", field.Name, err)
+		}
+	}
+	return nil
 }

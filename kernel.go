@@ -30,9 +30,12 @@ func (k *Kernel) Name() string { return k.inner().Name() }
 func (k *Kernel) Signature() Signature { return k.inner().Signature() }
 
 // Launch queues a run of the kernel, with an argument for each parameter after
-// the thread: a *[Buffer] for a slice or pointer, otherwise a value. Types must
-// have the same layout as the parameter's, whatever their names, and nothing is
-// converted: pass float32(2), not 2, for a float32.
+// the thread: a *[Buffer] for a slice or pointer, a [View] for a view, otherwise a
+// value. Types must have the same layout as the parameter's, whatever their names,
+// and nothing is converted: pass float32(2), not 2, for a float32.
+//
+// A struct or array that holds buffers or views stands for its parts, in order.
+// So pass one for a parameter that holds slices or views.
 func (k *Kernel) Launch(s *Stream, shape Shape, args ...any) error {
 	if k.Name() == "" {
 		return errs.Nil("kernel")

@@ -20,6 +20,10 @@ package backend
 // For PTX the distance is added to the pointer at launch, which saves the code
 // doing so. The pointer of an empty buffer is never followed.
 //
+// A view is a buffer, followed by two int64 for each of its [Param.Rank] axes: the
+// length, and the stride in elements. The code relies on all its elements lying
+// in the buffer.
+//
 // # Faults
 //
 // A fault record is [FaultSize] bytes of device memory, zero until a thread
@@ -46,6 +50,14 @@ const (
 	BlockLaunch     = 48 // uint32, not zero: the same for all parts of a split launch
 	BlockKernel     = 52 // uint32: reserved
 	BlockHeaderSize = 56
+)
+
+// The sizes of a buffer and of a view's axis in the argument block, and the offset
+// of the stride in an axis.
+const (
+	BufferSize = 16
+	AxisSize   = 16
+	AxisStride = 8
 )
 
 // Offsets in the fault record.

@@ -39,7 +39,7 @@ type Variants uint8
 const (
 	NoVariants  Variants = iota // for a compiler too slow to be given each kernel again
 	CPUVariants                 // one, without the checks that the host can make
-	GPUVariants                 // up to three, also with 32-bit indexes and wide accesses
+	GPUVariants                 // up to four, also with 32-bit indexes and wide accesses
 )
 
 // A Locator is a [Buffer] that knows where its memory lies, so that two which

@@ -34,10 +34,13 @@ type Signature struct {
 	Tables []string
 }
 
-// A Param describes a kernel's parameter, after the thread.
+// A Param describes a kernel's parameter, after the thread. A struct or array that
+// holds slices or views is described by its parts, with names such as "a.Vals".
 type Param struct {
 	Name string
 	Type string // as the source spells it, such as "[]Pixel"
+	// Position says which parameter of the source this is, or is a part of, from 1.
+	Position int
 
 	// Layout spells the type of the value, or of a buffer's element, without
 	// any name: "float32", "[4]uint8", "struct{int32;[2]bool}".
@@ -47,6 +50,7 @@ type Param struct {
 
 	Buffer        bool
 	Reads, Writes bool // what the kernel may do to the buffer
+	Rank          int  // the number of axes, if the buffer is a view's
 }
 
 // Features is a set of abilities that some devices lack.

@@ -33,9 +33,13 @@ func compiling(set jit.Set) engine {
 			general, err := jit.Compile(k.Optimized, set, log)
 			return []exec.Code{general}, err
 		}
-		// Few launches need the general code, so that waits for the first of them.
-		variant, err := jit.Compile(k.Variants[0].Kernel, set, log)
-		return []exec.Code{jit.Defer(k.Optimized, set, log), variant}, err
+		// Few launches need any but the fastest code, so the rest waits for the first of them.
+		fastest, err := jit.Compile(k.Variants[0].Kernel, set, log)
+		codes := []exec.Code{jit.Defer(k.Optimized, set, log), fastest}
+		for _, v := range k.Variants[1:] {
+			codes = append(codes, jit.Defer(v.Kernel, set, log))
+		}
+		return codes, err
 	}}
 }
 

@@ -48,6 +48,10 @@ type (
 	Instance = frontend.Instance
 )
 
+// ViewOf returns the element type and the number of axes of one of package kernel's
+// views. For other types the rank is zero.
+func ViewOf(t types.Type) (elem types.Type, rank int) { return frontend.ViewOf(t) }
+
 // ErrInternal marks a fault of the compiler itself, not of the source.
 var ErrInternal = errors.New("internal compiler error")
 
@@ -166,7 +170,7 @@ var (
 // Stages returns the names that [Package.Dump] takes, in order.
 func Stages() []string {
 	names := []string{frontStage}
-	for _, p := range slices.Concat(pipeline, opt.Prove, gpu.Prepare, gpu.Widen, gpu.Narrow) {
+	for _, p := range slices.Concat(pipeline, []passes.Pass{opt.UnitStrides}, opt.Prove, gpu.Prepare, gpu.Widen, gpu.Narrow) {
 		names = append(names, p.Name)
 	}
 	return names

@@ -48,14 +48,11 @@ func (m *Module) AddVariants(ctx context.Context, family backend.Variants) error
 
 func (m *Module) addCPUVariants(ctx context.Context) error {
 	for _, k := range m.Kernels {
-		v, err := k.CPUVariant(ctx)
+		variants, err := k.CPUVariants(ctx)
 		if err != nil {
 			return err
 		}
-		if v != nil {
-			v.Symbol = "v1_" + v.Symbol
-			k.Variants = []Variant{*v}
-		}
+		k.Variants = variants
 	}
 	return nil
 }

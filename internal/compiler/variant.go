@@ -32,18 +32,43 @@ func worthVarying(k *ir.Kernel) (worth bool) {
 	return worth && k.NumValues() <= maxVaried
 }
 
-// CPUVariant returns k's variant for the JIT, or nil if it has none.
-func (k *Kernel) CPUVariant(ctx context.Context) (_ *Variant, err error) {
-	defer contain(&err)
-	if !worthVarying(k.Optimized) {
-		return nil, nil
+// A specialisation is the start of a line of variants: a kernel, and what it assumes.
+type specialisation struct {
+	*ir.Kernel
+	*passes.Context
+}
+
+// specialise returns k for views whose last axis is contiguous, and then k for any
+// strides. If strides do not matter to k, the two are one.
+func specialise(ctx context.Context, k *ir.Kernel, observe observer) ([]specialisation, error) {
+	c := &passes.Context{Guard: guard.NewBuilder(k)}
+	unit, err := run(ctx, k, []passes.Pass{opt.UnitStrides}, c, observe)
+	if unit == k {
+		return []specialisation{{k, c}}, err
 	}
-	c := &passes.Context{Guard: guard.NewBuilder(k.Optimized)}
-	proved, err := run(ctx, k.Optimized, opt.Prove, c, ignore)
+	return []specialisation{{unit, c}, {k, &passes.Context{Guard: guard.NewBuilder(k)}}}, err
+}
+
+// CPUVariants returns k's variants for the JIT, the fastest first.
+func (k *Kernel) CPUVariants(ctx context.Context) (variants []Variant, err error) {
+	defer contain(&err)
+	starts, err := specialise(ctx, k.Optimized, ignore)
 	if err != nil {
 		return nil, err
 	}
-	return &Variant{proved, c.Guard.Guard()}, nil
+	for _, s := range starts {
+		v := s.Kernel
+		if worthVarying(k.Optimized) {
+			if v, err = run(ctx, v, opt.Prove, s.Context, ignore); err != nil {
+				return nil, err
+			}
+		}
+		if v != k.Optimized { // even a large kernel needs unit strides, or it would gather
+			v.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, v.Symbol)
+			variants = append(variants, Variant{v, s.Guard.Guard()})
+		}
+	}
+	return variants, nil
 }
 
 // AddGPUVariants gives the kernels their variants, which become further entry
@@ -73,8 +98,22 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		}
 		return err
 	}
-	c := &passes.Context{Guard: guard.NewBuilder(k)}
-	proved, err := run(ctx, k, slices.Concat(opt.Prove, gpu.Prepare), c, observe)
+	starts, err := specialise(ctx, k, observe)
+	if err != nil {
+		return nil, err
+	}
+	prepare := slices.Concat(opt.Prove, gpu.Prepare)
+	for _, strided := range starts[1:] {
+		proved, err := run(ctx, strided.Kernel, prepare, strided.Context, ignore)
+		if err == nil {
+			err = add(proved, strided.Context)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	c := starts[0].Context
+	proved, err := run(ctx, starts[0].Kernel, prepare, c, observe)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,15 @@ func guarded(t *testing.T, options, body string) *compiler.Module {
 		"\nfunc k(t kernel.Thread, x []float32, data []int32, n, m int) {\ni, j := t.X(), t.Y(); _, _ = i, j\n"+body+"\n}")
 }
 
+func cpuVariants(t *testing.T, m *compiler.Module) []compiler.Variant {
+	t.Helper()
+	variants, err := m.Kernels[0].CPUVariants(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return variants
+}
+
 // launchOf describes a launch of a kernel from guarded. Its data is long enough.
 func launchOf(k *ir.Kernel, width, height, length, n, m int) *guard.Launch {
 	l := &guard.Launch{Block: make([]byte, k.BlockSize), Group: k.Group, Buffers: apart{}}
@@ -81,10 +90,7 @@ func TestGuardsAreTight(t *testing.T) {
 		{"option that is on", "", "x[0] = 1; if m != 0 { x[i] = 1 }", 0, 1, 100},
 		{"panic", "", "if len(x) < n { panic(\"short\") }", 5, 0, 5},
 	} {
-		v, err := guarded(t, c.options, c.body).Kernels[0].CPUVariant(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		v := cpuVariants(t, guarded(t, c.options, c.body))[0]
 		if count(v.Kernel, isCheck) > 0 {
 			t.Errorf("%s: checks are left in\n%s", c.name, v)
 		}
@@ -108,10 +114,7 @@ func TestLooseChecksStay(t *testing.T) {
 		"k := 0; for range n { x[k] = 1; k += int(data[k&7]) }",
 		"if data[i] < 0 { panic(\"negative\") }",
 	} {
-		v, err := guarded(t, "", body).Kernels[0].CPUVariant(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		v := cpuVariants(t, guarded(t, "", body))[0]
 		if failure := v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, 256, 100, 0)); count(v.Kernel, isCheck) == 0 || failure != "" {
 			t.Errorf("%s: want a check and no failure, got %q and\n%s", body, failure, v)
 		}
@@ -136,10 +139,7 @@ func TestGuardsSeeWrapping(t *testing.T) {
 		{"for k := int8(1); int(k) < n; k += 100 { x[k] = 1 }", 120, 0},
 		{"for k := 1; k < n; k *= m { x[k] = 1 }", 10, -2},
 	} {
-		v, err := guarded(t, "", c.body).Kernels[0].CPUVariant(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		v := cpuVariants(t, guarded(t, "", c.body))[0]
 		if count(v.Kernel, isCheck) == 0 && v.Guard.FailedPrecondition(launchOf(v.Kernel, 100, 10, 1<<20, c.n, c.m)) == "" {
 			t.Errorf("%s: n = %d and m = %d run without a check", c.body, c.n, c.m)
 		}

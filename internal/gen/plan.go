@@ -23,6 +23,7 @@ type plan struct {
 	Files               []embedded
 	Tables              []string // those that launches check
 	Launchers           []launcher
+	Structs             []*hostStruct
 	// Samples has an instantiation of each generic kernel that declares none,
 	// so that the kernel gets compiled.
 	Samples []string
@@ -47,9 +48,16 @@ type launcher struct {
 }
 
 type param struct {
-	Name   string
-	Type   string // a buffer's element type, or a type parameter's constraint
-	Buffer bool
+	Name string
+	Type string // or a type parameter's constraint
+
+	kernelType types.Type // of a launcher's parameter
+}
+
+// An arg is a parameter, or a part of one that holds slices or views.
+type arg struct {
+	Add  string // the function that adds it to a call
+	Expr string
 }
 
 type instance struct {
@@ -135,14 +143,18 @@ func (pl *plan) launcherName(d *compiler.Decl) string {
 		name = "Launch" + name
 	}
 	if pl.names[name] {
-		owner := "which is taken"
-		if obj := pl.survey.pkg.Scope().Lookup(name); obj != nil {
-			owner = "which is declared at " + pl.survey.where(obj)
-		}
-		pl.errorf(d, "its launcher would be %s, %s: choose another name with //lockstep:kernel name=...", name, owner)
+		pl.errorf(d, "its launcher would be %s, %s: choose another name with //lockstep:kernel name=...", name, pl.owner(name))
 	}
 	pl.take(name)
 	return name
+}
+
+// owner says what has a name that is taken.
+func (pl *plan) owner(name string) string {
+	if obj := pl.survey.pkg.Scope().Lookup(name); obj != nil {
+		return "which is declared at " + pl.survey.where(obj)
+	}
+	return "which is taken"
 }
 
 func (pl *plan) errorf(d *compiler.Decl, format string, args ...any) {
@@ -179,12 +191,9 @@ func (pl *plan) describe(l *launcher, d *compiler.Decl) {
 		if i == 0 {
 			continue // the thread
 		}
-		p := param{Name: v.Name(), Type: all[i]}
+		p := param{Name: v.Name(), Type: pl.hostType(d, v.Type()), kernelType: v.Type()}
 		if p.Name == "" || p.Name == "_" {
 			p.Name = locals.fresh("arg")
-		}
-		if slice, ok := v.Type().Underlying().(*types.Slice); ok {
-			p.Type, p.Buffer = pl.spell(slice.Elem()), true
 		}
 		l.Params = append(l.Params, p)
 	}
@@ -195,8 +204,8 @@ func (pl *plan) describe(l *launcher, d *compiler.Decl) {
 		pl.Reflect = pl.use("reflect", "reflect")
 		spelled := instance{Name: in.Name}
 		for _, t := range in.Args {
-			if _, ok := t.Underlying().(*types.Slice); ok {
-				pl.errorf(d, "a launcher cannot take a slice as a type argument: make the element the type parameter")
+			if holdsSlices(t) {
+				pl.errorf(d, "a launcher cannot take a slice as a type argument, alone or in a struct: make the element the type parameter")
 			}
 			spelled.Types = append(spelled.Types, pl.spell(t))
 		}

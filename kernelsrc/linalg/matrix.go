@@ -114,6 +114,16 @@ func (m Matrix[F]) Buffer() (data *lockstep.Buffer[F], origin, rowStep, colStep 
 	return m.data, m.origin, m.rowStep, m.colStep
 }
 
+// View returns m as the argument for a kernel.View2 of your own kernel.
+func (m Matrix[F]) View() lockstep.View2[F] {
+	data := m.data
+	if part, err := data.Slice(m.origin, m.origin+m.span()); err == nil {
+		data = part // or else m is empty, or its buffer is one that a launch refuses
+	}
+	v, _ := lockstep.NewStridedView(data, [2]int{m.rows, m.cols}, [2]int{m.rowStep, m.colStep}) // fails only for the zero Matrix
+	return v
+}
+
 // Close closes the buffer of a matrix from [New] or [Upload], and so all the
 // matrices that share it. What [View], T and Slice return owns no buffer, and
 // closing it does nothing.

@@ -13,12 +13,42 @@ import (
 //go:embed "host_kernel.go"
 var lockstepText string
 
+//go:embed "views_kernel.go"
+var lockstepText2 string
+
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/conformance/internal/host",
 	Files: []registry.File{
 		{Name: "host_kernel.go", Text: lockstepText},
+		{Name: "views_kernel.go", Text: lockstepText2},
 	},
 })
+
+// pickerBuffers is what the host passes for a kernel's picker.
+type pickerBuffers[T any] struct {
+	From  lockstep.View3[T]
+	where whereBuffers
+}
+
+func _[T any]() {
+	var _ struct {
+		From kernel.View3[T]
+		where
+	} = picker[T]{} // if this fails, run "go generate"
+}
+
+// whereBuffers is what the host passes for a kernel's where.
+type whereBuffers struct {
+	Plane int
+	At    [2]*lockstep.Buffer[uint8]
+}
+
+func _() {
+	var _ struct {
+		Plane int
+		At    [2][]uint8
+	} = where{} // if this fails, run "go generate"
+}
 
 // launchAdd queues the kernel add on a stream.
 func launchAdd(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[int32], src *lockstep.Buffer[int32], n int32, defs ...lockstep.Definition) error {
@@ -121,4 +151,39 @@ var lockstep_chatter = lockstep.NewLauncher(lockstepProgram, "chatter")
 
 func _() {
 	var _ func(kernel.Thread, int) = chatter // if this fails, run "go generate"
+}
+
+// launchPick queues the kernel pick on a stream.
+func launchPick[T any](s *lockstep.Stream, grid lockstep.Shape, p pickerBuffers[T], out struct {
+	Picked lockstep.View1[T]
+}, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.ViewArg(call, p.From)
+	lockstep.ValueArg(call, p.where.Plane)
+	lockstep.BufferArg(call, p.where.At[0])
+	lockstep.BufferArg(call, p.where.At[1])
+	lockstep.ViewArg(call, out.Picked)
+	return lockstep_pick.Launch(s, grid, call, defs...)
+}
+
+var lockstep_pick = lockstep.NewLauncher(lockstepProgram, "pick")
+
+func _[T any]() {
+	var _ func(kernel.Thread, picker[T], struct{ Picked kernel.View1[T] }) = pick[T] // if this fails, run "go generate"
+}
+
+// launchNumber queues the kernel number on a stream.
+//
+// number counts the elements of m from 1, row by row.
+func launchNumber(s *lockstep.Stream, grid lockstep.Shape, m lockstep.View2[int32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ViewArg(call, m)
+	return lockstep_number.Launch(s, grid, call, defs...)
+}
+
+var lockstep_number = lockstep.NewLauncher(lockstepProgram, "number")
+
+func _() {
+	var _ func(kernel.Thread, kernel.View2[int32]) = number // if this fails, run "go generate"
 }

@@ -21,5 +21,6 @@ const (
 	MaxTypeFields  = 1 << 16  // in one type, counting those of nested structs
 	MaxTableBytes  = 64 << 10 // in the tables that one kernel reads
 	MaxParamBytes  = 4096     // in a kernel's pointers and argument block
+	MaxParamDepth  = 16       // structs and arrays around a slice or view in a parameter
 	maxDiagnostics = 20
 )

@@ -37,10 +37,15 @@ func (l *lowerer) intrinsic(fn *closure, args []value, pos token.Pos) []value {
 		l.collective(ir.Fence | ir.FaultCheck)
 		return nil
 	}
+	if l.viewCheck(name, args, pos) {
+		return nil
+	}
 	t := l.layOut(fn.env.subst(fn.obj.Signature().Results().At(0).Type()), pos)
 	switch name {
 	case "Shared":
 		return []value{l.shared(t, pos)}
+	case "element":
+		return []value{l.address(t, l.nth(l.target(args[0], pos), args[1].parts[0]))}
 	case "Shuffle":
 		return []value{l.shuffle(t, args[1], args[2], pos)}
 	}

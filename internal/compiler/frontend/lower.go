@@ -34,7 +34,7 @@ type lowerer struct {
 	bounds      map[uint64]bool // the sites of bounds checks
 	printBuffer *lvalue
 
-	steps, loops, calls, depth int
+	steps, loops, calls, depth, buffers int
 }
 
 // Lower translates the kernel that a name such as "saxpy" or "halve[uint8]"
@@ -55,7 +55,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 			if len(args) == 0 {
 				args = append(args, value{typ: t})
 			} else {
-				args = append(args, l.parameter(v, t))
+				args = append(args, l.parameter(len(args), v, t))
 			}
 		}
 		l.invoke(fn, args, d.Func.Pos())
@@ -82,62 +82,6 @@ func (p *Package) build(k *ir.Kernel, evaluate Evaluator, u *unit, body func(*lo
 		body(l)
 	})
 	return l
-}
-
-// parameter adds v to the signature, and returns the argument given for it.
-func (l *lowerer) parameter(v *types.Var, t *typ) value {
-	l.Pos = v.Pos()
-	data := t
-	if t.kind == kindSlice {
-		data = l.elem(t, v.Pos())
-	}
-	switch {
-	case !data.plain:
-		l.refuse(v.Pos(), "a kernel cannot take a %s: pass numbers, bools, arrays and structs of those, and slices of such values", t)
-	case t.kind == kindSlice && data.size == 0:
-		l.refuse(v.Pos(), "the elements of %s take no memory; pass its length as an int", t)
-	}
-	param := backend.Param{Name: v.Name(), Type: types.TypeString(t.goType, l.qualifier), Layout: data.layout(), Size: data.size}
-	if t.kind == kindSlice {
-		first := l.buffer(param, data)
-		n := l.Emit(ir.Value{Op: ir.Len, Type: ir.I64, Obj: first.ref.Obj})
-		return value{typ: t, parts: []*ir.Value{first.ref, first.offset, n, n}}
-	}
-	start, p := l.addParam(param, t.size), l.allocate(v.Name(), t, 1)
-	l.walk(t, l.int(0), false, false, func(offset *ir.Value, mem ir.Mem) {
-		l.storeAt(p, offset, mem, l.Emit(ir.Value{Op: ir.Arg, Type: mem.Type(), Mem: mem, Imm: uint64(start) + offset.Imm}))
-	})
-	if t.big() {
-		return value{typ: t, held: &p}
-	}
-	return l.load(p)
-}
-
-// buffer adds a buffer parameter, and returns its first element.
-func (l *lowerer) buffer(param backend.Param, elem *typ) lvalue {
-	param.Buffer = true
-	o := &ir.Object{Space: ir.Buffer, Name: param.Name, Size: elem.size, Index: l.buffers()}
-	o.Offset = l.addParam(param, 2*intType.size)
-	return l.object(o, elem)
-}
-
-func (l *lowerer) buffers() (n int) {
-	for _, p := range l.Params {
-		if p.Buffer {
-			n++
-		}
-	}
-	return n
-}
-
-// addParam gives param size bytes of the argument block, and returns where.
-func (l *lowerer) addParam(param backend.Param, size int) int {
-	param.Offset = l.BlockSize
-	l.Params, l.BlockSize = append(l.Params, param), l.BlockSize+roundUp(size, 8)
-	if pointers := l.buffers() + 1; 8*pointers+l.BlockSize > MaxParamBytes {
-		l.refuse(l.Pos, "the kernel's arguments take more than %d bytes; pass large values in a slice", MaxParamBytes)
-	}
-	return param.Offset
 }
 
 // userPos returns pos, or inside a built-in package the call that led there.

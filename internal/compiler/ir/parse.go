@@ -198,7 +198,7 @@ func (p *parser) object() {
 		}
 		param := backend.Param{Name: name, Size: o.Size, Offset: o.Offset, Buffer: true}
 		p.attributes(paramAttributes(&param))
-		p.addParam(param, 16)
+		p.addParam(param, backend.BufferSize+param.Rank*backend.AxisSize)
 	case Shared:
 		k.SharedBytes = max(k.SharedBytes, o.Offset+o.Size)
 	case Private:

@@ -36,7 +36,7 @@ func (o *Object) attributes() []attribute {
 
 func paramAttributes(p *backend.Param) []attribute {
 	if p.Buffer { // its object has the rest
-		return []attribute{flag("reads", &p.Reads), flag("writes", &p.Writes)}
+		return []attribute{flag("reads", &p.Reads), flag("writes", &p.Writes), numbers("rank", &p.Rank)}
 	}
 	return []attribute{numbers("size", &p.Size), numbers("at", &p.Offset)}
 }

@@ -1,6 +1,8 @@
 package launch
 
 import (
+	"encoding/binary"
+	"fmt"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -25,7 +27,7 @@ type Call struct {
 // An argument is a value, a buffer or an amount of local memory.
 type argument struct {
 	argType
-	from, to int          // a value's place in Call.values
+	from, to int          // the place in Call.values of a value, or of a view's axes
 	view     *memory.View // nil for a nil buffer
 	local    int
 }
@@ -33,10 +35,13 @@ type argument struct {
 type argType struct {
 	typ    reflect.Type // of the value or of the buffer's elements
 	buffer bool
+	rank   int // of a view
 }
 
 func (t argType) String() string {
 	switch {
+	case t.rank > 0:
+		return fmt.Sprintf("a View%d of %s", t.rank, t.typ)
 	case t.buffer:
 		return "a buffer of " + t.typ.String()
 	case t == localType:
@@ -86,7 +91,23 @@ func (c *Call) AddDynamic(v reflect.Value) error {
 
 // AddBuffer adds a buffer, which may be nil.
 func (c *Call) AddBuffer(elem reflect.Type, v *memory.View) {
-	c.args = append(c.args, argument{argType: argType{elem, true}, view: v})
+	c.args = append(c.args, argument{argType: argType{typ: elem, buffer: true}, view: v})
+}
+
+// An Axis is a dimension of a view. Its stride counts elements.
+type Axis struct{ Len, Stride int }
+
+// AddView adds a view of a buffer, which may be nil. The axes must not lead outside it.
+func (c *Call) AddView(elem reflect.Type, v *memory.View, axes []Axis) {
+	from := len(c.values)
+	for _, a := range axes {
+		if a.Len <= 1 {
+			a.Stride = 1 // which is as true as any, and runs the fastest code
+		}
+		c.values = binary.LittleEndian.AppendUint64(c.values, uint64(a.Len))
+		c.values = binary.LittleEndian.AppendUint64(c.values, uint64(a.Stride))
+	}
+	c.args = append(c.args, argument{argType: argType{elem, true, len(axes)}, from: from, to: len(c.values), view: v})
 }
 
 // AddLocal adds so many bytes of a native kernel's group memory.
@@ -98,13 +119,14 @@ func (c *Call) AddLocal(size int) error {
 	return nil
 }
 
-// access has the command use the buffer that is an argument.
-func (c *Call) access(arg int, param string, mode queue.Mode) error {
+// access has the command use the buffer that is an argument. The position and
+// the name are its parameter's, for errors.
+func (c *Call) access(arg, position int, param string, mode queue.Mode) error {
 	v := c.args[arg].view
 	if v == nil {
-		return errs.Argument(arg+1, param, errs.Nil("buffer"))
+		return errs.Argument(position, param, errs.Nil("buffer"))
 	}
-	c.command.Accesses = append(c.command.Accesses, queue.Access{View: v, Mode: mode, Arg: arg + 1, Param: param})
+	c.command.Accesses = append(c.command.Accesses, queue.Access{View: v, Mode: mode, Arg: position, Param: param})
 	return nil
 }
 

@@ -41,14 +41,14 @@ func (k *Kernel) checkGoTypes(types []argType) error {
 	}
 	for i, t := range types {
 		layout, err := Layout(t.typ)
-		if p := params[i]; err == nil && (t == localType || t.buffer != p.Buffer || layout != p.Layout) {
+		if p := params[i]; err == nil && (t == localType || t.buffer != p.Buffer || t.rank != p.Rank || layout != p.Layout) {
 			err = errs.Invalid("want %s, got %s", p.Type, t)
 			if strings.TrimPrefix(p.Type, "[]") != p.Layout && layout != p.Layout {
 				err = fmt.Errorf("%w (layout %s, not %s)", err, p.Layout, layout)
 			}
 		}
 		if err != nil {
-			return errs.Argument(i+1, params[i].Name, err)
+			return errs.Argument(params[i].Position, params[i].Name, err)
 		}
 	}
 	return nil

@@ -181,7 +181,7 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 			copy(block[param.Offset:], c.values[a.from:a.to])
 			continue
 		}
-		if err := c.access(i, param.Name, modeOf(param)); err != nil {
+		if err := c.access(i, param.Position, param.Name, modeOf(param)); err != nil {
 			return err
 		}
 		pointer := backend.Arg{Buffer: a.view.Buffer()}
@@ -190,6 +190,7 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 		}
 		le.PutUint64(block[param.Offset:], uint64(a.view.Offset()))
 		le.PutUint64(block[param.Offset+8:], uint64(a.view.Size()/param.Size))
+		copy(block[param.Offset+backend.BufferSize:], c.values[a.from:a.to])
 		l.Args = append(l.Args, pointer)
 	}
 	l.Args = append(l.Args, backend.Arg{}, backend.Arg{Value: block})

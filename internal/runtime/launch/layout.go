@@ -9,17 +9,22 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 )
 
-var layouts sync.Map // reflect.Type to string
+var layouts sync.Map // reflect.Type to string, or to error
 
 // Layout spells t as [backend.Param.Layout] does. It refuses a type that
 // means nothing on a device.
 func Layout(t reflect.Type) (string, error) {
-	if layout, ok := layouts.Load(t); ok {
-		return layout.(string), nil
+	switch known, _ := layouts.Load(t); known := known.(type) {
+	case string:
+		return known, nil
+	case error:
+		return "", known
 	}
 	var b strings.Builder
 	if bad := spell(&b, t); bad != nil {
-		return "", errs.Invalid("a device cannot hold a %s: it takes numbers, bools, and arrays and structs of them, and no %s", t, bad.Kind())
+		err := errs.Invalid("a device cannot hold a %s: it takes numbers, bools, and arrays and structs of them, and no %s", t, bad.Kind())
+		layouts.Store(t, err)
+		return "", err
 	}
 	layouts.Store(t, b.String())
 	return b.String(), nil

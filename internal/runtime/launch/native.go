@@ -12,10 +12,10 @@ import (
 
 func (k *Kernel) nativeSignature() backend.Signature {
 	sig := backend.Signature{Name: k.name, Symbol: k.name, Group: k.info.Group, UsesGroups: true}
-	for _, p := range k.info.Params {
+	for i, p := range k.info.Params {
 		buffer := p.Kind == backend.BufferParam
 		sig.Params = append(sig.Params, backend.Param{
-			Name: p.Name, Type: p.Type, Layout: p.Layout, Size: p.Size,
+			Name: p.Name, Type: p.Type, Position: i + 1, Layout: p.Layout, Size: p.Size,
 			Buffer: buffer, Reads: buffer, Writes: buffer && !p.ReadOnly,
 		})
 	}
@@ -33,6 +33,9 @@ func (k *Kernel) checkNativeTypes(types []argType) error {
 	for i, t := range types {
 		if t.typ.Size() == 0 {
 			return errs.Argument(i+1, "", errs.Invalid("%s has no size", t))
+		}
+		if t.rank > 0 {
+			return errs.Argument(i+1, "", errs.Invalid("only a Go kernel takes %s: pass its buffer and sizes", t))
 		}
 		if k.takesParam(t) {
 			taken = append(taken, i)
@@ -122,7 +125,7 @@ func (k *Kernel) prepareNative(c *Call, p *geometry) error {
 		}
 		switch {
 		case a.buffer:
-			if err := c.access(i, param.Name, nativeMode(param)); err != nil {
+			if err := c.access(i, i+1, param.Name, nativeMode(param)); err != nil {
 				return err
 			}
 			var arg backend.Arg
