@@ -27,6 +27,15 @@ func TestKernelsAgreeWithPlainGoAndHaveNoRaces(t *testing.T) {
 	}
 }
 
+func TestViewsAgreeWithFlatIndexes(t *testing.T) {
+	cpu := devicetest.Open(t, "cpu").Stream()
+	for _, p := range viewPairs(small) {
+		if _, err := verifyOnly.measure(t.Context(), p.workload, p.sides(cpu)...); err != nil {
+			t.Errorf("%s: %v", p.name, err)
+		}
+	}
+}
+
 func TestKernelsAgreeWithTheirOpenCLBaselines(t *testing.T) {
 	cpu, dev := devicetest.Open(t, "cpu").Stream(), devicetest.Open(t, "opencl")
 	for _, g := range groups {

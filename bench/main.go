@@ -43,6 +43,7 @@ var tables = []table{
 	{"openblas", "The matrix product on the CPU", (*bench).openBLAS},
 	{"scaling", "Scaling on the CPU", (*bench).scaling},
 	{"small", "Small launches on the CPU", (*bench).smallLaunches},
+	{"views", "Views against flat indexes", (*bench).views},
 	{"startup", "Start-up", (*bench).startup},
 }
 

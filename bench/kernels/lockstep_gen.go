@@ -51,8 +51,11 @@ var lockstepText12 string
 //go:embed "training_kernel.go"
 var lockstepText13 string
 
-//go:embed "window_kernel.go"
+//go:embed "view_kernel.go"
 var lockstepText14 string
+
+//go:embed "window_kernel.go"
+var lockstepText15 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/bench/kernels",
@@ -70,7 +73,8 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "picture_kernel.go", Text: lockstepText11},
 		{Name: "sparse_kernel.go", Text: lockstepText12},
 		{Name: "training_kernel.go", Text: lockstepText13},
-		{Name: "window_kernel.go", Text: lockstepText14},
+		{Name: "view_kernel.go", Text: lockstepText14},
+		{Name: "window_kernel.go", Text: lockstepText15},
 	},
 })
 
@@ -612,6 +616,65 @@ var lockstep_adamW = lockstep.NewLauncher(lockstepProgram, "adamW")
 
 func _() {
 	var _ func(kernel.Thread, []kernel.Float16, []kernel.Float16, []float32, []float32, float32, float32) = adamW // if this fails, run "go generate"
+}
+
+// TiledProductViews queues the kernel tiledProductViews on a stream.
+func TiledProductViews(s *lockstep.Stream, grid lockstep.Shape, c lockstep.View2[float32], a lockstep.View2[float32], b lockstep.View2[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ViewArg(call, c)
+	lockstep.ViewArg(call, a)
+	lockstep.ViewArg(call, b)
+	return lockstep_tiledProductViews.Launch(s, grid, call, defs...)
+}
+
+var lockstep_tiledProductViews = lockstep.NewLauncher(lockstepProgram, "tiledProductViews")
+
+func _() {
+	var _ func(kernel.Thread, kernel.View2[float32], kernel.View2[float32], kernel.View2[float32]) = tiledProductViews // if this fails, run "go generate"
+}
+
+// TransposeViews queues the kernel transposeViews on a stream.
+func TransposeViews(s *lockstep.Stream, grid lockstep.Shape, dst lockstep.View2[float32], src lockstep.View2[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ViewArg(call, dst)
+	lockstep.ViewArg(call, src)
+	return lockstep_transposeViews.Launch(s, grid, call, defs...)
+}
+
+var lockstep_transposeViews = lockstep.NewLauncher(lockstepProgram, "transposeViews")
+
+func _() {
+	var _ func(kernel.Thread, kernel.View2[float32], kernel.View2[float32]) = transposeViews // if this fails, run "go generate"
+}
+
+// StencilViews queues the kernel stencilViews on a stream.
+func StencilViews(s *lockstep.Stream, grid lockstep.Shape, dst lockstep.View2[float32], src lockstep.View2[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ViewArg(call, dst)
+	lockstep.ViewArg(call, src)
+	return lockstep_stencilViews.Launch(s, grid, call, defs...)
+}
+
+var lockstep_stencilViews = lockstep.NewLauncher(lockstepProgram, "stencilViews")
+
+func _() {
+	var _ func(kernel.Thread, kernel.View2[float32], kernel.View2[float32]) = stencilViews // if this fails, run "go generate"
+}
+
+// CopyViews queues the kernel copyViews on a stream.
+//
+// copyViews transposes if the host has transposed src.
+func CopyViews(s *lockstep.Stream, grid lockstep.Shape, dst lockstep.View2[float32], src lockstep.View2[float32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ViewArg(call, dst)
+	lockstep.ViewArg(call, src)
+	return lockstep_copyViews.Launch(s, grid, call, defs...)
+}
+
+var lockstep_copyViews = lockstep.NewLauncher(lockstepProgram, "copyViews")
+
+func _() {
+	var _ func(kernel.Thread, kernel.View2[float32], kernel.View2[float32]) = copyViews // if this fails, run "go generate"
 }
 
 // Convolve queues the kernel convolve on a stream.

@@ -37,3 +37,10 @@ func stencilViews(t kernel.Thread, dst, src kernel.View2[float32]) {
 	}
 	dst.Set(y, x, 0.2*(src.At(y, x)+src.At(y, x-1)+src.At(y, x+1)+src.At(y-1, x)+src.At(y+1, x)))
 }
+
+// copyViews transposes if the host has transposed src.
+//
+//lockstep:kernel
+func copyViews(t kernel.Thread, dst, src kernel.View2[float32]) {
+	dst.Set(t.Y(), t.X(), src.At(t.Y(), t.X()))
+}
