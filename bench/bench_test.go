@@ -55,6 +55,46 @@ func TestKernelsAgreeWithTheirOpenCLBaselines(t *testing.T) {
 	}
 }
 
+// verifyRoutines compares each routine with its peer on the CPU.
+func verifyRoutines(t *testing.T, blas *peers.BLAS, routines ...*routine) {
+	p := sweepPeers{stream: devicetest.Open(t, "cpu").Stream(), onCPU: true, blas: blas}
+	for _, r := range routines {
+		if _, err := verifyOnly.measure(t.Context(), &r.workload, p.sides(r)...); err != nil {
+			t.Errorf("%s: %v", r.name, err)
+		}
+	}
+}
+
+func TestPrimitivesAgreeWithPlainGo(t *testing.T) {
+	const n = 1<<17 + 3 // two pieces
+	verifyRoutines(t, nil, sum[float32](n), exactSum[float64](t.Context(), n), scan[float64](n, terms[float64]()), scatterAdd[float32](n, 100),
+		sorting[uint32](n, randomBits), sorting[float32](n, spread[float32](-1, 1)), sorting[float64](1000, spread[float64](-1, 1)))
+}
+
+func TestLinearAlgebraAgreesWithOpenBLAS(t *testing.T) {
+	blas, _, err := peers.LoadOpenBLAS(defaultOpenBLAS())
+	if err != nil {
+		t.Skip(err)
+	}
+	ctx, wide, tall, square := t.Context(), form{rows: 5, cols: 9}, form{rows: 9, cols: 7}, form{rows: 9, cols: 9}
+	verifyRoutines(t, blas, product[float32](wide, tall), product[float64](tall.t(), wide.t()),
+		vectorProduct[float32](wide), vectorProduct[float64](wide.t()), cholesky[float32](ctx, 9),
+		solve[float32](ctx, square, 1), solve[float32](ctx, square.t(), 1), solve[float64](ctx, square, 4), solve[float64](ctx, square.t(), 4))
+}
+
+func TestFloat64IsHeldToItsOwnPrecision(t *testing.T) {
+	p := sweepPeers{stream: devicetest.Open(t, "cpu").Stream(), onCPU: true}
+	r := sum[float64](small.vector)
+	right := r.plain
+	r.plain = func(d *dataset) {
+		right(d)
+		d.slices[0][0] ^= 1 << 20
+	}
+	if _, err := verifyOnly.measure(t.Context(), &r.workload, p.sides(r)...); !errors.Is(err, errMismatch) {
+		t.Errorf("a sum with 31 good bits: %v", err)
+	}
+}
+
 func TestVerificationCanFail(t *testing.T) {
 	cpu := devicetest.Open(t, "cpu").Stream()
 	w := stencil(small.width, small.height)
@@ -98,22 +138,22 @@ func squeezed(text string) string { return regexp.MustCompile(" +").ReplaceAllSt
 func TestMissingPeerIsReported(t *testing.T) {
 	var out strings.Builder
 	b := &bench{
-		report: report{out: &out}, rounds: 1, filter: regexp.MustCompile(""), cpuSizes: sizes{matrix: 32},
+		report: report{out: &out}, rounds: 1, filter: regexp.MustCompile("Mul/float32/64x64x64"), skip: regexp.MustCompile("^$"),
 		hostClock: hostClock(wallTime), openBLASPath: "no-such-library", cpu: devicetest.Open(t, "cpu").Stream(),
 	}
-	if err := b.print(t.Context(), []string{"openblas"}); err != nil {
+	if err := b.print(t.Context(), []string{"cpu-sweep"}); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"Missing: OpenBLAS: ", "| OpenBLAS | - | - |"} {
+	for _, want := range []string{"Missing: OpenBLAS: ", "| - | - | - |"} {
 		if !strings.Contains(squeezed(out.String()), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}
 	}
 
-	w := saxpy(small.vector)
-	w.ours = func(*dataset) error { return lockstep.ErrUnsupported }
-	b.libraryTable(t.Context(), verifyOnly, b.cpu, routineRow{workload: w})
-	if err := b.print(t.Context(), []string{"openblas"}); err == nil {
+	r := sum[float32](small.vector)
+	r.ours = func(*dataset) error { return lockstep.ErrUnsupported }
+	b.sweepTable(t.Context(), verifyOnly, sweepPeers{stream: b.cpu}, []*routine{r})
+	if err := b.print(t.Context(), []string{"cpu-sweep"}); err == nil {
 		t.Error("a row that failed does not fail the command")
 	}
 }

@@ -72,22 +72,6 @@ func (b *bench) poclKernels(ctx context.Context) {
 	}
 }
 
-func (b *bench) openBLAS(ctx context.Context) {
-	n := b.cpuSizes.matrix
-	w, dst, x, y := product(n)
-	peer := side{name: "OpenBLAS", tolerance: longSums, inGo: true}
-	if blas, err := peers.LoadOpenBLAS(b.openBLASPath); !b.missing("OpenBLAS", err) {
-		b.paragraph("%s.", blas)
-		peer.run = func(d *dataset) error {
-			blas.Mul(dst.in(d), x.in(d), y.in(d), n)
-			return nil
-		}
-	}
-	h := b.cpuHarness()
-	h.sample *= 10 // OpenBLAS's threads take a while to reach full speed
-	b.libraryTable(ctx, h, b.cpu, routineRow{workload: w, peer: peer})
-}
-
 // scaling compares what ours and plain Go gain from all cores, over one.
 func (b *bench) scaling(ctx context.Context) {
 	z, cores := b.cpuSizes, runtime.GOMAXPROCS(0)

@@ -37,11 +37,37 @@ func solidify(t kernel.Thread, words []uint32) {
 	words[t.X()] = w&^(1<<31) | min(w&0xff, 1)<<31
 }
 
-// agrees reports whether two words are the same or, as floats, differ by less
-// than tolerance: relatively above 1, and absolutely below.
-func agrees(a, b uint32, tolerance float32) bool {
-	x, y := math.Float32frombits(a), math.Float32frombits(b)
-	return a == b || kernel.Abs(x-y) < tolerance*max(1, kernel.Abs(x))
+// stretch maps numbers between 0 and 1 to between lo and hi.
+//
+//lockstep:kernel name=launchStretch
+func stretch[F kernel.Float](t kernel.Thread, x []F, lo, hi F) {
+	x[t.X()] = lo + x[t.X()]*(hi-lo)
+}
+
+// dominate adds to the diagonal of a square matrix, and can mirror its lower triangle.
+//
+//lockstep:kernel name=launchDominate
+func dominate[F kernel.Float](t kernel.Thread, a []F, diagonal F, mirror bool) {
+	if i, j, n := t.Y(), t.X(), t.SizeX(); i == j {
+		a[i*n+j] += diagonal
+	} else if i < j && mirror {
+		a[i*n+j] = a[j*n+i]
+	}
+}
+
+// foldDown moves the upper triangle of a square matrix to the lower, and leaves zeros.
+//
+//lockstep:kernel name=launchFoldDown
+func foldDown[F kernel.Float](t kernel.Thread, a []F) {
+	if i, j, n := t.Y(), t.X(), t.SizeX(); i < j {
+		a[j*n+i], a[i*n+j] = a[i*n+j], 0
+	}
+}
+
+// within reports whether two floats differ by less than tolerance: relatively
+// above 1, and absolutely below.
+func within[F kernel.Float](x, y, tolerance F) bool {
+	return kernel.Abs(x-y) < tolerance*max(1, kernel.Abs(x))
 }
 
 // A tally is what compare finds.
@@ -50,12 +76,30 @@ type tally struct {
 	last     uint32 // the highest index that disagrees
 }
 
+// compare counts the words that are the same or, as float32s, within tolerance.
+//
 //lockstep:kernel name=launchCompare
 func compare(t kernel.Thread, total []tally, a, b []uint32, tolerance float32) {
+	count(t, total, len(a), func(i int) bool {
+		return a[i] == b[i] || within(math.Float32frombits(a[i]), math.Float32frombits(b[i]), tolerance)
+	})
+}
+
+// compareWide is compare for the halves of float64s. Their tolerance is smaller by their 29 more bits.
+//
+//lockstep:kernel name=launchCompareWide
+func compareWide(t kernel.Thread, total []tally, a, b []uint32, tolerance float32) {
+	count(t, total, len(a), func(i int) bool {
+		x, y := uint64(a[i&^1])|uint64(a[i|1])<<32, uint64(b[i&^1])|uint64(b[i|1])<<32
+		return x == y || within(math.Float64frombits(x), math.Float64frombits(y), float64(tolerance)/(1<<29))
+	})
+}
+
+func count(t kernel.Thread, total []tally, words int, agrees func(i int) bool) {
 	var mine tally
 	for j := range wordsPerThread {
-		if i := t.X() + j*t.SizeX(); i < len(a) {
-			if agrees(a[i], b[i], tolerance) {
+		if i := t.X() + j*t.SizeX(); i < words {
+			if agrees(i) {
 				mine.agreeing++
 			} else {
 				mine.last = uint32(i)

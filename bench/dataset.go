@@ -45,7 +45,7 @@ func (d *dataset) Close() error {
 // initialize gives all sides the same inputs, which the first generates. Each side's
 // outputs start as a different NaN, so that a word left unwritten is a mismatch.
 func initialize(ctx context.Context, w *workload, sides []*runner) error {
-	const nan = 0x7fc00001
+	const nan = 0x7ff80001 // also as half of a float64
 	first := &sides[0].dataset
 	for a, spec := range w.arrays {
 		for i, side := range sides {
@@ -76,7 +76,7 @@ func move(ctx context.Context, to *lockstep.Stream, dst *lockstep.Buffer[uint32]
 
 // A tolerance says how far two results may be apart. The zero value is bit for bit.
 type tolerance struct {
-	epsilon  float32 // of each float, as agrees takes it
+	epsilon  float32 // of each float, as compare takes it
 	outliers float64 // the share of words that may differ by any amount
 }
 
@@ -86,7 +86,7 @@ var errMismatch = errors.New("the results differ")
 func verify(ctx context.Context, w *workload, ours, theirs *dataset, allowed tolerance) error {
 	for a, spec := range w.arrays {
 		if spec.written {
-			if err := verifyArray(ctx, ours.stream, ours.words[a], theirs.stream, theirs.words[a], allowed); err != nil {
+			if err := verifyArray(ctx, ours.stream, ours.words[a], theirs.stream, theirs.words[a], spec.wide, allowed); err != nil {
 				return fmt.Errorf("array %d: %w", a, err)
 			}
 		}
@@ -94,7 +94,7 @@ func verify(ctx context.Context, w *workload, ours, theirs *dataset, allowed tol
 	return nil
 }
 
-func verifyArray(ctx context.Context, s *lockstep.Stream, ours *lockstep.Buffer[uint32], from *lockstep.Stream, theirs *lockstep.Buffer[uint32], allowed tolerance) error {
+func verifyArray(ctx context.Context, s *lockstep.Stream, ours *lockstep.Buffer[uint32], from *lockstep.Stream, theirs *lockstep.Buffer[uint32], wide bool, allowed tolerance) error {
 	n := ours.Len()
 	if from != s {
 		moved, err := lockstep.Alloc[uint32](s, n)
@@ -112,7 +112,11 @@ func verifyArray(ctx context.Context, s *lockstep.Stream, ours *lockstep.Buffer[
 		return err
 	}
 	defer total.Close()
-	if err := launchCompare(s, lockstep.Grid(n/wordsPerThread+1), total, ours, theirs, allowed.epsilon); err != nil {
+	launch := launchCompare
+	if wide {
+		launch = launchCompareWide
+	}
+	if err := launch(s, lockstep.Grid(n/wordsPerThread+1), total, ours, theirs, allowed.epsilon); err != nil {
 		return err
 	}
 	found, err := element(ctx, s, total, 0)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"math/rand/v2"
 	"unsafe"
 
@@ -34,6 +35,17 @@ func between(lo, hi float32) filler {
 	return shaped(func(s *lockstep.Stream, words *lockstep.Buffer[uint32]) error {
 		return launchUniform(s, lockstep.Grid(words.Len()), words, lo, hi)
 	})
+}
+
+// spread is between, for either type of float.
+func spread[F float](lo, hi float64) filler {
+	return func(s *lockstep.Stream, words *lockstep.Buffer[uint32], seed uint64) error {
+		x, err := lockstep.Reinterpret[F](words)
+		if err != nil {
+			return err
+		}
+		return errors.Join(random.Uniform(s, x, seed, 0), launchStretch(s, lockstep.Grid(x.Len()), x, F(lo), F(hi)))
+	}
 }
 
 // halves fills with float16s between -1 and 1.

@@ -47,30 +47,3 @@ func (b *bench) bandwidth(ctx context.Context) {
 		}
 	}
 }
-
-func (b *bench) cub(ctx context.Context) {
-	dev, err := b.open("cuda")
-	if b.missing("CUDA", err) {
-		return
-	}
-	cub, err := b.toolkit.CUB(ctx)
-	b.missing("CUB", err)
-	n := b.gpuSizes.long
-	b.libraryTable(ctx, b.gpuHarness(), dev.Stream(), sum(n, cub), exactSum(ctx, n, cub),
-		scan("float32 scan", n, term, cub.ScanFloats, longSums), scan("uint32 scan", n, randomBits, cub.ScanWords, tolerance{}),
-		sorting(n, cub))
-}
-
-func (b *bench) cuBLAS(ctx context.Context) {
-	dev, err := b.open("cuda")
-	if b.missing("CUDA", err) {
-		return
-	}
-	n := b.gpuSizes.matrix
-	w, dst, x, y := product(n)
-	peer := side{name: "cuBLAS", tolerance: longSums}
-	if blas, err := peers.LoadCuBLAS(dev.Stream()); !b.missing("cuBLAS", err) {
-		peer.run = func(d *dataset) error { return blas.Mul(dst.on(d), x.on(d), y.on(d), n) }
-	}
-	b.libraryTable(ctx, b.gpuHarness(), dev.Stream(), routineRow{workload: w, peer: peer})
-}

@@ -17,6 +17,7 @@ type side struct {
 	stream *lockstep.Stream
 	run    func(*dataset) error // does the work, or queues it on the stream
 	reset  func(*dataset) error // if not nil, queues what must precede each run, untimed
+	finish func(*dataset) error // if not nil, queues what must precede the comparison of results
 
 	inGo       bool      // it works in Go's memory
 	cores      int       // if not 0, GOMAXPROCS while it runs
@@ -57,6 +58,9 @@ func (h harness) measure(ctx context.Context, w *workload, sides ...side) ([]ser
 	}
 	for i, r := range runners {
 		_, err := r.time(ctx, h.clock, 0, 1)
+		if err == nil && r.finish != nil {
+			err = r.finish(&r.dataset)
+		}
 		if err == nil && i > 0 && !r.unverified {
 			err = verify(ctx, w, &runners[0].dataset, &r.dataset, r.tolerance)
 		}

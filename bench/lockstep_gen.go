@@ -89,7 +89,61 @@ func _() {
 	var _ func(kernel.Thread, []uint32) = solidify // if this fails, run "go generate"
 }
 
+// launchStretch queues the kernel stretch on a stream.
+//
+// stretch maps numbers between 0 and 1 to between lo and hi.
+func launchStretch[F kernel.Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], lo F, hi F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, lo)
+	lockstep.ValueArg(call, hi)
+	return lockstep_stretch.Launch(s, grid, call, defs...)
+}
+
+var lockstep_stretch = lockstep.NewLauncher(lockstepProgram, "stretch")
+
+func _[F kernel.Float]() {
+	var _ func(kernel.Thread, []F, F, F) = stretch[F] // if this fails, run "go generate"
+}
+
+// launchDominate queues the kernel dominate on a stream.
+//
+// dominate adds to the diagonal of a square matrix, and can mirror its lower triangle.
+func launchDominate[F kernel.Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], diagonal F, mirror bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, diagonal)
+	lockstep.ValueArg(call, mirror)
+	return lockstep_dominate.Launch(s, grid, call, defs...)
+}
+
+var lockstep_dominate = lockstep.NewLauncher(lockstepProgram, "dominate")
+
+func _[F kernel.Float]() {
+	var _ func(kernel.Thread, []F, F, bool) = dominate[F] // if this fails, run "go generate"
+}
+
+// launchFoldDown queues the kernel foldDown on a stream.
+//
+// foldDown moves the upper triangle of a square matrix to the lower, and leaves zeros.
+func launchFoldDown[F kernel.Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	return lockstep_foldDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_foldDown = lockstep.NewLauncher(lockstepProgram, "foldDown")
+
+func _[F kernel.Float]() {
+	var _ func(kernel.Thread, []F) = foldDown[F] // if this fails, run "go generate"
+}
+
 // launchCompare queues the kernel compare on a stream.
+//
+// compare counts the words that are the same or, as float32s, within tolerance.
 func launchCompare(s *lockstep.Stream, grid lockstep.Shape, total *lockstep.Buffer[tally], a *lockstep.Buffer[uint32], b *lockstep.Buffer[uint32], tolerance float32, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, total)
@@ -103,6 +157,24 @@ var lockstep_compare = lockstep.NewLauncher(lockstepProgram, "compare")
 
 func _() {
 	var _ func(kernel.Thread, []tally, []uint32, []uint32, float32) = compare // if this fails, run "go generate"
+}
+
+// launchCompareWide queues the kernel compareWide on a stream.
+//
+// compareWide is compare for the halves of float64s. Their tolerance is smaller by their 29 more bits.
+func launchCompareWide(s *lockstep.Stream, grid lockstep.Shape, total *lockstep.Buffer[tally], a *lockstep.Buffer[uint32], b *lockstep.Buffer[uint32], tolerance float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, total)
+	lockstep.BufferArg(call, a)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, tolerance)
+	return lockstep_compareWide.Launch(s, grid, call, defs...)
+}
+
+var lockstep_compareWide = lockstep.NewLauncher(lockstepProgram, "compareWide")
+
+func _() {
+	var _ func(kernel.Thread, []tally, []uint32, []uint32, float32) = compareWide // if this fails, run "go generate"
 }
 
 // launchEmpty queues the kernel empty on a stream.

@@ -12,4 +12,20 @@ func TestKernelsCompile(t *testing.T) {
 	if _, err := lockstep.Signatures(t.Context(), lockstep.Registered("github.com/lockstep-go/lockstep/bench")); err != nil {
 		t.Fatal(err)
 	}
+
+	// A generic kernel that declares no types is compiled for one set of them.
+	dev, err := lockstep.Open("cpu:reference")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer dev.Close()
+	prog, err := dev.Program(t.Context(), "github.com/lockstep-go/lockstep/bench")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"stretch[float32]", "dominate[float32]", "foldDown[float32]"} {
+		if _, err := prog.Kernel(name); err != nil {
+			t.Error(err)
+		}
+	}
 }

@@ -11,6 +11,7 @@ package main
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -35,12 +36,11 @@ var tables = []table{
 	{"cuda", "Kernels through CUDA", (*bench).cudaKernels},
 	{"opencl", "Kernels on the GPU through OpenCL", (*bench).openCLKernels},
 	{"bandwidth", "Element-wise bandwidth through CUDA", (*bench).bandwidth},
-	{"cub", "Sums, scans and sorting through CUDA", (*bench).cub},
-	{"cublas", "The matrix product through CUDA", (*bench).cuBLAS},
+	{"gpu-sweep", "The libraries through CUDA", (*bench).gpuSweep},
 	{"driver", "Launches and transfers through CUDA", (*bench).driverCosts},
 	{"cpu", "Kernels on the CPU", (*bench).cpuKernels},
 	{"pocl", "Kernels through PoCL", (*bench).poclKernels},
-	{"openblas", "The matrix product on the CPU", (*bench).openBLAS},
+	{"cpu-sweep", "The libraries on the CPU", (*bench).cpuSweep},
 	{"scaling", "Scaling on the CPU", (*bench).scaling},
 	{"small", "Small launches on the CPU", (*bench).smallLaunches},
 	{"views", "Views against flat indexes", (*bench).views},
@@ -52,7 +52,7 @@ type bench struct {
 	report
 	rounds             int
 	brief              bool
-	filter             *regexp.Regexp
+	filter, skip       *regexp.Regexp
 	gpuSizes, cpuSizes sizes
 	hostClock          clock
 	toolkit            peers.Toolkit
@@ -78,8 +78,9 @@ func run(ctx context.Context) error {
 	flag.IntVar(&b.rounds, "rounds", 15, "how many samples to take of each side")
 	flag.StringVar(&b.toolkit.Dir, "peers", filepath.Join(cache, "lockstep-bench"), "the `folder` that keeps what nvcc builds")
 	flag.StringVar(&b.toolkit.Arch, "arch", "native", "the `GPU` that nvcc builds for, such as sm_90")
-	flag.StringVar(&b.openBLASPath, "openblas", "libopenblas.so.0", "OpenBLAS's shared `library`")
-	filter := flag.String("run", "", "run only the rows whose group/name matches this `regexp`, in either case")
+	flag.StringVar(&b.openBLASPath, "openblas", defaultOpenBLAS(), "OpenBLAS's shared `library`, which LOCKSTEP_OPENBLAS can name too")
+	filter := flag.String("run", "", "run only the rows whose names, such as suite/hotspot or Mul/float32/64x64x64, match this `regexp`, in either case")
+	skip := flag.String("skip", "^$", "leave out the rows that match this `regexp`")
 	flag.BoolVar(&b.brief, "brief", false, "leave out default flags, and the OpenCL runtimes as peers of the CPU")
 	cpu := flag.String("cpu", "cpu", "the CPU `device`, such as cpu:avx2")
 	cpuTime := flag.Bool("cputime", false, "time the CPU by the processor time used, for one core of a busy machine")
@@ -100,6 +101,9 @@ func run(ctx context.Context) error {
 	if b.filter, err = regexp.Compile("(?i)" + *filter); err != nil {
 		return err
 	}
+	if b.skip, err = regexp.Compile("(?i)" + *skip); err != nil {
+		return err
+	}
 	dev, err := lockstep.Open(*cpu)
 	if err != nil {
 		return err
@@ -108,6 +112,8 @@ func run(ctx context.Context) error {
 	b.cpu = dev.Stream()
 	return b.print(ctx, flag.Args())
 }
+
+func defaultOpenBLAS() string { return cmp.Or(os.Getenv("LOCKSTEP_OPENBLAS"), "libopenblas.so.0") }
 
 func usage() {
 	out := flag.CommandLine.Output()

@@ -60,4 +60,6 @@ func (b *bench) wanted(all ...*workload) []*workload {
 	return slices.DeleteFunc(all, func(w *workload) bool { return !b.wants(w.name) })
 }
 
-func (b *bench) wants(name string) bool { return b.filter.MatchString(name) }
+func (b *bench) wants(name string) bool {
+	return b.filter.MatchString(name) && !b.skip.MatchString(name)
+}

@@ -20,14 +20,14 @@ type sizes struct {
 	tiled                 int // the order of the tiled product's matrices
 	field                 int // for the suite
 	arguments             int // of the elementary functions
-	long, matrix          int // for the libraries
+	long                  int // for bandwidth
 }
 
 var (
 	gpuSizes = sizes{vector: 1 << 26, bytes: 1 << 28, bodies: 1 << 16, width: 8192, height: 8192,
-		fractal: [2]int{4096, 3072}, tiled: 2048, field: 4096, arguments: 1 << 26, long: 1 << 28, matrix: 4096}
+		fractal: [2]int{4096, 3072}, tiled: 2048, field: 4096, arguments: 1 << 26, long: 1 << 28}
 	cpuSizes = sizes{vector: 1 << 22, bytes: 1 << 24, bodies: 1 << 12, width: 4096, height: 2048,
-		fractal: [2]int{1024, 768}, tiled: 512, field: 1024, arguments: 1 << 20, matrix: 1024}
+		fractal: [2]int{1024, 768}, tiled: 512, field: 1024, arguments: 1 << 20}
 )
 
 // rounding covers what another order or fusion does to floats of about 1.
@@ -165,7 +165,7 @@ func transpose(w, h int) *workload {
 
 func tiledProduct(n int) *workload {
 	k := &workload{name: "tiled product", size: by(n, n), plainTolerance: rounding}
-	c, a, b := matrices(k, n)
+	c, a, b := output[float32](k, n*n), floats(k, n*n, -1, 1), floats(k, n*n, -1, 1)
 	k.ours = func(d *dataset) error {
 		return kernels.TiledProduct(d.stream, lockstep.Grid(n, n), c.on(d), a.on(d), b.on(d), n)
 	}
@@ -174,10 +174,6 @@ func tiledProduct(n int) *workload {
 	}
 	k.plain = func(d *dataset) { plain.TiledProduct(c.in(d), a.in(d), b.in(d), n) }
 	return k
-}
-
-func matrices(k *workload, n int) (product, a, b array[float32]) {
-	return output[float32](k, n*n), input[float32](k, n*n, between(-1, 1)), input[float32](k, n*n, between(-1, 1))
 }
 
 func nBody(n int) *workload {

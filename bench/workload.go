@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/bench/peers"
+	"github.com/lockstep-go/lockstep/bench/plain"
 )
 
 // A workload is one row's work: its data, and the ways to do it that several
@@ -31,6 +32,7 @@ type arraySpec struct {
 	words   int
 	fill    filler // nil if it is only written
 	written bool
+	wide    bool // its elements are float64s
 	typed   func(*lockstep.Buffer[uint32]) (lockstep.AnyBuffer, error)
 }
 
@@ -42,7 +44,8 @@ func declare[T any](w *workload, n int, fill filler, written bool) array[T] {
 	typed := func(words *lockstep.Buffer[uint32]) (lockstep.AnyBuffer, error) {
 		return lockstep.Reinterpret[T](words)
 	}
-	w.arrays = append(w.arrays, arraySpec{n * int(unsafe.Sizeof(element)) / 4, fill, written, typed})
+	_, wide := any(element).(float64)
+	w.arrays = append(w.arrays, arraySpec{n * int(unsafe.Sizeof(element)) / 4, fill, written, wide, typed})
 	return array[T]{len(w.arrays) - 1, n}
 }
 
@@ -58,10 +61,28 @@ func (a array[T]) in(d *dataset) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&d.slices[a.index][0])), a.length)
 }
 
+// address returns where a side's copy of a starts, in Go's memory or on a CUDA device.
+func (a array[T]) address(d *dataset) uintptr {
+	if d.slices != nil {
+		return uintptr(unsafe.Pointer(&a.in(d)[0]))
+	}
+	return peers.Address(a.on(d))
+}
+
+// copy sets a side's copy of a to that of src, in order with the side's work.
+func (a array[T]) copy(d *dataset, src array[T]) error {
+	if d.slices != nil {
+		plain.Copy(a.in(d), src.in(d))
+		return nil
+	}
+	return lockstep.Copy(d.stream, a.on(d), src.on(d))
+}
+
 // An anyArray is an array of any type.
 type anyArray interface {
 	buffer(*dataset) any
 	slice(*dataset) any
+	address(*dataset) uintptr
 }
 
 func (a array[T]) buffer(d *dataset) any { return a.on(d) }
@@ -98,7 +119,12 @@ func (w *workload) calls(launcher, inGo any, baseline string, shape peers.Shape,
 	return w
 }
 
-// power formats a power of two.
-func power(n int) string { return fmt.Sprint("2^", bits.TrailingZeros(uint(n))) }
+// power formats n as a power of two, if it is one.
+func power(n int) string {
+	if n&(n-1) != 0 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprint("2^", bits.TrailingZeros(uint(n)))
+}
 
 func by(w, h int) string { return fmt.Sprint(w, "×", h) }

@@ -82,7 +82,7 @@ func (t Toolkit) CUDABaselines(ctx context.Context, dev *lockstep.Device, src So
 			case float32:
 				words[i] = uint64(math.Float32bits(arg))
 			default:
-				words[i] = uint64(address(arg.(cudaBuffer)))
+				words[i] = uint64(Address(arg.(CUDABuffer)))
 			}
 		}
 		return status(name, d.launchKernel(s.Handle(), module, name, &shape[0], &words[0], int32(len(words))))

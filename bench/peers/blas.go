@@ -1,93 +1,107 @@
 package peers
 
 import (
-	"errors"
-	"fmt"
-	"runtime"
-
-	"github.com/lockstep-go/lockstep"
+	"math"
+	"unsafe"
 )
 
-// CuBLAS is NVIDIA's BLAS, on one stream. In its default mode, which this is, it
-// multiplies in float32 and not in TF32.
-type CuBLAS struct {
-	handle uintptr
-	sgemm  func(handle uintptr, transA, transB, m, n, k int32, alpha *float32, a uintptr, lda int32, b uintptr, ldb int32, beta *float32, c uintptr, ldc int32) int32
+// A BLAS is cuBLAS with cuSOLVER, or OpenBLAS. Both take Fortran's arguments in
+// Fortran's order, and read columns, so they see a matrix in rows as its transpose.
+type BLAS struct {
+	Name string
+
+	// call takes ints, options, scalars, and addresses as uintptrs.
+	call  func(p Precision, routine string, args ...any) error
+	potrf func(p Precision, n int, a uintptr) error
+
+	cells [16]uint64 // for the arguments of one call that go by reference
 }
 
-// LoadCuBLAS loads the toolkit's cuBLAS.
-func LoadCuBLAS(s *lockstep.Stream) (*CuBLAS, error) {
-	l, err := load("libcublas.so", "/usr/local/cuda/lib64/libcublas.so", "libcublas.so.13", "libcublas.so.12")
-	if err != nil {
-		return nil, err
+// A Precision is the letter that starts a routine's name.
+type Precision string
+
+// PrecisionOf returns that of a Go type.
+func PrecisionOf[F float32 | float64]() Precision {
+	if unsafe.Sizeof(F(0)) == 4 {
+		return "s"
 	}
-	var create func(handle *uintptr) int32
-	var setStream func(handle, stream uintptr) int32
-	blas := new(CuBLAS)
-	bind(l, &create, "cublasCreate_v2")
-	bind(l, &setStream, "cublasSetStream_v2")
-	bind(l, &blas.sgemm, "cublasSgemm_v2")
-	if l.err != nil {
-		return nil, l.err
-	}
-	if err := status("cublasCreate", create(&blas.handle)); err != nil {
-		return nil, err
-	}
-	return blas, status("cublasSetStream", setStream(blas.handle, s.Handle()))
+	return "d"
 }
 
-// Mul queues setting c to the product of a and b. All are n by n, in rows.
-func (blas *CuBLAS) Mul(c, a, b *lockstep.Buffer[float32], n int) error {
-	// cuBLAS reads columns, so it sees each matrix transposed.
-	one, zero, side := float32(1), float32(0), int32(n)
-	return status("cublasSgemm", blas.sgemm(blas.handle, 0, 0, side, side, side, &one, address(b), side, address(a), side, &zero, address(c), side))
+// An option is a letter in Fortran, and a number in cuBLAS.
+type option struct {
+	letter byte
+	number uintptr
 }
 
-// OpenBLAS is the library of that name, with as many threads as Go has.
-type OpenBLAS struct {
-	config, core func() string
-	threads      func() int32
-	sgemm        func(order, transA, transB, m, n, k int32, alpha float32, a *float32, lda int32, b *float32, ldb int32, beta float32, c *float32, ldc int32)
+var (
+	asIs, transposed = option{'N', 0}, option{'T', 1}
+	lower, upper     = option{'L', 0}, option{'U', 1}
+	onTheRight       = option{'R', 1}
+	anyDiagonal      = option{'N', 0}
+)
+
+// A scalar is a float of the routine's precision.
+type scalar float64
+
+const zero, one scalar = 0, 1
+
+func (s scalar) bits(p Precision) uint64 {
+	if p == "s" {
+		return uint64(math.Float32bits(float32(s)))
+	}
+	return math.Float64bits(float64(s))
 }
 
-// LoadOpenBLAS loads a build with 32-bit integers: a system's, or the one in
-// SciPy's wheels.
-func LoadOpenBLAS(path string) (*OpenBLAS, error) {
-	l, err := load(path)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := findSymbol(l.handle, "scipy_cblas_sgemm"); err == nil {
-		l.prefix = "scipy_"
-	}
-	var setThreads func(int32)
-	blas := new(OpenBLAS)
-	bind(l, &setThreads, "openblas_set_num_threads")
-	bind(l, &blas.threads, "openblas_get_num_threads")
-	bind(l, &blas.config, "openblas_get_config")
-	bind(l, &blas.core, "openblas_get_corename")
-	bind(l, &blas.sgemm, "cblas_sgemm")
-	if l.err != nil {
-		return nil, l.err
-	}
-	// On a processor that it does not know it falls back to its oldest kernel,
-	// which is several times slower.
-	if blas.core() == "Prescott" {
-		return nil, errors.New("it does not recognise the processor: set OPENBLAS_CORETYPE")
-	}
-	setThreads(int32(runtime.GOMAXPROCS(0)))
-	return blas, nil
+// reference returns the address of a copy of a call's i-th argument.
+func (b *BLAS) reference(i int, bits uint64) uintptr {
+	b.cells[i] = bits
+	return uintptr(unsafe.Pointer(&b.cells[i]))
 }
 
-func (blas *OpenBLAS) String() string {
-	var version string
-	_, _ = fmt.Sscanf(blas.config(), "OpenBLAS %s", &version) // only for show
-	return fmt.Sprintf("OpenBLAS %s, on its %s kernel and %d threads", version, blas.core(), blas.threads())
+// A Matrix lies at an address without gaps: in rows or, if it is transposed, in columns.
+type Matrix struct {
+	Address    uintptr
+	Rows, Cols int
+	Transposed bool
 }
 
-// Mul sets c to the product of a and b. All are n by n, in rows.
-func (blas *OpenBLAS) Mul(c, a, b []float32, n int) {
-	const rowMajor, noTranspose = 101, 111
-	side := int32(n)
-	blas.sgemm(rowMajor, noTranspose, noTranspose, side, side, side, 1, &a[0], side, &b[0], side, 0, &c[0], side)
+// layout returns how BLAS reads m's transpose.
+func (m Matrix) layout() (op option, stride int) {
+	if m.Transposed {
+		return transposed, m.Rows
+	}
+	return asIs, m.Cols
 }
+
+// Mul sets the rows at dst to x times y.
+func (b *BLAS) Mul(p Precision, dst uintptr, x, y Matrix) error {
+	opX, strideX := x.layout()
+	opY, strideY := y.layout()
+	return b.call(p, "gemm", opY, opX, y.Cols, x.Rows, x.Cols, one, y.Address, strideY, x.Address, strideX, zero, dst, y.Cols)
+}
+
+// MulVec sets the vector at dst to a times the vector at x.
+func (b *BLAS) MulVec(p Precision, dst uintptr, a Matrix, x uintptr) error {
+	if a.Transposed {
+		return b.call(p, "gemv", asIs, a.Rows, a.Cols, one, a.Address, a.Rows, x, 1, zero, dst, 1)
+	}
+	return b.call(p, "gemv", transposed, a.Cols, a.Rows, one, a.Address, a.Cols, x, 1, zero, dst, 1)
+}
+
+// SolveLower divides x, which is in rows, by the lower triangle of t, in place.
+func (b *BLAS) SolveLower(p Precision, x, t Matrix) error {
+	op, n := t.layout()
+	triangle, vectorOp := upper, transposed
+	if t.Transposed {
+		triangle, vectorOp = lower, asIs
+	}
+	if x.Cols == 1 {
+		return b.call(p, "trsv", triangle, vectorOp, anyDiagonal, n, t.Address, n, x.Address, 1)
+	}
+	return b.call(p, "trsm", onTheRight, triangle, op, anyDiagonal, x.Cols, n, one, t.Address, n, x.Address, x.Cols)
+}
+
+// Cholesky factors the symmetric matrix at a, n by n, in place. It leaves the lower
+// triangle in columns, which is the form that both libraries are fastest at.
+func (b *BLAS) Cholesky(p Precision, n int, a uintptr) error { return b.potrf(p, n, a) }

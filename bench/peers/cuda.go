@@ -7,34 +7,21 @@ import (
 	"github.com/lockstep-go/lockstep"
 )
 
-// A Routine queues one of CUB's routines, from x to dst.
-type Routine[T any] func(s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error
-
-// CUB holds routines of NVIDIA's library of that name. Its scans are inclusive.
-type CUB struct {
-	Sum, ScanFloats Routine[float32]
-	ScanWords, Sort Routine[uint32]
-}
+// CUB holds the routines of cub.cu, which calls NVIDIA's library of that name.
+type CUB struct{ library *library }
 
 // CUB builds and loads the routines.
-func (t Toolkit) CUB(ctx context.Context) (CUB, error) {
+func (t Toolkit) CUB(ctx context.Context) (*CUB, error) {
 	l, err := t.load(ctx, cubBuild)
 	if err != nil {
-		return CUB{}, err
+		return nil, err
 	}
-	cub := CUB{
-		routine[float32](l, "sum_float32"), routine[float32](l, "scan_float32"),
-		routine[uint32](l, "scan_uint32"), routine[uint32](l, "sort_uint32"),
-	}
-	return cub, l.err
+	return &CUB{l}, nil
 }
 
-func routine[T any](l *library, name string) Routine[T] {
-	var call func(stream, dst, x uintptr, n int32) int32
-	bind(l, &call, name)
-	return func(s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
-		return status(name, call(s.Handle(), address(dst), address(x), int32(x.Len())))
-	}
+// Call queues a routine. Its arguments are addresses and lengths.
+func (c *CUB) Call(s *lockstep.Stream, name string, args ...uintptr) error {
+	return c.library.callCUDA(name, append([]uintptr{s.Handle()}, args...)...)
 }
 
 func (t Toolkit) load(ctx context.Context, b build) (*library, error) {
@@ -74,12 +61,12 @@ func (d *Driver) LaunchEmpty(s *lockstep.Stream, times int) error {
 
 // Write queues a copy from pinned memory.
 func (d *Driver) Write(s *lockstep.Stream, dst *lockstep.Buffer[uint32], src *lockstep.HostBuffer[uint32]) error {
-	return status("cuMemcpyAsync", d.copy(s.Handle(), address(dst), pinned(src), int32(4*dst.Len())))
+	return status("cuMemcpyAsync", d.copy(s.Handle(), Address(dst), pinned(src), int32(4*dst.Len())))
 }
 
 // Read queues a copy to pinned memory.
 func (d *Driver) Read(s *lockstep.Stream, dst *lockstep.HostBuffer[uint32], src *lockstep.Buffer[uint32]) error {
-	return status("cuMemcpyAsync", d.copy(s.Handle(), pinned(dst), address(src), int32(4*src.Len())))
+	return status("cuMemcpyAsync", d.copy(s.Handle(), pinned(dst), Address(src), int32(4*src.Len())))
 }
 
 func pinned(b *lockstep.HostBuffer[uint32]) uintptr { return uintptr(unsafe.Pointer(&b.Data()[0])) }

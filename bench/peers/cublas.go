@@ -1,0 +1,76 @@
+package peers
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/lockstep-go/lockstep"
+)
+
+// A cudaLibrary is cuBLAS or cuSOLVER, with a handle that works in one stream.
+type cudaLibrary struct {
+	*library
+	session uintptr
+}
+
+// loadCUDALibrary loads the first of the files that it can, and calls the two functions that make a handle.
+func loadCUDALibrary(s *lockstep.Stream, create, setStream string, files ...string) (cudaLibrary, error) {
+	l, err := load(files...)
+	if err != nil {
+		return cudaLibrary{}, err
+	}
+	var newSession func(*uintptr) int32
+	if bind(l, &newSession, create); l.err != nil {
+		return cudaLibrary{}, l.err
+	}
+	c := cudaLibrary{library: l}
+	if err := status(create, newSession(&c.session)); err != nil {
+		return cudaLibrary{}, err
+	}
+	return c, c.callCUDA(setStream, c.session, s.Handle())
+}
+
+// LoadCuBLAS loads the toolkit's cuBLAS and cuSOLVER, to queue work on s. In their
+// default modes, which these are, they multiply float32s as such and not as TF32.
+func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
+	const toolkit = "/usr/local/cuda/lib64/"
+	blas, errBLAS := loadCUDALibrary(s, "cublasCreate_v2", "cublasSetStream_v2",
+		"libcublas.so", toolkit+"libcublas.so", "libcublas.so.13", "libcublas.so.12")
+	solver, errSolver := loadCUDALibrary(s, "cusolverDnCreate", "cusolverDnSetStream",
+		"libcusolver.so", toolkit+"libcusolver.so", "libcusolver.so.12", "libcusolver.so.11")
+	if err := errors.Join(errBLAS, errSolver); err != nil {
+		return nil, err
+	}
+	b := &BLAS{Name: "cuBLAS"}
+	b.call = func(p Precision, routine string, args ...any) error {
+		words := append(make([]uintptr, 0, len(b.cells)), blas.session)
+		for i, arg := range args {
+			switch arg := arg.(type) {
+			case int:
+				words = append(words, uintptr(arg))
+			case option:
+				words = append(words, arg.number)
+			case scalar:
+				words = append(words, b.reference(i, arg.bits(p)))
+			case uintptr:
+				words = append(words, arg)
+			}
+		}
+		return blas.callCUDA("cublas"+strings.ToUpper(string(p))+routine+"_v2", words...)
+	}
+	b.potrf = func(p Precision, n int, a uintptr) error {
+		name, side := "cusolverDn"+strings.ToUpper(string(p))+"potrf", uintptr(n)
+		if err := solver.callCUDA(name+"_bufferSize", solver.session, lower.number, side, a, side, b.reference(0, 0)); err != nil {
+			return err
+		}
+		// The last element takes the pivot that failed, which the comparison of results would show too.
+		length := uintptr(b.cells[0])
+		work, err := lockstep.Alloc[float64](s, int(length)+1)
+		if err != nil {
+			return err
+		}
+		defer work.Close()
+		return solver.callCUDA(name, solver.session, lower.number, side, a, side, Address(work), length, Address(work)+8*length)
+	}
+	return b, nil
+}
