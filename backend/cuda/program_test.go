@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,6 +64,9 @@ func testSharedMemory(t *testing.T, b backend.Backend) {
 		for _, size := range []int{8, plainShared, plainShared + 4, r.Info.MaxSharedBytes} {
 			src, err := r.Device.Lower(module{signatures: []backend.Signature{{Symbol: "add"}, {Symbol: "reverse", SharedBytes: size}}})
 			r.Check(err)
+			if !slices.Contains(src.Options, "-lineinfo") {
+				r.Errorf("the options %q do not ask for line information", src.Options)
+			}
 			x, far := r.Upload(drivertest.Words(1, 2)), drivertest.Words(uint32(size/4-2))
 			r.Check(r.Stream.Launch(r.Kernel(src, "reverse"), drivertest.Line(1, 2, backend.Arg{Buffer: x}, backend.Arg{Value: far})))
 			r.Expect(x, 0, drivertest.Words(2, 1))

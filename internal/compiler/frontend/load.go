@@ -36,6 +36,7 @@ type Package struct {
 	Constants map[string]constant.Value // those marked //lockstep:const
 
 	fset   *token.FileSet
+	files  []sourceFile
 	units  map[*types.Package]*unit
 	ctxt   *types.Context
 	tables sync.Map // *types.Var to []byte
@@ -52,6 +53,7 @@ type unit struct {
 
 type loader struct {
 	fset        *token.FileSet
+	files       []sourceFile
 	lookup      func(string) (sources.Package, bool)
 	units       map[string]*unit // by import path; nil while being loaded
 	builtin     bool
@@ -80,7 +82,7 @@ func Load(cfg Config) (*Package, error) {
 
 	p := &Package{
 		Types: u.types, Decls: ld.kernels(u), Constants: map[string]constant.Value{},
-		fset: ld.fset, units: map[*types.Package]*unit{}, ctxt: types.NewContext(),
+		fset: ld.fset, files: ld.files, units: map[*types.Package]*unit{}, ctxt: types.NewContext(),
 	}
 	for _, m := range marked {
 		p.Constants[m.name.Name] = u.Defs[m.name].(*types.Const).Val()
@@ -120,6 +122,7 @@ func (ld *loader) load(p sources.Package) *unit {
 	}()
 	var files []*ast.File
 	for _, f := range p.Files {
+		ld.files = append(ld.files, sourceFile{ld.fset.Base(), p.Path, f.Text})
 		files = append(files, ld.parse(f))
 	}
 	if ld.err() == nil {

@@ -45,7 +45,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 		return nil, err
 	}
 	defer catch(&err)
-	k := &ir.Kernel{Name: name, Group: d.group, UsesGroups: d.group != [3]int{}}
+	k := &ir.Kernel{Name: name, Group: d.group, UsesGroups: d.group != [3]int{}, Locate: sourceMap{p.fset, p.files}.line}
 	l := p.build(k, evaluate, p.units[p.Types], func(l *lowerer) {
 		l.Pos = d.Func.Pos()
 		fn := l.function(d.Func, typeArgs)

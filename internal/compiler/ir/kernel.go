@@ -20,6 +20,8 @@ type Kernel struct {
 	Prints    []backend.Print // its calls of println
 	Tables    []string        // the package-level variables that it reads, as in [backend.Signature]
 
+	Locate func(*Value) Line // see [Kernel.Line]; nil if the kernel has no source
+
 	UsesGroups    bool   // it can observe the shape of its group
 	UsesSubgroups bool   // its groups must be whole subgroups
 	Group         [3]int // the shape that its directive fixes, or zero

@@ -10,7 +10,7 @@ import (
 // region prints r. The end of the construct next, if any, follows directly.
 func (p *printer) region(r ir.Region, next *ir.Value) {
 	for _, v := range r {
-		switch {
+		switch p.locate(v); {
 		case v.Construct != nil:
 			p.construct(v)
 		case v.Op.IsJump():
@@ -88,7 +88,7 @@ func isCold(r ir.Region) bool {
 // outOfLine prints r under a label, at the end of the construct that it breaks out
 // of. The assembler follows that order, so a thread that does not fault takes no branch.
 func (p *printer) outOfLine(label string, r ir.Region) {
-	inLine, exit := p.text, r.Jump().Target
+	inLine, last, exit := p.text, p.last, r.Jump().Target
 	p.text = &strings.Builder{}
 	p.label(label)
 	p.region(r, nil)
@@ -96,7 +96,7 @@ func (p *printer) outOfLine(label string, r ir.Region) {
 		p.cold[exit] = &strings.Builder{}
 	}
 	p.cold[exit].WriteString(p.text.String())
-	p.text = inLine
+	p.text, p.last = inLine, last
 }
 
 func (p *printer) jump(v, next *ir.Value) {

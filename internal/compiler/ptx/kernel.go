@@ -24,6 +24,8 @@ type printer struct {
 	variables map[uint64]string // their registers
 	regs      [len(classes)]int
 	labels    int
+
+	next, last location // of the next instruction, and of the last in text
 }
 
 // classes gives the name and the type of the registers for each ir.Type.
@@ -41,6 +43,7 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 		module: m, k: k, text: &strings.Builder{}, cold: map[*ir.Value]*strings.Builder{},
 		names: make([]string, k.NumValues()), left: make([]bool, k.NumValues()), variables: map[uint64]string{},
 	}
+	p.locate(k.Body[0])
 	params := p.bindObjects()
 	p.text.WriteString("\n")
 	p.region(k.Body, nil)
@@ -80,6 +83,7 @@ func groupBound(k *ir.Kernel) string {
 
 // emit prints an instruction.
 func (p *printer) emit(op string, operands ...string) {
+	p.loc()
 	if len(operands) == 0 {
 		fmt.Fprintf(p.text, "\t%s;\n", op)
 	} else {
@@ -131,7 +135,11 @@ func (p *printer) newLabel(kind string) string {
 	return "$" + kind + strconv.Itoa(p.labels)
 }
 
-func (p *printer) label(name string) { p.text.WriteString(name + ":\n") }
+// label prints a label. What precedes it may be printed later, so a directive must follow.
+func (p *printer) label(name string) {
+	p.text.WriteString(name + ":\n")
+	p.last = location{}
+}
 
 // operand returns v's register, or its bits if it is a number.
 func (p *printer) operand(v *ir.Value) string {

@@ -2,7 +2,8 @@
 //
 // Each value gets a virtual register, and the driver's assembler does the rest.
 // Every float operation names its rounding, which keeps the assembler from
-// fusing or approximating it.
+// fusing or approximating it. Directives give each instruction's line of Go, for
+// NVIDIA's tools.
 //
 // Of this module, the package imports only backend, ir, legalize and spell.
 package ptx
@@ -23,6 +24,7 @@ const version = "6.0"
 type module struct {
 	head   strings.Builder // declarations
 	tables spell.Tables
+	files  map[string]int // the numbers of source files
 }
 
 // Emit returns a module with an entry point for each kernel, which must have been
@@ -32,7 +34,7 @@ func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	m := &module{}
+	m := &module{files: map[string]int{}}
 	fmt.Fprintf(&m.head, "%s\n.version %s\n.target sm_%d\n.address_size 64\n", spell.Header, version, arch)
 	// An alignment of 16 lets the assembler merge neighbouring accesses.
 	m.head.WriteString("\n.extern .shared .align 16 .b8 shared_memory[];\n")
