@@ -21,10 +21,14 @@ import (
 var emitCommand = command{
 	name:      "emit",
 	arguments: "package|file.go [kernels]",
-	summary:   "print a kernel's IR, OpenCL C or PTX",
+	summary:   "print a kernel's IR, OpenCL C, PTX or code for the CPU",
 	details: `Emit compiles the named kernels, by default all that the package declares, and
 prints the result. It needs no device. A generic kernel is named with its type
 arguments, as in 'halve[uint8]'.
+
+The targets avx512, avx2 and neon print the CPU's code on any machine, and cpu
+that of this one. A table first says what each access to memory has become, such
+as a vector load or a gather.
 
 OpenCL C and PTX have stages of their own, which follow those of the IR. With
 such a target, -stage prints the IR of every entry point after one of them.
@@ -32,21 +36,27 @@ such a target, -stage prints the IR of every entry point after one of them.
 opencl: ` + strings.Join((&emitter{target: "opencl"}).stages(), ", ") + `
 ptx: ` + strings.Join((&emitter{target: "ptx", capability: defaultCapability}).stages(), ", "),
 	setup: func(flags *flag.FlagSet) action {
-		e := &emitter{defines: map[string]constant.Value{}}
-		flags.StringVar(&e.target, "target", "ir", "the `form` to print: ir, opencl or ptx")
+		e := &emitter{defines: map[string]constant.Value{}, cpu: cpuEmitter{grid: dimensions{4096, 4096, 1}, group: dimensions{256, 1, 1}}}
+		flags.StringVar(&e.target, "target", "ir", "the `form` to print: "+strings.Join(targets, ", "))
 		flags.StringVar(&e.stage, "stage", "", "print the IR after this `stage`, not the last: "+strings.Join(compiler.Stages(), ", "))
 		flags.IntVar(&e.capability, "sm", defaultCapability, "the compute `capability` that PTX is for, such as 86 for 8.6")
 		flags.Func("D", "override a marked constant with `name=value`; may be repeated", e.define)
+		flags.BoolVar(&e.cpu.onlyAccesses, "accesses", false, "for the CPU, print only what each access to memory has become")
+		flags.Func("grid", "for the CPU, the launch's threads as `x,y,z` (default 4096,4096)", e.cpu.grid.parser(backend.MaxThreads))
+		flags.Func("group", "for the CPU, the group as `x,y,z`, unless the kernel fixes it (default 256)", e.cpu.group.parser(backend.MaxGroupSize))
 		return e.run
 	},
 }
 
 const defaultCapability = 90
 
+var targets = append([]string{"ir", "opencl", "ptx"}, cpuTargets...)
+
 type emitter struct {
 	target, stage string
 	capability    int
 	defines       map[string]constant.Value
+	cpu           cpuEmitter
 }
 
 func (e *emitter) define(arg string) error {
@@ -63,8 +73,12 @@ func (e *emitter) run(ctx context.Context, out console, args []string) error {
 	switch {
 	case len(args) == 0:
 		return usageError(`name a package or a file, such as "." for the working directory`)
-	case !slices.Contains([]string{"ir", "opencl", "ptx"}, e.target):
-		return usageError(fmt.Sprintf("unknown target %q: choose ir, opencl or ptx", e.target))
+	case !slices.Contains(targets, e.target):
+		return usageError(fmt.Sprintf("unknown target %q: choose from %s", e.target, strings.Join(targets, ", ")))
+	case e.cpu.onlyAccesses && !e.forCPU():
+		return usageError("-accesses is for the CPU: add -target cpu")
+	case e.stage != "" && e.forCPU():
+		return usageError("the CPU's code has no stages: -target ir -stage proved prints the IR that it is made from")
 	case e.stage != "" && !slices.Contains(e.stages(), e.stage):
 		return usageError(fmt.Sprintf("unknown stage %q for the target %s: choose from %s", e.stage, e.target, strings.Join(e.stages(), ", ")))
 	}
@@ -106,10 +120,13 @@ func (e *emitter) emit(ctx context.Context, pkg *compiler.Package, names []strin
 		return strings.Join(dumps, "\n"), nil
 	}
 	m, err := pkg.Compile(ctx, names...)
-	if err == nil {
-		err = m.AddGPUVariants(ctx)
-	}
 	if err != nil {
+		return "", err
+	}
+	if e.forCPU() {
+		return e.cpu.emit(ctx, m, e.target)
+	}
+	if err := m.AddGPUVariants(ctx); err != nil {
 		return "", err
 	}
 	if e.stage != "" {
@@ -117,6 +134,8 @@ func (e *emitter) emit(ctx context.Context, pkg *compiler.Package, names []strin
 	}
 	return m.Emit(e.gpuTarget())
 }
+
+func (e *emitter) forCPU() bool { return slices.Contains(cpuTargets, e.target) }
 
 // stages returns those of the chosen target.
 func (e *emitter) stages() []string {

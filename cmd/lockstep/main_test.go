@@ -40,6 +40,12 @@ func TestMistakes(t *testing.T) {
 		{"emit -stage none .", 2, `unknown stage "none"`},
 		{"emit -target ptx -stage none .", 2, `unknown stage "none" for the target ptx`},
 		{"emit -D Tile .", 2, "Tile=32"},
+		{"emit -accesses .", 2, "add -target cpu"},
+		{"emit -target avx2 -stage proved .", 2, "no stages"},
+		{"emit -target avx2 -grid 4,0 .", 2, "positive sizes"},
+		{"emit -target avx2 -grid 1,1,1,1 .", 2, "up to three"},
+		{"emit -target avx2 -grid 4000000000,4000000000 .", 2, "the limit is"},
+		{"emit -target avx2 -group 64,64 .", 2, "the limit is 1024"},
 		{"emit .", 1, "no file named *_kernel.go"},
 		{"emit ./absent", 1, "absent"},
 		{"emit ../../backend/...", 1, "emit takes one"},
@@ -68,6 +74,17 @@ func TestEmit(t *testing.T) {
 	// 16 is 0x41800000.
 	contains(t, lockstepCommand(t, 0, "emit", "-target", "ptx", "-sm", "75", "-D", "Bias=1<<4", ".", "saxpy"), ".entry", "41800000")
 	contains(t, lockstepCommand(t, 0, "emit", "-target", "opencl", "saxpy_kernel.go", "twice[float64]"), "kernel ", "double")
+}
+
+func TestEmitForTheCPU(t *testing.T) {
+	enterUserModule(t)
+	contains(t, lockstepCommand(t, 0, "emit", "-target", "neon", ".", "saxpy"),
+		"kernel saxpy, variant 1, for NEON", "kernel saxpy, general code, for NEON", "// saxpy_kernel.go:", " = fmul.v32 v")
+	table := lockstepCommand(t, 0, "emit", "-target", "avx512", "-accesses", "-grid", "1,100", ".", "saxpy")
+	contains(t, table, "tasks of 1x32x1 threads", "load x   uniform")
+	if strings.Contains(table, "zmm") {
+		t.Errorf("-accesses prints instructions:\n%s", table)
+	}
 }
 
 func TestDevices(t *testing.T) {
@@ -109,7 +126,7 @@ func TestProgressBar(t *testing.T) {
 // TestFlagsStay lists what scripts may rely on. It can only grow.
 func TestFlagsStay(t *testing.T) {
 	for name, flags := range map[string]string{
-		"gen": "likely library", "vet": "", "emit": "target stage sm D", "devices": "",
+		"gen": "likely library", "vet": "", "emit": "target stage sm D accesses grid group", "devices": "",
 		"conform": "device json p run", "warm": "device likely", "cache": "clear", "version": "",
 	} {
 		help := lockstepCommand(t, 0, "help", name)

@@ -182,7 +182,7 @@ func optimiser(p program, want result) (err error) {
 func jitFor(set jit.Set, isa emit.ISA) func(program, result) error {
 	return func(p program, want result) error {
 		if set.Check() != nil || want.out == nil {
-			f, _ := vectorize.Kernel(p.Kernel, vectorize.Layout{Lanes: lanes(p.Kernel, isa), Task: p.Group}, isa)
+			f := vectorize.Kernel(p.Kernel, vectorize.Layout{Lanes: lanes(p.Kernel, isa), Task: p.Group}, isa).Func
 			isa.Combine(f)
 			regalloc.Allocate(f, isa)
 			emit.Func(f, isa)

@@ -44,7 +44,7 @@ func TestColumns(t *testing.T) {
 				}
 			}
 			layout := c.choose(&exec.Launch{Grid: [3]int{70, 67, 1}}).Layout
-			if got := has(newCandidate(k, layout, isa).f, isKeptColumn); got != keeps {
+			if got := has(allocated(k, layout, isa).Func, isKeptColumn); got != keeps {
 				t.Errorf("%s: keeps columns: %v, want %v", body, got, keeps)
 			}
 			mustBeNative(t, c)
@@ -79,7 +79,7 @@ func TestTallies(t *testing.T) {
 		"kernel.AtomicAdd(&out[t.LocalX()], 1); kernel.AtomicMax(&out[t.LocalX()], in[n]+7)":  false,
 	} {
 		k := compileSource(t, "group=64", body)
-		f := newCandidate(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f
+		f := allocated(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).Func
 		if got := !has(f, isShared); got != want {
 			t.Errorf("%s: put off: %v, want %v", body, got, want)
 		}
@@ -96,7 +96,7 @@ func TestBins(t *testing.T) {
 		}
 		for _, isa := range machines(t) {
 			c := newCode(k, isa, silent)
-			if !has(newCandidate(k, c.usual().Layout, isa).f, isOwn) {
+			if !has(allocated(k, c.usual().Layout, isa).Func, isOwn) {
 				t.Errorf("%s: there is no plain addition", elem)
 			}
 			for _, bytes := range []int{0, 8, 16 << 10, 16<<10 + 8} {
@@ -123,7 +123,7 @@ func TestByteIndexes(t *testing.T) {
 		for _, isa := range machines(t) {
 			c := newCode(k, isa, silent)
 			readsBytes := func(in *lir.Instr) bool { return in.Mem == ir.MemU8 && in.Type.IsScalar() }
-			if got := has(newCandidate(k, c.usual().Layout, isa).f, readsBytes); got != again {
+			if got := has(allocated(k, c.usual().Layout, isa).Func, readsBytes); got != again {
 				t.Errorf("%s: reads single bytes: %v, want %v", body, got, again)
 			}
 			tr := trial{grid: [3]int{256, 1, 1}, group: k.Group, outBytes: 256, args: []int64{3}}
@@ -163,7 +163,7 @@ func TestPrefetches(t *testing.T) {
 		k, got := compileSource(t, c.options, c.body), int64(0)
 		p := newPlanner(k, 32)
 		p.large = 0
-		has(newCandidate(k, p.usual().Layout, amd64.AVX2{}).f, func(in *lir.Instr) bool {
+		has(allocated(k, p.usual().Layout, amd64.AVX2{}).Func, func(in *lir.Instr) bool {
 			if in.Op == lir.Prefetch || in.Op == lir.PrefetchStore {
 				got = in.Imm
 			}

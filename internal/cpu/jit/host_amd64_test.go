@@ -51,7 +51,7 @@ func TestAVX512Forms(t *testing.T) {
 	} {
 		k := compileSource(t, "", body+long)
 		c := newCode(k, isa, silent)
-		f, _ := vectorize.Kernel(k, c.choose(&exec.Launch{Grid: [3]int{64, 1, 1}, Group: [3]int{64, 1, 1}}).Layout, isa)
+		f := vectorize.Kernel(k, c.choose(&exec.Launch{Grid: [3]int{64, 1, 1}, Group: [3]int{64, 1, 1}}).Layout, isa).Func
 		isa.Combine(f)
 		if !slices.ContainsFunc(f.Blocks, func(b *lir.Block) bool { return wanted(b.End) || slices.ContainsFunc(b.Instrs, wanted) }) {
 			t.Errorf("%s: the instruction is not in\n%v", body, f)

@@ -1,12 +1,13 @@
 // Package jit turns a kernel into vector machine code at run time, one thread
 // to a lane.
 //
-// Each stage is a package, and only the last knows an instruction set:
+// Each stage is a package, and only the last two know an instruction set:
 //
 //	vectorize   what one thread does, to what a batch does, in the form of package lir
 //	regalloc    registers and slots for the values
 //	emit        the order of the blocks, and the interface of an instruction set
 //	amd64       the bytes, and likewise arm64
+//	listing     text in their place, for "lockstep emit"
 //
 // This package picks the size of a batch, and runs the code. Go cannot preempt
 // that, so it counts down fuel at the end of each loop, and returns when none is left.

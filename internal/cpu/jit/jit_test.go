@@ -175,7 +175,7 @@ func TestUsualPath(t *testing.T) {
 	} {
 		k := compileSource(t, c.options, c.body)
 		for _, lanes := range []int{newCode(k, isa, silent).lanes, 32} {
-			if f, _ := vectorize.Kernel(k, withLanes(k, isa, lanes).usual().Layout, isa); has(f, isSlow) {
+			if f := vectorize.Kernel(k, withLanes(k, isa, lanes).usual().Layout, isa).Func; has(f, isSlow) {
 				t.Fatalf("%s is slow in %d lanes\n%v", c.body, lanes, f)
 			}
 		}

@@ -74,7 +74,7 @@ func TestInnerLoops(t *testing.T) {
 		}},
 	} {
 		k, got, looked := compileSource(t, "unchecked", c.body), 0, false
-		for _, b := range newCandidate(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).f.Blocks {
+		for _, b := range allocated(k, newPlanner(k, isa.VectorBytes()).usual().Layout, isa).Func.Blocks {
 			if b.Heat != lir.Hot || b.Loop == nil || b.Loop.Depth < 3 {
 				continue
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/execmem"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
-	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/regalloc"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
@@ -28,55 +27,60 @@ type program struct {
 }
 
 func newProgram(k *ir.Kernel, choice layoutChoice, isa emit.ISA) (_ exec.Code, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("internal error in the JIT, on kernel %s: %v", k.Name, r)
-		}
-	}()
-	var d candidate
+	defer contain(k, &err)
+	var c vectorize.Code
 	var code emit.Code
 	fpmode.Do(func() { // constants are folded with the host's floats
-		d = cheapest(k, choice, isa)
-		code = emit.Func(d.f, isa)
+		c = cheapest(k, choice, isa)
+		code = emit.Func(c.Func, isa)
 	})
 	text, err := execmem.Map(code.Text)
 	if err != nil {
 		return nil, err
 	}
-	p := &program{Layout: d.Layout, kernel: k, text: text, leave: text.Address() + uintptr(code.Leave), frameSize: d.f.FrameSize}
-	p.tables = padded(len(d.tables))
-	copy(p.tables, d.tables)
+	p := &program{Layout: c.Layout, kernel: k, text: text, leave: text.Address() + uintptr(code.Leave), frameSize: c.Func.FrameSize}
+	p.tables = padded(len(c.Tables))
+	copy(p.tables, c.Tables)
 	p.runners.New = func() any { return newRunner(p) }
 	return p, nil
 }
 
-// A candidate is the allocated code for one layout, before it is encoded.
-type candidate struct {
-	vectorize.Layout
-	f      *lir.Func
-	tables []byte
+// Generate returns the code that a launch of k would run, allocated but not
+// encoded. The host need not have the instruction set.
+func Generate(k *ir.Kernel, isa emit.ISA, l *exec.Launch) (_ vectorize.Code, err error) {
+	defer contain(k, &err)
+	choice := newPlanner(k, isa.VectorBytes()).choose(l)
+	return fpmode.Get(func() vectorize.Code { return cheapest(k, choice, isa) }), nil
 }
 
-func newCandidate(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) candidate {
-	f, tables := vectorize.Kernel(k, layout, isa)
-	isa.Combine(f)
-	regalloc.Allocate(f, isa)
-	return candidate{layout, f, tables}
+// contain, when deferred, keeps a bug in the JIT from ending the program.
+func contain(k *ir.Kernel, err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error in the JIT, on kernel %s: %v", k.Name, r)
+	}
+}
+
+// allocated returns the code of k for one layout, ready to be encoded.
+func allocated(k *ir.Kernel, layout vectorize.Layout, isa emit.ISA) vectorize.Code {
+	c := vectorize.Kernel(k, layout, isa)
+	isa.Combine(c.Func)
+	regalloc.Allocate(c.Func, isa)
+	return c
 }
 
 // widthAllowance is how much higher the estimated cost of a thread may be in a batch
 // twice the size. Such a batch is still faster, since it hides more latency.
 const widthAllowance = 1.1
 
-// cheapest returns the best candidate that p allows. A wider batch shares its
+// cheapest returns the best code that p allows. A wider batch shares its
 // scalar work among more threads, until it runs out of registers. It also makes
 // more of them wait for the last to leave a loop.
-func cheapest(k *ir.Kernel, p layoutChoice, isa emit.ISA) candidate {
-	best := newCandidate(k, p.Layout, isa)
-	for p.Lanes < p.widest && (p.Lanes < isa.VectorBytes()/2 || !best.f.Diverges()) {
+func cheapest(k *ir.Kernel, p layoutChoice, isa emit.ISA) vectorize.Code {
+	best := allocated(k, p.Layout, isa)
+	for p.Lanes < p.widest && (p.Lanes < isa.VectorBytes()/2 || !best.Func.Diverges()) {
 		p = p.wider(k.UsesGroups)
-		next := newCandidate(k, p.Layout, isa)
-		if next.f.Cost()/2 > widthAllowance*best.f.Cost() {
+		next := allocated(k, p.Layout, isa)
+		if next.Func.Cost()/2 > widthAllowance*best.Func.Cost() {
 			break
 		}
 		best = next

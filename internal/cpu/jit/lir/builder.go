@@ -47,7 +47,7 @@ func (b *Builder) number(in Instr) *Instr {
 }
 
 func (b *Builder) add(in Instr, to *Block) *Instr {
-	in.Block = to
+	in.Block, in.Source = to, b.Source
 	added := b.number(in)
 	to.Instrs = append(to.Instrs, added)
 	return added

@@ -17,6 +17,8 @@ type Builder struct {
 	// MasksOperations says that the machine can apply an operation under a mask,
 	// and can negate a comparison for nothing.
 	MasksOperations bool
+	// Source is given to new instructions.
+	Source *ir.Value
 
 	vectorBytes int
 
@@ -78,6 +80,7 @@ func (b *Builder) visible(in *Instr) bool {
 func (b *Builder) Fork(cond *Instr) (yes, no *Block) {
 	yes, no = &Block{idom: b.at}, &Block{idom: b.at}
 	end := b.test(Branch, cond)
+	end.Source = b.Source
 	b.at.End, b.at.Succs = &end, [2]*Block{yes, no}
 	return yes, no
 }

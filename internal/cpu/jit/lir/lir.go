@@ -64,6 +64,8 @@ const (
 	Cold
 )
 
+func (h Heat) String() string { return [...]string{Hot: "hot", Warm: "warm", Cold: "cold"}[h] }
+
 // A Loop is the blocks from Header to Last.
 type Loop struct {
 	Outer        *Loop
@@ -87,6 +89,8 @@ type Instr struct {
 	ID    int
 	Block *Block // nil for scalar constants and the Frame, which take no register
 	Loc   Loc    // set by the register allocator
+
+	Source *ir.Value // that it was first made for, or nil
 
 	zeros uint8 // low bits known to be zero
 	early bool  // see Early

@@ -7,11 +7,11 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// String returns a listing of f.
+// String returns a dump of f, at any stage. Package listing prints allocated code for users.
 func (f *Func) String() string {
 	var s strings.Builder
 	for _, b := range f.Blocks {
-		fmt.Fprintf(&s, "b%d(%s):%s\n", b.Index, list(b.Params), [...]string{Warm: " warm", Cold: " cold"}[b.Heat])
+		fmt.Fprintf(&s, "b%d(%s): %s\n", b.Index, list(b.Params), b.Heat)
 		for _, in := range b.Instrs {
 			fmt.Fprintf(&s, "\t%s\n", in.describe())
 		}

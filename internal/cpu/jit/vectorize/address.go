@@ -11,10 +11,11 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// An addressGen works out the addresses of accesses. It keeps no state.
+// An addressGen works out the addresses of accesses.
 type addressGen struct {
 	*arithGen
 	accesses *accessPlan
+	log      *accessLog
 }
 
 // A memRef is what the lanes of one access refer to. An active lane's offset is
@@ -27,12 +28,14 @@ type memRef struct {
 	mem    ir.Mem
 	start  lir.Address // of the object
 	offset *value      // in bytes
+	source *ir.Value   // the access in the kernel, if it is one
 }
 
 // locate returns what an access refers to.
 func (g *addressGen) locate(v *ir.Value) memRef {
 	o := v.Obj
-	p := memRef{object: o, mem: v.Mem, offset: g.operand(v, 0)}
+	p := memRef{object: o, mem: v.Mem, offset: g.operand(v, 0), source: v}
+	g.log.start(v)
 	if o.Space != ir.Buffer {
 		p.offset = p.offset.within(analysis.Range{Hi: int64(max(o.Size-v.Mem.Size(), 0))})
 	}

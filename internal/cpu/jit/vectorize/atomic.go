@@ -30,6 +30,7 @@ func (g *atomicGen) atomic(v *ir.Value) *value {
 		}))
 	case g.addToPartial(v, p, x):
 	case p.offset.isUniform() && v.Op.IsReduction():
+		g.log.note(p, AtomicReduced)
 		g.update(v.Op, p, p.base(), g.reduce(v.Op.Combiner(), x), nil)
 	default:
 		g.updateEach(v.Op, p, x, y)
@@ -39,6 +40,7 @@ func (g *atomicGen) atomic(v *ir.Value) *value {
 
 // operands returns a function that gives a lane's operands of an atomic. Only AtomicCAS has a y.
 func (g *atomicGen) operands(p memRef, x, y *value) func(lane *lir.Instr) (at lir.Address, x, y *lir.Instr) {
+	g.log.note(p, AtomicByLane)
 	address, first, second := g.addresses(p), g.laneReader(1, x), func(*lir.Instr) *lir.Instr { return nil }
 	if y != nil {
 		second = g.laneReader(2, y)

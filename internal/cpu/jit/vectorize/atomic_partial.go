@@ -46,6 +46,7 @@ func (g *atomicGen) addToPartial(v *ir.Value, p memRef, x *value) bool {
 	case !slices.Contains(g.accesses.trailingAtomics, v):
 		return false
 	case p.offset.form == linear && isFixed(p.offset.root) && isFixed(p.start.Base):
+		g.log.note(p, AtomicPartial)
 		t := partial{v.Op, p, g.b.Reserve(g.lanes * p.mem.Size()), false}
 		g.partials = append(g.partials, t)
 		g.atEntry(func() { g.storeVectors(t.storage, g.vectors(g.identityOf(t))) })
@@ -54,7 +55,10 @@ func (g *atomicGen) addToPartial(v *ir.Value, p memRef, x *value) bool {
 	case privatized == nil || p.offset.isUniform():
 		return false
 	default:
-		own := memRef{&ir.Object{Space: ir.Shared, Size: maxPrivatized}, p.mem, privatized.storage, p.offset.within(analysis.Range{Hi: maxPrivatized - 1})}
+		g.log.note(p, AtomicPrivatized)
+		own := p
+		own.object, own.start = &ir.Object{Space: ir.Shared, Size: maxPrivatized}, privatized.storage
+		own.offset = p.offset.within(analysis.Range{Hi: maxPrivatized - 1})
 		g.fork(g.b.OpInt(ir.LeU, g.bytesIn(p.object), maxPrivatized), g.heat(),
 			func() { g.updateEach(v.Op, own, x, nil) }, func() { g.updateEach(v.Op, p, x, nil) })
 		return true

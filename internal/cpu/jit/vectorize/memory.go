@@ -43,10 +43,10 @@ func (g *memoryGen) storeOp(v *ir.Value, inLoop bool) {
 
 func (g *memoryGen) load(p memRef) *value {
 	t := p.mem.Type()
-	switch {
-	case p.offset.isUniform() && t.IsFloat():
-		return g.repeated(t, g.b.Access(lir.LoadSplat, p.vectorType(), p.mem, p.base()))
-	case p.offset.isUniform():
+	if p.offset.isUniform() {
+		if g.log.note(p, Uniform); t.IsFloat() {
+			return g.repeated(t, g.b.Access(lir.LoadSplat, p.vectorType(), p.mem, p.base()))
+		}
 		return g.uniform(t, g.b.Access(ir.Load, scalarType(t), p.mem, p.base()))
 	}
 	wideLoads := g.wideLoads(p)
@@ -70,14 +70,17 @@ func (g *memoryGen) gather(p memRef) []*lir.Instr {
 	}
 	t, whole := p.vectorType(), p.mem.Size() >= 4
 	if g.stride(p) == int64(p.mem.Size()) && g.machine.Has(lir.LoadMasked, t) {
+		g.log.note(p, Contiguous)
 		masks := g.activeMasks(t)
 		return g.each(t, func(i int) *lir.Instr { return g.b.Access(lir.LoadMasked, t, p.mem, g.vector(p, i), nil, masks[i]) })
 	}
 	at, index := g.indexedAlike(p)
 	if !g.machine.Has(lir.Gather, t) || !whole && p.object.Space == ir.Buffer || index == nil {
+		g.log.note(p, GatherByLane)
 		address := g.addresses(p)
 		return g.collect(t, func(lane *lir.Instr) *lir.Instr { return g.b.Access(ir.Load, t.Scalar(), p.mem, address(lane)) })
 	}
+	g.log.note(p, Gather)
 	masks := g.activeMasks(t)
 	return g.each(t, func(i int) *lir.Instr {
 		at.Index = index[i]
@@ -92,6 +95,7 @@ func (g *memoryGen) store(p memRef, x *value) {
 	}
 	switch g.flushStores(); {
 	case p.offset.isUniform() && x.isUniform():
+		g.log.note(p, Uniform)
 		g.b.Store(p.mem, p.base(), g.scalar(x))
 	case g.stride(p) == int64(p.mem.Size()):
 		g.storeContiguous(p, x)
@@ -105,6 +109,7 @@ func (g *memoryGen) scatter(p memRef, x *value) {
 	// Single stores are as fast, where each has a fixed distance from the first.
 	if t := p.vectorType(); p.mem.Size() >= 4 && g.machine.Has(lir.Scatter, t) && (p.offset.form != linear || !g.unrolls()) {
 		if at, index := g.indexedAlike(p); index != nil {
+			g.log.note(p, Scatter)
 			xs := g.vectors(x)
 			for i, mask := range g.activeMasks(t) {
 				at.Index = index[i]
@@ -113,6 +118,7 @@ func (g *memoryGen) scatter(p memRef, x *value) {
 			return
 		}
 	}
+	g.log.note(p, ScatterByLane)
 	address, element := g.addresses(p), g.laneReader(1, x)
 	g.eachLane(func(lane *lir.Instr) func() {
 		at, x := address(lane), element(lane)
@@ -137,11 +143,17 @@ func (g *memoryGen) storeContiguous(p memRef, x *value) {
 		}
 	}
 	cheapMasks := g.machine.Has(lir.LoadMasked, t)
+	masked := p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, t) || cheapMasks
+	if blends || masked || g.mask.is(1) {
+		g.log.note(p, Contiguous)
+	} else {
+		g.log.note(p, WholeOrLanes)
+	}
 	some := func() {
 		switch {
 		case blends:
 			blend(g.activeLanes())
-		case p.mem.Size() >= 4 && g.machine.Has(lir.StoreMasked, t) || cheapMasks:
+		case masked:
 			for i, mask := range g.activeMasks(t) {
 				b.Access(lir.StoreMasked, lir.Void, p.mem, g.vector(p, i), xs[i], mask)
 			}
@@ -184,5 +196,5 @@ func (g *memoryGen) shuffle(x, lane *value) *value {
 	}
 	g.storeVectors(g.scratch(1), sources)
 	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.lanes - 1)}))
-	return g.load(memRef{&ir.Object{Space: ir.Shared}, ir.MemI32, g.scratch(1), g.integerBy(ir.Mul, lane, 4)})
+	return g.load(memRef{object: &ir.Object{Space: ir.Shared}, mem: ir.MemI32, start: g.scratch(1), offset: g.integerBy(ir.Mul, lane, 4)})
 }

@@ -50,6 +50,7 @@ func (g *memoryGen) loadColumn(v *ir.Value, p memRef) []*lir.Instr {
 	if pitch == nil {
 		return nil
 	}
+	g.log.note(p, Transposed)
 	b, width := g.b, int64(g.machine.VectorBytes())
 	if g.columns[v].Base == nil {
 		g.columns[v] = b.Reserve(g.lanes*int(width) + 8)

@@ -65,14 +65,17 @@ func (g *memoryGen) flushStores() {
 	for i, f := range sorted {
 		whole = whole && f.offset.bias-first.offset.bias == int64(i)*size
 	}
-	switch {
-	case !whole:
-		for _, f := range fields {
+	defer func(now *ir.Value) { g.b.Source = now }(g.b.Source)
+	for _, f := range fields {
+		if g.b.Source = f.source; whole {
+			g.log.note(f.memRef, Interleaved)
+		} else {
 			g.scatter(f.memRef, f.x)
 		}
-	case size < 4:
+	}
+	if whole && size < 4 {
 		g.storeWords(sorted)
-	default:
+	} else if whole {
 		g.interleave(sorted)
 	}
 }

@@ -70,10 +70,13 @@ func (g *memoryGen) loadWide(p memRef, row lir.Address, w wideLoad) *lir.Instr {
 	t, at := p.vectorType(), row.Plus(w.start)
 	switch {
 	case w.vectors == 0 && w.offsets[1] == 0:
+		g.log.note(p, Uniform)
 		return g.b.Access(lir.LoadSplat, t, p.mem, at)
 	case w.vectors == 0:
+		g.log.note(p, Contiguous)
 		return g.b.Access(ir.Load, t, p.mem, at)
 	}
+	g.log.note(p, Shuffled)
 	sources := make([]*lir.Instr, w.vectors)
 	for i := range sources {
 		sources[i] = g.b.Access(ir.Load, t, memOf(t), at.Plus(int64(i*g.machine.VectorBytes())))
@@ -90,6 +93,7 @@ func (g *memoryGen) lookUp(p memRef) []*lir.Instr {
 	if p.object.Space != ir.Table || p.mem.Size() != 4 || count > n*int64(g.permutable()) || r.Lo < 0 || r.Hi+4 > int64(len(p.object.Data)) {
 		return nil
 	}
+	g.log.note(p, InRegisters)
 	var parts []*lir.Instr
 	for from := int64(0); from < count; from += n {
 		parts = append(parts, g.b.Lanes(lir.V32, func(i int) int64 {
@@ -129,6 +133,7 @@ func (g *memoryGen) loadClustered(p memRef) []*lir.Instr {
 	if index == nil || excess < 0 || !isSmooth(index[0]) {
 		return g.gather(p)
 	}
+	g.log.note(p, Clustered)
 	stretch, inside := int64(n*p.mem.Size()), b.Int(lir.I32, 1)
 	starts := apply(index, func(v *lir.Instr) *lir.Instr {
 		first := b.OpInt(ir.Shl, b.Convert(ir.SExt, lir.I64, b.Convert(lir.First, lir.I32, v)), int64(at.Shift))

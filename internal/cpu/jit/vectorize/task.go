@@ -94,6 +94,7 @@ func (g *kernelGen) version(speculating bool, alive *lir.Instr) []*lir.Block {
 		g.storeHeader(frame.Alive, alive)
 	}
 	g.startBatch(speculating, facts{allAlive: alive == g.allLanes(), restartable: true})
+	defer g.memory.log.endVersion()
 	return g.control.body()
 }
 

@@ -28,7 +28,7 @@
 // Elements that lie close together are read by a [wideLoad] and shuffles, and
 // stores to the fields of a struct are interleaved into whole vectors. Columns are
 // read through a transpose, and a thread's last atomics go to a [partial] result.
-// Only what is left is gathered, or done lane by lane.
+// Only what is left is gathered, or done lane by lane. [AccessKind] lists the ways.
 //
 // # Structure
 //
@@ -63,11 +63,18 @@ type kernelGen struct {
 	coords             map[ir.Op][3]*value
 }
 
-// Kernel returns the code of k for a layout, and the tables that the code
-// expects its frame to point to. It panics if [Check] refuses k.
-func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
+// Code is what a batch does for a kernel.
+type Code struct {
+	Layout
+	Func     *lir.Func
+	Tables   []byte       // what the code expects its frame to point to
+	Accesses []AccessKind // by the ID of a value of the kernel
+}
+
+// Kernel returns the code of k for a layout. It panics if [Check] refuses k.
+func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) Code {
 	values := newValueGen(k, layout.Lanes, m)
-	addresses := &addressGen{&arithGen{values}, planAccesses(k, layout)}
+	addresses := &addressGen{&arithGen{values}, planAccesses(k, layout), newAccessLog(k)}
 	g := &kernelGen{
 		arithGen: addresses.arithGen, Layout: layout, memory: newMemoryGen(addresses), atomics: &atomicGen{addressGen: addresses},
 		indexes: indexArithmetic(k), slowSqrts: slowSqrts(k),
@@ -79,12 +86,14 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) (*lir.Func, []byte) {
 	g.tasks()
 	g.atomics.applyPartials()
 	g.b.Return()
-	return g.b.Finish(), addresses.accesses.tables
+	return Code{layout, g.b.Finish(), addresses.accesses.tables, addresses.log.kinds}
 }
 
 // region generates r. It leaves the builder in a block that it has ended with a jump.
 func (g *kernelGen) region(r ir.Region) {
+	defer func(outer *ir.Value) { g.b.Source = outer }(g.b.Source)
 	for _, v := range r {
+		g.b.Source = v
 		if !v.Op.IsPure() && v.Op != ir.Store && v.Op != ir.Check {
 			g.memory.flushStores()
 		}
