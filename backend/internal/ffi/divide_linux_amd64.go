@@ -8,6 +8,8 @@ import (
 )
 
 // These are shared with divide_linux_amd64.s.
+//
+//nolint:unused // the assembly reads them
 var (
 	divideHandler  uintptr // the address of the handler there
 	nextHandler    uintptr // the handler that it replaced
