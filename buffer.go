@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/graph"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
-	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
 )
 
 // A Buffer is an array of T in a device's memory: what a kernel's []T parameter
@@ -44,7 +44,7 @@ func (*Buffer[T]) elem() reflect.Type { return reflect.TypeFor[T]() }
 // Alloc returns a buffer of n zeros. It comes from the device's pool, and s does
 // the zeroing. Any stream may use it at once.
 func Alloc[T any](s *Stream, n int) (*Buffer[T], error) {
-	return newBuffer[T](s, n, func(v *memory.View) error { return transfer.Zero(s.handle, v) })
+	return newBuffer[T](s, n, func(v *memory.View) error { return s.do(graph.Zero, v) })
 }
 
 // newBuffer returns a buffer from the pool that init has given its contents.
@@ -55,11 +55,12 @@ func newBuffer[T any](s *Stream, n int, init func(*memory.View) error) (*Buffer[
 	}
 	for retried := false; ; retried = true {
 		b := &Buffer[T]{dev: s.dev}
-		if err := s.handle.Alloc(&b.v, size); err != nil {
+		if err := s.alloc(&b.v, size); err != nil {
 			return nil, err
 		}
 		if err = init(&b.v); err == nil {
 			b.v.CloseWhenForgotten()
+			s.scope.Add(&b.v)
 			return b, nil
 		}
 		b.v.Close()
@@ -68,6 +69,13 @@ func newBuffer[T any](s *Stream, n int, init func(*memory.View) error) (*Buffer[
 			return nil, err
 		}
 	}
+}
+
+func (s *Stream) alloc(v *memory.View, size int) error {
+	if s.recording != nil {
+		return s.recording.Alloc(s.handle, v, size)
+	}
+	return s.handle.Alloc(v, size)
 }
 
 // Wrap returns a buffer that is data itself, with no copy. The caller must not

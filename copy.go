@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/graph"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
@@ -15,7 +16,14 @@ func Copy[T any](s *Stream, dst, src *Buffer[T]) error {
 	if err := checkCopy[T](s, dst.view(), src.view()); err != nil {
 		return err
 	}
-	return transfer.Copy(s.handle, transfer.Whole(&dst.v, &src.v))
+	return s.copy(transfer.Whole(&dst.v, &src.v))
+}
+
+func (s *Stream) copy(c queue.Copy) error {
+	return s.do(graph.Func("Copy", func(h queue.Handle, v []*memory.View) error {
+		c.Dst, c.Src = v[0], v[1]
+		return transfer.Copy(h, c)
+	}), c.Dst, c.Src)
 }
 
 // checkCopy checks that s can be asked to copy between two views of T.
@@ -52,7 +60,7 @@ func Copy2D[T any](s *Stream, dst *Buffer[T], dstStride int, src *Buffer[T], src
 		return err
 	}
 	size := sizeOf[T]()
-	return transfer.Copy(s.handle, queue.Copy{Dst: to, DstPitch: dstStride * size, Src: from, SrcPitch: srcStride * size, Width: width * size, Rows: rows})
+	return s.copy(queue.Copy{Dst: to, DstPitch: dstStride * size, Src: from, SrcPitch: srcStride * size, Width: width * size, Rows: rows})
 }
 
 // rectangle returns the view from the start of the first row to the end of the last.
@@ -76,5 +84,5 @@ func Fill[T any](s *Stream, dst *Buffer[T], value T) error {
 	if err := cmp.Or(dst.view().Valid(), s.valid()); err != nil {
 		return err
 	}
-	return transfer.Fill(s.handle, &dst.v, asBytes([]T{value}), queue.Writes)
+	return s.do(graph.Fill{Type: dst.elem(), Element: asBytes([]T{value})}, &dst.v)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
 	"github.com/lockstep-go/lockstep/internal/runtime/lifetime"
+	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/program"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
@@ -24,6 +25,7 @@ type Device struct {
 
 	stream   *Stream
 	fallback error
+	report   profileReport
 	closing  sync.Once
 }
 
@@ -36,12 +38,17 @@ func newDevice(b backend.Backend, index int, info DeviceInfo, cfg *config) (*Dev
 	d := &Device{gate: lifetime.NewGate()}
 	_, inHost := driver.(backend.HostDevice)
 	timelines := &timeline.Device{Gate: d.gate, Log: log, CheapWaits: inHost}
-	d.queues = queue.NewDevice(queue.Config{Driver: driver, Info: info, Timelines: timelines, MemoryLimit: cfg.memoryLimit, NewFault: newFault})
+	queues := queue.Config{Driver: driver, Info: info, Timelines: timelines, MemoryLimit: cfg.memoryLimit, NewFault: newFault}
+	if cfg.profiling || cfg.report.table {
+		queues.Profile = profile.New(info.ID + " (" + info.Name + ")")
+	}
+	d.queues = queue.NewDevice(queues)
 	d.kernels = &launch.Device{Info: info, Queues: d.queues, Log: log, Output: cfg.output}
 	d.programs = program.NewDevice(d.kernels, cfg.defaults, cfg.cacheDir)
 	if d.stream, err = d.NewStream(); err != nil {
 		return nil, errs.Join(fmt.Errorf("opening %s: %w", info.ID, err), d.Close())
 	}
+	d.report = cfg.report
 	return d, nil
 }
 
@@ -113,7 +120,7 @@ func (d *Device) Close() (err error) {
 			d.gate.Shut()
 			err = q.Close()
 			d.gate.Wait()
-			err = errs.Join(err, q.Timelines.FreeUnused(), q.Heap.Close(), d.programs.Close(), q.Driver.Close())
+			err = errs.Join(err, q.Free(), d.programs.Close(), q.Driver.Close(), d.report.write(d))
 		})
 	}
 	return err

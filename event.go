@@ -15,7 +15,7 @@ type Event struct{ event *queue.Event }
 
 // Record returns an event for the work queued so far.
 func (s *Stream) Record() (*Event, error) {
-	if err := s.valid(); err != nil {
+	if err := s.live("an event"); err != nil {
 		return nil, err
 	}
 	event, err := s.handle.Record()
@@ -38,7 +38,7 @@ func (s *Stream) Wait(e *Event) error {
 	if !e.exists() {
 		return errs.Nil("event")
 	}
-	if err := s.valid(); err != nil {
+	if err := s.live("a wait for an event"); err != nil {
 		return err
 	}
 	defer runtime.KeepAlive(e)

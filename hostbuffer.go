@@ -3,8 +3,8 @@ package lockstep
 import (
 	"cmp"
 
+	"github.com/lockstep-go/lockstep/internal/runtime/graph"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
-	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
 )
 
 // A HostBuffer is pinned host memory, which a device reads and writes at full
@@ -78,7 +78,7 @@ func WriteAsync[T any](s *Stream, dst *Buffer[T], src *HostBuffer[T]) error {
 	if err := checkCopy[T](s, dst.view(), src.view()); err != nil {
 		return err
 	}
-	return transfer.WriteAsync(s.handle, &dst.v, &src.v)
+	return s.do(graph.WriteAsync, &dst.v, &src.v)
 }
 
 // ReadAsync queues a copy of src to dst, which must be as long. The data is there
@@ -87,5 +87,5 @@ func ReadAsync[T any](s *Stream, dst *HostBuffer[T], src *Buffer[T]) error {
 	if err := checkCopy[T](s, dst.view(), src.view()); err != nil {
 		return err
 	}
-	return transfer.ReadAsync(s.handle, &dst.v, &src.v)
+	return s.do(graph.ReadAsync, &dst.v, &src.v)
 }

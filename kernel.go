@@ -49,9 +49,18 @@ func (k *Kernel) Launch(s *Stream, shape Shape, args ...any) error {
 	}
 	err := s.valid()
 	if err == nil {
-		err = k.inner().Launch(s.handle, &shape.shape, &c.call)
+		err = s.launch(k.inner(), &shape.shape, &c.call)
 	}
 	return launching(k.Name(), err)
+}
+
+// launch queues or records a launch on a valid stream.
+func (s *Stream) launch(k *launch.Kernel, shape *launch.Shape, c *launch.Call) error {
+	if s.recording == nil {
+		return k.Launch(s.handle, shape, c)
+	}
+	recorded, buffers := k.Record(shape, c)
+	return s.do(recorded, buffers...)
 }
 
 // launching names the kernel in an error, which may be nil.

@@ -41,5 +41,5 @@ func (l *Launcher) Launch(s *Stream, shape Shape, c *Call, defs ...Definition) e
 	if err != nil {
 		return launching(l.launcher.Kernel, err)
 	}
-	return launching(k.Name(), k.Launch(s.handle, &shape.shape, &c.call))
+	return launching(k.Name(), s.launch(k, &shape.shape, &c.call))
 }

@@ -90,6 +90,7 @@ func discover(name string) (backend.Backend, []DeviceInfo, error) {
 // No other name ever falls back.
 func Open(name string, opts ...OpenOption) (*Device, error) {
 	cfg := &config{output: os.Stderr, cacheDir: diskcache.Default()}
+	cfg.report, cfg.err = profileFromEnvironment()
 	for _, opt := range opts {
 		if opt != nil {
 			opt(cfg)
@@ -174,6 +175,8 @@ type config struct {
 	memoryLimit int
 	cacheDir    string
 	context     uintptr
+	profiling   bool
+	report      profileReport
 	err         error
 }
 

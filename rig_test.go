@@ -23,11 +23,13 @@ import (
 // behave like a GPU: its memory is out of the host's reach, and it has binaries,
 // which are its PTX. Tests bend it, and it checks what backends are promised.
 type rig struct {
-	describe func(*backend.DeviceInfo)
-	compiler string
-	onBuild  func(backend.Source) error
+	describe      func(*backend.DeviceInfo)
+	compiler      string
+	onBuild       func(backend.Source) error
+	refusesGraphs bool
 
 	fromText, fromBinary atomic.Int32
+	graphRuns            atomic.Int32
 	starvedFills         atomic.Int32 // so many more fail for lack of memory
 	lost                 atomic.Bool
 	removed              atomic.Bool

@@ -13,7 +13,7 @@ import (
 // done with data when it returns. Any stream may use the buffer at once.
 func Upload[T any](s *Stream, data []T) (*Buffer[T], error) {
 	return newBuffer[T](s, len(data), func(v *memory.View) error {
-		return transfer.Write(s.handle, v, asBytes(data), queue.Writes|queue.Initialises)
+		return s.write(v, asBytes(data), queue.Writes|queue.Initialises)
 	})
 }
 
@@ -23,7 +23,14 @@ func Write[T any](s *Stream, dst *Buffer[T], src []T) error {
 	if err := cmp.Or(dst.view().Valid(), s.valid(), sameLength(dst.Len(), len(src))); err != nil {
 		return err
 	}
-	return transfer.Write(s.handle, &dst.v, asBytes(src), queue.Writes)
+	return s.write(&dst.v, asBytes(src), queue.Writes)
+}
+
+func (s *Stream) write(dst *memory.View, src []byte, mode queue.Mode) error {
+	if s.recording != nil {
+		return s.recording.Write(s.handle, s.origin, dst, src, mode)
+	}
+	return transfer.Write(s.handle, dst, src, mode)
 }
 
 // Download is [Read] into a new slice.
@@ -45,7 +52,7 @@ func Download[T any](ctx context.Context, s *Stream, src *Buffer[T]) ([]T, error
 // computed from that, Read returns that launch's error, even if another wait has.
 // That ends when work queued after the first such wait writes src again.
 func Read[T any](ctx context.Context, s *Stream, dst []T, src *Buffer[T]) error {
-	h, err := s.with(ctx)
+	h, err := s.waiting(ctx)
 	if err = cmp.Or(src.view().Valid(), err, sameLength(len(dst), src.Len())); err != nil {
 		return err
 	}
@@ -55,11 +62,11 @@ func Read[T any](ctx context.Context, s *Stream, dst []T, src *Buffer[T]) error 
 // Transfer copies src to dst, which must be as long, between any two devices.
 // It waits for the stream from as [Read] does, and queues the write on to.
 func Transfer[T any](ctx context.Context, to *Stream, dst *Buffer[T], from *Stream, src *Buffer[T]) error {
-	writer, err := to.with(ctx)
+	writer, err := to.waiting(ctx)
 	if err != nil {
 		return err
 	}
-	reader, err := from.with(ctx)
+	reader, err := from.waiting(ctx)
 	if err == nil {
 		err = checkCopy[T](to.WithContext(ctx), dst.view(), src.view())
 	}

@@ -77,3 +77,31 @@ type RaceFinder interface {
 	// fill in its fault record, or nil if that was a plain fault.
 	TakeRace(launch uint32) error
 }
+
+// A Grapher is a [Device] whose driver can run a sequence of work in one call.
+type Grapher interface {
+	// NewGraph returns a graph of empty steps, or [ErrUnsupported].
+	NewGraph(steps int) (Graph, error)
+}
+
+// A Graph is a sequence of steps, each with any amount of work. Its methods are called
+// one at a time, and its runs never overlap. Only during Run and the work that it
+// queues are the buffers and kernels sure to be open.
+type Graph interface {
+	// Step empties a step, and returns the means to give it work. Runs that are
+	// already queued do not change.
+	Step(i int) Commands
+	// Run queues the work of all steps, in order. After [ErrUnsupported] it has queued
+	// nothing, and the work is queued piece by piece instead.
+	Run(Stream) error
+	Close() error
+}
+
+// Commands are the methods of a [Stream] that a [Graph] has too.
+type Commands interface {
+	Write(dst Buffer, offset int, src []byte) error
+	Read(dst []byte, src Buffer, offset int) error
+	Copy(dst, src Region, width, rows int) error
+	Fill(dst Buffer, offset, size int, pattern []byte) error
+	Launch(k Kernel, l *Launch) error
+}

@@ -55,6 +55,10 @@ type KernelInfo struct {
 	MaxGroupSize int    // the most threads that a group of this kernel can have
 	Group        [3]int // the shape that native source demands, or zero
 
+	// Registers is how many a thread uses, and SpillBytes its memory for values and
+	// arrays that are in none. They are zero if the driver does not tell.
+	Registers, SpillBytes int
+
 	// Params describes the parameters of a native kernel, if ParamsKnown.
 	Params      []NativeParam
 	ParamsKnown bool

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/bench/peers"
 )
 
 // driverCosts measures what Lockstep adds to the CUDA driver's own costs.
@@ -40,6 +41,8 @@ func (b *bench) driverCosts(ctx context.Context) {
 	launch := func() error { return launchEmpty(s, lockstep.Grid(1)) }
 	row("an empty launch", "C", launches, func() error { return repeat(launches, launch) }, func() error { return c.LaunchEmpty(s, launches) })
 
+	b.graphCosts(s, c, row)
+
 	t, err := newTransfers(ctx, dev)
 	if b.failed("transfers", err) {
 		return
@@ -51,6 +54,35 @@ func (b *bench) driverCosts(ctx context.Context) {
 	if !slices.Equal(t.host.Data(), t.want) {
 		b.failed("transfers", errMismatch)
 	}
+}
+
+// graphCosts compares a graph of small launches with the same work from C.
+func (b *bench) graphCosts(s *lockstep.Stream, c *peers.Driver, row func(name, peer string, per float64, ours, theirs func() error)) {
+	const launches, replays, threads = 200, 20, 256
+	x, err := lockstep.Alloc[uint32](s, threads)
+	if b.failed("graphs", err) {
+		return
+	}
+	g, err := s.Capture(func(s *lockstep.Stream) error {
+		bump := func(s *lockstep.Stream) error { return launchBump(s, lockstep.Grid(threads), x, 1) }
+		return errors.Join(bump(s.WithLabel("first")), repeat(launches-1, func() error { return bump(s) }))
+	})
+	if b.failed("graphs", err) {
+		return
+	}
+	defer g.Close()
+	step := uint32(0)
+	replay := func() error { return repeat(replays, func() error { return g.Replay(s) }) }
+	changed := func() error {
+		return repeat(replays, func() error {
+			step++
+			return errors.Join(g.Set("first", "n", step), g.Replay(s))
+		})
+	}
+	replayInC := func() error { return c.Replay(s, x, launches, replays) }
+	row("a replayed launch", "a graph in C", launches*replays, replay, replayInC)
+	row("a replayed launch, one value changed", "a graph in C", launches*replays, changed, replayInC)
+	row("a replayed launch, against a queued one", "C", launches*replays, replay, func() error { return c.Bump(s, x, launches*replays) })
 }
 
 const transferWords = 64 << 20

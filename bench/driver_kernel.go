@@ -5,6 +5,9 @@ import "github.com/lockstep-go/lockstep/kernel"
 //lockstep:kernel name=launchEmpty
 func empty(t kernel.Thread) {}
 
+//lockstep:kernel name=launchBump
+func bump(t kernel.Thread, x []uint32, n uint32) { x[t.X()] += n }
+
 // spin keeps each thread busy for a time that grows with rounds.
 //
 //lockstep:kernel name=launchSpin

@@ -189,6 +189,20 @@ func _() {
 	var _ func(kernel.Thread) = empty // if this fails, run "go generate"
 }
 
+// launchBump queues the kernel bump on a stream.
+func launchBump(s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[uint32], n uint32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, n)
+	return lockstep_bump.Launch(s, grid, call, defs...)
+}
+
+var lockstep_bump = lockstep.NewLauncher(lockstepProgram, "bump")
+
+func _() {
+	var _ func(kernel.Thread, []uint32, uint32) = bump // if this fails, run "go generate"
+}
+
 // launchSpin queues the kernel spin on a stream.
 //
 // spin keeps each thread busy for a time that grows with rounds.

@@ -39,6 +39,11 @@ type api struct {
 
 	funcGetAttribute, funcSetAttribute, launchKernel function
 
+	// The last of these came with CUDA 11.4.
+	graphCreate, graphDestroy, graphAddKernel, graphAddMemcpy, graphAddMemset function
+	graphSetKernel, graphSetMemcpy, graphSetMemset                            function
+	graphLaunch, graphExecDestroy, graphInstantiate                           function
+
 	// These came with CUDA 12.4, and only native programs need them.
 	moduleGetFunctionCount, moduleEnumerateFunctions, funcGetName, funcGetParamInfo function
 	// This came with CUDA 12.9.
@@ -108,6 +113,18 @@ func bind(lib ffi.Library) (*api, error) {
 		funcSetAttribute: need("cuFuncSetAttribute"),
 		launchKernel:     need("cuLaunchKernel"),
 
+		graphCreate:      want("cuGraphCreate"),
+		graphDestroy:     want("cuGraphDestroy"),
+		graphAddKernel:   want("cuGraphAddKernelNode"), // its _v2 only adds fields, and needs CUDA 12
+		graphAddMemcpy:   want("cuGraphAddMemcpyNode"),
+		graphAddMemset:   want("cuGraphAddMemsetNode"),
+		graphSetKernel:   want("cuGraphExecKernelNodeSetParams"),
+		graphSetMemcpy:   want("cuGraphExecMemcpyNodeSetParams"),
+		graphSetMemset:   want("cuGraphExecMemsetNodeSetParams"),
+		graphLaunch:      want("cuGraphLaunch"),
+		graphExecDestroy: want("cuGraphExecDestroy"),
+		graphInstantiate: want("cuGraphInstantiateWithFlags"),
+
 		moduleGetFunctionCount:   want("cuModuleGetFunctionCount"),
 		moduleEnumerateFunctions: want("cuModuleEnumerateFunctions"),
 		funcGetName:              want("cuFuncGetName"),
@@ -147,6 +164,8 @@ const (
 
 	funcMaxThreadsPerBlock    = 0
 	funcSharedSizeBytes       = 1
+	funcLocalSizeBytes        = 3
+	funcNumRegisters          = 4
 	funcMaxDynamicSharedBytes = 8
 
 	jitMaxRegisters      = 0
@@ -165,6 +184,7 @@ const (
 	streamNonBlocking = 1
 	streamPerThread   = 2
 	hostPortable      = 1
+	memoryTypeHost    = 1
 	memoryTypeDevice  = 2
 	jitInputPTX       = 1
 	logLevelError     = 0

@@ -34,6 +34,8 @@ func (p *program) Kernel(name string) (backend.Kernel, error) {
 	var staticShared int
 	err := cmp.Or(
 		d.call(&d.cu.funcGetAttribute, uintptr(unsafe.Pointer(&k.info.MaxGroupSize)), funcMaxThreadsPerBlock, k.handle),
+		d.call(&d.cu.funcGetAttribute, uintptr(unsafe.Pointer(&k.info.Registers)), funcNumRegisters, k.handle),
+		d.call(&d.cu.funcGetAttribute, uintptr(unsafe.Pointer(&k.info.SpillBytes)), funcLocalSizeBytes, k.handle),
 		d.call(&d.cu.funcGetAttribute, uintptr(unsafe.Pointer(&staticShared)), funcSharedSizeBytes, k.handle))
 	if err != nil {
 		return nil, err
@@ -86,12 +88,12 @@ type scratch struct {
 	addresses []uintptr        // the values of buffer parameters
 }
 
-func (k *kernel) launch(s *stream, l *backend.Launch) error {
-	sc := &s.scratch
+// bind points the first n of sc.params at the arguments of l, and returns the group
+// memory that they ask for.
+func (sc *scratch) bind(l *backend.Launch) (n, shared int) {
 	if len(sc.params) < len(l.Args) {
 		sc.params, sc.addresses = make([]unsafe.Pointer, len(l.Args)), make([]uintptr, len(l.Args))
 	}
-	n, shared := 0, k.shared
 	for i := range l.Args {
 		arg := &l.Args[i]
 		switch {
@@ -107,12 +109,17 @@ func (k *kernel) launch(s *stream, l *backend.Launch) error {
 		}
 		n++
 	}
+	return n, shared
+}
 
+func (k *kernel) launch(s *stream, l *backend.Launch) error {
+	sc := &s.scratch
+	n, shared := sc.bind(l)
 	sc.words = [...]uintptr{
 		k.handle,
 		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
 		uintptr(l.Group[0]), uintptr(l.Group[1]), uintptr(l.Group[2]),
-		uintptr(shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params))), 0,
+		uintptr(k.shared + shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params))), 0,
 	}
 	defer clear(sc.params[:n])
 

@@ -58,8 +58,9 @@ type mockObject struct {
 	at      time.Time // an event
 	log     []byte    // a linker, as is the next
 	thread  int
-	entries []uintptr // a module
-	name    *byte     // a function, as are the rest
+	entries []uintptr  // a module
+	nodes   []mockNode // a graph
+	name    *byte      // a function, as are the rest
 	sizes   []int
 	shared  int
 }
@@ -359,7 +360,9 @@ var mockSymbols = sync.OnceValue(func() map[string]uintptr {
 	for name, f := range mock.anywhere() {
 		symbols[name] = mock.export(f, false)
 	}
-	for name, f := range mock.inContext() {
+	inContext := mock.inContext()
+	maps.Copy(inContext, mock.graphFunctions())
+	for name, f := range inContext {
 		symbols[name] = mock.export(f, true)
 	}
 	return symbols

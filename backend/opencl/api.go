@@ -263,6 +263,7 @@ const (
 	kernelWorkGroupSize        = 0x11b0
 	kernelCompileWorkGroupSize = 0x11b1
 	kernelLocalMemSize         = 0x11b2
+	kernelPrivateMemSize       = 0x11b4
 
 	eventCommandExecutionStatus = 0x11d3
 	profilingCommandEnd         = 0x1283

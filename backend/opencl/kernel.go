@@ -56,6 +56,9 @@ func (p *program) newKernel(name string) (*kernel, error) {
 	if local := q.number(kernelLocalMemSize); local > d.info.MaxSharedBytes {
 		return nil, fmt.Errorf("%w: it needs %d bytes of local memory, and the device has %d", backend.ErrUnsupported, local, d.info.MaxSharedBytes)
 	}
+	if d.info.Kind != backend.CPU { // where it is the same for every kernel
+		k.info.SpillBytes = q.number(kernelPrivateMemSize)
+	}
 	group := q.shape(kernelCompileWorkGroupSize)
 	if q.err != nil {
 		return nil, q.err

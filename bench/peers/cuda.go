@@ -37,6 +37,8 @@ type Driver struct {
 	loadModule   func(stream uintptr, module *uintptr, path string) int32
 	launchKernel func(stream, module uintptr, name string, shape *int, args *uint64, count int32) int32
 	launchEmpty  func(stream uintptr, times int32) int32
+	launchBump   func(stream, x uintptr, n, times int32) int32
+	replayBump   func(stream, x uintptr, n, launches, times int32) int32
 	copy         func(stream, dst, src uintptr, n int32) int32
 }
 
@@ -50,6 +52,8 @@ func (t Toolkit) Driver(ctx context.Context) (*Driver, error) {
 	bind(l, &d.loadModule, "load_module")
 	bind(l, &d.launchKernel, "launch_kernel")
 	bind(l, &d.launchEmpty, "launch_empty")
+	bind(l, &d.launchBump, "launch_bump")
+	bind(l, &d.replayBump, "replay_bump")
 	bind(l, &d.copy, "copy_bytes")
 	return d, l.err
 }
@@ -57,6 +61,16 @@ func (t Toolkit) Driver(ctx context.Context) (*Driver, error) {
 // LaunchEmpty launches an empty kernel so many times.
 func (d *Driver) LaunchEmpty(s *lockstep.Stream, times int) error {
 	return status("cuLaunchKernel", d.launchEmpty(s.Handle(), int32(times)))
+}
+
+// Bump launches so many times a kernel that adds 1 to each element of x, in one block.
+func (d *Driver) Bump(s *lockstep.Stream, x *lockstep.Buffer[uint32], times int) error {
+	return status("cuLaunchKernel", d.launchBump(s.Handle(), address(x), int32(x.Len()), int32(times)))
+}
+
+// Replay runs a graph of such launches so many times. All calls must have the same x and launches.
+func (d *Driver) Replay(s *lockstep.Stream, x *lockstep.Buffer[uint32], launches, times int) error {
+	return status("cuGraphLaunch", d.replayBump(s.Handle(), address(x), int32(x.Len()), int32(launches), int32(times)))
 }
 
 // Write queues a copy from pinned memory.

@@ -7,7 +7,22 @@
 	if (CUresult result = call) \
 	return result
 
-static const char ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\n.visible .entry empty() { ret; }\n";
+static const char ptx[] = R"(.version 6.0
+.target sm_50
+.address_size 64
+.visible .entry empty() { ret; }
+.visible .entry bump(.param .u64 x)
+{
+	.reg .u64 address;
+	.reg .u32 i, v;
+	ld.param.u64 address, [x];
+	mov.u32 i, %tid.x;
+	mad.wide.u32 address, i, 4, address;
+	ld.global.u32 v, [address];
+	add.u32 v, v, 1;
+	st.global.u32 [address], v;
+}
+)";
 
 // Go may call on any thread.
 static CUresult enter(CUstream s)
@@ -36,17 +51,52 @@ extern "C" int launch_kernel(CUstream s, CUmodule module, const char *name, cons
 	return cuLaunchKernel(f, shape[0] / shape[2], shape[1] / shape[3], 1, shape[2], shape[3], 1, 0, s, params.data(), nullptr);
 }
 
+// builtin sets *f to one of the kernels above, unless it is set.
+static CUresult builtin(CUfunction *f, const char *name)
+{
+	CUmodule module;
+	if (*f)
+		return CUDA_SUCCESS;
+	CHECK(cuModuleLoadData(&module, ptx));
+	return cuModuleGetFunction(f, module, name);
+}
+
 extern "C" int launch_empty(CUstream s, int times)
 {
 	static CUfunction empty;
 	CHECK(enter(s));
-	if (!empty) {
-		CUmodule module;
-		CHECK(cuModuleLoadData(&module, ptx));
-		CHECK(cuModuleGetFunction(&empty, module, "empty"));
-	}
+	CHECK(builtin(&empty, "empty"));
 	for (int i = 0; i < times; i++)
 		CHECK(cuLaunchKernel(empty, 1, 1, 1, 1, 1, 1, 0, s, nullptr, nullptr));
+	return CUDA_SUCCESS;
+}
+
+extern "C" int launch_bump(CUstream s, CUdeviceptr x, int n, int times)
+{
+	static CUfunction bump;
+	void *params[] = {&x};
+	CHECK(enter(s));
+	CHECK(builtin(&bump, "bump"));
+	for (int i = 0; i < times; i++)
+		CHECK(cuLaunchKernel(bump, 1, 1, 1, n, 1, 1, 0, s, params, nullptr));
+	return CUDA_SUCCESS;
+}
+
+// The first call captures the graph that all replay.
+extern "C" int replay_bump(CUstream s, CUdeviceptr x, int n, int launches, int times)
+{
+	static CUgraphExec exec;
+	CHECK(enter(s));
+	if (!exec) {
+		CUgraph graph;
+		CHECK((CUresult)launch_bump(s, x, n, 0));
+		CHECK(cuStreamBeginCapture(s, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+		CHECK((CUresult)launch_bump(s, x, n, launches));
+		CHECK(cuStreamEndCapture(s, &graph));
+		CHECK(cuGraphInstantiateWithFlags(&exec, graph, 0));
+	}
+	for (int i = 0; i < times; i++)
+		CHECK(cuGraphLaunch(exec, s));
 	return CUDA_SUCCESS;
 }
 

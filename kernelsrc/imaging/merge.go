@@ -14,21 +14,21 @@ import (
 // pano, is cut off at the bottom, and must not be wider. A void pixel changes
 // nothing. To make a view, zero a panorama and merge each input in turn.
 func CountInputs(s *lockstep.Stream, pano, src Image[RGBA], at image.Point) error {
-	return place(s, pano, src, at, launchCountInputs)
+	return place(s.Within("imaging.CountInputs"), pano, src, at, launchCountInputs)
 }
 
 // StitchingError records the squared distance between the colours of the first
 // two inputs at each pixel. [Amplitude] finishes the view. It places src as
 // [CountInputs] does.
 func StitchingError(s *lockstep.Stream, pano, src Image[RGBA], at image.Point) error {
-	return place(s, pano, src, at, launchStitchingError)
+	return place(s.Within("imaging.StitchingError"), pano, src, at, launchStitchingError)
 }
 
 // ExposureDiffRGB records each channel's absolute difference between the first
 // two inputs at each pixel. [DisregardNoDiffArea] finishes the view. It places
 // src as [CountInputs] does.
 func ExposureDiffRGB(s *lockstep.Stream, pano, src Image[RGBA], at image.Point) error {
-	return place(s, pano, src, at, launchExposureDiffRGB)
+	return place(s.Within("imaging.ExposureDiffRGB"), pano, src, at, launchExposureDiffRGB)
 }
 
 // CheckerMerge shows overlapping inputs on alternate squares of the given side.
@@ -38,7 +38,7 @@ func CheckerMerge(s *lockstep.Stream, pano, src Image[RGBA], at image.Point, sid
 	if side < 0 {
 		return invalid("the side of a square is %d", side)
 	}
-	return place(s, pano, src, at, func(s *lockstep.Stream, grid lockstep.Shape, pano, src *lockstep.Buffer[RGBA], at placement, _ ...lockstep.Definition) error {
+	return place(s.Within("imaging.CheckerMerge"), pano, src, at, func(s *lockstep.Stream, grid lockstep.Shape, pano, src *lockstep.Buffer[RGBA], at placement, _ ...lockstep.Definition) error {
 		return launchCheckerMerge(s, grid, pano, src, at, side)
 	})
 }
@@ -47,7 +47,7 @@ func CheckerMerge(s *lockstep.Stream, pano, src Image[RGBA], at image.Point, sid
 // that of the second in green. Only overlaps become solid. It places src as
 // [CountInputs] does.
 func NoBlend(s *lockstep.Stream, pano, src Image[RGBA], at image.Point) error {
-	return place(s, pano, src, at, launchNoBlend)
+	return place(s.Within("imaging.NoBlend"), pano, src, at, launchNoBlend)
 }
 
 type merger func(s *lockstep.Stream, grid lockstep.Shape, pano, src *lockstep.Buffer[RGBA], at placement, defs ...lockstep.Definition) error
@@ -69,19 +69,19 @@ func place(s *lockstep.Stream, pano, src Image[RGBA], at image.Point, launch mer
 // ColorMap turns the counts of [CountInputs] into colours: red for none, and a
 // lighter blue for each further input.
 func ColorMap(s *lockstep.Stream, pano Image[RGBA]) error {
-	return finish(s, pano, launchColorMap)
+	return finish(s.Within("imaging.ColorMap"), pano, launchColorMap)
 }
 
 // Amplitude turns the distances of [StitchingError] into colours, from green
 // for none to red for the greatest. A pixel of one input keeps its colour.
 func Amplitude(s *lockstep.Stream, pano Image[RGBA]) error {
-	return finish(s, pano, launchAmplitude)
+	return finish(s.Within("imaging.Amplitude"), pano, launchAmplitude)
 }
 
 // DisregardNoDiffArea zeroes the pixels where [ExposureDiffRGB] met fewer than
 // two inputs.
 func DisregardNoDiffArea(s *lockstep.Stream, pano Image[RGBA]) error {
-	return finish(s, pano, launchDisregardNoDiffArea)
+	return finish(s.Within("imaging.DisregardNoDiffArea"), pano, launchDisregardNoDiffArea)
 }
 
 type finisher func(s *lockstep.Stream, grid lockstep.Shape, pano *lockstep.Buffer[RGBA], defs ...lockstep.Definition) error

@@ -30,20 +30,20 @@ func Subsample[T Sample](s *lockstep.Stream, dst, src Image[T]) error {
 	case Image[Float2]:
 		launch = subsampler[Float2](launchSubsampleFloat2)
 	}
-	return subsample(s, dst, src, launch.(subsampler[T]))
+	return subsample(s.Within("imaging.Subsample"), dst, src, launch.(subsampler[T]))
 }
 
 // SubsampleRGBA is [Subsample] for colours. The mean is of the solid pixels and
 // has alpha 255; it is the word 0 if there are none. Where both sides are odd,
 // the last pixel is copied as it is.
 func SubsampleRGBA(s *lockstep.Stream, dst, src Image[RGBA]) error {
-	return subsample(s, dst, src, launchSubsampleRGBA)
+	return subsample(s.Within("imaging.SubsampleRGBA"), dst, src, launchSubsampleRGBA)
 }
 
 // SubsampleMask is [Subsample] for masks. It gives 1 where any of the elements
 // is exactly 1, and 0 elsewhere.
 func SubsampleMask(s *lockstep.Stream, dst, src Image[uint8]) error {
-	return subsample(s, dst, src, launchSubsampleMask)
+	return subsample(s.Within("imaging.SubsampleMask"), dst, src, launchSubsampleMask)
 }
 
 // Upsample interpolates each element of dst from the four nearest of src, with
@@ -62,19 +62,19 @@ func Upsample[T Sample](s *lockstep.Stream, dst, src Image[T], wrap bool) error 
 	case Image[Float2]:
 		launch = upsampler[Float2](launchUpsampleFloat2)
 	}
-	return upsample(s, dst, src, wrap, launch.(upsampler[T]))
+	return upsample(s.Within("imaging.Upsample"), dst, src, wrap, launch.(upsampler[T]))
 }
 
 // UpsampleRGBA is [Upsample] for colours. The weighted mean is of the solid
 // pixels and has alpha 255; it is the word 0 if there are none.
 func UpsampleRGBA(s *lockstep.Stream, dst, src Image[RGBA], wrap bool) error {
-	return upsample(s, dst, src, wrap, launchUpsampleRGBA)
+	return upsample(s.Within("imaging.UpsampleRGBA"), dst, src, wrap, launchUpsampleRGBA)
 }
 
 // UpsampleRGB210 is [UpsampleRGBA] for signed channels, which it rounds toward
 // zero.
 func UpsampleRGB210(s *lockstep.Stream, dst, src Image[RGB210], wrap bool) error {
-	return upsample(s, dst, src, wrap, launchUpsampleRGB210)
+	return upsample(s.Within("imaging.UpsampleRGB210"), dst, src, wrap, launchUpsampleRGB210)
 }
 
 type (

@@ -41,13 +41,13 @@ func Sub[F Float](s *lockstep.Stream, dst, a, b Matrix[F]) error {
 
 // Scale sets dst to factor times a. It may be a.
 func Scale[F Float](s *lockstep.Stream, dst Matrix[F], factor F, a Matrix[F]) error {
-	return elementwise("linalg.Scale", s, opScale, dst, a, a, factor)
+	return elementwise("linalg.Scale", s.Within("linalg.Scale", "factor"), opScale, dst, a, a, factor)
 }
 
 // ScaleDiagonal multiplies the diagonal of m by factor.
 func ScaleDiagonal[F Float](s *lockstep.Stream, m Matrix[F], factor F) error {
 	d := m.diagonal()
-	return elementwise("linalg.ScaleDiagonal", s, opScale, d, d, d, factor)
+	return elementwise("linalg.ScaleDiagonal", s.Within("linalg.ScaleDiagonal", "factor"), opScale, d, d, d, factor)
 }
 
 // A Triangle is one half of a matrix, with the diagonal.

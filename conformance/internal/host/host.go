@@ -17,7 +17,8 @@ import (
 
 // Cases returns the cases of the runtime.
 func Cases() []check.Case {
-	return slices.Concat(memoryCases, copyCases, poolCases, streamCases, poisonCases, launchCases, viewCases, misuseCases, programCases, nativeCases)
+	return slices.Concat(memoryCases, copyCases, poolCases, streamCases, poisonCases, graphCases, profileCases,
+		launchCases, viewCases, misuseCases, programCases, nativeCases)
 }
 
 // A result is what a call that may fail returned.

@@ -52,7 +52,7 @@ func poke(t kernel.Thread, data []int32, at int) { data[at+t.X()]++ }
 // chase has an index that comes from data, which no guard can check.
 //
 //lockstep:kernel name=launchChase
-func chase(t kernel.Thread, data []int32) { data[t.X()] = data[data[t.X()]] }
+func chase(t kernel.Thread, data []int32) { data[t.X()] = data[t.X()+int(data[t.X()])] }
 
 //lockstep:kernel name=launchChatter
 func chatter(t kernel.Thread, launch int) { println(launch, t.X()) }

@@ -10,6 +10,7 @@ import (
 )
 
 var poolCases = []check.Case{
+	{Name: "host/pool/scope", Run: scope},
 	{Name: "host/pool/recycled-is-zero", Run: recycledIsZero},
 	{Name: "host/pool/closed-while-queued", Run: closedWhileQueued},
 	{Name: "host/pool/usage", Run: usage},
@@ -83,4 +84,22 @@ func outOfMemory(t *check.T) {
 	t.Must(lockstep.Fill(s, first, 1))
 	t.Must(first.Close())
 	holds(t, "the buffer that then fits", other, try(lockstep.Alloc[uint8](other, 500<<10)).or(t), make([]uint8, 500<<10)...)
+}
+
+func scope(t *check.T) {
+	dev := t.Reopen()
+	outer, freeOuter := dev.Stream().Scope()
+	inner, freeInner := outer.Scope()
+	upload := func(s *lockstep.Stream) *lockstep.Buffer[int32] { return try(lockstep.Upload(s, []int32{4})).or(t) }
+	result, a, b := upload(dev.Stream()), upload(outer), upload(inner)
+	t.Must(launchChurn(inner, lockstep.Grid(1), upload(inner), slowSteps))
+	t.Must(launchAdd(inner, lockstep.Grid(1), result, b, 1))
+	freeInner()
+	refused(t, "a buffer of a freed scope", lockstep.Copy(outer, a, b), lockstep.ErrClosed)
+	is(t, "the number of buffers", dev.Memory().Buffers, 2)
+
+	upload(inner)
+	freeOuter()
+	is(t, "the number of buffers", dev.Memory().Buffers, 1)
+	holds(t, "the result", inner, result, 5)
 }

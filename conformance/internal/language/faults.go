@@ -45,7 +45,7 @@ var faultCases = feature("faults",
 			t.Must(err)
 			t.Must(t.kernel("stray").Launch(t.Stream, lockstep.Grid(threads), shift, middle))
 			t.expectFault("stray", native(stray, grid(threads), shift, zeros[uint8](threads)))
-			got := check.Download(t.T, whole)
+			got := remains(t, whole)
 			check.Equal(t.T, "the margins", slices.Delete(got, margin, margin+threads), make([]uint8, 2*margin))
 		}
 	}},
@@ -101,6 +101,19 @@ var faultCases = feature("faults",
 	}},
 )
 
+// remains returns what a launch that faulted has left in b.
+func remains[E any](t trial, b *lockstep.Buffer[E]) []E {
+	host, err := lockstep.AllocHost[E](t.Device, b.Len())
+	t.Must(err)
+	defer host.Close()
+	t.Must(lockstep.ReadAsync(t.Stream, host, b))
+	err = t.Stream.Sync(t.Ctx)
+	if _, ok := errors.AsType[*lockstep.FaultError](err); !ok {
+		t.Fatalf("reading what a faulting launch wrote gives %v, want its fault", err)
+	}
+	return host.Data()
+}
+
 // tryForm runs one form of a kernel with each value in two of its threads.
 // Some value must fault, and then the thread must store nothing more.
 func tryForm(t trial, name string, fn func(kernel.Thread, int, []int, []int, []int32, []int32), form int, values []int) {
@@ -120,7 +133,7 @@ func tryForm(t trial, name string, fn func(kernel.Thread, int, []int, []int, []i
 		}
 		faults++
 		thread := t.expectFault(name, err)[0]
-		check.Equal(t.T, what, check.Download(t.T, done)[thread:][:1], []int32{0})
+		check.Equal(t.T, what, remains(t, done)[thread:][:1], []int32{0})
 	}
 	if faults == 0 {
 		t.Errorf("no value makes form %d fault", form)

@@ -65,7 +65,7 @@ func (c *Call) unprepare() {
 	clear(c.command.Accesses)
 	clear(c.launch.Args)
 	c.command.Accesses, c.launch.Args = c.command.Accesses[:0], c.launch.Args[:0]
-	c.launch.Kernel, c.launch.Code, c.launch.Signature, c.launch.MaxGroups = nil, nil, nil, nil
+	c.launch.Kernel, c.launch.Code, c.launch.Signature, c.launch.MaxGroups, c.launch.Entry = nil, nil, nil, nil, nil
 }
 
 // AddValue adds a value, and returns the place for its bytes.

@@ -3,7 +3,7 @@
 // arguments out as [backend.Convention] says.
 //
 // Of this module, it imports backend, sources, the compiler for its entry points and
-// guards, and the runtime's errs, timeline, memory, poison, report, queue and transfer.
+// guards, and the runtime's errs, timeline, memory, poison, profile, report, queue and transfer.
 package launch
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 	"github.com/lockstep-go/lockstep/internal/sources"
@@ -36,6 +37,7 @@ type Device struct {
 
 // Code is one program of the driver's.
 type Code struct {
+	Name     string // of the Lockstep program that it is a part of
 	Program  backend.Program
 	Language backend.Language
 	Usage    timeline.Usage
@@ -48,6 +50,7 @@ type Kernel struct {
 	code   *Code
 	driver backend.Kernel // the general code
 	info   backend.KernelInfo
+	about  profile.Entry
 
 	// These are zero for a native kernel.
 	sig      *backend.Signature
@@ -68,7 +71,12 @@ func (d *Device) newKernel(c *Code, name, symbol string) (*Kernel, error) {
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	return &Kernel{dev: d, name: name, code: c, driver: driver, info: driver.Info()}, nil
+	info := driver.Info()
+	return &Kernel{dev: d, name: name, code: c, driver: driver, info: info, about: c.describe(info)}, nil
+}
+
+func (c *Code) describe(info backend.KernelInfo) profile.Entry {
+	return profile.Entry{Program: c.Name, Registers: info.Registers, SpillBytes: info.SpillBytes}
 }
 
 // GoKernel returns the Go kernel whose entry points c has, the general code first.
@@ -84,7 +92,7 @@ func (d *Device) GoKernel(c *Code, entries []compiler.Entry) (*Kernel, error) {
 		if err != nil {
 			return nil, fmt.Errorf("kernel %s: %w", sig.Name, err)
 		}
-		k.variants = append(k.variants, variant{e, driver, driver.Info()})
+		k.variants = append(k.variants, variant{e, driver, driver.Info(), c.describe(driver.Info())})
 	}
 	return k, nil
 }
@@ -142,10 +150,11 @@ func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) erro
 
 // prepare makes c.command from arguments of the right types.
 func (k *Kernel) prepare(shape *Shape, p *geometry, c *Call) (err error) {
-	if k.code.Usage.Closed() {
-		return k.dev.closed("program")
+	if err := k.Ready(); err != nil {
+		return err
 	}
 	l := &c.launch
+	l.Entry, l.FailedPrecondition = &k.about, ""
 	l.Kernel, l.Code, l.Signature, l.MaxGroups = k.driver, &k.code.Usage, k.sig, &k.dev.Info.MaxGroups
 	if k.sig == nil {
 		err = k.prepareNative(c, p)
@@ -159,6 +168,17 @@ func (k *Kernel) prepare(shape *Shape, p *geometry, c *Call) (err error) {
 	return err
 }
 
+// Ready checks that the kernel's code is open, and that its tables have not changed.
+func (k *Kernel) Ready() error {
+	if k.code.Usage.Closed() {
+		return k.dev.closed("program")
+	}
+	if err := k.tables.Check(); err != nil {
+		return errs.Invalid("%v", err)
+	}
+	return nil
+}
+
 // closed returns the error for an object that is closed, perhaps with its device.
 func (d *Device) closed(what string) error {
 	if err := d.Queues.Timelines.Gate.Err(); err != nil {
@@ -168,9 +188,6 @@ func (d *Device) closed(what string) error {
 }
 
 func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
-	if err := k.tables.Check(); err != nil {
-		return errs.Invalid("%v", err)
-	}
 	le := binary.LittleEndian
 	c.block = slices.Grow(c.block[:0], k.sig.BlockSize)[:k.sig.BlockSize]
 	block, l := c.block, &c.launch
@@ -200,8 +217,9 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 	if p.empty() {
 		return nil
 	}
-	if v := k.choose(c, shape, p); v != nil {
-		l.Kernel, l.Signature = v.driver, &v.Signature
+	var v *variant
+	if v, l.FailedPrecondition = k.choose(c, shape, p); v != nil {
+		l.Kernel, l.Signature, l.Entry = v.driver, &v.Signature, &v.about
 	}
 	return nil
 }

@@ -13,12 +13,15 @@ import (
 
 // launchPrinting launches k with a print buffer of its own, and sends for it.
 func (k *Kernel) launchPrinting(h queue.Handle, shape *Shape, p *geometry, c *Call) error {
+	if h.Capture != nil {
+		return k.capturePrinting(h, *shape, *p, c)
+	}
 	out, host := new(memory.View), new(memory.View)
 	if err := h.Alloc(out, report.PrintBytes); err != nil {
 		return err
 	}
 	defer out.Close()
-	if err := k.dev.Queues.Heap.Stage(h.Context, host, report.PrintBytes); err != nil {
+	if err := h.Stage(host, report.PrintBytes); err != nil {
 		return err
 	}
 	c.AddBuffer(reflect.TypeFor[uint64](), out)
@@ -42,6 +45,19 @@ func (k *Kernel) launchPrinting(h queue.Handle, shape *Shape, p *geometry, c *Ca
 		host.Close()
 	}
 	return err
+}
+
+// capturePrinting leaves the launch to each replay, which needs its own print buffer.
+func (k *Kernel) capturePrinting(h queue.Handle, shape Shape, p geometry, c *Call) error {
+	args := c.clone()
+	if err := k.prepare(&shape, new(geometry), c); err != nil {
+		return err
+	}
+	c.command.Work = queue.Deferred(func(h queue.Handle) error {
+		p := p
+		return k.launchPrinting(h, &shape, &p, args.clone())
+	})
+	return h.Submit(&c.command)
 }
 
 // print writes the text that one launch of a kernel left in its print buffer.

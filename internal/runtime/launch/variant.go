@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
+	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 )
 
 // A variant is faster code for the launches of a kernel that its guard admits.
@@ -13,13 +14,14 @@ type variant struct {
 	compiler.Entry
 	driver backend.Kernel
 	info   backend.KernelInfo
+	about  profile.Entry
 }
 
 // choose returns the fastest variant for the launch whose arguments are laid out
-// in c, and changes p to suit it. It returns nil for the general code.
-func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) *variant {
+// in c, and changes p to suit it. For the general code it returns nil, and the
+// precondition that the least demanding variant failed on.
+func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (_ *variant, failed string) {
 	l := guard.Launch{Block: c.block, Group: p.group, Buffers: c}
-	var failed string
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
 		if v.Coarsening > 1 || v.TileWidth > 0 {
@@ -30,13 +32,13 @@ func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) *variant {
 			failed = "there are too many groups, or they are too large"
 		} else if failed = v.Guard.FailedPrecondition(&l); failed == "" {
 			*p = own
-			return v
+			return v, ""
 		}
 	}
 	if failed != "" && !k.slowed.Swap(true) {
 		k.dev.Log.Debug("a launch runs the general code", "kernel", k.name, "because", failed)
 	}
-	return nil
+	return nil, failed
 }
 
 // rearrange changes p to suit v. The kernel cannot tell what its groups are.

@@ -43,6 +43,13 @@ func (h *Heap) deviceBlock(b backend.Buffer) block {
 	return blk
 }
 
+// hostSpace sets host memory apart from a device's, whose addresses may be the same numbers.
+const hostSpace = ^uintptr(0)
+
+func hostBlock(c io.Closer, bytes []byte) block {
+	return block{Closer: c, bytes: bytes, located: true, start: backend.Extent{Space: hostSpace, Offset: uintptr(unsafe.Pointer(&bytes[0]))}}
+}
+
 // An allocation is a block while one buffer uses it.
 type allocation struct {
 	block
@@ -56,6 +63,8 @@ type allocation struct {
 
 	// Guarded by pool.mu.
 	label           string
+	holds           int
+	ownerless       bool
 	owner           weak.Pointer[owner] // zero unless it is to be released when that is collected
 	inSize, inOrder *list.Element       // its places in the pool's lists, while it is idle
 }
@@ -69,8 +78,19 @@ type Contents struct {
 	History     ordering.History
 }
 
-// release ends the allocation. Work that is queued may go on using the block.
+// release ends the allocation for its owner, and altogether unless it has a [Hold].
 func (a *allocation) release() {
+	a.pool.mu.Lock()
+	a.ownerless = true
+	held := a.holds > 0
+	a.pool.mu.Unlock()
+	if !held {
+		a.end()
+	}
+}
+
+// end ends the allocation. Work that is queued may go on using the block.
+func (a *allocation) end() {
 	timelines := a.pool.heap.timelines
 	if timelines.Gate.Enter() != nil {
 		return // closing the device frees it

@@ -40,13 +40,13 @@ func NewHeap(driver backend.Device, info backend.DeviceInfo, timelines *timeline
 		if err != nil {
 			return block{}, err
 		}
-		return block{Closer: b, bytes: b.Bytes()}, nil
+		return hostBlock(b, b.Bytes()), nil
 	})
 	return h
 }
 
 // Alloc makes v own size bytes of device memory, with any contents, that work on
-// t may use at once.
+// t, or on any stream if t is nil, may use at once.
 func (h *Heap) Alloc(ctx context.Context, v *View, size int, t *timeline.Timeline) error {
 	return h.own(v, h.device, size, func() (*allocation, error) { return h.device.take(ctx, size, t) })
 }

@@ -26,7 +26,9 @@ func (h *Heap) Host(v *View, size int) error {
 			return nil, fmt.Errorf("allocating %d bytes of host memory for %s: %w", size, h.id, err)
 		}
 		h.pinned.reserved.Add(int64(size))
-		return h.pinned.adopt(block{Closer: mem, bytes: mem.pages, capacity: size}, size), nil
+		b := hostBlock(mem, mem.pages)
+		b.capacity = size
+		return h.pinned.adopt(b, size), nil
 	})
 }
 

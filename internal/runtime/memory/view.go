@@ -15,6 +15,7 @@ import (
 type owner struct {
 	*allocation
 	cleanup runtime.Cleanup
+	closed  atomic.Bool // a [Hold] may still keep the allocation
 }
 
 // A View is a range of bytes of an allocation: a buffer without its type. The
@@ -24,6 +25,7 @@ type View struct {
 	offset, size int
 	readOnly     bool
 	first        bool // closing it releases the allocation
+	borrowed     bool // it is good for as long as the allocation, even if its owner is closed
 	closed       atomic.Bool
 }
 
@@ -42,6 +44,7 @@ func (v *View) CloseWhenForgotten() {
 // Derive makes v a view of size bytes at an offset into parent.
 func (v *View) Derive(parent *View, offset, size int) {
 	v.owner, v.offset, v.size, v.readOnly = parent.owner, parent.offset+offset, size, parent.readOnly
+	v.borrowed = parent.borrowed
 	v.closed.Store(parent.closed.Load())
 }
 
@@ -73,6 +76,7 @@ func (v *View) ReadOnly() bool { return v.readOnly }
 // Close closes v, which may be nil, and the allocation if v is its first view.
 func (v *View) Close() {
 	if v != nil && !v.closed.Swap(true) && v.first {
+		v.owner.closed.Store(true)
 		v.owner.cleanup.Stop()
 		v.owner.release()
 	}
@@ -83,7 +87,7 @@ func (v *View) Valid() error {
 	switch {
 	case !v.Exists():
 		return errs.Nil("buffer")
-	case v.closed.Load() || v.owner.usage.Closed():
+	case v.closed.Load() || v.owner.usage.Closed() || v.owner.closed.Load() && !v.borrowed:
 		return errs.Closed("buffer")
 	}
 	return nil
@@ -151,23 +155,4 @@ func (v *View) Aligned(n int) bool { return (v.owner.start.Offset+uintptr(v.offs
 // SurelyAligned is like Aligned, but says no when in doubt.
 func (v *View) SurelyAligned(n int) bool {
 	return v.Aligned(n) && (!v.owner.foreign || v.owner.pool.heap.addresses)
-}
-
-// Overlaps reports whether v and w, which may be nil, are known to share a byte.
-func (v *View) Overlaps(w *View) bool {
-	if v == nil || w == nil || v.size == 0 || w.size == 0 {
-		return false
-	}
-	a, b := v.owner.allocation, w.owner.allocation
-	if a != b && !a.foreign && !b.foreign || a.start.Space != b.start.Space {
-		return false
-	}
-	x, y := a.start.Offset+uintptr(v.offset), b.start.Offset+uintptr(w.offset)
-	return x < y+uintptr(w.size) && y < x+uintptr(v.size)
-}
-
-// MayOverlap is like Overlaps, but says yes when in doubt.
-func (v *View) MayOverlap(w *View) bool {
-	a, b := v.owner.allocation, w.owner.allocation
-	return v.Overlaps(w) || a != b && (a.foreign || b.foreign) && !(a.located && b.located)
 }

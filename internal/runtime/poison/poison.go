@@ -108,6 +108,8 @@ type Access struct {
 	Ranges        *Ranges
 	Lo, Hi        int
 	Reads, Writes bool
+	// Renews marks a write that begins a new buffer, which has no past.
+	Renews bool
 	// Volatile marks memory that other code can write unseen. Poison that is
 	// acknowledged does not spread from it.
 	Volatile bool
@@ -138,7 +140,7 @@ func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
 		case cause != nil:
 			a.Ranges.set(a.Lo, a.Hi, cause)
 		default:
-			a.Ranges.remove(a.Lo, a.Hi, func(c *Cause) bool { return c.notice.reported.by(queued) })
+			a.Ranges.remove(a.Lo, a.Hi, func(c *Cause) bool { return a.Renews || c.notice.reported.by(queued) })
 		}
 	}
 	return cause

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
@@ -168,6 +169,7 @@ func (d *Device) refusal(k *compiler.Kernel) error {
 type lowering struct {
 	backend.Source
 	kernels []*compiler.Kernel
+	took    time.Duration
 }
 
 func (d *Device) lower(ctx context.Context, name string, kernels []*compiler.Kernel) (*lowering, error) {
@@ -180,5 +182,5 @@ func (d *Device) lower(ctx context.Context, name string, kernels []*compiler.Ker
 		return nil, err
 	}
 	src.Name = name
-	return &lowering{src, kernels}, nil
+	return &lowering{Source: src, kernels: kernels}, nil
 }

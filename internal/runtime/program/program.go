@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"weak"
 
 	"github.com/lockstep-go/lockstep/internal/compiler"
@@ -102,6 +103,7 @@ func (p *Program) describe() (*compiler.Package, error) {
 }
 
 func (p *Program) buildNative(ctx context.Context, exported *export.Binary) error {
+	began := time.Now()
 	src, err := p.recipe.NativeSource()
 	if err != nil {
 		return err
@@ -113,6 +115,7 @@ func (p *Program) buildNative(ctx context.Context, exported *export.Binary) erro
 		return err
 	}
 	p.constants = p.recipe.Macros()
+	p.built(p.names, time.Since(began))
 	for _, name := range p.names {
 		p.kernels.put(name, settled(p.dev.kernels.NativeKernel(&p.whole.Code, name)))
 	}
@@ -122,6 +125,7 @@ func (p *Program) buildNative(ctx context.Context, exported *export.Binary) erro
 // buildGo builds all declared kernels as one program of the driver's, since
 // each of those has a large fixed cost.
 func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
+	began := time.Now()
 	pkg, err := p.describe()
 	if err != nil {
 		return err
@@ -148,6 +152,7 @@ func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
 	if p.whole, err = p.addCode(p.dev.buildCode(ctx, lowered.Source, exported)); err != nil {
 		return err
 	}
+	p.built(p.names, time.Since(began))
 	for _, k := range fit {
 		entries := k.Entries()
 		p.kernels.put(entries[0].Signature.Name, settled(p.dev.kernels.GoKernel(&p.whole.Code, entries)))
@@ -179,10 +184,12 @@ func (p *Program) kernel(name string, lowered *lowering) *future[*launch.Kernel]
 					return nil, err
 				}
 			}
+			began := time.Now()
 			c, err := p.addCode(d.buildCode(d.gate.Context(), lowered.Source, nil))
 			if err != nil {
 				return nil, err
 			}
+			p.built([]string{name}, lowered.took+time.Since(began))
 			k, err := d.kernels.GoKernel(&c.Code, lowered.kernels[0].Entries())
 			if err == nil && p.specialised() {
 				runtime.AddCleanup(k, freeForgotten, weak.Make(c)) // the device may forget p
@@ -194,6 +201,7 @@ func (p *Program) kernel(name string, lowered *lowering) *future[*launch.Kernel]
 
 // lower returns the source that the device builds for one Go kernel.
 func (p *Program) lower(ctx context.Context, name string) (*lowering, error) {
+	began := time.Now()
 	pkg, err := p.load()
 	if err != nil {
 		return nil, err
@@ -206,7 +214,16 @@ func (p *Program) lower(ctx context.Context, name string) (*lowering, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.dev.lower(ctx, p.Name()+"."+name, module.Kernels)
+	lowered, err := p.dev.lower(ctx, p.Name()+"."+name, module.Kernels)
+	if err == nil {
+		lowered.took = time.Since(began)
+	}
+	return lowered, err
+}
+
+// built tells any profile what some kernels took to build.
+func (p *Program) built(kernels []string, took time.Duration) {
+	p.dev.kernels.Queues.Profile.Built(p.Name(), kernels, took)
 }
 
 // addCode makes the result of a build a part of p.
@@ -219,7 +236,7 @@ func (p *Program) addCode(c *code, err error) (*code, error) {
 	if p.closed {
 		return nil, errs.Join(errs.Closed("program"), p.dev.free(c))
 	}
-	p.code = append(p.code, c)
+	c.Name, p.code = p.Name(), append(p.code, c)
 	return c, nil
 }
 

@@ -2,10 +2,12 @@ package queue
 
 import (
 	"encoding/binary"
+	"errors"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/poison"
+	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 )
 
@@ -14,6 +16,7 @@ import (
 type Command struct {
 	Name     string // of the kernel, or of the kind of work
 	Work     Work
+	caller   string // see [Handle.Caller]; set when it is captured
 	Accesses []Access
 	// Staged is how many bytes of pinned memory it holds until it has run.
 	Staged int
@@ -31,6 +34,11 @@ type Access struct {
 	Param string
 }
 
+// Writes reports whether the command may change the view.
+func (a *Access) Writes() bool {
+	return a.Mode&Writes != 0 || a.Mode&MayWrite != 0 && !a.View.ReadOnly()
+}
+
 // A Mode says what a command does to a view. With none it only needs the memory.
 type Mode uint8
 
@@ -40,25 +48,26 @@ const (
 	Writes           // some of it at least
 	MayWrite         // nobody knows, so a read-only view is trusted to be only read
 	Initialises      // it gives a new buffer its value, which all streams must wait for
+	renews           // as Initialises, in a graph: the memory is old, and any order is the user's to give
 	Exports          // the host gets the data, and must hear of any poison
 )
 
 // Work is what a command has the driver do.
 type Work interface {
-	issue(s backend.Stream) error
+	issue(s backend.Commands) error
 }
 
 // Write copies pinned memory to the device.
 type Write struct{ Dst, Src *memory.View }
 
-func (w Write) issue(s backend.Stream) error {
+func (w Write) issue(s backend.Commands) error {
 	return s.Write(w.Dst.Buffer(), w.Dst.Offset(), w.Src.Bytes())
 }
 
 // Read copies from the device to pinned memory.
 type Read struct{ Dst, Src *memory.View }
 
-func (r Read) issue(s backend.Stream) error {
+func (r Read) issue(s backend.Commands) error {
 	return s.Read(r.Dst.Bytes(), r.Src.Buffer(), r.Src.Offset())
 }
 
@@ -69,7 +78,7 @@ type Copy struct {
 	Width, Rows        int
 }
 
-func (c Copy) issue(s backend.Stream) error {
+func (c Copy) issue(s backend.Commands) error {
 	dst := backend.Region{Buffer: c.Dst.Buffer(), Offset: c.Dst.Offset(), Pitch: c.DstPitch}
 	src := backend.Region{Buffer: c.Src.Buffer(), Offset: c.Src.Offset(), Pitch: c.SrcPitch}
 	return s.Copy(dst, src, c.Width, c.Rows)
@@ -81,23 +90,28 @@ type Fill struct {
 	Word []byte
 }
 
-func (f Fill) issue(s backend.Stream) error {
+func (f Fill) issue(s backend.Commands) error {
 	return s.Fill(f.Dst.Buffer(), f.Dst.Offset(), f.Dst.Size(), f.Word)
 }
 
 // Nothing only takes a place in the stream, for its accesses to be judged there.
 type Nothing struct{}
 
-func (Nothing) issue(backend.Stream) error { return nil }
+func (Nothing) issue(backend.Commands) error { return nil }
 
 // Immediate is work that the caller does itself, on a device whose memory it can
 // address. A stream that is not idle refuses it with [ErrBusy].
 type Immediate func()
 
-func (f Immediate) issue(backend.Stream) error {
+func (f Immediate) issue(backend.Commands) error {
 	f()
 	return nil
 }
+
+// Deferred is work that cannot be prepared ahead. It submits commands of its own.
+type Deferred func(Handle) error
+
+func (Deferred) issue(backend.Commands) error { return errors.ErrUnsupported }
 
 // A Launch runs a kernel.
 type Launch struct {
@@ -110,6 +124,10 @@ type Launch struct {
 	Signature *backend.Signature
 	// MaxGroups is the driver's limit, past which a Go kernel is launched in parts.
 	MaxGroups *[3]int
+	// Entry describes the entry point for a profile. FailedPrecondition says why it is
+	// the general code, if a kernel has variants.
+	Entry              *profile.Entry
+	FailedPrecondition string
 
 	parts uint64 // how many launches the driver got
 }
@@ -121,7 +139,7 @@ func (l *Launch) setRecord(records backend.Buffer, index int) {
 	binary.LittleEndian.PutUint32(l.Args[n-1].Value[backend.BlockLaunch:], uint32(index+1))
 }
 
-func (l *Launch) issue(s backend.Stream) error {
+func (l *Launch) issue(s backend.Commands) error {
 	l.parts = 0
 	all, most := l.Groups, l.MaxGroups
 	if all[0] <= most[0] && all[1] <= most[1] && all[2] <= most[2] {
@@ -148,7 +166,7 @@ func (l *Launch) issue(s backend.Stream) error {
 	return nil
 }
 
-func (l *Launch) issuePart(s backend.Stream) error {
+func (l *Launch) issuePart(s backend.Commands) error {
 	err := s.Launch(l.Kernel, &l.Launch)
 	if err == nil {
 		l.parts++
@@ -158,9 +176,10 @@ func (l *Launch) issuePart(s backend.Stream) error {
 
 // waitFor holds a stream back until another's fence has passed.
 type waitFor struct {
-	line  *timeline.Timeline
-	fence *timeline.Fence
-	event *Event // if the user asked for it; the stream then inherits its errors
+	waiter *Queue
+	line   *timeline.Timeline
+	fence  *timeline.Fence
+	event  *Event // if the user asked for it; the stream then inherits its errors
 }
 
-func (w *waitFor) issue(s backend.Stream) error { return s.Wait(w.fence.Event) }
+func (w *waitFor) issue(backend.Commands) error { return w.waiter.driver.Wait(w.fence.Event) }

@@ -51,7 +51,7 @@ func (h Handle) WaitFor(e *Event) error {
 	if owner := e.queue.dev; owner != h.Queue.dev {
 		return errs.OtherDevice("event", owner.ID, h.Queue.dev.ID)
 	}
-	return h.Submit(&Command{Name: "Wait", Work: &waitFor{e.queue.line, fence, e}})
+	return h.Submit(&Command{Name: "Wait", Work: &waitFor{h.Queue, e.queue.line, fence, e}})
 }
 
 // hold returns the event's fence, retained.

@@ -34,9 +34,14 @@ type entry struct {
 	retired  func(*poison.Cause)
 	race     error // with another stream
 
-	launches  uint64             // the queue's count after it; zero if it is no launch
-	record    int                // the index of its fault record, or noRecord
-	signature *backend.Signature // if it has one
+	timing *timing // if the device is profiled
+
+	launches uint64 // the queue's count after it; zero if it is no launch
+
+	// These are zero for work that cannot fault.
+	signature *backend.Signature
+	record    []byte // where its fault record arrives
+	index     int    // of that record
 }
 
 // An eventWait is a wait for another stream's event.
@@ -59,14 +64,14 @@ func (q *Queue) note(e *entry, c *Command) {
 	for i := range c.Accesses {
 		a := &c.Accesses[i]
 		v := a.View
-		reads, writes := a.Mode&Reads != 0, a.Mode&Writes != 0 || a.Mode&MayWrite != 0 && !v.ReadOnly()
+		reads, writes := a.Mode&Reads != 0, a.Writes()
 		if v.Size() == 0 || !reads && !writes {
 			continue
 		}
 		exports := a.Mode&Exports != 0
 		q.open.accesses = append(q.open.accesses, poison.Access{
 			Ranges: &v.Contents().Poison, Lo: v.Offset(), Hi: v.Offset() + v.Size(),
-			Reads: reads, Writes: writes, Volatile: !exports && v.Volatile(),
+			Reads: reads, Writes: writes, Renews: a.Mode&renews != 0, Volatile: !exports && v.Volatile(),
 		})
 		e.accesses++
 		e.exports = e.exports || exports

@@ -7,7 +7,7 @@
 // follow the data, and printed text is written. Waits return what retiring found.
 //
 // Of this module, it imports backend, and the runtime's errs, lifetime, timeline,
-// memory, poison, ordering and report.
+// memory, poison, ordering, profile and report.
 package queue
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/poison"
+	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/report"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 )
@@ -31,7 +32,8 @@ type Device struct {
 	Driver    backend.Device
 	Timelines *timeline.Device
 	Heap      *memory.Heap
-	InHost    bool // the driver is a [backend.HostDevice]
+	InHost    bool         // the driver is a [backend.HostDevice]
+	Profile   *profile.Log // nil unless the device is profiled
 
 	depth    int64 // how far the caller may run ahead, in numbers of a timeline
 	newFault func(report.Fault) error
@@ -39,6 +41,8 @@ type Device struct {
 	checker  ordering.Checker
 	queues   lifetime.Set[*Queue]
 	events   lifetime.Set[*Event]
+	graphs   lifetime.Set[*Graph]
+	origin   reading // of the device's clock, when a profile began
 }
 
 // A Config is what a [Device] is made from.
@@ -47,6 +51,7 @@ type Config struct {
 	Info        backend.DeviceInfo
 	Timelines   *timeline.Device
 	MemoryLimit int                      // or zero
+	Profile     *profile.Log             // or nil
 	NewFault    func(report.Fault) error // makes the error that users see
 }
 
@@ -57,7 +62,7 @@ const defaultDepth = 1280
 func NewDevice(c Config) *Device {
 	_, inHost := c.Driver.(backend.HostDevice)
 	return &Device{
-		ID: c.Info.ID, Driver: c.Driver, Timelines: c.Timelines, InHost: inHost, newFault: c.NewFault,
+		ID: c.Info.ID, Driver: c.Driver, Timelines: c.Timelines, InHost: inHost, Profile: c.Profile, newFault: c.NewFault,
 		Heap:  memory.NewHeap(c.Driver, c.Info, c.Timelines, c.MemoryLimit),
 		depth: int64(cmp.Or(backend.TraitsOf(c.Driver, c.Info).QueueDepth, defaultDepth)),
 	}
@@ -85,6 +90,15 @@ func (d *Device) Close() error {
 	return errs.Join(failures...)
 }
 
+// Free frees what is left once the device is closed and its last user has gone.
+func (d *Device) Free() error {
+	failures := []error{d.Timelines.FreeUnused(), d.origin.close()}
+	for _, g := range d.graphs.Seal() {
+		failures = append(failures, g.driver.Close())
+	}
+	return errs.Join(append(failures, d.Heap.Close())...)
+}
+
 // A Queue is a driver's stream, and what is known of its work.
 type Queue struct {
 	dev    *Device
@@ -104,6 +118,8 @@ type Queue struct {
 	lost     error          // why no more can be retired; guarded by retiring
 	notices  poison.Notices // guarded by the device's ledger
 	order    ordering.Stream
+	track    int     // in a profile
+	clock    reading // the last that a profile has; guarded by retiring
 
 	aborting sync.Mutex // guards what follows, and keeps driver open during Abort
 	aborts   []abort    // of work that is not retired
@@ -130,7 +146,10 @@ func (d *Device) newQueue(create func() (backend.Stream, error), foreign bool) (
 		return nil, err
 	}
 	q := &Queue{dev: d, driver: driver, exposed: foreign, after: map[*timeline.Timeline]int64{}}
-	if err := q.records.open(d.Driver, int(d.depth)); err != nil {
+	if err = q.joinProfile(); err == nil {
+		err = q.records.open(d.Driver, int(d.depth))
+	}
+	if err != nil {
 		return nil, errs.Join(err, driver.Close())
 	}
 	q.races, _ = driver.(backend.RaceFinder)
@@ -184,7 +203,7 @@ func (q *Queue) close() (err error) {
 		q.aborting.Lock()
 		q.freed = true
 		q.aborting.Unlock()
-		err = errs.Join(lost, err, q.records.close(), q.driver.Close())
+		err = errs.Join(lost, err, q.clock.close(), q.records.close(), q.driver.Close())
 		q.dev.queues.Remove(q)
 	})
 	return err

@@ -20,9 +20,6 @@ type faultRecords struct {
 // An interval is the numbers from lo to hi-1.
 type interval struct{ lo, hi int }
 
-// noRecord stands for the record of work that cannot fault.
-const noRecord = -1
-
 func (r *faultRecords) open(d backend.Device, size int) (err error) {
 	if r.device, err = d.Alloc(size * backend.FaultSize); err != nil {
 		return err
@@ -43,7 +40,7 @@ func (r *faultRecords) take(s backend.Stream) (int, error) {
 	if r.dirty.lo < r.dirty.hi {
 		err := r.each(r.dirty, func(offset, size int) error { return s.Fill(r.device, offset, size, zeroWord) })
 		if err != nil {
-			return noRecord, err
+			return 0, err
 		}
 		r.dirty = interval{}
 	}

@@ -57,7 +57,7 @@ func (q *Queue) retire(s *segment) error {
 		e := &s.entries[i]
 		var own *poison.Cause
 		switch {
-		case e.record != noRecord && report.Faulted(q.records.get(e.record)):
+		case e.record != nil && report.Faulted(e.record):
 			own, faulted = q.notices.Raise(poison.Fault, q.decodeFault(e)), true
 		case slices.ContainsFunc(aborts, func(a abort) bool { return a.dropped(e) }):
 			own = q.notices.Raise(poison.Abort, fmt.Errorf("a launch of kernel %s was %w", e.name, errs.ErrAborted))
@@ -75,6 +75,7 @@ func (q *Queue) retire(s *segment) error {
 	s.end.notices = q.notices.Checkpoint()
 	q.dev.ledger.Unlock()
 
+	q.addToProfile(s.entries)
 	for _, f := range callbacks {
 		f()
 	}
@@ -90,11 +91,11 @@ func (q *Queue) retire(s *segment) error {
 // decodeFault returns the error in the fault record of e.
 func (q *Queue) decodeFault(e *entry) error {
 	if q.races != nil {
-		if race := q.races.TakeRace(uint32(e.record + 1)); race != nil {
+		if race := q.races.TakeRace(uint32(e.index + 1)); race != nil {
 			return race
 		}
 	}
-	fault, err := report.DecodeFault(e.signature, q.records.get(e.record))
+	fault, err := report.DecodeFault(e.signature, e.record)
 	if err != nil {
 		return err
 	}
@@ -107,4 +108,11 @@ func (q *Queue) discard(err error) {
 	defer q.retiring.Unlock()
 	q.lost = err
 	q.line.Fail(err)
+	q.line.Lock()
+	defer q.line.Unlock()
+	for _, s := range append(q.segments, q.open) {
+		for _, e := range s.entries {
+			q.closeTiming(e.timing)
+		}
+	}
 }

@@ -6,24 +6,8 @@ import (
 	"maps"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
-	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 )
-
-// A Handle is one caller's way to a queue.
-type Handle struct {
-	Queue *Queue
-	// Context ends any wait for room in the queue, or for memory.
-	Context context.Context
-}
-
-// Alloc makes v own size bytes of device memory, with any contents, for work on the queue.
-func (h Handle) Alloc(v *memory.View, size int) error {
-	if err := h.Queue.line.Err(); err != nil {
-		return err
-	}
-	return h.Queue.dev.Heap.Alloc(h.Context, v, size, h.Queue.line)
-}
 
 // ErrBusy is the answer to [Immediate] work that would have to wait.
 var ErrBusy = errors.New("the stream is busy")
@@ -34,30 +18,40 @@ const bytesPerNumber = 32 << 10
 // Submit queues c. A command with no work is only checked.
 func (h Handle) Submit(c *Command) error {
 	q := h.Queue
-	if err := q.check(c); err != nil || c.Work == nil {
+	if err := h.Check(c); err != nil || c.Work == nil {
 		return err
 	}
-	for i := range c.Accesses {
-		if p := c.Accesses[i].View.Contents().Initialised; p.Timeline != nil && p.Timeline != q.line && !p.Passed() {
-			if err := h.orderAfter(p); err != nil {
+	if h.Capture != nil {
+		return h.capture(c)
+	}
+	switch w := c.Work.(type) {
+	case Deferred:
+		return w(h)
+	case *graphRun:
+		for _, part := range w.parts {
+			if err := h.orderAfterNewBuffers(part); err != nil {
 				return err
 			}
 		}
+	}
+	if err := h.orderAfterNewBuffers(c); err != nil {
+		return err
 	}
 	if err := q.lockWithRoom(h.Context); err != nil {
 		return err
 	}
 	defer q.line.Unlock()
-	return q.issue(c)
+	return q.issue(c, h.Caller)
 }
 
-func (q *Queue) check(c *Command) error {
-	if err := q.line.Err(); err != nil {
+// Check returns the error that Submit would, for a closed stream or an unfit buffer.
+func (h Handle) Check(c *Command) error {
+	if err := h.Queue.line.Err(); err != nil {
 		return err
 	}
 	for i := range c.Accesses {
 		a := &c.Accesses[i]
-		if err := a.View.UsableBy(q.dev.Heap, a.Mode&Writes != 0); err != nil {
+		if err := a.View.UsableBy(h.Queue.dev.Heap, a.Mode&Writes != 0); err != nil {
 			return a.blame(err)
 		}
 	}
@@ -69,6 +63,38 @@ func (a *Access) blame(err error) error {
 		return err
 	}
 	return errs.Argument(a.Arg, a.Param, err)
+}
+
+func (h Handle) orderAfterNewBuffers(c *Command) error {
+	for i := range c.Accesses {
+		if p := c.Accesses[i].View.Contents().Initialised; p.Timeline != nil && p.Timeline != h.Queue.line && !p.Passed() {
+			if err := h.orderAfter(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// A Mark is the work that a queue had at some moment. The zero value has none.
+type Mark struct {
+	queue *Queue
+	at    int64
+}
+
+// Mark returns the work so far.
+func (h Handle) Mark() Mark { return Mark{h.Queue, h.Queue.line.Issued()} }
+
+// After holds back later work until m has finished, without inheriting its errors.
+func (h Handle) After(m Mark) error {
+	q := h.Queue
+	if m.queue == nil || m.queue == q {
+		return nil
+	}
+	if q.races != nil {
+		q.dev.checker.StreamWaits(&q.order, q.dev.checker.Clock(&m.queue.order, m.at))
+	}
+	return h.orderAfter(timeline.Point{Timeline: m.queue.line, At: m.at})
 }
 
 // orderAfter holds the queue back until another's work has finished.
@@ -84,7 +110,7 @@ func (h Handle) orderAfter(p timeline.Point) error {
 		return err
 	}
 	defer fence.Release()
-	return h.Submit(&Command{Name: "Wait", Work: &waitFor{line: p.Timeline, fence: fence}})
+	return h.Submit(&Command{Name: "Wait", Work: &waitFor{waiter: h.Queue, line: p.Timeline, fence: fence}})
 }
 
 // lockWithRoom locks the timeline once the queue has room for a command. There is
@@ -114,32 +140,63 @@ func (q *Queue) lockWithRoom(ctx context.Context) error {
 }
 
 // issue hands c to the driver, and notes it in the journal. The timeline is locked.
-func (q *Queue) issue(c *Command) error {
-	var launch *Launch
-	var wait *waitFor
-	idle, instant := q.line.Completed() == q.line.Issued(), false
+func (q *Queue) issue(c *Command, caller string) error {
+	numbers, instant := 1+c.Staged/bytesPerNumber, false
+	var err error
 	switch w := c.Work.(type) {
-	case *Launch:
-		launch = w
-	case *waitFor:
-		wait = w
+	case *Launch, *waitFor:
+		err = q.fenceNewBuffers()
+	case *graphRun:
+		numbers, err = w.numbers(), q.fenceNewBuffers()
 	case Nothing:
-		instant = idle
+		instant = q.line.Idle()
 	case Immediate:
-		if instant = idle; !idle {
-			return ErrBusy
+		if instant = q.line.Idle(); !instant {
+			err = ErrBusy
 		}
 	}
-	if launch != nil || wait != nil {
-		if err := q.fenceNewBuffers(); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 
-	here := q.line.Issue(1 + c.Staged/bytesPerNumber)
+	here := q.line.Issue(numbers)
 	if instant {
 		defer q.line.Complete(here.At)
 	}
+	if err := q.claim(c, here); err != nil {
+		return err
+	}
+	e := entry{at: here.At, queued: q.dev.ledger.Now(), retired: c.Retired}
+	switch w := c.Work.(type) {
+	case *Launch:
+		if err = q.giveRecord(w, &e); err != nil {
+			return err
+		}
+		if err = q.send(c, caller, &e); w.parts == 0 {
+			return err
+		}
+		q.launches += w.parts // even if a later part failed
+		e.launches = q.launches
+	case *graphRun:
+		if err := q.runGraph(w, here, e); err != nil {
+			return err
+		}
+	case *waitFor:
+		if err := w.issue(q.driver); err != nil {
+			return err
+		}
+		q.waited(w)
+	default:
+		if err := q.send(c, caller, &e); err != nil {
+			return err
+		}
+	}
+	q.note(&e, c)
+	return err
+}
+
+// claim keeps the memory and the code of c until the work here has run.
+func (q *Queue) claim(c *Command, here timeline.Point) error {
 	for i := range c.Accesses {
 		a := &c.Accesses[i]
 		if err := a.View.UseAt(here); err != nil {
@@ -149,25 +206,18 @@ func (q *Queue) issue(c *Command) error {
 			a.View.Contents().Initialised, q.initialised = here, here.At
 		}
 	}
+	if l, ok := c.Work.(*Launch); ok && !l.Code.Note(here) {
+		return errs.Closed("program")
+	}
+	return nil
+}
 
-	e := entry{at: here.At, queued: q.dev.ledger.Now(), record: noRecord, retired: c.Retired}
-	if launch != nil {
-		if err := q.prepare(launch, here, &e); err != nil {
-			return err
-		}
+// send gives the driver the work of c.
+func (q *Queue) send(c *Command, caller string, e *entry) error {
+	if q.dev.Profile != nil {
+		return q.sendTimed(c, caller, e)
 	}
-	err := c.Work.issue(q.driver)
-	switch {
-	case launch != nil && launch.parts > 0: // even if a later part failed
-		q.launches += launch.parts
-		e.launches = q.launches
-	case err != nil:
-		return err
-	case wait != nil:
-		q.waited(wait)
-	}
-	q.note(&e, c)
-	return err
+	return c.Work.issue(q.driver)
 }
 
 // fenceNewBuffers comes ahead of work that may take long. It spares another stream
@@ -180,20 +230,21 @@ func (q *Queue) fenceNewBuffers() (err error) {
 	return err
 }
 
-// prepare holds a launch's code, and gives it a fault record if it needs one.
-func (q *Queue) prepare(l *Launch, here timeline.Point, e *entry) (err error) {
-	if !l.Code.Note(here) {
-		return errs.Closed("program")
-	}
+// giveRecord gives a launch a fault record, if it needs one.
+func (q *Queue) giveRecord(l *Launch, e *entry) error {
+	l.parts = 0
 	if l.Signature == nil {
 		return nil
 	}
 	if len(l.Signature.Sites) > 0 || q.races != nil {
-		e.signature = l.Signature
-		e.record, err = q.records.take(q.driver)
+		index, err := q.records.take(q.driver)
+		if err != nil {
+			return err
+		}
+		e.signature, e.record, e.index = l.Signature, q.records.get(index), index
 	}
-	l.setRecord(q.records.device, max(e.record, 0))
-	return err
+	l.setRecord(q.records.device, e.index)
+	return nil
 }
 
 // waited notes that the driver has queued w.

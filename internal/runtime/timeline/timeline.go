@@ -93,6 +93,9 @@ func (t *Timeline) Issued() int64 { return t.issued.Load() }
 // Completed returns the number up to which work is known to have finished.
 func (t *Timeline) Completed() int64 { return t.completed.Load() }
 
+// Idle reports whether all work is known to have finished.
+func (t *Timeline) Idle() bool { return t.Completed() == t.Issued() }
+
 // Complete notes that all work up to at has finished. t is locked.
 func (t *Timeline) Complete(at int64) {
 	passed := t.fences[:t.firstFence(at+1)]

@@ -26,7 +26,7 @@ func Copy(h queue.Handle, c queue.Copy) error {
 	if c.DstPitch == c.Width && c.SrcPitch == c.Width {
 		c.Width, c.Rows = c.Width*c.Rows, 1
 	}
-	return submitCopy(h, "Copy", c, c.Dst, c.Src, queue.Reads)
+	return submitCopy(h, "Copy", c, queue.Access{View: c.Dst, Mode: queue.Writes}, queue.Access{View: c.Src, Mode: queue.Reads})
 }
 
 // Whole returns the copy of all of src to dst, which is as long.
@@ -34,18 +34,18 @@ func Whole(dst, src *memory.View) queue.Copy {
 	return queue.Copy{Dst: dst, Src: src, DstPitch: src.Size(), SrcPitch: src.Size(), Width: src.Size(), Rows: 1}
 }
 
-func submitCopy(h queue.Handle, name string, work queue.Work, dst, src *memory.View, srcMode queue.Mode) error {
-	if dst.Size() == 0 {
+func submitCopy(h queue.Handle, name string, work queue.Work, dst, src queue.Access) error {
+	if dst.View.Size() == 0 {
 		work = nil
 	}
-	return h.Submit(&queue.Command{Name: name, Work: work, Accesses: []queue.Access{{View: dst, Mode: queue.Writes}, {View: src, Mode: srcMode}}})
+	return h.Submit(&queue.Command{Name: name, Work: work, Accesses: []queue.Access{dst, src}})
 }
 
 var zeroWord = make([]byte, 4)
 
 // Zero initialises a new buffer to zeros.
 func Zero(h queue.Handle, dst *memory.View) error {
-	if dst.Fresh() && h.Queue.Device().InHost {
+	if dst.Fresh() && h.Queue.Device().InHost && h.Capture == nil {
 		return nil
 	}
 	return Fill(h, dst, zeroWord, queue.Writes|queue.Initialises)

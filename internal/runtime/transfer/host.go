@@ -34,7 +34,7 @@ func Write(h queue.Handle, dst *memory.View, src []byte, mode queue.Mode) error 
 	defer dev.Timelines.Gate.Leave()
 	for offset := 0; offset < len(src); offset += stagingBytes {
 		stage := new(memory.View)
-		if err := dev.Heap.Stage(h.Context, stage, min(len(src)-offset, stagingBytes)); err != nil {
+		if err := h.Stage(stage, min(len(src)-offset, stagingBytes)); err != nil {
 			return err
 		}
 		part := dst.Part(offset, copy(stage.Bytes(), src[offset:]))
@@ -83,7 +83,7 @@ func Read(h queue.Handle, dst []byte, src *memory.View) error {
 	var stages [2]memory.View
 	var arrived []byte
 	for i := range min(len(stages), (len(dst)+stagingBytes-1)/stagingBytes) {
-		if err := dev.Heap.Stage(h.Context, &stages[i], min(len(dst)-i*stagingBytes, stagingBytes)); err != nil {
+		if err := h.Stage(&stages[i], min(len(dst)-i*stagingBytes, stagingBytes)); err != nil {
 			return err
 		}
 		defer stages[i].Close()
@@ -149,12 +149,13 @@ func Between(to queue.Handle, dst *memory.View, from queue.Handle, src *memory.V
 	}
 }
 
-// WriteAsync queues a copy from the user's host buffer, which is as long.
-func WriteAsync(h queue.Handle, dst, src *memory.View) error {
-	return submitCopy(h, "WriteAsync", queue.Write{Dst: dst, Src: src}, dst, src, queue.Reads)
+// WriteAsync queues a copy from host memory, which is as long. The mode is as for [Write].
+func WriteAsync(h queue.Handle, dst, src *memory.View, mode queue.Mode) error {
+	return submitCopy(h, "WriteAsync", queue.Write{Dst: dst, Src: src}, queue.Access{View: dst, Mode: mode}, queue.Access{View: src, Mode: queue.Reads})
 }
 
 // ReadAsync queues a copy to the user's host buffer, which is as long.
 func ReadAsync(h queue.Handle, dst, src *memory.View) error {
-	return submitCopy(h, "ReadAsync", queue.Read{Dst: dst, Src: src}, dst, src, queue.Reads|queue.Exports)
+	return submitCopy(h, "ReadAsync", queue.Read{Dst: dst, Src: src},
+		queue.Access{View: dst, Mode: queue.Writes}, queue.Access{View: src, Mode: queue.Reads | queue.Exports})
 }

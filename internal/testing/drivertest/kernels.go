@@ -29,6 +29,7 @@ func Kernels(t *testing.T, b backend.Backend, src backend.Source) {
 		"Offset":       offset,
 		"Binary":       binary,
 		"Events":       events,
+		"Graph":        graph,
 		"Goroutines":   goroutines,
 		"NoAllocation": noAllocation,
 		"Reopen":       reopen,

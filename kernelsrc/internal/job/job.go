@@ -36,6 +36,7 @@ func RunContext(ctx context.Context, name string, s *lockstep.Stream, body func(
 }
 
 func (j *Job) run(name string, body func(*Job)) error {
+	j.Stream = j.Stream.Within(name)
 	j.Scope(func() { body(j) })
 	if j.err != nil {
 		return fmt.Errorf("%s: %w", name, j.err)

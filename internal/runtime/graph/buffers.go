@@ -1,0 +1,161 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+)
+
+// buffers is the memory that a graph's steps use.
+type buffers struct {
+	slots   map[slotKey]*slot
+	byRoot  map[memory.Root][]*slot
+	rebound bool // since overlaps were last checked
+
+	holds []memory.Hold // on the recorded buffers, and after the recording on the closed ones
+	made  []memory.Hold // on those that the recording has allocated
+}
+
+// A slot is a range of a recorded buffer, and what stands in for it now.
+type slot struct {
+	recorded, current *memory.View
+	steps             []*step
+	written           bool
+}
+
+type slotKey struct {
+	root         memory.Root
+	offset, size int
+	readOnly     bool
+}
+
+// slotFor returns the slot of v. For a buffer that is unfit it returns one that the
+// graph does not keep, so that the call itself says what is wrong.
+func (b *buffers) slotFor(v *memory.View, heap *memory.Heap) *slot {
+	if v.UsableBy(heap, false) != nil {
+		return &slot{current: v}
+	}
+	key := slotKey{v.Root(), v.Offset(), v.Size(), v.ReadOnly()}
+	if s := b.slots[key]; s != nil {
+		return s
+	}
+	if len(b.byRoot[key.root]) == 0 {
+		hold, err := v.Hold()
+		if err != nil {
+			return &slot{current: v}
+		}
+		b.holds = append(b.holds, hold)
+	}
+	s := &slot{recorded: v.Borrow()}
+	s.current, b.slots[key], b.byRoot[key.root] = s.recorded, s, append(b.byRoot[key.root], s)
+	return s
+}
+
+func (s *slot) noteWrites(commands []*queue.Command) {
+	for _, c := range commands {
+		s.written = s.written || slices.ContainsFunc(c.Accesses, func(a queue.Access) bool { return a.Writes() && a.View.Overlaps(s.current) })
+	}
+}
+
+// Rebind has replays use now wherever the recording used the same bytes of old.
+func (g *Graph) Rebind(old, now *memory.View) error {
+	if err := now.UsableBy(g.dev.Heap, false); err != nil {
+		return err
+	}
+	if err := g.lock(); err != nil {
+		return err
+	}
+	defer g.mu.Unlock()
+	var inside []*slot
+	lo, hi := old.Offset(), old.Offset()+old.Size()
+	for _, s := range g.byRoot[old.Root()] {
+		switch from := s.recorded.Offset(); {
+		case lo <= from && from+s.recorded.Size() <= hi:
+			if err := now.UsableBy(g.dev.Heap, s.written && !s.recorded.ReadOnly()); err != nil {
+				return s.steps[0].blame(err)
+			}
+			inside = append(inside, s)
+		case s.recorded.Overlaps(old) && len(s.steps) > 0:
+			return s.steps[0].blame(errs.Invalid("it uses a view that reaches beyond the one to be replaced"))
+		}
+	}
+	if !slices.ContainsFunc(inside, func(s *slot) bool { return len(s.steps) > 0 }) {
+		return errs.Invalid("the recording did not use that buffer")
+	}
+	for _, s := range inside {
+		part := now.Part(s.recorded.Offset()-lo, s.recorded.Size()).Borrow()
+		if s.recorded.ReadOnly() {
+			part.Protect()
+		}
+		if part.Root() == s.current.Root() && part.Offset() == s.current.Offset() && part.ReadOnly() == s.current.ReadOnly() {
+			continue
+		}
+		s.current, g.rebound = part, true
+		for _, step := range s.steps {
+			g.markStale(step)
+		}
+	}
+	return nil
+}
+
+// checkOverlaps refuses memory that is written, and shared by buffers that did not
+// share it when they were recorded. Library calls have relied on that.
+func (b *buffers) checkOverlaps() error {
+	if !b.rebound {
+		return nil
+	}
+	var slots []*slot
+	for _, s := range b.slots {
+		if len(s.steps) > 0 && s.current.Size() > 0 {
+			slots = append(slots, s)
+		}
+	}
+	slices.SortFunc(slots, func(s, t *slot) int {
+		x, y := s.current.Start(), t.current.Start()
+		return cmp.Or(cmp.Compare(x.Space, y.Space), cmp.Compare(x.Offset, y.Offset), cmp.Compare(s.steps[0].index, t.steps[0].index))
+	})
+	// Of the slots so far, these reach furthest: one that is written, and one for each move.
+	var writer *slot
+	furthest := map[backend.Extent]*slot{}
+	for _, s := range slots {
+		clash := writer
+		if s.written {
+			for move, t := range furthest {
+				if !t.current.Overlaps(s.current) {
+					delete(furthest, move)
+				} else if move != s.move() {
+					clash = t
+				}
+			}
+		}
+		if clash != nil && clash.current.Overlaps(s.current) && clash.move() != s.move() {
+			return s.steps[0].blame(errs.Invalid("one of its buffers now overlaps another of %s, as it did not in the recording, and one of them is written",
+				clash.steps[0].Name()))
+		}
+		if furthest[s.move()] = further(furthest[s.move()], s); s.written {
+			writer = further(writer, s)
+		}
+	}
+	b.rebound = false
+	return nil
+}
+
+// move is the same for two slots that overlap just as they did in the recording.
+func (s *slot) move() backend.Extent {
+	was := s.recorded.Start()
+	return backend.Extent{Space: was.Space, Offset: s.current.Start().Offset - was.Offset}
+}
+
+// further returns whichever ends later of s, which may be nil, and t, which starts no earlier.
+func further(s, t *slot) *slot {
+	if s != nil && s.current.Overlaps(t.current) && s.end() > t.end() {
+		return s
+	}
+	return t
+}
+
+func (s *slot) end() uintptr { return s.current.Start().Offset + uintptr(s.current.Size()) }
