@@ -49,8 +49,8 @@ func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 func (l *launch) execute(workers *workerPool) {
 	if !l.Stop.Load() {
 		threads := l.Grid[0] * l.Grid[1] * l.Grid[2]
-		fault, work := workers.run(l, l.kernel.code.Tasks(&l.Launch), l.kernel.pace.predict(threads))
-		l.kernel.pace.observe(threads, work)
+		fault, work := workers.run(l, l.kernel.code.Tasks(&l.Launch), l.kernel.cost.predict(threads))
+		l.kernel.cost.observe(threads, work)
 		if fault != exec.NoFault && !l.Stop.Load() {
 			l.report(fault)
 		}
@@ -82,19 +82,19 @@ func (l *launch) report(fault exec.Fault) {
 	le.PutUint64(record[backend.FaultHeight:], uint64(l.Grid[1]))
 }
 
-// A pace remembers how long a kernel's threads took last time.
-type pace struct {
+// A costModel predicts the time of a launch from that of the kernel's last one.
+type costModel struct {
 	perThread atomic.Uint64 // a float64 in nanoseconds; zero before the first launch
 }
 
-func (p *pace) observe(threads int, work time.Duration) {
-	p.perThread.Store(math.Float64bits(float64(work+1) / float64(threads)))
+func (m *costModel) observe(threads int, work time.Duration) {
+	m.perThread.Store(math.Float64bits(float64(work+1) / float64(threads)))
 }
 
 // predict returns the time that one core would need, erring on the long side
 // for a kernel that has not run yet.
-func (p *pace) predict(threads int) time.Duration {
-	perThread := math.Float64frombits(p.perThread.Load())
+func (m *costModel) predict(threads int) time.Duration {
+	perThread := math.Float64frombits(m.perThread.Load())
 	if perThread == 0 {
 		return time.Hour
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/hostmem"
 )
 
-// Blocks from this size on come straight from the system.
-const mapFrom = 64 << 10
+// minMapped is the size from which a buffer is mapped from the system, and not on Go's heap.
+const minMapped = 64 << 10
 
 const cacheLine = 64
 
@@ -23,7 +23,7 @@ func allocate(size int) (*buffer, error) {
 	if err := hostmem.Reserve(size); err != nil {
 		return nil, fmt.Errorf("%w: %w", backend.ErrOutOfMemory, err)
 	}
-	if size < mapFrom {
+	if size < minMapped {
 		return &buffer{mem: hostmem.Aligned(size, cacheLine), owned: true}, nil
 	}
 	mem, err := hostmem.Map(size)
@@ -43,7 +43,7 @@ func (b *buffer) Close() error {
 		return nil
 	}
 	hostmem.Release(len(b.mem))
-	if len(b.mem) < mapFrom {
+	if len(b.mem) < minMapped {
 		return nil
 	}
 	return hostmem.Unmap(b.mem)

@@ -69,7 +69,7 @@ func (p program) Close() error {
 
 type kernel struct {
 	code exec.Code
-	pace pace
+	cost costModel
 }
 
 func (*kernel) Info() backend.KernelInfo {

@@ -10,10 +10,10 @@ import (
 
 // A stream runs its commands, in order, on a goroutine of its own.
 type stream struct {
-	mu     sync.Mutex
-	filled sync.Cond
-	queue  []command
-	closed bool
+	mu       sync.Mutex
+	nonEmpty sync.Cond
+	queue    []command
+	closed   bool
 
 	stop     atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
 	finished atomic.Uint64               // launches
@@ -28,27 +28,27 @@ type command interface {
 
 func newStream() *stream {
 	s := &stream{}
-	s.filled.L = &s.mu
+	s.nonEmpty.L = &s.mu
 	s.stop.Store(new(atomic.Bool))
 	go s.serve()
 	return s
 }
 
 func (s *stream) serve() {
-	var batch []command
+	var commands []command
 	for {
 		s.mu.Lock()
 		for len(s.queue) == 0 && !s.closed {
-			s.filled.Wait()
+			s.nonEmpty.Wait()
 		}
-		batch, s.queue = s.queue, batch[:0]
+		commands, s.queue = s.queue, commands[:0]
 		s.mu.Unlock()
-		if len(batch) == 0 {
+		if len(commands) == 0 {
 			return
 		}
-		for i, c := range batch {
+		for i, c := range commands {
 			c.execute(&s.workers)
-			batch[i] = nil
+			commands[i] = nil
 		}
 	}
 }
@@ -57,7 +57,7 @@ func (s *stream) push(c command) {
 	s.mu.Lock()
 	s.queue = append(s.queue, c)
 	s.mu.Unlock()
-	s.filled.Signal()
+	s.nonEmpty.Signal()
 }
 
 func (*stream) Handle() uintptr { return 0 }
@@ -84,7 +84,7 @@ func (s *stream) Close() error {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
-	s.filled.Signal()
+	s.nonEmpty.Signal()
 	return nil
 }
 

@@ -88,12 +88,12 @@ func (p *printer) Instr(in *lir.Instr) {
 		operands = append(operands, fmt.Sprintf("#%d", imm))
 	}
 	p.annotate(in.Source)
-	p.print(strings.TrimSpace(text+" "+strings.Join(operands, ", "))+mask)
+	p.print(strings.TrimSpace(text+" "+strings.Join(operands, ", ")) + mask)
 }
 
 // Move implements [emit.Assembler].
 func (p *printer) Move(m lir.Move) {
-	p.print(p.location(m.Type, m.To, nil)+" = "+p.location(m.Type, m.From, m.Const))
+	p.print(p.location(m.Type, m.To, nil) + " = " + p.location(m.Type, m.From, m.Const))
 }
 
 // Jump implements [emit.Assembler].
