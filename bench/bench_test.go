@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/bench/peers"
@@ -13,7 +14,7 @@ import (
 
 var (
 	small      = sizes{vector: 1024, bytes: 1 << 15, bodies: 128, width: 256, height: 16, fractal: [2]int{32, 24}, tiled: 32, field: 256, arguments: 1024}
-	verifyOnly = harness{clock: hostClock(wallTime)}
+	verifyOnly = harness{clock: hostClock(wallTime, time.Millisecond)}
 )
 
 func TestKernelsAgreeWithPlainGoAndHaveNoRaces(t *testing.T) {
@@ -139,7 +140,7 @@ func TestMissingPeerIsReported(t *testing.T) {
 	var out strings.Builder
 	b := &bench{
 		report: report{out: &out}, rounds: 1, filter: regexp.MustCompile("Mul/float32/64x64x64"), skip: regexp.MustCompile("^$"),
-		hostClock: hostClock(wallTime), openBLASPath: "no-such-library", cpu: devicetest.Open(t, "cpu").Stream(),
+		now: wallTime, openBLASPath: "no-such-library", cpu: devicetest.Open(t, "cpu").Stream(),
 	}
 	if err := b.print(t.Context(), []string{"cpu-sweep"}); err != nil {
 		t.Fatal(err)

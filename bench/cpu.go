@@ -12,7 +12,9 @@ import (
 	"github.com/lockstep-go/lockstep/bench/peers"
 )
 
-func (b *bench) cpuHarness() harness { return harness{b.hostClock, 5 * time.Millisecond, b.rounds} }
+func (b *bench) cpuHarness() harness {
+	return harness{hostClock(b.now, time.Millisecond), 5 * time.Millisecond, b.rounds}
+}
 
 // The OpenCL runtimes for CPUs, by their platforms' names.
 const (

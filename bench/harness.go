@@ -141,10 +141,10 @@ func deviceClock(ctx context.Context, s *lockstep.Stream, prepare, work func() e
 }
 
 // hostClock returns a clock that reads now, and starts only when the previous
-// side's threads have stopped spinning.
-func hostClock(now func() time.Duration) clock {
+// side's threads have stopped spinning for the given time.
+func hostClock(now func() time.Duration, quiet time.Duration) clock {
 	return func(ctx context.Context, s *lockstep.Stream, prepare, work func() error) (time.Duration, error) {
-		awaitIdle()
+		awaitIdle(quiet)
 		var marks [2]time.Duration
 		for i, queue := range []func() error{prepare, work} {
 			err := queue()
@@ -164,9 +164,8 @@ var started = time.Now()
 
 func wallTime() time.Duration { return time.Since(started) }
 
-// awaitIdle waits until the process is nearly idle, or for a second.
-func awaitIdle() {
-	const interval = time.Millisecond
+// awaitIdle waits until the process is nearly idle over an interval, or for a second.
+func awaitIdle(interval time.Duration) {
 	for range time.Second / interval {
 		before := processTime()
 		if time.Sleep(interval); processTime()-before < interval/4 {

@@ -21,6 +21,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
@@ -54,7 +55,7 @@ type bench struct {
 	brief              bool
 	filter, skip       *regexp.Regexp
 	gpuSizes, cpuSizes sizes
-	hostClock          clock
+	now                func() time.Duration // for timing the CPU
 	toolkit            peers.Toolkit
 	openBLASPath       string
 
@@ -73,7 +74,7 @@ func run(ctx context.Context) error {
 	if device := os.Getenv(warmVariable); device != "" {
 		return warmLibraries(ctx, device)
 	}
-	b := &bench{report: report{out: os.Stdout}, gpuSizes: gpuSizes, cpuSizes: cpuSizes, hostClock: hostClock(wallTime)}
+	b := &bench{report: report{out: os.Stdout}, gpuSizes: gpuSizes, cpuSizes: cpuSizes, now: wallTime}
 	cache, _ := os.UserCacheDir() // without one, the working directory will do
 	flag.IntVar(&b.rounds, "rounds", 15, "how many samples to take of each side")
 	flag.StringVar(&b.toolkit.Dir, "peers", filepath.Join(cache, "lockstep-bench"), "the `folder` that keeps what nvcc builds")
@@ -92,7 +93,7 @@ func run(ctx context.Context) error {
 		return b.toolkit.BuildAll(ctx)
 	}
 	if *cpuTime {
-		b.hostClock = hostClock(processTime)
+		b.now = processTime
 	}
 	if b.rounds < 1 {
 		return errors.New("-rounds must be at least 1")

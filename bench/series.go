@@ -68,7 +68,7 @@ const absent = "-"
 // figure formats a ratio, with enough digits to tell small ones apart.
 func figure(ratio float64) string {
 	if ratio < 0.1 {
-		return fmt.Sprintf("%.3f", ratio)
+		return fmt.Sprintf("%.2g", ratio)
 	}
 	return fmt.Sprintf("%.2f", ratio)
 }

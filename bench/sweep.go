@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep"
@@ -117,8 +118,9 @@ func (b *bench) cpuSweep(ctx context.Context) {
 	if !b.missing("OpenBLAS", err) {
 		b.paragraph("%s.", description)
 	}
-	h := b.cpuHarness()
-	h.sample *= 4 // OpenBLAS's threads take a while to reach full speed
+	// OpenBLAS's threads take a while to reach full speed, and then spin for long. The
+	// system may show that only at its next tick.
+	h := harness{hostClock(b.now, 20*time.Millisecond), 20 * time.Millisecond, b.rounds}
 	b.sweepTable(ctx, h, sweepPeers{stream: b.cpu, onCPU: true, blas: blas}, b.wantedRoutines(ctx))
 }
 

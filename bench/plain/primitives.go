@@ -34,14 +34,14 @@ func serialSum[T Number](x []T) (sum T) {
 	for len(x) > 0 {
 		run := x[:min(block, len(x))]
 		x = x[len(run):]
-		var a, b, c, d T
-		for ; len(run) >= 4; run = run[4:] {
-			a, b, c, d = a+run[0], b+run[1], c+run[2], d+run[3]
+		var a, b, c, d, e, f, g, h T
+		for ; len(run) >= 8; run = run[8:] {
+			a, b, c, d, e, f, g, h = a+run[0], b+run[1], c+run[2], d+run[3], e+run[4], f+run[5], g+run[6], h+run[7]
 		}
 		for _, v := range run {
 			a += v
 		}
-		sum += a + b + (c + d)
+		sum += a + b + (c + d) + (e + f + (g + h))
 	}
 	return sum
 }
