@@ -65,12 +65,12 @@ func (d *Driver) LaunchEmpty(s *lockstep.Stream, times int) error {
 
 // Bump launches so many times a kernel that adds 1 to each element of x, in one block.
 func (d *Driver) Bump(s *lockstep.Stream, x *lockstep.Buffer[uint32], times int) error {
-	return status("cuLaunchKernel", d.launchBump(s.Handle(), address(x), int32(x.Len()), int32(times)))
+	return status("cuLaunchKernel", d.launchBump(s.Handle(), Address(x), int32(x.Len()), int32(times)))
 }
 
 // Replay runs a graph of such launches so many times. All calls must have the same x and launches.
 func (d *Driver) Replay(s *lockstep.Stream, x *lockstep.Buffer[uint32], launches, times int) error {
-	return status("cuGraphLaunch", d.replayBump(s.Handle(), address(x), int32(x.Len()), int32(launches), int32(times)))
+	return status("cuGraphLaunch", d.replayBump(s.Handle(), Address(x), int32(x.Len()), int32(launches), int32(times)))
 }
 
 // Write queues a copy from pinned memory.
