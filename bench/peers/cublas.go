@@ -58,6 +58,7 @@ func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
 		}
 		return blas.callCUDA("cublas"+strings.ToUpper(string(p))+routine+"_v2", words...)
 	}
+	var work *lockstep.Buffer[float64] // kept between calls
 	b.potrf = func(p Precision, n int, a uintptr) error {
 		name, side := "cusolverDn"+strings.ToUpper(string(p))+"potrf", uintptr(n)
 		if err := solver.callCUDA(name+"_bufferSize", solver.session, lower.number, side, a, side, b.reference(0, 0)); err != nil {
@@ -65,11 +66,13 @@ func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
 		}
 		// The last element takes the pivot that failed, which the comparison of results would show too.
 		length := uintptr(b.cells[0])
-		work, err := lockstep.Alloc[float64](s, int(length)+1)
-		if err != nil {
-			return err
+		if work.Len() <= int(length) {
+			larger, err := lockstep.Alloc[float64](s, int(length)+1)
+			if err != nil {
+				return err
+			}
+			work = larger
 		}
-		defer work.Close()
 		return solver.callCUDA(name, solver.session, lower.number, side, a, side, Address(work), length, Address(work)+8*length)
 	}
 	return b, nil
