@@ -1,10 +1,12 @@
 package lockstep
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/report"
 )
@@ -40,27 +42,55 @@ type BuildError = backend.BuildError
 type FaultError struct {
 	Kernel string
 	backend.Position
-	Cause  string // such as "index out of range"
-	Thread [3]int // the position in the grid of the lowest thread that faulted
-	// Err is nil from a device. From package kerneltest, which knows no Kernel
-	// or Column, it is the error behind Cause, such as a [runtime.Error].
+	Caller  *backend.Call // the call that led to Position, or nil in the kernel's own code
+	Thread  [3]int        // the position in the grid of the lowest thread that faulted
+	Cause   string        // such as "index out of range" or "panic: 3"
+	Message string        // such as "index 64 out of range for b, with length 64"
+
+	// These three are set for a failed bounds check. Name spells what was indexed,
+	// sliced or converted, as the caller wrote it if it is a helper's parameter.
+	// Index is the index, the slice bound, or the length of the array to convert to.
+	// Limit is the length, the capacity or the next bound that it is held to.
+	Name         string
+	Index, Limit int
+	// Value is a negative shift count as an int, or the argument of panic if that is
+	// a string, a bool or a number. From a device it has a predeclared type.
+	Value any
+
+	// Err is nil from a device. From package kerneltest, which knows no Kernel, Name,
+	// Column or shift count, it is the error behind Cause, such as a [runtime.Error].
 	Err error
 }
 
 func newFault(f report.Fault) error {
-	return &FaultError{Kernel: f.Kernel, Position: f.Site.Position, Cause: f.Site.Cause, Thread: f.Thread}
+	site := f.Site
+	e := &FaultError{Kernel: f.Kernel, Position: site.Position, Caller: site.Caller, Thread: f.Thread, Cause: site.Cause, Name: site.Name}
+	fpmode.Do(func() {
+		if e.Message = site.Message(f.Values); site.Name == "" {
+			e.Value = site.Value(f.Values)
+		} else {
+			e.Index, e.Limit = int(f.Values[0]), int(f.Values[1])
+		}
+	})
+	if e.Cause == "panic" {
+		e.Cause = e.Message
+	}
+	return e
 }
 
-// Error returns all the fields in one line.
+// Error returns the position, the message, the calls, the kernel and the thread, in one line.
 func (e *FaultError) Error() string {
 	if e == nil {
 		return "<nil>"
 	}
-	where := "thread"
+	what, where := cmp.Or(e.Message, e.Cause), "thread"
+	if e.Caller != nil {
+		what += " " + e.Caller.String()
+	}
 	if e.Kernel != "" {
 		where = "kernel " + e.Kernel + ", thread"
 	}
-	return fmt.Sprintf("%s: %s in %s (%d, %d, %d)", e.Position, e.Cause, where, e.Thread[0], e.Thread[1], e.Thread[2])
+	return fmt.Sprintf("%s: %s in %s (%d, %d, %d)", e.Position, what, where, e.Thread[0], e.Thread[1], e.Thread[2])
 }
 
 // Unwrap returns e.Err.

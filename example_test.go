@@ -66,10 +66,12 @@ func ExampleFaultError() {
 	check(saxpy.Launch(s, lockstep.Grid(100), float32(2), x, y))
 	if fault, ok := errors.AsType[*lockstep.FaultError](s.Sync(ctx)); ok {
 		fmt.Println(fault.Cause, "at line", fault.Line, "in thread", fault.Thread)
+		fmt.Println(fault.Message)
 	}
 	fmt.Println(s.Sync(ctx))
 	// Output:
 	// index out of range at line 8 in thread [40 0 0]
+	// index 40 out of range for x, with length 40
 	// <nil>
 }
 

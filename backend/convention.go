@@ -31,6 +31,13 @@ package backend
 // BlockLaunch. Faulting threads fill it in so that it describes the lowest of them.
 // An entry point without [Signature.Sites] leaves it alone.
 //
+// A fault has two 64-bit values, which its [Site] explains. They make one 128-bit
+// number, the first value lowest, that is cut into pieces from its low end. Each
+// word at FaultValues has a piece in its low SiteBits bits, and the reader ignores
+// the rest. A thread puts the upper bits of its key there, so that an atomic maximum
+// of each word leaves the pieces of the lowest thread. A device without 64-bit
+// atomics instead writes the key and the pieces while it holds FaultLock.
+//
 // A thread's number is x + width*(y + height*z). Width and height are the
 // grid's, rounded up to whole groups if [Signature.Group] is set.
 //
@@ -67,9 +74,13 @@ const (
 	FaultKey    = 8  // uint64: the greatest ^(thread<<SiteBits | site) so far
 	FaultWidth  = 16 // uint64
 	FaultHeight = 24 // uint64
-	FaultLock   = 32 // uint32: guards FaultKey on devices without 64-bit atomics
-	FaultSize   = 40
+	FaultLock   = 32 // uint32: guards the key and the values on devices without 64-bit atomics
+	FaultValues = 40 // FaultPieces uint64
+	FaultSize   = FaultValues + 8*FaultPieces
 )
+
+// FaultPieces is how many pieces of SiteBits bits hold a fault's two values.
+const FaultPieces = 7
 
 // Limits that compiled code relies on. The launcher enforces them.
 const (

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/sealed"
@@ -74,14 +75,19 @@ type SourceError struct {
 type Diagnostic struct {
 	Position // zero for a problem with the program as a whole
 	Message  string
+	Caller   *Call // the call that led there, for a problem inside a helper or a library
 }
 
-// String returns "file:line:column: message".
+// String returns "file:line:column: message", and any calls in parentheses.
 func (d Diagnostic) String() string {
-	if d.Position == (Position{}) {
+	switch {
+	case d.Position == (Position{}):
 		return d.Message
+	case d.Caller == nil:
+		return fmt.Sprintf("%s: %s", d.Position, d.Message)
+	default:
+		return fmt.Sprintf("%s: %s (%s)", d.Position, d.Message, d.Caller)
 	}
-	return d.Position.String() + ": " + d.Message
 }
 
 // Error returns the diagnostics, one to a line.

@@ -76,12 +76,6 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
-// A Site is a place where a kernel can fault.
-type Site struct {
-	Position
-	Cause string // such as "index out of range" or "panic: bad size"
-}
-
 // A Print is one call of print or println.
 type Print struct {
 	Position

@@ -16,7 +16,7 @@ import (
 //
 // If threads fault, the error is the [*lockstep.FaultError] of the lowest, as on a
 // device: a thread that panics ends there, and the rest of its group at the
-// next barrier.
+// next barrier. Its chain of calls starts in body, so it includes that of the kernel.
 //
 // Floats round to nearest and keep subnormals, as on a device, even if C code in
 // the process has changed the thread's mode.
@@ -69,15 +69,15 @@ type leave struct{}
 func (r *run) call(s *native.State) (returned bool) {
 	defer func() {
 		if v := recover(); v != nil && v != (leave{}) {
-			r.fail(s.Global, here(), panicError(v))
+			r.fail(s.Global, here(), v)
 		}
 	}()
 	r.body(kernel.Thread(native.NewThread(s)))
 	return true
 }
 
-func (r *run) fail(thread point, at stack, err error) {
+func (r *run) fail(thread point, at stack, v any) {
 	if r.fault == nil || before(thread, r.fault.Thread) {
-		r.fault = &lockstep.FaultError{Position: at.position(), Cause: err.Error(), Thread: thread, Err: err}
+		r.fault = newFault(thread, at, v)
 	}
 }

@@ -77,9 +77,14 @@ func (l *launch) report(fault exec.Fault) {
 	}
 	record := l.records[(number-1)*backend.FaultSize:]
 	le.PutUint32(record[backend.FaultLaunch:], number)
-	le.PutUint64(record[backend.FaultKey:], uint64(^fault))
+	le.PutUint64(record[backend.FaultKey:], ^fault.Key)
 	le.PutUint64(record[backend.FaultWidth:], uint64(l.Grid[0]))
 	le.PutUint64(record[backend.FaultHeight:], uint64(l.Grid[1]))
+	low, high := fault.Values[0], fault.Values[1]
+	for i := range backend.FaultPieces {
+		le.PutUint64(record[backend.FaultValues+8*i:], low)
+		low, high = low>>backend.SiteBits|high<<(64-backend.SiteBits), high>>backend.SiteBits
+	}
 }
 
 // A costModel predicts the time of a launch from that of the kernel's last one.

@@ -50,7 +50,7 @@ func (p *workerPool) run(w taskSet, tasks int, expected time.Duration) (exec.Fau
 	}
 	if cores <= 1 {
 		if next < tasks {
-			fault = min(fault, w.run(next, tasks))
+			fault = exec.Lowest(fault, w.run(next, tasks))
 		}
 		return fault, time.Since(start)
 	}
@@ -65,7 +65,7 @@ func (p *workerPool) run(w taskSet, tasks int, expected time.Duration) (exec.Fau
 		<-j.finished
 	}
 	p.job.Store(nil)
-	return min(fault, exec.Fault(j.fault.Load())), alone + time.Duration(j.spent.Load())
+	return exec.Lowest(fault, *j.fault.Load()), alone + time.Duration(j.spent.Load())
 }
 
 // post offers j to the workers, and starts those that are not running.
@@ -128,7 +128,7 @@ type job struct {
 	reversed   bool  // partitions are run from their ends
 	pending    atomic.Int64
 	finished   chan struct{}
-	fault      atomic.Uint64
+	fault      atomic.Pointer[exec.Fault]
 	spent      atomic.Int64 // nanoseconds
 }
 
@@ -148,7 +148,7 @@ func newJob(w taskSet, lo, hi, cores, numChunks int) *job {
 		s.next.Store(s.start)
 	}
 	j.pending.Store(int64(tasks))
-	j.fault.Store(uint64(exec.NoFault))
+	j.fault.Store(&exec.NoFault)
 	return j
 }
 
@@ -166,7 +166,7 @@ func (j *job) work(first int) {
 				if j.reversed {
 					lo, hi = s.start+s.end-hi, s.start+s.end-lo
 				}
-				fault = min(fault, j.run(int(lo), int(hi)))
+				fault = exec.Lowest(fault, j.run(int(lo), int(hi)))
 				done += hi - lo
 			}
 		}
@@ -174,7 +174,7 @@ func (j *job) work(first int) {
 	if done == 0 {
 		return
 	}
-	for old := j.fault.Load(); uint64(fault) < old && !j.fault.CompareAndSwap(old, uint64(fault)); {
+	for old := j.fault.Load(); fault.Key < old.Key && !j.fault.CompareAndSwap(old, new(fault)); {
 		old = j.fault.Load()
 	}
 	j.spent.Add(int64(time.Since(start)))

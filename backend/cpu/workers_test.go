@@ -27,10 +27,10 @@ func TestEveryTaskRunsOnceAndTheLowestFaultWins(t *testing.T) {
 				if hi <= tasks/2 {
 					return exec.NoFault
 				}
-				return exec.Fault(max(lo, tasks/2)) // every task of the second half faults
+				return exec.Fault{Key: uint64(max(lo, tasks/2))} // every task of the second half faults
 			}), tasks, expected)
 
-			if fault != exec.Fault(tasks/2) {
+			if fault.Key != uint64(tasks/2) {
 				t.Errorf("%d tasks, %v: fault %d, want %d", tasks, expected, fault, tasks/2)
 			}
 			for i := range runs {

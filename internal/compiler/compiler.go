@@ -214,8 +214,7 @@ func (p *Package) compile(ctx context.Context, name string, observe observer) (e
 }
 
 func (p *Package) passContext(maxPrivateBytes int) *passes.Context {
-	where := func(pos token.Pos) string { return p.front.Position(pos).String() }
-	return &passes.Context{Errorf: p.front.Errorf, Where: where, MaxPrivateBytes: maxPrivateBytes}
+	return &passes.Context{Errorf: p.front.Errorf, Where: p.front.Where, MaxPrivateBytes: maxPrivateBytes}
 }
 
 func run(ctx context.Context, k *ir.Kernel, list []passes.Pass, c *passes.Context, observe observer) (_ *ir.Kernel, err error) {

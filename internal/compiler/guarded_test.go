@@ -11,7 +11,6 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -105,7 +104,7 @@ func TestRandomIndexes(t *testing.T) {
 				continue
 			}
 			admitted++
-			site := uint64(fault) & (1<<backend.SiteBits - 1)
+			site := uint64(fault.Site())
 			ok := fault == exec.NoFault || count(v.Kernel, func(v *ir.Value) bool { return isCheck(v) && v.Imm == site }) > 0
 			if ok { // otherwise the variant would stray
 				got, gotFault := run(v.Kernel)

@@ -132,7 +132,7 @@ func tryForm(t trial, name string, fn func(kernel.Thread, int, []int, []int, []i
 			continue
 		}
 		faults++
-		thread := t.expectFault(name, err)[0]
+		thread := t.expectFault(name, err).Thread[0]
 		check.Equal(t.T, what, remains(t, done)[thread:][:1], []int32{0})
 	}
 	if faults == 0 {
@@ -159,8 +159,8 @@ func (t trial) mustFault(name string, fn any, s shape, args ...any) {
 }
 
 // expectFault waits for the stream, which must report the fault that a native
-// run gave. It returns the thread.
-func (t trial) expectFault(kernel string, nativeErr error) [3]int {
+// run gave. It returns the device's.
+func (t trial) expectFault(kernel string, nativeErr error) *lockstep.FaultError {
 	want, ok := errors.AsType[*lockstep.FaultError](nativeErr)
 	if !ok {
 		t.Fatalf("%s natively gives %w, want a fault", kernel, nativeErr)
@@ -177,7 +177,25 @@ func (t trial) expectFault(kernel string, nativeErr error) [3]int {
 	if kindOfFault(got.Cause) != kindOfFault(want.Cause) {
 		t.Errorf("the cause is %q, and Go says %q", got.Cause, want.Cause)
 	}
-	return want.Thread
+	if got, want := details(got, 0), details(want, 1); got != want {
+		t.Errorf("%s faults with %s, and Go with %s", kernel, got, want)
+	}
+	return got
+}
+
+// details returns what a fault says beside its place, as far as a native run knows it
+// too. It leaves out so many calls at the end of the chain.
+func details(f *lockstep.FaultError, skipped int) string {
+	var calls []string
+	for c := f.Caller; c != nil; c = c.Caller {
+		calls = append(calls, fmt.Sprintf("%s at %s:%d", c.Function, path.Base(c.File), c.Line))
+	}
+	calls = calls[:max(len(calls)-skipped, 0)]
+	if kind := kindOfFault(f.Cause); kind != "negative shift" && kind != "overflow" && kind != "nil pointer" {
+		message := strings.Replace(f.Message, " for "+f.Name, "", 1)
+		return fmt.Sprintf("%q, index %d, limit %d, value %T(%[4]v) and calls %q", message, f.Index, f.Limit, f.Value, calls)
+	}
+	return fmt.Sprintf("calls %q", calls)
 }
 
 // kindOfFault returns the words of a cause that Go's message has too. Those of

@@ -26,7 +26,7 @@ func Cases() []check.Case {
 		controlCases, labelCases, rangeCases, variableCases, functionCases, closureCases, genericCases,
 		structCases, arrayCases, pointerCases, sliceCases, tableCases, importCases, vectorCases, memoryCases, wideCases,
 		gridCases, groupCases, bigSharedCases, subgroupCases, atomicCases,
-		defineCases, printCases, faultCases, uncheckedCases, refusalCases, foundCases,
+		defineCases, printCases, faultCases, reportCases, uncheckedCases, refusalCases, foundCases,
 	)
 }
 

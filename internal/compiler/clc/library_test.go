@@ -61,15 +61,15 @@ func TestFaultsUnderTheLock(t *testing.T) {
 //lockstep:kernel
 func backwards(t kernel.Thread, x []int32, first int) {
 	if i := t.X() + t.Y()*t.SizeX(); i >= first {
-		x[0] = x[i%7] / x[0]
+		x[0] = x[(i+1)<<40+i]
 	}
 }`)
 	// Thread numbers on both sides of 4096 differ in both halves of the key.
 	for _, first := range []int{0, 1, 4095, 4096, 70001} {
 		_, err := run(t, dev, program, "backwards", lockstep.Grid(1000, 100), make([]int32, 4), first)
 		fault, ok := errors.AsType[*lockstep.FaultError](err)
-		if want := [3]int{first % 1000, first / 1000, 0}; !ok || fault.Thread != want {
-			t.Errorf("got %v, want a fault of thread %v", err, want)
+		if want := [3]int{first % 1000, first / 1000, 0}; !ok || fault.Thread != want || fault.Index != (first+1)<<40+first || fault.Limit != 4 {
+			t.Errorf("got %v, want a fault of thread %v, with its values", err, want)
 		}
 	}
 }

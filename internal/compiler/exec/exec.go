@@ -5,6 +5,7 @@
 package exec
 
 import (
+	"math"
 	"sync/atomic"
 	"unsafe"
 
@@ -40,18 +41,35 @@ type Code interface {
 	Close() error
 }
 
-// A Fault orders faults by thread. Its complement is the key of a fault record.
-type Fault uint64
+// A Fault is a thread's failure of a check.
+type Fault struct {
+	// Key is the thread's number above the site's index, and so orders faults by thread.
+	Key uint64
+	// Values are the check's operands after its condition, and zero past those.
+	Values [2]uint64
+}
 
-// NoFault is greater than every fault.
-const NoFault = ^Fault(0)
+// NoFault is above every fault.
+var NoFault = Fault{Key: math.MaxUint64}
 
 // Raced is the fault of a launch in which the checker has found a race. No kernel
 // has its site.
-const Raced Fault = 1<<backend.SiteBits - 1
+var Raced = Fault{Key: 1<<backend.SiteBits - 1}
 
 // Fault returns the fault of the thread at pos, at an index into the kernel's sites.
+// It has no values yet.
 func (l *Launch) Fault(pos [3]int, site int) Fault {
 	thread := pos[0] + l.Grid[0]*(pos[1]+l.Grid[1]*pos[2])
-	return Fault(thread)<<backend.SiteBits | Fault(site)
+	return Fault{Key: uint64(thread)<<backend.SiteBits | uint64(site)}
+}
+
+// Site returns the index of f's site.
+func (f Fault) Site() int { return int(f.Key & (1<<backend.SiteBits - 1)) }
+
+// Lowest returns the fault of the lower thread.
+func Lowest(a, b Fault) Fault {
+	if b.Key < a.Key {
+		return b
+	}
+	return a
 }

@@ -2,7 +2,6 @@ package frontend
 
 import (
 	"go/ast"
-	"go/constant"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
@@ -21,7 +20,7 @@ func (l *lowerer) builtin(e *ast.CallExpr) []value {
 	case "print", "println":
 		l.print(e, name == "println")
 	case "panic":
-		l.enforce(pendingCheck{cond: l.Bool(false), pos: e.Pos(), cause: l.panicText(e.Args[0])})
+		l.enforce(l.panicCheck(e))
 	case "clear":
 		s := l.exprs(e.Args)[0]
 		first := l.target(s, e.Pos())
@@ -66,18 +65,5 @@ func (l *lowerer) builtinValue(name string, e *ast.CallExpr, t *typ) value {
 			v = l.minMax(name == "max", t, v, arg.parts[0])
 		}
 		return scalar(t, v)
-	}
-}
-
-// panicText returns the cause to report for panic(e).
-func (l *lowerer) panicText(e ast.Expr) string {
-	switch c := l.frame.Types[e].Value; {
-	case c == nil:
-		l.exprs([]ast.Expr{e})
-		return "panic"
-	case c.Kind() == constant.String:
-		return "panic: " + constant.StringVal(c)
-	default:
-		return "panic: " + c.String()
 	}
 }

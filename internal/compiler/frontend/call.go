@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -21,9 +22,17 @@ func (l *lowerer) call(e *ast.CallExpr) []value {
 		l.refuse(e.Pos(), "the function called here is nil; functions must be known at compile time")
 	}
 	args := l.exprs(e.Args)
+	if len(args) == len(e.Args) {
+		for i, arg := range e.Args {
+			args[i].name = l.argumentName(arg, args[i].typ)
+		}
+	}
 	if sig, ok := l.frame.env.subst(l.frame.TypeOf(e.Fun)).Underlying().(*types.Signature); ok && sig.Variadic() && !e.Ellipsis.IsValid() {
 		last := sig.Params().Len() - 1
 		args = append(args[:last:last], l.pack(l.resolve(sig.Params().At(last).Type(), e.Pos()), args[last:], e.Pos()))
+	}
+	if l.pkg.Position(e.Lparen).Line != l.pkg.Position(e.Pos()).Line {
+		return l.invoke(fn, args, e.Lparen) // the line that Go gives
 	}
 	return l.invoke(fn, args, e.Pos())
 }
@@ -62,14 +71,16 @@ func (l *lowerer) bind(p lvalue, name *types.Func, pos token.Pos) *closure {
 	return fn
 }
 
-// invoke inlines a call of fn at pos.
+// invoke inlines a call of fn at pos, or the kernel itself if that is not valid.
 func (l *lowerer) invoke(fn *closure, args []value, pos token.Pos) []value {
 	l.spend(pos)
 	if fn.method != nil {
-		fn, args = l.bind(l.view(args[0]), fn.method, pos), args[1:]
+		fn = l.bind(l.view(args[0]), fn.method, pos)
+		fn.receiverName, args = args[0].name, args[1:]
 	}
 	if fn.receiver != nil {
 		args = append([]value{l.load(*fn.receiver)}, args...)
+		args[0].name = fn.receiverName
 	}
 	f := &frame{env: fn.env, fn: fn, callPos: l.userPos(pos), vars: map[types.Object]*variable{}}
 	var sig *types.Signature
@@ -91,14 +102,17 @@ func (l *lowerer) invoke(fn *closure, args []value, pos token.Pos) []value {
 		l.refuse(pos, "calls are nested more than %d deep; use a loop", MaxCallDepth)
 	}
 
+	if pos.IsValid() && !f.builtin {
+		f.call = &backend.Call{Function: fn.name(), Position: l.pkg.Position(f.callPos.At), Caller: f.callPos.Caller}
+	}
 	caller := l.frame
 	l.frame, l.calls = f, l.calls+1
 	if sig.Recv() != nil {
-		l.declare(sig.Recv(), args[0])
+		l.declareParam(sig.Recv(), args[0], body)
 		args = args[1:]
 	}
 	for i, arg := range args {
-		l.declare(sig.Params().At(i), arg)
+		l.declareParam(sig.Params().At(i), arg, body)
 	}
 	for r := range sig.Results().Variables() {
 		f.results = append(f.results, l.declareZero(r))

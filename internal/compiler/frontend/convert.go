@@ -3,6 +3,7 @@ package frontend
 import (
 	"go/ast"
 
+	"github.com/lockstep-go/lockstep/internal/bounds"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -81,10 +82,7 @@ func (l *lowerer) sliceToArray(x value, t *typ, e *ast.CallExpr) value {
 	if t.kind == kindPointer {
 		array.typ = l.elem(t, e.Pos())
 	}
-	array.checks = []pendingCheck{{
-		cond: l.Op(ir.LeS, l.int(array.len), x.parts[partLen]),
-		pos:  e.Lparen, cause: "slice is shorter than the array it is converted to", bounds: true,
-	}}
+	array.checks = []pendingCheck{l.boundsCheck(bounds.Conversion, l.nameOf(e.Args[0]), scalar(intType, l.int(array.len)), x.parts[partLen], e.Lparen)}
 	if t.kind == kindPointer {
 		return l.address(t, array)
 	}

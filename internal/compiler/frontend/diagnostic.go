@@ -5,6 +5,7 @@ import (
 	"go/token"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
 // Position returns the file, line and column of pos, which comes from p or from its IR.
@@ -15,8 +16,17 @@ func position(p token.Position) backend.Position {
 }
 
 // Errorf returns a [backend.SourceError] with one diagnostic.
-func (p *Package) Errorf(pos token.Pos, format string, args ...any) error {
-	return &backend.SourceError{Diagnostics: []backend.Diagnostic{{Position: p.Position(pos), Message: fmt.Sprintf(format, args...)}}}
+func (p *Package) Errorf(pos ir.Pos, format string, args ...any) error {
+	d := backend.Diagnostic{Position: p.Position(pos.At), Message: fmt.Sprintf(format, args...), Caller: pos.Caller}
+	return &backend.SourceError{Diagnostics: []backend.Diagnostic{d}}
+}
+
+// Where spells a position and the calls that lead there, for a message.
+func (p *Package) Where(pos ir.Pos) string {
+	if pos.Caller == nil {
+		return p.Position(pos.At).String()
+	}
+	return fmt.Sprintf("%s (%s)", p.Position(pos.At), pos.Caller)
 }
 
 // report adds a diagnostic to those of the load.

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
 const (
@@ -247,7 +248,7 @@ func (p *Package) find(name string) (*Decl, []types.Type, error) {
 	base, list, generic := strings.Cut(name, "[")
 	i := slices.IndexFunc(p.Decls, func(d *Decl) bool { return d.Name == base })
 	if i < 0 || generic && !strings.HasSuffix(list, "]") {
-		return nil, nil, p.Errorf(token.NoPos, "there is no kernel %q; a kernel is a function marked %s", name, kernelDirective)
+		return nil, nil, p.Errorf(ir.Pos{}, "there is no kernel %q; a kernel is a function marked %s", name, kernelDirective)
 	}
 	d := p.Decls[i]
 	for _, in := range d.Instances {
@@ -259,12 +260,12 @@ func (p *Package) find(name string) (*Decl, []types.Type, error) {
 	for word := range strings.FieldsFuncSeq(strings.TrimSuffix(list, "]"), func(r rune) bool { return r == ',' || r == ' ' }) {
 		obj, _ := types.Universe.Lookup(word).(*types.TypeName)
 		if obj == nil || basicInfo(obj.Type())&types.IsNumeric == 0 {
-			return nil, nil, p.Errorf(d.Func.Pos(), "kernel %s: %q is no numeric type; declare other instances in the directive, with types=", name, word)
+			return nil, nil, p.Errorf(ir.Pos{At: d.Func.Pos()}, "kernel %s: %q is no numeric type; declare other instances in the directive, with types=", name, word)
 		}
 		args = append(args, obj.Type())
 	}
 	if err := d.accepts(args); err != nil {
-		return nil, nil, p.Errorf(d.Func.Pos(), "%v", err)
+		return nil, nil, p.Errorf(ir.Pos{At: d.Func.Pos()}, "%v", err)
 	}
 	return d, args, nil
 }

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/lockstep-go/lockstep/internal/bounds"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -150,7 +151,9 @@ func (l *lowerer) selector(e *ast.SelectorExpr, t *typ) value {
 	case sel.Kind() == types.MethodExpr:
 		return value{typ: t, fn: &closure{method: sel.Obj().(*types.Func)}}
 	case sel.Kind() == types.MethodVal:
-		return value{typ: t, fn: l.bind(l.operand(e.X), sel.Obj().(*types.Func), e.Sel.Pos())}
+		fn := l.bind(l.operand(e.X), sel.Obj().(*types.Func), e.Sel.Pos())
+		fn.receiverName = l.argumentName(e.X, fn.receiver.typ)
+		return value{typ: t, fn: fn}
 	default:
 		return l.load(l.locate(e))
 	}
@@ -203,9 +206,9 @@ func (l *lowerer) locate(e ast.Expr) lvalue {
 		return l.follow(l.operand(e.X), l.frame.Selections[e].Index(), e.Sel.Pos())
 	case *ast.IndexExpr:
 		first, n, _ := l.sequence(e.X)
-		i := l.index(e.Index)
-		p := l.nth(first, i)
-		p.checks = append(p.checks, pendingCheck{cond: l.Op(ir.LtU, i, n), pos: e.Lbrack, cause: "index out of range", bounds: true})
+		i := l.expr(e.Index)
+		p := l.nth(first, l.index(i))
+		p.checks = append(p.checks, l.boundsCheck(bounds.Index, l.nameOf(e.X), i, n, e.Lbrack))
 		return p
 	default:
 		return l.spill("", t, l.expr(e)) // the literal in &T{...}

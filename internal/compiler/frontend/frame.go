@@ -2,9 +2,9 @@ package frontend
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -13,7 +13,8 @@ type frame struct {
 	*unit
 	env     *typeEnv
 	fn      *closure
-	callPos token.Pos
+	callPos ir.Pos
+	call    *backend.Call // nil for the kernel
 
 	vars    map[types.Object]*variable
 	results []*variable
@@ -25,6 +26,8 @@ type frame struct {
 type variable struct {
 	lvalue
 	fn *closure
+	// argument, if not empty, names what the caller passed for a parameter that keeps its value.
+	argument string
 }
 
 // lookup returns a local variable, or nil if obj is none.
@@ -82,8 +85,9 @@ type closure struct {
 	obj, method *types.Func
 	lit         *ast.FuncLit
 
-	env      *typeEnv
-	receiver *lvalue // of a method value
+	env          *typeEnv
+	receiver     *lvalue // of a method value
+	receiverName string  // see [value]
 	// origin is the call that made the value. Recursion is found along the chain of
 	// origins, not of callers: forEach may run a literal that calls forEach again.
 	origin *frame

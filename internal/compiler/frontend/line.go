@@ -24,7 +24,7 @@ type sourceFile struct {
 
 // line implements [ir.Kernel.Line].
 func (m sourceMap) line(v *ir.Value) ir.Line {
-	pos := v.Pos
+	pos := v.Pos.At
 	file := m.fset.File(pos)
 	i := slices.IndexFunc(m.files, func(f sourceFile) bool { return file != nil && f.base == file.Base() })
 	if i < 0 {

@@ -10,6 +10,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -186,6 +187,13 @@ func (ld *loader) check(path string, files []*ast.File) *unit {
 	return u
 }
 
+// badAtomicType matches the type checker's refusals of an atomic's operands: of a target
+// that is no fitting integer, and of a float for one that is.
+var badAtomicType = regexp.MustCompile(`does not satisfy \S*AtomicInteger|\.Atomic[A-Z].*float|float.* to \S+\.Atomic[A-Z]`)
+
+const atomicAdvice = "; atomics take only 32- and 64-bit integers, so to sum floats in any order " +
+	"use a buffer of parallel.Accumulator32 or Accumulator64, from " + parallelPath
+
 func (ld *loader) typeError(err error) {
 	e, _ := errors.AsType[types.Error](err)
 	if ld.builtin && e.Soft {
@@ -193,6 +201,9 @@ func (ld *loader) typeError(err error) {
 	}
 	if name, ok := strings.CutPrefix(e.Msg, "undefined: "); ok && token.IsIdentifier(name) {
 		e.Msg += " (kernel code sees only what is declared in *_kernel.go files)"
+	}
+	if badAtomicType.MatchString(e.Msg) {
+		e.Msg += atomicAdvice
 	}
 	ld.report(e.Pos, "%s", strings.TrimSpace(e.Msg))
 }

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"go/ast"
 	"go/token"
 	"go/types"
 
@@ -31,7 +32,8 @@ type lowerer struct {
 	tables      map[*types.Var]lvalue
 	tableBytes  int
 	sites       map[backend.Site]uint64
-	bounds      map[uint64]bool // the sites of bounds checks
+	bounds      map[uint64]bool                          // the sites of bounds checks
+	changed     map[*ast.BlockStmt]map[types.Object]bool // see [lowerer.changes]
 	printBuffer *lvalue
 
 	steps, loops, calls, depth, buffers int
@@ -47,7 +49,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 	defer catch(&err)
 	k := &ir.Kernel{Name: name, Group: d.group, UsesGroups: d.group != [3]int{}, Locate: sourceMap{p.fset, p.files}.line}
 	l := p.build(k, evaluate, p.units[p.Types], func(l *lowerer) {
-		l.Pos = d.Func.Pos()
+		l.Pos = ir.Pos{At: d.Func.Pos()}
 		fn := l.function(d.Func, typeArgs)
 		var args []value
 		for v := range d.Func.Signature().Params().Variables() {
@@ -58,7 +60,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 				args = append(args, l.parameter(len(args), v, t))
 			}
 		}
-		l.invoke(fn, args, d.Func.Pos())
+		l.invoke(fn, args, token.NoPos)
 	})
 	if n := k.Group[0] * k.Group[1] * k.Group[2]; k.UsesSubgroups && n%kernel.SubgroupSize != 0 {
 		l.refuse(d.Func.Pos(), "kernel %s uses subgroups, so its group of %d threads must be a multiple of %d", name, n, kernel.SubgroupSize)
@@ -74,7 +76,7 @@ func (p *Package) build(k *ir.Kernel, evaluate Evaluator, u *unit, body func(*lo
 	l := &lowerer{
 		pkg: p, evaluate: evaluate, frame: &frame{unit: u},
 		types: map[types.Type]*typ{}, tables: map[*types.Var]lvalue{},
-		sites: map[backend.Site]uint64{}, bounds: map[uint64]bool{},
+		sites: map[backend.Site]uint64{}, bounds: map[uint64]bool{}, changed: map[*ast.BlockStmt]map[types.Object]bool{},
 	}
 	k.BlockSize = backend.BlockHeaderSize
 	ir.Build(k, func(b *ir.Builder) {
@@ -85,12 +87,12 @@ func (p *Package) build(k *ir.Kernel, evaluate Evaluator, u *unit, body func(*lo
 }
 
 // userPos returns pos, or inside a built-in package the call that led there.
-func (l *lowerer) userPos(pos token.Pos) token.Pos {
+func (l *lowerer) userPos(pos token.Pos) ir.Pos {
 	switch {
 	case l.frame.builtin:
 		return l.frame.callPos
 	case pos.IsValid():
-		return pos
+		return ir.Pos{At: pos, Caller: l.frame.call}
 	default:
 		return l.Pos
 	}
@@ -113,31 +115,6 @@ func (l *lowerer) enter(pos token.Pos) {
 }
 
 func (l *lowerer) leave() { l.depth-- }
-
-// A pendingCheck is a condition that a thread must meet, or fault.
-type pendingCheck struct {
-	cond   *ir.Value
-	pos    token.Pos
-	cause  string
-	bounds bool // the unchecked option waives it
-}
-
-// enforce appends the checks, and gives each its site.
-func (l *lowerer) enforce(checks ...pendingCheck) {
-	for _, c := range checks {
-		if c.cond.Is(1) || !l.Reachable() {
-			continue
-		}
-		l.Pos = l.userPos(c.pos)
-		site := backend.Site{Position: l.pkg.Position(l.Pos), Cause: c.cause}
-		i, ok := l.sites[site]
-		if !ok {
-			i = uint64(len(l.Sites))
-			l.sites[site], l.bounds[i], l.Sites = i, c.bounds, append(l.Sites, site)
-		}
-		l.Emit(ir.Value{Op: ir.Check, Imm: i, Args: []*ir.Value{c.cond}})
-	}
-}
 
 // qualifier spells packages as the kernel's own source would.
 func (l *lowerer) qualifier(p *types.Package) string {

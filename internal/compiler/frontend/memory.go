@@ -15,6 +15,8 @@ type value struct {
 	// refers to, or a table.
 	held *lvalue
 	fn   *closure
+	// name may be set in an argument of a call. It is what faults call the value.
+	name string
 }
 
 func scalar(t *typ, v *ir.Value) value { return value{typ: t, parts: []*ir.Value{v}} }

@@ -163,7 +163,7 @@ func (l *lowerer) wrap(t *typ, v *ir.Value) *ir.Value {
 func (l *lowerer) shift(op token.Token, x, count value, pos token.Pos) *ir.Value {
 	a, n := x.parts[0], count.parts[0]
 	if count.signed {
-		l.enforce(pendingCheck{cond: l.Op(ir.LeS, l.Zero(n.Type), n), pos: pos, cause: "negative shift amount"})
+		l.enforce(l.shiftCheck(count, pos))
 	}
 	width := int64(a.Type.Bits())
 	if op == token.SHR && x.signed {

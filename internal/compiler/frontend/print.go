@@ -13,7 +13,7 @@ import (
 // print appends a record to the print buffer, as [backend.Convention] lays it
 // out. It is ordinary IR, so no target knows about printing.
 func (l *lowerer) print(e *ast.CallExpr, line bool) {
-	p := backend.Print{Position: l.pkg.Position(l.userPos(e.Pos())), Text: []string{""}}
+	p := backend.Print{Position: l.pkg.Position(l.userPos(e.Pos()).At), Text: []string{""}}
 	var operands []*ir.Value
 	items := 0
 	text := func(s string) { p.Text[len(p.Text)-1] += s }
@@ -30,8 +30,9 @@ func (l *lowerer) print(e *ast.CallExpr, line bool) {
 		}
 		for _, v := range l.exprs([]ast.Expr{arg}) {
 			separate()
-			kind, word := l.printWord(l.asNumber(v, arg.Pos()), arg)
-			p.Text, p.Operands, operands = append(p.Text, ""), append(p.Operands, kind), append(operands, word)
+			v = l.asNumber(v, arg.Pos())
+			p.Text, p.Operands = append(p.Text, ""), append(p.Operands, l.printKind(v, arg))
+			operands = append(operands, l.word(v.parts[0], v.signed))
 		}
 	}
 	if line {
@@ -61,20 +62,37 @@ func (l *lowerer) asNumber(v value, pos token.Pos) value {
 	return l.invoke(l.bind(l.view(v), method.(*types.Func), pos), nil, pos)[0]
 }
 
-func (l *lowerer) printWord(v value, e ast.Expr) (backend.PrintKind, *ir.Value) {
+func (l *lowerer) printKind(v value, e ast.Expr) backend.PrintKind {
 	switch {
 	case v.kind > kindFloat:
 		l.refuse(e.Pos(), "a kernel can print bools, integers, floats and constant strings; print the parts of a %s", v.typ)
 	case v.kind == kindBool:
-		return backend.PrintBool, l.Op(ir.Select, v.parts[0], l.int(1), l.int(0))
+		return backend.PrintBool
 	case v.mem == ir.MemF32:
-		return backend.PrintFloat32, l.Convert(ir.ZExt, ir.I64, l.visibleBits(v.parts[0]))
+		return backend.PrintFloat32
 	case v.mem == ir.MemF64:
-		return backend.PrintFloat64, l.visibleBits(v.parts[0])
+		return backend.PrintFloat64
 	case v.signed:
-		return backend.PrintInt, l.resize(v, ir.I64)
+		return backend.PrintInt
 	}
-	return backend.PrintUint, l.resize(v, ir.I64)
+	return backend.PrintUint
+}
+
+// word returns a bool, an integer or a float as the I64 that the host reads it from.
+func (l *lowerer) word(x *ir.Value, signed bool) *ir.Value {
+	if x.Type.IsFloat() {
+		x = l.visibleBits(x)
+	}
+	switch {
+	case x.Type == ir.Bool:
+		return l.Op(ir.Select, x, l.int(1), l.int(0))
+	case x.Type == ir.I64:
+		return x
+	case signed:
+		return l.Convert(ir.SExt, ir.I64, x)
+	default:
+		return l.Convert(ir.ZExt, ir.I64, x)
+	}
 }
 
 func (l *lowerer) threadNumber() *ir.Value {

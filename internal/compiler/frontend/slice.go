@@ -2,7 +2,9 @@ package frontend
 
 import (
 	"go/ast"
+	"go/token"
 
+	"github.com/lockstep-go/lockstep/internal/bounds"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -22,9 +24,9 @@ func (l *lowerer) sequence(e ast.Expr) (first lvalue, length, capacity *ir.Value
 	return l.at(array, array.elem, l.int(0)), l.int(array.len), l.int(array.len)
 }
 
-// index evaluates an integer of any type as an I64. One that does not fit
+// index returns an integer of any type as an I64. One that does not fit
 // becomes negative, and so fails its bounds check.
-func (l *lowerer) index(e ast.Expr) *ir.Value { return l.resize(l.expr(e), ir.I64) }
+func (l *lowerer) index(i value) *ir.Value { return l.resize(i, ir.I64) }
 
 // sliceOf returns the n values from first on, as a slice of type t.
 func (l *lowerer) sliceOf(t *typ, first lvalue, n int) value {
@@ -33,22 +35,34 @@ func (l *lowerer) sliceOf(t *typ, first lvalue, n int) value {
 
 func (l *lowerer) slice(e *ast.SliceExpr, t *typ) value {
 	first, length, capacity := l.sequence(e.X)
-	bound := func(e ast.Expr, otherwise *ir.Value) *ir.Value {
+	bound := func(e ast.Expr, otherwise *ir.Value) (value, *ir.Value) {
 		if e == nil {
-			return otherwise
+			return value{}, otherwise
 		}
-		return l.index(e)
+		v := l.expr(e)
+		return v, l.index(v)
 	}
-	low, high, limit := bound(e.Low, l.int(0)), bound(e.High, length), bound(e.Max, capacity)
+	givenLow, low := bound(e.Low, l.int(0))
+	givenHigh, high := bound(e.High, length)
+	givenMax, limit := bound(e.Max, capacity)
 	l.enforce(first.checks...)
-	ordered := func(given bool, a, b *ir.Value) {
-		if given {
-			l.enforce(pendingCheck{cond: l.Op(ir.LeU, a, b), pos: e.Lbrack, cause: "slice bounds out of range", bounds: true})
+	atMost := func(check bounds.Check, given value, limit *ir.Value) {
+		if given.typ != nil {
+			l.enforce(l.boundsCheck(check, l.nameOf(e.X), given, limit, e.Lbrack))
 		}
 	}
-	ordered(e.Max != nil, limit, capacity)
-	ordered(e.High != nil, high, limit)
-	ordered(e.Low != nil, low, high)
+	highCheck, maxCheck := bounds.HighLength, bounds.MaxLength
+	if l.typeOf(e.X).kind == kindSlice {
+		highCheck, maxCheck = bounds.HighCapacity, bounds.MaxCapacity
+	}
+	if e.Slice3 {
+		atMost(maxCheck, givenMax, capacity)
+		atMost(bounds.HighMax, givenHigh, limit)
+		atMost(bounds.LowHighOfFull, givenLow, high)
+	} else {
+		atMost(highCheck, givenHigh, capacity)
+		atMost(bounds.LowHigh, givenLow, high)
+	}
 	start := l.nth(first, low)
 	return value{typ: t, parts: []*ir.Value{start.ref, start.offset, l.Op(ir.Sub, high, low), l.Op(ir.Sub, limit, low)}}
 }
@@ -56,7 +70,7 @@ func (l *lowerer) slice(e *ast.SliceExpr, t *typ) value {
 // copySlice is the built-in copy.
 func (l *lowerer) copySlice(dst, src value) *ir.Value {
 	n := l.Op(ir.MinS, dst.parts[partLen], src.parts[partLen])
-	to, from := l.target(dst, l.Pos), l.target(src, l.Pos)
+	to, from := l.target(dst, token.NoPos), l.target(src, token.NoPos)
 	// Slices that overlap lie in one allocation, even if they came as two
 	// arguments. For any others, either direction will do.
 	where := func(p lvalue) *ir.Value { return l.Op(ir.Add, l.Convert(ir.Origin, ir.I64, p.ref), p.offset) }

@@ -112,7 +112,7 @@ func (q *inquiry) judge(trials []*trial) (exec.Fault, *backend.RaceError) {
 		case tr.found != nil:
 			return fault, q.explain(backend.DataRace, tr.order, tr.found.event)
 		}
-		fault = min(fault, tr.lowest)
+		fault = exec.Lowest(fault, tr.lowest)
 	}
 	if fault != exec.NoFault {
 		return fault, nil // and what the launch wrote is unspecified anyway

@@ -64,7 +64,7 @@ func (q *inquiry) report(kind backend.RaceKind, events ...event) *backend.RaceEr
 	race := &backend.RaceError{Kernel: q.checker.kernel.Name, Kind: kind}
 	for _, e := range events {
 		race.Accesses = append(race.Accesses, backend.Access{
-			Position: q.checker.position(e.in.Pos), Thread: e.thread, Op: opNames[e.in.Op], Location: locate(e.in.Obj, e.offset),
+			Position: q.checker.position(e.in.Pos.At), Thread: e.thread, Op: opNames[e.in.Op], Location: locate(e.in.Obj, e.offset),
 		})
 	}
 	return race

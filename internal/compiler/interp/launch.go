@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
@@ -86,8 +85,9 @@ func RunOnce(k *ir.Kernel, buffer []byte, maxJumps int) error {
 	case stopped:
 		return fmt.Errorf("it takes more than %d branches", maxJumps)
 	case faulted:
-		site := k.Sites[m.fault&(1<<backend.SiteBits-1)]
-		return fmt.Errorf("%s at %s", site.Cause, site.Position)
+		site := k.Sites[m.fault.Site()]
+		message := fpmode.Get(func() string { return site.Message(m.fault.Values) })
+		return fmt.Errorf("%s at %s", message, site.Position)
 	default:
 		return nil
 	}
@@ -145,7 +145,12 @@ func (m *machine) thread(i int, global, local [3]int) *thread {
 func (m *machine) step(t *thread) outcome {
 	o := m.run(t)
 	if o == faulted {
-		m.fault = min(m.fault, m.launch.Fault(t.global, int(m.code[t.pc-1].Imm)))
+		check := &m.code[t.pc-1]
+		fault := m.launch.Fault(t.global, int(check.Imm))
+		for i := range check.Args[1:] {
+			fault.Values[i] = t.registers[check.src[1+i]]
+		}
+		m.fault = exec.Lowest(m.fault, fault)
 	}
 	return o
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -44,7 +45,7 @@ func (tr *trial) hire(n int) *worker {
 
 func (w *worker) dismiss() {
 	w.mu.Lock()
-	w.lowest = min(w.lowest, w.fault)
+	w.lowest = exec.Lowest(w.lowest, w.fault)
 	w.mu.Unlock()
 	idle := &w.checker.idle
 	w.end()

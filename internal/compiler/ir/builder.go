@@ -2,7 +2,6 @@ package ir
 
 import (
 	"encoding/binary"
-	"go/token"
 	"slices"
 )
 
@@ -11,7 +10,7 @@ import (
 type Builder struct {
 	*Kernel
 	// Pos is given to new values.
-	Pos token.Pos
+	Pos Pos
 	// Simplify, if set, may return a cheaper equivalent of an arithmetic
 	// operation, or nil.
 	Simplify func(op Op, t Type, args []*Value) *Value

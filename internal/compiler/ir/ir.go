@@ -24,7 +24,11 @@
 // Of this module, the package imports only backend and kernel.
 package ir
 
-import "go/token"
+import (
+	"go/token"
+
+	"github.com/lockstep-go/lockstep/backend"
+)
 
 // A Value is an instruction, and the result that it defines if it has a Type.
 type Value struct {
@@ -35,11 +39,17 @@ type Value struct {
 	Args []*Value
 	Imm  uint64  // see each Op
 	Obj  *Object // of Len, Declare and memory accesses
-	Pos  token.Pos
+	Pos  Pos
 
 	// Target is the construct that a Break, Continue, Param or Result belongs to.
 	Target *Value
 	*Construct
+}
+
+// A Pos is a place in the source, in one inlined call.
+type Pos struct {
+	At     token.Pos
+	Caller *backend.Call // nil in the kernel's own code
 }
 
 // Construct is the part of a Value that only Block, If and Loop have.
@@ -193,7 +203,7 @@ type Object struct {
 	ID    int // from 1, unique in a kernel but not dense
 	Space Space
 	Name  string // the user's, so any Go identifier, or empty
-	Pos   token.Pos
+	Pos   Pos
 
 	// Size is in bytes; for a buffer it is that of one element. Shared objects
 	// and tables are aligned to 16, and private objects to 8.

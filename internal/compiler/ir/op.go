@@ -117,7 +117,8 @@ const (
 	Declare
 
 	// Check faults at site Imm unless Args[0] holds. The thread then has no
-	// further effect, and its group leaves at the next Barrier with FaultCheck.
+	// further effect, and its group leaves at the next Barrier with FaultCheck. Up
+	// to two more operands, of type I64, are the values that the fault shows.
 	Check
 
 	// Operations of the group. All of its threads that have not faulted reach

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // An opInfo is all that the compiler knows of an operation, short of what it computes.
 type opInfo struct {
 	name  string
@@ -144,7 +146,7 @@ var opTable = [256]opInfo{
 	AtomicCAS:  {name: "atomiccas", flags: atomic, forms: atomics(2)},
 
 	Declare: {name: "declare", flags: hasObject, forms: fixed(Void)},
-	Check:   {name: "check", flags: faults, forms: fixed(Void, Bool), imm: ImmSite},
+	Check:   {name: "check", flags: faults, forms: slices.Concat(fixed(Void, Bool), fixed(Void, Bool, I64), fixed(Void, Bool, I64, I64)), imm: ImmSite},
 
 	Barrier: {name: "barrier", flags: collective | needsGroups | fences, forms: fixed(Void), imm: ImmBarrier},
 	Shuffle: {name: "shuffle", flags: collective | needsGroups | varying, forms: fixed(I32, I32, I32)},

@@ -6,8 +6,6 @@
 package passes
 
 import (
-	"go/token"
-
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
@@ -15,9 +13,9 @@ import (
 // Context is what passes know beside the kernel.
 type Context struct {
 	// Errorf makes the error for a problem in the user's source.
-	Errorf func(pos token.Pos, format string, args ...any) error
+	Errorf func(pos ir.Pos, format string, args ...any) error
 	// Where spells a position for a message.
-	Where func(token.Pos) string
+	Where func(ir.Pos) string
 	// MaxPrivateBytes is the constant of that name in package lower, or more to compute a table.
 	MaxPrivateBytes int
 	// Waived holds the sites whose checks the optimiser drops.

@@ -130,7 +130,7 @@ func (j judge) check(t *testing.T, k *ir.Kernel, code exec.Code, tr trial, atEnd
 
 	l = tr.launch(k, got, j.in.buffer(tr.in, atEnd))
 	n := code.Tasks(l)
-	gotFault := min(code.Run(l, n/3, n), code.Run(l, 0, n/3))
+	gotFault := exec.Lowest(code.Run(l, n/3, n), code.Run(l, 0, n/3))
 	if gotFault != wantFault {
 		t.Fatalf("grid %v, group %v, arguments %v: fault %#x, want %#x\n%v", tr.grid, tr.group, tr.args, gotFault, wantFault, k)
 	}

@@ -79,7 +79,7 @@ func (r *runner) run(l *exec.Launch, lo, hi int64) exec.Fault {
 
 // isPastFault reports whether a task and all that follow have only higher threads than one that has faulted.
 func (r *runner) isPastFault(task [3]int64) bool {
-	return r.fault != exec.NoFault && r.fault < r.launch.Fault(r.Position(task, 0), 0)
+	return r.fault != exec.NoFault && r.fault.Key < r.launch.Fault(r.Position(task, 0), 0).Key
 }
 
 // resume runs the code from a frame until some lanes fault, and returns their
@@ -90,7 +90,9 @@ func (r *runner) resume(f *frame.Header) *frame.Header {
 		f = (*frame.Header)(unsafe.Add(unsafe.Pointer(f), last-addressOf(f)))
 		if f.Failed != 0 {
 			thread := int(f.Batch)*r.Lanes + bits.TrailingZeros64(f.Failed)
-			r.fault = min(r.fault, r.launch.Fault(r.Position(f.Task, thread), int(f.Site)))
+			fault := r.launch.Fault(r.Position(f.Task, thread), int(f.Site))
+			fault.Values, f.Values = f.Values, [2]uint64{}
+			r.fault = exec.Lowest(r.fault, fault)
 			f.Alive, f.Failed = f.Alive&^f.Failed, 0
 			return f
 		}

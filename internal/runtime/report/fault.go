@@ -16,6 +16,7 @@ type Fault struct {
 	Kernel string
 	Site   backend.Site
 	Thread [3]int
+	Values [2]uint64 // see [backend.Site.Message]
 }
 
 // Faulted reports whether a thread has filled in a fault record.
@@ -32,5 +33,11 @@ func DecodeFault(sig *backend.Signature, record []byte) (Fault, error) {
 	if site >= len(sig.Sites) || width == 0 || height == 0 {
 		return Fault{}, fmt.Errorf("a kernel without checks wrote out of bounds, over a fault record: %x", record)
 	}
-	return Fault{sig.Name, sig.Sites[site], [3]int{int(thread % width), int(thread / width % height), int(thread / width / height)}}, nil
+	var low, high uint64
+	for i := backend.FaultPieces - 1; i >= 0; i-- {
+		piece := le.Uint64(record[backend.FaultValues+8*i:]) & (1<<backend.SiteBits - 1)
+		low, high = low<<backend.SiteBits|piece, high<<backend.SiteBits|low>>(64-backend.SiteBits)
+	}
+	position := [3]int{int(thread % width), int(thread / width % height), int(thread / width / height)}
+	return Fault{sig.Name, sig.Sites[site], position, [2]uint64{low, high}}, nil
 }

@@ -74,6 +74,13 @@ var plants = []struct {
 		v.Op, v.Args = ir.Or, []*ir.Value{v.Args[0], v.Args[0]}
 		return true
 	}},
+	{"faults that show their limit as the index", func(v *ir.Value) bool {
+		if v.Op != ir.Check || len(v.Args) < 3 {
+			return false
+		}
+		v.Args = []*ir.Value{v.Args[0], v.Args[2], v.Args[2]}
+		return true
+	}},
 	{"faults blamed on the first site", func(v *ir.Value) bool {
 		if v.Op != ir.Check {
 			return false

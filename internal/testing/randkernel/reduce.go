@@ -39,7 +39,7 @@ func ReduceByTwin(ctx context.Context, dev *lockstep.Device, judge *twin.Judge, 
 		var got []trial.Outcome
 		var indexes []int
 		for i, c := range candidates {
-			if _, err := judge.Twin(c.Name, c.Source()); err == nil && ctx.Err() == nil {
+			if _, err := judge.Twin(c.Name, c.Source(), c.MayFault); err == nil && ctx.Err() == nil {
 				if o := runOne(ctx, dev, c); symptomOf(o) == symptom {
 					if symptom != "" {
 						return i

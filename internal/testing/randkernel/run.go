@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"testing/fstest"
 	"time"
 
@@ -106,7 +107,11 @@ func launch(ctx context.Context, s *lockstep.Stream, k *lockstep.Kernel, l trial
 	defer cancel()
 	if err := s.Sync(ctx); err != nil {
 		if f, ok := errors.AsType[*lockstep.FaultError](err); ok {
-			return &trial.Fault{Thread: f.Thread, Line: f.Line}, nil
+			fault := &trial.Fault{Thread: f.Thread, Line: f.Line, Message: strings.Replace(f.Message, " for "+f.Name, "", 1)}
+			for c := f.Caller; c != nil; c = c.Caller {
+				fault.Calls = append(fault.Calls, c.Line)
+			}
+			return fault, nil
 		}
 		return nil, errors.Join(err, s.Abort()) // a kernel that was compiled wrongly may never end
 	}

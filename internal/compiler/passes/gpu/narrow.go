@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
@@ -18,15 +19,16 @@ import (
 // most of the 64-bit values have no use left.
 func narrow(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
-	n := narrower{Prover: p, index: opt.Indexes(k, p), lows: make([]*ir.Value, k.NumValues()), sums: analysis.Sums{}}
+	n := narrower{Prover: p, index: opt.Indexes(k, p), lows: make([]*ir.Value, k.NumValues()), narrowed: make([]bool, k.NumValues()), sums: analysis.Sums{}}
 	return passes.Simplify(k, n.rewrite)
 }
 
 type narrower struct {
 	*guard.Prover
-	index []bool      // by ID
-	lows  []*ir.Value // by ID: the lower half, in the new kernel
-	sums  analysis.Sums
+	index    []bool      // by ID
+	lows     []*ir.Value // by ID: the lower half, in the new kernel
+	narrowed []bool      // by ID: it is computed from lower halves, and the operands fit those
+	sums     analysis.Sums
 }
 
 func (n *narrower) hasLow(v *ir.Value) bool { return v.Type == ir.I64 && n.index[v.ID] }
@@ -60,10 +62,24 @@ func (n *narrower) rewrite(c *ir.Copier, v *ir.Value) bool {
 		c.Set(v.Args[0], n.address(c, v))
 		c.Copy(v)
 		c.Set(v.Args[0], wide)
+	case v.Op == ir.Check:
+		n.check(c, v)
 	default:
 		return v.Op.IsArithmetic() && n.arithmetic(c, v)
 	}
 	return true
+}
+
+// check copies a Check. If its comparison is now one of lower halves, which the operands
+// then fit, a fault shows those too. So it keeps no 64-bit arithmetic alive.
+func (n *narrower) check(c *ir.Copier, v *ir.Value) {
+	cond, args := v.Args[0], c.GetAll(v.Args)
+	for i, shown := range v.Args {
+		if n.narrowed[cond.ID] && slices.Contains(cond.Args, shown) {
+			args[i] = c.Convert(ir.SExt, ir.I64, n.low(c, shown))
+		}
+	}
+	c.Emit(ir.Value{Op: ir.Check, Imm: v.Imm, Args: args})
 }
 
 // passed returns what a jump or a loop passes to some receivers, followed by the lower halves.
@@ -114,7 +130,7 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 		(op == ir.DivU || op == ir.RemU) && n.operands(v, natural, natural),
 		// Extending by the sign keeps the unsigned order too.
 		(op == ir.DivS || op == ir.RemS || op.IsComparison() || op.IsMinMax()) && n.operands(v, opt.Fits32, opt.Fits32):
-		out = c.Op(op, args...)
+		out, n.narrowed[v.ID] = c.Op(op, args...), true
 	default:
 		return false
 	}

@@ -1,35 +1,78 @@
 package legalize
 
 import (
-	"slices"
-
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
 // lowerChecks puts the kernel's body in a block, out of which a failed check
-// breaks with its site. The code after the block records the fault. It computes
-// the thread's position anew, so that it keeps no register busy until then.
+// breaks with its site and values. The code after the block records the fault. It
+// computes the thread's position anew, so that it keeps no register busy until then.
 func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
-	if !k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Check }) {
+	l := checkLowerer{perBranch: t.ChecksPerBranch, values: -1}
+	k.Body.Walk(func(v *ir.Value) {
+		if v.Op == ir.Check {
+			l.values = max(l.values, len(v.Args)-1)
+		}
+	})
+	if l.values < 0 {
 		return k
 	}
 	out := k.Blank()
+	if l.values > 0 && mustFlatten(k, t) {
+		l.stash = newStash(out, 8*l.values)
+	}
 	ir.Build(out, func(b *ir.Builder) {
 		fault := b.Block(func(self *ir.Value) {
-			l := checkLowerer{exit: self, perBranch: t.ChecksPerBranch}
+			l.exit = self
 			b.Copier(k, l.rewrite).Region(k.Body)
 		})
 		if b.Reachable() {
-			recordFault(b, fault[0], t.Has)
+			if l.stash != nil {
+				fault = append(fault, readStash(b, l.stash)...)
+			}
+			recordFault(b, fault[0], fault[1:], t.Has)
 		}
 	})
-	return out
+	return passes.DCE(out)
+}
+
+// newStash adds private memory to k, for a faulted thread to keep its values in while it
+// goes through barriers with the others. Variables would be carried along by all threads.
+func newStash(k *ir.Kernel, size int) *ir.Object {
+	o := addObject(k, &ir.Object{Space: ir.Private, Name: "fault", Size: size, Offset: (k.PrivateBytes + 7) &^ 7})
+	k.PrivateBytes = o.Offset + size
+	return o
+}
+
+// readStash returns the words in a stash. Its offsets depend on the launch's number not
+// being zero, which no compiler knows, so LLVM does not turn the stash into variables.
+func readStash(b *ir.Builder, stash *ir.Object) (words []*ir.Value) {
+	zero := b.OpInt(ir.Xor, b.OpInt(ir.MinU, argument(b, ir.MemI32, backend.BlockLaunch), 1), 1)
+	start := b.OpInt(ir.Mul, b.Convert(ir.ZExt, ir.I64, zero), 4)
+	for at := 0; at < stash.Size; at += 4 {
+		words = append(words, b.Emit(ir.Value{Op: ir.Load, Type: ir.I32, Mem: ir.MemI32, Obj: stash, Args: []*ir.Value{b.OpInt(ir.Add, start, int64(at))}}))
+	}
+	return words
+}
+
+// addObject gives o an ID, and adds it to k.
+func addObject(k *ir.Kernel, o *ir.Object) *ir.Object {
+	o.ID = 1
+	for _, other := range k.Objects {
+		o.ID = max(o.ID, other.ID+1)
+	}
+	k.Objects = append(k.Objects, o)
+	return o
 }
 
 type checkLowerer struct {
 	exit      *ir.Value // the block around the body
 	perBranch int
 	pending   []*ir.Value // checks without a branch yet, followed only by speculable code
+	values    int         // the most that a check shows
+	stash     *ir.Object  // if not nil, the values leave by way of it
 }
 
 func (l *checkLowerer) rewrite(c *ir.Copier, v *ir.Value) bool {
@@ -52,22 +95,46 @@ func (l *checkLowerer) branch(c *ir.Copier) {
 		return
 	}
 	c.Pos = l.pending[0].Pos
-	all := c.Get(l.pending[0].Args[0])
-	for _, check := range l.pending[1:] {
-		all = c.Op(ir.And, all, c.Get(check.Args[0]))
+	// passed[i] is whether all checks up to i hold. NVIDIA's assembler makes the chain
+	// as it compares, and would compare again for a condition on its own.
+	passed := []*ir.Value{c.Get(l.pending[0].Args[0])}
+	for i, check := range l.pending[1:] {
+		passed = append(passed, c.Op(ir.And, c.Get(check.Args[0]), passed[i]))
 	}
-	c.If(all, nil, func(*ir.Value) {
-		var first *ir.Value
-		for _, check := range slices.Backward(l.pending) {
-			site := c.Emit(ir.Value{Op: ir.FaultSite, Type: ir.I32, Imm: check.Imm})
-			if first != nil {
-				site = c.Op(ir.Select, c.Get(check.Args[0]), first, site)
-			}
-			first = site
+	last := len(passed) - 1
+	c.If(passed[last], nil, func(*ir.Value) {
+		for i, check := range l.pending[:last] {
+			c.If(passed[i], nil, func(*ir.Value) { l.fail(c, check) })
 		}
-		c.Break(l.exit, first)
+		l.fail(c, l.pending[last])
 	})
 	l.pending = l.pending[:0]
+}
+
+// fail breaks out with the site of a check, and the 32-bit halves of its values.
+func (l *checkLowerer) fail(c *ir.Copier, check *ir.Value) {
+	fault := []*ir.Value{c.Emit(ir.Value{Op: ir.FaultSite, Type: ir.I32, Imm: check.Imm})}
+	for _, v := range c.GetAll(check.Args[1:]) {
+		// An extension is done here, or else threads that do not fault would pay for it.
+		switch v.Op {
+		case ir.SExt:
+			fault = append(fault, v.Args[0], c.OpInt(ir.ShrS, v.Args[0], 31))
+		case ir.ZExt:
+			fault = append(fault, v.Args[0], c.Zero(ir.I32))
+		default:
+			fault = append(fault, c.Convert(ir.Narrow, ir.I32, v), highHalf(c.Builder, v))
+		}
+	}
+	for len(fault) < 1+2*l.values {
+		fault = append(fault, c.Zero(ir.I32))
+	}
+	if l.stash != nil {
+		for i, word := range fault[1:] {
+			c.Emit(ir.Value{Op: ir.Store, Mem: ir.MemI32, Obj: l.stash, Args: []*ir.Value{c.Int(ir.I64, int64(4*i)), word}})
+		}
+		fault = fault[:1]
+	}
+	c.Break(l.exit, fault...)
 }
 
 // faultExit returns the block that [lowerChecks] has put around k's body, or nil.

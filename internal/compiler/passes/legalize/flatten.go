@@ -17,11 +17,7 @@ import (
 // code. So it has no effect, follows no stray address, divides by no zero and keeps
 // no loop going.
 func flattenBarriers(k *ir.Kernel, t Target) *ir.Kernel {
-	needed := checksFaults
-	if t.Barriers == Unconditional {
-		needed = func(v *ir.Value) bool { return v.Op.IsCollective() }
-	}
-	if !k.Body.Contains(needed) {
+	if !mustFlatten(k, t) {
 		return k
 	}
 	f := flattener{layout: layOut(k), vars: newVariables(k), faultExit: faultExit(k)}
@@ -39,6 +35,13 @@ func flattenBarriers(k *ir.Kernel, t Target) *ir.Kernel {
 		f.emit(f.steps[tail:])
 	})
 	return out
+}
+
+func mustFlatten(k *ir.Kernel, t Target) bool {
+	if t.Barriers == Unconditional {
+		return k.Body.Contains(func(v *ir.Value) bool { return v.Op.IsCollective() })
+	}
+	return t.Barriers == Convergent && k.Body.Contains(checksFaults)
 }
 
 type flattener struct {

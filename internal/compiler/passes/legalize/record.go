@@ -6,7 +6,8 @@ import (
 )
 
 // recordFault appends what [backend.Convention] asks of a thread that has faulted at a site.
-func recordFault(b *ir.Builder, site *ir.Value, has backend.Features) {
+// The values come as 32-bit words, the lowest first.
+func recordFault(b *ir.Builder, site *ir.Value, values []*ir.Value, has backend.Features) {
 	l := launchOf(b)
 	width, height := extent(b, 0), extent(b, 1)
 	x, y, z := l.extend(l.global(0)), l.extend(l.global(1)), l.extend(l.global(2))
@@ -22,9 +23,9 @@ func recordFault(b *ir.Builder, site *ir.Value, has backend.Features) {
 	r.access(ir.Store, ir.MemI64, backend.FaultWidth, width)
 	r.access(ir.Store, ir.MemI64, backend.FaultHeight, height)
 	if has&backend.Atomic64 != 0 {
-		r.access(ir.AtomicMaxU, ir.MemI64, backend.FaultKey, key)
+		r.raise(key, values)
 	} else {
-		r.raiseUnderLock(key)
+		r.raiseUnderLock(key, values)
 	}
 }
 
@@ -57,11 +58,7 @@ type record struct {
 }
 
 func newRecord(b *ir.Builder) record {
-	o := &ir.Object{ID: 1, Space: ir.Record, Size: backend.FaultSize}
-	for _, other := range b.Objects {
-		o.ID = max(o.ID, other.ID+1)
-	}
-	b.Objects = append(b.Objects, o)
+	o := addObject(b.Kernel, &ir.Object{Space: ir.Record, Size: backend.FaultSize})
 	number := argument(b, ir.MemI32, backend.BlockLaunch)
 	index := b.Convert(ir.ZExt, ir.I64, b.OpInt(ir.Add, number, -1))
 	return record{b, o, number, b.OpInt(ir.Mul, index, backend.FaultSize)}
@@ -77,10 +74,46 @@ func (r record) access(op ir.Op, mem ir.Mem, field int64, operands ...*ir.Value)
 
 func (r record) fence() { r.Emit(ir.Value{Op: ir.MemoryFence}) }
 
-// raiseUnderLock does an atomic maximum of the key with 32-bit atomics. Threads
-// that run in step must not spin while one of them holds the lock, so it is
-// released in the iteration that takes it. Most give up without ever having it.
-func (r record) raiseUnderLock(key *ir.Value) {
+// eachPiece appends a loop over the pieces of a fault's values, which are given as 32-bit
+// words. It passes f the record, moved on by 8 bytes for each earlier piece, and the piece.
+func (r record) eachPiece(words []*ir.Value, f func(moved record, piece *ir.Value)) {
+	if len(words) == 0 {
+		return
+	}
+	pieces := (32*len(words) + backend.SiteBits - 1) / backend.SiteBits
+	r.Loop(append([]*ir.Value{r.Zero(ir.I32)}, words...), func(loop *ir.Value) {
+		offset, words := loop.Params[0], loop.Params[1:]
+		r.If(r.OpInt(ir.LtU, offset, int64(8*pieces)), nil, func(*ir.Value) { r.Break(loop) })
+		moved := r
+		moved.start = r.Op(ir.Add, r.start, r.Convert(ir.ZExt, ir.I64, offset))
+		f(moved, r.OpInt(ir.And, words[0], pieceMask))
+		next := []*ir.Value{r.OpInt(ir.Add, offset, 8)}
+		for i, word := range words {
+			if word = r.OpInt(ir.ShrU, word, backend.SiteBits); i+1 < len(words) {
+				word = r.Op(ir.Or, word, r.OpInt(ir.Shl, words[i+1], 32-backend.SiteBits))
+			}
+			next = append(next, word)
+		}
+		r.Continue(loop, next...)
+	})
+}
+
+const pieceMask = 1<<backend.SiteBits - 1
+
+// raise makes the record describe this fault, unless a lower thread has faulted. A
+// thread faults only once, so the same one wins every word.
+func (r record) raise(key *ir.Value, values []*ir.Value) {
+	returnUnless(r.Builder, r.Op(ir.LtU, r.access(ir.AtomicMaxU, ir.MemI64, backend.FaultKey, key), key))
+	rank := r.OpInt(ir.And, key, ^pieceMask)
+	r.eachPiece(values, func(moved record, piece *ir.Value) {
+		moved.access(ir.AtomicMaxU, ir.MemI64, backend.FaultValues, r.Op(ir.Or, rank, r.Convert(ir.ZExt, ir.I64, piece)))
+	})
+}
+
+// raiseUnderLock is raise with 32-bit atomics. Threads that run in step must not
+// spin while one of them holds the lock, so it is released in the iteration that
+// takes it. Most give up without ever having it.
+func (r record) raiseUnderLock(key *ir.Value, values []*ir.Value) {
 	zero, one := r.Zero(ir.I32), r.Int(ir.I32, 1)
 	r.Loop(nil, func(loop *ir.Value) {
 		r.If(r.below(key), nil, func(*ir.Value) { r.Break(loop) })
@@ -90,6 +123,9 @@ func (r record) raiseUnderLock(key *ir.Value) {
 				r.access(ir.AtomicSwap, ir.MemI32, keyLow, r.Convert(ir.Narrow, ir.I32, key))
 				r.fence()
 				r.access(ir.AtomicSwap, ir.MemI32, keyHigh, highHalf(r.Builder, key))
+				r.eachPiece(values, func(moved record, piece *ir.Value) {
+					moved.access(ir.AtomicSwap, ir.MemI32, backend.FaultValues, piece)
+				})
 			}, nil)
 			r.fence()
 			r.access(ir.AtomicSwap, ir.MemI32, backend.FaultLock, zero)

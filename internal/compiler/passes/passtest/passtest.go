@@ -19,7 +19,6 @@ package passtest
 import (
 	"flag"
 	"fmt"
-	"go/token"
 	"os"
 	"path/filepath"
 	"slices"
@@ -117,8 +116,8 @@ func apply(pass passes.Pass, input string) (string, error) {
 
 func contextFor(k *ir.Kernel) *passes.Context {
 	c := &passes.Context{
-		Errorf:          func(_ token.Pos, format string, args ...any) error { return fmt.Errorf(format, args...) },
-		Where:           func(token.Pos) string { return "POSITION" },
+		Errorf:          func(_ ir.Pos, format string, args ...any) error { return fmt.Errorf(format, args...) },
+		Where:           func(ir.Pos) string { return "POSITION" },
 		MaxPrivateBytes: maxPrivateBytes,
 		Waived:          map[uint64]bool{},
 		Guard:           guard.NewBuilder(k),

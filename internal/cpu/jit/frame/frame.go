@@ -30,8 +30,10 @@ type Header struct {
 	Waits uint32
 
 	// Failed has a bit for each lane that has just failed the check at Site.
+	// Values are those that the fault of the lowest shows. Go zeroes them afterwards.
 	Site   uint32
 	Failed uint64
+	Values [2]uint64
 	// Alive has a bit for each lane that holds a thread which has not faulted.
 	Alive uint64
 
@@ -49,7 +51,7 @@ type Header struct {
 	// Paused and Registers hold the state of a batch that has returned to Go.
 	// They belong to the instruction set.
 	Paused    uintptr
-	_         [40]byte // to a multiple of Align
+	_         [24]byte // to a multiple of Align
 	Registers [2560]byte
 
 	// Scratch is where vectors are taken apart and put together, a value to a row.
@@ -63,6 +65,7 @@ const (
 	Waits     = int64(unsafe.Offsetof(Header{}.Waits))
 	Alive     = int64(unsafe.Offsetof(Header{}.Alive))
 	Failed    = int64(unsafe.Offsetof(Header{}.Failed))
+	Values    = int64(unsafe.Offsetof(Header{}.Values))
 	Site      = int64(unsafe.Offsetof(Header{}.Site))
 	Task      = int64(unsafe.Offsetof(Header{}.Task))
 	Tasks     = int64(unsafe.Offsetof(Header{}.Tasks))

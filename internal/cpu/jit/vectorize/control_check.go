@@ -6,8 +6,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// check makes the active lanes fault in which cond does not hold.
-func (g *controlGen) check(cond *value, site int64) {
+// check makes the active lanes fault in which cond, the condition of the Check v, does not hold.
+func (g *controlGen) check(v *ir.Value, cond *value) {
 	b, restartable := g.b, g.speculating && g.restartable
 	exactly := func() {
 		failed := g.active(g.logic(ir.And, g.mask, g.not(cond)))
@@ -15,7 +15,7 @@ func (g *controlGen) check(cond *value, site int64) {
 			b.BailUnless(passed)
 		} else {
 			g.unless(passed, func() {
-				g.fault(failed, site)
+				g.fault(v, failed)
 				g.resumeWaitersUnless(g.anyActive(g.mask), true, g.state())
 			})
 		}
@@ -27,7 +27,7 @@ func (g *controlGen) check(cond *value, site int64) {
 		heat, before := g.heat(), g.state()
 		pass, fail := b.Fork(g.scalar(cond))
 		b.Start(fail, lir.Cold)
-		g.fault(g.active(g.mask), site)
+		g.fault(v, g.active(g.mask))
 		g.resumeWaiters()
 		b.Start(pass, heat)
 		g.restore(before)
@@ -39,9 +39,13 @@ func (g *controlGen) check(cond *value, site int64) {
 }
 
 // fault returns to Go, which records that some lanes have faulted and clears them in frame.Alive.
-func (g *controlGen) fault(lanes *lir.Instr, site int64) {
+func (g *controlGen) fault(check *ir.Value, lanes *lir.Instr) {
+	for i := range check.Args[1:] {
+		lowest := g.laneReader(0, g.operand(check, 1+i))(g.b.Op(lir.Ctz, lanes))
+		g.storeHeader(frame.Values+int64(8*i), lowest)
+	}
 	g.storeHeader(frame.Failed, lanes)
-	g.storeHeader(frame.Site, g.b.Int(lir.I32, site))
+	g.storeHeader(frame.Site, g.b.Int(lir.I32, int64(check.Imm)))
 	g.b.Emit(lir.Instr{Op: lir.Pause})
 	g.allAlive = false
 	g.faults++

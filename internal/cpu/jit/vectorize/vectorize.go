@@ -129,7 +129,7 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 	case checkOp:
 		if cond := g.value(v.Args[0]); !g.assumeHolds(cond) {
 			g.memory.flushStores()
-			g.control.check(cond, int64(v.Imm))
+			g.control.check(v, cond)
 		}
 	case barrierOp:
 		g.barrier(int64(v.Imm))

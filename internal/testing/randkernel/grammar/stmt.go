@@ -257,8 +257,7 @@ func (g *generator) bulk() string {
 	return g.foldValue(intType, fmt.Sprintf("copy(%s, %s)", g.short(dst), g.short(src)))
 }
 
-// gamble returns a statement that may fault in some threads. All its faults are
-// on one line, since Go does not say which of them comes first.
+// gamble returns a statement that may fault in some threads.
 func (g *generator) gamble() string {
 	defer g.enter()()
 	g.noCalls = true
@@ -266,7 +265,7 @@ func (g *generator) gamble() string {
 	g.risky = true
 	switch t := g.scalarType(integer); g.IntN(9) {
 	case 0:
-		return fmt.Sprintf("if %s { panic(\"gamble\") }", rare)
+		return fmt.Sprintf("if %s { panic(%s) }", rare, g.expand(pick(g, `"gamble"`, "$T.", "$bool.", "$float32."), t))
 	case 1:
 		if p, ok := g.place(ofKind(scalar), addressable); ok {
 			name := g.fresh("p")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"reflect"
+	"strings"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
@@ -47,7 +48,7 @@ func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
 			fn.Call(args)
 		})
 		if f, ok := errors.AsType[*lockstep.FaultError](err); ok && !errors.Is(f, kerneltest.ErrDiverged) {
-			return &trial.Fault{Thread: f.Thread, Line: f.Line}, nil
+			return faultOf(f), nil
 		}
 		for i, arg := range l.Args {
 			if arg.Writes {
@@ -56,4 +57,19 @@ func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
 		}
 		return nil, err
 	})
+}
+
+// faultOf returns what a device would report in place of f.
+func faultOf(f *lockstep.FaultError) *trial.Fault {
+	lines := []int{f.Line}
+	for c := f.Caller; c.Caller != nil; c = c.Caller { // the last is the call of the kernel
+		lines = append(lines, c.Line)
+	}
+	message := f.Message
+	if own, ok := f.Value.(failure); ok {
+		lines, message = lines[1:], string(own)
+	} else if strings.Contains(message, "nil pointer") {
+		message = "nil pointer dereference"
+	}
+	return &trial.Fault{Thread: f.Thread, Line: lines[0], Calls: lines[1:], Message: message}
 }

@@ -6,6 +6,7 @@
 package strict
 
 import (
+	"fmt"
 	"math"
 	"unsafe"
 
@@ -15,6 +16,25 @@ import (
 
 // Now returns x. Go makes calls from left to right, so this fixes when x is read.
 func Now[T any](x T) T { return x }
+
+// A failure is the message of a check that this package makes for its caller.
+type failure string
+
+// Divisor returns the integer or float x, and fails now if dividing by it would.
+func Divisor[T prelude.Number](x T) T {
+	if x == 0 && !isFloat[T]() {
+		panic(failure("integer divide by zero"))
+	}
+	return x
+}
+
+// Count returns n, and fails now if shifting by it would. Go's own panic has no number.
+func Count[T prelude.Number](n T) T {
+	if n < 0 {
+		panic(failure(fmt.Sprint("negative shift amount ", n)))
+	}
+	return n
+}
 
 // Convert converts x to T. An integer T saturates, and gets 0 for a NaN.
 func Convert[T, S prelude.Number](x S) T {

@@ -44,6 +44,9 @@ type Arg struct {
 type Fault struct {
 	Thread [3]int
 	Line   int
+	// Message has the fault's values, but not the name of what was indexed.
+	Message string
+	Calls   []int // their lines, the innermost first
 }
 
 // An Outcome is what came of a kernel's launches, in one line of text.
@@ -69,7 +72,7 @@ func (l Launch) Run(types []reflect.Type, launch func([]reflect.Value) (*Fault, 
 			return "", err
 		}
 		if fault != nil {
-			results = append(results, fmt.Sprintf("fault of thread %v at line %d", fault.Thread, fault.Line))
+			results = append(results, fmt.Sprintf("fault of thread %v at line %d, called from %v: %s", fault.Thread, fault.Line, fault.Calls, fault.Message))
 			continue
 		}
 		sum := sha256.New()

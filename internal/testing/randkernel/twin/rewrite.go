@@ -20,6 +20,8 @@ type rewriter struct {
 	// ordered is set in a statement that calls something which could change
 	// what the rest of it reads, or fault before the rest does.
 	ordered bool
+	// mayFault makes all statements ordered, since which check fails first shows in a fault's values.
+	mayFault bool
 }
 
 // splice returns the text of n, with each child replaced by what f makes of it.
@@ -54,7 +56,7 @@ func (r *rewriter) node(n ast.Node) string {
 
 func (r *rewriter) statement(s ast.Stmt) string {
 	defer func(outer bool) { r.ordered = outer }(r.ordered)
-	r.ordered = r.hasCall(s)
+	r.ordered = r.mayFault || r.hasCall(s)
 	var targets []ast.Expr
 	switch s := s.(type) {
 	case *ast.IncDecStmt:
@@ -65,9 +67,14 @@ func (r *rewriter) statement(s ast.Stmt) string {
 			break
 		}
 		op, t := s.Tok-token.ADD_ASSIGN+token.ADD, r.TypeOf(s.Lhs[0])
-		if r.ordered || rounds(op, t) {
-			return fmt.Sprintf("{ at := &%s; *at = %s }", r.place(s.Lhs[0]), binary(op, t, "strict.Now(*at)", "("+r.value(s.Rhs[0])+")"))
+		if !r.ordered && !rounds(op, t) {
+			break
 		}
+		right := "(" + r.rightOperand(op, s.Rhs[0]) + ")"
+		if id, ok := s.Lhs[0].(*ast.Ident); ok { // perhaps in the head of a loop, where no block can stand
+			return id.Name + " = " + binary(op, t, "strict.Now("+id.Name+")", right)
+		}
+		return fmt.Sprintf("{ at := &%s; *at = %s }", r.place(s.Lhs[0]), binary(op, t, "strict.Now(*at)", right))
 	case *ast.RangeStmt:
 		targets = []ast.Expr{s.Key, s.Value}
 	}
@@ -130,12 +137,21 @@ func (r *rewriter) value(e ast.Expr) string {
 	return text
 }
 
+// rightOperand is value, with the check of a division or a shift made by a call, which fixes when it fails.
+func (r *rewriter) rightOperand(op token.Token, e ast.Expr) string {
+	check := map[token.Token]string{token.QUO: "Divisor", token.REM: "Divisor", token.SHL: "Count", token.SHR: "Count"}[op]
+	if !r.mayFault || check == "" || r.Types[e].Value != nil || !mayBe(r.TypeOf(e), types.IsInteger) {
+		return r.value(e)
+	}
+	return fmt.Sprintf("strict.%s[%s](%s)", check, spell(r.TypeOf(e)), r.value(e))
+}
+
 // place rewrites an expression without reading it, so it stays addressable.
 func (r *rewriter) place(e ast.Expr) string {
 	var inPlace ast.Expr // the operand that e does not read as a whole
 	switch e := e.(type) {
 	case *ast.BinaryExpr:
-		return binary(e.Op, r.TypeOf(e), r.value(e.X), r.value(e.Y))
+		return binary(e.Op, r.TypeOf(e), r.value(e.X), r.rightOperand(e.Op, e.Y))
 	case *ast.CallExpr:
 		if text, ok := r.strictCall(e); ok {
 			return text

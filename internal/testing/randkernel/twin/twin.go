@@ -59,8 +59,9 @@ func NewJudge(ctx context.Context) (*Judge, error) {
 	return j, nil
 }
 
-// Twin returns the twin of a file of package main, or its first type error.
-func (j *Judge) Twin(name, source string) (string, error) {
+// Twin returns the twin of a file of package main, or its first type error. If its
+// code may fault, the twin also makes its checks in order.
+func (j *Judge) Twin(name, source string, mayFault bool) (string, error) {
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, name, source, parser.SkipObjectResolution)
 	if err != nil {
@@ -73,7 +74,7 @@ func (j *Judge) Twin(name, source string) (string, error) {
 	if _, err := (&types.Config{Importer: j.importer}).Check("main", fset, []*ast.File{file}, info); err != nil {
 		return "", err
 	}
-	r := rewriter{Info: info, file: fset.File(file.Pos()), text: source}
+	r := rewriter{Info: info, file: fset.File(file.Pos()), text: source, mayFault: mayFault}
 	text := strings.Replace(r.node(file), "package main", fmt.Sprintf("package main; import %q", strictPath), 1)
 	// The imports must count as used, whatever was rewritten.
 	text += "\nvar _ = strict.Signbit\n"
@@ -90,7 +91,7 @@ func (j *Judge) Run(ctx context.Context, cases []grammar.Case) ([]trial.Outcome,
 	var kernels []string
 	for _, c := range cases {
 		var err error
-		if files[c.Name+".go"], err = j.Twin(c.Name, c.Source()); err != nil {
+		if files[c.Name+".go"], err = j.Twin(c.Name, c.Source(), c.MayFault); err != nil {
 			return nil, err
 		}
 		launches, kernels = append(launches, c.Launch), append(kernels, c.Name+c.TypeArgs)

@@ -21,7 +21,7 @@ func _(x, y float32, z complex64, n int, a [4]int, s []int, p pair) { _ = math.P
 	}
 	for statement, want := range map[string]string{
 		"x = x*y + y/4":               "x = float32(x * y) + float32(y / 4)",
-		"x *= y + 1":                  "{ at := &x; *at = float32(strict.Now(*at) * (y + 1)) }",
+		"x *= y + 1":                  "x = float32(strict.Now(x) * (y + 1))",
 		"z = z * z / z":               "z = strict.Div64(strict.Mul64(z, z), z)",
 		"n = int(x) + int(int8(n))":   "n = strict.Convert[int](x) + int(int8(n))",
 		"_ = math.Float32bits(x)":     "_ = strict.Float32bits(x)",
@@ -31,7 +31,7 @@ func _(x, y float32, z complex64, n int, a [4]int, s []int, p pair) { _ = math.P
 		"p.n += p.bump()":             "{ at := &p.n; *at = strict.Now(*at) + (p.bump()) }",
 		"if n < p.bump() { n = p.n }": "if strict.Now(n) < p.bump() { n = p.n }",
 	} {
-		text, err := judge.Twin("k.go", head+statement+"\n}\n")
+		text, err := judge.Twin("k.go", head+statement+"\n}\n", false)
 		if err != nil {
 			t.Fatal(err)
 		}
