@@ -20,11 +20,11 @@ type Instance struct {
 
 // NewLauncher returns a launcher for a kernel of p.
 func NewLauncher(p *registry.Program, kernel string, instances ...Instance) *Launcher {
-	l := &Launcher{program.Launcher{Program: p, Kernel: kernel}}
+	var declared []program.Instance
 	for _, in := range instances {
-		l.launcher.Instances = append(l.launcher.Instances, program.Instance(in))
+		declared = append(declared, program.Instance(in))
 	}
-	return l
+	return &Launcher{program.NewLauncher(p, kernel, declared)}
 }
 
 // Launch queues a run of the kernel with the given constants, and uses up c.
@@ -41,5 +41,8 @@ func (l *Launcher) Launch(s *Stream, shape Shape, c *Call, defs ...Definition) e
 	if err != nil {
 		return launching(l.launcher.Kernel, err)
 	}
-	return launching(k.Name(), s.launch(k, &shape.shape, &c.call))
+	if err := s.launch(k, &shape.shape, &c.call); err != nil {
+		return launching(k.Name(), err)
+	}
+	return nil
 }

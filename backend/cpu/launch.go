@@ -33,8 +33,8 @@ func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
 	}
 
 	n := len(args.Args) - 2
-	for _, arg := range args.Args[:n] {
-		l.Buffers = append(l.Buffers, unsafe.Pointer(unsafe.SliceData(bytesOf(arg.Buffer))))
+	for i := range n {
+		l.Buffers = append(l.Buffers, unsafe.Pointer(unsafe.SliceData(bytesOf(args.Args[i].Buffer))))
 	}
 	l.records = bytesOf(args.Args[n].Buffer)
 	block := args.Args[n+1].Value

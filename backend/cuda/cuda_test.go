@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"unsafe"
@@ -113,7 +114,8 @@ func TestVersionedSymbols(t *testing.T) {
 	}
 	_, _ = bind(func(name string) uintptr { // it finds nothing, and fails
 		renamed := regexp.MustCompile(`#define ` + name + `\s.*_v\d`).Find(header)
-		if renamed != nil && name != "cuEventElapsedTime" || !bytes.Contains(header, []byte(name)) {
+		olderOnPurpose := slices.Contains([]string{"cuEventElapsedTime", "cuGraphAddKernelNode", "cuGraphExecKernelNodeSetParams"}, name)
+		if renamed != nil && !olderOnPurpose || !bytes.Contains(header, []byte(name)) {
 			t.Errorf("%s is not what cuda.h calls: %s", name, renamed)
 		}
 		return 0

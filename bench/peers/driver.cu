@@ -11,15 +11,23 @@ static const char ptx[] = R"(.version 6.0
 .target sm_50
 .address_size 64
 .visible .entry empty() { ret; }
-.visible .entry bump(.param .u64 x)
+.visible .entry bump(.param .u64 x, .param .u32 length, .param .u32 step)
 {
 	.reg .u64 address;
-	.reg .u32 i, v;
-	ld.param.u64 address, [x];
+	.reg .u32 i, v, n, size;
+	.reg .pred outside;
 	mov.u32 i, %tid.x;
+	mov.u32 v, %ctaid.x;
+	mov.u32 size, %ntid.x;
+	mad.lo.u32 i, v, size, i;
+	ld.param.u32 n, [length];
+	setp.ge.u32 outside, i, n;
+	@outside ret;
+	ld.param.u64 address, [x];
+	ld.param.u32 n, [step];
 	mad.wide.u32 address, i, 4, address;
 	ld.global.u32 v, [address];
-	add.u32 v, v, 1;
+	add.u32 v, v, n;
 	st.global.u32 [address], v;
 }
 )";
@@ -74,7 +82,8 @@ extern "C" int launch_empty(CUstream s, int times)
 extern "C" int launch_bump(CUstream s, CUdeviceptr x, int n, int times)
 {
 	static CUfunction bump;
-	void *params[] = {&x};
+	int step = 1;
+	void *params[] = {&x, &n, &step};
 	CHECK(enter(s));
 	CHECK(builtin(&bump, "bump"));
 	for (int i = 0; i < times; i++)

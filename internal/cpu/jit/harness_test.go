@@ -159,7 +159,8 @@ func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
 // mustBeNative fails t if c has fallen back on the interpreter, and closes it.
 func mustBeNative(t *testing.T, c *code) {
 	t.Helper()
-	for choice, v := range *c.programs.Load() {
+	for _, p := range *c.programs.Load() {
+		choice, v := p.choice, p.Code
 		if _, ok := v.(*program); !ok {
 			_, err := newProgram(c.kernel, choice, c.isa)
 			t.Fatalf("%v\n%v", err, c.kernel)

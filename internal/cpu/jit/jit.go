@@ -19,7 +19,7 @@ package jit
 import (
 	"errors"
 	"log/slog"
-	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,7 +53,7 @@ func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.programs.Store(&programs{c.usual(): p})
+		c.programs.Store(&programs{{c.usual(), p}})
 	}
 	return c, nil
 }
@@ -69,7 +69,22 @@ type code struct {
 	adding   sync.Mutex
 }
 
-type programs map[layoutChoice]exec.Code
+// programs are few, and comparing their choices is quicker than hashing one.
+type programs []chosen
+
+type chosen struct {
+	choice layoutChoice
+	exec.Code
+}
+
+func (ps programs) find(choice *layoutChoice) exec.Code {
+	for i := range ps {
+		if ps[i].choice == *choice {
+			return ps[i].Code
+		}
+	}
+	return nil
+}
 
 func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
 	c := &code{planner: newPlanner(k, isa.VectorBytes()), isa: isa, log: log}
@@ -81,21 +96,21 @@ func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
 // it, the interpreter does the same work more slowly.
 func (c *code) program(l *exec.Launch) exec.Code {
 	choice := c.choose(l)
-	if p := (*c.programs.Load())[choice]; p != nil {
+	if p := c.programs.Load().find(&choice); p != nil {
 		return p
 	}
 	c.adding.Lock()
 	defer c.adding.Unlock()
-	all := maps.Clone(*c.programs.Load())
-	if all[choice] == nil {
-		var err error
-		if all[choice], err = newProgram(c.kernel, choice, c.isa); err != nil {
-			c.log.Warn("launches of this shape will be interpreted", "kernel", c.kernel.Name, "grid", l.Grid, "reason", err)
-			all[choice] = interp.New(c.kernel)
-		}
-		c.programs.Store(&all)
+	if p := c.programs.Load().find(&choice); p != nil {
+		return p
 	}
-	return all[choice]
+	p, err := newProgram(c.kernel, choice, c.isa)
+	if err != nil {
+		c.log.Warn("launches of this shape will be interpreted", "kernel", c.kernel.Name, "grid", l.Grid, "reason", err)
+		p = interp.New(c.kernel)
+	}
+	c.programs.Store(new(append(slices.Clip(*c.programs.Load()), chosen{choice, p})))
+	return p
 }
 
 // Tasks implements [exec.Code].

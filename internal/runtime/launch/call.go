@@ -68,11 +68,20 @@ func (c *Call) unprepare() {
 	c.launch.Kernel, c.launch.Code, c.launch.Signature, c.launch.MaxGroups, c.launch.Entry = nil, nil, nil, nil, nil
 }
 
+// extend adds a zero element to *s, for the caller to fill in. Appending a struct that
+// was just built stalls the processor, whose wide loads wait for the narrow stores.
+func extend[T any](s *[]T) *T {
+	var zero T
+	*s = append(*s, zero)
+	return &(*s)[len(*s)-1]
+}
+
 // AddValue adds a value, and returns the place for its bytes.
 func (c *Call) AddValue(t reflect.Type, size int) []byte {
 	from, room := len(c.values), size&^7+8
 	c.values = slices.Grow(c.values, room)[:from+room]
-	c.args = append(c.args, argument{argType: argType{typ: t}, from: from, to: from + size})
+	a := extend(&c.args)
+	a.typ, a.from, a.to = t, from, from+size
 	return c.values[from : from+size]
 }
 
@@ -91,7 +100,8 @@ func (c *Call) AddDynamic(v reflect.Value) error {
 
 // AddBuffer adds a buffer, which may be nil.
 func (c *Call) AddBuffer(elem reflect.Type, v *memory.View) {
-	c.args = append(c.args, argument{argType: argType{typ: elem, buffer: true}, view: v})
+	a := extend(&c.args)
+	a.typ, a.buffer, a.view = elem, true, v
 }
 
 // An Axis is a dimension of a view. Its stride counts elements.
@@ -126,7 +136,8 @@ func (c *Call) access(arg, position int, param string, mode queue.Mode) error {
 	if v == nil {
 		return errs.Argument(position, param, errs.Nil("buffer"))
 	}
-	c.command.Accesses = append(c.command.Accesses, queue.Access{View: v, Mode: mode, Arg: position, Param: param})
+	a := extend(&c.command.Accesses)
+	a.View, a.Mode, a.Arg, a.Param = v, mode, position, param
 	return nil
 }
 

@@ -2,7 +2,6 @@ package launch
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
@@ -11,8 +10,7 @@ import (
 // checkTypes checks the arguments against the parameters. Nearly every launch
 // has the same types as the one before, which takes a comparison of pointers.
 func (k *Kernel) checkTypes(args []argument) error {
-	same := func(t argType, a argument) bool { return t == a.argType }
-	if last := k.accepted.Load(); last != nil && slices.EqualFunc(*last, args, same) {
+	if last := k.accepted.Load(); last != nil && sameTypes(*last, args) {
 		return nil
 	}
 	types := make([]argType, len(args))
@@ -28,6 +26,18 @@ func (k *Kernel) checkTypes(args []argument) error {
 	}
 	k.accepted.Store(&types)
 	return nil
+}
+
+func sameTypes(types []argType, args []argument) bool {
+	if len(types) != len(args) {
+		return false
+	}
+	for i := range types {
+		if types[i] != args[i].argType {
+			return false
+		}
+	}
+	return true
 }
 
 func (k *Kernel) checkGoTypes(types []argType) error {

@@ -201,16 +201,17 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 		if err := c.access(i, param.Position, param.Name, modeOf(param)); err != nil {
 			return err
 		}
-		pointer := backend.Arg{Buffer: a.view.Buffer()}
+		pointer := extend(&l.Args)
+		pointer.Buffer = a.view.Buffer()
 		if k.code.Language == backend.PTX { // as the convention says
 			pointer.Offset = a.view.Offset()
 		}
 		le.PutUint64(block[param.Offset:], uint64(a.view.Offset()))
 		le.PutUint64(block[param.Offset+8:], uint64(a.view.Size()/param.Size))
 		copy(block[param.Offset+backend.BufferSize:], c.values[a.from:a.to])
-		l.Args = append(l.Args, pointer)
 	}
-	l.Args = append(l.Args, backend.Arg{}, backend.Arg{Value: block})
+	extend(&l.Args) // the fault records
+	extend(&l.Args).Value = block
 	for axis, n := range &shape.grid.size {
 		le.PutUint64(block[backend.BlockGrid+8*axis:], uint64(n))
 	}

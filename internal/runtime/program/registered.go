@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
@@ -22,6 +23,10 @@ const MaxSpecialised = 256
 // registered holds a device's builds of the registered programs.
 type registered struct {
 	plain sync.Map // *registry.Program to *future[*Program], with no definitions
+
+	// direct holds, by a launcher's number, its kernel with no type arguments and no
+	// definitions. It is replaced under mu when it grows.
+	direct atomic.Pointer[[]atomic.Pointer[launch.Kernel]]
 
 	mu          sync.Mutex
 	specialised map[*registry.Program]map[string]*list.Element // by appendKey
@@ -122,6 +127,15 @@ type Launcher struct {
 	Program   *registry.Program
 	Kernel    string
 	Instances []Instance
+
+	number int // among all launchers
+}
+
+var launchers atomic.Int64
+
+// NewLauncher returns a launcher for a kernel of p.
+func NewLauncher(p *registry.Program, kernel string, instances []Instance) Launcher {
+	return Launcher{p, kernel, instances, int(launchers.Add(1)) - 1}
 }
 
 // An Instance is an instantiation that a generic kernel's directive declares.
@@ -139,6 +153,37 @@ type binding struct {
 // Bind returns the kernel that l stands for with some type arguments and
 // definitions, and builds it at first use. It may reorder defs.
 func (d *Device) Bind(ctx context.Context, l *Launcher, types []reflect.Type, defs []recipe.Definition) (*launch.Kernel, error) {
+	if len(types)+len(defs) > 0 || l.number >= maxDirect {
+		return d.bind(ctx, l, types, defs)
+	}
+	if direct := d.direct.Load(); direct != nil && l.number < len(*direct) {
+		if k := (*direct)[l.number].Load(); k != nil {
+			return k, nil
+		}
+	}
+	k, err := d.bind(ctx, l, nil, nil)
+	if err == nil {
+		d.setDirect(l.number, k)
+	}
+	return k, err
+}
+
+// maxDirect bounds the table of a program that makes launchers without end.
+const maxDirect = 1 << 16
+
+// setDirect forgets the other kernels when it needs more room. They come again.
+func (r *registered) setDirect(number int, k *launch.Kernel) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	direct := r.direct.Load()
+	if direct == nil || number >= len(*direct) {
+		direct = new(make([]atomic.Pointer[launch.Kernel], min(2*launchers.Load(), maxDirect)))
+		r.direct.Store(direct)
+	}
+	(*direct)[number].Store(k)
+}
+
+func (d *Device) bind(ctx context.Context, l *Launcher, types []reflect.Type, defs []recipe.Definition) (*launch.Kernel, error) {
 	p, err := d.Shared(ctx, l.Program, defs)
 	if err != nil {
 		return nil, err
