@@ -7,6 +7,7 @@ package listing
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -51,7 +52,7 @@ type access struct {
 
 // Accesses returns a table of what each load, store and atomic has become on its
 // usual path, in the order of the source. Equal rows, as from the fields of a
-// struct or from several calls of a function, are joined.
+// struct or from an unrolled loop, are joined.
 func (l *Listing) Accesses() string {
 	var rows []access
 	copies := map[access]int{}
@@ -80,11 +81,19 @@ func (l *Listing) Accesses() string {
 	return text.String()
 }
 
+// describeAccess names the operation and its object, and for one in a helper the
+// kernel's own line that leads there.
 func describeAccess(v *ir.Value) string {
-	if v.Obj.Space == ir.Buffer {
-		return fmt.Sprintf("%s %s", v.Op, v.Obj.Name)
+	text := fmt.Sprintf("%s %s", v.Op, v.Obj.Name)
+	if v.Obj.Space != ir.Buffer {
+		text = strings.TrimSpace(fmt.Sprintf("%s %s %s", v.Op, v.Obj.Space, v.Obj.Name))
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s %s %s", v.Op, v.Obj.Space, v.Obj.Name))
+	for call := v.Pos.Caller; call != nil; call = call.Caller {
+		if call.Caller == nil {
+			text += ", from " + where(ir.Line{File: filepath.ToSlash(call.File), Number: call.Line})
+		}
+	}
+	return text
 }
 
 // Instructions returns the low-level IR after register allocation, in the order

@@ -60,6 +60,8 @@ func TestAccesses(t *testing.T) {
 		{jit.AVX2, "kernel.AtomicAdd(&out[n], 1); bytes[i] = 1", "atomicadd out: once for the batch; store bytes: vector"},
 		{jit.AVX2, "kernel.AtomicAdd(&out[in[i]], 1)", "atomicadd out: private copy, or lane by lane if the buffer is large; load in: vector"},
 		{jit.AVX2, "in[i] = kernel.AtomicAdd(&out[0], 1)", "store in: vector; atomicadd out: lane by lane"},
+		{jit.AVX2, "at := func(j int) int32 { return in[j] }; put := func(x int32) { out[i] = x }\nx := at(i)\nput(x + at(n))",
+			"load in, from k.go:8: vector; load in, from k.go:9: uniform; store out, from k.go:9: vector"},
 		// The loop is first generated on the guess that j stays linear.
 		{jit.AVX2, "j := i; for range n { j = int(in[j]) }; out[i] = int32(j)", "load in: gather, lane by lane; store out: vector"},
 	} {
