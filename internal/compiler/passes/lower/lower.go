@@ -11,6 +11,8 @@ import "github.com/lockstep-go/lockstep/internal/compiler/passes"
 var Passes = []passes.Pass{
 	// Pointers and slices held in variables become values, most of them constants.
 	{Name: "mem2reg", Transform: passes.NoContext(passes.Mem2Reg)},
+	// So do those beside an array that is indexed at run time.
+	{Name: "sroa", Transform: passes.NoContext(splitObjects)},
 	// The pointers that are left choose among objects at run time.
 	{Name: "pointers", Check: checkPointers, Transform: passes.NoContext(resolvePointers)},
 	// Now that no reference escapes, the variables pointed to can go too.
