@@ -42,6 +42,8 @@ var (
 	library     = register(registry.Program{Name: "test/library", Library: true}, scaleSource)
 	broken      = register(registry.Program{Name: "test/broken"}, constant("k", "undefined"))
 
+	cornerLauncher = lockstep.NewLauncher(register(registry.Program{Name: "test/views"},
+		"//lockstep:kernel\nfunc corner(t kernel.Thread, m kernel.View2[int32]) { m.Set(1, 1, 1) }"), "corner")
 	scaleLauncher = lockstep.NewLauncher(application, "scale")
 	setLauncher   = lockstep.NewLauncher(application, "set",
 		lockstep.Instance{Name: "set[pair]", Types: []reflect.Type{reflect.TypeFor[pair]()}})
@@ -141,6 +143,14 @@ func TestLaunchAllocatesNothing(t *testing.T) {
 		allocations(2000, 1) // fills the queue, and the pools behind it
 		if n := allocations(2000, 1); n > 0 {
 			t.Errorf("%v allocations in a launch", n)
+		}
+		view := must(lockstep.NewView2(x, 2, 2))
+		if n := testing.AllocsPerRun(2000, func() {
+			c := lockstep.NewCall()
+			lockstep.ViewArg(c, view)
+			check(cornerLauncher.Launch(s, lockstep.Grid(1), c))
+		}); n > 0 {
+			t.Errorf("%v allocations in a launch with a view", n)
 		}
 		ok(t, s.Sync(t.Context()))
 		if n := allocations(4, x.Len()); n > 32 {

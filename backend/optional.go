@@ -38,7 +38,7 @@ type Variants uint8
 // The families.
 const (
 	NoVariants  Variants = iota // for a compiler too slow to be given each kernel again
-	CPUVariants                 // one, without the checks that the host can make
+	CPUVariants                 // without the checks that the host can make: one, or one for each layout of views
 	GPUVariants                 // up to four, also with 32-bit indexes and wide accesses
 )
 

@@ -42,7 +42,9 @@ func (e *cpuEmitter) emit(ctx context.Context, m *compiler.Module, target string
 	for _, k := range m.Kernels {
 		for i, v := range append(slices.Clip(k.Variants), compiler.Variant{Kernel: k.Optimized}) {
 			role := "general code"
-			if i < len(k.Variants) {
+			if v.Fallback {
+				role += " for contiguous views"
+			} else if i < len(k.Variants) {
 				role = fmt.Sprintf("variant %d", i+1)
 			}
 			text, err := e.list(v.Kernel, role, set)

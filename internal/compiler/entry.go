@@ -19,6 +19,8 @@ type Entry struct {
 	Coarsening int
 	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
 	TileWidth int
+	// Fallback is set if the entry is the general code, but for contiguous views.
+	Fallback bool
 }
 
 // Entries returns the general code of k, and then its variants, the fastest first.
@@ -29,7 +31,7 @@ func (k *Kernel) Entries() []Entry {
 		if !v.MayFault() {
 			sig.Sites = nil
 		}
-		entries = append(entries, Entry{sig, v.Guard, v.Coarsening, v.TileWidth})
+		entries = append(entries, Entry{sig, v.Guard, v.Coarsening, v.TileWidth, v.Fallback})
 	}
 	return entries
 }

@@ -20,6 +20,8 @@ import (
 type Variant struct {
 	*ir.Kernel
 	Guard *guard.Guard
+	// Fallback is set if it is the general code, but for contiguous views.
+	Fallback bool
 }
 
 // maxVaried is the number of values past which a kernel gets no variants. They
@@ -38,35 +40,51 @@ type specialisation struct {
 	*passes.Context
 }
 
-// specialise returns k for views whose last axis is contiguous, and then k for any
-// strides. If strides do not matter to k, the two are one.
-func specialise(ctx context.Context, k *ir.Kernel, observe observer) ([]specialisation, error) {
-	c := &passes.Context{Guard: guard.NewBuilder(k)}
-	unit, err := run(ctx, k, []passes.Pass{opt.UnitStrides}, c, observe)
-	if unit == k {
-		return []specialisation{{k, c}}, err
+// specialise returns k as each of the passes makes it for some layout of its views,
+// and then k for any strides. If strides do not matter to k, it returns only that.
+func specialise(ctx context.Context, k *ir.Kernel, observe observer, layouts ...passes.Pass) (all []specialisation, err error) {
+	for pass := range slices.Chunk(layouts, 1) {
+		c := &passes.Context{Guard: guard.NewBuilder(k)}
+		special, err := run(ctx, k, pass, c, observe)
+		if err != nil {
+			return nil, err
+		}
+		if special != k {
+			all = append(all, specialisation{special, c})
+		}
 	}
-	return []specialisation{{unit, c}, {k, &passes.Context{Guard: guard.NewBuilder(k)}}}, err
+	return append(all, specialisation{k, &passes.Context{Guard: guard.NewBuilder(k)}}), nil
 }
 
-// CPUVariants returns k's variants for the JIT, the fastest first.
+// CPUVariants returns k's variants for the JIT, the fastest first. The JIT gathers
+// wherever it does not know a stride, so it gets more layouts than a GPU does.
 func (k *Kernel) CPUVariants(ctx context.Context) (variants []Variant, err error) {
 	defer contain(&err)
-	starts, err := specialise(ctx, k.Optimized, ignore)
+	layouts := []passes.Pass{opt.UnitStrides}
+	if more := opt.OneTransposed(k.Optimized); len(more)*k.Optimized.NumValues() <= maxVaried/2 {
+		layouts = append(layouts, more...)
+	}
+	starts, err := specialise(ctx, k.Optimized, ignore, layouts...)
 	if err != nil {
 		return nil, err
 	}
+	add := func(v Variant) {
+		v.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, v.Symbol)
+		variants = append(variants, v)
+	}
+	fallback := Variant{starts[0].Kernel, starts[0].Guard.Guard(), true}
 	for _, s := range starts {
-		v := s.Kernel
-		if worthVarying(k.Optimized) {
-			if v, err = run(ctx, v, opt.Prove, s.Context, ignore); err != nil {
-				return nil, err
-			}
+		if !worthVarying(k.Optimized) {
+			break
 		}
-		if v != k.Optimized { // even a large kernel needs unit strides, or it would gather
-			v.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, v.Symbol)
-			variants = append(variants, Variant{v, s.Guard.Guard()})
+		proved, err := run(ctx, s.Kernel, opt.Prove, s.Context, ignore)
+		if err != nil {
+			return nil, err
 		}
+		add(Variant{Kernel: proved, Guard: s.Guard.Guard()})
+	}
+	if fallback.Kernel != k.Optimized {
+		add(fallback)
 	}
 	return variants, nil
 }
@@ -94,11 +112,11 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		k, err := run(ctx, k, gpu.Narrow, c, observe)
 		if err == nil {
 			k.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, k.Symbol)
-			variants = slices.Insert(variants, 0, Variant{k, c.Guard.Guard()})
+			variants = slices.Insert(variants, 0, Variant{Kernel: k, Guard: c.Guard.Guard()})
 		}
 		return err
 	}
-	starts, err := specialise(ctx, k, observe)
+	starts, err := specialise(ctx, k, observe, opt.UnitStrides)
 	if err != nil {
 		return nil, err
 	}

@@ -1,15 +1,19 @@
 package compiler_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
+	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// shaped compiles a kernel of views, and flat one of slices and sizes.
+// shaped compiles a kernel of views.
 func shaped(t *testing.T, options, body string) *compiler.Module {
 	t.Helper()
 	return mustCompile(t, header+"\n//lockstep:kernel "+options+`
@@ -18,6 +22,7 @@ func shaped(t *testing.T, options, body string) *compiler.Module {
 			`+body+"\n}")
 }
 
+// flat compiles a kernel like those of shaped, with slices and sizes.
 func flat(t *testing.T, options, body string) *compiler.Module {
 	t.Helper()
 	return mustCompile(t, header+"\n//lockstep:kernel "+options+`
@@ -79,5 +84,81 @@ func TestViewsCostWhatFlatIndexesDo(t *testing.T) {
 				t.Errorf("%s, for a %s: views give\n%v\nand flat indexes\n%v", c.name, name, got[0][target], got[1][target])
 			}
 		}
+	}
+}
+
+// TestLayoutsOfViews finds the CPU's variant for some strides of c and a, by how many
+// strides it leaves unknown.
+func TestLayoutsOfViews(t *testing.T) {
+	variants := cpuVariants(t, shaped(t, "", "c.Set(y, x, a.At(y, x))"))
+	rows, columns, sparse := [2]int{100, 1}, [2]int{1, 10}, [2]int{200, 2}
+	for _, c := range []struct {
+		strides [2][2]int
+		unknown int
+	}{
+		{[2][2]int{rows, rows}, 2}, {[2][2]int{rows, columns}, 2}, {[2][2]int{columns, rows}, 2},
+		{[2][2]int{columns, columns}, 4}, {[2][2]int{rows, sparse}, 4},
+	} {
+		k := variants[0].Kernel
+		l := &guard.Launch{Block: make([]byte, k.BlockSize), Buffers: apart{}}
+		put := func(offset int, numbers ...int) {
+			for i, n := range numbers {
+				binary.LittleEndian.PutUint64(l.Block[offset+8*i:], uint64(n))
+			}
+		}
+		put(backend.BlockGrid, 100, 10, 1)
+		for i, s := range c.strides {
+			put(k.Params[i].Offset, 0, 2000, 10, s[0], 100, s[1])
+		}
+		admits := func(v compiler.Variant) bool { return v.Guard.FailedPrecondition(l) == "" }
+		i := slices.IndexFunc(variants, admits)
+		if i < 0 {
+			t.Fatalf("no variant takes the strides %v", c.strides)
+		}
+		if n := count(variants[i].Kernel, func(v *ir.Value) bool { return v.Op == ir.Arg }); n != c.unknown || variants[i].MayFault() {
+			t.Errorf("for the strides %v, want no checks and %d arguments read in\n%s", c.strides, c.unknown, variants[i])
+		}
+		put(backend.BlockGrid, 101, 9)
+		contiguous := c.strides == [2][2]int{rows, rows}
+		if i = slices.IndexFunc(variants, admits); (i >= 0) != contiguous || contiguous && !(variants[i].Fallback && variants[i].MayFault()) {
+			t.Errorf("with the strides %v, a launch that overruns its rows runs variant %d", c.strides, i)
+		}
+	}
+}
+
+func TestPartsOfStructsStayApart(t *testing.T) {
+	m := mustCompile(t, header+`
+		type filter struct {
+			In     []float32
+			Taps   [5]float32
+			Rounds int
+			Out    kernel.View2[float32]
+			Planes [2][]int32
+			_      []int
+			Last   []int8
+		}
+
+		func (f *filter) tap(k int) float32 { return f.Taps[k] * f.In[k] }
+		func (f filter) mark(k int)         { f.Planes[k][0] = int32(f.Last[0]) }
+
+		//lockstep:kernel group=32
+		func k(t kernel.Thread, n int, f filter) {
+			f.Taps[t.X()%5]++
+			for k := range f.Rounds {
+				f.Out.Set(k, t.X(), f.tap(k))
+				t.Barrier()
+			}
+			f.mark(n)
+		}`)
+	var got []string
+	for _, p := range m.Kernels[0].Optimized.Params {
+		got = append(got, fmt.Sprint(p.Position, " ", p.Name, " ", p.Writes))
+	}
+	want := []string{
+		"1 n false", "2 f.In false", "2 f.Taps false", "2 f.Rounds false", "2 f.Out true",
+		"2 f.Planes[0] true", "2 f.Planes[1] true", "2 f.Last false",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the parameters, and whether they are written, are\n%q, want\n%q", got, want)
 	}
 }

@@ -198,6 +198,9 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 			copy(block[param.Offset:], c.values[a.from:a.to])
 			continue
 		}
+		if param.Rank > 0 && a.view == nil {
+			return errs.Argument(param.Position, param.Name, errs.Invalid("the view is the zero value: its buffer is nil, or did not fit its shape"))
+		}
 		if err := c.access(i, param.Position, param.Name, modeOf(param)); err != nil {
 			return err
 		}

@@ -18,9 +18,9 @@ type variant struct {
 }
 
 // choose returns the fastest variant for the launch whose arguments are laid out
-// in c, and changes p to suit it. For the general code it returns nil, and the
-// precondition that the least demanding variant failed on.
-func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (_ *variant, failed string) {
+// in c, and changes p to suit it. For the general code it returns nil or a fallback,
+// and the precondition that the least demanding variant failed on.
+func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (chosen *variant, failed string) {
 	l := guard.Launch{Block: c.block, Group: p.group, Buffers: c}
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
@@ -30,6 +30,10 @@ func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (_ *variant, failed 
 		most := &k.dev.Info.MaxGroups
 		if own.groups[0] > most[0] || own.groups[1] > most[1] || own.groups[2] > most[2] || volume(&own.group) > v.info.MaxGroupSize {
 			failed = "there are too many groups, or they are too large"
+		} else if v.Fallback {
+			if v.Guard.FailedPrecondition(&l) == "" {
+				chosen = v
+			}
 		} else if failed = v.Guard.FailedPrecondition(&l); failed == "" {
 			*p = own
 			return v, ""
@@ -38,7 +42,7 @@ func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (_ *variant, failed 
 	if failed != "" && !k.slowed.Swap(true) {
 		k.dev.Log.Debug("a launch runs the general code", "kernel", k.name, "because", failed)
 	}
-	return nil, failed
+	return chosen, failed
 }
 
 // rearrange changes p to suit v. The kernel cannot tell what its groups are.

@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"fmt"
+
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -8,39 +10,55 @@ import (
 )
 
 // UnitStrides specialises a kernel for the launches in which the last axis of each
-// view is contiguous. Its indexes are then what they would be on a flat slice.
-var UnitStrides = passes.Pass{Name: "unit-strides", Transform: unitStrides}
+// view is contiguous. Its indexes are then what they would be on flat slices. It
+// returns the very kernel that it was given if that uses no such stride.
+var UnitStrides = unitStrides("")
 
-// unitStrides returns k itself if it uses no such stride.
-func unitStrides(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
-	views := lastStrides(k)
-	if len(views) == 0 {
-		return k
-	}
-	p := ctx.Guard.Prover(k)
-	return passes.Finish(passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
-		name, ok := views[v]
-		if ok {
-			p.RequireRange(v, nil, analysis.Range{Lo: 1, Hi: 1}, "the last axis of "+name+" is not contiguous")
-			c.Set(v, c.Int(ir.I64, 1))
+// OneTransposed returns a pass for each view of k whose last stride matters. It is
+// like [UnitStrides], except that in this view the axis before the last is contiguous.
+func OneTransposed(k *ir.Kernel) (list []passes.Pass) {
+	for _, p := range k.Params {
+		if p.Rank > 1 && usesArg(k, strideOffset(p, p.Rank-1)) {
+			list = append(list, unitStrides(p.Name))
 		}
-		return ok
-	}))
+	}
+	return list
 }
 
-// lastStrides returns the values of k that are the stride of a view's last axis,
-// each with the view's name.
-func lastStrides(k *ir.Kernel) map[*ir.Value]string {
-	byOffset, strides := map[uint64]string{}, map[*ir.Value]string{}
-	for _, p := range k.Params {
-		if p.Rank > 0 {
-			byOffset[uint64(p.Offset+backend.BufferSize+(p.Rank-1)*backend.AxisSize+backend.AxisStride)] = p.Name
+func unitStrides(transposed string) passes.Pass {
+	return passes.Pass{Name: "unit-strides", Transform: func(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
+		failures := map[uint64]string{} // by the stride's offset
+		for _, p := range k.Params {
+			axis := p.Rank - 1
+			if p.Name == transposed {
+				axis--
+			}
+			if axis >= 0 && usesArg(k, strideOffset(p, axis)) {
+				failures[strideOffset(p, axis)] = fmt.Sprintf("axis %d of %s is not contiguous", axis, p.Name)
+			}
 		}
-	}
-	k.Body.Walk(func(v *ir.Value) {
-		if name, ok := byOffset[v.Imm]; ok && v.Op == ir.Arg {
-			strides[v] = name
+		if len(failures) == 0 {
+			return k
 		}
-	})
-	return strides
+		prover := ctx.Guard.Prover(k)
+		return passes.Finish(passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
+			if v.Op != ir.Arg || failures[v.Imm] == "" {
+				return false
+			}
+			prover.RequireRange(v, nil, analysis.Range{Lo: 1, Hi: 1}, failures[v.Imm])
+			c.Set(v, c.Int(ir.I64, 1))
+			return true
+		}))
+	}}
+}
+
+// strideOffset returns where the stride of a view's axis lies in the argument block.
+func strideOffset(view backend.Param, axis int) uint64 {
+	return uint64(view.Offset + backend.BufferSize + axis*backend.AxisSize + backend.AxisStride)
+}
+
+// usesArg reports whether k reads the argument at an offset.
+func usesArg(k *ir.Kernel, offset uint64) (used bool) {
+	k.Body.Walk(func(v *ir.Value) { used = used || v.Op == ir.Arg && v.Imm == offset })
+	return used
 }
