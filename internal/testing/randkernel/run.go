@@ -92,6 +92,9 @@ func launch(ctx context.Context, s *lockstep.Stream, k *lockstep.Kernel, l trial
 				args[i], err = buffers[i].tail(arg.Len)
 			}
 		}
+		if err == nil && arg.Dims != nil {
+			args[i], err = buffers[i].view(arg.Dims, arg.Strides)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -128,6 +131,7 @@ func launch(ctx context.Context, s *lockstep.Stream, k *lockstep.Kernel, l trial
 // A buffer is a slice's copy on a device, whatever its element type.
 type buffer struct {
 	tail     func(n int) (lockstep.AnyBuffer, error)
+	view     func(dims, strides []int) (any, error)
 	readBack func(context.Context) error
 	close    func() error
 }
@@ -147,10 +151,24 @@ func carry[T any]() carrier {
 		}
 		return buffer{
 			tail:     func(n int) (lockstep.AnyBuffer, error) { return b.Slice(len(host)-n, len(host)) },
+			view:     func(dims, strides []int) (any, error) { return newView(b, dims, strides) },
 			readBack: func(ctx context.Context) error { return lockstep.Read(ctx, s, host, b) },
 			close:    b.Close,
 		}, nil
 	}}
+}
+
+func newView[T any](b *lockstep.Buffer[T], dims, strides []int) (any, error) {
+	switch len(dims) {
+	case 1:
+		return lockstep.NewStridedView(b, [1]int(dims), [1]int(strides))
+	case 2:
+		return lockstep.NewStridedView(b, [2]int(dims), [2]int(strides))
+	case 3:
+		return lockstep.NewStridedView(b, [3]int(dims), [3]int(strides))
+	default:
+		return lockstep.NewStridedView(b, [4]int(dims), [4]int(strides))
+	}
 }
 
 // carriers has one for each type that package grammar passes, by name.

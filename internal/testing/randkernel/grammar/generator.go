@@ -19,9 +19,10 @@ type generator struct {
 	menu  []production
 	last  *variable // that a place was in
 
-	decls    string // at package level
-	params   string // of the kernel, after the thread
-	prologue string // at the top of the kernel
+	decls    string   // at package level
+	params   string   // of the kernel, after the thread
+	structs  []string // the parameter and its fields that are open in params
+	prologue string   // at the top of the kernel
 	tables   []*variable
 	helpers  []*function
 }

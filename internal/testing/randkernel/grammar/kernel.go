@@ -64,14 +64,15 @@ func (g *generator) passable() *typ {
 
 // param adds a parameter to the kernel, and returns its name.
 func (g *generator) param(t *typ, f form, arg trial.Arg) string {
-	name := g.fresh("a")
 	arg.Type = t.name
 	if t.open {
 		arg.Type = strings.Trim(g.TypeArgs, "[]")
 	}
 	g.Launch.Args = append(g.Launch.Args, arg)
-	g.params += ", " + name + " " + f.of(t)
-	return name
+	if arg.Dims != nil {
+		return g.addParam(fmt.Sprintf("kernel.View%d[%s]", len(arg.Dims), t), true)
+	}
+	return g.addParam(f.of(t), f == slice)
 }
 
 func (g *generator) buffer(t *typ, n int, writes bool) string {
@@ -114,6 +115,9 @@ func (g *generator) kernel() string {
 			g.together, exit.together = false, false
 		}
 		body += g.statement()
+	}
+	for len(g.structs) > 0 {
+		g.closeStruct()
 	}
 	return fmt.Sprintf("%s\nfunc %s%s(t kernel.Thread%s) {\n%sh := uint64(id) * 0x9e3779b97f4a7c15\n%s%s%s[id] = h\n}\n",
 		directive, g.Name, typeParams, g.params, g.prologue, mark("", body), g.foldScope(), out)
@@ -190,6 +194,9 @@ func (g *generator) declarePositions() {
 }
 
 func (g *generator) declareParams() {
+	if g.oneIn(3) { // so that values can follow it in a struct
+		g.declareInput(g.passable())
+	}
 	for range g.between(1, 3) {
 		v := variable{typ: g.passable(), level: calm, writable: g.oneIn(2)}
 		if v.typ.is(scalar) && !v.writable {
@@ -208,6 +215,12 @@ func (g *generator) declareParams() {
 	}
 	for range g.between(1, 3) {
 		g.declareInput(g.passable())
+	}
+	if g.oneIn(2) {
+		g.declareOutputView(g.passable())
+		for range g.between(1, 2) {
+			g.declareInputView(g.passable())
+		}
 	}
 }
 

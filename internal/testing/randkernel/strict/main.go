@@ -31,9 +31,10 @@ func Main(kernels ...any) error {
 }
 
 func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
+	args, parts := newParams(fn.Type())
 	types := make([]reflect.Type, len(l.Args))
 	for i, arg := range l.Args {
-		if types[i] = fn.Type().In(i + 1); arg.Len > 0 {
+		if types[i] = dataOf(parts[i]).Type(); arg.Len > 0 {
 			types[i] = types[i].Elem()
 		}
 	}
@@ -42,7 +43,11 @@ func run(fn reflect.Value, l trial.Launch) (trial.Outcome, error) {
 		shape = shape.Group(l.Group[:]...)
 	}
 	return l.Run(types, func(values []reflect.Value) (*trial.Fault, error) {
-		args := append([]reflect.Value{{}}, values...)
+		for i, arg := range l.Args {
+			if dataOf(parts[i]).Set(values[i]); arg.Dims != nil {
+				setAxes(parts[i], arg)
+			}
+		}
 		err := kerneltest.Run(shape, func(t kernel.Thread) {
 			args[0] = reflect.ValueOf(t) // threads take turns, and a call copies its arguments at once
 			fn.Call(args)

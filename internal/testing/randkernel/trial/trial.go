@@ -32,12 +32,14 @@ const (
 	RoundUp             // the kernel's directive fixes the group
 )
 
-// An Arg describes an argument after the thread.
+// An Arg describes an argument after the thread, or a part of a struct that holds slices.
 type Arg struct {
 	Type   string // of the value or the buffer's element, as reflect spells it
 	Len    int    // of a buffer; 0 for a value
 	Writes bool
 	Alias  bool // the buffer is the last Len elements of the one before
+
+	Dims, Strides []int // if the buffer is a view's
 }
 
 // A Fault is the lowest fault of a launch.

@@ -100,10 +100,11 @@ func (r *rewriter) hasCall(s ast.Stmt) (found bool) {
 	return found
 }
 
-// isKernelMethod reports whether fun is a method of a thread or a half float.
+// isKernelMethod reports whether fun is a method of a thread or a half float. Those
+// of views do not count, since they may fault.
 func (r *rewriter) isKernelMethod(fun ast.Expr) bool {
 	sel, ok := fun.(*ast.SelectorExpr)
-	return ok && r.Selections[sel].Obj().Pkg().Name() == "kernel"
+	return ok && r.Selections[sel].Obj().Pkg().Name() == "kernel" && !strings.Contains(r.Selections[sel].Recv().String(), "kernel.View")
 }
 
 // callee returns the package and name of the imported function that call calls, if any.
