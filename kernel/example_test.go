@@ -26,3 +26,28 @@ func ExampleAtomicMax() {
 	fmt.Println(highest)
 	// Output: 8
 }
+
+func ExampleView2() {
+	m := kernel.NewView2([]int{1, 2, 3, 4, 5, 6}, 2, 3)
+	m.Set(0, 2, 30)
+	*m.Ptr(1, 0) += 40
+	fmt.Println(m.Dims())
+	fmt.Println(m.At(0, 2), m.T().At(0, 1), m.Col(1).At(1), m.Slice(1, 1, 3).Row(0).Len())
+	// Output:
+	// 2 3
+	// 30 44 5 2
+}
+
+func ExampleView3() {
+	// Two positions, each with two heads of three features.
+	x := kernel.NewView3([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, 2, 2, 3)
+	head := x.Pick(1, 1)
+	fmt.Println(head.At(1, 2), x.Transpose(0, 1).At(1, 0, 0))
+	// Output: 11 3
+}
+
+func ExampleNewStridedView2() {
+	windows := kernel.NewStridedView2([]int{10, 20, 30, 40}, [2]int{3, 2}, [2]int{1, 1})
+	fmt.Println(windows.At(2, 0), windows.At(2, 1))
+	// Output: 30 40
+}

@@ -16,11 +16,11 @@ type prior struct {
 // covariance relates each of the points down to each of those across.
 //
 //lockstep:kernel
-func covariance(t kernel.Thread, k, down, across []float64, length, onDiagonal float64) {
+func covariance(t kernel.Thread, k kernel.View2[float64], down, across []float64, length, onDiagonal float64) {
 	d := (down[t.Y()] - across[t.X()]) / length
 	v := kmath.Exp(-d * d / 2)
 	if t.X() == t.Y() {
 		v += onDiagonal
 	}
-	k[t.Y()*len(across)+t.X()] = v
+	k.Set(t.Y(), t.X(), v)
 }

@@ -44,19 +44,16 @@ func (p prior) predict(ctx context.Context, s *lockstep.Stream, x []float64, y *
 }
 
 // between returns the prior covariance of two lists of points.
-func (p prior) between(s *lockstep.Stream, down, across []float64, onDiagonal float64) (m linalg.Matrix[float64], err error) {
+func (p prior) between(s *lockstep.Stream, down, across []float64, onDiagonal float64) (linalg.Matrix[float64], error) {
 	rows, err1 := lockstep.Upload(s, down)
 	cols, err2 := lockstep.Upload(s, across)
-	k, err3 := lockstep.Alloc[float64](s, len(down)*len(across))
+	k, err3 := linalg.New[float64](s, len(down), len(across))
 	if err := errors.Join(err1, err2, err3); err != nil {
-		return m, err
+		return k, err
 	}
 	defer rows.Close()
 	defer cols.Close()
-	if err := Covariance(s, lockstep.Grid(len(across), len(down)), k, rows, cols, p.length, onDiagonal); err != nil {
-		return m, err
-	}
-	return linalg.View(k, len(down), len(across), len(across))
+	return k, Covariance(s, lockstep.Grid(len(across), len(down)), k.View(), rows, cols, p.length, onDiagonal)
 }
 
 func download(ctx context.Context, s *lockstep.Stream, m linalg.Matrix[float64]) (*mat.Dense, error) {

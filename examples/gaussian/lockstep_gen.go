@@ -23,9 +23,9 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 // Covariance queues the kernel covariance on a stream.
 //
 // covariance relates each of the points down to each of those across.
-func Covariance(s *lockstep.Stream, grid lockstep.Shape, k *lockstep.Buffer[float64], down *lockstep.Buffer[float64], across *lockstep.Buffer[float64], length float64, onDiagonal float64, defs ...lockstep.Definition) error {
+func Covariance(s *lockstep.Stream, grid lockstep.Shape, k lockstep.View2[float64], down *lockstep.Buffer[float64], across *lockstep.Buffer[float64], length float64, onDiagonal float64, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.BufferArg(call, k)
+	lockstep.ViewArg(call, k)
 	lockstep.BufferArg(call, down)
 	lockstep.BufferArg(call, across)
 	lockstep.ValueArg(call, length)
@@ -36,5 +36,5 @@ func Covariance(s *lockstep.Stream, grid lockstep.Shape, k *lockstep.Buffer[floa
 var lockstep_covariance = lockstep.NewLauncher(lockstepProgram, "covariance")
 
 func _() {
-	var _ func(kernel.Thread, []float64, []float64, []float64, float64, float64) = covariance // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View2[float64], []float64, []float64, float64, float64) = covariance // if this fails, run "go generate"
 }

@@ -50,7 +50,7 @@ func insertPhoto(j *job, sc *scene, bands []band, best imaging.Image[float32], s
 
 	fine := newImage[imaging.RGBA](j, layer.width, layer.height)
 	seam := like[uint8](j, fine)
-	j.do(Cut(j.s, plane(fine), fine.Pix, seam.Pix, best.Pix, src.Pix, layer, srcAt, sc.size.X))
+	j.do(Cut(j.s, plane(fine), fine.View(), src.View(), seam.View(), best.View(), layer, srcAt))
 
 	for k, pano := range bands {
 		// The last band holds all that is left: nothing is taken from it.
@@ -64,7 +64,7 @@ func insertPhoto(j *job, sc *scene, bands []band, best imaging.Image[float32], s
 		}
 		detail := like[imaging.RGB210](j, fine)
 		j.do(Subtract(j.s, line(fine), detail.Pix, fine.Pix, blurred.Pix))
-		j.do(Insert(j.s, plane(fine), pano.Pix, detail.Pix, seam.Pix, layer.left>>k, layer.top>>k, pano.Width))
+		j.do(Insert(j.s, plane(fine), pano.View(), detail.View(), seam.View(), layer.left>>k, layer.top>>k))
 		fine, seam = nextFine, nextSeam
 	}
 }
@@ -83,14 +83,14 @@ func layerAround(src window, step, panoWidth int) window {
 
 // reduce blurs m along its rows and then its columns, and halves it.
 func reduce[T any](j *job, m imaging.Image[T], wrap bool,
-	blur func(s *lockstep.Stream, grid lockstep.Shape, dst, src *lockstep.Buffer[T], dx, dy int, wrap bool, defs ...lockstep.Definition) error,
+	blur func(s *lockstep.Stream, grid lockstep.Shape, dst, src lockstep.View2[T], dx, dy int, wrap bool, defs ...lockstep.Definition) error,
 	halve func(s *lockstep.Stream, dst, src imaging.Image[T]) error,
 ) imaging.Image[T] {
 	half := newImage[T](j, imaging.Half(m.Width), imaging.Half(m.Height))
 	j.scratch(func() {
 		rows, both := like[T](j, m), like[T](j, m)
-		j.do(blur(j.s, plane(m), rows.Pix, m.Pix, 1, 0, wrap))
-		j.do(blur(j.s, plane(m), both.Pix, rows.Pix, 0, 1, wrap))
+		j.do(blur(j.s, plane(m), rows.View(), m.View(), 1, 0, wrap))
+		j.do(blur(j.s, plane(m), both.View(), rows.View(), 0, 1, wrap))
 		j.do(halve(j.s, half, both))
 	})
 	return half

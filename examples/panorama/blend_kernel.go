@@ -12,19 +12,17 @@ type window struct {
 	left, top, width, height int
 }
 
-// here returns the thread's element in an image of the grid's size.
-func here(t kernel.Thread) int { return t.Y()*t.SizeX() + t.X() }
-
-// neighbour returns the element that lies dx and dy from the thread's. Past an
+// neighbour returns the element of m that lies dx and dy from the thread's. Past an
 // edge it stays on the edge, or wraps around if that is a side and wrap is set.
-func neighbour(t kernel.Thread, dx, dy int, wrap bool) int {
-	x, y, w := t.X()+dx, t.Y()+dy, t.SizeX()
+func neighbour[T any](t kernel.Thread, m kernel.View2[T], dx, dy int, wrap bool) T {
+	x, y := t.X()+dx, t.Y()+dy
+	h, w := m.Dims()
 	if wrap && x < 0 {
 		x += w
 	} else if wrap && x >= w {
 		x -= w
 	}
-	return max(0, min(y, t.SizeY()-1))*w + max(0, min(x, w-1))
+	return m.At(max(0, min(y, h-1)), max(0, min(x, w-1)))
 }
 
 // cut copies a picture into a zeroed layer, and draws its seam. The mask is 0
@@ -33,20 +31,20 @@ func neighbour(t kernel.Thread, dx, dy int, wrap bool) int {
 // far for each pixel of the panorama.
 //
 //lockstep:kernel
-func cut(t kernel.Thread, layer []imaging.RGBA, mask []uint8, best []float32, src []imaging.RGBA, layerAt, srcAt window, panoWidth int) {
+func cut(t kernel.Thread, layer, src kernel.View2[imaging.RGBA], mask kernel.View2[uint8], best kernel.View2[float32], layerAt, srcAt window) {
 	x, y := layerAt.left+t.X(), layerAt.top+t.Y()
 	i, j := x-srcAt.left, y-srcAt.top
 	if i < 0 {
-		i += panoWidth
+		i += best.Len(1)
 	}
 	var claim float32
-	if i < srcAt.width && j >= 0 && src[j*srcAt.width+i].Solid() {
-		layer[here(t)] = src[j*srcAt.width+i]
+	if i < srcAt.width && j >= 0 && src.At(j, i).Solid() {
+		layer.Set(t.Y(), t.X(), src.At(j, i))
 		claim = float32(min(i+1, srcAt.width-i) * min(j+1, srcAt.height-j))
 	}
-	if b := &best[y*panoWidth+x]; claim >= *b {
+	if b := best.Ptr(y, x); claim >= *b {
 		*b = claim
-		mask[here(t)] = 255
+		mask.Set(t.Y(), t.X(), 255)
 	}
 }
 
@@ -54,14 +52,14 @@ func cut(t kernel.Thread, layer []imaging.RGBA, mask []uint8, best []float32, sr
 // weighted 1, 4, 6, 4, 1. A void pixel stays void.
 //
 //lockstep:kernel
-func blur(t kernel.Thread, dst, src []imaging.RGBA, dx, dy int, wrap bool) {
+func blur(t kernel.Thread, dst, src kernel.View2[imaging.RGBA], dx, dy int, wrap bool) {
 	var r, g, b, total int32
 	tap := func(step int, weight int32) {
-		if pr, pg, pb, a := src[neighbour(t, step*dx, step*dy, wrap)].Unpack(); a != 0 {
+		if pr, pg, pb, a := neighbour(t, src, step*dx, step*dy, wrap).Unpack(); a != 0 {
 			r, g, b, total = r+weight*pr, g+weight*pg, b+weight*pb, total+weight
 		}
 	}
-	p := src[here(t)]
+	p := src.At(t.Y(), t.X())
 	if _, _, _, a := p.Unpack(); a != 0 {
 		tap(-2, 1)
 		tap(-1, 4)
@@ -70,19 +68,19 @@ func blur(t kernel.Thread, dst, src []imaging.RGBA, dx, dy int, wrap bool) {
 		tap(2, 1)
 		p = imaging.PackRGBA(r/total, g/total, b/total, a)
 	}
-	dst[here(t)] = p
+	dst.Set(t.Y(), t.X(), p)
 }
 
 // boxBlur takes the mean of seven elements in the direction dx, dy.
 //
 //lockstep:kernel
-func boxBlur(t kernel.Thread, dst, src []uint8, dx, dy int, wrap bool) {
+func boxBlur(t kernel.Thread, dst, src kernel.View2[uint8], dx, dy int, wrap bool) {
 	const radius = 3
 	var sum uint32
 	for step := -radius; step <= radius; step++ {
-		sum += uint32(src[neighbour(t, step*dx, step*dy, wrap)])
+		sum += uint32(neighbour(t, src, step*dx, step*dy, wrap))
 	}
-	dst[here(t)] = uint8(sum / (2*radius + 1))
+	dst.Set(t.Y(), t.X(), uint8(sum/(2*radius+1)))
 }
 
 // subtract finds the detail that fine has and coarse lacks.
@@ -98,12 +96,12 @@ func subtract(t kernel.Thread, band []imaging.RGB210, fine, coarse []imaging.RGB
 // insert mixes a layer's band into the panorama's, as much as the mask says.
 //
 //lockstep:kernel
-func insert(t kernel.Thread, pano, band []imaging.RGB210, mask []uint8, left, top, panoWidth int) {
-	p, m := band[here(t)], int32(mask[here(t)])
+func insert(t kernel.Thread, pano, band kernel.View2[imaging.RGB210], mask kernel.View2[uint8], left, top int) {
+	p, m := band.At(t.Y(), t.X()), int32(mask.At(t.Y(), t.X()))
 	if !p.Solid() || m == 0 {
 		return
 	}
-	q := &pano[(top+t.Y())*panoWidth+left+t.X()]
+	q := pano.Ptr(top+t.Y(), left+t.X())
 	if qr, qg, qb, qa := q.Unpack(); qa != 0 {
 		mix := func(p, q int32) int32 { return (m*p + (255-m)*q) / 255 }
 		r, g, b, a := p.Unpack()

@@ -27,32 +27,31 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 // where an earlier picture has the better claim, and 255 elsewhere. A claim
 // grows with the distance from the picture's edges; best holds the greatest so
 // far for each pixel of the panorama.
-func Cut(s *lockstep.Stream, grid lockstep.Shape, layer *lockstep.Buffer[imaging.RGBA], mask *lockstep.Buffer[uint8], best *lockstep.Buffer[float32], src *lockstep.Buffer[imaging.RGBA], layerAt window, srcAt window, panoWidth int, defs ...lockstep.Definition) error {
+func Cut(s *lockstep.Stream, grid lockstep.Shape, layer lockstep.View2[imaging.RGBA], src lockstep.View2[imaging.RGBA], mask lockstep.View2[uint8], best lockstep.View2[float32], layerAt window, srcAt window, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.BufferArg(call, layer)
-	lockstep.BufferArg(call, mask)
-	lockstep.BufferArg(call, best)
-	lockstep.BufferArg(call, src)
+	lockstep.ViewArg(call, layer)
+	lockstep.ViewArg(call, src)
+	lockstep.ViewArg(call, mask)
+	lockstep.ViewArg(call, best)
 	lockstep.ValueArg(call, layerAt)
 	lockstep.ValueArg(call, srcAt)
-	lockstep.ValueArg(call, panoWidth)
 	return lockstep_cut.Launch(s, grid, call, defs...)
 }
 
 var lockstep_cut = lockstep.NewLauncher(lockstepProgram, "cut")
 
 func _() {
-	var _ func(kernel.Thread, []imaging.RGBA, []uint8, []float32, []imaging.RGBA, window, window, int) = cut // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View2[imaging.RGBA], kernel.View2[imaging.RGBA], kernel.View2[uint8], kernel.View2[float32], window, window) = cut // if this fails, run "go generate"
 }
 
 // Blur queues the kernel blur on a stream.
 //
 // blur takes the mean of the solid pixels among five in the direction dx, dy,
 // weighted 1, 4, 6, 4, 1. A void pixel stays void.
-func Blur(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[imaging.RGBA], src *lockstep.Buffer[imaging.RGBA], dx int, dy int, wrap bool, defs ...lockstep.Definition) error {
+func Blur(s *lockstep.Stream, grid lockstep.Shape, dst lockstep.View2[imaging.RGBA], src lockstep.View2[imaging.RGBA], dx int, dy int, wrap bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, src)
+	lockstep.ViewArg(call, dst)
+	lockstep.ViewArg(call, src)
 	lockstep.ValueArg(call, dx)
 	lockstep.ValueArg(call, dy)
 	lockstep.ValueArg(call, wrap)
@@ -62,16 +61,16 @@ func Blur(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[imaging.
 var lockstep_blur = lockstep.NewLauncher(lockstepProgram, "blur")
 
 func _() {
-	var _ func(kernel.Thread, []imaging.RGBA, []imaging.RGBA, int, int, bool) = blur // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View2[imaging.RGBA], kernel.View2[imaging.RGBA], int, int, bool) = blur // if this fails, run "go generate"
 }
 
 // BoxBlur queues the kernel boxBlur on a stream.
 //
 // boxBlur takes the mean of seven elements in the direction dx, dy.
-func BoxBlur(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[uint8], src *lockstep.Buffer[uint8], dx int, dy int, wrap bool, defs ...lockstep.Definition) error {
+func BoxBlur(s *lockstep.Stream, grid lockstep.Shape, dst lockstep.View2[uint8], src lockstep.View2[uint8], dx int, dy int, wrap bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, src)
+	lockstep.ViewArg(call, dst)
+	lockstep.ViewArg(call, src)
 	lockstep.ValueArg(call, dx)
 	lockstep.ValueArg(call, dy)
 	lockstep.ValueArg(call, wrap)
@@ -81,7 +80,7 @@ func BoxBlur(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[uint8
 var lockstep_boxBlur = lockstep.NewLauncher(lockstepProgram, "boxBlur")
 
 func _() {
-	var _ func(kernel.Thread, []uint8, []uint8, int, int, bool) = boxBlur // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View2[uint8], kernel.View2[uint8], int, int, bool) = boxBlur // if this fails, run "go generate"
 }
 
 // Subtract queues the kernel subtract on a stream.
@@ -104,21 +103,20 @@ func _() {
 // Insert queues the kernel insert on a stream.
 //
 // insert mixes a layer's band into the panorama's, as much as the mask says.
-func Insert(s *lockstep.Stream, grid lockstep.Shape, pano *lockstep.Buffer[imaging.RGB210], band *lockstep.Buffer[imaging.RGB210], mask *lockstep.Buffer[uint8], left int, top int, panoWidth int, defs ...lockstep.Definition) error {
+func Insert(s *lockstep.Stream, grid lockstep.Shape, pano lockstep.View2[imaging.RGB210], band lockstep.View2[imaging.RGB210], mask lockstep.View2[uint8], left int, top int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.BufferArg(call, pano)
-	lockstep.BufferArg(call, band)
-	lockstep.BufferArg(call, mask)
+	lockstep.ViewArg(call, pano)
+	lockstep.ViewArg(call, band)
+	lockstep.ViewArg(call, mask)
 	lockstep.ValueArg(call, left)
 	lockstep.ValueArg(call, top)
-	lockstep.ValueArg(call, panoWidth)
 	return lockstep_insert.Launch(s, grid, call, defs...)
 }
 
 var lockstep_insert = lockstep.NewLauncher(lockstepProgram, "insert")
 
 func _() {
-	var _ func(kernel.Thread, []imaging.RGB210, []imaging.RGB210, []uint8, int, int, int) = insert // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View2[imaging.RGB210], kernel.View2[imaging.RGB210], kernel.View2[uint8], int, int) = insert // if this fails, run "go generate"
 }
 
 // Add queues the kernel add on a stream.

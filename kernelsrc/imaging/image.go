@@ -19,6 +19,13 @@ type Image[T any] struct {
 	Width, Height int
 }
 
+// View returns m as the argument for a kernel.View2 of your own kernel, with y as
+// axis 0. If Pix is too short for m's size, it is the zero view, which a launch refuses.
+func (m Image[T]) View() lockstep.View2[T] {
+	v, _ := lockstep.NewView2(m.Pix, m.Height, m.Width)
+	return v
+}
+
 // NewImage allocates a zeroed image.
 func NewImage[T any](s *lockstep.Stream, width, height int) (Image[T], error) {
 	n, err := area(width, height)

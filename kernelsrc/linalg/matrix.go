@@ -117,8 +117,10 @@ func (m Matrix[F]) Buffer() (data *lockstep.Buffer[F], origin, rowStep, colStep 
 // View returns m as the argument for a kernel.View2 of your own kernel.
 func (m Matrix[F]) View() lockstep.View2[F] {
 	data := m.data
-	if part, err := data.Slice(m.origin, m.origin+m.span()); err == nil {
-		data = part // or else m is empty, or its buffer is one that a launch refuses
+	if m.span() < data.Len() {
+		if part, err := data.Slice(m.origin, m.origin+m.span()); err == nil {
+			data = part // or else m is empty, or its buffer is closed, which a launch will say
+		}
 	}
 	v, _ := lockstep.NewStridedView(data, [2]int{m.rows, m.cols}, [2]int{m.rowStep, m.colStep}) // fails only for the zero Matrix
 	return v
