@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/internal/mismatch"
 )
@@ -36,16 +35,16 @@ func yields[E any](want ...E) buffer[E] { return buffer[E]{before: make([]E, len
 // becomes returns a buffer whose bytes a launch must turn into exactly those of after.
 func becomes[E any](before, after []E) buffer[E] { return buffer[E]{before, after, true} }
 
-// anyBuffer is a buffer of any element type.
+// anyBuffer is a buffer of any element type, or a [compound].
 type anyBuffer interface {
 	expected() reflect.Value
 	// upload returns the argument for a launch, and a function that checks it afterwards.
-	upload(t *check.T) (arg lockstep.AnyBuffer, verify func(what string))
+	upload(t *check.T) (arg any, verify func(what string))
 }
 
 func (b buffer[E]) expected() reflect.Value { return reflect.ValueOf(b.after) }
 
-func (b buffer[E]) upload(t *check.T) (lockstep.AnyBuffer, func(string)) {
+func (b buffer[E]) upload(t *check.T) (any, func(string)) {
 	dev := check.Upload(t, b.before)
 	return dev, func(what string) {
 		if !b.exact {

@@ -24,7 +24,7 @@ func Cases() []check.Case {
 	return slices.Concat(
 		integerCases, floatCases, nanCases, conversionCases, complexCases, mathCases, bitsCases, halfCases,
 		controlCases, labelCases, rangeCases, variableCases, functionCases, closureCases, genericCases,
-		structCases, arrayCases, pointerCases, sliceCases, tableCases, importCases, vectorCases, memoryCases, wideCases,
+		structCases, arrayCases, pointerCases, sliceCases, viewCases, tableCases, importCases, vectorCases, memoryCases, wideCases,
 		gridCases, groupCases, bigSharedCases, subgroupCases, atomicCases,
 		defineCases, printCases, faultCases, reportCases, uncheckedCases, refusalCases, foundCases,
 	)

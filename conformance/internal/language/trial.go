@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kerneltest"
@@ -66,9 +68,12 @@ func (t trial) start(k *lockstep.Kernel, s shape, args ...any) (verify func()) {
 	}
 	t.Must(k.Launch(t.Stream, s.device, args...))
 	return func() {
+		params := k.Signature().Params
 		for i, verify := range checks {
 			if verify != nil {
-				verify(fmt.Sprintf("%s over %v: %s", k.Name(), s.device, k.Signature().Params[i].Name))
+				first := slices.IndexFunc(params, func(p backend.Param) bool { return p.Position == i+1 })
+				name, _, _ := strings.Cut(params[first].Name, ".")
+				verify(fmt.Sprintf("%s over %v: %s", k.Name(), s.device, name))
 			}
 		}
 	}
