@@ -75,8 +75,7 @@ func without(axes []dimension, k, j int) dimension {
 // unit is an axis that adds nothing to a view.
 func unit() dimension { return dimension{len: 1} }
 
-// span returns the distance from the first element of a view to past its last, or
-// -1 if that overflows, or a length or stride is negative.
+// span returns the distance from the first element of a view to past its last.
 func span(a, b, c, d dimension) int {
 	n, overflow, signs := uint64(1), uint64(0), 0
 	add := func(a dimension) {
@@ -89,11 +88,11 @@ func span(a, b, c, d dimension) int {
 	add(b)
 	add(c)
 	add(d)
-	switch {
-	case signs >= 0 && min(a.len, b.len, c.len, d.len) == 0:
-		return 0
-	case signs < 0 || overflow != 0:
-		return -1
+	if min(a.len, b.len, c.len, d.len) == 0 {
+		n, overflow = 0, 0
+	}
+	if overflow|uint64(signs)>>63 != 0 {
+		panic("a view's length or stride is negative or too large")
 	}
 	return int(n)
 }

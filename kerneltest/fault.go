@@ -34,6 +34,9 @@ func newFault(thread point, at stack, v any) *lockstep.FaultError {
 		f.Message = strings.TrimPrefix(f.Message, "runtime error: ")
 		addBounds(f, err)
 	}
+	if err, ok := errors.AsType[*bounds.Error](f.Err); ok {
+		f.Cause, f.Name, f.Index, f.Limit = err.Check.Cause(), err.Name, err.Index, err.Limit
+	}
 	return f
 }
 
@@ -72,6 +75,7 @@ var machinery = []string{
 	"runtime",
 	"math/bits",
 	"reflect",
+	reflect.TypeFor[bounds.Check]().PkgPath(),
 	thisPackage,
 	reflect.TypeFor[kernel.Thread]().PkgPath(),
 	reflect.TypeFor[native.Thread]().PkgPath(),

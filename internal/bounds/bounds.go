@@ -4,7 +4,10 @@
 // It imports nothing of this module.
 package bounds
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // A Check compares a number with a limit. The values are those of the Go runtime.
 type Check uint8
@@ -50,3 +53,16 @@ func (c Check) Format(name string) string {
 	}
 	return checks[c].head + name + checks[c].tail
 }
+
+// An Error is the value of the panic when a check that Go does not make itself,
+// such as that of a view's axis, fails in ordinary Go.
+type Error struct {
+	Check        Check
+	Name         string
+	Index, Limit int
+}
+
+func (e *Error) Error() string { return fmt.Sprintf(e.Check.Format(e.Name), e.Index, e.Limit) }
+
+// Panic panics with an [Error].
+func (c Check) Panic(name string, index, limit int) { panic(&Error{c, name, index, limit}) }

@@ -52,8 +52,17 @@ var viewCases = feature("views",
 	}},
 	entry{"overrun", func(t trial) {
 		whole := func() compound { return view2(zeros[float32](200), [2]int{5, 20}, [2]int{20, 1}) }
-		t.mustFault("blend[float32]", blend[float32], grid(21, 4), whole(), whole(), whole())
-		t.mustFault("blend[float32]", blend[float32], grid(20, 6), whole(), whole(), whole())
+		for _, c := range []struct {
+			shape   shape
+			message string
+		}{
+			{grid(21, 4), "index 20 out of range for axis 1 of a, with length 20"},
+			{grid(20, 6), "index 5 out of range for axis 0 of a, with length 5"},
+		} {
+			t.start(t.kernel("blend[float32]"), c.shape, whole(), whole(), whole())
+			fault := t.expectFault("blend[float32]", native(blend[float32], c.shape, whole(), whole(), whole()))
+			check.EqualText(t.T, "the message", fault.Message, c.message)
+		}
 	}},
 )
 

@@ -39,8 +39,8 @@ var builtins = sync.OnceValue(func() map[string]*unit {
 		"math": mathText, "math/bits": bitsText, supportPath: supportText, fmodPath: fmod.Source, fpmodePath: fpmodeText,
 		// The imports of package kernel's native bodies.
 		"github.com/lockstep-go/lockstep/internal/native": "package native; type Thread struct{}",
-		"errors":      "package errors",
-		"fmt":         "package fmt",
+		"strconv": "package strconv",
+		"github.com/lockstep-go/lockstep/internal/bounds": "package bounds",
 		"sync/atomic": "package atomic",
 		"unsafe":      "package unsafe",
 	}

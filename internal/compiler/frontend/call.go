@@ -106,6 +106,9 @@ func (l *lowerer) invoke(fn *closure, args []value, pos token.Pos) []value {
 		f.call = &backend.Call{Function: fn.name(), Position: l.pkg.Position(f.callPos.At), Caller: f.callPos.Caller}
 	}
 	caller := l.frame
+	if f.receiverName = fn.receiverName; caller.builtin {
+		f.receiverName = caller.receiverName
+	}
 	l.frame, l.calls = f, l.calls+1
 	if sig.Recv() != nil {
 		l.declareParam(sig.Recv(), args[0], body)

@@ -15,6 +15,8 @@ type frame struct {
 	fn      *closure
 	callPos ir.Pos
 	call    *backend.Call // nil for the kernel
+	// receiverName, inside a built-in package, is that of the user's call that led there.
+	receiverName string
 
 	vars    map[types.Object]*variable
 	results []*variable

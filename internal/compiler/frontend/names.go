@@ -37,9 +37,9 @@ func (l *lowerer) nameOf(e ast.Expr) string {
 }
 
 // argumentName returns the name of an argument or a receiver, if that is better than
-// the parameter's own.
+// the parameter's own. For a view it may be a call, such as m.Row(i).
 func (l *lowerer) argumentName(e ast.Expr, t *typ) string {
-	if t.kind <= kindComplex || rootOf(e, true) == nil {
+	if _, rank := ViewOf(t.goType); t.kind <= kindComplex || rootOf(e, true) == nil && rank == 0 {
 		return ""
 	}
 	if name := l.nameOf(e); name != unnamed {

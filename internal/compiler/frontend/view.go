@@ -1,10 +1,12 @@
 package frontend
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
 
+	"github.com/lockstep-go/lockstep/internal/bounds"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
@@ -35,36 +37,31 @@ func ViewOf(t types.Type) (elem types.Type, rank int) {
 // viewCheck lowers a call of one of the checks in package kernel's view.go, and
 // reports whether name is one.
 func (l *lowerer) viewCheck(name string, args []value, pos token.Pos) bool {
-	arg := func(i int) *ir.Value { return args[i].parts[0] }
-	check := func(cond *ir.Value, format string, words ...any) {
-		l.enforce(pendingCheck{cond: cond, pos: pos, cause: fmt.Sprintf(format, words...), bounds: true})
+	check := func(c bounds.Check, name string, x, limit value) {
+		l.enforce(l.boundsCheck(c, name, x, limit.parts[0], pos))
 	}
-	view := "a view"
-	switch name {
+	switch view := cmp.Or(l.frame.receiverName, "a view"); name {
 	case "checkIndex":
-		l.eachAxis(arg(0), func(axis int) {
-			check(l.Op(ir.LtU, arg(1), arg(2)), "index out of range for axis %d of %s", axis, view)
-		})
+		l.eachAxis(args[0], view, func(axis string) { check(bounds.Index, axis, args[1], args[2]) })
 	case "checkRange":
-		l.eachAxis(arg(0), func(axis int) {
-			check(l.Op(ir.LeU, arg(2), arg(3)), "slice bounds out of range for axis %d of %s", axis, view)
-			check(l.Op(ir.LeU, arg(1), arg(2)), "slice bounds out of range for axis %d of %s", axis, view)
+		l.eachAxis(args[0], view, func(axis string) {
+			check(bounds.HighLength, axis, args[2], args[3])
+			check(bounds.LowHigh, axis, args[1], args[2])
 		})
 	case "checkAxis":
-		check(l.Op(ir.LtU, arg(0), arg(1)), "axis out of range for %s", view)
+		check(bounds.Index, "the axes of "+view, args[0], args[1])
 	case "checkSpan":
-		check(l.Op(ir.LeS, l.int(0), arg(0)), "a view's length or stride is negative or too large")
-		check(l.Op(ir.LeS, arg(0), arg(1)), "a view spans more elements than its slice has")
+		check(bounds.HighLength, "the data of a new view", args[0], args[1])
 	default:
 		return false
 	}
 	return true
 }
 
-// eachAxis branches on an axis, so that each has fault sites of its own. The axis
-// nearly always turns out to be constant, which leaves one branch.
-func (l *lowerer) eachAxis(axis *ir.Value, body func(axis int)) {
+// eachAxis branches on an axis of a view, so that each has fault sites with its own
+// name. The axis nearly always turns out to be constant, which leaves one branch.
+func (l *lowerer) eachAxis(axis value, view string, body func(name string)) {
 	for k := range maxRank {
-		l.If(l.OpInt(ir.Eq, axis, int64(k)), func(*ir.Value) { body(k) }, nil)
+		l.If(l.OpInt(ir.Eq, axis.parts[0], int64(k)), func(*ir.Value) { body(fmt.Sprintf("axis %d of %s", k, view)) }, nil)
 	}
 }
