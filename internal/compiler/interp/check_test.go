@@ -155,8 +155,11 @@ func TestAbortEndsACheck(t *testing.T) {
 	if err := s.Sync(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the launch to go on", err)
 	}
-	if err := errors.Join(launched, s.Abort(), s.Sync(t.Context())); err != nil {
-		t.Error(err)
+	if err := errors.Join(launched, s.Abort()); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Sync(t.Context()); !errors.Is(err, lockstep.ErrAborted) {
+		t.Errorf("got %v, want ErrAborted", err)
 	}
 }
 

@@ -26,7 +26,7 @@ func (k *Kernel) arrange(p *geometry, s *Shape) (err error) {
 	}
 	var rounded [3]int
 	for axis, n := range &s.grid.size {
-		p.groups[axis] = (n + p.group[axis] - 1) / p.group[axis]
+		p.groups[axis] = quotient(n+p.group[axis]-1, p.group[axis])
 		rounded[axis] = p.groups[axis] * p.group[axis]
 	}
 	if k.sig != nil && k.sig.UsesGroups && volume(&rounded) > backend.MaxThreads {

@@ -210,7 +210,7 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 			pointer.Offset = a.view.Offset()
 		}
 		le.PutUint64(block[param.Offset:], uint64(a.view.Offset()))
-		le.PutUint64(block[param.Offset+8:], uint64(a.view.Size()/param.Size))
+		le.PutUint64(block[param.Offset+8:], uint64(quotient(a.view.Size(), param.Size)))
 		copy(block[param.Offset+backend.BufferSize:], c.values[a.from:a.to])
 	}
 	extend(&l.Args) // the fault records

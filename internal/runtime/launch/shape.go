@@ -89,3 +89,12 @@ func (s *Shape) check() error {
 	}
 	return nil
 }
+
+// quotient is n/d for an n that is not negative. Most divisors are powers of two, and
+// a division takes as long as the rest of a launch's arithmetic.
+func quotient(n, d int) int {
+	if d&(d-1) == 0 {
+		return n >> bits.TrailingZeros(uint(d))
+	}
+	return n / d
+}

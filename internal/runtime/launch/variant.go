@@ -55,6 +55,6 @@ func (k *Kernel) rearrange(p *geometry, shape *Shape, v *variant) {
 		p.group = k.freeGroup(&grid, cmp.Or(v.TileWidth, usualTile))
 	}
 	for axis, n := range &grid {
-		p.groups[axis] = (n + p.group[axis] - 1) / p.group[axis]
+		p.groups[axis] = quotient(n+p.group[axis]-1, p.group[axis])
 	}
 }
