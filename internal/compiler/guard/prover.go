@@ -92,6 +92,9 @@ type Estimate struct {
 // Estimate returns an estimate of the integer v where it is an operand of user.
 func (p *Prover) Estimate(v, user *ir.Value) Estimate {
 	b := p.bound(v, p.at[user])
+	if p.typical[b.node].empty() { // only larger launches get there, as under "if i+100 < n"
+		b = p.bound(v, nil)
+	}
 	if p.typical[b.node].empty() {
 		return Estimate{Range: analysis.Full(v.Type)}
 	}
