@@ -47,10 +47,12 @@ type Guard struct {
 	preconditions []precondition
 	buffers       []bufferPrecondition
 
-	// A program mostly launches a kernel over the same sizes again and again.
-	mu      sync.Mutex
-	ranges  []stridedRange // of each node, at the last launch
-	failure string
+	// A program mostly launches a kernel over the same sizes again and again, or
+	// goes round the same few, as the steps of a factorisation do.
+	mu       sync.Mutex
+	ranges   []stridedRange // of each node; the inputs are the last launch's
+	failure  string         // of the last launch
+	verdicts verdicts
 }
 
 // A precondition is a Bool node that must be true of all the threads that it describes.
@@ -90,15 +92,24 @@ func (g *Guard) FailedPrecondition(l *Launch) string {
 		}
 	}
 	if changed {
-		for i := g.inputs; i < len(g.nodes); i++ {
-			g.ranges[i] = g.nodes[i].eval(g.ranges)
-		}
-		g.failure = ""
-		if i := slices.IndexFunc(g.preconditions, func(n precondition) bool { return g.ranges[n.node].Has(0) }); i >= 0 {
-			g.failure = g.preconditions[i].failure
+		var known bool
+		if g.failure, known = g.verdicts.lookUp(g.ranges[:g.inputs]); !known {
+			g.failure = g.evaluate()
+			g.verdicts.add(g.ranges[:g.inputs], g.failure)
 		}
 	}
 	return g.failure
+}
+
+// evaluate returns the first precondition that the inputs in g.ranges fail.
+func (g *Guard) evaluate() (failure string) {
+	for i := g.inputs; i < len(g.nodes); i++ {
+		g.ranges[i] = g.nodes[i].eval(g.ranges)
+	}
+	if i := slices.IndexFunc(g.preconditions, func(n precondition) bool { return g.ranges[n.node].Has(0) }); i >= 0 {
+		return g.preconditions[i].failure
+	}
+	return ""
 }
 
 // input returns the value of an Arg, GridSize or GroupSize node.
