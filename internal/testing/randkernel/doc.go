@@ -26,7 +26,8 @@
 // Package neighbours writes kernels of another kind, for the passes that merge a
 // GPU's accesses. TestGPUsAgreeOnNeighbours takes -seeds too.
 //
-// Random kernels do not print, and use neither Define nor package vec.
+// Random kernels do not print, use neither Define nor package vec, and pass no view
+// to a function of their own.
 //
 // Only tests import this package, and it may import any other.
 package randkernel

@@ -70,7 +70,7 @@ func faultOf(f *lockstep.FaultError) *trial.Fault {
 	for c := f.Caller; c.Caller != nil; c = c.Caller { // the last is the call of the kernel
 		lines = append(lines, c.Line)
 	}
-	message := f.Message
+	message := strings.Replace(f.Message, " for "+f.Name, "", 1)
 	if own, ok := f.Value.(failure); ok {
 		lines, message = lines[1:], string(own)
 	} else if strings.Contains(message, "nil pointer") {
