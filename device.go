@@ -112,7 +112,7 @@ func (d *Device) Handle() uintptr {
 
 // Close waits for the queued work and frees all that the device made. If a wait
 // for some of that work was cancelled, it first tries [Stream.Abort] on every
-// stream. It returns the faults that no wait has returned.
+// stream. It returns what [Stream.Close] would for each.
 func (d *Device) Close() (err error) {
 	if d.valid() == nil {
 		d.closing.Do(func() {

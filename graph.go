@@ -22,7 +22,7 @@ type Graph struct{ graph *graph.Graph }
 //
 // A buffer that is made inside lasts as long as the graph, and each replay gives it
 // its first value again. So does one that is closed inside.
-func (s *Stream) Capture(record func(*Stream) error) (_ *Graph, err error) {
+func (s *Stream) Capture(record func(*Stream) error) (result *Graph, err error) {
 	if err := s.live("another recording"); err != nil {
 		return nil, err
 	}
@@ -30,16 +30,20 @@ func (s *Stream) Capture(record func(*Stream) error) (_ *Graph, err error) {
 		return nil, errs.Nil("function")
 	}
 	g := &Graph{graph.New(s.dev.queues)}
-	runtime.AddCleanup(g, (*graph.Graph).Close, g.graph)
+	defer func() {
+		if result == nil { // as after a panic too
+			g.graph.Close()
+		}
+	}()
 	s.recorded.Add(1)
 	defer s.recorded.Add(-1)
 	if err = record(s.derive(func(s *Stream) { s.recording = g.graph })); err == nil {
 		err = g.graph.Finish(s.handle)
 	}
 	if err != nil {
-		g.graph.Close()
 		return nil, err
 	}
+	memory.ReleaseWhenForgotten(s.dev.queues.Heap, g, g.graph.Close)
 	return g, nil
 }
 

@@ -121,6 +121,30 @@ func TestKernelBuildsOncePerDevice(t *testing.T) {
 	equal(t, "builds", r.fromText.Load(), 2)
 }
 
+func TestBuildsWithDefinitionsAreBounded(t *testing.T) {
+	const kept, more = 256, 20
+	r := new(rig)
+	dev := r.open(t, lockstep.Profiling()) // whose timeline tells of every launch
+	launch := func(factor int32) {
+		equal(t, "result", scaled(t, scaleLauncher, dev, lockstep.Define("Factor", factor)), 10*factor)
+	}
+	x := must(lockstep.Alloc[int32](dev.Stream(), 1))
+	g := must(dev.Stream().Capture(func(s *lockstep.Stream) error { return scale(scaleLauncher, s, 1, x, lockstep.Define("Factor", -1)) }))
+	before := measure()
+	for factor := range int32(kept + more) {
+		launch(factor)
+		launch(0)
+	}
+	equal(t, "builds", r.fromText.Load(), 1+kept+more)
+	eventually(t, "the old builds are freed", func() bool { return r.programs.Load() == 1+kept })
+	if each := (measure().heap - before.heap) / kept; each > 200<<10 {
+		t.Errorf("each build keeps %d KiB", each>>10)
+	}
+	ok(t, g.Replay(dev.Stream()))
+	holds(t, "the replay of a build that has made room", dev.Stream(), x, -10)
+	launch(1)
+}
+
 func TestFailureIsRemembered(t *testing.T) {
 	refusal, attempts := errors.New("the driver says no"), 0
 	dev := (&rig{onBuild: func(backend.Source) error { attempts++; return refusal }}).open(t)

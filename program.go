@@ -44,6 +44,9 @@ func (d *Device) Build(ctx context.Context, src Source, opts ...BuildOption) (*P
 // BuildAll builds a program for several devices at once. The result has an entry
 // for each device, which is nil for those that the error tells of.
 func BuildAll(ctx context.Context, devices []*Device, src Source, opts ...BuildOption) ([]*Program, error) {
+	if ctx == nil {
+		return nil, errs.Nil("context")
+	}
 	if slices.Contains(devices, nil) {
 		return nil, errs.Invalid("a device is nil")
 	}

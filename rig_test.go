@@ -30,6 +30,8 @@ type rig struct {
 
 	fromText, fromBinary atomic.Int32
 	graphRuns            atomic.Int32
+	waits, mostWaits     atomic.Int32 // for events, at one time
+	programs             atomic.Int32 // that are open
 	starvedFills         atomic.Int32 // so many more fail for lack of memory
 	lost                 atomic.Bool
 	removed              atomic.Bool
@@ -123,6 +125,7 @@ func (d *rigDevice) Build(ctx context.Context, src backend.Source) (backend.Prog
 	}
 	p := &rigProgram{inner, d, src.Text}
 	d.made(p)
+	d.rig.programs.Add(1)
 	return p, nil
 }
 
@@ -134,7 +137,12 @@ type rigProgram struct {
 
 func (*rigProgram) String() string            { return "a program" }
 func (p *rigProgram) Binary() ([]byte, error) { return []byte(p.text), nil }
-func (p *rigProgram) Close() error            { p.dev.closing(p); return p.Program.Close() }
+
+func (p *rigProgram) Close() error {
+	p.dev.closing(p)
+	p.dev.rig.programs.Add(-1)
+	return p.Program.Close()
+}
 
 func (d *rigDevice) AllocHost(size int) (backend.HostBuffer, error) {
 	inner, err := d.Device.AllocHost(size)
@@ -206,6 +214,15 @@ type rigEvent struct {
 
 func (*rigEvent) String() string { return "an event" }
 func (e *rigEvent) Close() error { e.dev.closing(e); return e.Event.Close() }
+
+func (e *rigEvent) Wait() error {
+	r := e.dev.rig
+	if n := r.waits.Add(1); n > r.mostWaits.Load() {
+		r.mostWaits.Store(n)
+	}
+	defer r.waits.Add(-1)
+	return e.Event.Wait()
+}
 
 func (e *rigEvent) Since(start backend.Event) (time.Duration, error) {
 	return e.Event.Since(start.(*rigEvent).Event)

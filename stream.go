@@ -194,7 +194,8 @@ func (s *Stream) Abort() error {
 
 // Close waits for the queued work and frees the stream. If a wait for that work
 // was cancelled, it first tries [Stream.Abort]. It returns a fault that no wait
-// has returned. On a device's default stream it does nothing.
+// has returned, and likewise any error that has spoilt a host buffer or a wrapped
+// slice. On a device's default stream it does nothing.
 func (s *Stream) Close() error {
 	if s != nil && s.recording != nil {
 		return s.recording.Refuse("the stream is closed")

@@ -1,6 +1,7 @@
 package lockstep_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -82,7 +83,27 @@ func closeAtRandom(t *testing.T, dev *lockstep.Device, seed uint64) {
 		defer mine.Close()
 		return use(mine)
 	}
+	record := func(s *lockstep.Stream) error {
+		scratch, err := lockstep.Upload(s, make([]int32, n))
+		if err != nil {
+			return err
+		}
+		defer scratch.Close()
+		return cmp.Or(add.Launch(s, lockstep.Grid(64), b, scratch, int32(1)), lockstep.ReadAsync(s, host, b))
+	}
+	g := must(s.Capture(record))
 	uses := []func() error{
+		func() error { return g.Replay(s) },
+		func() error { return g.Replay(dev.Stream()) },
+		func() error { return g.Set("add", "n", int32(2)) },
+		func() error { return lockstep.Rebind(g, b, b) },
+		func() error {
+			mine, err := dev.NewStream()
+			if err == nil {
+				_, err = mine.Capture(record)
+			}
+			return err
+		},
 		func() error { return add.Launch(s, lockstep.Grid(64), b, b, int32(1)) },
 		func() error { return lockstep.Write(s, b, make([]int32, n)) },
 		func() error { _, err := lockstep.Download(ctx, s, b); return err },
@@ -97,7 +118,7 @@ func closeAtRandom(t *testing.T, dev *lockstep.Device, seed uint64) {
 		func() error { return dev.Trim(ctx) },
 		func() error { _, err := prog.Kernel("add"); return err },
 	}
-	closers := []func() error{b.Close, host.Close, event.Close, prog.Close, s.Close, dev.Close}
+	closers := []func() error{g.Close, b.Close, host.Close, event.Close, prog.Close, s.Close, dev.Close}
 
 	var wg sync.WaitGroup
 	for worker := range uint64(4) {
@@ -233,6 +254,16 @@ func TestEndlessKernelOnTheCPU(t *testing.T) {
 	}
 }
 
+// eventually runs the garbage collector until something has happened.
+func eventually(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !happened(); runtime.GC() {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
 func TestForgottenBuffersAreReclaimed(t *testing.T) {
 	onEveryDriver(t, func(t *testing.T, dev *lockstep.Device) {
 		s := dev.Stream()
@@ -240,11 +271,7 @@ func TestForgottenBuffersAreReclaimed(t *testing.T) {
 		for range 40 {
 			must(lockstep.Alloc[byte](s, 1<<20))
 		}
-		for deadline := time.Now().Add(time.Minute); dev.Memory().Buffers > 1; runtime.GC() {
-			if time.Now().After(deadline) {
-				t.Fatalf("still in use: %+v", dev.Memory())
-			}
-		}
+		eventually(t, "the others are freed", func() bool { return dev.Memory().Buffers == 1 })
 		equal(t, "kept", must(lockstep.Download(t.Context(), s, kept))[0], 3)
 	}, lockstep.MemoryLimit(8<<20))
 }

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -25,8 +26,16 @@ type BuildError struct {
 
 // Error returns the cause, followed by the whole log.
 func (e *BuildError) Error() string {
-	return strings.TrimSpace("building " + e.Name + ": " + e.Err.Error() + "\n" + e.Log)
+	if e == nil {
+		return "<nil>"
+	}
+	return strings.TrimSpace(fmt.Sprintf("building %s: %v\n%s", e.Name, e.Err, e.Log))
 }
 
 // Unwrap returns e.Err.
-func (e *BuildError) Unwrap() error { return e.Err }
+func (e *BuildError) Unwrap() error {
+	if e == nil {
+		return nil
+	}
+	return e.Err
+}

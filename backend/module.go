@@ -92,6 +92,9 @@ func (d Diagnostic) String() string {
 
 // Error returns the diagnostics, one to a line.
 func (e *SourceError) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
 	lines := make([]string, len(e.Diagnostics))
 	for i, d := range e.Diagnostics {
 		lines[i] = d.String()

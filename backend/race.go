@@ -65,6 +65,9 @@ func (a Access) String() string {
 
 // Error returns what is wrong, and then a line for each access.
 func (e *RaceError) Error() string {
+	if e == nil {
+		return "<nil>"
+	}
 	text := fmt.Sprintf("%s in kernel %s: ", e.Kind, e.Kernel)
 	switch {
 	case e.Kind == StreamRace:

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -17,7 +18,7 @@ type buffers struct {
 	rebound bool // since overlaps were last checked
 
 	holds []memory.Hold // on the recorded buffers, and after the recording on the closed ones
-	made  []memory.Hold // on those that the recording has allocated
+	made  []*block
 }
 
 // A slot is a range of a recorded buffer, and what stands in for it now.
@@ -66,40 +67,47 @@ func (g *Graph) Rebind(old, now *memory.View) error {
 	if err := now.UsableBy(g.dev.Heap, false); err != nil {
 		return err
 	}
-	if err := g.lock(); err != nil {
+	if err := g.lock(context.Background()); err != nil {
 		return err
 	}
 	defer g.mu.Unlock()
 	var inside []*slot
 	lo, hi := old.Offset(), old.Offset()+old.Size()
 	for _, s := range g.byRoot[old.Root()] {
-		switch from := s.recorded.Offset(); {
-		case lo <= from && from+s.recorded.Size() <= hi:
+		from := s.recorded.Offset()
+		switch to := from + s.recorded.Size(); {
+		case len(s.steps) == 0: // of a call that was refused
+		case lo <= from && to <= hi:
 			if err := now.UsableBy(g.dev.Heap, s.written && !s.recorded.ReadOnly()); err != nil {
 				return s.steps[0].blame(err)
 			}
 			inside = append(inside, s)
-		case s.recorded.Overlaps(old) && len(s.steps) > 0:
+		case max(lo, from) < min(hi, to):
 			return s.steps[0].blame(errs.Invalid("it uses a view that reaches beyond the one to be replaced"))
 		}
 	}
-	if !slices.ContainsFunc(inside, func(s *slot) bool { return len(s.steps) > 0 }) {
+	if len(inside) == 0 {
 		return errs.Invalid("the recording did not use that buffer")
 	}
 	for _, s := range inside {
-		part := now.Part(s.recorded.Offset()-lo, s.recorded.Size()).Borrow()
-		if s.recorded.ReadOnly() {
-			part.Protect()
-		}
-		if part.Root() == s.current.Root() && part.Offset() == s.current.Offset() && part.ReadOnly() == s.current.ReadOnly() {
-			continue
-		}
-		s.current, g.rebound = part, true
-		for _, step := range s.steps {
-			g.markStale(step)
-		}
+		g.place(s, now, s.recorded.Offset()-lo)
 	}
 	return nil
+}
+
+// place has s stand for the bytes at an offset into v.
+func (g *Graph) place(s *slot, v *memory.View, offset int) {
+	part := v.Part(offset, s.recorded.Size()).Borrow()
+	if s.recorded.ReadOnly() {
+		part.Protect()
+	}
+	if part.Root() == s.current.Root() && part.Offset() == s.current.Offset() && part.ReadOnly() == s.current.ReadOnly() {
+		return
+	}
+	s.current, g.rebound = part, true
+	for _, step := range s.steps {
+		g.markStale(step)
+	}
 }
 
 // checkOverlaps refuses memory that is written, and shared by buffers that did not
@@ -118,7 +126,8 @@ func (b *buffers) checkOverlaps() error {
 		x, y := s.current.Start(), t.current.Start()
 		return cmp.Or(cmp.Compare(x.Space, y.Space), cmp.Compare(x.Offset, y.Offset), cmp.Compare(s.steps[0].index, t.steps[0].index))
 	})
-	// Of the slots so far, these reach furthest: one that is written, and one for each move.
+	// Sweep by address. Of the slots so far, keep the written one that ends last, and
+	// for each move the one that ends last.
 	var writer *slot
 	furthest := map[backend.Extent]*slot{}
 	for _, s := range slots {
@@ -144,7 +153,8 @@ func (b *buffers) checkOverlaps() error {
 	return nil
 }
 
-// move is the same for two slots that overlap just as they did in the recording.
+// move returns how far s lies from where it was recorded. Two slots with the same
+// move overlap just as they did then.
 func (s *slot) move() backend.Extent {
 	was := s.recorded.Start()
 	return backend.Extent{Space: was.Space, Offset: s.current.Start().Offset - was.Offset}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"strings"
@@ -106,7 +107,7 @@ func (g *Graph) Set(name, param string, v reflect.Value) error {
 	if _, err := launch.Layout(v.Type()); err != nil {
 		return err
 	}
-	if err := g.lock(); err != nil {
+	if err := g.lock(context.Background()); err != nil {
 		return err
 	}
 	defer g.mu.Unlock()

@@ -10,9 +10,9 @@
 package graph
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
@@ -28,7 +28,7 @@ const MaxSteps = 1 << 20
 type Graph struct {
 	dev *queue.Device
 
-	mu       sync.Mutex
+	mu       mutex
 	state    state
 	refused  error // a call that the recording could not hold
 	steps    []*step
@@ -39,6 +39,27 @@ type Graph struct {
 	stale  []*step      // to be planned before the next replay
 	driver *queue.Graph // nil if the commands are submitted one by one
 	last   queue.Mark   // of the last replay, whose memory the next one uses
+}
+
+// A mutex is a lock that a caller can give up waiting for, as behind a replay that
+// is waiting for room. Its capacity is one.
+type mutex chan struct{}
+
+func (m mutex) Lock()   { m <- struct{}{} }
+func (m mutex) Unlock() { <-m }
+
+func (m mutex) LockContext(ctx context.Context) error {
+	select {
+	case m <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case m <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 type state int
@@ -73,9 +94,6 @@ func (g *Graph) plan(h queue.Handle, s *step) error {
 	}
 	release(s.plan.Holds)
 	s.plan = plan
-	for _, slot := range s.slots {
-		slot.noteWrites(plan.Commands)
-	}
 	return nil
 }
 
@@ -92,8 +110,10 @@ func (g *Graph) markStale(s *step) {
 }
 
 // lock locks g, if it has been recorded and is open.
-func (g *Graph) lock() error {
-	g.mu.Lock()
+func (g *Graph) lock(ctx context.Context) error {
+	if err := g.mu.LockContext(ctx); err != nil {
+		return err
+	}
 	if g.state != recorded {
 		g.mu.Unlock()
 		return errs.Closed("graph")
@@ -106,7 +126,7 @@ func (g *Graph) Replay(h queue.Handle) error {
 	if user := h.Queue.Device(); user != g.dev {
 		return errs.OtherDevice("graph", g.dev.ID, user.ID)
 	}
-	if err := g.lock(); err != nil {
+	if err := g.lock(h.Context); err != nil {
 		return err
 	}
 	defer g.mu.Unlock()
@@ -207,7 +227,9 @@ func (g *Graph) Close() {
 		release(s.plan.Holds)
 	}
 	release(g.holds)
-	release(g.made)
+	for _, b := range g.made {
+		b.hold.Release()
+	}
 	g.state, g.buffers = closed, buffers{}
 	g.steps, g.stale, g.kernels, g.settings, g.driver = nil, nil, nil, nil, nil
 }

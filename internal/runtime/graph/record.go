@@ -13,7 +13,7 @@ import (
 
 // New begins a recording.
 func New(dev *queue.Device) *Graph {
-	g := &Graph{dev: dev, kernels: map[*launch.Kernel]struct{}{}, settings: map[settingKey]setting{}}
+	g := &Graph{dev: dev, mu: make(mutex, 1), kernels: map[*launch.Kernel]struct{}{}, settings: map[settingKey]setting{}}
 	g.slots, g.byRoot = map[slotKey]*slot{}, map[memory.Root][]*slot{}
 	return g
 }
@@ -48,6 +48,7 @@ func (g *Graph) Add(h queue.Handle, origin Origin, c Call, buffers ...*memory.Vi
 	g.steps = append(g.steps, s)
 	for _, slot := range s.slots {
 		slot.steps = append(slot.steps, s)
+		slot.noteWrites(s.plan.Commands)
 	}
 	if l, ok := c.(*launch.Recorded); ok {
 		g.kernels[l.Kernel()] = struct{}{}
@@ -57,6 +58,11 @@ func (g *Graph) Add(h queue.Handle, origin Origin, c Call, buffers ...*memory.Vi
 
 // Write records a copy to dst of the bytes that src has now.
 func (g *Graph) Write(h queue.Handle, origin Origin, dst *memory.View, src []byte, mode queue.Mode) error {
+	gate := g.dev.Timelines.Gate
+	if err := gate.Enter(); err != nil {
+		return err
+	}
+	defer gate.Leave()
 	stage := new(memory.View)
 	if err := h.Stage(stage, len(src)); err != nil {
 		return err
@@ -66,34 +72,6 @@ func (g *Graph) Write(h queue.Handle, origin Origin, dst *memory.View, src []byt
 	return g.Add(h, origin, Func("Write", func(h queue.Handle, v []*memory.View) error {
 		return transfer.WriteAsync(h, v[0], v[1], mode)
 	}), dst, stage)
-}
-
-// Alloc makes v own size zeros, whose memory lasts as long as the graph too. It may
-// be that of a buffer which the recording has made and closed.
-func (g *Graph) Alloc(h queue.Handle, v *memory.View, size int) error {
-	if err := g.lockRecording(); err != nil {
-		return err
-	}
-	defer g.mu.Unlock()
-	const few = 256 // so that a recording with many results takes linear time
-	for i := len(g.made) - 1; i >= max(len(g.made)-few, 0) && size > 0; i-- {
-		if hold := g.made[i]; hold.Reuse(v, size) {
-			g.made = append(slices.Delete(g.made, i, i+1), hold)
-			return nil
-		}
-	}
-	if err := h.Alloc(v, size); err != nil {
-		return err
-	}
-	hold, err := v.Hold()
-	if err == nil {
-		g.made = append(g.made, hold)
-		err = transfer.Zero(h, v)
-	}
-	if err != nil {
-		v.Close()
-	}
-	return err
 }
 
 // Refuse returns the error for a call that no graph can hold, which fails the recording.
@@ -124,8 +102,8 @@ func (g *Graph) Finish(h queue.Handle) (err error) {
 		}
 		return open
 	})
-	if len(g.steps) == 0 {
-		return nil
+	if err := g.separateResults(h); err != nil || len(g.steps) == 0 {
+		return err
 	}
 	g.driver, err = h.NewGraph(len(g.steps))
 	err = g.orWithoutDriver(err)

@@ -50,7 +50,7 @@ type Kernel struct {
 	code   *Code
 	driver backend.Kernel // the general code
 	info   backend.KernelInfo
-	about  profile.Entry
+	about  *profile.Entry // apart from k, which a profile must not keep alive
 
 	// These are zero for a native kernel.
 	sig      *backend.Signature
@@ -75,8 +75,8 @@ func (d *Device) newKernel(c *Code, name, symbol string) (*Kernel, error) {
 	return &Kernel{dev: d, name: name, code: c, driver: driver, info: info, about: c.describe(info)}, nil
 }
 
-func (c *Code) describe(info backend.KernelInfo) profile.Entry {
-	return profile.Entry{Program: c.Name, Registers: info.Registers, SpillBytes: info.SpillBytes}
+func (c *Code) describe(info backend.KernelInfo) *profile.Entry {
+	return &profile.Entry{Program: c.Name, Registers: info.Registers, SpillBytes: info.SpillBytes}
 }
 
 // GoKernel returns the Go kernel whose entry points c has, the general code first.
@@ -154,7 +154,7 @@ func (k *Kernel) prepare(shape *Shape, p *geometry, c *Call) (err error) {
 		return err
 	}
 	l := &c.launch
-	l.Entry, l.FailedPrecondition = &k.about, ""
+	l.Entry, l.FailedPrecondition = k.about, ""
 	l.Kernel, l.Code, l.Signature, l.MaxGroups = k.driver, &k.code.Usage, k.sig, &k.dev.Info.MaxGroups
 	if k.sig == nil {
 		err = k.prepareNative(c, p)
@@ -223,7 +223,7 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 	}
 	var v *variant
 	if v, l.FailedPrecondition = k.choose(c, shape, p); v != nil {
-		l.Kernel, l.Signature, l.Entry = v.driver, &v.Signature, &v.about
+		l.Kernel, l.Signature, l.Entry = v.driver, &v.Signature, v.about
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ type variant struct {
 	compiler.Entry
 	driver backend.Kernel
 	info   backend.KernelInfo
-	about  profile.Entry
+	about  *profile.Entry
 }
 
 // choose returns the fastest variant for the launch whose arguments are laid out

@@ -2,7 +2,7 @@
 // transfers, and recycles both. Any of it may be closed while work that uses it
 // is still queued.
 //
-// Of this module, it imports backend, hostmem, errs, timeline, poison and ordering.
+// Of this module, it imports backend, hostmem, errs, lifetime, timeline, poison and ordering.
 package memory
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/lifetime"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 )
 
@@ -22,6 +23,7 @@ type Heap struct {
 	timelines *timeline.Device
 
 	device, pinned *pool
+	holders        lifetime.Set[*holder]
 }
 
 // NewHeap returns the heap of a device. A limit that is not zero bounds its device memory.

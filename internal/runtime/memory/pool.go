@@ -200,7 +200,10 @@ func (p *pool) dueForCollection() bool {
 
 // collect releases the forgotten buffers, and reports whether there were any.
 func (p *pool) collect() bool {
-	runtime.GC()
+	holders := p.heap.collectHolders()
+	if holders {
+		runtime.GC() // for the buffers that only they referred to
+	}
 	var forgotten []*allocation
 	p.mu.Lock()
 	kept := p.liveBytes
@@ -215,7 +218,7 @@ func (p *pool) collect() bool {
 	for _, a := range forgotten {
 		a.release()
 	}
-	return len(forgotten) > 0
+	return holders || len(forgotten) > 0
 }
 
 // close frees every block. Nothing else is using the device.

@@ -86,6 +86,7 @@ func (g *Graph) Close() {
 	}
 	defer timelines.Gate.Leave()
 	if g.usage.Close() {
+		g.steps = nil // their buffers may be collected while the runs finish
 		g.records.Close()
 		g.dev.graphs.Remove(g)
 		timelines.WarnFreeing(timelines.Free(&g.usage, g.driver.Close))
@@ -99,7 +100,7 @@ type graphRun struct {
 
 	// The records of the steps that can fault lie among these, and come back to arrived.
 	records interval
-	arrived memory.View
+	arrived *memory.View
 }
 
 func (*graphRun) issue(backend.Commands) error { return errors.ErrUnsupported }
@@ -132,13 +133,15 @@ func (h Handle) Run(g *Graph) error {
 	}
 	c := &Command{Name: "Graph", Work: r, Accesses: []Access{{View: &g.records}}}
 	if size := (r.records.hi - r.records.lo) * backend.FaultSize; size > 0 {
-		if err := h.Stage(&r.arrived, size); err != nil {
+		arrived := new(memory.View)
+		if err := h.Stage(arrived, size); err != nil {
 			return err
 		}
-		c.Accesses, c.Retired = append(c.Accesses, Access{View: &r.arrived}), func(*poison.Cause) { r.arrived.Close() }
+		r.arrived, c.Accesses = arrived, append(c.Accesses, Access{View: arrived})
+		c.Retired = func(*poison.Cause) { arrived.Close() }
 	}
 	err := h.Submit(c)
-	if err != nil && c.Retired != nil {
+	if err != nil {
 		r.arrived.Close()
 	}
 	return err

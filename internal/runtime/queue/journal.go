@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"slices"
+
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/poison"
@@ -19,7 +21,7 @@ type journal struct {
 type segment struct {
 	entries  []entry
 	accesses []poison.Access // of all entries, in order
-	waits    []eventWait
+	after    []dependency
 	records  interval
 	end      *checkpoint
 }
@@ -30,7 +32,8 @@ type entry struct {
 	at       int64
 	queued   poison.Epoch
 	accesses int
-	exports  bool
+	exports  bool // it gives the host data
+	visible  bool // it writes memory that the user can read without a call
 	retired  func(*poison.Cause)
 	race     error // with another stream
 
@@ -44,9 +47,13 @@ type entry struct {
 	index     int    // of that record
 }
 
-// An eventWait is a wait for another stream's event.
-type eventWait struct {
-	event  *Event
+// A dependency is a checkpoint of another queue that is to be retired first.
+type dependency struct {
+	queue *Queue
+	at    int64
+
+	// These are set if the user waited for an event there, whose errors are inherited.
+	wait   *poison.Wait
 	queued poison.Epoch
 }
 
@@ -68,13 +75,13 @@ func (q *Queue) note(e *entry, c *Command) {
 		if v.Size() == 0 || !reads && !writes {
 			continue
 		}
-		exports := a.Mode&Exports != 0
+		exports, volatile := a.Mode&Exports != 0, v.Volatile()
 		q.open.accesses = append(q.open.accesses, poison.Access{
 			Ranges: &v.Contents().Poison, Lo: v.Offset(), Hi: v.Offset() + v.Size(),
-			Reads: reads, Writes: writes, Renews: a.Mode&renews != 0, Volatile: !exports && v.Volatile(),
+			Reads: reads, Writes: writes, Renews: a.Mode&renews != 0, Volatile: !exports && volatile,
 		})
 		e.accesses++
-		e.exports = e.exports || exports
+		e.exports, e.visible = e.exports || exports, e.visible || writes && volatile
 		if q.races != nil && a.Mode&Initialises == 0 {
 			q.checkOrder(e, a, writes)
 		}
@@ -127,6 +134,27 @@ func (q *Queue) checkpoint() (*checkpoint, error) {
 		_, err = q.line.Fence(end.at)
 	}
 	return end, err
+}
+
+// checkpointFor returns the number of the first checkpoint that covers the work at,
+// and makes one if need be. It returns zero if that work is retired.
+func (q *Queue) checkpointFor(at int64) (int64, error) {
+	q.line.Lock()
+	defer q.line.Unlock()
+	if at <= q.retired {
+		return 0, nil
+	}
+	if i := slices.IndexFunc(q.segments, func(s segment) bool { return s.end.at >= at }); i >= 0 {
+		return q.segments[i].end.at, nil
+	}
+	if err := q.line.Err(); err != nil {
+		return 0, err
+	}
+	c, err := q.checkpoint()
+	if err != nil {
+		return 0, err
+	}
+	return c.at, nil
 }
 
 // drop removes the first segment, which has been retired. The timeline is locked.

@@ -69,7 +69,7 @@ func NewDevice(c Config) *Device {
 }
 
 // Close closes the queues and events of a device whose gate is shut. It returns
-// the faults that no wait has returned.
+// the errors that the user would otherwise miss.
 func (d *Device) Close() error {
 	queues := d.queues.Seal()
 	for _, q := range queues {
@@ -117,6 +117,7 @@ type Queue struct {
 	retiring sync.Mutex     // keeps segments in order
 	lost     error          // why no more can be retired; guarded by retiring
 	notices  poison.Notices // guarded by the device's ledger
+	spoilt   int64          // the last work to leave bad data where the user can see it; likewise
 	order    ordering.Stream
 	track    int     // in a profile
 	clock    reading // the last that a profile has; guarded by retiring
@@ -175,7 +176,7 @@ func (q *Queue) Expose() uintptr {
 }
 
 // Close waits for the queued work, but aborts it if a wait for it was cancelled.
-// It returns a fault that no wait has returned.
+// It returns the errors that the user would otherwise miss.
 func (q *Queue) Close() error {
 	if q.line.Abandoned() {
 		q.tryAbort()
@@ -197,7 +198,7 @@ func (q *Queue) close() (err error) {
 		if lost != nil {
 			q.discard(lost)
 		} else {
-			err = q.unreportedFault(last)
+			err = q.unreported(last)
 		}
 
 		q.aborting.Lock()

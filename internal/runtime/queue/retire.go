@@ -27,8 +27,8 @@ func (q *Queue) retireUpTo(ctx context.Context, at int64) error {
 		s := q.segments[0]
 		q.line.Unlock()
 
-		for _, w := range s.waits {
-			if err := w.event.queue.retireUpTo(ctx, w.event.checkpoint.at); err != nil {
+		for _, d := range s.after {
+			if err := d.queue.retireUpTo(ctx, d.at); err != nil {
 				return err
 			}
 		}
@@ -50,8 +50,10 @@ func (q *Queue) retire(s *segment) error {
 	faulted, accesses := false, s.accesses
 
 	q.dev.ledger.Lock()
-	for _, w := range s.waits {
-		q.notices.Inherit(&w.event.wait, w.queued)
+	for _, d := range s.after {
+		if d.wait != nil {
+			q.notices.Inherit(d.wait, d.queued)
+		}
 	}
 	for i := range s.entries {
 		e := &s.entries[i]
@@ -66,6 +68,9 @@ func (q *Queue) retire(s *segment) error {
 		}
 		cause := poison.Apply(accesses[:e.accesses], e.queued, own)
 		accesses = accesses[e.accesses:]
+		if e.visible && cause != nil {
+			q.spoilt = e.at
+		}
 		if retired := e.retired; retired != nil {
 			callbacks = append(callbacks, func() { retired(cause) })
 		} else if e.exports && cause != nil {

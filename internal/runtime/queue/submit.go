@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -26,6 +27,7 @@ func (h Handle) Submit(c *Command) error {
 	}
 	switch w := c.Work.(type) {
 	case Deferred:
+		h.Caller = cmp.Or(c.caller, h.Caller)
 		return w(h)
 	case *graphRun:
 		for _, part := range w.parts {
@@ -85,7 +87,8 @@ type Mark struct {
 // Mark returns the work so far.
 func (h Handle) Mark() Mark { return Mark{h.Queue, h.Queue.line.Issued()} }
 
-// After holds back later work until m has finished, without inheriting its errors.
+// After holds back later work until m has finished. The errors of m follow its data,
+// but this queue's waits do not return them.
 func (h Handle) After(m Mark) error {
 	q := h.Queue
 	if m.queue == nil || m.queue == q {
@@ -94,7 +97,20 @@ func (h Handle) After(m Mark) error {
 	if q.races != nil {
 		q.dev.checker.StreamWaits(&q.order, q.dev.checker.Clock(&m.queue.order, m.at))
 	}
-	return h.orderAfter(timeline.Point{Timeline: m.queue.line, At: m.at})
+	at, err := m.queue.checkpointFor(m.at)
+	if at == 0 {
+		return err
+	}
+	if err := h.orderAfter(timeline.Point{Timeline: m.queue.line, At: at}); err != nil {
+		return err
+	}
+	if err := q.lockWithRoom(h.Context); err != nil {
+		return err
+	}
+	defer q.line.Unlock()
+	q.line.Issue(1)
+	q.open.after = append(q.open.after, dependency{queue: m.queue, at: at})
+	return nil
 }
 
 // orderAfter holds the queue back until another's work has finished.
@@ -254,7 +270,7 @@ func (q *Queue) waited(w *waitFor) {
 	if w.event == nil || w.event.queue == q {
 		return
 	}
-	q.open.waits = append(q.open.waits, eventWait{w.event, q.dev.ledger.Now()})
+	q.open.after = append(q.open.after, dependency{w.event.queue, w.event.checkpoint.at, &w.event.wait, q.dev.ledger.Now()})
 	if q.races != nil {
 		q.dev.checker.StreamWaits(&q.order, w.event.checkpoint.clock)
 	}

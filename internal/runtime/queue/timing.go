@@ -120,7 +120,9 @@ func (d *Device) Drain(ctx context.Context) error {
 		if err == nil {
 			err = q.retireUpTo(ctx, t.checkpoint.at)
 		}
-		if err != nil && !errors.Is(err, errs.ErrClosed) {
+		if err == nil {
+			q.hostWaited(t.checkpoint)
+		} else if !errors.Is(err, errs.ErrClosed) {
 			return err
 		}
 	}

@@ -84,12 +84,18 @@ func (q *Queue) hostWaited(c *checkpoint) {
 	}
 }
 
-// unreportedFault returns the fault before a retired checkpoint that no wait has.
-func (q *Queue) unreportedFault(c *checkpoint) error {
+// unreported returns the fault before a retired checkpoint that no wait has. It
+// returns the other errors too if they have spoilt memory that the user can still
+// read, unless a cancelled wait gave that work up.
+func (q *Queue) unreported(c *checkpoint) error {
 	q.hostWaited(c)
 	q.dev.ledger.Lock()
 	defer q.dev.ledger.Unlock()
-	return q.dev.ledger.Answer(&poison.Wait{Notices: &poison.Notices{poison.Fault: c.notices[poison.Fault]}})
+	notices := c.notices
+	if q.spoilt <= q.line.LastAbandoned() {
+		notices = poison.Notices{poison.Fault: notices[poison.Fault]}
+	}
+	return q.dev.ledger.Answer(&poison.Wait{Notices: &notices, Began: q.dev.ledger.Now()})
 }
 
 // Poison returns the error that spoils v, as far as work has been retired, or nil.

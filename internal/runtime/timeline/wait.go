@@ -31,6 +31,9 @@ func (p Point) finished() bool {
 	return done
 }
 
+// LastAbandoned returns the number of the last work that a cancelled wait was for.
+func (t *Timeline) LastAbandoned() int64 { return t.abandoned.Load() }
+
 // Abandoned reports whether there is unfinished work that a cancelled wait was for.
 func (t *Timeline) Abandoned() bool { return !Point{t, t.abandoned.Load()}.finished() }
 
