@@ -46,6 +46,9 @@ type OpenCLTarget struct {
 	// NestedBarriers is set if the compiler gets barriers right that stand in
 	// branches and loops, as PoCL's does not. The code is then faster.
 	NestedBarriers bool
+	// Warps is set if the device is NVIDIA's and its compiler takes inline PTX.
+	// Subgroups are then warps, and are otherwise emulated with barriers.
+	Warps bool
 	// FreeOf lists the defects that the compiler is known not to have. The code
 	// avoids all others, at a small cost in speed.
 	FreeOf Defects

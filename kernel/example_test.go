@@ -51,3 +51,27 @@ func ExampleNewStridedView2() {
 	fmt.Println(windows.At(2, 0), windows.At(2, 1))
 	// Output: 30 40
 }
+
+// Each subgroup sums a row, and loops as often as that row needs.
+func ExampleThread_Subgroup() {
+	lengths, sums := []int{100, 3}, make([]int, 2)
+	err := kerneltest.Run(lockstep.Grid(96).Group(96), func(t kernel.Thread) {
+		row := t.Subgroup()
+		if row >= len(lengths) {
+			return
+		}
+		sum := 0
+		for start := 0; start < lengths[row]; start += kernel.SubgroupSize {
+			term := start + t.Lane() + 1
+			if term > lengths[row] {
+				term = 0
+			}
+			sum += kernel.Reduce(t, term, func(a, b int) int { return a + b })
+		}
+		if t.Lane() == 0 {
+			sums[row] = sum
+		}
+	})
+	fmt.Println(sums, err)
+	// Output: [5050 6] <nil>
+}

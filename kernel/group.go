@@ -15,14 +15,14 @@ func Shared[T any](t Thread) *T {
 }
 
 // Shuffle returns the v of the thread at the given lane of the subgroup. Lanes
-// wrap modulo [SubgroupSize]. T may hold no pointer or slice. Like a barrier,
-// it must stand where the whole group reaches it, but it orders no memory.
+// wrap modulo [SubgroupSize]. T may hold no pointer or slice. It must stand where
+// the whole subgroup reaches it, and orders no memory.
 func Shuffle[T any](t Thread, v T, lane int) T {
 	return native.Thread(t).Member().Exchange(v)[lane&(SubgroupSize-1)].(T)
 }
 
 // Ballot returns a word whose bit i is the vote of the subgroup's lane i. It
-// must stand where the whole group reaches it.
+// must stand where the whole subgroup reaches it.
 func Ballot(t Thread, vote bool) uint32 {
 	var word uint32
 	for lane, v := range native.Thread(t).Member().Exchange(vote) {
@@ -32,3 +32,7 @@ func Ballot(t Thread, vote bool) uint32 {
 	}
 	return word
 }
+
+// assumeUniform returns v. The compiler takes the result for the same in all lanes
+// when it checks who reaches an operation, and does not look at its value until then.
+func assumeUniform[T any](v T) T { return v }

@@ -17,9 +17,9 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// ErrDiverged is wrapped by the fault of a thread that misses a barrier, a
-// subgroup operation or a call of kernel.Shared that another of its group
-// reaches. Lockstep's compiler refuses such a kernel.
+// ErrDiverged is wrapped by the fault of a thread that misses a barrier or a call
+// of kernel.Shared that another of its group reaches, or a subgroup operation that
+// another of its subgroup does. Lockstep's compiler refuses such a kernel.
 var ErrDiverged = errors.New("group diverged")
 
 // newFault describes a thread's panic with the value v.

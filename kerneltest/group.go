@@ -10,14 +10,15 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
-// A group runs its threads as coroutines, in rounds that end at a barrier.
+// A group runs its threads as coroutines, in rounds that end at a barrier or a
+// subgroup operation.
 type group struct {
 	launch   *run
 	threads  []*thread
 	shared   []allocation
-	offered  []any // what each thread passed to Exchange in this round
-	received []any // and in the round before
-	faulted  bool
+	offered  []any // what each thread has passed to Exchange
+	received []any // what it had, when its subgroup last went on
+	parted   bool  // some subgroups have come to an operation that others have not
 }
 
 // An allocation is the result of one call of kernel.Shared.
@@ -37,7 +38,9 @@ type thread struct {
 	yield  func(struct{}) bool
 
 	waiting   stack // nil once the thread has ended
-	allocated int   // calls of Shared so far
+	exchanges bool  // it waits at a subgroup operation
+	faulted   bool
+	allocated int // calls of Shared so far
 }
 
 func newGroup(r *run, pos point) *group {
@@ -61,30 +64,64 @@ func (g *group) run() {
 		t.resume, stop = iter.Pull(t.main)
 		defer stop()
 	}
-	for {
-		for _, t := range g.threads {
-			t.waiting = nil
+	for ready := g.threads; len(ready) > 0; ready = g.release() {
+		for _, t := range ready {
+			t.waiting, t.exchanges = nil, false
 			t.resume()
 		}
-		if g.faulted || !g.together() || g.threads[0].waiting == nil {
-			return
-		}
-		g.offered, g.received = g.received, g.offered
 	}
 }
 
-// together reports whether all threads have come to the same place, by way of
-// the same allocations. If not, it records a fault of the first one missing.
-func (g *group) together() bool {
-	waiter := slices.IndexFunc(g.threads, func(t *thread) bool { return t.waiting != nil })
+func (t *thread) hasFaulted() bool   { return t.faulted }
+func (t *thread) isExchanging() bool { return t.exchanges }
+
+// release returns the threads that can go on: the subgroups that wait at an
+// operation of their own, or else the whole group at a barrier. A fault stops the
+// group, or only its subgroup once the group has parted.
+func (g *group) release() (ready []*thread) {
+	if i := slices.IndexFunc(g.threads, (*thread).isExchanging); i >= 0 && !g.parted {
+		g.parted = slices.ContainsFunc(g.threads, func(t *thread) bool { return !t.faulted && !slices.Equal(t.waiting, g.threads[i].waiting) })
+	}
+	faulted := slices.ContainsFunc(g.threads, (*thread).hasFaulted)
+	if faulted && !g.parted {
+		return nil
+	}
+	for subgroup := range slices.Chunk(g.threads, kernel.SubgroupSize) {
+		if slices.ContainsFunc(subgroup, (*thread).hasFaulted) || !slices.ContainsFunc(subgroup, (*thread).isExchanging) {
+			continue
+		}
+		if !g.together(subgroup) {
+			return nil
+		}
+		first := subgroup[0].index
+		copy(g.received[first:], g.offered[first:][:len(subgroup)])
+		ready = append(ready, subgroup...)
+	}
+	if len(ready) == 0 && !faulted && g.allocatedAlike() && g.together(g.threads) && g.threads[0].waiting != nil {
+		return g.threads
+	}
+	return ready
+}
+
+// together reports whether the threads have come to the same place. If not, it
+// records a fault of the first one missing.
+func (g *group) together(threads []*thread) bool {
+	waiter := slices.IndexFunc(threads, func(t *thread) bool { return t.waiting != nil })
+	for _, t := range threads {
+		if waiter >= 0 && !slices.Equal(t.waiting, threads[waiter].waiting) {
+			g.diverge(t, threads[waiter], threads[waiter].waiting)
+			return false
+		}
+	}
+	return true
+}
+
+// allocatedAlike is like together, for the calls of kernel.Shared so far.
+func (g *group) allocatedAlike() bool {
 	for _, t := range g.threads {
 		if t.allocated < len(g.shared) {
 			missed := g.shared[t.allocated]
 			g.diverge(t, missed.by, missed.at)
-			return false
-		}
-		if waiter >= 0 && !slices.Equal(t.waiting, g.threads[waiter].waiting) {
-			g.diverge(t, g.threads[waiter], g.threads[waiter].waiting)
 			return false
 		}
 	}
@@ -97,9 +134,7 @@ func (g *group) diverge(absent, present *thread, at stack) {
 
 func (t *thread) main(yield func(struct{}) bool) {
 	t.yield = yield
-	if !t.group.launch.call(&t.State) {
-		t.group.faulted = true
-	}
+	t.faulted = !t.group.launch.call(&t.State)
 }
 
 func (t *thread) Barrier() {
@@ -129,7 +164,7 @@ func (t *thread) Exchange(v any) []any {
 		panic(fmt.Errorf("%w: subgroups need a group size that is a multiple of %d, not %d",
 			lockstep.ErrArgument, kernel.SubgroupSize, len(g.threads)))
 	}
-	g.offered[t.index] = v
+	g.offered[t.index], t.exchanges = v, true
 	t.Barrier()
 	return g.received[t.index-t.index%kernel.SubgroupSize:][:kernel.SubgroupSize]
 }

@@ -16,7 +16,12 @@ import (
 //
 // If threads fault, the error is the [*lockstep.FaultError] of the lowest, as on a
 // device: a thread that panics ends there, and the rest of its group at the
-// next barrier. Its chain of calls starts in body, so it includes that of the kernel.
+// next barrier or subgroup operation. Its chain of calls starts in body, so it
+// includes that of the kernel.
+//
+// Once subgroups have gone different ways, a subgroup operation ends only the
+// faulted thread's own. A device applies that rule from the start if they can, so
+// of two faults in a group it may name a lower, later one.
 //
 // Floats round to nearest and keep subnormals, as on a device, even if C code in
 // the process has changed the thread's mode.

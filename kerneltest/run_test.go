@@ -131,6 +131,16 @@ func TestFaults(t *testing.T) {
 		{"no group shape", lockstep.Grid(4), [3]int{}, "no group shape", func(k kernel.Thread) {
 			k.LocalIndex() // fault: no group shape
 		}},
+		{"half a subgroup", lockstep.Grid(64).Group(64), [3]int{48, 0, 0}, "diverged: thread [32 0 0]", func(k kernel.Thread) {
+			if k.X() < 48 {
+				kernel.Ballot(k, true) // fault: half a subgroup
+			}
+		}},
+		{"barrier after an early subgroup", lockstep.Grid(64).Group(64), [3]int{0, 0, 0}, "diverged", func(k kernel.Thread) {
+			if kernel.Ballot(k, k.X() == 40) != 0 {
+				k.Barrier() // fault: barrier after an early subgroup
+			}
+		}},
 		{"partial subgroup", lockstep.Grid(48).Group(48), [3]int{}, "multiple of 32", func(k kernel.Thread) {
 			kernel.Ballot(k, true) // fault: partial subgroup
 		}},

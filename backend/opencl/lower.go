@@ -25,7 +25,7 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 // target describes the device to the compiler. It is never free of LostZeroSign,
 // since any driver may be built on LLVM.
 func (d *device) target() backend.OpenCLTarget {
-	t := backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl}
+	t := backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl, Warps: d.nvidia}
 	intel := strings.HasPrefix(d.info.Driver, "Intel")
 	// PoCL uses NVIDIA's assembler for NVIDIA's devices too.
 	if !intel && !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {

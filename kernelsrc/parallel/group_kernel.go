@@ -23,7 +23,7 @@ type Group[T any] struct {
 // Group can be used in them.
 func NewGroup[T any](t kernel.Thread) Group[T] { return Group[T]{t, kernel.Shared[[lanes]T](t)} }
 
-// Reduce returns the root of the tree, to all threads.
+// Reduce returns the root of the tree, to all threads. A barrier may depend on it.
 func (g Group[T]) Reduce(v T, op func(a, b T) T) T {
 	_, total := g.across(kernel.Reduce(g.t, v, op), op)
 	return total
@@ -51,11 +51,12 @@ func (g Group[T]) across(subtotal T, op func(a, b T) T) (siblings [levels]T, tot
 	g.t.Barrier()
 	v := g.totals[g.t.Lane()]
 	g.t.Barrier()
-	return reduceLanes(g.t, v, g.t.GroupSize()/lanes, op)
+	siblings, total = reduceLanes(g.t, v, g.t.GroupSize()/lanes, op)
+	return siblings, kernel.Shuffle(g.t, total, 0)
 }
 
-// reduceLanes combines the first n lanes. It also returns, level by level, the subtree
-// beside the one that holds the caller's lane.
+// reduceLanes gives lane 0 the combination of the first n lanes. It also returns, level
+// by level, the subtree beside the one that holds the caller's lane.
 func reduceLanes[T any](t kernel.Thread, v T, n int, op func(a, b T) T) (siblings [levels]T, total T) {
 	for level := range levels {
 		step := 1 << level
@@ -70,9 +71,6 @@ func reduceLanes[T any](t kernel.Thread, v T, n int, op func(a, b T) T) (sibling
 		if v = left; t.Lane()&^(step-1)|step < n {
 			v = op(left, right)
 		}
-	}
-	if n < lanes {
-		v = kernel.Shuffle(t, v, 0)
 	}
 	return siblings, v
 }

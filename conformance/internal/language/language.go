@@ -25,7 +25,7 @@ func Cases() []check.Case {
 		integerCases, floatCases, nanCases, conversionCases, complexCases, mathCases, bitsCases, halfCases,
 		controlCases, labelCases, rangeCases, variableCases, functionCases, closureCases, genericCases,
 		structCases, arrayCases, pointerCases, sliceCases, viewCases, tableCases, importCases, vectorCases, memoryCases, wideCases,
-		gridCases, groupCases, bigSharedCases, subgroupCases, atomicCases,
+		gridCases, groupCases, bigSharedCases, subgroupCases, raggedCases, atomicCases,
 		defineCases, printCases, faultCases, reportCases, uncheckedCases, refusalCases, foundCases,
 	)
 }

@@ -65,3 +65,16 @@ var lockstep_collect = lockstep.NewLauncher(lockstepProgram, "collect")
 func _() {
 	var _ func(kernel.Thread, []float32, []parallel.Accumulator32, []parallel.Accumulator32) = collect // if this fails, run "go generate"
 }
+
+// launchHalveUntilSmall queues the kernel halveUntilSmall on a stream.
+func launchHalveUntilSmall(s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, x)
+	return lockstep_halveUntilSmall.Launch(s, grid, call, defs...)
+}
+
+var lockstep_halveUntilSmall = lockstep.NewLauncher(lockstepProgram, "halveUntilSmall")
+
+func _() {
+	var _ func(kernel.Thread, []uint32) = halveUntilSmall // if this fails, run "go generate"
+}

@@ -28,6 +28,7 @@ func Cases() []check.Case {
 		{Name: "parallel/scan/float64", Run: scans[float64]},
 		{Name: "parallel/scan/int", Run: scans[int]},
 		{Name: "parallel/group", Run: groups},
+		{Name: "parallel/group-converges", Run: groupConverges},
 		{Name: "parallel/compact", Run: compaction},
 		{Name: "parallel/count", Run: counts},
 		{Name: "parallel/histogram", Run: histograms},

@@ -153,3 +153,22 @@ func groups(t *check.T) {
 		check.Holds(t, fmt.Sprint("totals in a group of ", shape), totals, wantTotals)
 	}
 }
+
+// groupConverges loops until a reduction over the group says otherwise.
+func groupConverges(t *check.T) {
+	const size = 96
+	x := numbers[uint32](3 * size)
+	for i := range x {
+		x[i] >>= i / size * 8
+	}
+	buffer, want := check.Upload(t, x), slices.Clone(x)
+	t.Must(launchHalveUntilSmall(t.Stream, lockstep.Grid(len(x)), buffer))
+	for group := range slices.Chunk(want, size) {
+		for slices.Max(group) >= 1000 {
+			for i := range group {
+				group[i] /= 2
+			}
+		}
+	}
+	check.Holds(t, "the halved numbers", buffer, want)
+}

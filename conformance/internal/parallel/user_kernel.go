@@ -28,3 +28,11 @@ func collect(t kernel.Thread, values []float32, all, bins []lib.Accumulator32) {
 	values[t.X()] = bins[t.X()].Value()
 	all[0].Merge(&bins[t.X()])
 }
+
+//lockstep:kernel name=launchHalveUntilSmall group=96
+func halveUntilSmall(t kernel.Thread, x []uint32) {
+	g := lib.NewGroup[uint32](t)
+	for g.Reduce(x[t.X()], func(a, b uint32) uint32 { return max(a, b) }) >= 1000 {
+		x[t.X()] /= 2
+	}
+}

@@ -1,9 +1,13 @@
 // Package analysis finds facts about a kernel without changing it.
 //
-// Of this module, it imports only backend and ir.
+// Of this module, it imports only backend, kernel and ir.
 package analysis
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // Uniformity says what is the same for all the threads of a group. It assumes
 // that the kernel is free of races, so that loads from one address agree, and
@@ -20,22 +24,40 @@ func (u *Uniformity) Varying(v *ir.Value) bool { return u.varying[v.ID] }
 // from v while others reach it, or nil if there is none.
 func (u *Uniformity) Divergence(v *ir.Value) *ir.Value { return u.cause[v.ID] }
 
+func (u *Uniformity) anyVarying(values []*ir.Value) bool {
+	return slices.ContainsFunc(values, u.Varying)
+}
+
 // Uniform analyses k.
 func Uniform(k *ir.Kernel) *Uniformity {
-	return uniform(k, func(*ir.Value) bool { return true })
+	if k.UsesSubgroups {
+		return uniformByParts(k)
+	}
+	return uniform(k, variesInGroup)
 }
 
 // UniformAlongX is Uniform for the threads of one row of the grid, in a kernel
 // without groups.
 func UniformAlongX(k *ir.Kernel) *Uniformity {
-	return uniform(k, func(v *ir.Value) bool { return v.Op == ir.Global && v.Imm == 0 })
+	return uniform(k, func(u *Uniformity, v *ir.Value) bool {
+		if v.Op.IsCoordinate() {
+			return v.Op == ir.Global && v.Imm == 0
+		}
+		return variesInGroup(u, v)
+	})
 }
 
-func uniform(k *ir.Kernel, differs func(*ir.Value) bool) *Uniformity {
+// A rule says whether an instruction's result differs within some set of threads,
+// given what is known of its operands. Private memory is not its concern.
+type rule func(*Uniformity, *ir.Value) bool
+
+func variesInGroup(u *Uniformity, v *ir.Value) bool { return v.Op.IsVarying() || u.anyVarying(v.Args) }
+
+func uniform(k *ir.Kernel, varies rule) *Uniformity {
 	n := k.NumValues()
 	w := uniformWalk{
 		Uniformity:     &Uniformity{varying: make([]bool, n), cause: make([]*ir.Value, n)},
-		differs:        differs,
+		varies:         varies,
 		depth:          make([]int, n),
 		divergentExits: map[*ir.Value]*ir.Value{},
 		objects:        map[*ir.Object]bool{},
@@ -56,7 +78,7 @@ type split struct {
 
 type uniformWalk struct {
 	*Uniformity
-	differs        func(*ir.Value) bool // tells the positions that the threads do not share
+	varies         rule
 	changed        bool
 	open           []*ir.Value             // enclosing constructs, by depth
 	depth          []int                   // of each construct, by ID
@@ -89,10 +111,7 @@ func (w *uniformWalk) region(r ir.Region) {
 }
 
 func (w *uniformWalk) instruction(v *ir.Value) {
-	varying := v.Op.IsVarying() && (!v.Op.IsCoordinate() || w.differs(v))
-	for _, a := range v.Args {
-		varying = varying || w.varying[a.ID]
-	}
+	varying := w.varies(w.Uniformity, v)
 	if v.Op.IsAccess() && v.Obj.Space == ir.Private {
 		if v.Op.Writes() && (varying || len(w.splits) > 0) && !w.objects[v.Obj] {
 			w.objects[v.Obj], w.changed = true, true

@@ -10,7 +10,7 @@ import (
 // prepareGroup declares the local memory through which threads exchange words.
 func (p *printer) prepareGroup() {
 	votes := p.k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.AnyFaulted || v.Op == ir.AnyRepeats })
-	lanes := p.k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Shuffle || v.Op == ir.Ballot })
+	lanes := !p.target.Warps && p.k.Body.Contains(func(v *ir.Value) bool { return v.Op.IsSubgroupOp() })
 	if votes || lanes {
 		p.include("group")
 		p.line("uint turn = 0;")
@@ -26,7 +26,7 @@ func (p *printer) prepareGroup() {
 	}
 }
 
-// collective prints an operation of the whole group.
+// collective prints an operation of a group or a subgroup.
 func (p *printer) collective(v *ir.Value) {
 	switch x := p.operands(v.Args); {
 	case v.Op == ir.Barrier && v.Imm == ir.Fence:
@@ -35,6 +35,12 @@ func (p *printer) collective(v *ir.Value) {
 		p.define(v, atom("any_faulted(&votes, ++turn, %s)", x[0]))
 	case v.Op == ir.AnyRepeats:
 		p.define(v, atom("any_repeats(&votes, ++turn, %s)", x[0]))
+	case v.Op == ir.Shuffle && p.target.Warps:
+		p.include("warp")
+		p.define(v, call("warp_shuffle", x...))
+	case v.Op == ir.Ballot && p.target.Warps:
+		p.include("warp")
+		p.define(v, call("warp_ballot", x...))
 	case v.Op == ir.Shuffle:
 		p.define(v, atom("subgroup_shuffle(lanes, ++turn, %s, %s)", x[0], x[1]))
 	case v.Op == ir.Ballot:

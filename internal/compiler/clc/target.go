@@ -10,7 +10,7 @@ import (
 
 // Describe returns what [Emit] needs of kernels for a target.
 func Describe(target backend.OpenCLTarget) legalize.Target {
-	t := legalize.Target{Has: target.Has, Defects: ^target.FreeOf, Barriers: legalize.Convergent}
+	t := legalize.Target{Has: target.Has, Defects: ^target.FreeOf, Barriers: legalize.Convergent, Warps: target.Warps}
 	// PoCL miscompiles barriers in branches, or takes exponential time over them.
 	if !target.NestedBarriers {
 		t.Barriers = legalize.Unconditional

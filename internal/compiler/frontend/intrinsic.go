@@ -46,6 +46,8 @@ func (l *lowerer) intrinsic(fn *closure, args []value, pos token.Pos) []value {
 		return []value{l.shared(t, pos)}
 	case "element":
 		return []value{l.address(t, l.nth(l.target(args[0], pos), args[1].parts[0]))}
+	case "assumeUniform":
+		return []value{l.assumeUniform(args[0])}
 	case "Shuffle":
 		return []value{l.shuffle(t, args[1], args[2], pos)}
 	}
@@ -121,6 +123,17 @@ func (l *lowerer) collective(flags uint64) {
 func (l *lowerer) subgroupOperation() {
 	l.UsesSubgroups = true
 	l.collective(ir.FaultCheck)
+}
+
+// assumeUniform marks the parts of v. A big value has none, and stays as it is.
+func (l *lowerer) assumeUniform(v value) value {
+	v.parts = slices.Clone(v.parts)
+	for i, part := range v.parts {
+		if part.Type != ir.Ref {
+			v.parts[i] = l.Op(ir.AssumeUniform, part)
+		}
+	}
+	return v
 }
 
 // unnamedShared names shared memory until a variable points to it.

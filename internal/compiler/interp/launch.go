@@ -31,6 +31,7 @@ type machine struct {
 	launch    *exec.Launch
 	objects   [][]byte // as in the kernel, but for private ones
 	threads   []*thread
+	runnable  []int    // those that have neither ended nor come to a collective operation
 	moving    []uint64 // a jump's arguments
 	jumpsLeft int      // if positive, a limit
 	fault     exec.Fault
@@ -137,14 +138,14 @@ func (m *machine) thread(i int, global, local [3]int) *thread {
 		m.threads = append(m.threads, &thread{registers: slices.Clone(m.start), private: make([]byte, m.kernel.PrivateBytes)})
 	}
 	t := m.threads[i]
-	t.global, t.local, t.pc = global, local, 0
+	t.global, t.local, t.pc, t.waits = global, local, 0, false
 	return t
 }
 
 // step is run, and records a fault.
 func (m *machine) step(t *thread) outcome {
 	o := m.run(t)
-	if o == faulted {
+	if t.waits = o == waiting; o == faulted {
 		check := &m.code[t.pc-1]
 		fault := m.launch.Fault(t.global, int(check.Imm))
 		for i := range check.Args[1:] {
@@ -178,38 +179,56 @@ func (m *machine) members(task int) iter.Seq2[[3]int, [3]int] {
 }
 
 func (m *machine) runTask(task int) {
-	n := 0
+	m.runnable = m.runnable[:0]
 	for global, local := range m.members(task) {
-		if t := m.thread(n, global, local); m.collective {
-			n++
+		if n := len(m.runnable); m.collective {
+			m.thread(n, global, local)
+			m.runnable = append(m.runnable, n)
 		} else {
-			m.step(t)
+			m.step(m.thread(0, global, local))
 		}
 	}
-	for all := m.collective; all; {
-		// Either all threads come to the same operation, or the group is done:
-		// they have all returned, or one has faulted.
-		for _, t := range m.threads[:n] {
-			all = m.step(t) == waiting && all
-		}
-		if all {
-			m.collect(m.threads[:n])
+	for size := len(m.runnable); len(m.runnable) > 0; m.collect(m.threads[:size]) {
+		for _, i := range m.runnable {
+			m.step(m.threads[i])
 		}
 	}
 }
 
-// collect does the operation that a whole group is waiting at, and returns it.
-func (m *machine) collect(group []*thread) *instruction {
-	in := &m.code[group[0].pc-1]
-	if in.op != ir.Barrier {
-		for subgroup := range slices.Chunk(group, kernel.SubgroupSize) {
+// collect does the operations that whole subgroups wait at, or else the barrier that
+// the whole group does, and makes those threads the runnable ones. It reports whether
+// that ordered memory. Threads that wait for one that has faulted never run again.
+func (m *machine) collect(group []*thread) (fenced bool) {
+	m.runnable = m.runnable[:0]
+	release := func(first, n int) {
+		for i := range n {
+			m.runnable = append(m.runnable, first+i)
+		}
+	}
+	for first := 0; m.kernel.UsesSubgroups && first < len(group); first += kernel.SubgroupSize {
+		subgroup := group[first:][:kernel.SubgroupSize]
+		if in := m.awaited(subgroup); in != nil && in.op.IsSubgroupOp() {
 			exchange(in, subgroup)
+			release(first, len(subgroup))
 		}
 	}
-	return in
+	in := m.awaited(group)
+	if in == nil || len(m.runnable) > 0 {
+		return false
+	}
+	release(0, len(group))
+	return in.Imm&ir.Fence != 0
 }
 
-// exchange does a Shuffle or Ballot.
+// awaited returns the operation at which all the threads wait, or nil if one has ended.
+func (m *machine) awaited(threads []*thread) *instruction {
+	if slices.ContainsFunc(threads, func(t *thread) bool { return !t.waits }) {
+		return nil
+	}
+	return &m.code[threads[0].pc-1]
+}
+
+// exchange does a subgroup's operation.
 func exchange(in *instruction, subgroup []*thread) {
 	var given [kernel.SubgroupSize]uint64
 	var ballot uint64
@@ -218,10 +237,11 @@ func exchange(in *instruction, subgroup []*thread) {
 		ballot |= given[lane] << lane
 	}
 	for _, t := range subgroup {
-		if in.op == ir.Ballot {
+		switch in.op {
+		case ir.Ballot:
 			t.registers[in.dst] = ballot
-		} else {
-			t.registers[in.dst] = given[t.registers[in.src[1]]]
+		case ir.Shuffle:
+			t.registers[in.dst] = given[t.registers[in.src[1]]%kernel.SubgroupSize]
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 type thread struct {
 	global, local [3]int
 	pc            int
+	waits         bool // at the collective operation before pc
 	registers     []uint64
 	private       []byte
 }

@@ -16,10 +16,8 @@ type worker struct {
 	clock
 	shared []*page // by object
 
-	size     int   // of the task
-	runnable []int // its threads that have neither ended nor come to a collective operation
-	arrived  int   // those that have come to one
-	spin     spinTest
+	size int // of the task
+	spin spinTest
 }
 
 func (c *checker) newWorker() *worker {
@@ -65,18 +63,13 @@ func (w *worker) advance() bool {
 		switch w.turn(w.threads[i], w.phase+stamp(i)) {
 		case stopped:
 			return false
-		case waiting:
-			w.arrived++
 		case accessing:
 			held = append(held, i)
-		case returned, faulted:
+		case waiting, returned, faulted:
 		}
 	}
-	if w.runnable = held; w.arrived == w.size {
-		if in := w.collect(w.threads[:w.size]); in.op == ir.Barrier && in.Imm&ir.Fence != 0 {
-			w.tick(w.size)
-		}
-		w.release()
+	if w.runnable = held; len(held) == 0 && w.collect(w.threads[:w.size]) {
+		w.tick(w.size)
 	}
 	return true
 }
@@ -89,6 +82,7 @@ func (w *worker) takeTask() bool {
 	w.size = 0
 	for global, local := range w.members(task) {
 		w.thread(w.size, global, local)
+		w.runnable = append(w.runnable, w.size)
 		w.size++
 	}
 	for _, p := range w.shared {
@@ -98,16 +92,7 @@ func (w *worker) takeTask() bool {
 	}
 	w.tick(w.size)
 	w.start = w.phase
-	w.release()
 	return true
-}
-
-// release makes all threads runnable.
-func (w *worker) release() {
-	w.arrived = 0
-	for i := range w.size {
-		w.runnable = append(w.runnable, i)
-	}
 }
 
 // turn runs t as far as it can go alone, or until the schedule interrupts it

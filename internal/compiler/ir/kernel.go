@@ -26,6 +26,10 @@ type Kernel struct {
 	UsesSubgroups bool   // its groups must be whole subgroups
 	Group         [3]int // the shape that its directive fixes, or zero
 
+	// SubgroupsDiverge is set if some subgroups of a group may reach a subgroup
+	// operation that others do not.
+	SubgroupsDiverge bool
+
 	SharedBytes  int // of each group
 	PrivateBytes int // of each thread
 	Needs        backend.Features

@@ -121,12 +121,17 @@ const (
 	// to two more operands, of type I64, are the values that the fault shows.
 	Check
 
-	// Operations of the group. All of its threads that have not faulted reach
-	// them together. Shuffle and Ballot never meet a faulted thread, since a
+	// Barrier is reached by all threads of a group that have not faulted, together.
+	// Imm is a set of Fence and FaultCheck.
+	Barrier
+
+	// Operations of a subgroup. All of its threads that have not faulted reach them
+	// together, and so does the whole group unless the kernel has SubgroupsDiverge.
+	// Shuffle and Ballot never meet a faulted thread, since a SubgroupCheck or a
 	// Barrier with FaultCheck comes between any Check and them.
-	Barrier // Imm is a set of Fence and FaultCheck
-	Shuffle // the I32 Args[0] of the subgroup's lane Args[1], an I32 below 32
-	Ballot  // I32 whose bit i is the Bool Args[0] of lane i
+	Shuffle       // the I32 Args[0] of the subgroup's lane Args[1], an I32 below 32
+	Ballot        // I32 whose bit i is the Bool Args[0] of lane i
+	SubgroupCheck // ends all threads of the subgroup if one has faulted
 
 	// Constructs.
 	Block
@@ -142,6 +147,10 @@ const (
 	// Origin is the I64 distance in bytes from the start of an allocation to
 	// the object that the Ref Args[0] names. No target sees it.
 	Origin
+
+	// AssumeUniform is its operand, which uniformity analysis is to take for the
+	// same in all lanes of a subgroup. No target sees it.
+	AssumeUniform
 
 	// Vectors. Their parts are numbers of 32 or 64 bits, whose bits stay as they are.
 	Pack    // Args in memory order, which fill the result

@@ -35,6 +35,7 @@ const (
 	fences
 	mayNotFinish // the thread may never reach what follows
 	collective
+	subgroup
 	varying
 
 	launchConstant
@@ -53,6 +54,7 @@ const (
 
 	arithmetic = pure | evaluated
 	atomic     = reads | writes | hasObject | varying
+	subgroupOp = collective | subgroup | needsGroups
 )
 
 // opTable has a row for each operation. It spans all of Op, so that the
@@ -148,9 +150,10 @@ var opTable = [256]opInfo{
 	Declare: {name: "declare", flags: hasObject, forms: fixed(Void)},
 	Check:   {name: "check", flags: faults, forms: slices.Concat(fixed(Void, Bool), fixed(Void, Bool, I64), fixed(Void, Bool, I64, I64)), imm: ImmSite},
 
-	Barrier: {name: "barrier", flags: collective | needsGroups | fences, forms: fixed(Void), imm: ImmBarrier},
-	Shuffle: {name: "shuffle", flags: collective | needsGroups | varying, forms: fixed(I32, I32, I32)},
-	Ballot:  {name: "ballot", flags: collective | needsGroups | varying, forms: fixed(I32, Bool)},
+	Barrier:       {name: "barrier", flags: collective | needsGroups | fences, forms: fixed(Void), imm: ImmBarrier},
+	Shuffle:       {name: "shuffle", flags: subgroupOp | varying, forms: fixed(I32, I32, I32)},
+	Ballot:        {name: "ballot", flags: subgroupOp | varying, forms: fixed(I32, Bool)},
+	SubgroupCheck: {name: "subgroupcheck", flags: subgroupOp | mayNotFinish, forms: fixed(Void)},
 
 	Block: {name: "block", flags: construct, forms: fixed(Void)},
 	If:    {name: "if", flags: construct, forms: fixed(Void, Bool)},
@@ -161,7 +164,8 @@ var opTable = [256]opInfo{
 	Return:      {name: "return", flags: jump | mayNotFinish, forms: fixed(Void)},
 	Unreachable: {name: "unreachable", flags: jump, forms: fixed(Void)},
 
-	Origin: {name: "origin", flags: pure, forms: fixed(I64, Ref), level: FrontEnd},
+	Origin:        {name: "origin", flags: pure, forms: fixed(I64, Ref), level: FrontEnd},
+	AssumeUniform: {name: "assumeuniform", flags: pure, forms: closed(1, Bool, I32, I64, F32, F64), level: FrontEnd},
 
 	Pack:     {name: "pack", flags: pure | variadic, level: GPU},
 	Extract:  {name: "extract", flags: pure, forms: converts([]Type{Vec2, Vec4}, []Type{I32, I64, F32, F64}), imm: ImmWord, level: GPU},

@@ -105,8 +105,11 @@ func (op Op) MayFault() bool { return op.has(faults) }
 // Fences reports whether op can make other threads' writes visible.
 func (op Op) Fences() bool { return op.has(fences) }
 
-// IsCollective reports whether the whole group does op together.
+// IsCollective reports whether a whole group, or a whole subgroup, does op together.
 func (op Op) IsCollective() bool { return op.has(collective) }
+
+// IsSubgroupOp reports whether op is collective, and involves only the thread's own subgroup.
+func (op Op) IsSubgroupOp() bool { return op.has(subgroup) }
 
 // IsVarying reports whether op can give the threads of a group different results
 // from the same operands.

@@ -25,7 +25,8 @@ func (a attribute) isSet() bool {
 
 func (k *Kernel) attributes() []attribute {
 	return []attribute{
-		flag("groups", &k.UsesGroups), flag("subgroups", &k.UsesSubgroups), numbers("shape", &k.Group[0], &k.Group[1], &k.Group[2]),
+		flag("groups", &k.UsesGroups), flag("subgroups", &k.UsesSubgroups), flag("diverge", &k.SubgroupsDiverge),
+		numbers("shape", &k.Group[0], &k.Group[1], &k.Group[2]),
 		flag("small", &k.Small), numbers("coarsening", &k.Coarsening), numbers("tile", &k.TileWidth),
 	}
 }

@@ -106,7 +106,7 @@ func build(samples []sample, modes ...mode) program {
 	ir.Build(k, func(inner *ir.Builder) {
 		b.Builder = inner
 		for _, s := range samples {
-			k.UsesSubgroups = k.UsesSubgroups || s.op.IsCollective() && !s.op.Fences()
+			k.UsesSubgroups = k.UsesSubgroups || s.op.IsSubgroupOp()
 			for _, m := range modes {
 				b.now = row{sample: s, mode: m}
 				b.try(s)

@@ -2,8 +2,9 @@ package ptx
 
 import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 
-// collective prints an operation of the whole group, and returns its result, if
-// any. A subgroup is a warp, and a whole one.
+// collective prints an operation of a group or a subgroup, and returns its result, if
+// any. A subgroup is a whole warp. Its operations do not wait for threads that have
+// exited, and those vote false.
 func (p *printer) collective(v *ir.Value) string {
 	const lastLane, allLanes = "31", "0xffffffff"
 	switch x := p.operands(v.Args); {

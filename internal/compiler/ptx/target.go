@@ -22,6 +22,7 @@ func Describe(target backend.PTXTarget) legalize.Target {
 		Has:             backend.Float64 | backend.Atomic64,
 		Defects:         backend.LostNegation,
 		Barriers:        legalize.Independent,
+		Warps:           true,
 		ChecksPerBranch: 4, // a thread has seven predicates
 		SlowDivision64:  true,
 		SkipFlatAxes:    true,

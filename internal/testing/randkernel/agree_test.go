@@ -22,6 +22,7 @@ var (
 	seedsFlag   = flag.String("seeds", "", "check the kernels with the seeds `first-last`")
 	recordFlag  = flag.String("record", "", "keep the outcomes of twins in `file`")
 	programFlag = flag.Int("program", 25, "build `n` kernels at a time; 1 also names each first, to find one that crashes")
+	partingFlag = flag.Bool("parting", false, "check only the kernels whose subgroups go their own ways")
 	reduceFlag  = flag.Duration("reduce", 0, "spend this long on reducing each kernel that disagrees")
 )
 
@@ -37,7 +38,9 @@ func seeds(t *testing.T, n uint64) []uint64 {
 	}
 	var all []uint64
 	for i := range last - first + 1 {
-		all = append(all, first+i)
+		if !*partingFlag || grammar.New(first+i).SubgroupsPart {
+			all = append(all, first+i)
+		}
 	}
 	return all
 }
@@ -134,7 +137,7 @@ func TestDevicesAgreeWithTwins(t *testing.T) {
 		for d, dev := range devices {
 			n := len(cases)
 			if *seedsFlag == "" && !strings.HasPrefix(dev.Info().ID, "cpu") {
-				n = quickBatchOnDrivers
+				n = min(n, quickBatchOnDrivers)
 			}
 			var got []trial.Outcome
 			start := time.Now()

@@ -16,7 +16,8 @@
 // With -reduce 1m, the test spends up to a minute on shrinking each kernel that
 // disagrees, and prints the result. Add that to found_kernel.go, among the
 // language cases of package conformance. If a kernel ends the process instead,
-// -program 1 names it.
+// -program 1 names it. With -parting, only the seeds are taken whose kernels have
+// subgroups that go their own ways.
 //
 // Three tests measure what a run is worth, and take -seeds too.
 // TestValuesReachTheOutput makes single values in kernels wrong,

@@ -1,18 +1,3 @@
-#ifdef __NV_CL_C_VERSION
-// A subgroup is a warp, and needs no memory.
-uint subgroup_shuffle(local u32 *lanes, uint turn, uint word, uint lane)
-{
-	asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(lane));
-	return word;
-}
-
-uint subgroup_ballot(local u32 *lanes, uint turn, bool vote)
-{
-	uint votes = vote;
-	asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }" : "+r"(votes));
-	return votes;
-}
-#else
 // Returns the 32 words that the thread's subgroup has for a turn.
 local u32 *subgroup_words(local u32 *lanes, uint turn)
 {
@@ -37,4 +22,3 @@ uint subgroup_ballot(local u32 *lanes, uint turn, bool vote)
 	barrier(CLK_LOCAL_MEM_FENCE);
 	return pack_votes(votes[0]) | pack_votes(votes[1]) << 8 | pack_votes(votes[2]) << 16 | pack_votes(votes[3]) << 24;
 }
-#endif

@@ -66,3 +66,10 @@ func control(t kernel.Thread, x, y []uint8, n int) {
 
 //lockstep:kernel
 func vectors(t kernel.Thread, x []float32) { x[t.X()] *= 2 }
+
+//lockstep:kernel group=32,2
+func rows(t kernel.Thread, x []uint32) {
+	if t.LocalY() == 1 {
+		x[0] = kernel.Ballot(t, x[t.X()] > 2)
+	}
+}

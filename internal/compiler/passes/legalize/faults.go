@@ -146,15 +146,23 @@ func faultExit(k *ir.Kernel) *ir.Value {
 	return nil
 }
 
-func checksFaults(v *ir.Value) bool { return v.Op == ir.Barrier && v.Imm&ir.FaultCheck != 0 }
+func checksFaults(v *ir.Value) bool {
+	return v.Op == ir.Barrier && v.Imm&ir.FaultCheck != 0 || v.Op == ir.SubgroupCheck
+}
 
-// countArrivals lowers the fault checks at barriers, for Independent ones. A
-// thread that has faulted never arrives, so the others count themselves. All get
-// the same count, whatever happens after the barrier.
+// countArrivals lowers the fault checks of groups and subgroups, for Independent
+// barriers. A thread that has faulted never arrives, so the others count themselves.
+// All get the same count, whatever happens afterwards.
 func countArrivals(k *ir.Kernel) *ir.Kernel {
-	return replace(k, checksFaults, func(c *ir.Copier, _ *ir.Value) {
+	return replace(k, checksFaults, func(c *ir.Copier, v *ir.Value) {
+		if v.Op == ir.SubgroupCheck {
+			returnUnless(c.Builder, c.OpInt(ir.Eq, ballot(c.Builder, c.Const(ir.Bool, 1)), -1))
+			return
+		}
 		shape := launch{c.Builder, ir.MemI32}
 		threads := c.Op(ir.Mul, c.Op(ir.Mul, shape.groupSize(0), shape.groupSize(1)), shape.groupSize(2))
 		returnUnless(c.Builder, c.Op(ir.Eq, c.Emit(ir.Value{Op: ir.BarrierCount, Type: ir.I32}), threads))
 	})
 }
+
+func ballot(b *ir.Builder, vote *ir.Value) *ir.Value { return b.Convert(ir.Ballot, ir.I32, vote) }

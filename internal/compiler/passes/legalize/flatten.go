@@ -8,19 +8,20 @@ import (
 
 // flattenBarriers takes the collective operations out of all branches, so that
 // every thread of a group reaches each, a faulted one too. Convergent barriers need
-// that only if a faulted thread can be on its way to one.
+// that only if a faulted thread can be on its way to one, or if they emulate the
+// operations of subgroups that diverge.
 //
 // The constructs that hold collective operations become a sequence of steps that
 // all threads go through. Each thread has a program counter, and skips the
 // segments of code whose label it is not at. A loop repeats while any thread asks
-// it to. A thread that has faulted or returned is at no label in the kernel's own
-// code. So it has no effect, follows no stray address, divides by no zero and keeps
-// no loop going.
+// it to: any of the group, or of the warp if it holds no barrier. A thread that
+// has faulted or returned is at no label in the kernel's own code. So it has no
+// effect, follows no stray address, divides by no zero and keeps no loop going.
 func flattenBarriers(k *ir.Kernel, t Target) *ir.Kernel {
 	if !mustFlatten(k, t) {
 		return k
 	}
-	f := flattener{layout: layOut(k), vars: newVariables(k), faultExit: faultExit(k)}
+	f := flattener{layout: layOut(k), vars: newVariables(k), faultExit: faultExit(k), warps: t.Warps}
 	f.pc = f.vars.add(ir.I32)
 	out := k.Blank()
 	ir.Build(out, func(b *ir.Builder) {
@@ -38,7 +39,7 @@ func flattenBarriers(k *ir.Kernel, t Target) *ir.Kernel {
 }
 
 func mustFlatten(k *ir.Kernel, t Target) bool {
-	if t.Barriers == Unconditional {
+	if t.Barriers == Unconditional || k.SubgroupsDiverge && !t.Warps {
 		return k.Body.Contains(func(v *ir.Value) bool { return v.Op.IsCollective() })
 	}
 	return t.Barriers == Convergent && k.Body.Contains(checksFaults)
@@ -50,6 +51,7 @@ type flattener struct {
 	vars      *variables
 	pc        variable
 	faultExit *ir.Value
+	warps     bool
 
 	segment   *ir.Value // the If around the segment that is being copied
 	mayReturn bool      // no collective operation follows
@@ -67,6 +69,15 @@ func (f *flattener) goToIf(cond *ir.Value, from, to label) {
 	f.If(f.Op(ir.And, f.at(from), cond), func(*ir.Value) { f.goTo(to) }, nil)
 }
 
+// anyAt returns whether a thread is at a label: one of the subgroup, or else one of the
+// group, which takes the given vote.
+func (f *flattener) anyAt(vote ir.Op, l label, ofSubgroup bool) *ir.Value {
+	if ofSubgroup {
+		return f.OpInt(ir.Ne, ballot(f.Builder, f.at(l)), 0)
+	}
+	return f.Convert(vote, ir.Bool, f.at(l))
+}
+
 func (f *flattener) emit(steps []*step) {
 	for _, s := range steps {
 		if s.value == nil {
@@ -80,10 +91,10 @@ func (f *flattener) emit(steps []*step) {
 		case v.Construct != nil:
 			f.emitHead(s)
 		case checksFaults(v) && f.faultExit != nil:
-			faulted := f.Emit(ir.Value{Op: ir.AnyFaulted, Type: ir.Bool, Args: []*ir.Value{f.at(f.ends[f.faultExit])}})
-			f.goToIf(faulted, s.label, returned)
+			f.goToIf(f.anyAt(ir.AnyFaulted, f.ends[f.faultExit], v.Op == ir.SubgroupCheck), s.label, returned)
 		case v.Op == ir.Barrier:
 			f.Emit(ir.Value{Op: ir.Barrier, Imm: ir.Fence})
+		case v.Op == ir.SubgroupCheck: // nothing can fault
 		default: // threads at other labels take part, and ignore the result
 			f.Copy(v)
 		}
@@ -102,8 +113,8 @@ func (f *flattener) emitHead(s *step) {
 			f.If(f.at(f.restarts[v]), func(*ir.Value) { f.goTo(s.label) }, nil)
 			f.vars.read(f.Copier, v.Params)
 			f.emit(s.body)
-			again := f.Emit(ir.Value{Op: ir.AnyRepeats, Type: ir.Bool, Args: []*ir.Value{f.at(f.restarts[v])}})
-			f.If(again, nil, func(*ir.Value) { f.Break(self) })
+			hasBarrier := v.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Barrier })
+			f.If(f.anyAt(ir.AnyRepeats, f.restarts[v], f.warps && !hasBarrier), nil, func(*ir.Value) { f.Break(self) })
 		})
 	}
 }

@@ -21,6 +21,9 @@ type Target struct {
 	// Defects are those of the compiler, which the code must avoid.
 	Defects  backend.Defects
 	Barriers Barriers
+	// Warps is set if the hardware has subgroups, whose operations wait for no other
+	// threads. Otherwise each is a barrier. Independent barriers need it.
+	Warps bool
 	// ChecksPerBranch, if more than 1, is how many neighbouring checks may share a branch.
 	ChecksPerBranch int
 	// SlowDivision64 is set if a 64-bit division costs far more than a 32-bit one

@@ -1,37 +1,73 @@
 package lower
 
 import (
+	"sync"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-// checkCollectives refuses a barrier that only some threads of a group can reach.
-// The front end has put one at each subgroup operation and call of Shared too.
+// isSubgroupMark reports whether v is the barrier that the front end has put ahead
+// of a subgroup operation.
+func isSubgroupMark(v *ir.Value) bool { return v.Op == ir.Barrier && v.Imm == ir.FaultCheck }
+
+// checkCollectives refuses a barrier that only some threads of a group can reach, and
+// a subgroup operation that only some of a subgroup can. The front end has put a barrier
+// at each call of Shared too.
 func checkCollectives(k *ir.Kernel, c *passes.Context) (err error) {
 	if !k.UsesGroups {
 		return nil
 	}
-	u := analysis.Uniform(k)
+	group := analysis.Uniform(k)
+	subgroup := sync.OnceValue(func() *analysis.Uniformity { return analysis.UniformInSubgroups(k) })
 	k.Body.Walk(func(v *ir.Value) {
-		if cause := u.Divergence(v); v.Op == ir.Barrier && cause != nil && err == nil {
-			what := map[uint64]string{0: "call of kernel.Shared", ir.FaultCheck: "subgroup operation", ir.Fence | ir.FaultCheck: "barrier"}[v.Imm]
-			err = c.Errorf(cause.Pos, "this condition can differ between the threads of a group, so only some of them may reach the %s at %s; "+
-				"let all threads reach it, and put only the work under the condition", what, c.Where(v.Pos))
+		cause := group.Divergence(v)
+		if v.Op != ir.Barrier || cause == nil || err != nil {
+			return
+		}
+		scope, what, hint := "group", "barrier", ""
+		switch {
+		case v.Imm == 0:
+			what = "call of kernel.Shared"
+		case isSubgroupMark(v):
+			scope, what, cause = "subgroup", "subgroup operation", subgroup().Divergence(v)
+			if k.Group == [3]int{} {
+				hint = ". If the condition is on a position, it may be enough to fix the group's shape with group="
+			}
+		}
+		if cause != nil {
+			err = c.Errorf(cause.Pos, "this condition can differ between the threads of a %s, so only some of them may reach the %s at %s; "+
+				"let all threads reach it, and put only the work under the condition%s", scope, what, c.Where(v.Pos), hint)
 		}
 	})
 	return err
 }
 
-// prepareGroups has each group begin by zeroing its shared memory, and drops the
-// barriers that only marked a point for checkCollectives.
+// prepareGroups has each group begin by zeroing its shared memory, and drops what
+// was there only for checkCollectives.
+//
+// It also settles who leaves at a subgroup operation after a fault: the whole group
+// if that reaches all of them, and otherwise only the faulted thread's subgroup.
 func prepareGroups(k *ir.Kernel) *ir.Kernel {
+	if k.UsesSubgroups {
+		u := analysis.Uniform(k)
+		k.SubgroupsDiverge = k.Body.Contains(func(v *ir.Value) bool { return isSubgroupMark(v) && u.Divergence(v) != nil })
+	}
 	first := k.Body[0]
 	return ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {
 		if v == first && k.SharedBytes > 0 {
 			zeroShared(c.Builder)
 		}
-		return v.Op == ir.Barrier && v.Imm == 0
+		switch {
+		case v.Op == ir.AssumeUniform:
+			c.Set(v, c.Get(v.Args[0]))
+		case isSubgroupMark(v) && k.SubgroupsDiverge:
+			c.Emit(ir.Value{Op: ir.SubgroupCheck})
+		default:
+			return v.Op == ir.Barrier && v.Imm == 0
+		}
+		return true
 	})
 }
 

@@ -4,15 +4,16 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// dropFaultChecks takes FaultCheck off the barriers that no faulted thread can reach.
+// dropFaultChecks takes FaultCheck off the barriers that no faulted thread can
+// reach, and drops each SubgroupCheck that none can.
 func dropFaultChecks(k *ir.Kernel) *ir.Kernel {
-	f := faultFlow{out: map[*ir.Value]bool{}, back: map[*ir.Value]bool{}, needed: map[*ir.Value]bool{}}
+	f := faultFlow{out: map[*ir.Value]unseen{}, back: map[*ir.Value]unseen{}, needed: map[*ir.Value]bool{}}
 	for f.changed = k.UsesGroups; f.changed; {
 		f.changed = false
-		f.region(k.Body, false)
+		f.region(k.Body, none)
 	}
 	return ir.Rewrite(k, func(c *ir.Copier, v *ir.Value) bool {
-		if v.Op != ir.Barrier || f.needed[v] {
+		if v.Op != ir.Barrier && v.Op != ir.SubgroupCheck || f.needed[v] {
 			return false
 		}
 		if v.Imm&ir.Fence != 0 {
@@ -22,28 +23,39 @@ func dropFaultChecks(k *ir.Kernel) *ir.Kernel {
 	})
 }
 
-// faultFlow finds where a check may have failed since the last FaultCheck.
+// An unseen says who may not yet have seen a fault. Each includes the one before.
+type unseen uint8
+
+const (
+	none unseen = iota
+	byGroup
+	bySubgroup
+)
+
+// faultFlow finds where a check may have failed since threads last looked for a fault.
 type faultFlow struct {
-	out, back map[*ir.Value]bool // by construct: at a Break, and at a Continue
-	needed    map[*ir.Value]bool // by barrier
+	out, back map[*ir.Value]unseen // by construct: at a Break, and at a Continue
+	needed    map[*ir.Value]bool   // by Barrier or SubgroupCheck
 	changed   bool
 }
 
-func (f *faultFlow) region(r ir.Region, pending bool) {
+func (f *faultFlow) region(r ir.Region, fault unseen) {
 	for _, v := range r {
 		switch {
 		case v.Op.MayFault():
-			pending = true
+			fault = bySubgroup
 		case v.Op == ir.Barrier:
-			f.needed[v], pending = pending, false
+			f.needed[v], fault = fault != none, none
+		case v.Op == ir.SubgroupCheck:
+			f.needed[v], fault = fault == bySubgroup, min(fault, byGroup)
 		case v.Construct != nil:
-			f.region(v.Body, pending || f.back[v])
-			f.region(v.Else, pending)
-			pending = f.out[v]
-		case v.Op == ir.Break && pending:
-			f.out[v.Target] = true
-		case v.Op == ir.Continue && pending && !f.back[v.Target]:
-			f.back[v.Target], f.changed = true, true
+			f.region(v.Body, max(fault, f.back[v]))
+			f.region(v.Else, fault)
+			fault = f.out[v]
+		case v.Op == ir.Break:
+			f.out[v.Target] = max(f.out[v.Target], fault)
+		case v.Op == ir.Continue && fault > f.back[v.Target]:
+			f.back[v.Target], f.changed = fault, true
 		}
 	}
 }

@@ -30,6 +30,7 @@ const (
 	barrierOp
 	shuffleOp
 	ballotOp
+	subgroupCheckOp
 )
 
 // classOf goes by name and not by the operation's properties, so that a new
@@ -74,6 +75,8 @@ func classOf(op ir.Op) class {
 		return shuffleOp
 	case ir.Ballot:
 		return ballotOp
+	case ir.SubgroupCheck:
+		return subgroupCheckOp
 	default:
 		return unknownOp
 	}

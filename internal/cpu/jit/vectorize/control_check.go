@@ -50,3 +50,18 @@ func (g *controlGen) fault(check *ir.Value, lanes *lir.Instr) {
 	g.allAlive = false
 	g.faults++
 }
+
+// checkSubgroup ends the batch, which is a subgroup, if any of its lanes has faulted.
+func (g *controlGen) checkSubgroup() {
+	if g.allAlive {
+		return
+	}
+	b, heat := g.b, g.heat()
+	whole, broken := b.Fork(b.Op(ir.Eq, g.loadHeader(frame.Alive), g.allLanes()))
+	b.Start(broken, lir.Cold)
+	g.storeHeader(frame.Alive, b.Int(lir.I64, 0))
+	g.faults++
+	g.resumeWaiters()
+	b.Start(whole, heat)
+	g.allAlive = true
+}

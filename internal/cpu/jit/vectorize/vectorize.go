@@ -133,6 +133,8 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 		}
 	case barrierOp:
 		g.barrier(int64(v.Imm))
+	case subgroupCheckOp:
+		g.control.checkSubgroup()
 	case shuffleOp:
 		return g.memory.shuffle(g.operand(v, 0), g.operand(v, 1))
 	case ballotOp:

@@ -32,6 +32,8 @@ type Case struct {
 	TypeArgs string // "[uint8]" for a generic kernel, or empty
 	Launch   trial.Launch
 	MayFault bool
+	// SubgroupsPart is set if the subgroups of a group may go their own ways.
+	SubgroupsPart bool
 
 	marked string
 }

@@ -16,13 +16,13 @@ type target struct {
 	keywords []string // "break", "continue" or "return"
 	label    string
 	used     bool
-	together bool // it holds collectives, so the whole group must jump
+	reach    level // of the code in it, which no jump may make worse
 }
 
 // labelled returns what body writes as the target of the given jumps.
 func (g *generator) labelled(body func() string, keywords ...string) string {
 	defer g.enter()()
-	t := &target{keywords: keywords, label: g.fresh("L"), together: g.together}
+	t := &target{keywords: keywords, label: g.fresh("L"), reach: g.reach}
 	g.targets = append(slices.Clip(g.targets), t)
 	text := body()
 	if t.used {
@@ -34,10 +34,15 @@ func (g *generator) labelled(body func() string, keywords ...string) string {
 // steer picks the level of the conditions that follow. Unless they are
 // uniform, the group parts there.
 func (g *generator) steer() {
-	if g.level = pick(g, varying, g.pickLevel(), g.pickLevel()); g.together && g.oneIn(3) {
+	switch g.level = pick(g, varying, g.pickLevel(), g.pickLevel()); {
+	case g.SubgroupsPart && g.reach.isProved() && g.oneIn(2):
+		g.level = bySubgroup
+	case g.reach == uniform && g.oneIn(3):
 		g.level = uniform
 	}
-	g.together = g.together && g.level == uniform
+	if g.reach = max(g.reach, g.level); !g.reach.isProved() {
+		g.reach = varying
+	}
 }
 
 // condition returns a truth that is seldom the same every time, for then much
@@ -60,7 +65,7 @@ func (g *generator) condition() string {
 func (g *generator) jump() string {
 	defer g.enter()()
 	g.steer()
-	allowed := those(g.targets, func(t *target) bool { return g.together || !t.together })
+	allowed := those(g.targets, func(t *target) bool { return g.reach <= t.reach })
 	if len(allowed) == 0 {
 		return ""
 	}
@@ -159,7 +164,7 @@ func (g *generator) guardIndex() string {
 		return ""
 	}
 	defer g.enter()()
-	g.together = false
+	g.reach = varying
 	i, off := g.fresh("v"), g.MayFault && g.oneIn(2)
 	value := pick(g, g.affine(intType), fmt.Sprintf("int(%s)%%%d - 1", g.root(hostType("uint16")), s.minLen+2))
 	cond := pick(g, "%s >= 0 && %[1]s < len(%s)", "uint(%s) < uint(len(%s))", "%s > -1 && %[1]s <= len(%s)-1", "!(%s < 0 || %[1]s > len(%s)-1)")
@@ -276,7 +281,7 @@ func (g *generator) counting() header {
 		h.text, h.first = " ", fmt.Sprintf("if %s++; %[1]s >= %s { break }\n", i.name, end)
 	default:
 		h.text = fmt.Sprintf("%s := range %s", i.name, end)
-		if g.level != uniform && g.oneIn(4) { // changing it does not change the loop
+		if !g.level.isProved() && g.oneIn(4) { // changing it does not change the loop
 			i.bound, i.writable = 0, true
 		}
 	}
@@ -315,7 +320,7 @@ func (g *generator) stepping() header {
 
 // walking returns a loop whose counter runs up to the length of a slice.
 func (g *generator) walking() header {
-	g.level, g.together = varying, false
+	g.level, g.reach = varying, varying
 	s := g.steady()
 	if s == nil {
 		return header{}
@@ -336,7 +341,7 @@ func (g *generator) walking() header {
 
 // ranging returns a loop over an array or a slice.
 func (g *generator) ranging() header {
-	g.level, g.together = varying, false
+	g.level, g.reach = varying, varying
 	i := variable{name: g.fresh("i"), typ: intType, level: calm}
 	e := variable{name: g.fresh("e"), level: varying, writable: true}
 	var over string

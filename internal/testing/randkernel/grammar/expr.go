@@ -76,7 +76,7 @@ func (g *generator) expr(t *typ) string {
 	switch {
 	case g.depth < 0 || g.fuel < -20 || g.oneIn(8):
 		text = g.leaf(t)
-	case !g.noCalls && g.level != uniform && g.fuel > 0 && g.oneIn(10):
+	case !g.noCalls && !g.level.isProved() && g.fuel > 0 && g.oneIn(10):
 		text = g.call(t)
 	default:
 		text = g.compound(t)

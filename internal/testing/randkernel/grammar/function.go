@@ -202,7 +202,7 @@ func (g *generator) helper(results ...*typ) *function {
 func (g *generator) functionBody(f *function) (params []string, rest string) {
 	fuel, hashes := g.fuel, g.hash != ""
 	g.nesting++
-	g.targets, g.together, g.level, g.noCalls = []*target{{keywords: []string{"return"}}}, false, varying, !hashes
+	g.targets, g.reach, g.level, g.noCalls = []*target{{keywords: []string{"return"}, reach: varying}}, varying, varying, !hashes
 	for _, p := range f.params {
 		params = append(params, g.declare(p)+" "+p.form.of(p.typ))
 	}

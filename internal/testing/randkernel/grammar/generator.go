@@ -41,9 +41,9 @@ type context struct {
 	trips   int // how often one call of the function may come here
 	level   level
 
-	together bool // the whole group comes here, so collectives can
-	noCalls  bool
-	risky    bool // indexes, divisors and shift counts may be a little off
+	reach   level // of the conditions that lead here: uniform allows barriers, and bySubgroup subgroup operations
+	noCalls bool
+	risky   bool // indexes, divisors and shift counts may be a little off
 }
 
 // enter returns a function that restores the present context.
@@ -56,12 +56,19 @@ func (g *generator) enter() func() {
 type level uint8
 
 const (
-	uniform level = iota // provably the same in a group, so it may guard a barrier
-	calm                 // computed from uniform values, but perhaps not by all threads alike
+	uniform    level = iota // provably the same in a group, so it may guard a barrier
+	bySubgroup              // provably the same in a subgroup; only where subgroups part
+	calm                    // computed from uniform values, but perhaps not by all threads alike
 	varying
 )
 
+// isProved reports whether the compiler must be able to see the level.
+func (l level) isProved() bool { return l <= bySubgroup }
+
 func (g *generator) pickLevel() level {
+	if g.SubgroupsPart && g.oneIn(6) {
+		return bySubgroup
+	}
 	return pick(g, uniform, calm, varying, varying, varying, varying, varying)
 }
 

@@ -111,6 +111,9 @@ func (g *generator) subgroup() string {
 	if count(g.Launch.Group)%kernel.SubgroupSize != 0 {
 		return ""
 	}
+	if g.SubgroupsPart && g.oneIn(2) {
+		return g.agreement()
+	}
 	v := variable{typ: g.valueType(4), level: varying, writable: true}
 	var call string
 	switch g.IntN(4) {
@@ -122,6 +125,24 @@ func (g *generator) subgroup() string {
 		g.fuel, g.noCalls = g.fuel-15, false
 	default:
 		call = g.expand("kernel.Shuffle(t, $T., "+pick(g, "$int?.", "lid*3 + 1", "t.Lane()^5", "t.Lane()-1", "3")+")", v.typ)
+	}
+	return g.declare(v) + " := " + call
+}
+
+// agreement declares the result of an operation that gives all lanes the same.
+func (g *generator) agreement() string {
+	defer func(old bool) { g.noCalls = old }(g.noCalls)
+	v := variable{typ: g.scalarType(number), level: bySubgroup}
+	var call string
+	if g.noCalls = true; g.oneIn(3) {
+		v.typ, call = hostType("uint32"), "kernel.Ballot(t, "+g.condition()+")"
+	} else {
+		value := g.root(v.typ)
+		if g.level = bySubgroup; g.oneIn(2) {
+			call = fmt.Sprintf("kernel.Shuffle(t, %s, %s)", value, g.root(intType))
+		} else {
+			call, g.fuel = fmt.Sprintf("kernel.Reduce(t, %s, %s)", value, g.combiner(v.typ)), g.fuel-10
+		}
 	}
 	return g.declare(v) + " := " + call
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep/internal/testing/randkernel/trial"
+	"github.com/lockstep-go/lockstep/kernel"
 )
 
 const (
@@ -82,7 +83,11 @@ func (g *generator) buffer(t *typ, n int, writes bool) string {
 // kernel returns the declaration of the kernel.
 func (g *generator) kernel() string {
 	g.chooseShape()
-	g.trips = 1
+	g.trips, g.reach = 1, varying
+	if n := count(g.Launch.Group); g.Launch.Rule != trial.Free && n > kernel.SubgroupSize && n%kernel.SubgroupSize == 0 && g.Launch.Seed%3 != 0 {
+		// They part at once, since a twin knows only then who leaves after a fault.
+		g.SubgroupsPart, g.prologue = true, "if t.Subgroup() == 0 { kernel.Ballot(t, true) } else { kernel.Ballot(t, false) }\n"
+	}
 	directive, typeParams := "//lockstep:kernel", ""
 	if side := g.Launch.Group; g.Launch.Rule == trial.RoundUp {
 		directive += fmt.Sprintf(" group=%d,%d,%d", side[0], side[1], side[2])
@@ -106,13 +111,18 @@ func (g *generator) kernel() string {
 
 	out := g.buffer(hostType("uint64"), count(g.threads()), true)
 	g.leave = func() string { return out + "[id] = h\nreturn" }
-	g.together = g.Launch.Rule != trial.Free
-	exit := &target{keywords: []string{"return"}, together: g.together}
+	if g.reach = uniform; g.Launch.Rule == trial.Free {
+		g.reach = varying
+	}
+	exit := &target{keywords: []string{"return"}, reach: g.reach}
 	g.targets = []*target{exit}
 	body := ""
 	for tail := g.fuel / 5; g.fuel > 0; {
-		if g.fuel < tail { // no more collectives, so threads may leave one by one
-			g.together, exit.together = false, false
+		switch {
+		case g.fuel < tail: // no more collectives, so threads may leave one by one
+			g.reach, exit.reach = varying, varying
+		case g.fuel < 3*tail && g.SubgroupsPart: // no more barriers, so subgroups may
+			g.reach, exit.reach = bySubgroup, bySubgroup
 		}
 		body += g.statement()
 	}
@@ -189,6 +199,12 @@ func (g *generator) declarePositions() {
 	position("lid", "t.LocalIndex()", varying, count(l.Group))
 	position("local", "t.Local"+axis, varying, l.Group[i])
 	position("group", "t.Group"+axis, uniform, n[i]/l.Group[i])
+	if g.SubgroupsPart {
+		position("sub", pick(g, "t.Subgroup()", "t.LocalIndex() >> 5", "(t.LocalIndex() - t.Lane()) / 32"), bySubgroup, count(l.Group)/kernel.SubgroupSize)
+		if l.Rule == trial.RoundUp && l.Group[0]%kernel.SubgroupSize == 0 {
+			position("row", fmt.Sprintf("t.X()/32 + %d*t.Y()", n[0]/32), bySubgroup, n[0]/32*n[1])
+		}
+	}
 	g.prologue += optional("inside := t.InGrid(); _ = inside")
 	g.declare(variable{name: "inside", typ: boolType, level: varying})
 }

@@ -46,7 +46,10 @@ func (g *generator) statement() string {
 	for {
 		g.level, g.depth = varying, 1
 		p := pick(g, g.menu...)
-		if g.together && g.oneIn(3) {
+		switch {
+		case g.SubgroupsPart && g.reach.isProved() && g.oneIn(2):
+			p = pick(g, (*generator).subgroup, (*generator).subgroup, (*generator).loop, (*generator).branch, (*generator).jump)
+		case g.reach == uniform && g.oneIn(3):
 			p = pick(g, (*generator).exchange, (*generator).exchange, (*generator).subgroup, (*generator).loop)
 		}
 		if text := p(g); text != "" {
@@ -93,7 +96,7 @@ func (g *generator) foldValue(t *typ, x string) string {
 
 func (g *generator) define() string {
 	v := variable{typ: g.scalarType(scalar), level: g.pickLevel()}
-	g.level, v.writable = v.level, v.level != uniform
+	g.level, v.writable = v.level, !v.level.isProved()
 	value := g.root(v.typ)
 	if g.oneIn(10) {
 		value = g.constant(v.typ)
