@@ -3,7 +3,9 @@ package kernel_test
 import (
 	"fmt"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kerneltest"
 )
 
 func ExampleFMA() {
