@@ -51,6 +51,9 @@ func TestCheckerOrdersStreams(t *testing.T) {
 			return errors.Join(g.Replay(a), g.Replay(b), g.Replay(a))
 		}},
 	} {
+		if raceEnabled && c.race != "" {
+			continue // Go would report it too
+		}
 		a, b = must(dev.NewStream()), must(dev.NewStream())
 		x = must(lockstep.Upload(a, make([]int32, 8)))
 		err := errors.Join(c.work(), b.Close(), a.Close())

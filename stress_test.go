@@ -1,7 +1,6 @@
 package lockstep_test
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -83,20 +82,21 @@ func closeAtRandom(t *testing.T, dev *lockstep.Device, seed uint64) {
 		defer mine.Close()
 		return use(mine)
 	}
+	input := must(lockstep.Alloc[int32](s, n)) // which is only read, since replays go to two streams
 	record := func(s *lockstep.Stream) error {
 		scratch, err := lockstep.Upload(s, make([]int32, n))
 		if err != nil {
 			return err
 		}
 		defer scratch.Close()
-		return cmp.Or(add.Launch(s, lockstep.Grid(64), b, scratch, int32(1)), lockstep.ReadAsync(s, host, b))
+		return add.Launch(s, lockstep.Grid(64), scratch, input, int32(1))
 	}
 	g := must(s.Capture(record))
 	uses := []func() error{
 		func() error { return g.Replay(s) },
 		func() error { return g.Replay(dev.Stream()) },
 		func() error { return g.Set("add", "n", int32(2)) },
-		func() error { return lockstep.Rebind(g, b, b) },
+		func() error { return lockstep.Rebind(g, input, input) },
 		func() error {
 			mine, err := dev.NewStream()
 			if err == nil {
@@ -118,7 +118,7 @@ func closeAtRandom(t *testing.T, dev *lockstep.Device, seed uint64) {
 		func() error { return dev.Trim(ctx) },
 		func() error { _, err := prog.Kernel("add"); return err },
 	}
-	closers := []func() error{g.Close, b.Close, host.Close, event.Close, prog.Close, s.Close, dev.Close}
+	closers := []func() error{g.Close, input.Close, b.Close, host.Close, event.Close, prog.Close, s.Close, dev.Close}
 
 	var wg sync.WaitGroup
 	for worker := range uint64(4) {

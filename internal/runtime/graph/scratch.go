@@ -38,7 +38,7 @@ func (g *Graph) Alloc(h queue.Handle, v *memory.View, size int) error {
 		v.Close()
 		return err
 	}
-	// A later buffer may be longer than v.
+	// The whole block is zeroed, since a buffer that reuses it may be longer than v.
 	if err := transfer.Zero(h, hold.Block()); err != nil {
 		v.Close()
 		hold.Release()

@@ -22,7 +22,7 @@ type block struct {
 	capacity int            // what it adds to the pool's reserved bytes
 
 	start   backend.Extent
-	located bool // start tells of every block that this one shares a byte with
+	located bool // comparing starts finds every overlap with another block
 }
 
 func (h *Heap) deviceBlock(b backend.Buffer) block {

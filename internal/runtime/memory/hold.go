@@ -65,7 +65,7 @@ type holder struct {
 	release   func()
 }
 
-// ReleaseWhenForgotten calls release, perhaps twice, once nothing refers to user. A pool
+// ReleaseWhenForgotten calls release, perhaps more than once, once nothing refers to user. A pool
 // that is short of memory does so itself, without waiting for the collector's cleanups.
 func ReleaseWhenForgotten[T any](h *Heap, user *T, release func()) {
 	p := weak.Make(user)

@@ -21,7 +21,7 @@ func NewScope(outer *Scope) *Scope { return &Scope{outer: outer} }
 func (s *Scope) Add(v *View) {
 	for ; s != nil; s = s.outer {
 		s.mu.Lock()
-		if len(s.views) >= s.pruneAt { // so that a long scope keeps none of the scratch that has come and gone
+		if len(s.views) >= s.pruneAt { // so that a long scope does not keep its closed buffers
 			s.views = slices.DeleteFunc(s.views, func(v *View) bool { return v.closed.Load() })
 			s.pruneAt = 2*len(s.views) + 16
 		}

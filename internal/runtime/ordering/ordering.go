@@ -2,13 +2,15 @@
 // nothing orders. It keeps vector clocks, and so gives the same answer however
 // the streams happen to be scheduled.
 //
-// It imports nothing else of this module.
+// Of this module, it imports only ranges.
 package ordering
 
 import (
-	"cmp"
 	"maps"
+	"slices"
 	"sync"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/ranges"
 )
 
 // A Checker is one device's lock for all types of this package. The zero value is ready.
@@ -74,9 +76,11 @@ type History struct {
 	byStream map[*Stream]*uses
 }
 
+// uses are one stream's last read and last write of each byte. Whatever races with
+// an earlier one races with that too.
 type uses struct {
-	newest int64
-	last   map[Range]Use
+	newest        int64
+	reads, writes ranges.Map[Use]
 }
 
 // Add adds a use by s to h, and returns the last one that it races with, if any.
@@ -91,19 +95,28 @@ func (c *Checker) Add(h *History, s *Stream, u Use) (earlier Use, races bool) {
 		if other == s || theirs.newest <= ordered {
 			continue
 		}
-		for _, v := range theirs.last {
-			conflict := v.At > ordered && v.Lo < u.Hi && u.Lo < v.Hi && (v.Writes || u.Writes)
-			if conflict && (!races || cmp.Or(cmp.Compare(v.At, earlier.At), cmp.Compare(earlier.Lo, v.Lo)) > 0) {
-				earlier, races = v, true
+		conflicts := theirs.writes.Meeting(u.Lo, u.Hi)
+		if u.Writes {
+			conflicts = slices.Concat(conflicts, theirs.reads.Meeting(u.Lo, u.Hi))
+		}
+		for _, e := range conflicts {
+			if e.Value.At > ordered && (!races || e.Value.At > earlier.At) {
+				earlier, races = e.Value, true
 			}
 		}
 	}
 	if h.byStream == nil {
 		h.byStream = map[*Stream]*uses{}
 	}
-	if h.byStream[s] == nil {
-		h.byStream[s] = &uses{last: map[Range]Use{}}
+	own := h.byStream[s]
+	if own == nil {
+		own = new(uses)
+		h.byStream[s] = own
 	}
-	h.byStream[s].newest, h.byStream[s].last[u.Range] = u.At, u
+	if own.newest = u.At; u.Writes {
+		own.writes.Set(u.Lo, u.Hi, u)
+	} else {
+		own.reads.Set(u.Lo, u.Hi, u)
+	}
 	return earlier, races
 }

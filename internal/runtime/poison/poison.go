@@ -8,7 +8,7 @@
 // not merely to one who read other data.
 //
 // The package sees finished commands, in an order that agrees with their streams
-// and events. Of this module, it imports only errs.
+// and events. Of this module, it imports only errs and ranges.
 package poison
 
 import (
@@ -16,6 +16,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/lockstep-go/lockstep/internal/runtime/ranges"
 )
 
 // A Ledger is one device's lock for all types of this package, and its count of
@@ -54,53 +56,14 @@ func newer(first, second *Cause, e Epoch) *Cause {
 }
 
 // Ranges are the poisoned bytes of one allocation. The zero value has none.
-type Ranges struct {
-	sorted []poisoned // and disjoint
-}
-
-type poisoned struct {
-	lo, hi int
-	cause  *Cause
-}
-
-// within returns the indexes of the ranges that meet the bytes lo to hi-1.
-func (r *Ranges) within(lo, hi int) (from, to int) {
-	from, _ = slices.BinarySearchFunc(r.sorted, lo+1, func(p poisoned, lo int) int { return cmp.Compare(p.hi, lo) })
-	to, _ = slices.BinarySearchFunc(r.sorted, hi, func(p poisoned, hi int) int { return cmp.Compare(p.lo, hi) })
-	return from, max(from, to)
-}
+type Ranges struct{ causes ranges.Map[*Cause] }
 
 // Find returns the cause of the first poison in the bytes lo to hi-1, or nil.
 func (r *Ranges) Find(lo, hi int) *Cause {
-	if from, to := r.within(lo, hi); lo < hi && from < to {
-		return r.sorted[from].cause
+	if found := r.causes.Meeting(lo, hi); lo < hi && len(found) > 0 {
+		return found[0].Value
 	}
 	return nil
-}
-
-// remove takes out of the bytes lo to hi-1 the poison whose cause is chosen.
-func (r *Ranges) remove(lo, hi int, chosen func(*Cause) bool) {
-	from, to := r.within(lo, hi)
-	var kept []poisoned
-	for _, p := range r.sorted[from:to] {
-		if !chosen(p.cause) {
-			kept = append(kept, p)
-			continue
-		}
-		if p.lo < lo {
-			kept = append(kept, poisoned{p.lo, lo, p.cause})
-		}
-		if hi < p.hi {
-			kept = append(kept, poisoned{hi, p.hi, p.cause})
-		}
-	}
-	r.sorted = slices.Replace(r.sorted, from, to, kept...)
-}
-
-func (r *Ranges) set(lo, hi int, cause *Cause) {
-	r.remove(lo, hi, func(*Cause) bool { return true })
-	i, _ := r.within(lo, hi)
-	r.sorted = slices.Insert(r.sorted, i, poisoned{lo, hi, cause})
 }
 
 // An Access is a command's use of the bytes Lo to Hi-1, of which there are some.
@@ -118,18 +81,17 @@ type Access struct {
 // Apply does to the poison what a command did to the data. The command was queued
 // at an epoch, and own is its fault or nil. Apply returns what spoils its result.
 func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
-	if own == nil && !slices.ContainsFunc(accesses, func(a Access) bool { return len(a.Ranges.sorted) > 0 }) {
+	if own == nil && !slices.ContainsFunc(accesses, func(a Access) bool { return !a.Ranges.causes.Empty() }) {
 		return nil
 	}
 	var cause *Cause
 	for _, a := range accesses {
-		from, to := a.Ranges.within(a.Lo, a.Hi)
-		for _, p := range a.Ranges.sorted[from:to] {
-			spreads := a.Reads && !(p.cause.notice.acknowledged.by(queued) &&
-				(a.Volatile || overwrites(accesses, a.Ranges, max(p.lo, a.Lo), min(p.hi, a.Hi))))
-			// Of two faults that one wait reports, the data keeps the first too.
-			if spreads || own != nil && a.Writes && !p.cause.notice.reported.by(queued) {
-				cause = newer(cause, p.cause, queued)
+		for _, p := range a.Ranges.causes.Meeting(a.Lo, a.Hi) {
+			spreads := a.Reads && !(p.Value.notice.acknowledged.by(queued) &&
+				(a.Volatile || overwrites(accesses, a.Ranges, max(p.Lo, a.Lo), min(p.Hi, a.Hi))))
+			// A fault does not replace an earlier one that nobody has heard of, since a wait returns the earlier.
+			if spreads || own != nil && a.Writes && !p.Value.notice.reported.by(queued) {
+				cause = newer(cause, p.Value, queued)
 			}
 		}
 	}
@@ -138,9 +100,9 @@ func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
 		switch {
 		case !a.Writes:
 		case cause != nil:
-			a.Ranges.set(a.Lo, a.Hi, cause)
+			a.Ranges.causes.Set(a.Lo, a.Hi, cause)
 		default:
-			a.Ranges.remove(a.Lo, a.Hi, func(c *Cause) bool { return a.Renews || c.notice.reported.by(queued) })
+			a.Ranges.causes.Remove(a.Lo, a.Hi, func(c *Cause) bool { return a.Renews || c.notice.reported.by(queued) })
 		}
 	}
 	return cause

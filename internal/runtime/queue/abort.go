@@ -9,8 +9,8 @@ import (
 
 // An abort bounds the launches that one call of Abort may have dropped.
 type abort struct {
-	from, to int64  // they come after from on the timeline, and not after to
-	finished uint64 // and after so many of the driver's launches
+	from, to int64  // their numbers on the timeline are above from, and at most to
+	finished uint64 // how many of the stream's launches had ended before the call
 }
 
 // Abort stops the kernel that is running and drops the launches that are queued.

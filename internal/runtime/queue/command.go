@@ -48,7 +48,7 @@ const (
 	Writes           // some of it at least
 	MayWrite         // nobody knows, so a read-only view is trusted to be only read
 	Initialises      // it gives a new buffer its value, which all streams must wait for
-	renews           // as Initialises, in a graph: the memory is old, and any order is the user's to give
+	renews           // Initialises in a graph: it clears old poison, but other streams do not wait for it
 	Exports          // the host gets the data, and must hear of any poison
 )
 

@@ -117,7 +117,7 @@ type Queue struct {
 	retiring sync.Mutex     // keeps segments in order
 	lost     error          // why no more can be retired; guarded by retiring
 	notices  poison.Notices // guarded by the device's ledger
-	spoilt   int64          // the last work to leave bad data where the user can see it; likewise
+	spoilt   int64          // the last work to leave bad data where the user can read it; guarded by the ledger
 	order    ordering.Stream
 	track    int     // in a profile
 	clock    reading // the last that a profile has; guarded by retiring

@@ -63,8 +63,8 @@ func (r *faultRecords) get(index int) []byte {
 	return r.host.Bytes()[index*backend.FaultSize:][:backend.FaultSize]
 }
 
-// soil notes that some of the newest records to be retired are not zero.
-func (r *faultRecords) soil(records interval) {
+// markDirty notes that a fault has written to some of the records that were just retired.
+func (r *faultRecords) markDirty(records interval) {
 	if r.dirty.lo == r.dirty.hi {
 		r.dirty.lo = records.lo
 	}

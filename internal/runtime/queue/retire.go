@@ -87,7 +87,7 @@ func (q *Queue) retire(s *segment) error {
 	q.line.Lock()
 	defer q.line.Unlock()
 	if faulted {
-		q.records.soil(s.records)
+		q.records.markDirty(s.records)
 	}
 	q.drop()
 	return nil

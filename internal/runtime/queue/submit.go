@@ -13,7 +13,7 @@ import (
 // ErrBusy is the answer to [Immediate] work that would have to wait.
 var ErrBusy = errors.New("the stream is busy")
 
-// bytesPerNumber makes staged bytes count towards a queue's depth.
+// bytesPerNumber staged bytes take as much of a queue's depth as one command.
 const bytesPerNumber = 32 << 10
 
 // Submit queues c. A command with no work is only checked.

@@ -30,8 +30,8 @@ func (r *reading) close() error {
 	return r.event.Close()
 }
 
-// joinProfile gives a new queue its track. The first, which no other is made
-// beside, also sets the device's clock against the host's.
+// joinProfile gives a new queue its track. The first also ties the device's clock
+// to the host's. It needs no lock for that, since Open makes it before any other.
 func (q *Queue) joinProfile() (err error) {
 	d := q.dev
 	if d.Profile == nil {
