@@ -74,7 +74,7 @@ func TestValuesDoNotDecay(t *testing.T) {
 			}
 			fault, err := launch(t.Context(), dev.Stream(), k, c.Launch, values)
 			for i, arg := range c.Launch.Args {
-				for j := range arg.Len {
+				for j := range min(arg.Len, 64) { // so that no one long buffer decides the count
 					// Hashes are uint64, and would flatter the count.
 					if v := values[i].Index(j); arg.Type != "uint64" && (v.CanInt() || v.CanUint() || v.CanFloat()) && !same(v, before[i].Index(j)) {
 						if zero.add(v.IsZero()); v.CanFloat() {
