@@ -20,11 +20,14 @@ type Axes interface {
 // elements, and can be used while the buffer is open.
 type View[T any, A Axes] struct{ parts viewParts[T, A] }
 
-// The views for kernel.View1 to kernel.View4.
 type (
+	// View1 is the argument for a kernel.View1.
 	View1[T any] = View[T, [1]int]
+	// View2 is the argument for a kernel.View2.
 	View2[T any] = View[T, [2]int]
+	// View3 is the argument for a kernel.View3.
 	View3[T any] = View[T, [3]int]
+	// View4 is the argument for a kernel.View4.
 	View4[T any] = View[T, [4]int]
 )
 
