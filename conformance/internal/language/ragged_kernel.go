@@ -117,6 +117,7 @@ func endlessRow(t kernel.Thread, data []int) {
 }
 
 //lockstep:kernel group=32,3
+//nolint:unused // its case launches it by name
 func printRows(t kernel.Thread) {
 	for round := range t.Y() + 1 {
 		if sum := kernel.Reduce(t, t.X()*round, func(a, b int) int { return a + b }); t.Lane()%20 == 1 {
