@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
 
 // TestColumns runs kernels that keep columns in the frame, on grids with ragged
@@ -61,6 +62,32 @@ func has(f *lir.Func, such func(*lir.Instr) bool) bool {
 	return slices.ContainsFunc(f.Blocks, func(b *lir.Block) bool {
 		return b.Heat == lir.Hot && b.Loop != nil && b.Loop.Depth > 1 && slices.ContainsFunc(b.Instrs, such)
 	})
+}
+
+// TestQuads picks structs of several sizes by data, up to the last in the buffer.
+func TestQuads(t *testing.T) {
+	j := newJudge(t)
+	for _, words := range []int{2, 3, 4, 5, 9} {
+		k := compileTyped(t, "["+strconv.Itoa(words)+"]int32", "", `if v := in[i][0]; v%3 > 0 {
+			s := in[int(v)%len(in)+n]; for w := range s { out[i][w] = s[len(s)-1-w] }
+			s = in[int32(len(in))-1-v%2]; out[i][0] += s[0] - s[1] }`)
+		for _, isa := range machines(t) {
+			c := newCode(k, isa, silent)
+			got := slices.Contains(allocated(k, c.usual().Layout, isa).Accesses, vectorize.Fields)
+			if want := isa.VectorBytes() == 16 || isa.Has(lir.LoadHalves, lir.V32); got != want {
+				t.Errorf("%d words: loads quads: %v, want %v", words, got, want)
+			}
+			for _, threads := range []int{2, 37, 128} {
+				for n := range int64(2) {
+					tr := trial{grid: [3]int{threads, 1, 1}, outBytes: 4 * words * threads, in: counting(words*threads + 1)[4:], args: []int64{n}}
+					if !j.check(t, k, c, tr, true) && n == 0 {
+						t.Errorf("%d words: the kernel faulted", words)
+					}
+				}
+			}
+			mustBeNative(t, c)
+		}
+	}
 }
 
 // TestTallies pins which atomics wait until a core has run all its tasks.
@@ -159,6 +186,7 @@ func TestPrefetches(t *testing.T) {
 		{"group=192", "out[t.X()] = 1", 3 * 192 * 4},
 		{"group=64", "out[0] = in[t.GroupX()*4096+t.LocalX()]", 4 * 4096},
 		{"group=64", "out[0] = in[t.GroupX()*n+t.LocalX()]", 0},
+		{"group=16,16", "out[0] = in[t.Y()*n+t.GroupX()*(n-4)+t.LocalX()]", 128},
 	} {
 		k, got := compileSource(t, c.options, c.body), int64(0)
 		p := newPlanner(k, 32)

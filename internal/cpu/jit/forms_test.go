@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
 
 var formSeeds = flag.Int("forms", 3000, "how many random expressions TestForms tries")
@@ -25,7 +26,8 @@ func TestForms(t *testing.T) {
 		k := randomExpression(r)
 		isa := isas[seed%len(isas)]
 		c := withLanes(k, isa, isa.VectorBytes()/4<<r.IntN(3))
-		for range 6 {
+		scalar := mustCompile(t, k, vectorize.Layout{Lanes: 1, Task: [3]int{1, 1, 1}}, isa)
+		for i := range 6 {
 			tr := trial{grid: [3]int{33 + r.IntN(100), 1, 1}, args: []int64{awkward(r), awkward(r), r.Int64N(300)}}
 			tr.outBytes = 8 * tr.grid[0]
 			for range tr.grid[0] + r.IntN(200) {
@@ -33,6 +35,9 @@ func TestForms(t *testing.T) {
 			}
 			if launches++; j.check(t, k, c, tr, r.IntN(2) == 0) {
 				completed++
+			}
+			if i < 2 {
+				j.check(t, k, scalar, tr, i == 0)
 			}
 		}
 		mustBeNative(t, c)

@@ -160,9 +160,10 @@ func withLanes(k *ir.Kernel, isa emit.ISA, lanes int) *code {
 func mustBeNative(t *testing.T, c *code) {
 	t.Helper()
 	for _, p := range *c.programs.Load() {
-		choice, v := p.choice, p.Code
-		if _, ok := v.(*program); !ok {
-			_, err := newProgram(c.kernel, choice, c.isa)
+		switch p.Code.(type) {
+		case *program, *tuner:
+		default:
+			_, err := c.compile(p.choice)
 			t.Fatalf("%v\n%v", err, c.kernel)
 		}
 	}

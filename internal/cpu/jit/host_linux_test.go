@@ -28,7 +28,7 @@ func TestCodeIsNotWritable(t *testing.T) {
 		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &rights); err != nil {
 			t.Fatal(err)
 		}
-		if at := c.(*program).text.Address(); from <= at && at < to {
+		if at := c.text.Address(); from <= at && at < to {
 			if rights != "r-xp" {
 				t.Errorf("the code is mapped %s", rights)
 			}

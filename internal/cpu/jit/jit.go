@@ -9,14 +9,16 @@
 //	amd64       the bytes, and likewise arm64
 //	listing     text in their place, for "lockstep emit"
 //
-// This package picks the size of a batch, and runs the code. Go cannot preempt
+// This package guesses the best size of batch, and runs the code. Go cannot preempt
 // that, so it counts down fuel at the end of each loop, and returns when none is left.
+// Once a kernel has run for a while, a [tuner] times other sizes, down to scalar code.
 //
 // Of this module, the package imports only its stages, analysis, exec, fpmode,
 // interp, ir and kernel.
 package jit
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"slices"
@@ -36,7 +38,7 @@ import (
 // Machine code is specific to a layout of threads, and launches make it as they
 // need it. Where that fails, the log says so.
 func Defer(k *ir.Kernel, set Set, log *slog.Logger) exec.Code {
-	return newCode(k, hostSets[set].isa, log)
+	return hostCode(k, set, log)
 }
 
 // Compile is Defer, but at once makes the machine code for the usual layout, if k has one.
@@ -47,9 +49,9 @@ func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 	if err := vectorize.Check(k); err != nil {
 		return nil, err
 	}
-	c := newCode(k, hostSets[set].isa, log)
+	c := hostCode(k, set, log)
 	if !k.UsesGroups || k.Group != [3]int{} {
-		p, err := newProgram(k, c.usual(), c.isa)
+		p, err := c.compile(c.usual())
 		if err != nil {
 			return nil, err
 		}
@@ -61,8 +63,9 @@ func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 // code is a kernel, and its machine code for each choice of layout so far.
 type code struct {
 	planner
-	isa emit.ISA
-	log *slog.Logger
+	isa, scalarISA emit.ISA
+	tunes          bool
+	log            *slog.Logger
 
 	// All cores look a program up for every few tasks, so that takes no lock.
 	programs atomic.Pointer[programs]
@@ -87,9 +90,34 @@ func (ps programs) find(choice *layoutChoice) exec.Code {
 }
 
 func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
-	c := &code{planner: newPlanner(k, isa.VectorBytes()), isa: isa, log: log}
+	c := &code{planner: newPlanner(k, isa.VectorBytes()), isa: isa, scalarISA: isa, log: log}
 	c.programs.Store(&programs{})
 	return c
+}
+
+func hostCode(k *ir.Kernel, set Set, log *slog.Logger) *code {
+	c := newCode(k, hostSets[set].isa, log)
+	c.scalarISA, c.tunes = cmp.Or(hostSets[set].scalar, c.isa), true
+	return c
+}
+
+// compile returns the code for a choice: one program, or a tuner if other sizes of batch may do better.
+func (c *code) compile(choice layoutChoice) (exec.Code, error) {
+	p, err := newProgram(c.kernel, choice, c.isa)
+	if err != nil {
+		return nil, err
+	}
+	rivals := choice.rivals(c.planner, p)
+	if len(rivals) == 0 || !c.tunes {
+		return p, nil
+	}
+	return newTuner(p, rivals, func(layout vectorize.Layout) (*program, error) {
+		isa := c.isa
+		if isScalar(layout) {
+			isa = c.scalarISA
+		}
+		return newProgram(c.kernel, layoutChoice{Layout: layout}, isa)
+	}, c.log), nil
 }
 
 // program returns the code for a launch. If the host has no memory left for
@@ -104,7 +132,7 @@ func (c *code) program(l *exec.Launch) exec.Code {
 	if p := c.programs.Load().find(&choice); p != nil {
 		return p
 	}
-	p, err := newProgram(c.kernel, choice, c.isa)
+	p, err := c.compile(choice)
 	if err != nil {
 		c.log.Warn("launches of this shape will be interpreted", "kernel", c.kernel.Name, "grid", l.Grid, "reason", err)
 		p = interp.New(c.kernel)

@@ -62,6 +62,14 @@ var kernels = map[string]string{
 	"in length": "if i+n < len(in) { out[i] = in[i+n] }; if i >= len(out)-7 || i+2*n >= len(out) { return }; if i+40 >= len(in) { return }; out[i]++",
 	"signs":     "if v := in[i] - 50; v>>31&255 != 0 { out[i] = 1 } else if uint32(v<<uint(26+n&3))>>31 == 0 { out[i] = 2 }",
 	"exchange":  "out[i] = 5; if in[i] < 70 { out[i] += kernel.AtomicCompareAndSwap(&out[i], in[i]%8, 9) + kernel.AtomicSwap(&out[i], in[i]) }",
+	"few walk":  "if in[i] > 15 { return }; for j := int(in[i]); j < 90 && j < len(in); j += int(in[j+n]) + 1 { out[i] += in[j] }",
+	"some walk": `if in[i+n/7] < 30 { out[i] = 3; return }
+		var a [3]int32; a[in[i]%3] = 7
+		if in[i] > 70 { out[i]++; for j := range in[i] % 4 { out[i] += a[j] + in[i+n] }; if in[i]&1 == 0 { return } }
+		out[i] += 100 / (in[i] - 45 - 5*int32(n) + 50)`,
+	"walk and count": "if v := in[i]; v < 20 { for v < 50 { v += 9 }; kernel.AtomicAdd(&out[int(v)%len(out)], 1) } else { kernel.AtomicAdd(&out[0], in[i+n]) }",
+	"fields": `if j := int(in[i]) % max(len(in)/3, 1); len(in) > 2 && in[i] > 9 { out[i] = in[3*j+2] - 5*in[3*j] }
+		if j := int(in[i]%4) + len(in)/5 - 4 + n/21; j >= 0 { j := int(int32(j)); out[i] += in[5*j+1]*in[5*j+4] + in[5*j+3]; out[i] -= in[5*j] }`,
 
 	"positions": "out[i] = int32(t.LocalX() + t.LocalY()<<6 + t.LocalZ()<<12 + t.GroupX()<<18 + t.GroupY()<<22 + t.GroupSizeY()<<26)",
 	"barriers": `s, l, size := kernel.Shared[[1024]int32](t), t.LocalIndex(), t.GroupSizeX()*t.GroupSizeY()*t.GroupSizeZ()

@@ -16,6 +16,8 @@ type layoutChoice struct {
 	vectorize.Layout
 	// widest, unless zero, is the most lanes to try: the cheapest size of batch wins.
 	widest int
+	// widestRival is the most lanes that a tuner may time.
+	widestRival int
 }
 
 // A planner knows what of a kernel its layouts depend on.
@@ -92,6 +94,10 @@ const (
 	// longRow is how many batches make a row whose two ends, which mostly take
 	// the slow way, do not matter.
 	longRow = 16
+	// minTasks is how many tasks a tuner's wider batches must leave, for the cores to share.
+	minTasks = 256
+	// maxScalarGroup is the largest group that may run as scalar code, which takes a frame for each thread.
+	maxScalarGroup = 256
 )
 
 // usual returns the choice for a wide grid. If the kernel uses groups, it must fix their shape.
@@ -102,7 +108,8 @@ func (p planner) usual() layoutChoice {
 func (p planner) choose(l *exec.Launch) layoutChoice {
 	k, choice := p.kernel, layoutChoice{Layout: vectorize.Layout{Lanes: p.lanes, Task: [3]int{1, 1, 1}}}
 	room := l.Grid[0] / longRow // for a batch
-	large := l.Grid[0]*l.Grid[1]*l.Grid[2] >= p.large
+	launched := l.Grid[0] * l.Grid[1] * l.Grid[2]
+	large := launched >= p.large
 	switch {
 	case k.UsesGroups:
 		// A batch that stays within a row is likely to be worth more than a second vector.
@@ -132,16 +139,53 @@ func (p planner) choose(l *exec.Launch) layoutChoice {
 			choice.widest = lanes
 		}
 	}
+	if !k.UsesGroups { // the tuner will see whether a row's ends matter
+		room = min(l.Grid[0], launched/choice.Task[1]/minTasks)
+	}
+	for lanes := 2 * choice.Lanes; lanes <= min(room, frame.MaxLanes); lanes *= 2 {
+		choice.widestRival = lanes
+	}
 	return choice
 }
 
-// wider returns p's layout with twice the lanes.
-func (p layoutChoice) wider(groups bool) layoutChoice {
-	switch p.Lanes *= 2; {
-	case p.Transposed:
-		p.Task[1] *= 2
-	case !groups:
-		p.Task[0] *= 2
+// isScalar reports whether the loops of a layout are scalar code.
+func isScalar(l vectorize.Layout) bool { return l.Lanes == 1 || l.Sifts }
+
+// resized returns a layout like l with another size of batch.
+func resized(l vectorize.Layout, lanes int, groups bool) vectorize.Layout {
+	switch l.Lanes = lanes; {
+	case l.Transposed:
+		l.Task[1] = lanes
+	case !groups && l.Task[0] > 1:
+		l.Task[0] = lanes
 	}
-	return p
+	return l
+}
+
+func isBarrier(v *ir.Value) bool { return v.Op == ir.Barrier }
+
+// rivals returns the layouts that are worth timing against that of first, the likeliest to win first.
+func (c layoutChoice) rivals(p planner, first *program) (layouts []vectorize.Layout) {
+	k := p.kernel
+	if k.UsesSubgroups || k.NumValues() > maxTried || c.Transposed || c.Task[2] > 1 && !k.UsesGroups {
+		return nil
+	}
+	add := func(lanes int) { layouts = append(layouts, resized(first.Layout, lanes, k.UsesGroups)) }
+	if first.irregular && c.Task == [3]int{c.Lanes, 1, 1} && vectorize.CanSift(k) {
+		add(max(first.Lanes, c.widestRival))
+		layouts[0].Sifts = true
+	}
+	if first.irregular && (!k.UsesGroups || c.Task[0]*c.Task[1]*c.Task[2] <= maxScalarGroup && !k.Body.Contains(isBarrier)) {
+		add(1)
+	}
+	if !k.UsesGroups && c.Task[0] == 1 { // batches do not lie along x, so tasks of other sizes would not line up
+		return layouts
+	}
+	for lanes := 2 * first.Lanes; lanes <= c.widestRival; lanes *= 2 {
+		add(lanes)
+	}
+	for lanes := first.Lanes / 2; lanes >= p.vector; lanes /= 2 {
+		add(lanes)
+	}
+	return layouts
 }

@@ -23,10 +23,12 @@ type program struct {
 	leave     uintptr // see emit.Code
 	tables    []byte
 	frameSize int
+	size      int  // in instructions
+	irregular bool // see vectorize.Code
 	runners   sync.Pool
 }
 
-func newProgram(k *ir.Kernel, choice layoutChoice, isa emit.ISA) (_ exec.Code, err error) {
+func newProgram(k *ir.Kernel, choice layoutChoice, isa emit.ISA) (_ *program, err error) {
 	defer contain(k, &err)
 	var c vectorize.Code
 	var code emit.Code
@@ -39,6 +41,7 @@ func newProgram(k *ir.Kernel, choice layoutChoice, isa emit.ISA) (_ exec.Code, e
 		return nil, err
 	}
 	p := &program{Layout: c.Layout, kernel: k, text: text, leave: text.Address() + uintptr(code.Leave), frameSize: c.Func.FrameSize}
+	p.size, p.irregular = c.Func.NumInstrs, c.IsIrregular()
 	p.tables = padded(len(c.Tables))
 	copy(p.tables, c.Tables)
 	p.runners.New = func() any { return newRunner(p) }
@@ -78,7 +81,7 @@ const widthAllowance = 1.1
 func cheapest(k *ir.Kernel, p layoutChoice, isa emit.ISA) vectorize.Code {
 	best := allocated(k, p.Layout, isa)
 	for p.Lanes < p.widest && (p.Lanes < isa.VectorBytes()/2 || !best.Func.Diverges()) {
-		p = p.wider(k.UsesGroups)
+		p.Layout = resized(p.Layout, 2*p.Lanes, k.UsesGroups)
 		next := allocated(k, p.Layout, isa)
 		if next.Func.Cost()/2 > widthAllowance*best.Func.Cost() {
 			break
@@ -97,9 +100,9 @@ func padded(size int) []byte {
 
 func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
-// tasks returns the number of a launch's tasks along each axis.
-func (p *program) tasks(l *exec.Launch) (tasks [3]int64) {
-	for axis, size := range p.Task {
+// countTasks returns how many tasks of a size a launch has along each axis.
+func countTasks(l *exec.Launch, task [3]int) (tasks [3]int64) {
+	for axis, size := range task {
 		tasks[axis] = int64((l.Grid[axis] + size - 1) / size)
 	}
 	return tasks
@@ -107,7 +110,7 @@ func (p *program) tasks(l *exec.Launch) (tasks [3]int64) {
 
 // Tasks implements [exec.Code].
 func (p *program) Tasks(l *exec.Launch) int {
-	tasks := p.tasks(l)
+	tasks := countTasks(l, p.Task)
 	return int(tasks[0] * tasks[1] * tasks[2])
 }
 

@@ -53,7 +53,7 @@ func addressOf(f *frame.Header) uintptr { return uintptr(unsafe.Pointer(f)) }
 // run runs tasks lo to hi-1, and returns their lowest fault.
 func (r *runner) run(l *exec.Launch, lo, hi int64) exec.Fault {
 	r.launch, r.fault = l, exec.NoFault
-	for tasks := r.tasks(l); lo < hi; {
+	for tasks := countTasks(l, r.Task); lo < hi; {
 		at := [3]int64{lo % tasks[0], lo / tasks[0] % tasks[1], lo / tasks[0] / tasks[1]}
 		if r.isPastFault(at) {
 			break

@@ -51,6 +51,7 @@ func (s Set) Check() error {
 // A hostSet is an instruction set of the host's architecture.
 type hostSet struct {
 	isa     emit.ISA
+	scalar  emit.ISA // if not nil, for batches of one lane, to which wide vectors are only a burden
 	present bool
 	needs   string
 }

@@ -37,7 +37,7 @@ func (AVX2) Registers(c lir.Class) []int32 { return avx2Registers[c] }
 // Has implements [lir.Machine].
 func (AVX2) Has(op lir.Op, t lir.Type) bool {
 	switch op {
-	case lir.Gather, lir.StoreMasked, lir.Permute, lir.Accumulate, lir.Prefetch, lir.PrefetchStore:
+	case lir.Gather, lir.LoadHalves, lir.StoreFirst, lir.StoreMasked, lir.Permute, lir.Accumulate, lir.Prefetch, lir.PrefetchStore:
 		return true
 	default:
 		return binaries[op].at(t).code != 0

@@ -18,6 +18,14 @@ func (a avx2) vectorAccess(in *lir.Instr) {
 		a.gather(in)
 	case lir.StoreMasked:
 		a.ymm(vpmaskmov.at(x.Type), a.inVector(x, tmp0), a.inVector(in.Args[3], tmp1), a.address(in))
+	case lir.LoadHalves:
+		to, upper := a.operand(in), *in
+		upper.Args[1] = x
+		a.xmm(vmovupsIn, to.regOr(tmp0), 0, a.address(in))
+		a.ymm(vinsert, to.regOr(tmp0), to.regOr(tmp0), a.address(&upper), 1)
+		a.storeVector(to, to.regOr(tmp0))
+	case lir.StoreFirst:
+		a.xmm(vmovdOut.sized(x.Type.Wide()), a.inVector(x, tmp0), 0, a.address(in))
 	case ir.Store:
 		a.storeLanes(a.address(in), a.inVector(x, tmp0), in.Mem.Size())
 	default:

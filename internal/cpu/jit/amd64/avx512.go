@@ -39,6 +39,8 @@ func (AVX512) Has(op lir.Op, t lir.Type) bool {
 	case ir.Mul, ir.ShrS, ir.MinS, ir.MinU, ir.MaxS, ir.MaxU, ir.LtU, ir.Clz,
 		ir.SToFloat, ir.UToFloat, ir.FloatToS, ir.FloatToU, lir.Truncate, lir.RsqrtEstimate, lir.PermutePair, lir.LoadMasked, lir.Scatter:
 		return true
+	case lir.LoadHalves, lir.StoreFirst:
+		return false
 	default:
 		return AVX2{}.Has(op, t)
 	}

@@ -52,8 +52,11 @@ func (a *assembler) access(in *lir.Instr) {
 	case in.Op.IsAtomic():
 		a.atomic(in, at)
 	default:
-		to := a.operand(in)
-		a.legacy(scalarLoads[in.Mem], to.regOr(rax), at)
+		to, op := a.operand(in), scalarLoads[in.Mem]
+		if in.Op == lir.LoadSigned {
+			op = movsxd
+		}
+		a.legacy(op, to.regOr(rax), at)
 		a.store(to, to.regOr(rax))
 	}
 }

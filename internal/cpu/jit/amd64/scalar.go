@@ -13,6 +13,7 @@ var (
 	moveImm   = opcode{code: 0xc7}
 	storeByte = opcode{code: 0x88}
 	lea       = opcode{code: 0x8d}
+	movsxd    = opcode{code: 0x63, w: true}
 	movzxByte = opcode{table: t0F, code: 0xb6}
 
 	// arithmetic numbers the operations that share their encodings. Eq stands for CMP.
@@ -152,7 +153,7 @@ func (a *assembler) computeScalar(in *lir.Instr, d reg) reg {
 		}
 		a.legacy(opcode{none, t0F, 0x40 | byte(c), true}, a.into(d, no), a.operand(yes))
 	case ir.SExt:
-		a.legacy(opcode{code: 0x63, w: true}, d, a.operand(x))
+		a.legacy(movsxd, d, a.operand(x))
 	case ir.ZExt, ir.Narrow:
 		a.legacy(moveIn, d, a.operand(x))
 	default:

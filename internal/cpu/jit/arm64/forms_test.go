@@ -119,6 +119,9 @@ func memoryForms() (all []form) {
 			add(ir.Store, mem, want[2+i], lir.Void, i64, t)
 		}
 	}
+	add(lir.LoadSigned, ir.MemI32, "ldrsw x1, @", i64, i64)
+	add(lir.StoreFirst, ir.MemF32, "str s4, @", lir.Void, i64, v32)
+	add(lir.StoreFirst, ir.MemF64, "str d4, @", lir.Void, i64, v64)
 	const address = "add x14, x2, x3; "
 	add(lir.LoadSplat, ir.MemF32, address+"ld1r {v1.4s}, [x14]", v32, i64)
 	add(lir.LoadSplat, ir.MemF64, address+"ld1r {v1.2d}, [x14]", v64, i64)

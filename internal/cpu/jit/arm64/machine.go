@@ -63,7 +63,7 @@ func (NEON) Registers(c lir.Class) []int32 { return allocatable[c] }
 // Has implements [lir.Machine].
 func (NEON) Has(op lir.Op, t lir.Type) bool {
 	switch op {
-	case lir.Gather, lir.Scatter, lir.StoreMasked, ir.Popcount:
+	case lir.Gather, lir.Scatter, lir.StoreFirst, lir.StoreMasked, ir.Popcount:
 		return true
 	case lir.Permute, ir.MulHiU:
 		return !t.Wide()

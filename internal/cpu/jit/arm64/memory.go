@@ -27,6 +27,7 @@ var whole = [...]transfer{scalars: storeOf(scalars, 8), vectors: storeOf(vectors
 func (t transfer) load() transfer { return transfer{t.op | 1<<22, t.log} }
 
 // signed returns the scalar load that extends by the sign instead, to 32 bits.
+// Of a store, it returns the load that extends to 64.
 func (t transfer) signed() transfer { return transfer{t.op | 1<<23, t.log} }
 
 func (t transfer) size() int64 { return 1 << t.log }
@@ -104,6 +105,8 @@ func (a *assembler) access(in *lir.Instr) {
 		a.laneByLane(in)
 	case in.Op == ir.Store && x.Type.IsScalar():
 		a.transferAt(storeOf(scalars, size), a.orZero(x, tmp0), in)
+	case in.Op == lir.StoreFirst:
+		a.transferAt(storeOf(vectors, size), a.inReg(x, vtmp0), in)
 	case in.Op == ir.Store:
 		r := a.inReg(x, vtmp0)
 		for bytes := 2; bytes >= size; bytes /= 2 {
@@ -125,6 +128,8 @@ func (a *assembler) read(in *lir.Instr) reg {
 		d, t := home(in, tmp0), storeOf(scalars, size).load()
 		if signed {
 			t = t.signed()
+		} else if in.Op == lir.LoadSigned {
+			t = storeOf(scalars, size).signed()
 		}
 		a.transferAt(t, d, in)
 		return d

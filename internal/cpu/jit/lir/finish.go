@@ -20,6 +20,7 @@ func (b *Builder) Finish() *Func {
 	for _, block := range f.Blocks {
 		block.Params = slices.DeleteFunc(block.Params, func(p *Instr) bool { return !live[p.ID] })
 	}
+	f.fuseLoads()
 	f.sink()
 	f.pricePolls()
 	return &f

@@ -46,6 +46,9 @@ const (
 	Permute                                  // the 32-bit lanes of Args[0] that the low bits of Args[1] number
 
 	LoadSplat   // a scalar Load into every lane
+	LoadSigned  // a scalar Load of 32 bits, extended by its sign; made by Finish
+	LoadHalves  // a Load of half a vector, and of the upper half with Args[2] in place of Args[1]
+	StoreFirst  // a Store of lane 0
 	Gather      // a Load whose Args[1] is a vector, signed; lanes outside the mask Args[3] are not read
 	LoadMasked  // a Load of the lanes in the mask Args[3]; the others are not read, and are zero
 	StoreMasked // a Store of the lanes in the mask Args[3]; of 1 or 2 bytes only on a machine with LoadMasked
@@ -98,6 +101,9 @@ var opTable = [256]struct {
 	PermutePair:   {"permutepair", pure},
 	Permute:       {"permute", pure},
 	LoadSplat:     {"loadsplat", load},
+	LoadSigned:    {"loadsigned", load},
+	LoadHalves:    {"loadhalves", load},
+	StoreFirst:    {"storefirst", effect},
 	Gather:        {"gather", load},
 	LoadMasked:    {"loadmasked", load},
 	StoreMasked:   {"storemasked", effect},

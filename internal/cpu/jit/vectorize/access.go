@@ -17,6 +17,7 @@ const (
 	Transposed   // see loadColumn
 	InRegisters  // see lookUp
 	Clustered    // see loadClustered
+	Fields       // see quad
 
 	Gather
 	GatherByLane
@@ -39,6 +40,7 @@ var accessKindNames = [...]string{
 	Transposed:       "vectors, transposed",
 	InRegisters:      "table in registers",
 	Clustered:        "vectors and permutes, or gather if the lanes lie far apart",
+	Fields:           "a load for each lane, shared by neighbouring fields",
 	Gather:           "gather",
 	GatherByLane:     "gather, lane by lane",
 	Scatter:          "scatter",
@@ -47,6 +49,16 @@ var accessKindNames = [...]string{
 	AtomicReduced:    "once for the batch",
 	AtomicPartial:    "partial results",
 	AtomicPrivatized: "private copy, or lane by lane if the buffer is large",
+}
+
+// isIrregular reports whether such an access takes time for each lane.
+func (k AccessKind) isIrregular() bool {
+	switch k {
+	case WholeOrLanes, Transposed, Clustered, Fields, Gather, GatherByLane, Scatter, ScatterByLane, AtomicByLane, AtomicPrivatized:
+		return true
+	default:
+		return false
+	}
 }
 
 func (k AccessKind) String() string { return accessKindNames[k] }

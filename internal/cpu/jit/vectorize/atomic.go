@@ -22,6 +22,9 @@ func (g *atomicGen) atomic(v *ir.Value) *value {
 		y = g.operand(v, 2)
 	}
 	switch {
+	case g.accesses.used[v.ID] && g.lanes == 1:
+		at, x, y := g.operands(p, x, y)(g.b.Int(lir.I64, 0))
+		return g.uniform(v.Type, g.update(v.Op, p, at, x, y))
 	case g.accesses.used[v.ID]:
 		operands := g.operands(p, x, y)
 		return g.pack(v.Type, g.collect(p.vectorType(), func(lane *lir.Instr) *lir.Instr {
@@ -74,6 +77,9 @@ func (g *atomicGen) orIdentity(op ir.Op, x *value) *value {
 
 // reduce combines the active lanes of x into a scalar.
 func (g *atomicGen) reduce(op ir.Op, x *value) *lir.Instr {
+	if g.lanes == 1 {
+		return g.scalar(x)
+	}
 	vectors := g.vectors(g.orIdentity(op, x))
 	total := vectors[0]
 	for _, v := range vectors[1:] {

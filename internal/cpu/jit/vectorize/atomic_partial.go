@@ -52,7 +52,7 @@ func (g *atomicGen) addToPartial(v *ir.Value, p memRef, x *value) bool {
 		g.atEntry(func() { g.storeVectors(t.storage, g.vectors(g.identityOf(t))) })
 		g.storeVectors(t.storage, g.zip(op, g.loadVectors(t.storage, p.vectorType()), g.vectors(g.orIdentity(op, x))))
 		return true
-	case privatized == nil || p.offset.isUniform():
+	case privatized == nil || p.offset.isUniform() && g.lanes > 1:
 		return false
 	default:
 		g.log.note(p, AtomicPrivatized)
@@ -77,6 +77,15 @@ func (g *atomicGen) eachElement(t partial, body func(offset *lir.Instr)) {
 	})
 }
 
+// accumulated returns what a partial that is not privatised holds for each lane.
+func (g *atomicGen) accumulated(t partial) *value {
+	vectors := g.loadVectors(t.storage, t.vectorType())
+	if g.lanes == 1 {
+		return g.repeated(t.mem.Type(), vectors[0])
+	}
+	return g.pack(t.mem.Type(), vectors)
+}
+
 // identityOf returns what t starts as.
 func (g *atomicGen) identityOf(t partial) *value {
 	return g.constant(t.mem.Type(), identity(t.op.Combiner(), t.mem.Type()))
@@ -98,9 +107,9 @@ func (g *atomicGen) applyPartials() {
 				apply(lir.Address{Base: t.start.Base, Index: offset}, x)
 			})
 		case t.offset.isUniform():
-			apply(t.base(), g.reduce(t.op.Combiner(), g.pack(typ, g.loadVectors(t.storage, t.vectorType()))))
+			apply(t.base(), g.reduce(t.op.Combiner(), g.accumulated(t)))
 		default:
-			x := g.pack(typ, g.loadVectors(t.storage, t.vectorType()))
+			x := g.accumulated(t)
 			g.mask = g.compare(ir.Ne, x, g.identityOf(t)) // a lane that was never active has no address
 			g.unless(b.OpInt(ir.Eq, g.active(g.mask), 0), func() { g.updateEach(t.op, t.memRef, x, nil) })
 		}

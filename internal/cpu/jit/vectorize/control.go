@@ -13,6 +13,8 @@ import (
 type controlGen struct {
 	*valueGen
 	region func(ir.Region)
+	// locate, in scalar code, tells Go which thread has faulted. It returns the value for frame.Failed.
+	locate func() *lir.Instr
 
 	scopes  []*scope                 // the open ones, outermost first
 	depths  []int                    // by a construct's ID: that of its scope

@@ -10,15 +10,19 @@ import (
 func (g *controlGen) check(v *ir.Value, cond *value) {
 	b, restartable := g.b, g.speculating && g.restartable
 	exactly := func() {
-		failed := g.active(g.logic(ir.And, g.mask, g.not(cond)))
-		if passed := b.OpInt(ir.Eq, failed, 0); restartable {
+		failing := g.materialize(g.logic(ir.And, g.mask, g.not(cond)))
+		passed := g.scalar(g.not(g.uniform(ir.Bool, g.anyLane(failing))))
+		if restartable {
 			b.BailUnless(passed)
-		} else {
-			g.unless(passed, func() {
+			return
+		}
+		g.unless(passed, func() {
+			failed := g.active(failing) // a lane that has faulted before does not count
+			g.unless(b.OpInt(ir.Eq, failed, 0), func() {
 				g.fault(v, failed)
 				g.resumeWaitersUnless(g.anyActive(g.mask), true, g.state())
 			})
-		}
+		})
 	}
 	switch {
 	case cond.isUniform() && restartable:
@@ -43,6 +47,9 @@ func (g *controlGen) fault(check *ir.Value, lanes *lir.Instr) {
 	for i := range check.Args[1:] {
 		lowest := g.laneReader(0, g.operand(check, 1+i))(g.b.Op(lir.Ctz, lanes))
 		g.storeHeader(frame.Values+int64(8*i), lowest)
+	}
+	if g.locate != nil {
+		lanes = g.locate()
 	}
 	g.storeHeader(frame.Failed, lanes)
 	g.storeHeader(frame.Site, g.b.Int(lir.I32, int64(check.Imm)))

@@ -20,13 +20,12 @@ func (g *controlGen) conditional(v, cond *ir.Value) {
 	then := arm{g.armHeat(v, v.Body), func() { g.region(v.Body) }}
 	otherwise := arm{g.armHeat(v, v.Else), func() { g.region(v.Else) }}
 	c := g.assumeUniform(g.expect(v, cond))
-	if c.isUniform() {
+	if c.isUniform() && !g.shortCircuits(v, cond) {
 		g.branch(c, then, otherwise)
 		return
 	}
 	// In i < n && x < y, the uniform half is cheaper as a branch of its own.
-	// That repeats an arm, so it must be a mere jump.
-	if cond.Op == ir.And && len(v.Else) == 1 || cond.Op == ir.Or && len(v.Body) == 1 {
+	if canSplit(v, cond) {
 		for i, half := range cond.Args {
 			if !g.value(half).isUniform() {
 				continue
@@ -41,6 +40,18 @@ func (g *controlGen) conditional(v, cond *ir.Value) {
 		}
 	}
 	g.diverge(v, c)
+}
+
+// canSplit reports whether the halves of a condition in an If may have a branch each.
+// That repeats an arm, so it must be short.
+func canSplit(v, cond *ir.Value) bool {
+	return cond.Op == ir.And && len(v.Else) == 1 || cond.Op == ir.Or && len(v.Body) == 1
+}
+
+// shortCircuits reports whether scalar code should split a condition, as Go's compiler would.
+// The processor then learns of a wrong guess sooner.
+func (g *controlGen) shortCircuits(v, cond *ir.Value) bool {
+	return g.lanes == 1 && canSplit(v, cond) && cond.Args[0].Op.IsComparison() && cond.Args[1].Op.IsComparison()
 }
 
 // expect returns the value of a condition in an If. If that only skips the threads

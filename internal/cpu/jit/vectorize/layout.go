@@ -9,12 +9,14 @@ package vectorize
 // or a stack of them that run one after the other.
 type Layout struct {
 	// Lanes is the size of a batch: a power of two that fills whole vectors of
-	// 32-bit lanes. It is 32 if the kernel uses subgroups.
+	// 32-bit lanes, or 1 for scalar code. It is 32 if the kernel uses subgroups.
 	Lanes int
 	// Task is the size of a task.
 	Task [3]int
 	// Transposed numbers the threads of a task y fastest, then x. It needs no groups.
 	Transposed bool
+	// Sifts leaves the threads that reach a loop to scalar code: see [CanSift]. A task is then one batch along x.
+	Sifts bool
 }
 
 // axes returns the axes in the order in which a task's threads are numbered.

@@ -13,17 +13,21 @@ type memoryGen struct {
 	*addressGen
 	pending    []pendingStore            // see flushStores
 	columns    map[*ir.Value]lir.Address // see loadColumn
+	quads      map[*quad][]*lir.Instr    // see loadField
 	prefetched map[lir.Address]bool      // with Disp in cache lines
 }
 
 func newMemoryGen(g *addressGen) *memoryGen {
-	return &memoryGen{addressGen: g, columns: map[*ir.Value]lir.Address{}, prefetched: map[lir.Address]bool{}}
+	return &memoryGen{addressGen: g, columns: map[*ir.Value]lir.Address{}, quads: map[*quad][]*lir.Instr{}, prefetched: map[lir.Address]bool{}}
 }
 
 // loadOp generates a Load, and returns its result.
 func (g *memoryGen) loadOp(v *ir.Value, inLoop bool) *value {
 	p := g.locate(v)
 	if vectors := g.loadColumn(v, p); vectors != nil {
+		return g.pack(v.Type, vectors)
+	}
+	if vectors := g.loadField(v, p); vectors != nil {
 		return g.pack(v.Type, vectors)
 	}
 	if !inLoop {
@@ -95,8 +99,11 @@ func (g *memoryGen) store(p memRef, x *value) {
 	}
 	switch g.flushStores(); {
 	case p.offset.isUniform() && x.isUniform():
-		g.log.note(p, Uniform)
-		g.b.Store(p.mem, p.base(), g.scalar(x))
+		if g.log.note(p, Uniform); x.typ.IsFloat() && g.machine.Has(lir.StoreFirst, p.vectorType()) {
+			g.b.Access(lir.StoreFirst, lir.Void, p.mem, p.base(), x.vectors[0])
+		} else {
+			g.b.Store(p.mem, p.base(), g.scalar(x))
+		}
 	case g.stride(p) == int64(p.mem.Size()):
 		g.storeContiguous(p, x)
 	default:

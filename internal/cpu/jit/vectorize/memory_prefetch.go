@@ -1,6 +1,8 @@
 package vectorize
 
 import (
+	"slices"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
@@ -9,6 +11,9 @@ const (
 	cacheLine = 64
 	// prefetchDistance is how many bytes on a prefetch reaches: about what a core moves while it waits for memory.
 	prefetchDistance = 2048
+	// tilePrefetch is prefetchDistance for each row of a group that has several. Such rows
+	// often fall into one set of the cache, which holds few of them.
+	tilePrefetch = 128
 	// maxPrefetchDistance bounds it where tasks take so much each: any more would leave the cache before its use.
 	maxPrefetchDistance = 64 << 10
 )
@@ -20,16 +25,31 @@ const (
 // It is not for accesses in loops, which mostly walk some other way, or reuse what is cached.
 func (g *memoryGen) prefetch(op lir.Op, v *ir.Value, p memRef) {
 	o := p.offset
-	streams := p.object.Space == ir.Buffer && o.hasSteps() && o.step(0) < o.step(g.lanes-1) && o.maxStep() < prefetchDistance
-	if !streams || !g.speculating || !g.machine.Has(op, lir.V32) {
+	if p.object.Space != ir.Buffer || !g.speculating || !g.machine.Has(op, lir.V32) {
 		return
 	}
-	distance := g.accesses.prefetchOffset(v, o.maxStep()+o.step(1)-o.step(0))
+	if o.hasSteps() {
+		g.prefetchRow(op, v, p.base(), o.steps)
+	} else if steps := g.steps(p); steps != nil && g.k.UsesGroups {
+		n := g.perVector(p.vectorType())
+		for i := range g.lanes / n {
+			g.prefetchRow(op, v, g.row(p, i), steps[i*n:][:n])
+		}
+	}
+}
+
+// prefetchRow is prefetch for the lanes that lie some steps from an address.
+func (g *memoryGen) prefetchRow(op lir.Op, v *ir.Value, row lir.Address, steps []int64) {
+	first, last := slices.Min(steps), slices.Max(steps)
+	if steps[0] >= steps[len(steps)-1] || last-first >= prefetchDistance {
+		return
+	}
+	distance := g.accesses.prefetchOffset(v, last-first+steps[1]-steps[0])
 	if distance <= 0 || distance > maxPrefetchDistance {
 		return
 	}
-	for n := int64(0); n <= o.maxStep(); n += cacheLine {
-		at := p.base().Plus(distance + n)
+	for n := first; n <= last; n += cacheLine {
+		at := row.Plus(distance + n)
 		line := at
 		if line.Disp = (at.Disp + cacheLine/2) / cacheLine; !g.prefetched[line] {
 			g.prefetched[line] = true

@@ -16,8 +16,9 @@ type accessPlan struct {
 
 	tables          []byte // all the kernel's tables, end to end
 	tableOffsets    map[*ir.Object]int64
-	used            []bool             // by ID: something takes the value
-	columnLoads     map[*ir.Value]bool // see unitStepLoads
+	used            []bool              // by ID: something takes the value
+	columnLoads     map[*ir.Value]bool  // see unitStepLoads
+	quads           map[*ir.Value]*quad // by load
 	trailingAtomics []*ir.Value
 	privatized      []*ir.Value // see privatizedAtomics
 }
@@ -39,7 +40,7 @@ func planAccesses(k *ir.Kernel, layout Layout) *accessPlan {
 		}
 	}
 	p.columnLoads, p.trailingAtomics = unitStepLoads(k, layout, p.sums), trailingAtomics(k, p.used)
-	p.privatized = privatizedAtomics(k, p.trailingAtomics, p.sums)
+	p.quads, p.privatized = findQuads(k, p.sums), privatizedAtomics(k, p.trailingAtomics, p.sums)
 	return p
 }
 
@@ -150,6 +151,8 @@ func privatizedAtomics(k *ir.Kernel, last []*ir.Value, sums analysis.Sums) (chos
 	return chosen
 }
 
+func isGroupX(v *ir.Value) bool { return v.Op == ir.Group && v.Imm == 0 }
+
 // prefetchOffset returns how many bytes further on a later task will make an access,
 // or zero if that is unknown. One batch's accesses cover batchBytes.
 func (p *accessPlan) prefetchOffset(v *ir.Value, batchBytes int64) int64 {
@@ -165,6 +168,8 @@ func (p *accessPlan) prefetchOffset(v *ir.Value, batchBytes int64) int64 {
 	var groupStride int64 // from one group to the next
 	for _, term := range p.sums.Of(v.Args[0]).Terms {
 		switch x := term.X; {
+		case term.Y != nil && p.layout.Task[1] > 1 && slices.ContainsFunc([]*ir.Value{x, term.Y}, isGroupX):
+			return tilePrefetch
 		case term.Y != nil || x.Imm != 0:
 		case x.Op == ir.Group:
 			groupStride += term.Times
@@ -172,8 +177,11 @@ func (p *accessPlan) prefetchOffset(v *ir.Value, batchBytes int64) int64 {
 			groupStride += term.Times * int64(p.layout.Task[0])
 		}
 	}
-	if groupStride <= 0 {
+	switch {
+	case groupStride <= 0:
 		return 0
+	case p.layout.Task[1] > 1 && groupStride < tilePrefetch:
+		return tilePrefetch
 	}
 	return (prefetchDistance + groupStride - 1) / groupStride * groupStride
 }

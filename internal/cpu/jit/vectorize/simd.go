@@ -18,7 +18,7 @@ func (g *simdGen) perVector(t lir.Type) int { return 8 * g.machine.VectorBytes()
 
 // each returns f of each of the vectors that a batch takes in type t.
 func (g *simdGen) each(t lir.Type, f func(i int) *lir.Instr) []*lir.Instr {
-	vectors := make([]*lir.Instr, g.lanes/g.perVector(t))
+	vectors := make([]*lir.Instr, max(g.lanes/g.perVector(t), 1))
 	for i := range vectors {
 		vectors[i] = f(i)
 	}
@@ -59,7 +59,7 @@ func (g *simdGen) widen(op lir.Op, xs []*lir.Instr) []*lir.Instr {
 // halve converts vectors of 64-bit lanes to 32-bit lanes.
 func (g *simdGen) halve(op lir.Op, xs []*lir.Instr) []*lir.Instr {
 	t := xs[0].Type.OtherWidth()
-	return g.each(t, func(i int) *lir.Instr { return g.b.Convert(op, t, xs[2*i], xs[2*i+1]) })
+	return g.each(t, func(i int) *lir.Instr { return g.b.Convert(op, t, xs[2*i], xs[min(2*i+1, len(xs)-1)]) })
 }
 
 // masksFor converts the masks of a Bool to go with vectors of type t.

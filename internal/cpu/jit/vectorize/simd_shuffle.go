@@ -60,9 +60,10 @@ func (g *simdGen) permute(sources []*lir.Instr, index *lir.Instr) *lir.Instr {
 
 // transpose exchanges the lanes of a square of vectors with the vectors, one bit
 // of their numbers at a time. Each step is a shuffle that all machines are good at.
+// If there are fewer vectors than lanes, it transposes several squares side by side.
 func (g *simdGen) transpose(vectors []*lir.Instr) []*lir.Instr {
-	n, words := len(vectors), vectors[0].Type.Bits()/32
-	for bit := 1; bit < n; bit *= 2 {
+	n, words := g.perVector(vectors[0].Type), vectors[0].Type.Bits()/32
+	for bit := 1; bit < len(vectors); bit *= 2 {
 		// from gives a lane of the first result. Those of the second lie further on.
 		from, further := func(lane int) int { return lane&^bit + n*min(lane&bit, 1) }, bit
 		if words == 1 && bit < 4 { // twice taking every other lane of four comes to the same

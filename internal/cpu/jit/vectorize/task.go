@@ -28,7 +28,9 @@ func (g *kernelGen) tasks() {
 
 	b.Loop()
 	x := b.Carry(lir.I64, first)
-	g.storeForFaults(frame.Task, x)
+	if g.lanes > 1 { // scalar code leaves that to its faults
+		g.storeForFaults(frame.Task, x)
+	}
 	if at := [3]*lir.Instr{x, y, z}; g.k.UsesGroups || g.Batches() == 1 {
 		g.task(at, g.loadFixedHeader(frame.Batch))
 	} else {
@@ -66,9 +68,16 @@ func (g *kernelGen) task(at [3]*lir.Instr, batch *lir.Instr) {
 		return g.version(false, b.Op(ir.ShrU, b.Int(lir.I64, -1), b.Op(ir.Sub, b.Int(lir.I64, 64), threads)))
 	}
 	var ends []*lir.Block
-	if g.k.NumValues() > Huge || g.threads() < g.lanes {
+	switch {
+	case g.lanes == 1:
+		g.control.locate = func() *lir.Instr {
+			g.storeHeader(frame.Task, at[0])
+			return g.allLanes()
+		}
+		ends = g.thread(at, batch)
+	case g.k.NumValues() > Huge || g.threads() < g.lanes:
 		ends = general()
-	} else {
+	default:
 		b.MarkStart()
 		b.BailUnless(b.Op(ir.LeS, b.Int(lir.I64, int64(g.lanes)), g.coordinates(at, batch)))
 		ends = g.version(true, g.allLanes())
@@ -79,8 +88,17 @@ func (g *kernelGen) task(at [3]*lir.Instr, batch *lir.Instr) {
 	b.Join(lir.Hot, ends...)
 	if g.k.UsesGroups {
 		g.barrier(0)
+	} else if g.sieve != nil {
+		g.runLeftOver(at)
 	}
 	b.Emit(lir.Instr{Op: lir.Poll})
+}
+
+// thread generates scalar code for a batch of one lane, and returns the blocks in
+// which it ends. Every value is uniform, so there is nothing to assume.
+func (g *kernelGen) thread(at [3]*lir.Instr, batch *lir.Instr) []*lir.Block {
+	g.coordinates(at, batch)
+	return g.version(false, g.allLanes())
 }
 
 // Huge is the number of values above which more code, such as a second version,
@@ -90,8 +108,11 @@ const Huge = 20_000
 // version generates the kernel's body for the given lanes, and returns the
 // blocks in which it ends.
 func (g *kernelGen) version(speculating bool, alive *lir.Instr) []*lir.Block {
-	if g.mayFault || alive != g.allLanes() {
+	if g.mayFault && g.lanes > 1 || alive != g.allLanes() {
 		g.storeHeader(frame.Alive, alive)
+	}
+	if g.sieve != nil {
+		g.b.Store(ir.MemI64, g.sieve.leftOver, g.b.Int(lir.I64, 0))
 	}
 	g.startBatch(speculating, facts{allAlive: alive == g.allLanes(), restartable: true})
 	defer g.memory.log.endVersion()

@@ -38,7 +38,7 @@ type form uint8
 const (
 	// linear is root + bias + steps[lane], wrapping. It covers integers that
 	// are uniform, constant or affine in the lane, and patterns such as x/2.
-	// A linear Bool is uniform or constant.
+	// A linear Bool is uniform or constant. If it came from comparing floats, it has vectors too.
 	linear form = iota
 	// scaled is an I64: root + bias + scale*vectors[lane], where the vectors
 	// have 32-bit lanes. It keeps Go's 64-bit int out of vectors.

@@ -41,8 +41,16 @@ func (g *valueGen) active(mask *value) *lir.Instr {
 
 // anyActive returns a scalar that says whether a Bool holds in a lane that is alive.
 func (g *valueGen) anyActive(mask *value) *lir.Instr {
-	if !g.allAlive || mask.form == linear {
+	if !g.allAlive {
 		return g.b.OpInt(ir.Ne, g.active(mask), 0)
+	}
+	return g.anyLane(mask)
+}
+
+// anyLane is anyActive for all lanes, alive or not, and takes fewer instructions.
+func (g *valueGen) anyLane(mask *value) *lir.Instr {
+	if mask.form == linear {
+		return g.b.OpInt(ir.Ne, g.bits(mask), 0)
 	}
 	masks, op, none := g.vectors(mask), ir.Or, int64(0)
 	if !slices.ContainsFunc(masks, func(m *lir.Instr) bool { return m.Op != ir.Not }) {

@@ -74,7 +74,9 @@ func (g *valueGen) pack(t ir.Type, vectors []*lir.Instr) *value {
 func (g *valueGen) repeated(t ir.Type, x *lir.Instr) *value {
 	switch {
 	case t == ir.Bool:
-		return g.uniform(t, g.b.OpInt(ir.And, g.b.Convert(lir.Bits, lir.I32, x), 1))
+		v := g.uniform(t, g.b.OpInt(ir.Ne, g.b.Convert(lir.Bits, lir.I32, x), 0))
+		v.vectors = g.each(lir.M32, func(int) *lir.Instr { return x })
+		return v
 	case t.IsInt():
 		return g.uniform(t, g.b.Convert(lir.First, scalarType(t), x))
 	}
@@ -120,7 +122,7 @@ func (g *valueGen) scalar(v *value) *lir.Instr {
 // vectors returns v in packed form.
 func (g *valueGen) vectors(v *value) []*lir.Instr {
 	switch {
-	case v.form == packed:
+	case v.form == packed || v.typ == ir.Bool && v.vectors != nil:
 		return v.vectors
 	case v.form == lazy:
 		return v.build()

@@ -27,9 +27,7 @@ type facts struct {
 	restartable bool // the batch has had no effect, so a bailout may start it again
 }
 
-func newValueGen(k *ir.Kernel, lanes int, m lir.Machine) *valueGen {
-	b := lir.NewBuilder(m.VectorBytes())
-	b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
+func newValueGen(k *ir.Kernel, lanes int, b *lir.Builder, m lir.Machine) *valueGen {
 	g := &valueGen{simdGen: &simdGen{b, m, lanes}, k: k, ranges: analysis.Ranges(k), values: make([]*value, k.NumValues())}
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
 	return g

@@ -55,6 +55,8 @@ func (g *valueGen) eachLane(read func(lane *lir.Instr) (write func())) {
 		}
 	}
 	switch {
+	case g.lanes == 1:
+		read(b.Int(lir.I64, 0))()
 	case g.unrolls():
 		for lane := 0; lane < g.lanes; lane += laneBurst {
 			some(b.Int(lir.I64, int64(lane)))

@@ -30,6 +30,12 @@
 // read through a transpose, and a thread's last atomics go to a [partial] result.
 // Only what is left is gathered, or done lane by lane. [AccessKind] lists the ways.
 //
+// # Scalar code
+//
+// In a batch of one lane every value is uniform, so the same generators give plain
+// scalar code, with no masks and no second version. Floats stay in vector registers.
+// A [sieve] joins the two kinds of code.
+//
 // # Structure
 //
 // Each generator has one job, and sees only those to its left:
@@ -45,6 +51,8 @@
 package vectorize
 
 import (
+	"slices"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
@@ -57,6 +65,7 @@ type kernelGen struct {
 	control *controlGen
 	memory  *memoryGen
 	atomics *atomicGen
+	sieve   *sieve // or nil
 
 	indexes, slowSqrts []bool // by ID: see indexArithmetic and slowSqrts
 	mayFault           bool   // the kernel has a check
@@ -71,9 +80,34 @@ type Code struct {
 	Accesses []AccessKind // by the ID of a value of the kernel
 }
 
+// IsIrregular reports whether scalar code might be faster: lanes may idle in a loop, or some access takes time for each.
+func (c Code) IsIrregular() bool {
+	return c.Func.Diverges() || slices.ContainsFunc(c.Accesses, AccessKind.isIrregular)
+}
+
 // Kernel returns the code of k for a layout. It panics if [Check] refuses k.
 func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) Code {
-	values := newValueGen(k, layout.Lanes, m)
+	b := lir.NewBuilder(m.VectorBytes())
+	b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
+	g := newKernelGen(k, layout, b, m)
+	gens := []*kernelGen{g}
+	if layout.Sifts {
+		g.sieve = newSieve(g)
+		gens = append(gens, g.sieve.scalar)
+	}
+	for _, g := range gens {
+		g.atomics.startPartials()
+	}
+	g.tasks()
+	for _, g := range gens {
+		g.atomics.applyPartials()
+	}
+	b.Return()
+	return Code{layout, b.Finish(), g.memory.accesses.tables, g.memory.log.kinds}
+}
+
+func newKernelGen(k *ir.Kernel, layout Layout, b *lir.Builder, m lir.Machine) *kernelGen {
+	values := newValueGen(k, layout.Lanes, b, m)
 	addresses := &addressGen{&arithGen{values}, planAccesses(k, layout), newAccessLog(k)}
 	g := &kernelGen{
 		arithGen: addresses.arithGen, Layout: layout, memory: newMemoryGen(addresses), atomics: &atomicGen{addressGen: addresses},
@@ -81,19 +115,17 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) Code {
 	}
 	g.control = &controlGen{valueGen: values, region: g.region, depths: make([]int, k.NumValues())}
 	k.Body.Walk(func(v *ir.Value) { g.mayFault = g.mayFault || v.Op.MayFault() })
-
-	g.atomics.startPartials()
-	g.tasks()
-	g.atomics.applyPartials()
-	g.b.Return()
-	return Code{layout, g.b.Finish(), addresses.accesses.tables, addresses.log.kinds}
+	return g
 }
 
 // region generates r. It leaves the builder in a block that it has ended with a jump.
 func (g *kernelGen) region(r ir.Region) {
 	defer func(outer *ir.Value) { g.b.Source = outer }(g.b.Source)
 	for _, v := range r {
-		g.b.Source = v
+		if g.b.Source = v; g.sieve != nil && g.sieve.exits[v] {
+			g.leaveOver()
+			return
+		}
 		if !v.Op.IsPure() && v.Op != ir.Store && v.Op != ir.Check {
 			g.memory.flushStores()
 		}
