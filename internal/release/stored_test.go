@@ -3,10 +3,12 @@ package release
 import (
 	"math"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/release/testdata/first"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 	"github.com/lockstep-go/lockstep/kerneltest"
 )
@@ -39,6 +41,24 @@ func TestFirstRelease(t *testing.T) {
 		t.Must(err)
 		t.Must(draw.Launch(s, grid, a, uint64(2), float32(32)))
 		kerneltest.Keep(t, "exported", a)
+	})
+}
+
+func TestFirstExportReportsFaults(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		prog, err := dev.Build(t.Context(), lockstep.Exported(stored(t, "program.export")))
+		check(t, err)
+		defer prog.Close()
+		draw, err := prog.Kernel("draw")
+		check(t, err)
+		out, err := lockstep.Alloc[first.Sample](dev.Stream(), 40)
+		check(t, err)
+		defer out.Close()
+		check(t, draw.Launch(dev.Stream(), lockstep.Grid(100), out, uint64(2), float32(32)))
+		const want = "index 40 out of range for out, with length 40 in kernel draw, thread (40, 0, 0)"
+		if err := dev.Stream().Sync(t.Context()); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	})
 }
 
