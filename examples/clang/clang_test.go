@@ -18,7 +18,7 @@ func TestConformance(t *testing.T) {
 	defer dev.Close()
 	var opts conformance.Options
 	if testing.Short() {
-		opts.Filter = regexp.MustCompile(`^host/|^language/(atomics|faults|groups|grids|print)/`)
+		opts.Filter = regexp.MustCompile(`^host/|^language/(atomics|faults|groups|grids|print|reports)/`)
 	}
 	report, err := conformance.Run(t.Context(), opts, dev)
 	if err != nil {

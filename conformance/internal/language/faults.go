@@ -160,7 +160,7 @@ func (t trial) mustFault(name string, fn any, s shape, args ...any) {
 
 // expectFault waits for the stream, which must report the fault that a native
 // run gave. It returns the device's.
-func (t trial) expectFault(kernel string, nativeErr error) *lockstep.FaultError {
+func (t trial) expectFault(kernel string, nativeErr error) lockstep.FaultError {
 	want, ok := errors.AsType[*lockstep.FaultError](nativeErr)
 	if !ok {
 		t.Fatalf("%s natively gives %w, want a fault", kernel, nativeErr)
@@ -180,7 +180,7 @@ func (t trial) expectFault(kernel string, nativeErr error) *lockstep.FaultError 
 	if got, want := details(got, 0), details(want, 1); got != want {
 		t.Errorf("%s faults with %s, and Go with %s", kernel, got, want)
 	}
-	return got
+	return *got
 }
 
 // details returns what a fault says beside its place, as far as a native run knows it

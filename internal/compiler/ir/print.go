@@ -133,7 +133,7 @@ func (p *printer) instruction(v *Value) {
 		site := p.k.Sites[v.Imm]
 		fmt.Fprintf(p, " else %q", site.Cause)
 		if site.Position != (backend.Position{}) {
-			p.WriteString(" at " + word(site.Position.String()))
+			p.WriteString(" at " + word(site.String()))
 		}
 	}
 }

@@ -181,7 +181,7 @@ func (g grower) load(t ir.Type, index *ir.Value) *ir.Value {
 	mem := map[ir.Type]ir.Mem{ir.I32: ir.MemU8 + ir.Mem(g.r.IntN(5)), ir.I64: ir.MemI64, ir.F32: ir.MemF32, ir.F64: ir.MemF64}[t]
 	size := int64(mem.Size())
 	length := g.OpInt(ir.DivU, g.Emit(ir.Value{Op: ir.Len, Type: ir.I64, Obj: g.in}), size)
-	g.Emit(ir.Value{Op: ir.Check, Args: []*ir.Value{g.Op(ir.LtU, index, length)}})
+	g.Emit(ir.Value{Op: ir.Check, Args: []*ir.Value{g.Op(ir.LtU, index, length), index, length}})
 	return g.Emit(ir.Value{Op: ir.Load, Type: t, Mem: mem, Obj: g.in, Args: []*ir.Value{g.OpInt(ir.Mul, index, size)}})
 }
 
