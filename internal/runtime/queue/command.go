@@ -103,7 +103,7 @@ func (Nothing) issue(backend.Commands) error { return nil }
 // address. A stream that is not idle refuses it with [ErrBusy].
 type Immediate func()
 
-func (f Immediate) issue(backend.Commands) error {
+func (f Immediate) issue(backend.Commands) error { //nolint:unparam // it implements Work
 	f()
 	return nil
 }
