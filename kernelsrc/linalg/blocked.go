@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
@@ -20,28 +19,31 @@ func multiplyInBlocks[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
 		return
 	}
 	j.Scope(func() {
-		c, a, b := alongRows(c, a, b)
-		info := j.Stream.Device().Info()
-		units := max(info.Units, 1)
-		terms := segmentTerms(units, c.layout, a.cols)
-		if info.Kind == backend.CPU {
-			a = forColumns(j, c, a)
+		if y, m, x, ok := asVectorProduct(c, a, b); ok {
+			multiplyVectorInBlocks(j, how, y, m, x)
+			return
 		}
+		c, a, b := alongRows(c, a, b)
+		const side = 64 // of a typical tile
+		tasks := units(j)
+		if onCPU(j) {
+			a, tasks = forColumns(j, c, a), 4*tasks
+		}
+		terms := segmentTerms(job.Pieces(c.rows, side)*job.Pieces(c.cols, side), a.cols, tasks)
 		sumSegments(j, how, c, a, b, terms, maxSegmentSums, func(sums, a, b Matrix[F], segments int) error {
-			if info.Kind == backend.CPU {
+			if onCPU(j) {
 				return segmentsByColumns(j.Stream, terms, sums, a, b, segments)
 			}
-			return segmentsByTiles(j.Stream, tilingFor[F](job.Pieces(units, segments), sums.layout), terms, sums, a, b, segments)
+			return segmentsByTiles(j.Stream, tilingFor[F](job.Pieces(units(j), segments), assign, sums.layout, terms), terms, sums, a, b, segments)
 		})
 	})
 }
 
-// segmentTerms returns how much of k a thread sums: all that it can, unless that
-// would leave some of the device's units idle.
-func segmentTerms(units int, c layout, k int) int {
-	const side, tilesPerUnit = 64, 4
-	tiles, terms := job.Pieces(c.rows, side)*job.Pieces(c.cols, side), blockTerms<<levels
-	for terms > blockTerms && tiles*job.Pieces(k, terms) < tilesPerUnit*units {
+// segmentTerms returns how much of k a thread sums: all that it can, unless so many
+// tiles would then make fewer tasks than are wanted.
+func segmentTerms(tiles, k, wanted int) int {
+	terms := blockTerms << levels
+	for terms > blockTerms && tiles*job.Pieces(k, terms) < wanted {
 		terms /= 2
 	}
 	return terms
@@ -59,7 +61,7 @@ func sumSegments[F Float](j *job.Job, how mode, c, a, b Matrix[F], terms, room i
 	}
 	for top := 0; top < max(c.rows, 1) && j.OK(); top += rows {
 		bottom := min(top+rows, c.rows)
-		for left := 0; left < max(c.cols, 1) && (how != subtractLower || left < bottom) && j.OK(); left += cols {
+		for left := 0; left < max(c.cols, 1) && (!how.lower() || left < bottom) && j.OK(); left += cols {
 			right := min(left+cols, c.cols)
 			part := c.block(top, bottom, left, right)
 			sums := Matrix[F]{data: stack, layout: packedLayout(part.rows, part.cols)}
@@ -104,16 +106,4 @@ func segmentsByColumns[F Float](s *lockstep.Stream, terms int, sums, a, b Matrix
 func segmentsByTiles[F Float](s *lockstep.Stream, t tiling, terms int, sums, a, b Matrix[F], segments int) error {
 	grid := lockstep.Grid(job.Pieces(sums.cols, t.side)*t.threads, job.Pieces(sums.rows, t.side), segments)
 	return launchTileSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defs...)
-}
-
-// multiplyVectorInBlocks sets the row y to the row x times b, with a thread for each block.
-func multiplyVectorInBlocks[F Float](j *job.Job, y, x, b Matrix[F]) {
-	sumSegments(j, assign, y, x, b, blockTerms, maxSegmentSums, func(sums, x, b Matrix[F], blocks int) error {
-		// Neighbouring threads take what lies closest in b.
-		grid, acrossBlocks := lockstep.Grid(b.cols, blocks), b.colStep != 1 || b.cols == 1
-		if acrossBlocks {
-			grid = lockstep.Grid(blocks, b.cols)
-		}
-		return launchVectorBlocks(j.Stream, grid, acrossBlocks, sums.data, x.data, b.data, b.layout)
-	})
 }

@@ -67,7 +67,12 @@ func TestSolversInBlocks(t *testing.T) {
 	}
 	sameBits(t, "the solution", result(t, s, x, func(j *job.Job) { solveLower(j, x, l, chained) }), b)
 
-	got := result(t, s, l, func(j *job.Job) { factorColumns(j, l, 0, n, chained, job.Scratch[int](j, 1)) })
+	got := result(t, s, l, func(j *job.Job) {
+		wide := scratch[float64](j, n, n+cornerShift).block(0, n, 0, n)
+		keepTriangle(j, wide, l, Lower)
+		factorColumns(j, wide, 0, n, chained)
+		apply(j, opFactor, l, wide, wide.corners(), 0)
+	})
 	for i := range n {
 		row := a[i*n:][:i+1]
 		for col := range row {

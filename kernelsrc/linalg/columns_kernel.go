@@ -26,7 +26,7 @@ const (
 func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, height int) {
 	j, top := t.X(), t.Y()*height
 	bottom := min(top+height, cl.rows)
-	if how == subtractLower {
+	if how.lower() {
 		top = max(top, t.GroupX()*breadth)
 	}
 	if j >= cl.cols || top >= bottom {
@@ -39,7 +39,7 @@ func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []
 		for i0 := top; i0 < bottom; i0 += strip {
 			row := func(i int) int { return min(i0+i, bottom-1) } // a short strip repeats its last row
 			var sums [strip]F
-			if how != assign || k0 > 0 {
+			if how.subtracts() || k0 > 0 {
 				for i := range sums {
 					sums[i] = c[cl.origin+row(i)*cl.rowStep+j]
 				}
@@ -89,16 +89,11 @@ func columnSegments[F Float](t kernel.Thread, c []F, cl layout, a []F, al layout
 
 // packColumn copies rows k0 to end-1 of column j of b, times a factor.
 func packColumn[F Float](column *[chunk]F, factor F, b []F, bl layout, j, k0, end int) {
-	take := func(step int) {
+	withStep(bl.colStep, func(step int) {
 		for k := k0; k < end; k++ {
-			column[k&(chunk-1)] = factor * b[bl.origin+k*bl.rowStep+j*step]
+			column[k&(chunk-1)] = factor * b[bl.at(k, 0)+j*step]
 		}
-	}
-	if bl.colStep == 1 { // with a constant step, the gather becomes a vector load
-		take(1)
-	} else {
-		take(bl.colStep)
-	}
+	})
 }
 
 // multiplyStrip continues the chains of some rows of a with terms k0 to end-1.

@@ -11,15 +11,31 @@ type layout struct{ rows, cols, origin, rowStep, colStep int }
 
 func (l layout) at(i, j int) int { return l.origin + i*l.rowStep + j*l.colStep }
 
-// here is the index of the thread's element, in a grid of columns by rows.
-func (l layout) here(t kernel.Thread) int { return l.at(t.Y(), t.X()) }
+// withStep calls f with step, as a constant if it is 1. On a CPU, a gather then becomes a vector load.
+func withStep(step int, f func(step int)) {
+	if step == 1 {
+		f(1)
+	} else {
+		f(step)
+	}
+}
+
+// load and store reach the thread's element.
+func load[F Float](t kernel.Thread, x []F, l layout) (v F) {
+	withStep(l.colStep, func(step int) { v = x[l.at(t.Y(), 0)+t.X()*step] })
+	return v
+}
+
+func store[F Float](t kernel.Thread, x []F, l layout, v F) {
+	withStep(l.colStep, func(step int) { x[l.at(t.Y(), 0)+t.X()*step] = v })
+}
 
 //lockstep:kernel name=launchFill types=float32 types=float64
 func fill[F Float](t kernel.Thread, dst []F, d layout, v, diagonal F) {
 	if t.X() == t.Y() {
 		v = diagonal
 	}
-	dst[d.here(t)] = v
+	store(t, dst, d, v)
 }
 
 // An operation is what combine does to an element.
@@ -32,6 +48,7 @@ const (
 	opSub                         // x - y
 	opLower                       // x, or 0 above the diagonal
 	opStrictOnly                  // x below the diagonal, and no change elsewhere
+	opFactor                      // like opLower, but y in the corners of panels
 )
 
 //lockstep:kernel name=launchCombine types=float32 types=float64
@@ -39,18 +56,20 @@ func combine[F Float](t kernel.Thread, op operation, dst []F, d layout, x []F, x
 	if op == opStrictOnly && t.X() >= t.Y() {
 		return
 	}
-	v := x[xl.here(t)]
+	v := load(t, x, xl)
 	switch {
 	case op == opScale:
 		v *= factor
 	case op == opAdd:
-		v += y[yl.here(t)]
+		v += load(t, y, yl)
 	case op == opSub:
-		v -= y[yl.here(t)]
-	case op == opLower && t.X() > t.Y():
+		v -= load(t, y, yl)
+	case (op == opLower || op == opFactor) && t.X() > t.Y():
 		v = 0
+	case op == opFactor && t.X()/panel == t.Y()/panel:
+		v = load(t, y, yl)
 	}
-	dst[d.here(t)] = v
+	store(t, dst, d, v)
 }
 
 // A flaw is what find looks for.
@@ -59,6 +78,7 @@ type flaw uint8
 const (
 	flawNaN flaw = iota
 	flawZero
+	flawPivot // not positive and finite
 	flawAsymmetry
 )
 
@@ -67,8 +87,9 @@ const (
 //
 //lockstep:kernel name=launchFind types=float32 types=float64
 func find[F Float](t kernel.Thread, first []uint64, what flaw, x []F, l layout, tolerance F) {
-	v := x[l.here(t)]
+	v := load(t, x, l)
 	flawed := what == flawZero && v == 0 || what == flawNaN && v != v //nolint:gocritic // true of NaN alone
+	flawed = flawed || what == flawPivot && !(v > 0 && v*0 == 0)
 	if what == flawAsymmetry && t.X() > t.Y() {
 		mirror := x[l.at(t.X(), t.Y())]
 		flawed = v != mirror && !(kernel.Abs(v-mirror) <= tolerance)

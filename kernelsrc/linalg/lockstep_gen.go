@@ -17,27 +17,35 @@ var lockstepText string
 //go:embed "element_kernel.go"
 var lockstepText2 string
 
-//go:embed "order_kernel.go"
+//go:embed "leaf_kernel.go"
 var lockstepText3 string
 
-//go:embed "product_kernel.go"
+//go:embed "order_kernel.go"
 var lockstepText4 string
 
-//go:embed "tiles_kernel.go"
+//go:embed "product_kernel.go"
 var lockstepText5 string
 
-//go:embed "triangle_kernel.go"
+//go:embed "tiles_kernel.go"
 var lockstepText6 string
+
+//go:embed "triangle_kernel.go"
+var lockstepText7 string
+
+//go:embed "vector_kernel.go"
+var lockstepText8 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/linalg",
 	Files: []registry.File{
 		{Name: "columns_kernel.go", Text: lockstepText},
 		{Name: "element_kernel.go", Text: lockstepText2},
-		{Name: "order_kernel.go", Text: lockstepText3},
-		{Name: "product_kernel.go", Text: lockstepText4},
-		{Name: "tiles_kernel.go", Text: lockstepText5},
-		{Name: "triangle_kernel.go", Text: lockstepText6},
+		{Name: "leaf_kernel.go", Text: lockstepText3},
+		{Name: "order_kernel.go", Text: lockstepText4},
+		{Name: "product_kernel.go", Text: lockstepText5},
+		{Name: "tiles_kernel.go", Text: lockstepText6},
+		{Name: "triangle_kernel.go", Text: lockstepText7},
+		{Name: "vector_kernel.go", Text: lockstepText8},
 	},
 	Library: true,
 })
@@ -164,6 +172,51 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []uint64, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
 }
 
+// launchSubstituteLeaf queues the kernel substituteLeaf on a stream.
+//
+// substituteLeaf solves for x in place, against a lower triangle of up to a leaf.
+// A subgroup takes one column, a panel of rows at a time.
+func launchSubstituteLeaf[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	lockstep.BufferArg(call, l)
+	lockstep.ValueArg(call, ll)
+	return lockstep_substituteLeaf.Launch(s, grid, call, defs...)
+}
+
+var lockstep_substituteLeaf = lockstep.NewLauncher(lockstepProgram, "substituteLeaf",
+	lockstep.Instance{Name: "substituteLeaf[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "substituteLeaf[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout) = substituteLeaf[F] // if this fails, run "go generate"
+}
+
+// launchFactorPanel queues the kernel factorPanel on a stream.
+//
+// factorPanel finishes the last panel of columns of l, whose first rows are the
+// corner. It first subtracts the terms of the columns before, which are finished.
+// Every group factors the corner for itself, and so waits for no other.
+func launchFactorPanel[F Float](s *lockstep.Stream, grid lockstep.Shape, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, l)
+	lockstep.ValueArg(call, ll)
+	return lockstep_factorPanel.Launch(s, grid, call, defs...)
+}
+
+var lockstep_factorPanel = lockstep.NewLauncher(lockstepProgram, "factorPanel",
+	lockstep.Instance{Name: "factorPanel[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "factorPanel[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout) = factorPanel[F] // if this fails, run "go generate"
+}
+
 // launchAddSegments queues the kernel addSegments on a stream.
 //
 // addSegments adds each fanIn of the count packed matrices in sums pairwise, and
@@ -186,49 +239,6 @@ var lockstep_addSegments = lockstep.NewLauncher(lockstepProgram, "addSegments",
 
 func _[F Float]() {
 	var _ func(kernel.Thread, mode, []F, layout, []F, int) = addSegments[F] // if this fails, run "go generate"
-}
-
-// launchProductVector queues the kernel productVector on a stream.
-func launchProductVector[F Float](s *lockstep.Stream, grid lockstep.Shape, y *lockstep.Buffer[F], a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, y)
-	lockstep.BufferArg(call, a)
-	lockstep.ValueArg(call, al)
-	lockstep.BufferArg(call, x)
-	return lockstep_productVector.Launch(s, grid, call, defs...)
-}
-
-var lockstep_productVector = lockstep.NewLauncher(lockstepProgram, "productVector",
-	lockstep.Instance{Name: "productVector[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-	lockstep.Instance{Name: "productVector[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, []F, []F, layout, []F) = productVector[F] // if this fails, run "go generate"
-}
-
-// launchVectorBlocks queues the kernel vectorBlocks on a stream.
-//
-// vectorBlocks sums one block of x times one column of b, into a row of sums for each block.
-func launchVectorBlocks[F Float](s *lockstep.Stream, grid lockstep.Shape, acrossBlocks bool, sums *lockstep.Buffer[F], x *lockstep.Buffer[F], b *lockstep.Buffer[F], bl layout, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.ValueArg(call, acrossBlocks)
-	lockstep.BufferArg(call, sums)
-	lockstep.BufferArg(call, x)
-	lockstep.BufferArg(call, b)
-	lockstep.ValueArg(call, bl)
-	return lockstep_vectorBlocks.Launch(s, grid, call, defs...)
-}
-
-var lockstep_vectorBlocks = lockstep.NewLauncher(lockstepProgram, "vectorBlocks",
-	lockstep.Instance{Name: "vectorBlocks[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-	lockstep.Instance{Name: "vectorBlocks[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, bool, []F, []F, []F, layout) = vectorBlocks[F] // if this fails, run "go generate"
 }
 
 // launchProductByTiles queues the kernel productByTiles on a stream.
@@ -285,7 +295,8 @@ func _[F Float]() {
 
 // launchSubstitute queues the kernel substitute on a stream.
 //
-// substitute solves for one column of x, in place, against a lower triangle.
+// substitute solves for one column of x, in place, against a lower triangle of up to a
+// leaf. It is for CPUs, and sums a strip of rows at once like productByColumns.
 func launchSubstitute[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -305,26 +316,77 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout, []F, layout) = substitute[F] // if this fails, run "go generate"
 }
 
-// launchFactor queues the kernel factor on a stream.
+// launchFactorCorner queues the kernel factorCorner on a stream.
 //
-// factor replaces the lower triangle of a block by its Cholesky factor, with a
-// thread for each row. It takes the block transposed. The first pivot of all that
-// is not positive and finite leaves its position, counted from 1, in failed.
-func launchFactor[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, failed *lockstep.Buffer[int], offset int, defs ...lockstep.Definition) error {
+// factorCorner makes the Cholesky factor of a corner. It is for CPUs. A thread has one
+// row, and works out each pivot for itself.
+func launchFactorCorner[F Float](s *lockstep.Stream, grid lockstep.Shape, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, a)
-	lockstep.ValueArg(call, al)
-	lockstep.BufferArg(call, failed)
-	lockstep.ValueArg(call, offset)
-	return lockstep_factor.Launch(s, grid, call, defs...)
+	lockstep.BufferArg(call, l)
+	lockstep.ValueArg(call, ll)
+	return lockstep_factorCorner.Launch(s, grid, call, defs...)
 }
 
-var lockstep_factor = lockstep.NewLauncher(lockstepProgram, "factor",
-	lockstep.Instance{Name: "factor[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-	lockstep.Instance{Name: "factor[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+var lockstep_factorCorner = lockstep.NewLauncher(lockstepProgram, "factorCorner",
+	lockstep.Instance{Name: "factorCorner[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "factorCorner[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, layout, []int, int) = factor[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, layout) = factorCorner[F] // if this fails, run "go generate"
+}
+
+// launchVectorByRows queues the kernel vectorByRows on a stream.
+//
+// vectorByRows has a thread for each row. It suits CPUs, and rows too short to stage.
+func launchVectorByRows[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, yl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	lockstep.ValueArg(call, by)
+	return lockstep_vectorByRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_vectorByRows = lockstep.NewLauncher(lockstepProgram, "vectorByRows",
+	lockstep.Instance{Name: "vectorByRows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "vectorByRows[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut) = vectorByRows[F] // if this fails, run "go generate"
+}
+
+// launchVectorByGroups queues the kernel vectorByGroups on a stream.
+//
+// vectorByGroups is for GPUs, where a thread for each row would leave too few loads
+// in flight. A whole group fetches a few rows into shared memory, and one thread for
+// each sums them while the next terms are on their way.
+func launchVectorByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, yl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	lockstep.ValueArg(call, by)
+	return lockstep_vectorByGroups.Launch(s, grid, call, defs...)
+}
+
+var lockstep_vectorByGroups = lockstep.NewLauncher(lockstepProgram, "vectorByGroups",
+	lockstep.Instance{Name: "vectorByGroups[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "vectorByGroups[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut) = vectorByGroups[F] // if this fails, run "go generate"
 }

@@ -179,4 +179,9 @@ func (l layout) span() int {
 	return l.at(l.rows-1, l.cols-1) - l.origin + 1
 }
 
-func (l layout) shape() string { return fmt.Sprintf("%d×%d", l.rows, l.cols) }
+// A shape is formatted only if an error needs it.
+type shape struct{ rows, cols int }
+
+func (s shape) String() string { return fmt.Sprintf("%d×%d", s.rows, s.cols) }
+
+func (l layout) shape() shape { return shape{l.rows, l.cols} }

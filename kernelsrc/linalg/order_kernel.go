@@ -56,9 +56,9 @@ func addSegments[F Float](t kernel.Thread, how mode, dst []F, dl layout, sums []
 		return -zero // adding it changes no sum
 	}
 	four := func(n int) F { return (one(n) + one(n+1)) + (one(n+2) + one(n+3)) }
-	sum, at := (four(0)+four(4))+(four(8)+four(12)), dl.plane(t.Z()).here(t)
-	if how != assign {
-		sum = dst[at] - sum
+	sum, plane := (four(0)+four(4))+(four(8)+four(12)), dl.plane(t.Z())
+	if how.subtracts() {
+		sum = load(t, dst, plane) - sum
 	}
-	dst[at] = sum
+	store(t, dst, plane, sum)
 }

@@ -16,60 +16,77 @@ import (
 // Scratch: on a CPU, and only if a or dst is transposed, a copy of one operand.
 // Past 16384 columns, also up to 2^25 elements.
 func Mul[F Float](s *lockstep.Stream, dst, a, b Matrix[F]) error {
-	return checkedProduct("linalg.Mul", s, dst, a, b)
+	return job.Run("linalg.Mul", s, func(j *job.Job) {
+		requireProduct(j, dst, a, b)
+		multiplyInOrder(j, assign, dst, a, b)
+	})
 }
 
 // MulOwnTranspose sets dst to a times its own transpose, in the order of [Mul]. The
 // result is exactly symmetric.
 func MulOwnTranspose[F Float](s *lockstep.Stream, dst, a Matrix[F]) error {
-	return checkedProduct("linalg.MulOwnTranspose", s, dst, a, a.T())
+	return job.Run("linalg.MulOwnTranspose", s, func(j *job.Job) {
+		const manyRows, manyTerms = 129, 64 // from which half the product costs more than a copy
+		if requireProduct(j, dst, a, a.T()); a.rows < manyRows || a.cols < manyTerms {
+			multiplyInOrder(j, assign, dst, a, a.T())
+			return
+		}
+		dst := dst.rowMajor()
+		multiplyInOrder(j, assignLower, dst, a, a.T())
+		apply(j, opStrictOnly, dst.T(), dst, dst, 0)
+	})
 }
 
 // MulVec sets dst to the product of a and the vector x, in the order of [Mul].
+//
+// Scratch: past 16384 columns, up to 2^25 elements.
 func MulVec[F Float](s *lockstep.Stream, dst *lockstep.Buffer[F], a Matrix[F], x *lockstep.Buffer[F]) error {
 	return job.Run("linalg.MulVec", s, func(j *job.Job) {
 		j.Require(x.Len() == a.cols, "a is %s, so x must have %d elements, not %d", a.shape(), a.cols, x.Len())
 		j.Require(dst.Len() == a.rows, "a is %s, so dst must have %d elements, not %d", a.shape(), a.rows, dst.Len())
 		requireApart(j, asRow(dst), "a", a)
-		switch {
-		case !j.Require(!dst.Overlaps(x), "dst overlaps x"):
-		case a.cols > maxChain:
-			multiplyVectorInBlocks(j, asRow(dst), asRow(x), a.T())
-		default:
-			j.Note(launchProductVector(j.Stream, lockstep.Grid(a.rows), dst, a.data, a.layout, x))
-		}
+		j.Require(!dst.Overlaps(x), "dst overlaps x")
+		multiplyInOrder(j, assign, asRow(dst).T(), a, asRow(x).T())
 	})
 }
 
-func checkedProduct[F Float](name string, s *lockstep.Stream, dst, a, b Matrix[F]) error {
-	return job.Run(name, s, func(j *job.Job) {
-		j.Require(a.cols == b.rows, "a is %s and b is %s, but a must have as many columns as b has rows", a.shape(), b.shape())
-		requireShape(j, "dst", dst, a.rows, b.cols)
-		requireApart(j, dst, "a", a)
-		requireApart(j, dst, "b", b)
-		if a.cols > maxChain {
-			multiplyInBlocks(j, assign, dst, a, b)
-		} else {
-			multiply(j, assign, dst, a, b)
-		}
-	})
+func requireProduct[F Float](j *job.Job, dst, a, b Matrix[F]) {
+	j.Require(a.cols == b.rows, "a is %s and b is %s, but a must have as many columns as b has rows", a.shape(), b.shape())
+	requireShape(j, "dst", dst, a.rows, b.cols)
+	requireApart(j, dst, "a", a)
+	requireApart(j, dst, "b", b)
 }
+
+// multiplyInOrder makes a product in the order that its length calls for.
+func multiplyInOrder[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
+	if a.cols > maxChain {
+		multiplyInBlocks(j, how, c, a, b)
+	} else {
+		multiply(j, how, c, a, b)
+	}
+}
+
+// onCPU and units describe the device of a job that has one.
+func onCPU(j *job.Job) bool { return j.Stream.Device().Info().Kind == backend.CPU }
+func units(j *job.Job) int  { return max(j.Stream.Device().Info().Units, 1) }
 
 // multiply starts or continues one chain for each element of c, with the kernel
-// that suits the device.
+// that suits the device and the shape.
 func multiply[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
 	if !j.RequireStream() {
 		return
 	}
+	if y, m, x, ok := asVectorProduct(c, a, b); ok {
+		j.Note(vectorKernelFor(j, m)(j.Stream, how, y, m, x, oneChain(m.cols)))
+		return
+	}
 	c, a, b = alongRows(c, a, b)
-	info := j.Stream.Device().Info()
-	units := max(info.Units, 1)
-	if info.Kind != backend.CPU {
-		j.Note(multiplyByTiles(j.Stream, tilingFor[F](units, c.layout), how, c, a, b))
+	if !onCPU(j) {
+		j.Note(multiplyByTiles(j.Stream, tilingFor[F](units(j), how, c.layout, a.cols), how, c, a, b))
 		return
 	}
 	j.Scope(func() {
-		j.Note(multiplyByColumns(j.Stream, bandHeight(units, c.layout), how, c, forColumns(j, c, a), b))
+		j.Note(multiplyByColumns(j.Stream, bandHeight(units(j), c.layout), how, c, forColumns(j, c, a), b))
 	})
 }
 

@@ -1,47 +1,33 @@
 package linalg
 
-import "github.com/lockstep-go/lockstep/kernel"
-
 // A mode is what a product does with its destination.
 type mode uint8
 
 const (
 	assign        mode = iota // c = ab
 	subtract                  // c = c - ab
-	subtractLower             // the same, but elements above the diagonal may be left out
+	assignLower               // like assign, but elements above the diagonal may be left out
+	subtractLower             // likewise
 )
+
+func (how mode) subtracts() bool { return how&subtract != 0 }
+func (how mode) lower() bool     { return how >= assignLower }
 
 // sign is what one factor of each term is multiplied by.
 func sign[F Float](how mode) F {
-	if how == assign {
-		return 1
+	if how.subtracts() {
+		return -1
 	}
-	return -1
+	return 1
 }
 
-//lockstep:kernel name=launchProductVector types=float32 types=float64
-func productVector[F Float](t kernel.Thread, y, a []F, al layout, x []F) {
-	var sum F
-	for k, v := range x {
-		sum = kernel.FMA(a[al.at(t.X(), k)], v, sum)
-	}
-	y[t.X()] = sum
-}
+// A seat is a thread's place in a rectangle of threads that read a matrix together.
+type seat struct{ row, k int }
 
-// vectorBlocks sums one block of x times one column of b, into a row of sums for each block.
-//
-//lockstep:kernel name=launchVectorBlocks types=float32 types=float64
-func vectorBlocks[F Float](t kernel.Thread, acrossBlocks bool, sums, x, b []F, bl layout) {
-	chain := func(block, j int) {
-		var sum F
-		for k := block * blockTerms; k < min((block+1)*blockTerms, len(x)); k++ {
-			sum = kernel.FMA(b[bl.at(k, j)], x[k], sum)
-		}
-		sums[block*bl.cols+j] = sum
+// seatFor puts neighbouring threads at neighbouring addresses.
+func seatFor(thread int, l layout, rows, terms int) seat {
+	if l.colStep == 1 || l.colStep == -1 {
+		return seat{thread / terms, thread % terms}
 	}
-	if acrossBlocks {
-		chain(t.X(), t.Y())
-	} else {
-		chain(t.Y(), t.X())
-	}
+	return seat{thread % rows, thread / rows}
 }

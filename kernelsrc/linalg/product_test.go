@@ -4,6 +4,7 @@ package linalg
 // only some. These tests run each of them, whatever the device.
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -17,90 +18,121 @@ import (
 
 func TestTilingFor(t *testing.T) {
 	const units = 132
-	for _, c := range []struct{ rows, cols, side int }{
-		{0, 0, 32}, {512, 512, 32}, {1024, 1024, 64}, {2048, 2048, 128}, {4096, 4096, 128},
-		{1536, 1536, 64}, // of the largest tiles, a few units would get two
-		{1 << 20, 1, 32},
+	for _, c := range []struct {
+		how                     mode
+		rows, cols, terms, side int
+	}{
+		{assign, 0, 0, 0, 32}, {assign, 256, 256, 256, 32}, {assign, 512, 512, 512, 32},
+		{assign, 1024, 1024, 1024, 64}, {assign, 2048, 2048, 2048, 128}, {assign, 4096, 4096, 32, 128},
+		{assign, 1536, 1536, 1536, 64}, // of the largest tiles, a few units would get two
+		{subtractLower, 2048, 2048, 2048, 64},
+		{assign, 16, 4096, 4096, 16},
 	} {
-		if got := tilingFor[float32](units, layout{rows: c.rows, cols: c.cols}); got.side != c.side {
-			t.Errorf("%d×%d gets tiles of %d, want %d", c.rows, c.cols, got.side, c.side)
+		if got := tilingFor[float32](units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms); got.side != c.side {
+			t.Errorf("%+v gets tiles of %d", c, got.side)
 		}
 	}
 }
 
-func TestProductKernels(t *testing.T) {
+func onEachDevice(t *testing.T, single, double func(*testing.T, *lockstep.Stream)) {
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
 		switch info := dev.Info(); {
 		case info.ID == "cpu:reference":
 			dev = devicetest.Open(t, "cpu:check") // the same, and it looks for races
 		case info.Kind == backend.CPU && info.BinaryFormat != "":
-			t.Skip("OpenCL on a CPU takes seconds to compile each tiling, and is never given one")
+			t.Skip("OpenCL on a CPU takes seconds to compile each of a GPU's kernels, and is never given one")
 		}
-		t.Run("float32", func(t *testing.T) { productKernels[float32](t, dev) })
-		t.Run("float64", func(t *testing.T) { productKernels[float64](t, dev) })
+		t.Run("float32", func(t *testing.T) { single(t, dev.Stream()) })
+		t.Run("float64", func(t *testing.T) { double(t, dev.Stream()) })
 	})
 }
 
-// The long kernels run with little room, so that they make c in parts.
-func segmentKernels[F Float](t *testing.T, s *lockstep.Stream) {
-	try := func(name string, rows, cols int, launch func(terms int, sums, a, b Matrix[F], segments int) error) {
-		r := rand.New(rand.NewPCG(9, 10))
-		for i, p := range []struct {
-			how                  mode
-			m, n, k, terms, room int
-			scale                F
-		}{
-			{assign, rows + 1, 2, blockTerms + 1, 2 * blockTerms, maxSegmentSums, 1},
-			{subtract, 1, cols + 1, 32, blockTerms, maxSegmentSums, 1},
-			{assign, 2, 1, (1<<levels+7)*blockTerms - 3, blockTerms << levels, maxSegmentSums, 1},
-			{subtract, 3, 3, 2*blockTerms + 1, blockTerms, 3 * 4, 1},
-			{subtractLower, 3, 2, blockTerms + 1, blockTerms, 2, 1},
-			{assign, 3, 3, blockTerms + 1, blockTerms, maxSegmentSums, tiny[F]()},
-		} {
-			c, old := randomMatrix[F](t, s, r, p.m, p.n, 1, false, i%3 == 2)
-			a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
-			b, bs := randomMatrix(t, s, r, p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
-			got := result(t, s, c, func(j *job.Job) {
-				sumSegments(j, p.how, c, a, b, p.terms, p.room, func(sums, a, b Matrix[F], segments int) error {
-					return launch(p.terms, sums, a, b, segments)
-				})
-			})
-			for row := range p.m {
-				for col := range p.n {
-					at := c.at(row, col)
-					sum := inBlocks(0, p.k, func(k int) (F, F) { return as[a.at(row, k)], bs[b.at(k, col)] })
-					switch {
-					case p.how == assign:
-						old[at] = sum
-					case p.how == subtract || col <= row || got[at] != old[at]:
-						old[at] -= sum
-					}
-				}
+func TestProductKernels(t *testing.T) {
+	onEachDevice(t, productKernels[float32], productKernels[float64])
+}
+
+func TestVectorKernels(t *testing.T) {
+	onEachDevice(t, vectorKernels[float32], vectorKernels[float64])
+}
+
+func vectorKernels[F Float](t *testing.T, s *lockstep.Stream) {
+	for name, launch := range map[string]vectorKernel[F]{"rows": multiplyVectorByRows[F], "groups": multiplyVectorByGroups[F](deepStaging), "short groups": multiplyVectorByGroups[F](shortStaging)} {
+		atEdges(t, s, name, stagedRows, 1, stagedTerms, func(how mode, c, a, b Matrix[F]) (err error) {
+			for col := range c.cols {
+				err = errors.Join(err, launch(s, how, c.block(0, c.rows, col, col+1), a, b.block(0, b.rows, col, col+1), oneChain(a.cols)))
 			}
-			sameBits(t, fmt.Sprintf("%s, %+v", name, p), got, old)
-		}
-	}
-	try("columns", segmentBand, breadth, func(terms int, sums, a, b Matrix[F], segments int) error {
-		return segmentsByColumns(s, terms, sums, a, b, segments)
-	})
-	for _, tiles := range tilings[F]() {
-		try(fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, func(terms int, sums, a, b Matrix[F], segments int) error {
-			return segmentsByTiles(s, tiles, terms, sums, a, b, segments)
+			return err
+		})
+		inSegments(t, s, name, stagedRows, 0, func(terms int, sums, a, b Matrix[F], _ int) error {
+			return launch(s, assign, sums, a, b, cut{terms, true})
 		})
 	}
 }
 
-func productKernels[F Float](t *testing.T, dev *lockstep.Device) {
-	s := dev.Stream()
+// inSegments compares a long product with plain loops. It leaves little room, so that c is
+// made in parts. If cols is zero, c is one column.
+func inSegments[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols int, launch func(terms int, sums, a, b Matrix[F], segments int) error) {
+	r := rand.New(rand.NewPCG(9, 10))
+	for i, p := range []struct {
+		how                  mode
+		m, n, k, terms, room int
+		scale                F
+	}{
+		{assign, rows + 1, 2, blockTerms + 1, 2 * blockTerms, maxSegmentSums, 1},
+		{subtract, 1, cols + 1, 32, blockTerms, maxSegmentSums, 1},
+		{assign, 2, 1, (1<<levels+7)*blockTerms - 3, blockTerms << levels, maxSegmentSums, 1},
+		{subtract, 3, 3, 2*blockTerms + 1, blockTerms, 3 * 4, 1},
+		{subtractLower, 3, 2, blockTerms + 1, blockTerms, 2, 1},
+		{assign, 3, 3, blockTerms + 1, blockTerms, maxSegmentSums, tiny[F]()},
+	} {
+		if cols == 0 {
+			p.n = 1
+		}
+		c, old := randomMatrix[F](t, s, r, p.m, p.n, 1, false, i%3 == 2)
+		a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
+		b, bs := randomMatrix(t, s, r, p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
+		got := result(t, s, c, func(j *job.Job) {
+			sumSegments(j, p.how, c, a, b, p.terms, p.room, func(sums, a, b Matrix[F], segments int) error {
+				return launch(p.terms, sums, a, b, segments)
+			})
+		})
+		for row := range p.m {
+			for col := range p.n {
+				at := c.at(row, col)
+				sum := inBlocks(0, p.k, func(k int) (F, F) { return as[a.at(row, k)], bs[b.at(k, col)] })
+				switch {
+				case p.how == assign:
+					old[at] = sum
+				case p.how == subtract || col <= row || got[at] != old[at]:
+					old[at] -= sum
+				}
+			}
+		}
+		sameBits(t, fmt.Sprintf("%s, %+v", name, p), got, old)
+	}
+}
+
+func productKernels[F Float](t *testing.T, s *lockstep.Stream) {
 	atEdges(t, s, "columns", 2*strip, breadth, chunk, func(how mode, c, a, b Matrix[F]) error {
 		return multiplyByColumns(s, 2*strip, how, c, a, b)
 	})
-	for _, tiles := range tilings[F]() {
+	all := tilings[F]()
+	if s.Device().Info().ID == "cpu:check" {
+		all = all[1:2] // it would take minutes over the larger tiles
+	}
+	for _, tiles := range all {
 		atEdges(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, tiles.slab, func(how mode, c, a, b Matrix[F]) error {
 			return multiplyByTiles(s, tiles, how, c, a, b)
 		})
 	}
-	segmentKernels[F](t, s)
+	inSegments(t, s, "columns", segmentBand, breadth, func(terms int, sums, a, b Matrix[F], segments int) error {
+		return segmentsByColumns(s, terms, sums, a, b, segments)
+	})
+	for _, tiles := range all {
+		inSegments(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, func(terms int, sums, a, b Matrix[F], segments int) error {
+			return segmentsByTiles(s, tiles, terms, sums, a, b, segments)
+		})
+	}
 }
 
 // atEdges compares a product with plain loops, on and around the sizes that it cuts matrices into.
@@ -121,6 +153,7 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 		{assign, 3, 3, 1, tiny[F]()},
 		{subtract, 3, 3, 1, tiny[F]()},
 		{subtractLower, max(rows, cols) + 2, max(rows, cols) + 1, 1, 1},
+		{assignLower, 3, cols + 1, 2, 1},
 	} {
 		c, want := randomMatrix(t, s, r, p.m, p.n, p.scale*p.scale, false, i%3 == 2)
 		a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
@@ -129,10 +162,10 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 		for row := range p.m {
 			for col := range p.n {
 				at := c.at(row, col)
-				if p.how == assign {
-					want[at] = 0
-				} else if p.how == subtractLower && col > row && got[at] == want[at] {
+				if p.how.lower() && col > row && got[at] == want[at] {
 					continue
+				} else if !p.how.subtracts() {
+					want[at] = 0
 				}
 				for k := range p.k {
 					want[at] = kernel.FMA(sign[F](p.how)*as[a.at(row, k)], bs[b.at(k, col)], want[at])

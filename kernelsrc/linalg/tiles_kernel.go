@@ -8,17 +8,21 @@ import "github.com/lockstep-go/lockstep/kernel"
 //lockstep:const
 const (
 	tile                 = 32
-	patchRows, patchCols = 4, 4
-	slab                 = 16
+	patchRows, patchCols = 2, 2
+	slab                 = 32
+	// A patch's factors lie in shared memory in runs, each one vector load.
+	run = 2
+	// With two buffers a slab needs one barrier. With one it can be twice as deep.
+	buffers = 1
 )
 
 const (
 	down, across = tile / patchRows, tile / patchCols // threads
 	threads      = down * across
-	// A patch is made of runs of adjacent elements, each one vector load.
-	run = 4
-	// While a slab is fetched, this many threads share each k.
-	loaders = threads / slab
+	runs         = tile / run
+	// While a slab is fetched, the threads stand in a rectangle of runs by terms.
+	fetchRuns  = min(runs, threads/8)
+	fetchTerms = threads / fetchRuns
 )
 
 // productByTiles is the product for GPUs. It takes b transposed, so that both
@@ -57,15 +61,19 @@ func tileSegments[F Float](t kernel.Thread, c []F, cl layout, a []F, al layout, 
 // A patch holds one thread's sums.
 type patch[F Float] [patchRows][patchCols]F
 
+// A stage holds a slab of one operand in shared memory, with a spare run against
+// bank conflicts. Element n of run r belongs to row r + n*runs of the tile. So
+// threads with neighbouring runs have neighbouring rows, and their accesses to
+// the matrices coalesce.
+type stage[F Float] [slab][runs + 1][run]F
+
 func slabs(terms int) int { return (terms + slab - 1) / slab }
 
 // multiplyTile makes the group's tile from slabs first to end-1, and calls afterSlab after each.
 func multiplyTile[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, first, end int, afterSlab func(n int, sums *patch[F])) {
-	// Slabs are double-buffered, so one barrier a slab is enough. Rows are padded
-	// by a run to avoid bank conflicts.
-	as, bs := kernel.Shared[[2][slab][tile + run]F](t), kernel.Shared[[2][slab][tile + run]F](t)
+	as, bs := kernel.Shared[[buffers]stage[F]](t), kernel.Shared[[buffers]stage[F]](t)
 	top, left := t.GroupY()*tile, t.GroupX()*tile
-	if how == subtractLower && left > top {
+	if how.lower() && left > top {
 		return
 	}
 	// Pairs of threads that read the same run of bs cost shared memory only one access.
@@ -73,73 +81,87 @@ func multiplyTile[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, a
 	x, y := id/2%across, id/(2*across)*2+id%2
 
 	var sums patch[F]
-	each := func(f func(sum *F, i, j int)) { // with its place in the tile
+	each := func(f func(sum *F, row, col int)) {
 		for i := range patchRows {
 			for j := range patchCols {
-				f(&sums[i][j], tileIndex(i, y, down), tileIndex(j, x, across))
+				f(&sums[i][j], top+y+i/run*down+i%run*runs, left+x+j/run*across+j%run*runs)
 			}
 		}
 	}
-	if how != assign {
+	if how.subtracts() {
 		// Sums outside c load its nearest element, to avoid a branch. They are never stored.
-		each(func(sum *F, i, j int) {
-			*sum = c[cl.origin+min(top+i, cl.rows-1)*cl.rowStep+min(left+j, cl.cols-1)]
+		each(func(sum *F, row, col int) {
+			*sum = c[cl.origin+min(row, cl.rows-1)*cl.rowStep+min(col, cl.cols-1)]
 		})
 		t.Barrier()
 	}
 
-	var nextA, nextB [tile / loaders]F
-	ofA, ofB := shareOf(id, al), shareOf(id, bl)
+	var nextA, nextB share[F]
+	inA, inB := seatFor(id, al, fetchRuns, fetchTerms), seatFor(id, bl, fetchRuns, fetchTerms)
 	fetchSlab := func(n int) {
 		// Past the end of k the factors come to -0 and +0, whose product changes no sum.
-		fetch(&nextA, a, al, top+ofA.row, n*slab+ofA.k, -sign[F](how)*0)
-		fetch(&nextB, b, bl, left+ofB.row, n*slab+ofB.k, 0)
+		nextA.fetch(a, al, top+inA.row, n*slab+inA.k, -sign[F](how)*0)
+		nextB.fetch(b, bl, left+inB.row, n*slab+inB.k, 0)
 	}
 	fetchSlab(first)
 	for n := first; n < end; n++ {
-		as, bs := &as[n%2], &bs[n%2]
-		for p := range nextA {
-			as[ofA.k][ofA.row+p*loaders] = sign[F](how) * nextA[p]
-			bs[ofB.k][ofB.row+p*loaders] = nextB[p]
-		}
+		as, bs := &as[n%buffers], &bs[n%buffers]
+		nextA.put(as, inA, sign[F](how))
+		nextB.put(bs, inB, 1)
 		// Prefetch the next slab. After the barrier, a driver would delay these loads
 		// to save registers.
 		fetchSlab(n + 1)
 		t.Barrier()
-		for k := range slab {
-			each(func(sum *F, i, j int) { *sum = kernel.FMA(as[k][i], bs[k][j], *sum) })
+		sums.addSlab(as, bs, y, x)
+		if afterSlab(n, &sums); buffers == 1 {
+			t.Barrier()
 		}
-		afterSlab(n, &sums)
 	}
-	each(func(sum *F, i, j int) {
-		if row, col := top+i, left+j; row < cl.rows && col < cl.cols {
+	each(func(sum *F, row, col int) {
+		if row < cl.rows && col < cl.cols {
 			c[cl.origin+row*cl.rowStep+col] = *sum
 		}
 	})
 }
 
-// tileIndex returns the place in a tile of element n of a patch, for one of so many threads.
-func tileIndex(n, thread, among int) int { return (n/run*among+thread)*run + n%run }
-
-// A share is what a thread fetches of each slab: at one k, rows that are loaders apart.
-type share struct{ row, k int }
-
-// shareOf puts neighbouring threads at neighbouring addresses.
-func shareOf(thread int, l layout) share {
-	if l.colStep == 1 || l.colStep == -1 {
-		return share{thread / slab, thread % slab}
+// addSlab continues the chains of the patch at y and x with the terms of a slab.
+func (sums *patch[F]) addSlab(as, bs *stage[F], y, x int) {
+	for k := range slab {
+		for i := range patchRows {
+			for j := range patchCols {
+				sums[i][j] = kernel.FMA(as[k][y+i/run*down][i%run], bs[k][x+j/run*across][j%run], sums[i][j])
+			}
+		}
 	}
-	return share{thread % loaders, thread / loaders}
 }
 
-// fetch reads a share of x. Past the last row it repeats that one.
-func fetch[F Float](dst *[tile / loaders]F, x []F, l layout, row, k int, pastEnd F) {
-	for p := range dst {
-		dst[p] = pastEnd
+// A share is what one thread fetches of a slab.
+type share[F Float] [slab / fetchTerms][runs / fetchRuns][run]F
+
+// fetch reads the share that starts at a row and a term of x. Past the last row it repeats that one.
+func (s *share[F]) fetch(x []F, l layout, row, k int, pastEnd F) {
+	for q := range s {
+		each := func(value func(row int) F) {
+			for r := range s[q] {
+				for n := range run {
+					s[q][r][n] = value(min(row+r*fetchRuns+n*runs, l.rows-1))
+				}
+			}
+		}
+		each(func(int) F { return pastEnd })
+		if k := k + q*fetchTerms; k < l.cols {
+			each(func(row int) F { return x[l.at(row, k)] })
+		}
 	}
-	if k < l.cols {
-		for p := range dst {
-			dst[p] = x[l.at(min(row+p*loaders, l.rows-1), k)]
+}
+
+// put stores the share, times a factor.
+func (s *share[F]) put(dst *stage[F], at seat, factor F) {
+	for q := range s {
+		for r := range s[q] {
+			for n := range run {
+				dst[at.k+q*fetchTerms][at.row+r*fetchRuns][n] = factor * s[q][r][n]
+			}
 		}
 	}
 }

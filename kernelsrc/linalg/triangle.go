@@ -28,7 +28,9 @@ func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Ma
 		requireShape(j, "dst", dst, b.rows, b.cols)
 		requireAlike(j, dst, "b", b)
 		requireSolvable(j, dst, t)
-		apply(j, opCopy, dst, b, b, 0)
+		if dst.data != b.data || dst.layout != b.layout {
+			apply(j, opCopy, dst, b, b, 0)
+		}
 		solve(j, dst, t, half)
 	})
 }
@@ -63,8 +65,8 @@ func solve[F Float](j *job.Job, x, t Matrix[F], half Triangle) {
 // Each of the first chained rows is one chain, and the others are summed in blocks.
 func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	n := l.rows
-	if n <= panel {
-		solvePanel(j, x, l)
+	if isLeaf(n, chained) {
+		solveLeaf(j, x, l)
 		return
 	}
 	mid := powerOfTwoBelow(n)
@@ -75,6 +77,9 @@ func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	})
 	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), chained-mid)
 }
+
+// isLeaf reports whether n rows or columns need no further cut. A leaf's sums are chains.
+func isLeaf(n, chained int) bool { return n <= max(panel, min(leaf, chained)) }
 
 // powerOfTwoBelow returns the greatest power of two that is less than n, which is
 // at least 2. Cutting there gives a sum the pieces that its binary digits name.
@@ -93,10 +98,23 @@ func update[F Float](lo, hi, chained int, f func(by product[F], from, to int)) {
 	}
 }
 
-func solvePanel[F Float](j *job.Job, x, l Matrix[F]) {
-	if j.OK() {
-		j.Note(launchSubstitute(j.Stream, lockstep.Grid(x.cols), x.data, x.layout, l.data, l.layout))
+func solveLeaf[F Float](j *job.Job, x, l Matrix[F]) {
+	switch {
+	case !j.RequireStream():
+	case onCPU(j):
+		j.Note(solveByColumns(j.Stream, x, l))
+	default:
+		j.Note(solveByGroups(j.Stream, x, l))
 	}
+}
+
+func solveByColumns[F Float](s *lockstep.Stream, x, l Matrix[F]) error {
+	return launchSubstitute(s, lockstep.Grid(x.cols), x.data, x.layout, l.data, l.layout)
+}
+
+func solveByGroups[F Float](s *lockstep.Stream, x, l Matrix[F]) error {
+	grid := lockstep.Grid(job.Pieces(x.cols, subgroups) * leafThreads)
+	return launchSubstituteLeaf(s, grid, x.data, x.layout, l.data, l.layout)
 }
 
 // Cholesky sets dst to the lower triangular l for which l times its transpose is a.
@@ -108,38 +126,52 @@ func solvePanel[F Float](j *job.Job, x, l Matrix[F]) {
 // taken. Below, it is divided by l(j, j). More than 16384 terms are cut into
 // pieces as in [SolveTriangular].
 //
-// Scratch: a copy of a. Past 16385 rows, also up to 2^25 elements.
+// Scratch: a copy of a, with 32 more columns. Past 16385 rows, also up to 2^25 elements.
 func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]) error {
 	return job.RunContext(ctx, "linalg.Cholesky", s, func(j *job.Job) {
 		n := a.rows
 		requireSquare(j, "a", a)
 		requireShape(j, "dst", dst, n, n)
-		l, failed := scratch[F](j, n, n), job.Scratch[int](j, 1)
+		l := scratch[F](j, n, n+cornerShift).block(0, n, 0, n)
 		keepTriangle(j, l, a, Lower)
-		factorColumns(j, l, 0, n, maxChain+1, failed)
-		if pivot := job.Fetch(j, failed, 0, 1)[0] - 1; pivot >= 0 {
-			j.Note(&ElementError{pivot, pivot, ErrNotPositiveDefinite})
+		factorColumns(j, l, 0, n, maxChain+1)
+		if at, found := search(j, flawPivot, l.corners().diagonal(), 0); found {
+			j.Note(&ElementError{at, at, ErrNotPositiveDefinite})
 		}
-		keepTriangle(j, dst, l, Lower)
+		apply(j, opFactor, dst, l, l.corners(), 0)
 	})
 }
 
+// corners returns the matrix that has the factors of m's corners in their places.
+func (m Matrix[F]) corners() Matrix[F] { return m.block(0, m.rows, cornerShift, m.cols+cornerShift) }
+
 // factorColumns finishes columns lo to hi-1 of l, from which the terms before lo
 // have been subtracted. It goes by halves like solveLower, and chained counts columns.
-func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi, chained int, failed *lockstep.Buffer[int]) {
+func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi, chained int) {
 	n := l.rows
 	switch {
-	case !j.OK():
+	case !j.RequireStream():
+	case !onCPU(j) && isLeaf(hi-lo, chained):
+		factorLeaf(j, l.block(lo, n, lo, hi))
 	case hi-lo <= panel:
 		corner := l.block(lo, hi, lo, hi)
-		j.Note(launchFactor(j.Stream, lockstep.Grid(panel), l.data, corner.T().layout, failed, lo))
-		solvePanel(j, l.block(hi, n, lo, hi).T(), corner)
+		j.Note(launchFactorCorner(j.Stream, lockstep.Grid(panel), l.data, corner.layout))
+		solveLeaf(j, l.block(hi, n, lo, hi).T(), corner.corners())
 	default:
 		mid := lo + powerOfTwoBelow(hi-lo)
-		factorColumns(j, l, lo, mid, chained, failed)
+		factorColumns(j, l, lo, mid, chained)
 		update(mid, hi, chained, func(by product[F], from, to int) {
 			by(j, subtractLower, l.block(from, n, from, to), l.block(from, n, lo, mid), l.block(from, to, lo, mid).T())
 		})
-		factorColumns(j, l, mid, hi, chained, failed)
+		factorColumns(j, l, mid, hi, chained)
+	}
+}
+
+// factorLeaf is for GPUs. It finishes all columns of l, which starts on the diagonal.
+func factorLeaf[F Float](j *job.Job, l Matrix[F]) {
+	for top := 0; top < l.cols && j.OK(); top += panel {
+		rest := l.block(top, l.rows, 0, min(top+panel, l.cols))
+		groups := max(job.Pieces(rest.rows, panel)-1, 1)
+		j.Note(launchFactorPanel(j.Stream, lockstep.Grid(groups*leafThreads), l.data, rest.layout))
 	}
 }

@@ -2,78 +2,76 @@ package linalg
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// panel is the side of the diagonal blocks that the kernels below work on.
-// Products do the rest. It is part of the order of long sums, and can never change.
+// panel is the side of the blocks on the diagonal, which are called corners. It is
+// part of the order of long sums, and can never change.
 const panel = 32
 
-// A queue holds the sums that a thread has yet to finish, the next one first. It
-// moves up at each step, so that its indexes are constant and it fits registers.
-// What it holds past the last sum means nothing.
-type queue[F Float] [panel]F
+// leaf is how many rows or columns a solver's own kernels take at once, products and
+// all. A launch for each would take longer than the work. It affects no result.
+const leaf = 4 * panel
 
-// start takes the sums from column j of a matrix.
-func (q *queue[F]) start(x []F, l layout, j int) {
-	for i := range q {
-		q[i] = x[l.at(min(i, l.rows-1), j)]
-	}
-}
+// The factor of a panel's corner is stored cornerShift columns to the right of it,
+// where nothing else is kept. Other groups may still be reading the corner itself.
+const cornerShift = panel
 
-// advance drops the first sum, which has come out as v, and subtracts from each
-// of the others v times its factor.
-func (q *queue[F]) advance(v F, factors *[panel]F) {
-	for i := 1; i < panel; i++ {
-		q[i-1] = kernel.FMA(factors[i], -v, q[i])
-	}
-}
-
-// substitute solves for one column of x, in place, against a lower triangle.
+// substitute solves for one column of x, in place, against a lower triangle of up to a
+// leaf. It is for CPUs, and sums a strip of rows at once like productByColumns.
 //
-//lockstep:kernel name=launchSubstitute group=panel types=float32 types=float64
+//lockstep:kernel name=launchSubstitute group=breadth types=float32 types=float64
 func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
-	columns := kernel.Shared[[panel][panel]F](t) // of l, each from the diagonal down
-	n := min(ll.rows, panel)
-	for k := range n {
-		columns[k][t.LocalX()] = l[ll.at(min(k+t.LocalX(), n-1), k)]
+	n, j := min(ll.rows, leaf), t.X()
+	if j >= xl.cols {
+		return
 	}
-	t.Barrier()
-	if j := t.X(); j < xl.cols {
-		var sums queue[F]
-		sums.start(x, xl, j)
-		for k := range n {
-			v := sums[0] / columns[k][0]
-			x[xl.at(k, j)] = v
-			sums.advance(v, &columns[k])
+	var column [chunk]F
+	packColumn(&column, 1, x, xl, j, 0, n)
+	for i0 := 0; i0 < n; i0 += strip {
+		row := func(i int) int { return min(i0+i, n-1) }
+		var sums [strip]F
+		for i := range sums {
+			sums[i] = column[row(i)]
 		}
-	}
-}
-
-// factor replaces the lower triangle of a block by its Cholesky factor, with a
-// thread for each row. It takes the block transposed. The first pivot of all that
-// is not positive and finite leaves its position, counted from 1, in failed.
-//
-//lockstep:kernel name=launchFactor group=panel types=float32 types=float64
-func factor[F Float](t kernel.Thread, a []F, al layout, failed []int, offset int) {
-	pivots, columns := kernel.Shared[[panel]F](t), kernel.Shared[[panel][panel]F](t) // each from the diagonal down
-	n, i := min(al.rows, panel), t.LocalX()
-	var sums queue[F]
-	if i < n {
-		sums.start(a, al, i)
-	}
-	for k := range n {
-		if sum := sums[0]; i == k {
-			if pivots[k] = kernel.Sqrt(sum); (!(sum > 0) || sum*0 != 0) && failed[0] == 0 {
-				failed[0] = offset + k + 1
+		multiplyStrip(&sums, l, ll, row, &column, 0, i0)
+		for i := range sums {
+			if i0+i < n {
+				negated := -(sums[i] / l[ll.at(i0+i, i0+i)])
+				column[i0+i] = negated
+				for below := range sums {
+					if below > i {
+						sums[below] = kernel.FMA(l[ll.at(row(below), i0+i)], negated, sums[below])
+					}
+				}
 			}
 		}
-		t.Barrier()
-		v := pivots[k]
-		if i > k {
-			v = sums[0] / v
+	}
+	withStep(xl.colStep, func(step int) {
+		for i := range n {
+			x[xl.at(i, 0)+j*step] = -column[i]
 		}
-		if columns[k][(i-k)&(panel-1)] = v; k <= i && i < n {
-			a[al.at(k, i)] = v
+	})
+}
+
+// factorCorner makes the Cholesky factor of a corner. It is for CPUs. A thread has one
+// row, and works out each pivot for itself.
+//
+//lockstep:kernel name=launchFactorCorner group=panel types=float32 types=float64
+func factorCorner[F Float](t kernel.Thread, l []F, ll layout) {
+	columns := kernel.Shared[[panel][panel]F](t)
+	n, i := min(ll.rows, panel), t.LocalX()
+	for j := range n {
+		sum, pivot := l[ll.at(min(i, n-1), j)], l[ll.at(j, j)]
+		for k := range j {
+			f := columns[k][j]
+			sum, pivot = kernel.FMA(-columns[k][i], f, sum), kernel.FMA(-f, f, pivot)
+		}
+		root := kernel.Sqrt(pivot)
+		v := sum / root
+		if i == j {
+			v = root
+		}
+		if columns[j][i] = v; j <= i && i < n {
+			l[ll.at(i, j+cornerShift)] = v
 		}
 		t.Barrier()
-		sums.advance(v, &columns[k])
 	}
 }

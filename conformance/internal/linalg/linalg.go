@@ -22,6 +22,10 @@ func cases[F lib.Float](name string) []check.Case {
 		{Name: "linalg/longProducts/" + name, Run: longProducts[F]},
 		{Name: "linalg/solve/" + name, Run: solves[F]},
 		{Name: "linalg/cholesky/" + name, Run: choleskys[F]},
+		{Name: "linalg/thinProducts/" + name, Run: thinProducts[F]},
+		{Name: "linalg/halfProduct/" + name, Run: halfProduct[F]},
+		{Name: "linalg/leaves/" + name, Run: leaves[F]},
+		{Name: "linalg/hardQuotients/" + name, Run: hardQuotients[F]},
 	}
 }
 
@@ -163,5 +167,71 @@ func choleskys[F lib.Float](t *check.T) {
 		a := place(t, x, false)
 		wantElement(t, lib.Cholesky(t.Ctx, t.Stream, a.Matrix, a.Matrix), lib.ErrNotPositiveDefinite, at, at)
 		a.holds(t, "a matrix that is not positive definite", x)
+	}
+}
+
+// thinProducts multiplies by one row or one column, on either side of each length of row
+// at which a GPU changes its kernel, and with more rows than a group takes.
+func thinProducts[F lib.Float](t *check.T) {
+	for _, size := range [][2]int{{35, 16}, {35, 17}, {33, 64}, {70, 65}, {17, 300}, {17, 16384 + 200}} {
+		x, v := noise[F](size[0], size[1], 1), noise[F](size[1], 1, 2)
+		want := x.times(v)
+		for _, flipped := range []bool{false, true} {
+			a, b, dst := place(t, x, flipped), place(t, v, !flipped), place(t, noise[F](size[0], 1, 3), flipped)
+			if flipped {
+				t.Must(lib.Mul(t.Stream, dst.T(), b.T(), a.T()))
+			} else {
+				t.Must(lib.Mul(t.Stream, dst.Matrix, a.Matrix, b.Matrix))
+			}
+			dst.holds(t, fmt.Sprint("Mul", size, flipped), want)
+		}
+	}
+}
+
+// halfProduct is so large that MulOwnTranspose makes one triangle, and copies it.
+func halfProduct[F lib.Float](t *check.T) {
+	x := noise[F](129, 64, 1)
+	dst := place(t, noise[F](x.rows, x.rows, 2), true)
+	t.Must(lib.MulOwnTranspose(t.Stream, dst.Matrix, place(t, x, false).Matrix))
+	dst.holds(t, "MulOwnTranspose", x.times(x.transposed()))
+}
+
+// leaves has more rows than the solvers' own kernels take, so that products join them.
+func leaves[F lib.Float](t *check.T) {
+	const n = 128 + 35
+	x := dominant[F](n)
+	solveOne(t, only(x, lib.Lower), lib.Lower, noise[F](n, 1, 2), false)
+	solveOne(t, only(x, lib.Upper), lib.Upper, noise[F](n, 1, 2), true)
+	solveOne(t, only(x, lib.Lower), lib.Lower, noise[F](n, 9, 2), true)
+
+	a := place(t, only(x, lib.Lower), false)
+	t.Must(lib.Cholesky(t.Ctx, t.Stream, a.Matrix, a.Matrix))
+	a.holds(t, "Cholesky", x.cholesky())
+
+	x.data[140*n+140] = -1
+	a = place(t, x, false)
+	wantElement(t, lib.Cholesky(t.Ctx, t.Stream, a.Matrix, a.Matrix), lib.ErrNotPositiveDefinite, 140, 140)
+}
+
+func solveOne[F lib.Float](t *check.T, x model[F], half lib.Triangle, y model[F], flipped bool) {
+	dst := place(t, noise[F](y.rows, y.cols, 3), false)
+	t.Must(lib.SolveTriangular(t.Ctx, t.Stream, dst.Matrix, place(t, x, flipped).Matrix, half, place(t, y, false).Matrix))
+	dst.holds(t, fmt.Sprint("SolveTriangular ", y.rows, y.cols, half), x.solve(half, y))
+}
+
+// hardQuotients has divisions that a reciprocal gets wrong, in the second panel: of a
+// negative zero, and by a number whose reciprocal overflows.
+func hardQuotients[F lib.Float](t *check.T) {
+	const n, at = 70, 40
+	x, y := dominant[F](n), noise[F](n, 1, 2)
+	least := F(math.Ldexp(1, int(when[F](F(1)+0x1p-30 == 1, -149, -1074))))
+	zero := F(math.Copysign(0, -1))
+	solved := x.solve(lib.Lower, y)
+	for k := range at { // each of this row's terms is a negative zero
+		x.data[at*n+k] = when(solved.at(k, 0) > 0, 0, zero)
+	}
+	for _, quotient := range [][2]F{{zero, 3}, {5 * least, 3 * least}} {
+		y.data[at], x.data[at*n+at] = quotient[0], quotient[1]
+		solveOne(t, x, lib.Lower, y, false)
 	}
 }

@@ -1,0 +1,64 @@
+package linalg
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernel"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+func TestLeafKernels(t *testing.T) {
+	onEachDevice(t, leafKernels[float32], leafKernels[float64])
+}
+
+func leafKernels[F Float](t *testing.T, s *lockstep.Stream) {
+	r := rand.New(rand.NewPCG(11, 12))
+	dominant := func(rows, cols int, transposed, reversed bool) (Matrix[F], []F) {
+		m, data := randomMatrix[F](t, s, r, rows, cols, 1, transposed, reversed)
+		for i := range min(rows, cols) {
+			data[m.at(i, i)] += F(rows + 9)
+		}
+		if err := lockstep.Write(s, m.data, data); err != nil {
+			t.Fatal(err)
+		}
+		return m, data
+	}
+	for c, size := range [][2]int{{1, 1}, {panel + 1, subgroups + 1}, {2 * panel, 2}, {leaf - 1, 1}} {
+		n, cols := size[0], size[1]
+		l, ls := dominant(n, n, c&1 != 0, c&2 != 0)
+		x, want := randomMatrix[F](t, s, r, n, cols, 1, c == 2, c == 1)
+		other := x
+		other.data = upload(t, s, 1, len(want), want).data
+		for i := range n {
+			for col := range cols {
+				sum := eliminate(want[x.at(i, col)], i, n, func(k int) (F, F) { return ls[l.at(i, k)], want[x.at(k, col)] })
+				want[x.at(i, col)] = sum / ls[l.at(i, i)]
+			}
+		}
+		sameBits(t, fmt.Sprint("by groups, ", size), result(t, s, x, func(j *job.Job) { j.Note(solveByGroups(s, x, l)) }), want)
+		sameBits(t, fmt.Sprint("by columns, ", size), result(t, s, other, func(j *job.Job) { j.Note(solveByColumns(s, other, l)) }), want)
+	}
+	for _, size := range [][2]int{{1, 1}, {2*panel + 3, 2*panel + 3}, {2*panel + 1, panel}} {
+		rows, cols := size[0], size[1]
+		wide, want := dominant(rows, cols+cornerShift, false, false)
+		l := wide.block(0, rows, 0, cols)
+		got := result(t, s, l, func(j *job.Job) { factorLeaf(j, l) })
+		for i := range rows {
+			for col := range min(i+1, cols) {
+				at := l.at(i, col)
+				sum := eliminate(want[at], col, cols, func(k int) (F, F) { return want[l.at(i, k)], want[l.at(col, k)] })
+				if want[at] = sum / want[l.at(col, col)]; i == col {
+					want[at] = kernel.Sqrt(sum)
+				}
+				stored := at
+				if i/panel == col/panel {
+					stored += cornerShift
+				}
+				sameBits(t, fmt.Sprint("the factor of ", size, " at ", i, col), got[stored:], want[at:at+1])
+			}
+		}
+	}
+}

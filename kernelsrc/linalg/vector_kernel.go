@@ -1,0 +1,135 @@
+package linalg
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// These kernels multiply a by the column x. Plane z of the column y gets the sum over
+// segment z of k.
+
+// A cut says how many terms make a segment, and whether they are summed in blocks.
+type cut struct {
+	terms   int
+	blocked bool
+}
+
+// A blockStack holds the sums that [pairUp] keeps for one chain.
+type blockStack[F Float] [levels]F
+
+// endBlock takes sum, that of block n, into the pairwise sum. It returns that after
+// the last block, and otherwise the start of the next chain.
+func (stack *blockStack[F]) endBlock(n int, last bool, sum F) F {
+	pairUp(n, last, func(level int) { sum += stack[level] }, func(level int) { stack[level], sum = sum, 0 })
+	return sum
+}
+
+// vectorByRows has a thread for each row. It suits CPUs, and rows too short to stage.
+//
+//lockstep:kernel name=launchVectorByRows types=float32 types=float64
+func vectorByRows[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut) {
+	i, first := t.X(), t.Y()*by.terms
+	end, at := min(first+by.terms, al.cols), yl.plane(t.Y()).at(i, 0)
+	var sum F
+	if how.subtracts() {
+		sum = y[at]
+	}
+	var stack blockStack[F]
+	for k0 := first; k0 < end; k0 += blockTerms {
+		chain := func(rowStep, colStep int) {
+			for k := k0; k < min(k0+blockTerms, end); k++ {
+				sum = kernel.FMA(a[al.origin+i*rowStep+k*colStep], sign[F](how)*x[xl.at(k, 0)], sum)
+			}
+		}
+		if al.colStep == 1 { // with a constant step, a CPU loads along the rows and transposes
+			chain(al.rowStep, 1)
+		} else {
+			withStep(al.rowStep, func(step int) { chain(step, al.colStep) })
+		}
+		if by.blocked {
+			sum = stack.endBlock((k0-first)/blockTerms, k0+blockTerms >= end, sum)
+		}
+	}
+	y[at] = sum
+}
+
+// None of these sizes affects a result.
+//
+//lockstep:const
+const (
+	// A group of vectorByGroups takes stagedRows rows, stagedTerms terms at a time.
+	stagedRows  = 16
+	stagedTerms = 128
+	// rowLoaders is how many threads fetch each row.
+	rowLoaders = 16
+)
+
+const (
+	vectorThreads = stagedRows * rowLoaders
+	// stretch is how many staged terms are summed with no test for the end. It divides blockTerms.
+	stretch = 64
+)
+
+// A stagedRow is padded by one vector load, against bank conflicts.
+type stagedRow[F Float] struct {
+	terms [stagedTerms]F
+	_     [4]uint32
+}
+
+// vectorByGroups is for GPUs, where a thread for each row would leave too few loads
+// in flight. A whole group fetches a few rows into shared memory, and one thread for
+// each sums them while the next terms are on their way.
+//
+//lockstep:kernel name=launchVectorByGroups group=vectorThreads types=float32 types=float64
+func vectorByGroups[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut) {
+	as, xs := kernel.Shared[[stagedRows]stagedRow[F]](t), kernel.Shared[[stagedTerms]F](t)
+	id, top, first := t.LocalX(), t.GroupX()*stagedRows, t.GroupY()*by.terms
+	end, in := min(first+by.terms, al.cols), seatFor(id, al, stagedRows, rowLoaders)
+
+	var nextA [stagedTerms / rowLoaders]F
+	var nextX [(stagedTerms + vectorThreads - 1) / vectorThreads]F
+	fetch := func(k0 int) { // past the end come -0 and +0, whose product changes no sum
+		for n := range nextA {
+			nextA[n] = 0
+			if k := k0 + in.k + n*rowLoaders; k < end {
+				nextA[n] = a[al.at(min(top+in.row, al.rows-1), k)]
+			}
+		}
+		for n := range nextX {
+			nextX[n] = -sign[F](how) * 0
+			if k := k0 + (id+n*vectorThreads)%stagedTerms; k < end {
+				nextX[n] = x[xl.at(k, 0)]
+			}
+		}
+	}
+	fetch(first)
+
+	var sum F
+	var stack blockStack[F]
+	sums, at := id < stagedRows && top+id < al.rows, yl.plane(t.GroupY()).at(min(top+id, al.rows-1), 0)
+	if sums && how.subtracts() {
+		sum = y[at]
+	}
+	for k0 := first; k0 < end; k0 += stagedTerms {
+		for n, v := range nextA {
+			as[in.row].terms[in.k+n*rowLoaders] = v
+		}
+		for n, v := range nextX {
+			if k := id + n*vectorThreads; k < stagedTerms {
+				xs[k] = sign[F](how) * v
+			}
+		}
+		fetch(k0 + stagedTerms)
+		t.Barrier()
+		for k := 0; sums && k < min(end-k0, stagedTerms); k += stretch {
+			for n := range stretch {
+				k := k&(stagedTerms-stretch) + n
+				sum = kernel.FMA(as[id%stagedRows].terms[k], xs[k], sum)
+			}
+			if next := k0 + k + stretch; by.blocked && (next%blockTerms == 0 || next >= end) {
+				sum = stack.endBlock((k0+k-first)/blockTerms, next >= end, sum)
+			}
+		}
+		t.Barrier()
+	}
+	if sums {
+		y[at] = sum
+	}
+}
