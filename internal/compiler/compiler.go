@@ -170,7 +170,7 @@ var (
 // Stages returns the names that [Package.Dump] takes, in order.
 func Stages() []string {
 	names := []string{frontStage}
-	for _, p := range slices.Concat(pipeline, []passes.Pass{opt.UnitStrides}, opt.Prove, gpu.Prepare, gpu.Widen, gpu.Narrow) {
+	for _, p := range slices.Concat(pipeline, []passes.Pass{opt.UnitStrides, gpu.DisjointBuffers}, opt.Prove, gpu.Prepare, gpu.Widen, gpu.Narrow) {
 		names = append(names, p.Name)
 	}
 	return names

@@ -19,6 +19,9 @@ type Entry struct {
 	Coarsening int
 	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
 	TileWidth int
+	// TileAxes, if not zero, is the number of axes along which a group may be thicker
+	// than one thread.
+	TileAxes int
 	// Fallback is set if the entry is the general code, but for contiguous views.
 	Fallback bool
 }
@@ -31,7 +34,7 @@ func (k *Kernel) Entries() []Entry {
 		if !v.MayFault() {
 			sig.Sites = nil
 		}
-		entries = append(entries, Entry{sig, v.Guard, v.Coarsening, v.TileWidth, v.Fallback})
+		entries = append(entries, Entry{sig, v.Guard, v.Coarsening, v.TileWidth, v.TileAxes, v.Fallback})
 	}
 	return entries
 }

@@ -40,7 +40,7 @@ func (w *indexWriter) fill(form string, depth int) string {
 		case depth == 0 || w.IntN(4) == 0:
 			out.WriteString(w.pick(w.names...))
 		default:
-			out.WriteString(w.fill(w.pick("(E + E)", "(E + E)", "(E + 3)", "(E - 1)", "(E - E)", "(E * E)", "(E * 4)", "(E / 2)", "(E >> 1)",
+			out.WriteString(w.fill(w.pick("(E + E)", "(E + E)", "(E + 3)", "(E - 1)", "(E - E)", "(E * E)", "(E * 4)", "(E * (n - 1))", "(E / (n / m))", "(E / 2)", "(E >> 1)",
 				"(E / n)", "(E % m)", "(E % 3)", "(E & 5)", "(E &^ 3)", "(E << (m & 63))", "min(E, E)", "max(E, E)", "max(E, 0)",
 				"int(int32(E) * 3)", "int(uint32(E) >> 1)", "int(uint8(E))", "either(C, E, E)"), depth-1))
 		}
@@ -49,13 +49,17 @@ func (w *indexWriter) fill(form string, depth int) string {
 }
 
 func (w *indexWriter) statement(depth int) string {
-	switch form := w.IntN(8); {
+	switch form := w.IntN(9); {
 	case depth == 0 || form == 0:
 		return w.fill(w.pick("x[E] = x[0]*3 + float32(E)\n", "x[E] += 1\n", "x[E:E][E] -= 1\n"), 1+w.IntN(2))
 	case form < 3:
 		return w.fill("if C {\n", 1) + w.statement(depth-1) + "} else {\n" + w.statement(depth-1) + "}\n"
 	case form == 3:
 		return w.fill("if C {\nreturn\n}\n", 1) + w.statement(depth-1)
+	case form == 4:
+		update := w.pick("f = f && C", "f = f && C", "f = f || C", "f = C", "if C { f = false }", "if C { f = true; break }", "f = !f && C")
+		use := w.pick("if f {\n", "if f {\n", "if !f {\n") + w.statement(depth-1) + "}\n"
+		return w.fill("{\nf := C\nfor range m & 3 {\n"+update+"\n", 1) + w.pick(use+"}\n", "}\n"+use) + "}\n"
 	}
 	k := fmt.Sprint("k", depth)
 	head := w.fill("for k, turns := E, 0; ", 1)

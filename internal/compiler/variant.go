@@ -56,6 +56,17 @@ func specialise(ctx context.Context, k *ir.Kernel, observe observer, layouts ...
 	return append(all, specialisation{k, &passes.Context{Guard: guard.NewBuilder(k)}}), nil
 }
 
+// withDisjoint puts one more start ahead of the others, if the pass for disjoint buffers
+// changes the first.
+func withDisjoint(ctx context.Context, starts []specialisation, pass passes.Pass, observe observer) ([]specialisation, error) {
+	c := &passes.Context{Guard: starts[0].Guard.Clone()}
+	disjoint, err := run(ctx, starts[0].Kernel, []passes.Pass{pass}, c, observe)
+	if err != nil || disjoint == starts[0].Kernel {
+		return starts, err
+	}
+	return slices.Insert(starts, 0, specialisation{disjoint, c}), nil
+}
+
 // CPUVariants returns k's variants for the JIT, the fastest first. The JIT gathers
 // wherever it does not know a stride, so it gets more layouts than a GPU does.
 func (k *Kernel) CPUVariants(ctx context.Context) (variants []Variant, err error) {
@@ -73,10 +84,12 @@ func (k *Kernel) CPUVariants(ctx context.Context) (variants []Variant, err error
 		variants = append(variants, v)
 	}
 	fallback := Variant{starts[0].Kernel, starts[0].Guard.Guard(), true}
+	if !worthVarying(k.Optimized) {
+		starts = nil
+	} else if starts, err = withDisjoint(ctx, starts, opt.DisjointBuffers(nil), ignore); err != nil {
+		return nil, err
+	}
 	for _, s := range starts {
-		if !worthVarying(k.Optimized) {
-			break
-		}
 		proved, err := run(ctx, s.Kernel, opt.Prove, s.Context, ignore)
 		if err != nil {
 			return nil, err
@@ -117,14 +130,17 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		return err
 	}
 	starts, err := specialise(ctx, k, observe, opt.UnitStrides)
+	if err == nil {
+		starts, err = withDisjoint(ctx, starts, gpu.DisjointBuffers, observe)
+	}
 	if err != nil {
 		return nil, err
 	}
 	prepare := slices.Concat(opt.Prove, gpu.Prepare)
-	for _, strided := range starts[1:] {
-		proved, err := run(ctx, strided.Kernel, prepare, strided.Context, ignore)
+	for _, s := range slices.Backward(starts[1:]) {
+		proved, err := run(ctx, s.Kernel, prepare, s.Context, ignore)
 		if err == nil {
-			err = add(proved, strided.Context)
+			err = add(proved, s.Context)
 		}
 		if err != nil {
 			return nil, err

@@ -88,6 +88,12 @@ func TestGuardsAreTight(t *testing.T) {
 		{"slice of a row", "", "row := x[j*n : (j+1)*n]; row[i] = 1", 100, 0, 1000},
 		{"option that is off", "", "x[0] = 1; if m != 0 { x[i] = 1 }", 0, 0, 1},
 		{"option that is on", "", "x[0] = 1; if m != 0 { x[i] = 1 }", 0, 1, 100},
+		{"a pitch with a margin", "", "for k := range m { x[(j+k)*(n+m-1)+i+k] = 1 }", 100, 3, 11*102 + 102},
+		{"a flag that a loop can only clear", "", "live := i < n; for k := range m { live = live && j != k }; if live { x[i] = 1 }", 50, 3, 50},
+		{"one that it can only set", "", "done := i >= n; for k := range m { if !done { x[i]++ }; done = done || data[k] > 0 }", 50, 3, 50},
+		{"a tile with a halo", "group=16", "l := t.LocalX(); p := t.GroupX()*(16-2*m) - m + l; " +
+			"for k := range m { if p >= 0 && p < n && l > k && l < 15-k { x[k*n+p] = 1 } }", 70, 2, 140},
+		{"blocks of a row", "", "for k := range m { x[i/(n/m)*n+i%(n/m)*m+k] = 1 }", 40, 4, 400},
 		{"panic", "", "if len(x) < n { panic(\"short\") }", 5, 0, 5},
 	} {
 		v := cpuVariants(t, guarded(t, c.options, c.body))[0]
@@ -110,6 +116,7 @@ func TestLooseChecksStay(t *testing.T) {
 		"x[uint8(data[i])>>1+uint8(data[j])] += float32(data[data[0]])",
 		"for k := range i { x[i-k] = 1 }",
 		"x[i^1] = 1",
+		"x[i-i/n*n] = 1",
 		"x[i*0x9e3779b97f4a7c1%n] = 1",
 		"k := 0; for range n { x[k] = 1; k += int(data[k&7]) }",
 		"if data[i] < 0 { panic(\"negative\") }",

@@ -39,7 +39,7 @@ func costs(k *ir.Kernel) map[string]int {
 		switch {
 		case v.Op.IsAccess():
 			n[fmt.Sprintf("%s of %d bytes", v.Op, v.Mem.Size())]++
-		case v.Op == ir.Check, v.Op == ir.Mul && v.Type == ir.I64 && v.Args[1].Op != ir.Const:
+		case v.Op == ir.Check, v.Op == ir.Mul && v.Type == ir.I64 && v.Args[1].Op != ir.Const && (v.Args[0].Op != ir.SExt || v.Args[1].Op != ir.SExt):
 			n[v.Op.String()]++
 		}
 	})

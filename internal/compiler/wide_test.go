@@ -40,8 +40,8 @@ func TestAccessesMerge(t *testing.T) {
 		{"in place, backwards", "for k := range 4 { x[4*i+3-k]++ }", "l16 s16"},
 		{"rows", "for k := range 4 { x[j*n+4*i+k] = 1 }", "s16"},
 		{"narrow indexes", "for k := range int32(4) { x[4*int32(i)+k] = 1 }", "s16"},
-		{"a counter", "for k := 4 * i; k < n; k += 64 { y[i] = x[k] + x[k+1] }", "l8 s4"},
-		{"a counter that goes astray", "for k := 4 * i; k < n; k += 63 { y[i] = x[k] + x[k+1] }", "l4 l4 s4"},
+		{"a counter", "for k := 4 * i; k < n; k += 64 { x[i] = x[k] + x[k+1] }", "l8 s4"},
+		{"a counter that goes astray", "for k := 4 * i; k < n; k += 63 { x[i] = x[k] + x[k+1] }", "l4 l4 s4"},
 		{"pairs", "for k := range 4 { x[2*i+k] = 1 }", "s8 s8"},
 		{"off centre", "for k := range 4 { x[4*i+k+1] = 1 }", "s4 s8 s4"},
 		{"an odd stride", "for k := range 4 { x[5*i+k] = 1 }", "s4 s4 s4 s4"},
@@ -89,7 +89,9 @@ func TestCoarsening(t *testing.T) {
 		{"loops of their own", "var s float32; for range i { s += 3 }; y[i] = s", 0, ""},
 		{"a common way out of a part where they differ",
 			"p := x[i]; switch { default: if j == 1 { return }; if p > 0 { break }; p = kernel.Sqrt(p) / 3 / p }; y[i] = p", 0, ""},
-		{"a check", "y[i] = x[int(x[i])]", 0, ""},
+		{"a check", "y[j*n+i] = x[int(v[j][0])*m+i]", 4, "l4 l16 s16"},
+		{"a check after a store", "y[i] = 1; x[int(v[j][0])*m+i] = 1", 0, ""},
+		{"a branch in a loop", "var s float32; for k := range m { if p := x[k] - float32(i); p > 0 { s += kernel.Sqrt(p) / p / 3 } }; y[i] = s", 0, ""},
 	} {
 		k := variantsOf(t, "", c.body)[0]
 		if k.Coarsening != c.coarsening {
@@ -170,7 +172,9 @@ func TestLoopsArePartlyUnrolled(t *testing.T) {
 	for body, want := range map[string]string{
 		"for k := range n { s = s*s + x[k*m] }":              "l4 l4 l4 l4 l4 s4",
 		"for k := range n { s = s*s + x[k] }":                "l16 l4 s4",
-		"for k := range n { s += x[k]; y[k] = s }":           "l4 s4 s4",
+		"for k := range n { s += x[k]; y[k] = s }":           "l16 s16 l4 s4 s4",
+		"for k := range n { s += y[k]; y[k+m] = s }":         "l4 s4 s4",
+		"for k := range n { s += x[v[k][0]] }":               strings.Repeat("l4 ", 10) + "s4",
 		"for k := range n { if s += x[k]; s > 9 { break } }": "l4 s4",
 	} {
 		// A loop of its own keeps a thread to its own element.

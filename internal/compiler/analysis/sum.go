@@ -78,6 +78,12 @@ func (m Sums) expand(v *ir.Value) (Sum, bool) {
 	case v.Op == ir.Mul: // (x+a)*(y+b), multiplied out, so that the rows y and y+1 are a pitch apart
 		x, a := peel(v.Args[0])
 		y, b := peel(v.Args[1])
+		// A pitch such as w+2 stays whole, or its row would count twice, perhaps with opposite signs.
+		if first, second := isPitch(x, maxPitchDepth), isPitch(y, maxPitchDepth); first && !second {
+			x, a = v.Args[0], 0
+		} else if second && !first {
+			y, b = v.Args[1], 0
+		}
 		product := Term{X: x, Y: y, Times: 1}
 		if x.ID < y.ID {
 			product.X, product.Y = y, x
@@ -94,4 +100,12 @@ func peel(v *ir.Value) (*ir.Value, int64) {
 		return v.Args[0], v.Args[1].Int()
 	}
 	return v, 0
+}
+
+const maxPitchDepth = 4
+
+// isPitch reports whether v is a little arithmetic on arguments and sizes.
+func isPitch(v *ir.Value, depth int) bool {
+	return v.Op == ir.Const || v.Op.IsLaunchConstant() ||
+		depth > 0 && v.Op.IsArithmetic() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !isPitch(a, depth-1) })
 }

@@ -38,6 +38,9 @@ func (p *printer) construct(v *ir.Value) {
 	case ir.Loop:
 		outer := p.loop
 		p.loop = v
+		if v.NoUnroll {
+			p.line("#pragma unroll 1")
+		}
 		p.nested("for (;;) {", v.Body, v)
 		p.loop = outer
 		p.label(name.text + "_next")

@@ -29,6 +29,9 @@ func (p *printer) bindObjects() string {
 		switch name := spell.Object(o); o.Space {
 		case ir.Buffer:
 			params[o.Index] = "global uchar *" + name + ", "
+			if p.k.ReadOnly(o) { // on a buffer that is written, restrict would let accesses cross barriers
+				params[o.Index] = "global uchar *restrict " + name + ", "
+			}
 			p.line("%s += %s;", name, word(o.Offset))
 		case ir.Table:
 			p.line("constant uchar *const %s = (constant uchar *)%s;", name, p.table(o))

@@ -55,72 +55,6 @@ func (p *Prover) bound(v *ir.Value, s *scope) bound {
 	return b
 }
 
-// sum bounds a sum, which is that of self if that is not nil. A condition says
-// something of any part of the sum that it compares, however the two are
-// bracketed: k+x < n bounds row*n+k+x.
-func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) bound {
-	var total bound
-	add := func(b bound, times int64) {
-		if times < 0 {
-			b.tightness = b.negated()
-		}
-		total = bound{p.op(ir.Add, t, t, total.node, p.op(ir.Mul, t, t, b.node, p.constant(times))), total.plus(b.tightness)}
-	}
-	for at, n := s, 0; at != nil && n < maxConditions && len(sum.Terms) > 0; at, n = at.outer, n+1 {
-		op, x, y, ok := at.comparison()
-		if !ok || x.Type != t {
-			continue
-		}
-		for side, v := range []*ir.Value{x, y} {
-			part := p.sums.Of(v)
-			times := contains(sum, part)
-			if times == 0 {
-				continue
-			}
-			b := p.bound(v, at.outer)
-			if b.uniform() {
-				continue
-			}
-			other, right := p.bound([]*ir.Value{y, x}[side], at.outer), side == 1
-			narrowed := p.add(node{op: [...]ir.Op{opLeft, opRight}[side], cmp: op, args: [3]nodeID{b.node, other.node}})
-			add(bound{narrowed, b.where(op, other.tightness, right)}, times)
-			sum = sum.Plus(t, -times, part)
-		}
-	}
-	for _, term := range sum.Terms {
-		switch {
-		case term.Y != nil:
-			x, y := p.bound(term.X, s), p.bound(term.Y, s)
-			product := bound{p.op(ir.Mul, t, t, x.node, y.node), x.plus(y.tightness)}
-			if !product.tight() {
-				product.tightness = product.or(loose)
-			}
-			add(product, term.Times)
-		case term.X == self:
-			add(p.definition(self, s), term.Times)
-		default:
-			add(p.bound(term.X, s), term.Times)
-		}
-	}
-	add(p.number(sum.Const), 1)
-	return total
-}
-
-// contains returns how many times the terms of part occur in sum, or zero if
-// that is not the same for all of them.
-func contains(sum, part analysis.Sum) (times int64) {
-	for n, term := range part.Terms {
-		i, found := slices.BinarySearchFunc(sum.Terms, term, analysis.Term.Compare)
-		if found && n == 0 {
-			times = sum.Terms[i].Times / term.Times
-		}
-		if !found || sum.Terms[i].Times != times*term.Times {
-			return 0
-		}
-	}
-	return times
-}
-
 // definition bounds v by how it is computed.
 func (p *Prover) definition(v *ir.Value, s *scope) bound {
 	switch {
@@ -193,7 +127,7 @@ func (p *Prover) arrival(v *ir.Value, s *scope) bound {
 // threads out of s.
 func (p *Prover) reaching(x nodeID, s *scope) nodeID {
 	for n := 0; s != nil && n < maxConditions; s, n = s.outer, n+1 {
-		if p.isUniform(s.cond) {
+		if p.IsUniform(s.cond) {
 			cmp := ir.Eq
 			if s.truth {
 				cmp = ir.Ne
@@ -205,12 +139,12 @@ func (p *Prover) reaching(x nodeID, s *scope) nodeID {
 	return x
 }
 
-// isUniform reports whether v is integer arithmetic on arguments and sizes alone.
-func (p *Prover) isUniform(v *ir.Value) bool {
+// IsUniform reports whether v is integer arithmetic on arguments and sizes alone.
+func (p *Prover) IsUniform(v *ir.Value) bool {
 	is, ok := p.uniforms[v]
 	if !ok {
 		is = v.Op == ir.Const || v.Op.IsArithmetic() || v.Op.IsLaunchConstant()
-		is = is && !v.Type.IsFloat() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !p.isUniform(a) })
+		is = is && !v.Type.IsFloat() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !p.IsUniform(a) })
 		p.uniforms[v] = is
 	}
 	return is

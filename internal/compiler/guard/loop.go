@@ -85,7 +85,7 @@ func (p *Prover) stride(v *ir.Value, index int) (step nodeID, direction ir.Op) {
 			if direction = opRising; rest.Const < 0 && len(rest.Terms) == 0 || len(rest.Terms) > 0 && rest.Terms[0].Times < 0 {
 				direction = opFalling
 			}
-			if !slices.ContainsFunc(rest.Terms, func(t analysis.Term) bool { return !p.isUniform(t.X) || t.Y != nil && !p.isUniform(t.Y) }) {
+			if !slices.ContainsFunc(rest.Terms, func(t analysis.Term) bool { return !p.IsUniform(t.X) || t.Y != nil && !p.IsUniform(t.Y) }) {
 				step = p.sum(v.Type, rest, nil, nil).node
 			}
 		default:

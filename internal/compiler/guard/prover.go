@@ -20,6 +20,7 @@ type Prover struct {
 // Prover returns a prover for k, which must not change while it is in use.
 func (b *Builder) Prover(k *ir.Kernel) *Prover {
 	p := b.newProver(k)
+	p.jumps = k.Body.Jumps()
 	p.walk(k.Body, nil)
 	return p
 }
@@ -28,7 +29,7 @@ func (b *Builder) newProver(k *ir.Kernel) *Prover {
 	return &Prover{
 		Builder: b, k: k, sums: analysis.Sums{}, uniforms: map[*ir.Value]bool{},
 		bounds: map[query]bound{}, assumed: map[*ir.Value]bound{},
-		scopes: scopes{map[*ir.Value]*scope{}, map[scope]*scope{}, map[*ir.Value][]*ir.Value{}},
+		scopes: scopes{at: map[*ir.Value]*scope{}, known: map[scope]*scope{}},
 	}
 }
 
@@ -39,7 +40,7 @@ func (p *Prover) ProveCheck(check *ir.Value) bool {
 	s := p.at[check]
 	truth := p.surely(check.Args[0], s, 0)
 	if check.Args[0].Is(0) { // a panic: require that no thread reaches it
-		if s == nil || !p.isUniform(s.cond) {
+		if s == nil || !p.IsUniform(s.cond) {
 			return false
 		}
 		truth = bound{}
@@ -51,6 +52,27 @@ func (p *Prover) ProveCheck(check *ir.Value) bool {
 	return truth.tight()
 }
 
+// ProveInside is like ProveCheck, and requires that an access lies inside its object
+// even in a thread that has gone on past a failed check.
+func (p *Prover) ProveInside(access *ir.Value) bool {
+	s, o := p.at[access], access.Obj
+	offset := p.bound(access.Args[0], s)
+	if offset.tight() {
+		size := p.constant(int64(o.Size))
+		if o.Space == ir.Buffer {
+			size = p.op(ir.Mul, ir.I64, ir.I64, p.length(o), size)
+		}
+		last := p.op(ir.Sub, ir.I64, ir.I64, size, p.constant(int64(access.Mem.Size())))
+		p.require(p.reaching(p.between(offset.node, p.constant(0), last), s), "an index of "+o.Name+" may be out of range")
+	}
+	return offset.tight()
+}
+
+// between returns a node for lo <= x && x <= hi.
+func (p *Prover) between(x, lo, hi nodeID) nodeID {
+	return p.op(ir.And, ir.Bool, ir.Bool, p.op(ir.LeS, ir.Bool, ir.I64, lo, x), p.op(ir.LeS, ir.Bool, ir.I64, x, hi))
+}
+
 // surely returns a node that is 1 only if cond holds in s. It is tight if that
 // is likely whenever cond does hold.
 func (p *Prover) surely(cond *ir.Value, s *scope, depth int) bound {
@@ -58,7 +80,7 @@ func (p *Prover) surely(cond *ir.Value, s *scope, depth int) bound {
 		return bound{p.op(ir.And, ir.Bool, ir.Bool, a.node, b.node), a.or(b.tightness)}
 	}
 	switch op := cond.Op; {
-	case p.isUniform(cond):
+	case p.IsUniform(cond):
 		return p.bound(cond, s)
 	case op == ir.And && depth < maxLogic:
 		return both(p.surely(cond.Args[0], s, depth+1), p.surely(cond.Args[1], s, depth+1))
@@ -107,7 +129,6 @@ func (p *Prover) RequireRange(v, user *ir.Value, r analysis.Range, failure strin
 	if v.Op == ir.Const && r.Has(v.Int()) {
 		return
 	}
-	x := p.bound(v, p.at[user]).node
-	inside := p.op(ir.And, ir.Bool, ir.Bool, p.op(ir.LeS, ir.Bool, ir.I64, p.constant(r.Lo), x), p.op(ir.LeS, ir.Bool, ir.I64, x, p.constant(r.Hi)))
+	inside := p.between(p.bound(v, p.at[user]).node, p.constant(r.Lo), p.constant(r.Hi))
 	p.require(p.reaching(inside, p.at[user]), failure)
 }

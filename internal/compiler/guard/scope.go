@@ -18,7 +18,7 @@ type scopes struct {
 }
 
 // maxLogic bounds how deep a condition's And, Or and Not are looked into.
-const maxLogic = 6
+const maxLogic = 10
 
 // given returns s with the condition that cond has the given truth.
 func (all *scopes) given(s *scope, cond *ir.Value, truth bool, depth int) *scope {
@@ -28,6 +28,10 @@ func (all *scopes) given(s *scope, cond *ir.Value, truth bool, depth int) *scope
 		return all.given(s, cond.Args[0], !truth, depth+1)
 	case cond.Op == ir.And && truth, cond.Op == ir.Or && !truth:
 		return all.given(all.given(s, cond.Args[0], truth, depth+1), cond.Args[1], truth, depth+1)
+	case cond.Op == ir.Param || cond.Op == ir.Result:
+		if first := all.latched(cond, truth); first != nil {
+			s = all.given(s, first, truth, depth+1)
+		}
 	}
 	key := scope{cond, truth, s}
 	if all.known[key] == nil {
@@ -46,8 +50,6 @@ func (all *scopes) walk(r ir.Region, s *scope) {
 			all.walk(v.Else, all.given(s, v.Args[0], false, 0))
 		case ir.Block, ir.Loop:
 			all.walk(v.Body, s)
-		case ir.Break, ir.Continue:
-			all.jumps[v.Target] = append(all.jumps[v.Target], v)
 		}
 		// What follows the only way out of a construct is still in its scope.
 		if exits := all.jumps[v]; len(exits) == 1 && v.Op != ir.Loop {

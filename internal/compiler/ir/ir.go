@@ -58,6 +58,8 @@ type Construct struct {
 	Else    Region   // of an If
 	Params  []*Value // of a Loop, visible in Body
 	Results []*Value // visible after the construct
+	// NoUnroll asks a driver's compiler to leave a Loop rolled, as it has few iterations.
+	NoUnroll bool
 }
 
 // A Region is a list of values. The last, and no other, is a jump.
@@ -218,6 +220,9 @@ type Object struct {
 	Offset int
 	// Data is the content of a table.
 	Data []byte
+	// Disjoint is set, in a variant, on a buffer that overlaps no other, unless
+	// the kernel writes neither.
+	Disjoint bool
 }
 
 // A Space is a kind of memory.

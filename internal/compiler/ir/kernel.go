@@ -34,17 +34,21 @@ type Kernel struct {
 	PrivateBytes int // of each thread
 	Needs        backend.Features
 
-	// The next three are zero except in a variant.
+	// The next four are zero except in a variant.
 
 	// Small is set if each launch is in one piece, so that its first group is
 	// zero, and no position, size or length exceeds MaxSmall.
 	Small bool
 	// Coarsening, if not zero, is how many of the user's threads, neighbours along
 	// x, each of the device's does. Global counts the device's threads, and
-	// GridSize the user's. The kernel uses no groups.
+	// GridSize the user's. The kernel uses no groups. Its checks all stand in the last
+	// loop of Body, whose first Param is the x of the user's thread.
 	Coarsening int
 	// TileWidth, if not zero, is the best width for a group on a grid that has rows.
 	TileWidth int
+	// TileAxes, if not zero, is the number of axes along which a group may be thicker than
+	// one thread. So none sticks out of the grid along the others.
+	TileAxes int
 
 	values int
 	consts map[constKey]*Value
@@ -59,6 +63,21 @@ func (k *Kernel) NumValues() int { return k.values }
 // ParamIndex returns the index in Params of the buffer o.
 func (k *Kernel) ParamIndex(o *Object) int {
 	return slices.IndexFunc(k.Params, func(p backend.Param) bool { return p.Buffer && p.Offset == o.Offset })
+}
+
+// AddObject gives o an ID, adds it to k and returns it.
+func (k *Kernel) AddObject(o *Object) *Object {
+	o.ID = 1
+	for _, other := range k.Objects {
+		o.ID = max(o.ID, other.ID+1)
+	}
+	k.Objects = append(k.Objects, o)
+	return o
+}
+
+// ReadOnly reports whether nothing changes the object o while k runs.
+func (k *Kernel) ReadOnly(o *Object) bool {
+	return o.Space == Table || o.Disjoint && !k.Params[k.ParamIndex(o)].Writes
 }
 
 // MayFault reports whether a thread of k can fault.

@@ -93,6 +93,9 @@ func (p *printer) construct(v *Value, depth int) {
 	p.labels++
 	p.define(v.Results...)
 	fmt.Fprintf(p, "%s %s ", v.Op, p.names[v])
+	if v.NoUnroll {
+		p.WriteString("nounroll ")
+	}
 	p.define(v.Params...)
 	if len(v.Args) > 0 {
 		p.WriteString(p.list(v.Args) + " ")

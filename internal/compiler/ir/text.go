@@ -27,12 +27,12 @@ func (k *Kernel) attributes() []attribute {
 	return []attribute{
 		flag("groups", &k.UsesGroups), flag("subgroups", &k.UsesSubgroups), flag("diverge", &k.SubgroupsDiverge),
 		numbers("shape", &k.Group[0], &k.Group[1], &k.Group[2]),
-		flag("small", &k.Small), numbers("coarsening", &k.Coarsening), numbers("tile", &k.TileWidth),
+		flag("small", &k.Small), numbers("coarsening", &k.Coarsening), numbers("tile", &k.TileWidth), numbers("axes", &k.TileAxes),
 	}
 }
 
 func (o *Object) attributes() []attribute {
-	return []attribute{numbers("size", &o.Size), numbers("stride", &o.Stride), numbers("at", &o.Offset)}
+	return []attribute{numbers("size", &o.Size), numbers("stride", &o.Stride), numbers("at", &o.Offset), flag("disjoint", &o.Disjoint)}
 }
 
 func paramAttributes(p *backend.Param) []attribute {

@@ -97,6 +97,21 @@ func (v *Value) Defines() []*Value {
 	}
 }
 
+// Precedes reports whether v, which is visible inside a construct, is defined ahead of
+// it. Values are numbered in program order.
+func (v *Value) Precedes(construct *Value) bool { return v.Op == Const || v.ID < construct.ID }
+
+// Leaves reports whether v, which stands inside a construct, is a jump out of it. A
+// Break to the construct itself is not.
+func (v *Value) Leaves(construct *Value) bool {
+	return v.Op == Return || (v.Op == Break || v.Op == Continue) && v.Target.Precedes(construct)
+}
+
+// Contains reports whether any value nested in v matches.
+func (v *Value) Contains(matches func(*Value) bool) bool {
+	return v.Construct != nil && (v.Body.Contains(matches) || v.Else.Contains(matches))
+}
+
 // Jumps returns the Breaks and Continues in r, by target.
 func (r Region) Jumps() map[*Value][]*Value {
 	jumps := map[*Value][]*Value{}

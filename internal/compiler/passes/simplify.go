@@ -32,6 +32,8 @@ func (r Rules) Apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
 		return r.unary(op, t, x)
 	case op == ir.FDiv && args[1].Op == ir.Const:
 		return r.reciprocal(x, args[1])
+	case op.IsCommutative() && exchanges(x, args[1]):
+		return r.Op(op, x.Args[1], x.Args[2])
 	case x.Type.IsFloat():
 		return nil
 	case op.IsComparison():
@@ -45,6 +47,11 @@ func (r Rules) Apply(op ir.Op, t ir.Type, args []*ir.Value) *ir.Value {
 	default:
 		return r.sum(op, x, args[1])
 	}
+}
+
+// exchanges reports whether x and y are the same two values, in an order that a condition selects.
+func exchanges(x, y *ir.Value) bool {
+	return x.Op == ir.Select && y.Op == ir.Select && x.Args[0] == y.Args[0] && x.Args[1] == y.Args[2] && x.Args[2] == y.Args[1]
 }
 
 // sum moves constants outward, where they join each other and address modes.

@@ -39,7 +39,9 @@ func (p *printer) construct(v *ir.Value) {
 	case ir.If:
 		p.branches(v)
 	case ir.Loop:
-		p.label(name)
+		if p.label(name); v.NoUnroll {
+			p.text.WriteString("\t.pragma \"nounroll\";\n")
+		}
 		p.region(v.Body, v)
 	default:
 		p.unknown(v)

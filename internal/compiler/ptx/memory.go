@@ -15,8 +15,7 @@ var memTypes = [...]string{
 	ir.MemVec2: "v2.b32", ir.MemVec4: "v4.b32",
 }
 
-// Buffers may alias, so only tables can use the read-only cache.
-var spaces = [...]string{ir.Buffer: "global", ir.Shared: "shared", ir.Private: "local", ir.Table: "global.nc", ir.Record: "global"}
+var spaces = [...]string{ir.Buffer: "global", ir.Shared: "shared", ir.Private: "local", ir.Table: "global", ir.Record: "global"}
 
 var atomics = map[ir.Op]string{
 	ir.AtomicAdd: "add.u#", ir.AtomicAnd: "and.b#", ir.AtomicOr: "or.b#", ir.AtomicXor: "xor.b#",
@@ -91,6 +90,8 @@ func (p *printer) access(v *ir.Value) string {
 	switch {
 	case v.Op == ir.Load && v.Obj.Space == ir.Record:
 		return p.temp(v.Type, "ld.volatile."+space+"."+memTypes[v.Mem], x...)
+	case v.Op == ir.Load && p.k.ReadOnly(v.Obj): // which the assembler may move across stores and barriers
+		return p.temp(v.Type, "ld."+space+".nc."+memTypes[v.Mem], x...)
 	case v.Op == ir.Load:
 		return p.temp(v.Type, "ld."+space+"."+memTypes[v.Mem], x...)
 	case v.Op == ir.Store:

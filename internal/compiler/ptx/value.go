@@ -86,6 +86,8 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		// The assembler merges a shift into an address, but not a product.
 		if by := v.Args[1]; by.Op == ir.Const && bits.OnesCount64(by.Imm) == 1 {
 			op, x[1] = sized(instructions[ir.Shl], t), strconv.Itoa(bits.TrailingZeros64(by.Imm))
+		} else if v.Args[0].Op == ir.SExt && by.Op == ir.SExt {
+			op, x = "mul.wide.s32", []string{p.low(v.Args[0]), p.low(by)}
 		}
 	case ir.Shl, ir.ShrS, ir.ShrU:
 		x[1] = p.low(v.Args[1])

@@ -24,7 +24,7 @@ func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (chosen *variant, fa
 	l := guard.Launch{Block: c.block, Group: p.group, Buffers: c}
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
-		if v.Coarsening > 1 || v.TileWidth > 0 {
+		if v.Coarsening > 1 || v.TileWidth > 0 || v.TileAxes == 1 && p.group[1] > 1 || v.TileAxes > 0 && p.group[2] > 1 {
 			k.rearrange(&own, shape, v)
 		}
 		most := &k.dev.Info.MaxGroups
@@ -55,6 +55,9 @@ func (k *Kernel) rearrange(p *geometry, shape *Shape, v *variant) {
 		p.group = k.freeGroup(&grid, cmp.Or(v.TileWidth, usualTile))
 	}
 	for axis, n := range &grid {
+		if v.TileAxes > 0 && axis >= v.TileAxes {
+			p.group[axis] = 1
+		}
 		p.groups[axis] = quotient(n+p.group[axis]-1, p.group[axis])
 	}
 }

@@ -25,7 +25,9 @@
 // makes the compiler's output wrong.
 //
 // Package neighbours writes kernels of another kind, for the passes that merge a
-// GPU's accesses. TestGPUsAgreeOnNeighbours takes -seeds too.
+// GPU's accesses. TestGPUsAgreeOnNeighbours takes -seeds too. So do
+// TestVariantsKeepLoops and TestDevicesAgreeOnLoops, whose kernels come from package
+// loops, for the passes that move loads and checks.
 //
 // Random kernels do not print, use neither Define nor package vec, and pass no view
 // to a function of their own.

@@ -1,6 +1,8 @@
 package gpu
 
 import (
+	"slices"
+
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
@@ -18,9 +20,10 @@ const (
 
 // coarsen is thread coarsening: each of the device's threads does the work of two or
 // four of the user's, neighbours along x. It applies where that at least halves the
-// accesses counts the accesses to buffers that the widened kernel will have. Where a
-// grid has rows, one that walks down a column is left out: it costs the same however
-// threads are laid out.
+// accesses to buffers.
+//
+// Neighbours at an edge run one by one. So do those of which one would fail a check: they
+// start again, and the lowest reports its fault.
 func coarsen(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	threads, ok := threadsToCoarsen(k)
 	if !ok {
@@ -28,7 +31,7 @@ func coarsen(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	}
 	inner, borders := interior(k)
 	in := newInterleaver(inner)
-	if in == nil {
+	if in == nil || in.divergesInLoop() {
 		return k
 	}
 	two, four := findWidening(in.interleave(2)), findWidening(in.interleave(maxCoarsening))
@@ -36,7 +39,7 @@ func coarsen(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	if 2*four.accesses() > 3*two.accesses() { // which saves under a quarter
 		chosen, factor = two, 2
 	}
-	if before := findWidening(inner).accesses(); before == 0 || 2*chosen.accesses() > factor*before {
+	if before := findWidening(inner).accesses(); before == 0 || 2*chosen.accesses() > factor*before || !canRestart(chosen.k) {
 		return k
 	}
 	wide := chosen.apply(ctx.Guard)
@@ -51,23 +54,54 @@ func coarsen(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 			inside := passesBorderTests(b, borders, threadX(b, factor, thread), func(axis int) *ir.Value { return b.Coord(ir.Global, axis) })
 			together = b.Op(ir.And, together, inside)
 		}
-		b.If(together, func(*ir.Value) { b.Copier(wide, nil).Region(wide.Body) }, nil)
+		b.If(together, func(self *ir.Value) { b.Copier(wide, leaveOnFault(self)).Region(wide.Body) }, nil)
 		oneByOne(b, k, factor)
 	})
 	return passes.DCE(out)
 }
 
 // threadsToCoarsen reports whether k can be coarsened, and how many threads a launch
-// must then have. It cannot if it may fault, which would end all the neighbours, or
-// has private memory, which they would share.
+// must then have. It cannot if it has private memory, which the neighbours would share.
+// Nor may it both print and fault, since a fault ends them all.
 func threadsToCoarsen(k *ir.Kernel) (threads int64, ok bool) {
 	size, threads, ok := 0, minThreads, !k.UsesGroups && k.PrivateBytes == 0
 	k.Body.Walk(func(v *ir.Value) {
-		if size, ok = size+1, ok && !v.Op.MayFault(); v.Op == ir.Loop {
+		if size, ok = size+1, ok && (!v.Op.MayFault() || len(k.Prints) == 0); v.Op == ir.Loop {
 			threads = minThreadsWithLoops
 		}
 	})
 	return threads, ok && size <= maxCoarsenedSize
+}
+
+// leaveOnFault returns the rewrite that turns each run of checks into one Break out of target.
+func leaveOnFault(target *ir.Value) func(*ir.Copier, *ir.Value) bool {
+	var pending []*ir.Value
+	return func(c *ir.Copier, v *ir.Value) bool {
+		switch {
+		case v.Op == ir.Check && !slices.Contains(pending, v.Args[0]):
+			pending = append(pending, v.Args[0])
+		case v.Op != ir.Check && !v.Op.IsSpeculable():
+			all := c.Bool(true)
+			for _, cond := range pending {
+				all = c.Op(ir.And, all, c.Get(cond))
+			}
+			pending = nil
+			c.If(all, nil, func(*ir.Value) { c.Break(target) })
+		}
+		return v.Op == ir.Check || !c.Reachable()
+	}
+}
+
+// canRestart reports whether a thread of k has written nothing when it fails a check.
+func canRestart(k *ir.Kernel) bool {
+	isCheck := func(v *ir.Value) bool { return v.Op == ir.Check }
+	return !followsWrite(k, isCheck) && !k.Body.Contains(func(v *ir.Value) bool {
+		if v.Op != ir.Loop || !v.Contains(writesBuffer) {
+			return false
+		}
+		// An earlier iteration has written, whichever way the thread goes on.
+		return v.Contains(isCheck) || v.Contains(func(jump *ir.Value) bool { return jump.Op != ir.Return && jump.Leaves(v) }) && k.MayFault()
+	})
 }
 
 // accesses counts those to buffers that the kernel will have. Where a grid has rows,

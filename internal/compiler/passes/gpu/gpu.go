@@ -9,6 +9,9 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes/opt"
 )
 
+// DisjointBuffers is [opt.DisjointBuffers] for GPUs, which also gain by starting loads sooner.
+var DisjointBuffers = opt.DisjointBuffers(overlapDelaysLoads)
+
 // Prepare lists the passes that follow [opt.Prove] in each variant.
 var Prepare = []passes.Pass{
 	{Name: "split-tails", Transform: passes.NoContext(splitTails)},

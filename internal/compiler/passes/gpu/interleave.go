@@ -37,6 +37,14 @@ func newInterleaver(k *ir.Kernel) *interleaver {
 	return in
 }
 
+// divergesInLoop reports whether the threads may take different branches in each
+// iteration of a loop. A warp that spans more of them would take both more often.
+func (in *interleaver) divergesInLoop() bool {
+	return in.k.Body.Contains(func(v *ir.Value) bool {
+		return v.Op == ir.Loop && v.Contains(func(v *ir.Value) bool { return in.divergent[v] })
+	})
+}
+
 // findDivergent fills in the divergent constructs, with nil for the kernel itself, and
 // returns the targets of the jumps that leave r. The threads run a divergent construct
 // one after another, so the other targets of its jumps are divergent too.
@@ -118,6 +126,7 @@ func (in *interleaver) construct(v *ir.Value) {
 			in.threads[0].Set(v, self)
 			if v.Op == ir.Loop {
 				in.bindArgs(v.Params, self.Params)
+				self.NoUnroll = v.NoUnroll
 			}
 			in.region(r)
 		}

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 
@@ -19,19 +20,23 @@ import (
 // most of the 64-bit values have no use left.
 func narrow(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
-	n := narrower{Prover: p, index: opt.Indexes(k, p), lows: make([]*ir.Value, k.NumValues()), narrowed: make([]bool, k.NumValues()), sums: analysis.Sums{}}
+	n := narrower{Prover: p, bounds: analysis.Ranges(k), index: opt.Indexes(k, p), lows: make([]*ir.Value, k.NumValues()), narrowed: make([]bool, k.NumValues()), sums: analysis.Sums{}}
 	return passes.Simplify(k, n.rewrite)
 }
 
 type narrower struct {
 	*guard.Prover
+	bounds   *analysis.Bounds
 	index    []bool      // by ID
 	lows     []*ir.Value // by ID: the lower half, in the new kernel
 	narrowed []bool      // by ID: it is computed from lower halves, and the operands fit those
 	sums     analysis.Sums
 }
 
-func (n *narrower) hasLow(v *ir.Value) bool { return v.Type == ir.I64 && n.index[v.ID] }
+func (n *narrower) hasLow(v *ir.Value) bool { return v.Type == ir.I64 && (n.index[v.ID] || n.fits(v)) }
+
+// fits reports whether range analysis shows that the lower half of v says all.
+func (n *narrower) fits(v *ir.Value) bool { return n.bounds.Of(v).Within(analysis.Full(ir.I32)) }
 
 // low returns the lower half of the old 64-bit v.
 func (n *narrower) low(c *ir.Copier, v *ir.Value) *ir.Value {
@@ -99,10 +104,15 @@ func (n *narrower) received(c *ir.Copier, old, all []*ir.Value) {
 	next := len(old)
 	for _, v := range old {
 		if n.hasLow(v) && next < len(all) {
-			n.lows[v.ID], next = all[next], next+1
+			if n.lows[v.ID], next = all[next], next+1; n.fits(v) {
+				c.Set(v, c.Convert(ir.SExt, ir.I64, n.lows[v.ID]))
+			}
 		}
 	}
 }
+
+// eitherSign holds the numbers whose lower half is natural only if it is the number itself.
+var eitherSign = analysis.Range{Lo: math.MinInt32, Hi: math.MaxUint32}
 
 // arithmetic reports whether it has replaced v. It may give v a lower half either way.
 func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
@@ -120,8 +130,10 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 	switch op := v.Op; {
 	case op == ir.Add, op == ir.Sub, op == ir.Mul, op == ir.And, op == ir.Or, op == ir.Xor, op == ir.Select,
 		op == ir.Shl && n.operands(v, analysis.Full(ir.I64), counts):
-		n.lows[v.ID] = c.Op(op, args...)
-		return false
+		if out = c.Op(op, args...); !n.fits(v) {
+			n.lows[v.ID] = out
+			return false
+		}
 	case op == ir.Narrow:
 		out = args[0]
 	case op == ir.SToFloat && n.operands(v, opt.Fits32), op == ir.UToFloat && n.operands(v, natural):
@@ -131,6 +143,8 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 		// Extending by the sign keeps the unsigned order too.
 		(op == ir.DivS || op == ir.RemS || op.IsComparison() || op.IsMinMax()) && n.operands(v, opt.Fits32, opt.Fits32):
 		out, n.narrowed[v.ID] = c.Op(op, args...), true
+	case (op == ir.LtU || op == ir.LeU) && n.bounds.Operand(v, 0).Within(eitherSign) && n.bounds.Operand(v, 1).Within(natural):
+		out = c.Op(op, args...)
 	default:
 		return false
 	}
@@ -143,17 +157,21 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 
 // operands requires v's operands to lie in the given ranges, if that is likely.
 func (n *narrower) operands(v *ir.Value, ranges ...analysis.Range) bool {
-	extended := func(a *ir.Value, r analysis.Range) bool {
-		return a.Op == ir.SExt && r == opt.Fits32 && !v.Op.IsDivision()
+	known := func(i int) bool {
+		r := ranges[i]
+		if r == opt.Fits32 && !v.Op.IsDivision() {
+			r = analysis.Full(ir.I32)
+		}
+		return n.bounds.Operand(v, i).Within(r)
 	}
 	for i, a := range v.Args {
 		likely := n.index[a.ID] || a.Op == ir.Const || a.Op == ir.Len
-		if !extended(a, ranges[i]) && !(likely && n.Estimate(a, v).Within(ranges[i])) {
+		if !known(i) && !(likely && n.Estimate(a, v).Within(ranges[i])) {
 			return false
 		}
 	}
 	for i, a := range v.Args {
-		if !extended(a, ranges[i]) && ranges[i] != analysis.Full(ir.I64) {
+		if !known(i) {
 			n.RequireRange(a, v, ranges[i], "an index may not fit 32 bits")
 		}
 	}
@@ -180,7 +198,11 @@ func (n *narrower) address(c *ir.Copier, access *ir.Value) *ir.Value {
 		if t.Y != nil {
 			x = c.Op(ir.Mul, x, n.low(c, t.Y))
 		}
-		index = c.Op(ir.Add, index, c.OpInt(ir.Mul, x, t.Times>>shift))
+		if times := t.Times >> shift; times == -1 && !index.Is(0) {
+			index = c.Op(ir.Sub, index, x)
+		} else {
+			index = c.Op(ir.Add, index, c.OpInt(ir.Mul, x, times))
+		}
 	}
 	return c.OpInt(ir.Add, c.OpInt(ir.Mul, c.Convert(ir.SExt, ir.I64, index), 1<<shift), sum.Const)
 }

@@ -12,12 +12,19 @@ import (
 // narrowTile is as many words as a GPU fetches at least.
 const narrowTile = 8
 
-// chooseTile says how wide groups should be on a grid that has rows. They are
+// chooseTile keeps groups flat along the axes that k does not read, which spares each
+// thread the tests for the grid's edge there.
+//
+// It also says how wide groups should be on a grid that has rows. They are
 // narrow if threads walk down a column of a buffer, or leave a loop at different
 // times, as close ones do least. They are one row if rows share no reads.
 func chooseTile(k *ir.Kernel) *ir.Kernel {
-	if k.UsesGroups || k.Axes() == 1 {
+	if k.UsesGroups {
 		return k
+	}
+	out := *k
+	if out.TileAxes = k.Axes(); out.TileAxes == 1 {
+		return &out
 	}
 	along, p, s := analysis.UniformAlongX(k), newAddresses(), slopes{}
 	narrow, shares, read := false, k.Coarsening > 0, map[*ir.Object]*base{}
@@ -33,7 +40,6 @@ func chooseTile(k *ir.Kernel) *ir.Kernel {
 			}
 		}
 	})
-	out := *k
 	if narrow {
 		out.TileWidth = narrowTile
 	} else if !shares {

@@ -8,127 +8,272 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 )
 
-const (
-	unrollFactor = 4
-	// Limits on an iteration: on its values, and on the loads among them.
-	maxUnrolledSize  = 64
-	maxUnrolledLoads = 8
-)
+const unrollFactor = 4
 
-// unrollPartially unrolls small loops that only read, by unrollFactor. It interleaves
-// the values that depend on no earlier iteration, so that a GPU waits for memory once
-// for all of them. The original loop then does the remaining iterations. Kernels with
-// groups are left as their authors have tuned them.
+// unrollPartially unrolls small loops by unrollFactor, and starts the loads of all those
+// iterations together, so that a GPU waits for memory once for them.
+//
+// The checks ahead of those loads are made early too, as branches. If one would fail, the
+// thread goes on in a copy of the original loop, which faults at the right place.
+// That copy also does the iterations that are left over.
 func unrollPartially(k *ir.Kernel) *ir.Kernel {
-	loops := map[*ir.Value]*countedLoop{}
-	k.Body.Walk(func(v *ir.Value) {
-		if v.Op == ir.Loop && !k.UsesGroups {
-			if l := counted(v); l != nil {
-				loops[v] = l
+	loops, nested := map[*ir.Value]*lookahead{}, map[*ir.Value]bool{}
+	var find func(r ir.Region, inLoop bool)
+	find = func(r ir.Region, inLoop bool) {
+		for _, v := range r {
+			if v.Op == ir.Loop {
+				if l := lookAhead(k, v); l != nil {
+					loops[v], nested[v] = l, inLoop
+					continue
+				}
+			}
+			if v.Construct != nil {
+				find(v.Body, inLoop || v.Op == ir.Loop)
+				find(v.Else, inLoop)
 			}
 		}
-	})
-	if len(loops) == 0 {
+	}
+	if find(k.Body, false); len(loops) == 0 {
 		return k
 	}
-	bounds := analysis.Ranges(k)
+	u := &unroller{bounds: analysis.Ranges(k), sums: analysis.Sums{}}
 	return passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
-		l := loops[v]
-		if l == nil {
+		if loops[v] == nil {
+			return u.current != nil && u.current.replace(c, v)
+		}
+		if u.Copier, u.loop = c, loops[v]; u.isShort() {
 			return false
 		}
-		t, reach := l.counter.Type, analysis.Range{Hi: unrollFactor * l.step}
-		if analysis.Arithmetic(ir.Add, t, bounds.Of(l.counter), reach) == analysis.Full(t) {
-			return false // looking ahead might wrap
-		}
-		rest := c.Loop(c.GetAll(v.Args), func(self *ir.Value) { l.unroll(c, self) })
-		c.SetAll(v.Results, c.CopyConstruct(v, rest, func(r ir.Region, _ *ir.Value) { c.Region(r) }))
+		u.unroll(nested[v])
 		return true
 	})
 }
 
-// A countedLoop adds a constant to its counter until that reaches a limit, and
-// has no other way out.
-type countedLoop struct {
-	*ir.Value
-	counter, limit *ir.Value
-	step           int64
-	// What stands between the test and the Continue, split by whether it depends
-	// on an earlier iteration.
-	independent, carried ir.Region
+type unroller struct {
+	*ir.Copier
+	bounds *analysis.Bounds
+	sums   analysis.Sums
+
+	loop       *lookahead
+	iterations [unrollFactor]*iteration
+	current    *iteration // the one whose body is being copied
 }
 
-// counted returns nil unless loop is a countedLoop that is worth unrolling.
-func counted(loop *ir.Value) *countedLoop {
-	const maxStep = 1 << 20
-	body := loop.Body
-	if len(body) < 3 || len(body) > maxUnrolledSize || body[0].Op != ir.LtS || body[1].Op != ir.If {
-		return nil
-	}
-	test, next := body[1], body.Jump()
-	l := &countedLoop{Value: loop, counter: body[0].Args[0], limit: body[0].Args[1]}
-	i := slices.Index(loop.Params, l.counter)
-	leadsTo := func(r ir.Region, target *ir.Value) bool { return r[0].Op == ir.Break && r[0].Target == target }
-	if i < 0 || slices.Contains(loop.Params, l.limit) || next.Op != ir.Continue || next.Target != loop ||
-		test.Args[0] != body[0] || len(test.Results) > 0 || !leadsTo(test.Body, test) || !leadsTo(test.Else, loop) {
-		return nil
-	}
-	if sum := next.Args[i]; sum.IsWithConst(ir.Add) && sum.Args[0] == l.counter {
-		l.step = sum.Args[1].Int()
-	}
-	if l.step <= 0 || l.step > maxStep || !l.split(body[2:len(body)-1]) {
-		return nil
-	}
-	return l
+// An iteration holds what is known early of one copy of a loop's body.
+type iteration struct {
+	values map[*ir.Value]*ir.Value // the new value for an old one
+	tests  map[*ir.Value]*ir.Value // the new condition of an exit
+	passed map[*ir.Value]bool      // checks
+	runs   *ir.Value               // whether the thread gets this far
 }
 
-// split sorts the code of an iteration, and reports whether it suits unrolling.
-func (l *countedLoop) split(iteration ir.Region) bool {
-	carried, loads := map[*ir.Value]bool{l.Body[0]: true}, 0
-	for _, p := range l.Params {
-		carried[p] = p != l.counter
+// replace is the rewrite for the iteration's copy of the body.
+func (it *iteration) replace(c *ir.Copier, v *ir.Value) bool {
+	switch {
+	case it.tests[v] != nil:
+		c.SetAll(v.Results, c.CopyConstruct(v, []*ir.Value{it.tests[v]}, func(r ir.Region, _ *ir.Value) { c.Region(r) }))
+	case v.Op == ir.Load && it.values[v] != nil:
+		c.Set(v, it.values[v])
+	default:
+		return it.passed[v]
 	}
-	for _, v := range iteration {
-		if !v.Op.IsPure() && v.Op != ir.Load {
-			return false
-		}
-		if carried[v] = slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return carried[a] }); carried[v] {
-			l.carried = append(l.carried, v)
-			continue
-		}
-		if l.independent = append(l.independent, v); v.Op == ir.Load && v.Obj.Space == ir.Buffer {
-			loads++
-		}
-	}
-	return 0 < loads && loads <= maxUnrolledLoads
+	return true
 }
 
-// unroll fills a loop that runs while unrollFactor iterations are left. Its results
-// are the parameters for the remaining ones.
-func (l *countedLoop) unroll(c *ir.Copier, self *ir.Value) {
-	first := self.Params[slices.Index(l.Params, l.counter)]
-	whole := c.Op(ir.LtS, c.OpInt(ir.Add, first, (unrollFactor-1)*l.step), c.Get(l.limit))
-	c.If(whole, nil, func(*ir.Value) { c.Break(self, self.Params...) })
-	// Each iteration has its counter and its independent values, as far as they have got.
-	var iterations [unrollFactor][]*ir.Value
-	own := append([]*ir.Value{l.counter}, l.independent...)
-	for n := range iterations {
-		iterations[n] = append(iterations[n], c.OpInt(ir.Add, first, int64(n)*l.step))
+// early appends v as it is in an iteration.
+func (u *unroller) early(it *iteration, v *ir.Value) *ir.Value {
+	if v.Precedes(u.loop.Value) {
+		return u.Get(v)
 	}
-	for _, v := range l.independent {
-		for n, values := range iterations {
-			c.SetAll(own, values)
-			c.Region(ir.Region{v})
-			iterations[n] = append(values, c.Get(v))
+	if it.values[v] == nil {
+		like := ir.Value{Op: v.Op, Type: v.Type, Mem: v.Mem, Imm: v.Imm, Obj: v.Obj}
+		for _, a := range v.Args {
+			like.Args = append(like.Args, u.early(it, a))
 		}
+		u.Pos = v.Pos
+		it.values[v] = u.Emit(like)
+	}
+	return it.values[v]
+}
+
+// is appends whether cond has the given truth in an iteration.
+func (u *unroller) is(it *iteration, cond *ir.Value, truth bool) *ir.Value {
+	if truth {
+		return u.early(it, cond)
+	}
+	return u.Op(ir.Not, u.early(it, cond))
+}
+
+// reaches appends whether an iteration takes a path.
+func (u *unroller) reaches(it *iteration, p *path) *ir.Value {
+	if p == nil {
+		return u.Bool(true)
+	}
+	return u.Op(ir.And, u.reaches(it, p.outer), u.is(it, p.cond, p.truth))
+}
+
+func (u *unroller) unroll(nested bool) {
+	loop := u.loop.Value
+	u.SetAll(loop.Results, u.Block(func(both *ir.Value) {
+		rest := u.Loop(u.GetAll(loop.Args), func(self *ir.Value) {
+			// A driver may unroll further, which costs the short loops of a nest more than it gains.
+			self.NoUnroll = nested
+			u.Set(loop, both)
+			u.fill(self)
+		})
+		if !u.Reachable() {
+			return
+		}
+		results := u.CopyConstruct(loop, rest, func(r ir.Region, self *ir.Value) {
+			self.NoUnroll = true
+			u.Region(r)
+		})
+		u.Break(both, results...)
+	}))
+}
+
+// fill appends the body of the unrolled loop. It breaks out with the Params for the original one.
+func (u *unroller) fill(self *ir.Value) {
+	l := u.loop
+	need := func(cond *ir.Value) { u.If(cond, nil, func(*ir.Value) { u.Break(self, self.Params...) }) }
+	u.count(self.Params)
+	if u.isRagged() {
+		u.predicate(self)
+	} else {
+		whole := u.Bool(true)
+		for _, e := range l.exits {
+			whole = u.Op(ir.And, whole, u.throughout(e.Args[0], e.stays, unrollFactor-1))
+			for _, it := range u.iterations {
+				it.tests[e.Value] = u.Bool(e.stays)
+			}
+		}
+		need(whole)
+	}
+	need(u.allPass(l.checks))
+	for steps := l.steps; len(steps) > 0; {
+		n := u.batch(steps)
+		if steps[0].Op == ir.Check {
+			need(u.allPass(steps[:n]))
+		} else {
+			u.load(steps[:n])
+		}
+		steps = steps[n:]
 	}
 	params := self.Params
-	c.Set(l.Body[0], c.Bool(true))
-	for _, values := range iterations {
-		c.SetAll(l.Params, params)
-		c.SetAll(own, values)
-		c.Region(l.carried)
-		params = c.GetAll(l.Body.Jump().Args)
+	for _, it := range u.iterations {
+		u.SetAll(l.Params, params)
+		u.current = it
+		u.Region(l.Body[:len(l.Body)-1])
+		if u.current = nil; !u.Reachable() {
+			return
+		}
+		params = u.GetAll(l.Body.Jump().Args)
 	}
-	c.Continue(self, params...)
+	u.Continue(self, params...)
+}
+
+// count starts the iterations, and gives each its counters.
+func (u *unroller) count(params []*ir.Value) {
+	for n := range u.iterations {
+		it := &iteration{map[*ir.Value]*ir.Value{}, map[*ir.Value]*ir.Value{}, map[*ir.Value]bool{}, u.Bool(true)}
+		for i, p := range u.loop.Params {
+			if n == 0 {
+				it.values[p] = params[i]
+			} else if u.loop.stageOf(p) == counted {
+				it.values[p] = u.early(u.iterations[n-1], u.loop.Body.Jump().Args[i])
+			}
+		}
+		u.iterations[n] = it
+	}
+}
+
+// isRagged reports whether the loop begins with its only test, and data decide that. The
+// threads of a warp then have different numbers of iterations left over.
+func (u *unroller) isRagged() bool {
+	l := u.loop
+	first := slices.IndexFunc(l.Body, func(v *ir.Value) bool { return !v.Op.IsSpeculable() })
+	if len(l.exits) > 1 || l.Body[first] != l.exits[0].Value || len(l.exits[0].Body)+len(l.exits[0].Else) > 2 || l.effects.Collective {
+		return false
+	}
+	budget := 32
+	var fromData func(v *ir.Value) bool
+	fromData = func(v *ir.Value) bool {
+		if budget--; v.Op == ir.Param && v.Target == l.Value {
+			v = l.Args[slices.Index(l.Params, v)]
+		}
+		return v.Op == ir.Load || budget > 0 && slices.ContainsFunc(v.Args, fromData)
+	}
+	return fromData(l.exits[0].Args[0])
+}
+
+// predicate has the iterations keep their tests, and load only if they will pass those.
+// So none are left over. The first test comes ahead of everything.
+func (u *unroller) predicate(self *ir.Value) {
+	l, e := u.loop, u.loop.exits[0]
+	u.SetAll(l.Params, self.Params)
+	u.Region(l.Body[:slices.Index(l.Body, e.Value)+1])
+	for n, it := range u.iterations {
+		if n > 0 {
+			it.runs = u.throughout(e.Args[0], e.stays, n)
+		}
+		if it.tests[e.Value] = it.runs; !e.stays {
+			it.tests[e.Value] = u.Op(ir.Not, it.runs)
+		}
+	}
+}
+
+// allPass appends whether all iterations pass some checks. It may be false for those that
+// do not run, which costs only time.
+func (u *unroller) allPass(checks []step) *ir.Value {
+	all := u.Bool(true)
+	for _, s := range checks {
+		if s.path == nil {
+			all = u.Op(ir.And, all, u.throughout(s.Args[0], true, unrollFactor-1))
+		}
+		for _, it := range u.iterations {
+			if it.passed[s.Value] = true; s.path != nil {
+				all = u.Op(ir.And, all, u.Op(ir.Or, u.Op(ir.Not, u.reaches(it, s.path)), u.early(it, s.Args[0])))
+			}
+		}
+	}
+	return all
+}
+
+// batch returns how many steps at the start of a list go together: checks, or loads of
+// neighbouring addresses on one path, which can later merge.
+func (u *unroller) batch(steps []step) int {
+	first := steps[0]
+	joins := func(s step) bool {
+		return s.Op == first.Op && (s.Op == ir.Check ||
+			s.path == first.path && slices.Equal(u.sums.Of(s.Args[0]).Terms, u.sums.Of(first.Args[0]).Terms))
+	}
+	n := 1
+	for n < len(steps) && joins(steps[n]) {
+		n++
+	}
+	return n
+}
+
+// load appends a batch of loads for each iteration. Where it does not reach them, they give zeros.
+func (u *unroller) load(batch []step) {
+	for _, it := range u.iterations {
+		var offsets, zeros []*ir.Value
+		for _, s := range batch {
+			offsets, zeros = append(offsets, u.early(it, s.Args[0])), append(zeros, u.Zero(s.Type))
+		}
+		results := u.If(u.Op(ir.And, it.runs, u.reaches(it, batch[0].path)), func(self *ir.Value) {
+			var values []*ir.Value
+			for i, s := range batch {
+				u.Pos = s.Pos
+				values = append(values, u.Emit(ir.Value{Op: ir.Load, Type: s.Type, Mem: s.Mem, Obj: s.Obj, Args: offsets[i : i+1]}))
+			}
+			u.Break(self, values...)
+		}, func(self *ir.Value) { u.Break(self, zeros...) })
+		if !u.Reachable() {
+			results = zeros
+		}
+		for i, s := range batch {
+			it.values[s.Value] = results[i]
+		}
+	}
 }

@@ -1,6 +1,10 @@
 package legalize
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"cmp"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // testGridEdges has the threads outside the grid return at once. A kernel that
 // uses groups runs them whole.
@@ -8,10 +12,10 @@ func testGridEdges(k *ir.Kernel, t Target) *ir.Kernel {
 	if k.UsesGroups {
 		return k
 	}
-	const axes = 3
+	axes := cmp.Or(k.TileAxes, 3)
 	tested := axes // by every group
 	if t.SkipFlatAxes {
-		tested = usedAxes(k)
+		tested = min(usedAxes(k), axes)
 	}
 	out := k.Blank()
 	ir.Build(out, func(b *ir.Builder) {

@@ -19,6 +19,11 @@ func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
 	if l.values < 0 {
 		return k
 	}
+	for _, v := range k.Body {
+		if k.Coarsening > 1 && v.Op == ir.Loop && len(v.Params) > 0 { // without any, it never gets to a second thread
+			l.neighbour = v.Params[0]
+		}
+	}
 	out := k.Blank()
 	if l.values > 0 && mustFlatten(k, t) {
 		l.stash = newStash(out, 8*l.values)
@@ -32,7 +37,11 @@ func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
 			if l.stash != nil {
 				fault = append(fault, readStash(b, l.stash)...)
 			}
-			recordFault(b, fault[0], fault[1:], t.Has)
+			var x *ir.Value
+			if last := len(fault) - 1; l.neighbour != nil {
+				x, fault = fault[last], fault[:last]
+			}
+			recordFault(b, x, fault[0], fault[1:], t.Has)
 		}
 	})
 	return passes.DCE(out)
@@ -41,7 +50,7 @@ func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
 // newStash adds private memory to k, for a faulted thread to keep its values in while it
 // goes through barriers with the others. Variables would be carried along by all threads.
 func newStash(k *ir.Kernel, size int) *ir.Object {
-	o := addObject(k, &ir.Object{Space: ir.Private, Name: "fault", Size: size, Offset: (k.PrivateBytes + 7) &^ 7})
+	o := k.AddObject(&ir.Object{Space: ir.Private, Name: "fault", Size: size, Offset: (k.PrivateBytes + 7) &^ 7})
 	k.PrivateBytes = o.Offset + size
 	return o
 }
@@ -57,22 +66,13 @@ func readStash(b *ir.Builder, stash *ir.Object) (words []*ir.Value) {
 	return words
 }
 
-// addObject gives o an ID, and adds it to k.
-func addObject(k *ir.Kernel, o *ir.Object) *ir.Object {
-	o.ID = 1
-	for _, other := range k.Objects {
-		o.ID = max(o.ID, other.ID+1)
-	}
-	k.Objects = append(k.Objects, o)
-	return o
-}
-
 type checkLowerer struct {
 	exit      *ir.Value // the block around the body
 	perBranch int
 	pending   []*ir.Value // checks without a branch yet, followed only by speculable code
 	values    int         // the most that a check shows
 	stash     *ir.Object  // if not nil, the values leave by way of it
+	neighbour *ir.Value   // in a coarsened kernel, the x of the user's thread
 }
 
 func (l *checkLowerer) rewrite(c *ir.Copier, v *ir.Value) bool {
@@ -133,6 +133,9 @@ func (l *checkLowerer) fail(c *ir.Copier, check *ir.Value) {
 			c.Emit(ir.Value{Op: ir.Store, Mem: ir.MemI32, Obj: l.stash, Args: []*ir.Value{c.Int(ir.I64, int64(4*i)), word}})
 		}
 		fault = fault[:1]
+	}
+	if l.neighbour != nil {
+		fault = append(fault, c.Get(l.neighbour))
 	}
 	c.Break(l.exit, fault...)
 }

@@ -6,11 +6,15 @@ import (
 )
 
 // recordFault appends what [backend.Convention] asks of a thread that has faulted at a site.
-// The values come as 32-bit words, the lowest first.
-func recordFault(b *ir.Builder, site *ir.Value, values []*ir.Value, has backend.Features) {
+// The values come as 32-bit words, the lowest first. If x is nil, the thread is the first
+// that the device's stands for.
+func recordFault(b *ir.Builder, x, site *ir.Value, values []*ir.Value, has backend.Features) {
 	l := launchOf(b)
 	width, height := extent(b, 0), extent(b, 1)
-	x, y, z := l.extend(l.global(0)), l.extend(l.global(1)), l.extend(l.global(2))
+	if x == nil {
+		x = l.OpInt(ir.Mul, l.global(0), int64(max(b.Coarsening, 1)))
+	}
+	x, y, z := l.extend(x), l.extend(l.global(1)), l.extend(l.global(2))
 	thread := b.Op(ir.Add, b.Op(ir.Mul, b.Op(ir.Add, b.Op(ir.Mul, z, height), y), width), x)
 	key := b.OpInt(ir.Xor, b.Op(ir.Or, b.OpInt(ir.Shl, thread, backend.SiteBits), l.extend(site)), -1)
 
@@ -58,7 +62,7 @@ type record struct {
 }
 
 func newRecord(b *ir.Builder) record {
-	o := addObject(b.Kernel, &ir.Object{Space: ir.Record, Size: backend.FaultSize})
+	o := b.AddObject(&ir.Object{Space: ir.Record, Size: backend.FaultSize})
 	number := argument(b, ir.MemI32, backend.BlockLaunch)
 	index := b.Convert(ir.ZExt, ir.I64, b.OpInt(ir.Add, number, -1))
 	return record{b, o, number, b.OpInt(ir.Mul, index, backend.FaultSize)}

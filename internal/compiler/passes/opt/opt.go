@@ -22,6 +22,8 @@ var Passes = []passes.Pass{
 	{Name: "drop-canonicalize", Transform: passes.NoContext(dropCanonicalize)},
 	{Name: "if-convert", Transform: passes.NoContext(ifConvertSmall)},
 	{Name: "merge-returns", Transform: passes.NoContext(mergeReturns)},
+	// After unrolling, which shows what each thread stores.
+	{Name: "drop-zeroing", Transform: passes.NoContext(dropZeroing)},
 	{Name: "load-cse", Transform: passes.NoContext(ReuseLoads)},
 	// What if-conversion has speculated may be invariant.
 	{Name: "licm", Transform: passes.NoContext(HoistInvariants)},
@@ -39,6 +41,8 @@ var Prove = []passes.Pass{
 	{Name: "prove", Transform: prove},
 	// Branches that held a check may be small now.
 	{Name: "if-convert.2", Transform: passes.NoContext(ifConvertSmall)},
+	// After prove, so that few checks stand in its way.
+	{Name: "promote", Transform: promote},
 	{Name: "licm.2", Transform: passes.NoContext(HoistInvariants)},
 	{Name: "drop-fault-checks.2", Transform: passes.NoContext(dropFaultChecks)},
 	{Name: "proved", Transform: passes.NoContext(passes.Finish)},

@@ -7,4 +7,6 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/passes/passtest"
 )
 
-func TestPasses(t *testing.T) { passtest.Run(t, slices.Concat(Passes, Prove)...) }
+func TestPasses(t *testing.T) {
+	passtest.Run(t, append(slices.Concat(Passes, Prove), DisjointBuffers(nil))...)
+}

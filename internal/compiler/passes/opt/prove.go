@@ -18,22 +18,30 @@ func prove(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	return passes.Simplify(k, func(_ *ir.Copier, v *ir.Value) bool { return v.Op == ir.Check && p.ProveCheck(v) })
 }
 
-// smallSizes requires the arguments that go into indexes to fit 32 bits, and those
-// that divide indexes not to be negative. It then reads them as 32-bit values, so that
-// range analysis knows their size.
+// smallSizes requires the arguments that go into indexes to fit 32 bits, and the launch
+// constants that divide indexes not to be negative. It then reads them as 32-bit values, so
+// that range analysis knows their size.
 func smallSizes(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 	p := ctx.Guard.Prover(k)
 	index, divides := Indexes(k, p), map[uint64]bool{} // by the argument's offset
+	computed := map[*ir.Value]bool{}                   // the other divisors
 	k.Body.Walk(func(v *ir.Value) {
 		if v.Op.IsDivision() && index[v.ID] {
 			d := v.Args[1]
 			if d.Op == ir.Select { // the front end has put 1 for -1
 				d = d.Args[2]
+				computed[d] = d.Type == ir.I64 && d.Op.IsArithmetic() && index[d.ID] && p.IsUniform(d)
 			}
 			divides[d.Imm] = divides[d.Imm] || d.Op == ir.Arg
 		}
 	})
 	out := passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
+		if computed[v] {
+			p.RequireRange(v, v, analysis.Range{Hi: Fits32.Hi}, "a divisor of an index is out of the usual range")
+			c.Copy(v)
+			c.Set(v, c.Convert(ir.ZExt, ir.I64, c.Convert(ir.Narrow, ir.I32, c.Get(v))))
+			return true
+		}
 		if v.Op != ir.Arg || v.Type != ir.I64 || !index[v.ID] {
 			return false
 		}
@@ -54,9 +62,10 @@ func smallSizes(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 // counter. Seeds and hashes are to be left out, for they will not be small.
 func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 	index, jumps := make([]bool, k.NumValues()), k.Body.Jumps()
-	modest := func(v, user *ir.Value) bool {
-		return v.Type.IsInt() && p.Estimate(v, user).Within(analysis.Range{Lo: -1 << 36, Hi: 1 << 36})
+	within := func(v, user *ir.Value, bits int) bool {
+		return v.Type.IsInt() && p.Estimate(v, user).Within(analysis.Range{Lo: -1 << bits, Hi: 1 << bits})
 	}
+	modest := func(v, user *ir.Value) bool { return within(v, user, 36) }
 	var mark func(v, user *ir.Value)
 	mark = func(v, user *ir.Value) {
 		if index[v.ID] || !modest(v, user) {
@@ -83,10 +92,19 @@ func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 			}
 		}
 	}
+	// An offset may seem huge only because a row comes from 32 bits of data.
+	var markOffset func(v, access *ir.Value)
+	markOffset = func(v, access *ir.Value) {
+		if mark(v, access); !index[v.ID] && (v.Op == ir.Add || v.Op == ir.Sub || v.Op == ir.Mul) && within(v, access, 56) {
+			index[v.ID] = true
+			markOffset(v.Args[0], access)
+			markOffset(v.Args[1], access)
+		}
+	}
 	k.Body.Walk(func(v *ir.Value) {
 		switch {
 		case v.Op.IsAccess():
-			mark(v.Args[0], v)
+			markOffset(v.Args[0], v)
 		case v.Op.IsIntComparison(), v.Op == ir.SToFloat, v.Op == ir.UToFloat:
 			x, y := v.Args[0], v.Args[len(v.Args)-1]
 			if modest(x, v) && modest(y, v) && (p.Estimate(x, v).Varying || p.Estimate(y, v).Varying) {

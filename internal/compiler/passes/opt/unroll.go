@@ -9,29 +9,28 @@ import (
 
 // Limits on unrolling. Sizes count values.
 const (
-	maxTrips      = 64
-	maxUnrolled   = 1536  // what one loop may become
 	maxGrowth     = 16384 // what all loops may add to a kernel
 	maxNestRounds = 4
+	// maxRegisterArray is the size in bytes of the largest array that is worth registers.
+	maxRegisterArray = 512
+)
+
+// An unrollLimit bounds a loop's trips, and the size that it may grow to.
+type unrollLimit struct{ trips, size int }
+
+var (
+	usualLimit = unrollLimit{64, 1536}
+	arrayLimit = unrollLimit{128, 8192} // for a loop that would keep an array in memory
 )
 
 // unroll replaces the innermost loops that have a small constant trip count
 // with copies of their bodies, and goes on outward. Arrays indexed by their
-// counters then become values.
+// counters then become values. For that it will copy more, and other loops too.
 func unroll(k *ir.Kernel) *ir.Kernel {
 	budget := maxGrowth
 	for range maxNestRounds {
 		trips := map[*ir.Value]int{}
-		k.Body.Walk(func(v *ir.Value) {
-			if v.Op != ir.Loop {
-				return
-			}
-			if n, ok := tripCount(v); ok {
-				if size, ok := innermostSize(v); ok && n*size <= min(maxUnrolled, budget) {
-					trips[v], budget = n, budget-n*size
-				}
-			}
-		})
+		chooseLoops(k.Body, trips, &budget)
 		if len(trips) == 0 {
 			break
 		}
@@ -47,21 +46,59 @@ func unroll(k *ir.Kernel) *ir.Kernel {
 	return k
 }
 
-// innermostSize measures a loop that holds no other, and only its final Continue.
-func innermostSize(loop *ir.Value) (size int, ok bool) {
-	ok = true
+// chooseLoops notes the trips of the loops to unroll in r, none of which holds another.
+func chooseLoops(r ir.Region, trips map[*ir.Value]int, budget *int) {
+	for _, v := range r {
+		if v.Construct == nil {
+			continue
+		}
+		before := len(trips)
+		chooseLoops(v.Body, trips, budget)
+		chooseLoops(v.Else, trips, budget)
+		if v.Op != ir.Loop || len(trips) > before {
+			continue
+		}
+		n, ok := tripCount(v)
+		if !ok {
+			continue
+		}
+		size, innermost, simple := measure(v)
+		fits := func(limit unrollLimit) bool { return n <= limit.trips && n*size <= min(limit.size, *budget) }
+		if simple && (innermost && fits(usualLimit) || fits(arrayLimit) && indexesArray(v)) {
+			trips[v], *budget = n, *budget-n*size
+		}
+	}
+}
+
+// measure returns a loop's size, whether it holds no other, and whether only its end restarts it.
+func measure(loop *ir.Value) (size int, innermost, simple bool) {
+	innermost, simple = true, true
 	loop.Body.Walk(func(v *ir.Value) {
 		size++
-		ok = ok && v.Op != ir.Loop && (v.Op != ir.Continue || v == loop.Body.Jump())
+		innermost = innermost && v.Op != ir.Loop
+		simple = simple && (v.Op != ir.Continue || v.Target != loop || v == loop.Body.Jump())
 	})
-	return size, ok
+	return size, innermost, simple
+}
+
+// indexesArray reports whether unrolling would give constant offsets to some accesses to a
+// small private array.
+func indexesArray(loop *ir.Value) bool {
+	counted := map[*ir.Value]bool{}
+	for i, p := range loop.Params {
+		counted[p] = loop.Args[i].Op == ir.Const
+	}
+	return loop.Contains(func(v *ir.Value) bool {
+		counted[v] = v.Op.IsArithmetic() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return a.Op != ir.Const && !counted[a] })
+		return v.Op.IsAccess() && v.Obj.Space == ir.Private && v.Obj.Size <= maxRegisterArray && counted[v.Args[0]]
+	})
 }
 
 // tripCount returns how often at most a loop reaches the Continue at its end,
 // by running the part of it that depends on constants alone.
 func tripCount(loop *ir.Value) (int, bool) {
 	next := loop.Body.Jump()
-	if next.Op != ir.Continue || next.Target != loop || len(loop.Body) > maxUnrolled {
+	if next.Op != ir.Continue || next.Target != loop || len(loop.Body) > usualLimit.size {
 		return 0, false
 	}
 	known := map[*ir.Value]uint64{}
@@ -73,7 +110,7 @@ func tripCount(loop *ir.Value) (int, bool) {
 		return bits, ok
 	}
 	args := loop.Args
-	for trips := range maxTrips + 1 {
+	for trips := range arrayLimit.trips + 1 {
 		params := map[*ir.Value]uint64{}
 		for i, p := range loop.Params {
 			if bits, ok := get(args[i]); ok && !p.Type.IsFloat() {
