@@ -26,7 +26,7 @@ import (
 // any user's. From the others it takes the declarations alone, and supplies
 // the meaning itself.
 //
-//go:embed thread.go group.go atomic.go float.go view.go *_kernel.go
+//go:embed thread.go group.go atomic.go float.go half.go view.go *_kernel.go
 var text embed.FS
 
 func init() {

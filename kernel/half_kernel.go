@@ -32,23 +32,7 @@ func (h Float16) Bits() uint16 { return h.Encoding }
 func (h BFloat16) Bits() uint16 { return h.Encoding }
 
 // ToFloat16 rounds x once, to nearest even. A NaN gives the bits 0x7e00.
-func ToFloat16[F Float](x F) Float16 {
-	b := roundToOdd(x)
-	sign, abs := b>>16&0x8000, b&0x7fffffff
-	var h uint32
-	switch {
-	case abs > 0x7f800000:
-		return Float16{0x7e00}
-	case abs >= 0x477ff000: // 65520, halfway from the largest Float16 to 2^16
-		h = 0x7c00
-	case abs < 0x38800000: // 2^-14, the least normal Float16
-		// Floats near 0.5 are 2^-24 apart, like the subnormals.
-		h = fpmode.Get(func() uint32 { return math.Float32bits(math.Float32frombits(abs) + 0.5) }) - 0x3f000000
-	default:
-		h = dropBits(abs-(127-15)<<23, 13)
-	}
-	return Float16{uint16(sign | h)}
-}
+func ToFloat16[F Float](x F) Float16 { return Float16{encodeHalf(roundToOdd(x))} }
 
 // ToBFloat16 rounds x once, to nearest even. A NaN gives the bits 0x7fc0.
 func ToBFloat16[F Float](x F) BFloat16 {
@@ -60,21 +44,7 @@ func ToBFloat16[F Float](x F) BFloat16 {
 }
 
 // Float32 returns h exactly.
-func (h Float16) Float32() float32 {
-	sign, abs := uint32(h.Encoding&0x8000)<<16, uint32(h.Encoding&0x7fff)
-	var b uint32
-	switch {
-	case abs > 0x7c00:
-		return math.Float32frombits(0x7fc00000)
-	case abs == 0x7c00:
-		b = 0x7f800000
-	case abs < 0x400:
-		b = math.Float32bits(float32(abs) * 0x1p-24)
-	default:
-		b = abs<<13 + (127-15)<<23
-	}
-	return math.Float32frombits(sign | b)
-}
+func (h Float16) Float32() float32 { return decodeHalf(h.Encoding) }
 
 // Float32 returns h exactly.
 func (h BFloat16) Float32() float32 {

@@ -140,6 +140,8 @@ func unwrapped(op ir.Op, t ir.Type, a, b Range) (Range, bool) {
 		return a, true
 	case ir.ZExt:
 		return keepWithin(a, Range{0, math.MaxUint32}), true
+	case ir.ToHalf:
+		return OfMem(ir.MemU16), true
 	case ir.SExt8:
 		return keepWithin(a, OfMem(ir.MemS8)), true
 	case ir.SExt16:

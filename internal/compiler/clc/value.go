@@ -113,6 +113,12 @@ func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 		return call("extend32", x[0])
 	case ir.FloatToS, ir.FloatToU:
 		return p.saturate(v, x[0].term())
+	case ir.FromHalf:
+		p.include("half")
+		return call("from_half", x[0])
+	case ir.ToHalf:
+		p.include("half")
+		return call("to_half", x[0])
 	case ir.Bitcast:
 		return call("as_"+types[t], x[0])
 	case ir.ZExt, ir.Narrow, ir.SToFloat, ir.UToFloat, ir.FloatConv: // these mean in C what they mean in the IR

@@ -81,6 +81,10 @@ func (l *lowerer) scalarIntrinsic(name string, t *typ, args []*ir.Value, pos tok
 		return l.visibleBits(args[0])
 	case "Float32frombits", "Float64frombits":
 		return l.Convert(ir.Bitcast, t.irType(), args[0])
+	case "encodeHalf":
+		return l.Convert(ir.ToHalf, ir.I32, l.Convert(ir.Bitcast, ir.F32, args[0]))
+	case "decodeHalf":
+		return l.Convert(ir.FromHalf, ir.F32, args[0])
 	case "Copysign":
 		sign := int64(-1) << (t.irType().Bits() - 1)
 		bits := l.Op(ir.Or, l.OpInt(ir.And, l.bits(args[0]), ^sign), l.OpInt(ir.And, l.visibleBits(args[1]), sign))

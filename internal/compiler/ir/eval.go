@@ -22,6 +22,10 @@ func Eval(op Op, to, from Type, a, b, c uint64) uint64 {
 		return c
 	case op == Bitcast:
 		return a
+	case op == FromHalf:
+		return uint64(math.Float32bits(kernel.Float16FromBits(uint16(a)).Float32()))
+	case op == ToHalf:
+		return uint64(kernel.ToFloat16(math.Float32frombits(uint32(a))).Bits())
 	case from == F32:
 		x, y, z := math.Float32frombits(uint32(a)), math.Float32frombits(uint32(b)), math.Float32frombits(uint32(c))
 		return evalFloat(op, to, x, y, z)

@@ -93,6 +93,8 @@ const (
 	FloatToU  // likewise, unsigned
 	FloatConv // F32 to F64 or back
 	Bitcast   // between I32 and F32, or I64 and F64
+	FromHalf  // the low 16 bits of an I32, read as a float16, to F32
+	ToHalf    // F32 to the bits of a float16 in an I32: rounded once, and NaN16 for any NaN
 
 	// Memory. Args[0] is an I64 byte offset into Obj. Until references are
 	// resolved Obj may be nil, and then a last argument gives it as a Ref.
@@ -211,6 +213,7 @@ const (
 
 // The NaNs that a kernel can store or inspect.
 const (
+	NaN16 = 0x7e00
 	NaN32 = 0x7fc00000
 	NaN64 = 0x7ff8000000000000
 )

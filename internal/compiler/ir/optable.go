@@ -132,6 +132,8 @@ var opTable = [256]opInfo{
 	FloatToU:  {name: "floattou", flags: arithmetic | conversion, forms: converts(floats, ints)},
 	FloatConv: {name: "floatconv", flags: arithmetic | conversion, forms: bothWays(F32, F64)},
 	Bitcast:   {name: "bitcast", flags: arithmetic | conversion, forms: append(bothWays(I32, F32), bothWays(I64, F64)...)},
+	FromHalf:  {name: "fromhalf", flags: arithmetic | conversion, forms: fixed(F32, I32)},
+	ToHalf:    {name: "tohalf", flags: arithmetic | conversion, forms: fixed(I32, F32)},
 
 	Load:  {name: "load", flags: reads | hasObject, forms: loads(allMems, I64)},
 	Store: {name: "store", flags: writes | hasObject, forms: stores(allMems)},

@@ -142,6 +142,8 @@ func (r Rules) unary(op ir.Op, t ir.Type, x *ir.Value) *ir.Value {
 		return x.Args[0]
 	case op == ir.Canonicalize && x.Op == ir.Canonicalize:
 		return x
+	case op == ir.ToHalf && x.Op == ir.Canonicalize:
+		return r.Convert(op, t, x.Args[0])
 	case op == ir.Not && x.Op.IsIntComparison():
 		return r.Op(x.Op.Negated(), x.Args[1], x.Args[0])
 	case op == ir.FloatConv && t == ir.F32 && slices.Contains(sameInFloat32, x.Op) && x.Args[0].Op == ir.FloatConv:

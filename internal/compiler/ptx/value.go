@@ -52,6 +52,8 @@ func (p *printer) value(v *ir.Value) string {
 		return p.extract(v)
 	case ir.DivSmall:
 		return p.smallQuotient(p.operand(v.Args[0]), p.operand(v.Args[1]))
+	case ir.FromHalf, ir.ToHalf:
+		return p.half(v)
 	case ir.Canonicalize:
 		x := p.operand(v.Args[0])
 		return p.unlessNaN(v.Type, x, literal(v.Type, v.Type.NaN()), v.Type, x)
@@ -136,4 +138,20 @@ func (p *printer) smallQuotient(x, y string) string {
 	reciprocal := p.temp(ir.F32, "rcp.approx.ftz.f32", p.temp(ir.F32, "cvt.rn.f32.s32", y))
 	biased := p.temp(ir.F32, "mul.rn.f32", reciprocal, literal(ir.F32, uint64(math.Float32bits(ir.QuotientBias))))
 	return p.temp(ir.I32, "cvt.rzi.s32.f32", p.temp(ir.F32, "mul.rn.f32", p.temp(ir.F32, "cvt.rn.f32.s32", x), biased))
+}
+
+// half prints a conversion from or to float16, which needs a 16-bit register.
+func (p *printer) half(v *ir.Value) string {
+	x, out := p.operand(v.Args[0]), p.register(v.Type)
+	p.text.WriteString("\t{ .reg .b16 %half;\n")
+	if v.Op == ir.FromHalf {
+		p.emit("cvt.u16.u32", "%half", x)
+		p.emit("cvt.f32.f16", out, "%half")
+	} else {
+		p.emit("cvt.rn.f16.f32", "%half", x)
+		p.emit("cvt.u32.u16", out, "%half")
+		out = p.unlessNaN(ir.I32, out, literal(ir.I32, ir.NaN16), ir.F32, x)
+	}
+	p.text.WriteString("\t}\n")
+	return out
 }

@@ -88,7 +88,7 @@ func unknown(op ir.Op) error {
 
 // Check returns an error that names the first operation in k that [Kernel] does not know.
 func Check(k *ir.Kernel) (err error) {
-	k.Body.Walk(func(v *ir.Value) {
+	expandHalves(k).Body.Walk(func(v *ir.Value) {
 		if err == nil && classOf(v.Op) == unknownOp {
 			err = unknown(v.Op)
 		}
