@@ -47,6 +47,14 @@ func Alloc[T any](s *Stream, n int) (*Buffer[T], error) {
 	return newBuffer[T](s, n, func(v *memory.View) error { return s.do(graph.Zero, v) })
 }
 
+// AllocUninitialized is [Alloc] without the time that zeroing takes, for a buffer
+// whose elements are all written before they are read. Until then they hold
+// anything, the data of closed buffers included. cpu:check fills them with 0xa5
+// bytes, so that a result which depends on them differs there.
+func AllocUninitialized[T any](s *Stream, n int) (*Buffer[T], error) {
+	return newBuffer[T](s, n, func(v *memory.View) error { return s.do(graph.Claim, v) })
+}
+
 // newBuffer returns a buffer from the pool that init has given its contents.
 func newBuffer[T any](s *Stream, n int, init func(*memory.View) error) (*Buffer[T], error) {
 	size, err := bytesFor[T](n)

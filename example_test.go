@@ -102,6 +102,17 @@ func show(t kernel.Thread) { println("thread", t.X(), "has", Rows*Columns, "cell
 	// thread 1 has 16 cells
 }
 
+func ExampleAllocUninitialized() {
+	dev := must(lockstep.Open("cpu"))
+	defer dev.Close()
+	s := dev.Stream()
+
+	b := must(lockstep.AllocUninitialized[int32](s, 3))
+	check(lockstep.Fill(s, b, 7))
+	fmt.Println(must(lockstep.Download(context.Background(), s, b)))
+	// Output: [7 7 7]
+}
+
 func ExampleBuffer_Slice() {
 	dev := must(lockstep.Open("cpu"))
 	defer dev.Close()

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ var poolCases = []check.Case{
 	{Name: "host/pool/scope", Run: scope},
 	{Name: "host/pool/recycled-is-zero", Run: recycledIsZero},
 	{Name: "host/pool/closed-while-queued", Run: closedWhileQueued},
+	{Name: "host/pool/uninitialized", Run: uninitialized},
 	{Name: "host/pool/usage", Run: usage},
 	{Name: "host/pool/out-of-memory", Run: outOfMemory},
 }
@@ -46,6 +48,32 @@ func closedWhileQueued(t *check.T) {
 		holds(t, "the next buffer", next, nines, slices.Repeat([]int32{9}, n)...)
 		check.Holds(t, "the output", out, slices.Repeat([]int32{7}, n))
 	}
+}
+
+// An uninitialized buffer takes memory that queued work still reads, and another
+// stream writes it. Then a graph makes one.
+func uninitialized(t *check.T) {
+	const n = 777
+	in, out, other := check.Upload(t, slices.Repeat([]int32{7}, n)), check.Alloc[int32](t, n), t.NewStream()
+	t.Must(launchAdd(t.Stream, lockstep.Grid(n), out, in, 1)) // builds the kernel
+	t.Must(t.Stream.Sync(t.Ctx))
+
+	delay(t, t.Stream)
+	t.Must(launchAdd(t.Stream, lockstep.Grid(n), out, in, 0))
+	t.Must(in.Close())
+	nines := try(lockstep.AllocUninitialized[int32](t.Stream, n)).or(t)
+	t.Cleanup(nines.Close)
+	t.Must(lockstep.Fill(other, nines, 9))
+	holds(t, "the next buffer", other, nines, slices.Repeat([]int32{9}, n)...)
+	check.Holds(t, "the output", out, slices.Repeat([]int32{7}, n))
+
+	g := try(t.Stream.Capture(func(s *lockstep.Stream) error {
+		spare, err := lockstep.AllocUninitialized[int32](s, n)
+		return errors.Join(err, launchAdd(s, lockstep.Grid(n), spare, out, 1), lockstep.Copy(s, out, spare), spare.Close())
+	})).or(t)
+	t.Cleanup(g.Close)
+	t.Must(errors.Join(g.Replay(t.Stream), g.Replay(t.Stream)))
+	check.Holds(t, "the output of two replays", out, slices.Repeat([]int32{9}, n))
 }
 
 func usage(t *check.T) {

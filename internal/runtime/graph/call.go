@@ -39,6 +39,7 @@ func (funcCall) Value(string, reflect.Type) ([]byte, error)     { return nil, ni
 // The calls that take nothing but their buffers, the destination first.
 var (
 	Zero       = Func("Alloc", func(h queue.Handle, v []*memory.View) error { return transfer.Zero(h, v[0]) })
+	Claim      = Func("AllocUninitialized", func(h queue.Handle, v []*memory.View) error { return transfer.Claim(h, v[0]) })
 	WriteAsync = Func("WriteAsync", func(h queue.Handle, v []*memory.View) error { return transfer.WriteAsync(h, v[0], v[1], queue.Writes) })
 	ReadAsync  = Func("ReadAsync", func(h queue.Handle, v []*memory.View) error { return transfer.ReadAsync(h, v[0], v[1]) })
 )

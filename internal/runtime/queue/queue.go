@@ -209,3 +209,6 @@ func (q *Queue) close() (err error) {
 	})
 	return err
 }
+
+// FindsRaces reports whether the queue's driver is a [backend.RaceFinder].
+func (q *Queue) FindsRaces() bool { return q.races != nil }

@@ -51,6 +51,20 @@ func Zero(h queue.Handle, dst *memory.View) error {
 	return Fill(h, dst, zeroWord, queue.Writes|queue.Initialises)
 }
 
+// Claim stands for [Zero] where a new buffer needs no value. Other streams must still
+// wait for the work that used its memory before.
+func Claim(h queue.Handle, dst *memory.View) error {
+	const mode = queue.Writes | queue.Initialises
+	if h.Queue.FindsRaces() {
+		return Fill(h, dst, []byte{0xa5}, mode)
+	}
+	c := &queue.Command{Name: "AllocUninitialized", Accesses: []queue.Access{{View: dst, Mode: mode}}}
+	if dst.Size() > 0 {
+		c.Work = queue.Nothing{}
+	}
+	return h.Submit(c)
+}
+
 // Fill repeats pattern over dst. Drivers repeat at most an aligned word; anything
 // longer is written once and then doubled.
 func Fill(h queue.Handle, dst *memory.View, pattern []byte, mode queue.Mode) error {

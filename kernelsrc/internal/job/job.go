@@ -79,10 +79,17 @@ func (j *Job) RequireStream() bool { return j.Require(j.Stream.Device() != nil, 
 // Scratch returns n zeros that last until the job or its scope ends. Like the
 // functions below it does nothing in a job that has failed, and returns nil, which
 // every launch refuses.
-func Scratch[T any](j *Job, n int) (b *lockstep.Buffer[T]) {
+func Scratch[T any](j *Job, n int) *lockstep.Buffer[T] { return scratch(j, lockstep.Alloc[T], n) }
+
+// Uninitialized is [Scratch] for elements that are all written before they are read.
+func Uninitialized[T any](j *Job, n int) *lockstep.Buffer[T] {
+	return scratch(j, lockstep.AllocUninitialized[T], n)
+}
+
+func scratch[T any](j *Job, alloc func(*lockstep.Stream, int) (*lockstep.Buffer[T], error), n int) (b *lockstep.Buffer[T]) {
 	if j.OK() {
 		var err error
-		if b, err = lockstep.Alloc[T](j.Stream, n); j.Note(err) {
+		if b, err = alloc(j.Stream, n); j.Note(err) {
 			j.scratch = append(j.scratch, b)
 		}
 	}
