@@ -19,7 +19,8 @@ import (
 // exported has each function of the package, and a nil pointer to each type.
 var exported = map[string]any{
 	"Adopt": lockstep.Adopt[int32], "Alloc": lockstep.Alloc[int32], "AllocHost": lockstep.AllocHost[int32],
-	"Backends": lockstep.Backends, "BufferArg": lockstep.BufferArg[int32], "BuildAll": lockstep.BuildAll,
+	"AllocUninitialized": lockstep.AllocUninitialized[int32],
+	"Backends":           lockstep.Backends, "BufferArg": lockstep.BufferArg[int32], "BuildAll": lockstep.BuildAll,
 	"CUDASource": lockstep.CUDASource, "CacheDir": lockstep.CacheDir, "Copy": lockstep.Copy[int32],
 	"Copy2D": lockstep.Copy2D[int32], "Defaults": lockstep.Defaults, "Define": lockstep.Define[int],
 	"Devices": lockstep.Devices, "Download": lockstep.Download[int32], "Exported": lockstep.Exported,

@@ -23,19 +23,26 @@ func share[T any](t kernel.Thread, x []T, size int) []T {
 // visitAll has the group visit all of x. A thread gets every groupSize-th element,
 // in order.
 func visitAll[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
-	start := 0
-	for ; start <= len(x)-batch; start += batch {
-		whole := (*[batch]T)(x[start:])
-		var column [rows]T
-		for k := range rows {
-			column[k] = whole[k*groupSize+t.LocalX()]
-		}
-		for k := range rows {
-			visit(start+k*groupSize+t.LocalX(), column[k])
-		}
+	for start := 0; start < len(x); start += batch {
+		visitBatch(t, x[start:], func(i int, v T) { visit(start+i, v) })
 	}
-	for i := start + t.LocalX(); i < len(x); i += groupSize {
-		visit(i, x[i])
+}
+
+// visitBatch is visitAll for the first batch of x alone.
+func visitBatch[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
+	if len(x) < batch {
+		for i := t.LocalX(); i < len(x); i += groupSize {
+			visit(i, x[i])
+		}
+		return
+	}
+	whole := (*[batch]T)(x)
+	var column [rows]T
+	for k := range rows {
+		column[k] = whole[k*groupSize+t.LocalX()]
+	}
+	for k := range rows {
+		visit(k*groupSize+t.LocalX(), column[k])
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 //lockstep:kernel name=launchCountKept group=groupSize
 func countKept(t kernel.Thread, counts []int, keep []bool) {
 	var mine int32
-	visitAll(t, share(t, keep, batch), func(_ int, kept bool) {
+	visitBatch(t, share(t, keep, batch), func(_ int, kept bool) {
 		if kept {
 			mine++
 		}
@@ -25,7 +25,7 @@ func countKept(t kernel.Thread, counts []int, keep []bool) {
 //lockstep:kernel name=launchMoveKept group=groupSize types=uint32 types=uint64
 func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts []int) {
 	list := kernel.Shared[[batch]int32](t)
-	visitAll(t, share(t, keep, batch), func(i int, kept bool) {
+	visitBatch(t, share(t, keep, batch), func(i int, kept bool) {
 		if kept {
 			list[i] = 1
 		}

@@ -5,8 +5,8 @@
 // operations, and the scratch memory that it takes from the device's pool. The
 // functions that take a context wait for the stream; the others only queue work.
 //
-// Of this module, the package imports only the root package, kernel, job,
-// floatfmt and fpmode.
+// Of this module, the package imports only the root package, backend, kernel,
+// job, floatfmt and fpmode.
 package parallel
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

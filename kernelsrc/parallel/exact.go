@@ -56,20 +56,3 @@ func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, ce
 		}
 	})
 }
-
-// ScatterAdd adds values[i] to dst[index[i]], for all i. Each element becomes the
-// true sum of its old value and all that it is sent, rounded once, so neither
-// order nor schedule matters. If an index lies outside dst, dst is left as it
-// was and the stream's next wait returns a fault whose thread is that i.
-//
-// Scratch: an accumulator for each element of dst.
-func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F]) error {
-	return job.Run("parallel.ScatterAdd", s, func(j *job.Job) {
-		j.Require(index.Len() == values.Len(), "there are %d indexes and %d values", index.Len(), values.Len())
-		_, _, size := format[F]()
-		cells, failed := job.Scratch[uint32](j, dst.Len()*size), job.Scratch[uint32](j, 1)
-		if j.Note(launchScatter(j.Stream, lockstep.Grid(values.Len()), cells, failed, dst, index, values)) {
-			j.Note(launchSettle(j.Stream, lockstep.Grid(dst.Len()), dst, cells, failed))
-		}
-	})
-}

@@ -53,6 +53,8 @@ const (
 // accumulate adds x to the cells. A thread adds its terms to limbs of its own, one
 // for each digit, without carrying. The group gathers those in a shared cell.
 //
+// A float64 has so many digits that its limbs are slow, so an expansion is tried first.
+//
 //lockstep:kernel name=launchAccumulate group=groupSize types=float32 types=float64
 func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	_, _, words := format[F]()
@@ -76,6 +78,8 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 		// A GPU indexes shared memory much faster than a thread's own.
 		limbs := kernel.Shared[[digits32][groupSize]int64](t)
 		gather(digits32, func(digit int) *int64 { return &limbs[digit][t.LocalX()] })
+	} else if sum, exact := tryExpansion(t, share(t, x, size)); exact {
+		sum.flush(ours)
 	} else {
 		var limbs [digits64]int64
 		gather(digits64, func(digit int) *int64 { return &limbs[digit] })
@@ -90,23 +94,9 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	}
 }
 
-//lockstep:kernel name=launchScatter types=float32,int32 types=float64,int32
-func scatter[F Float, I Integer](t kernel.Thread, cells []uint32, failed []uint32, dst []F, index []I, values []F) {
-	i := int(index[t.X()])
-	if i < 0 || i >= len(dst) {
-		kernel.AtomicOr(&failed[0], 1)
-		panic("parallel.ScatterAdd: the index at this thread's position is outside dst")
-	}
-	addTerm(nthCell[F](cells, i), values[t.X()])
-}
-
-//lockstep:kernel name=launchSettle types=float32 types=float64
-func settle[F Float](t kernel.Thread, dst []F, cells []uint32, failed []uint32) {
-	if i := t.X(); failed[0] == 0 {
-		cell := nthCell[F](cells, i)
-		addTerm(cell, dst[i])
-		if sum := round[F](cell); sum != dst[i] {
-			dst[i] = sum
-		}
-	}
+// tryExpansion adds up the thread's elements of x, and reports whether nothing was lost.
+func tryExpansion[F Float](t kernel.Thread, x []F) (sum expansion[F], exact bool) {
+	exact = true
+	visitAll(t, x, func(_ int, v F) { exact = sum.absorb(v) == 0 && exact })
+	return sum, exact
 }

@@ -43,7 +43,7 @@ func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *
 	}
 	err = job.RunContext(ctx, name, s, func(j *job.Job) {
 		shares, size := divide(j.Stream, x.Len())
-		least := job.Scratch[candidate](j, shares)
+		least := job.Uninitialized[candidate](j, shares)
 		byWord[T](leastAs[uint8, T], leastAs[uint16, T], leastAs[uint32, T], leastAs[uint64, T])(j, least, x, size, o)
 		if !j.Require(x.Len() > 0, "x is empty") {
 			return

@@ -20,35 +20,44 @@ var lockstepText2 string
 //go:embed "exact_kernel.go"
 var lockstepText3 string
 
-//go:embed "extreme_kernel.go"
+//go:embed "expansion_kernel.go"
 var lockstepText4 string
 
-//go:embed "fixed_kernel.go"
+//go:embed "extreme_kernel.go"
 var lockstepText5 string
 
-//go:embed "group_kernel.go"
+//go:embed "fixed_kernel.go"
 var lockstepText6 string
 
-//go:embed "groupsort_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText7 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText8 string
 
-//go:embed "number_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText9 string
 
-//go:embed "scan_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText10 string
 
-//go:embed "sort_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText11 string
 
-//go:embed "sum_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText12 string
 
-//go:embed "tree_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText13 string
+
+//go:embed "sort_kernel.go"
+var lockstepText14 string
+
+//go:embed "sum_kernel.go"
+var lockstepText15 string
+
+//go:embed "tree_kernel.go"
+var lockstepText16 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -56,19 +65,39 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "batch_kernel.go", Text: lockstepText},
 		{Name: "compact_kernel.go", Text: lockstepText2},
 		{Name: "exact_kernel.go", Text: lockstepText3},
-		{Name: "extreme_kernel.go", Text: lockstepText4},
-		{Name: "fixed_kernel.go", Text: lockstepText5},
-		{Name: "group_kernel.go", Text: lockstepText6},
-		{Name: "groupsort_kernel.go", Text: lockstepText7},
-		{Name: "histogram_kernel.go", Text: lockstepText8},
-		{Name: "number_kernel.go", Text: lockstepText9},
-		{Name: "scan_kernel.go", Text: lockstepText10},
-		{Name: "sort_kernel.go", Text: lockstepText11},
-		{Name: "sum_kernel.go", Text: lockstepText12},
-		{Name: "tree_kernel.go", Text: lockstepText13},
+		{Name: "expansion_kernel.go", Text: lockstepText4},
+		{Name: "extreme_kernel.go", Text: lockstepText5},
+		{Name: "fixed_kernel.go", Text: lockstepText6},
+		{Name: "group_kernel.go", Text: lockstepText7},
+		{Name: "groupsort_kernel.go", Text: lockstepText8},
+		{Name: "histogram_kernel.go", Text: lockstepText9},
+		{Name: "mergesort_kernel.go", Text: lockstepText10},
+		{Name: "number_kernel.go", Text: lockstepText11},
+		{Name: "scan_kernel.go", Text: lockstepText12},
+		{Name: "scatter_kernel.go", Text: lockstepText13},
+		{Name: "sort_kernel.go", Text: lockstepText14},
+		{Name: "sum_kernel.go", Text: lockstepText15},
+		{Name: "tree_kernel.go", Text: lockstepText16},
 	},
 	Library: true,
 })
+
+// digitCountsBuffers is what the host passes for a kernel's digitCounts.
+type digitCountsBuffers struct {
+	byShare     *lockstep.Buffer[uint32]
+	byTeam      *lockstep.Buffer[uint32]
+	beforeBatch *lockstep.Buffer[uint32]
+	starts      *lockstep.Buffer[int]
+}
+
+func _() {
+	var _ struct {
+		byShare     []uint32
+		byTeam      []uint32
+		beforeBatch []uint32
+		starts      []int
+	} = digitCounts{} // if this fails, run "go generate"
+}
 
 // launchCountKept queues the kernel countKept on a stream.
 //
@@ -114,6 +143,8 @@ func _[W word]() {
 //
 // accumulate adds x to the cells. A thread adds its terms to limbs of its own, one
 // for each digit, without carrying. The group gathers those in a shared cell.
+//
+// A float64 has so many digits that its limbs are slow, so an expansion is tried first.
 func launchAccumulate[F Float](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -130,47 +161,6 @@ var lockstep_accumulate = lockstep.NewLauncher(lockstepProgram, "accumulate",
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []uint32, []F, int) = accumulate[F] // if this fails, run "go generate"
-}
-
-// launchScatter queues the kernel scatter on a stream.
-func launchScatter[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.TypeArg[I](call)
-	lockstep.BufferArg(call, cells)
-	lockstep.BufferArg(call, failed)
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, index)
-	lockstep.BufferArg(call, values)
-	return lockstep_scatter.Launch(s, grid, call, defs...)
-}
-
-var lockstep_scatter = lockstep.NewLauncher(lockstepProgram, "scatter",
-	lockstep.Instance{Name: "scatter[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
-	lockstep.Instance{Name: "scatter[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
-)
-
-func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []uint32, []uint32, []F, []I, []F) = scatter[F, I] // if this fails, run "go generate"
-}
-
-// launchSettle queues the kernel settle on a stream.
-func launchSettle[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, cells)
-	lockstep.BufferArg(call, failed)
-	return lockstep_settle.Launch(s, grid, call, defs...)
-}
-
-var lockstep_settle = lockstep.NewLauncher(lockstepProgram, "settle",
-	lockstep.Instance{Name: "settle[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-	lockstep.Instance{Name: "settle[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, []F, []uint32, []uint32) = settle[F] // if this fails, run "go generate"
 }
 
 // launchLeastInShares queues the kernel leastInShares on a stream.
@@ -238,6 +228,32 @@ func _[C Counter, F Float]() {
 	var _ func(kernel.Thread, []C, []F, int, F, F, F, F) = countRanges[C, F] // if this fails, run "go generate"
 }
 
+// launchMergeSort queues the kernel mergeSort on a stream.
+//
+// mergeSort has one group sort up to fewKeys keys, each with a value of size words,
+// perhaps in place. A thread keeps its keys throughout, and tracks their places.
+func launchMergeSort[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, keys)
+	lockstep.BufferArg(call, dstValues)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, size)
+	lockstep.ValueArg(call, o)
+	return lockstep_mergeSort.Launch(s, grid, call, defs...)
+}
+
+var lockstep_mergeSort = lockstep.NewLauncher(lockstepProgram, "mergeSort",
+	lockstep.Instance{Name: "mergeSort[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "mergeSort[uint64,uint32]", Types: []reflect.Type{reflect.TypeFor[uint64](), reflect.TypeFor[uint32]()}},
+)
+
+func _[W word, V word]() {
+	var _ func(kernel.Thread, []W, []W, []V, []V, int, order) = mergeSort[W, V] // if this fails, run "go generate"
+}
+
 // launchSumTiles queues the kernel sumTiles on a stream.
 //
 // sumTiles adds up whole tiles.
@@ -261,14 +277,15 @@ func _[T Number]() {
 // launchScanTiles queues the kernel scanTiles on a stream.
 //
 // scanTiles writes the sum of the first i elements to dst[i], or if inclusive to
-// dst[i-1], and first for the sum of none. starts holds that sum for each
-// multiple of a tile, or is empty if x is shorter than one.
-func launchScanTiles[T Number](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], starts *lockstep.Buffer[T], inclusive bool, first T, defs ...lockstep.Definition) error {
+// dst[i-1], and first for the sum of none. If there are several tiles, starts holds
+// what sumTiles wrote and one more element, or if scanned their exclusive scan.
+func launchScanTiles[T Number](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], starts *lockstep.Buffer[T], scanned bool, inclusive bool, first T, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, x)
 	lockstep.BufferArg(call, starts)
+	lockstep.ValueArg(call, scanned)
 	lockstep.ValueArg(call, inclusive)
 	lockstep.ValueArg(call, first)
 	return lockstep_scanTiles.Launch(s, grid, call, defs...)
@@ -280,20 +297,162 @@ var lockstep_scanTiles = lockstep.NewLauncher(lockstepProgram, "scanTiles",
 )
 
 func _[T Number]() {
-	var _ func(kernel.Thread, []T, []T, []T, bool, T) = scanTiles[T] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []T, []T, []T, bool, bool, T) = scanTiles[T] // if this fails, run "go generate"
+}
+
+// launchCheckIndexes queues the kernel checkIndexes on a stream.
+func launchCheckIndexes[I Integer](s *lockstep.Stream, grid lockstep.Shape, failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int, size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, size)
+	return lockstep_checkIndexes.Launch(s, grid, call, defs...)
+}
+
+var lockstep_checkIndexes = lockstep.NewLauncher(lockstepProgram, "checkIndexes",
+	lockstep.Instance{Name: "checkIndexes[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
+)
+
+func _[I Integer]() {
+	var _ func(kernel.Thread, []uint32, []I, int, int) = checkIndexes[I] // if this fails, run "go generate"
+}
+
+// launchAddToCells queues the kernel addToCells on a stream.
+//
+// addToCells adds each value to the cell of its index.
+func launchAddToCells[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, n)
+	return lockstep_addToCells.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addToCells = lockstep.NewLauncher(lockstepProgram, "addToCells",
+	lockstep.Instance{Name: "addToCells[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addToCells[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []uint32, []uint32, []I, []F, int) = addToCells[F, I] // if this fails, run "go generate"
+}
+
+// launchAddToCopies queues the kernel addToCopies on a stream.
+//
+// addToCopies is addToCells for a CPU, whose atomics are slow. Each thread adds a share
+// of the values to its own copy of the n sums.
+func launchAddToCopies[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, copies)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, size)
+	return lockstep_addToCopies.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addToCopies = lockstep.NewLauncher(lockstepProgram, "addToCopies",
+	lockstep.Instance{Name: "addToCopies[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addToCopies[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []expansion[F], []uint32, []uint32, []I, []F, int, int) = addToCopies[F, I] // if this fails, run "go generate"
+}
+
+// launchSettle queues the kernel settle on a stream.
+//
+// settle adds to each element of dst its cell, and its sum in each of the copies, if any.
+func launchSettle[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, copies)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	return lockstep_settle.Launch(s, grid, call, defs...)
+}
+
+var lockstep_settle = lockstep.NewLauncher(lockstepProgram, "settle",
+	lockstep.Instance{Name: "settle[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "settle[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32, []I) = settle[F, I] // if this fails, run "go generate"
+}
+
+// launchAddSegments queues the kernel addSegments on a stream.
+//
+// addSegments adds each segment that lies within a run to the cell of that run's first.
+func launchAddSegments[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	return lockstep_addSegments.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addSegments = lockstep.NewLauncher(lockstepProgram, "addSegments",
+	lockstep.Instance{Name: "addSegments[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addSegments[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []uint32, []I, []F) = addSegments[F, I] // if this fails, run "go generate"
+}
+
+// launchAddRuns queues the kernel addRuns on a stream.
+//
+// addRuns has the first thread of each run add it to its element of dst.
+func launchAddRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, unsorted)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	return lockstep_addRuns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addRuns = lockstep.NewLauncher(lockstepProgram, "addRuns",
+	lockstep.Instance{Name: "addRuns[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addRuns[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []I, []F) = addRuns[F, I] // if this fails, run "go generate"
 }
 
 // launchCountDigits queues the kernel countDigits on a stream.
 //
-// countDigits counts each batch's digits. The counts are ordered by digit and
-// batch, which is the order of the sorted keys.
-func launchCountDigits[W word](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[int], keys *lockstep.Buffer[W], o order, shift uint32, defs ...lockstep.Definition) error {
+// countDigits fills in the counts, but for starts. Those of the teams begin at zero.
+func launchCountDigits[W word](s *lockstep.Stream, grid lockstep.Shape, c digitCountsBuffers, keys *lockstep.Buffer[W], p radixPass, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
-	lockstep.BufferArg(call, counts)
+	lockstep.BufferArg(call, c.byShare)
+	lockstep.BufferArg(call, c.byTeam)
+	lockstep.BufferArg(call, c.beforeBatch)
+	lockstep.BufferArg(call, c.starts)
 	lockstep.BufferArg(call, keys)
-	lockstep.ValueArg(call, o)
-	lockstep.ValueArg(call, shift)
+	lockstep.ValueArg(call, p)
 	return lockstep_countDigits.Launch(s, grid, call, defs...)
 }
 
@@ -303,19 +462,56 @@ var lockstep_countDigits = lockstep.NewLauncher(lockstepProgram, "countDigits",
 )
 
 func _[W word]() {
-	var _ func(kernel.Thread, []int, []W, order, uint32) = countDigits[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, digitCounts, []W, radixPass) = countDigits[W] // if this fails, run "go generate"
+}
+
+// launchFindStarts queues the kernel findStarts on a stream.
+func launchFindStarts(s *lockstep.Stream, grid lockstep.Shape, c digitCountsBuffers, team int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, c.byShare)
+	lockstep.BufferArg(call, c.byTeam)
+	lockstep.BufferArg(call, c.beforeBatch)
+	lockstep.BufferArg(call, c.starts)
+	lockstep.ValueArg(call, team)
+	return lockstep_findStarts.Launch(s, grid, call, defs...)
+}
+
+var lockstep_findStarts = lockstep.NewLauncher(lockstepProgram, "findStarts")
+
+func _() {
+	var _ func(kernel.Thread, digitCounts, int) = findStarts // if this fails, run "go generate"
 }
 
 // launchPlaceKeys queues the kernel placeKeys on a stream.
 //
-// placeKeys moves each key to its place, given the exclusive scan of the counts,
-// and with it a value of size words. It first sorts the batch in shared memory,
-// so that neighbouring threads write neighbouring places.
+// placeKeys moves keys of up to 32 bits to their places. A group takes a batch.
+func launchPlaceKeys[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], c digitCountsBuffers, p radixPass, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, keys)
+	lockstep.BufferArg(call, c.byShare)
+	lockstep.BufferArg(call, c.byTeam)
+	lockstep.BufferArg(call, c.beforeBatch)
+	lockstep.BufferArg(call, c.starts)
+	lockstep.ValueArg(call, p)
+	return lockstep_placeKeys.Launch(s, grid, call, defs...)
+}
+
+var lockstep_placeKeys = lockstep.NewLauncher(lockstepProgram, "placeKeys",
+	lockstep.Instance{Name: "placeKeys[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, []W, []W, digitCounts, radixPass) = placeKeys[W] // if this fails, run "go generate"
+}
+
+// launchPlacePairs queues the kernel placePairs on a stream.
 //
-// What it sorts there are the keys themselves, if they fit and have no values.
-// Otherwise they are tags: the digit, above the key's index in the batch. So it
-// takes the same shared memory for all types, within the 32 KiB that OpenCL promises.
-func launchPlaceKeys[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, starts *lockstep.Buffer[int], o order, shift uint32, defs ...lockstep.Definition) error {
+// placePairs moves any keys to their places, each with a value of size words. It sorts
+// tags, which hold the digit above the key's index in the batch. So it takes the same
+// shared memory for all types, within the 32 KiB that OpenCL promises.
+func launchPlacePairs[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, c digitCountsBuffers, p radixPass, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.TypeArg[V](call)
@@ -324,19 +520,67 @@ func launchPlaceKeys[W word, V word](s *lockstep.Stream, grid lockstep.Shape, ds
 	lockstep.BufferArg(call, dstValues)
 	lockstep.BufferArg(call, values)
 	lockstep.ValueArg(call, size)
-	lockstep.BufferArg(call, starts)
-	lockstep.ValueArg(call, o)
-	lockstep.ValueArg(call, shift)
-	return lockstep_placeKeys.Launch(s, grid, call, defs...)
+	lockstep.BufferArg(call, c.byShare)
+	lockstep.BufferArg(call, c.byTeam)
+	lockstep.BufferArg(call, c.beforeBatch)
+	lockstep.BufferArg(call, c.starts)
+	lockstep.ValueArg(call, p)
+	return lockstep_placePairs.Launch(s, grid, call, defs...)
 }
 
-var lockstep_placeKeys = lockstep.NewLauncher(lockstepProgram, "placeKeys",
-	lockstep.Instance{Name: "placeKeys[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "placeKeys[uint64,uint32]", Types: []reflect.Type{reflect.TypeFor[uint64](), reflect.TypeFor[uint32]()}},
+var lockstep_placePairs = lockstep.NewLauncher(lockstepProgram, "placePairs",
+	lockstep.Instance{Name: "placePairs[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "placePairs[uint64,uint32]", Types: []reflect.Type{reflect.TypeFor[uint64](), reflect.TypeFor[uint32]()}},
 )
 
 func _[W word, V word]() {
-	var _ func(kernel.Thread, []W, []W, []V, []V, int, []int, order, uint32) = placeKeys[W, V] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []W, []W, []V, []V, int, digitCounts, radixPass) = placePairs[W, V] // if this fails, run "go generate"
+}
+
+// launchCountAlone queues the kernel countAlone on a stream.
+//
+// countAlone and placeAlone are a pass for a CPU. A core that takes a share alone is faster
+// than a group of vector lanes, which would gather and scatter at every step.
+func launchCountAlone[W word](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[[256]int], keys *lockstep.Buffer[W], p radixPass, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, counts)
+	lockstep.BufferArg(call, keys)
+	lockstep.ValueArg(call, p)
+	return lockstep_countAlone.Launch(s, grid, call, defs...)
+}
+
+var lockstep_countAlone = lockstep.NewLauncher(lockstepProgram, "countAlone",
+	lockstep.Instance{Name: "countAlone[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "countAlone[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, [][256]int, []W, radixPass) = countAlone[W] // if this fails, run "go generate"
+}
+
+// launchPlaceAlone queues the kernel placeAlone on a stream.
+func launchPlaceAlone[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, counts *lockstep.Buffer[[256]int], p radixPass, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, keys)
+	lockstep.BufferArg(call, dstValues)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, size)
+	lockstep.BufferArg(call, counts)
+	lockstep.ValueArg(call, p)
+	return lockstep_placeAlone.Launch(s, grid, call, defs...)
+}
+
+var lockstep_placeAlone = lockstep.NewLauncher(lockstepProgram, "placeAlone",
+	lockstep.Instance{Name: "placeAlone[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "placeAlone[uint64,uint32]", Types: []reflect.Type{reflect.TypeFor[uint64](), reflect.TypeFor[uint32]()}},
+)
+
+func _[W word, V word]() {
+	var _ func(kernel.Thread, []W, []W, []V, []V, int, [][256]int, radixPass) = placeAlone[W, V] // if this fails, run "go generate"
 }
 
 // launchSumBlocks queues the kernel sumBlocks on a stream.

@@ -3,23 +3,37 @@ package parallel
 import (
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // groups returns the grid of n groups.
 func groups(n int) lockstep.Shape { return lockstep.Grid(n * groupSize) }
 
+// units returns how many multiprocessors or cores the stream's device has.
+func units(s *lockstep.Stream) int { return max(s.Device().Info().Units, 1) }
+
+// byCores reports whether to prefer the kernels in which a core takes a share alone. The
+// interpreters run the GPU's, so that those are checked on any machine.
+func byCores(s *lockstep.Stream) bool {
+	info := s.Device().Info()
+	return info.Kind == backend.CPU && !slices.Contains(interpreters, info.ID)
+}
+
+var interpreters = []string{"cpu:reference", "cpu:check"}
+
+const (
+	groupsPerUnit = 8       // that keep a multiprocessor busy
+	leastForCore  = 1 << 12 // elements that are worth waking a core for
+)
+
 // divide shares n elements among groups. A long share spreads the
 // cost of a group's result, but every unit of the device should have work.
 func divide(s *lockstep.Stream, n int) (shares, size int) {
-	const groupsPerUnit = 8
-	units := 1
-	if dev := s.Device(); dev != nil {
-		units = max(dev.Info().Units, 1)
-	}
-	size = batch * min(n/(batch*groupsPerUnit*units)+1, maxBatches)
+	size = batch * min(n/(batch*groupsPerUnit*units(s))+1, maxBatches)
 	return job.Pieces(n, size), size
 }
 
@@ -41,5 +55,5 @@ func orderOf[T Number]() order {
 // byWord picks the version of a function for the widest word that makes up a T.
 // For a number that is a word of its own size.
 func byWord[T, F any](for8, for16, for32, for64 F) F {
-	return map[int]F{1: for8, 2: for16, 4: for32, 8: for64}[reflect.TypeFor[T]().Align()]
+	return [...]F{1: for8, 2: for16, 4: for32, 8: for64}[reflect.TypeFor[T]().Align()]
 }

@@ -1,5 +1,7 @@
 package parallel
 
+import "math/bits"
+
 // The element types.
 type (
 	// Number is any integer or float.
@@ -54,3 +56,6 @@ func negate[W word](o order, bits W) W {
 	}
 	return bits
 }
+
+// width returns the bits in a W.
+func width[W word]() uint32 { return uint32(bits.Len64(uint64(^W(0)))) }

@@ -4,12 +4,14 @@ package parallel_test
 // stored accumulators, and sizes too large for that suite.
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -245,4 +247,48 @@ func TestPast2To31(t *testing.T) {
 			t.Errorf("got the sums %f and %f and the index %d, want %d and %d", sum, exact, last, n+1024, n-1)
 		}
 	})
+}
+
+// TestLongSort has more batches than the device runs at once, so that a group counts several.
+func TestLongSort(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		if dev.Info().ID == "cpu:reference" && dev.Info().Units > 4 && !*large {
+			t.Skip("slow; needs -large")
+		}
+		r, keys := rand.New(rand.NewPCG(1, 2)), make([]uint8, (8*dev.Info().Units+3)*3840-5)
+		order := make([]int32, len(keys))
+		for i := range keys {
+			keys[i], order[i] = uint8(r.Uint32()), int32(i)
+		}
+		s := dev.Stream()
+		sorted, carried := must(lockstep.Upload(s, keys)), must(lockstep.Upload(s, order))
+		if err := parallel.SortPairs(s, sorted, carried); err != nil {
+			t.Fatal(err)
+		}
+		slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(keys[a], keys[b]) })
+		if !slices.Equal(must(lockstep.Download(t.Context(), s, carried)), order) {
+			t.Error("the values are not in the stable order of their keys")
+		}
+		if slices.Sort(keys); !slices.Equal(must(lockstep.Download(t.Context(), s, sorted)), keys) {
+			t.Error("the keys are not sorted")
+		}
+	})
+}
+
+// TestScatterScratch holds ScatterAdd to its bound.
+func TestScatterScratch(t *testing.T) {
+	const n = 4096
+	for _, elements := range []int{1, n / 9, n * 2 / 3, 1 << 20} {
+		dev := must(lockstep.Open("cpu"))
+		defer dev.Close()
+		s := dev.Stream()
+		dst, index, values := must(lockstep.Alloc[float64](s, elements)), must(lockstep.Alloc[int](s, n)), must(lockstep.Alloc[float64](s, n))
+		before := dev.Memory().Reserved
+		if err := errors.Join(parallel.ScatterAdd(s, dst, index, values), s.Sync(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if took := dev.Memory().Reserved - before; took > 64*n+16<<10 {
+			t.Errorf("%d values into %d elements took %d bytes", n, elements, took)
+		}
+	}
 }

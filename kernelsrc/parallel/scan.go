@@ -33,16 +33,20 @@ func checkedScan[T Number](name string, s *lockstep.Stream, dst, x *lockstep.Buf
 
 // scan is scanTiles on any length.
 func scan[T Number](j *job.Job, dst, x *lockstep.Buffer[T], inclusive bool, first T) {
-	tiles, bounds := job.Pieces(x.Len(), tile), 0
-	if x.Len() >= tile {
-		bounds = x.Len()/tile + 1
+	tiles := job.Pieces(x.Len(), tile)
+	starts := x // a single tile does not read them
+	if tiles > 1 {
+		starts = job.Uninitialized[T](j, x.Len()/tile+1)
+		j.Note(launchSumTiles(j.Stream, groups(x.Len()/tile), starts, x))
 	}
-	starts := job.Scratch[T](j, bounds)
-	if bounds > 0 {
-		j.Note(launchSumTiles(j.Stream, groups(bounds-1), starts, x))
+	// Each group can scan the tiles' sums for itself. That doubles its arithmetic to save a
+	// launch, which on a CPU soon stops paying.
+	const fewOnCPU = 2
+	scanned := tiles > tile || tiles > fewOnCPU && byCores(j.Stream)
+	if scanned {
 		scan(j, starts, starts, false, identity[T]())
 	}
 	if j.OK() {
-		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, inclusive, first))
+		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, scanned, inclusive, first))
 	}
 }

@@ -21,20 +21,44 @@ func sumTiles[T Number](t kernel.Thread, sums, x []T) {
 	reduceInto(t, sums, l.upsweep(runLevels, add), add)
 }
 
-// scanTiles writes the sum of the first i elements to dst[i], or if inclusive to
-// dst[i-1], and first for the sum of none. starts holds that sum for each
-// multiple of a tile, or is empty if x is shorter than one.
-//
-//lockstep:kernel name=launchScanTiles group=groupSize types=float32 types=int
-func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, inclusive bool, first T) {
-	var l line[T]
-	i := t.X() * run
+// scanTile returns start plus the sums of x up to each place in the thread's run, from
+// before its first element to after its last. That of a whole tile lacks start.
+func scanTile[T Number](t kernel.Thread, x []T, i int, start T) (l line[T]) {
 	eachOfRun(x, i, func(k int, p *T) { l[k+1] = *p })
-
-	start, end := term(starts, t.GroupX()), term(starts, t.GroupX()+1)
 	before, after, _ := kernel.Shared[tree[T]](t).scan(t, l.upsweep(runLevels, add), start, add)
 	l.downsweep(runLevels, before, add)
-	if l[run] = after; t.LocalX() == groupSize-1 {
+	l[run] = after
+	return l
+}
+
+// tileBounds returns the sums of all tiles before the group's, and up to its end.
+func tileBounds[T Number](t kernel.Thread, sums []T) (start, end T) {
+	bounds, i := kernel.Shared[[2]T](t), t.LocalX()*run
+	l := scanTile(t, sums, i, identity[T]())
+	for k := range run {
+		if i+k == t.GroupX() {
+			*bounds = [2]T{l[k], l[k+1]}
+		}
+	}
+	t.Barrier()
+	return bounds[0], bounds[1]
+}
+
+// scanTiles writes the sum of the first i elements to dst[i], or if inclusive to
+// dst[i-1], and first for the sum of none. If there are several tiles, starts holds
+// what sumTiles wrote and one more element, or if scanned their exclusive scan.
+//
+//lockstep:kernel name=launchScanTiles group=groupSize types=float32 types=int
+func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, scanned, inclusive bool, first T) {
+	start, end, several := identity[T](), identity[T](), t.GroupsX() > 1
+	if scanned {
+		start, end = starts[t.GroupX()], term(starts, t.GroupX()+1)
+	} else if several {
+		start, end = tileBounds(t, starts)
+	}
+	i := t.X() * run
+	l := scanTile(t, x, i, start)
+	if several && t.LocalX() == groupSize-1 {
 		l[run] = end
 	}
 	if i == 0 {

@@ -1,7 +1,8 @@
 package parallel
 
 import (
-	"reflect"
+	"errors"
+	"math"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
@@ -11,9 +12,12 @@ import (
 // IEEE 754's totalOrder: -0 comes before +0, NaNs with the sign bit set come
 // first, and other NaNs last.
 //
-// Scratch: a second copy of the keys, and 2 KiB for each 3840.
+// Scratch: a second copy of the keys, and at most 4 KiB for each 3840 and 16 KiB more.
 func Sort[K Number](s *lockstep.Stream, keys *lockstep.Buffer[K]) error {
-	return job.Run("parallel.Sort", s, func(j *job.Job) { sortPairs(j, keys, job.Scratch[uint32](j, 0)) })
+	return job.Run("parallel.Sort", s, func(j *job.Job) {
+		x := keyed[K, uint32]{keys, job.Uninitialized[uint32](j, 0)}
+		sortInto(j, x, x, math.MaxInt)
+	})
 }
 
 // SortPairs is [Sort], and moves each value along with its key. It is stable:
@@ -24,37 +28,106 @@ func SortPairs[K Number, V any](s *lockstep.Stream, keys *lockstep.Buffer[K], va
 	return job.Run("parallel.SortPairs", s, func(j *job.Job) {
 		j.Require(keys.Len() == values.Len(), "there are %d keys and %d values", keys.Len(), values.Len())
 		j.Require(!keys.Overlaps(values), "keys overlaps values")
-		byWord[V](carryAs[uint8, K, V], carryAs[uint16, K, V], carryAs[uint32, K, V], carryAs[uint64, K, V])(j, keys, values)
+		x := keyed[K, V]{keys, values}
+		sortInto(j, x, x, math.MaxInt)
 	})
 }
 
-func carryAs[W word, K Number, V any](j *job.Job, keys *lockstep.Buffer[K], values *lockstep.Buffer[V]) {
-	sortPairs(j, keys, job.As[W](j, values))
+// keyed is keys, and equally many values for each of them, perhaps none.
+type keyed[K, V any] struct {
+	keys   *lockstep.Buffer[K]
+	values *lockstep.Buffer[V]
 }
 
-// sortPairs takes equally many words of values for each key, perhaps none.
-func sortPairs[K Number, V word](j *job.Job, keys *lockstep.Buffer[K], values *lockstep.Buffer[V]) {
-	byWord[K](sortAs[uint8, K, V], sortAs[uint16, K, V], sortAs[uint32, K, V], sortAs[uint64, K, V])(j, keys, values)
+func (x keyed[K, V]) len() int { return x.keys.Len() }
+
+// spare returns scratch memory with room for x.
+func (x keyed[K, V]) spare(j *job.Job) keyed[K, V] {
+	return keyed[K, V]{job.Uninitialized[K](j, x.keys.Len()), job.Uninitialized[V](j, x.values.Len())}
 }
 
-func sortAs[W word, K Number, V word](j *job.Job, typed *lockstep.Buffer[K], values *lockstep.Buffer[V]) {
-	s, o, keys := j.Stream, orderOf[K](), job.As[W](j, typed)
-	batches, words := job.Pieces(keys.Len(), batch), values.Len()/max(keys.Len(), 1)
-	nextKeys, nextValues := job.Scratch[W](j, keys.Len()), job.Scratch[V](j, values.Len())
-	counts := job.Scratch[int](j, radix*batches)
-	swap := func() { keys, values, nextKeys, nextValues = nextKeys, nextValues, keys, values }
+// sortInto sorts src, whose keys differ in so many low bits at most. dst is either src or apart.
+func sortInto[K Number, V any](j *job.Job, dst, src keyed[K, V], bits int) {
+	byWord[V](carryAs[uint8, K, V], carryAs[uint16, K, V], carryAs[uint32, K, V], carryAs[uint64, K, V])(j, dst, src, bits)
+}
 
-	// The last pass must write the caller's buffers.
-	passes := reflect.TypeFor[W]().Bits() / digitBits
-	if passes%2 != 0 && j.Note(lockstep.Copy(s, nextKeys, keys)) && j.Note(lockstep.Copy(s, nextValues, values)) {
-		swap()
+func carryAs[U word, K Number, V any](j *job.Job, dst, src keyed[K, V], bits int) {
+	byWord[K](sortAs[uint8, U, K, V], sortAs[uint16, U, K, V], sortAs[uint32, U, K, V], sortAs[uint64, U, K, V])(j, dst, src, bits)
+}
+
+func sortAs[W, U word, K Number, V any](j *job.Job, dst, src keyed[K, V], bits int) {
+	asWords := func(x keyed[K, V]) keyed[W, U] { return keyed[W, U]{job.As[W](j, x.keys), job.As[U](j, x.values)} }
+	to, from, o := asWords(dst), asWords(src), orderOf[K]()
+	switch words := from.values.Len() / max(from.len(), 1); {
+	case !j.OK():
+	case from.len() <= fewKeys[W]() && !byCores(j.Stream):
+		j.Note(launchMergeSort(j.Stream, groups(1), to.keys, from.keys, to.values, from.values, words, o))
+	default:
+		radixSort(j, to, from, words, o, job.Pieces(min(bits, int(width[W]())), digitBits))
 	}
+}
+
+func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], words int, o order, passes int) {
+	// The passes write dst and other in turn, and the last must write dst.
+	other := dst.spare(j)
+	if passes%2 == 0 {
+		dst, other = other, dst
+	} else if j.OK() && dst.keys.Overlaps(src.keys) {
+		j.Note(errors.Join(lockstep.Copy(j.Stream, other.keys, src.keys), lockstep.Copy(j.Stream, other.values, src.values)))
+		src = other
+	}
+	prepare := passesByGroups[W, V]
+	if byCores(j.Stream) {
+		prepare = passesByCores[W, V]
+	}
+	run := prepare(j, src.len(), words, o, passes)
 	for pass := 0; pass < passes && j.OK(); pass++ {
-		shift := uint32(pass * digitBits)
-		j.Note(launchCountDigits(s, groups(batches), counts, keys, o, shift))
-		if scan(j, counts, counts, false, 0); j.OK() {
-			j.Note(launchPlaceKeys(s, groups(batches), nextKeys, keys, nextValues, values, words, counts, o, shift))
+		run(pass, dst, src)
+		src, dst, other = dst, other, dst
+	}
+}
+
+// passesByGroups takes the scratch memory for a sort of n keys, and returns what queues one pass.
+func passesByGroups[W, V word](j *job.Job, n, words int, o order, passes int) func(pass int, dst, src keyed[W, V]) {
+	const longest = 1 << 10 // batches in a share, so that a team's counts fit 32 bits
+	s, batches := j.Stream, job.Pieces(n, batch)
+	size := batch * min(job.Pieces(batches, groupsPerUnit*units(s)), longest)
+	shares := job.Pieces(n, size)
+	team := int(math.Sqrt(float64(shares)))
+	teamRows := job.Pieces(shares, team) * radix
+
+	starts, beforeBatch := 0, 0
+	if size > batch {
+		starts, beforeBatch = shares*radix, batches*radix
+	}
+	byTeam := job.Scratch[uint32](j, passes*teamRows)
+	c := digitCountsBuffers{
+		byShare: job.Uninitialized[uint32](j, shares*radix), beforeBatch: job.Uninitialized[uint32](j, beforeBatch), starts: job.Uninitialized[int](j, starts),
+	}
+	return func(pass int, dst, src keyed[W, V]) {
+		p := radixPass{o, uint32(pass * digitBits), size, team}
+		c.byTeam = job.Slice(j, byTeam, pass*teamRows, (pass+1)*teamRows)
+		if j.Note(launchCountDigits(s, groups(shares), c, src.keys, p)) && starts > 0 {
+			j.Note(launchFindStarts(s, groups(shares), c, team))
 		}
-		swap()
+		switch {
+		case !j.OK():
+		case words == 0 && width[W]() <= 32:
+			j.Note(launchPlaceKeys(s, groups(batches), dst.keys, src.keys, c, p))
+		default:
+			j.Note(launchPlacePairs(s, groups(batches), dst.keys, src.keys, dst.values, src.values, words, c, p))
+		}
+	}
+}
+
+// passesByCores is passesByGroups for a CPU.
+func passesByCores[W, V word](j *job.Job, n, words int, o order, _ int) func(pass int, dst, src keyed[W, V]) {
+	s, size := j.Stream, max(job.Pieces(n, units(j.Stream)), leastForCore)
+	counts := job.Uninitialized[[radix]int](j, job.Pieces(n, size))
+	return func(pass int, dst, src keyed[W, V]) {
+		p, grid := radixPass{order: o, shift: uint32(pass * digitBits), share: size}, lockstep.Grid(counts.Len())
+		if j.Note(launchCountAlone(s, grid, counts, src.keys, p)) {
+			j.Note(launchPlaceAlone(s, grid, dst.keys, src.keys, dst.values, src.values, words, counts, p))
+		}
 	}
 }

@@ -18,7 +18,7 @@ import (
 // Scratch: one element in 8191.
 func Sum[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (total T, err error) {
 	err = job.RunContext(ctx, "parallel.Sum", s, func(j *job.Job) {
-		dst := job.Scratch[T](j, 1)
+		dst := job.Uninitialized[T](j, 1)
 		sum(j, dst, x, nil)
 		total = job.Fetch(j, dst, 0, 1)[0]
 	})
@@ -33,7 +33,7 @@ func SumInto[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
 // Dot returns the [Sum] of the products x[i]*y[i], each of them rounded.
 func Dot[T Number](ctx context.Context, s *lockstep.Stream, x, y *lockstep.Buffer[T]) (total T, err error) {
 	err = job.RunContext(ctx, "parallel.Dot", s, func(j *job.Job) {
-		dst := job.Scratch[T](j, 1)
+		dst := job.Uninitialized[T](j, 1)
 		dot(j, dst, x, y)
 		total = job.Fetch(j, dst, 0, 1)[0]
 	})
@@ -56,17 +56,10 @@ func sum[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T]) {
 	if !j.Require(dst.Len() == 1, "dst has %d elements, and must have one", dst.Len()) {
 		return
 	}
-	// All rounds share one buffer, since zeroing one takes as long as a short round.
-	size := 0
-	for n := job.Pieces(x.Len(), block); n > 1; n = job.Pieces(n, block) {
-		size += n
-	}
-	spare := job.Scratch[T](j, size)
 	for x.Len() > block && j.OK() {
-		blocks := job.Pieces(x.Len(), block)
-		sums := job.Slice(j, spare, size-blocks, size)
+		sums := job.Uninitialized[T](j, job.Pieces(x.Len(), block))
 		sumRound(j, sums, x, y)
-		x, y, size = sums, nil, size-blocks
+		x, y = sums, nil
 	}
 	if sumRound(j, dst, x, y); x.Len() == 0 && j.OK() {
 		j.Note(lockstep.Fill(j.Stream, dst, 0))

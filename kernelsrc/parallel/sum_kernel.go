@@ -15,20 +15,21 @@ func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
 	pairs := func(apart int, half func(int) T) func(int) T {
 		return func(i int) T { return half(i) + half(i+apart*columns) }
 	}
-	column := func(at func(i int) T) T {
-		return pairs(16, pairs(8, pairs(4, pairs(2, pairs(1, at)))))(t.LocalX())
+	eight := func(at func(int) T) func(int) T { return pairs(4, pairs(2, pairs(1, at))) }
+	padded := func(i int) T {
+		if i < n {
+			return at(i)
+		}
+		return identity[T]()
 	}
-	// A whole block needs no test at each term.
 	var sum T
-	if n == block {
-		sum = column(at)
-	} else {
-		sum = column(func(i int) T {
-			if i < n {
-				return at(i)
-			}
-			return identity[T]()
-		})
+	switch {
+	case n == block: // needs no test at each term
+		sum = pairs(16, pairs(8, eight(at)))(t.LocalX())
+	case n <= 8*columns: // as a last round mostly is
+		sum = eight(padded)(t.LocalX())
+	default:
+		sum = pairs(16, pairs(8, eight(padded)))(t.LocalX())
 	}
 	reduceInto(t, sums, sum, add)
 }

@@ -108,8 +108,13 @@ func totalOrder[T lib.Number](a, b T) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }
 
-func sorts[K lib.Number](t *check.T) {
-	for _, n := range []int{0, 1, 257, 3840, 4099} {
+func sorts[K lib.Number](t *check.T) { sortsOf[K](t, 0, 1, 257, 3840, 4099) }
+
+// longSorts has the most keys that one group merges, and then teams of several groups.
+func longSorts[K lib.Number](t *check.T) { sortsOf[K](t, 1025, 2048, 4096, 17011) }
+
+func sortsOf[K lib.Number](t *check.T, lengths ...int) {
+	for _, n := range lengths {
 		keys, values := numbers[K](n), records(n)
 		for i := 8; i < n; i += 3 {
 			keys[i] = keys[i/2] // ties

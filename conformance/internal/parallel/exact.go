@@ -61,16 +61,22 @@ func wild[F lib.Float](n int) []F {
 	return x
 }
 
-func exactSums[F lib.Float](t *check.T) {
+// edgeSums returns short lists of terms whose sums are zeros, ties, huge or not finite.
+func edgeSums[F lib.Float]() [][]F {
 	least, greatest, eps := limits[F]()
 	inf, lastGap := F(math.Inf(1)), F(math.Ldexp(float64(eps), math.Ilogb(float64(greatest))))
-	inputs := [][]F{
+	return [][]F{
 		{}, {F(minusZero)}, {1, -1}, {least, least, least}, {least / eps, -least},
 		{1, eps / 2}, {1 + eps, eps / 2}, {1, eps / 2, least}, {1 + eps, eps / 2, -least}, {1, -eps / 4, -least}, // ties and near ties
 		{greatest, greatest, -greatest}, {greatest, lastGap / 2}, {greatest, lastGap / 2, -least}, {greatest, least, -greatest},
 		{inf, -greatest}, {inf, -inf}, {F(nan), inf},
-		slices.Repeat([]F{greatest}, 70001), slices.Repeat([]F{(2 - eps) * 0x1p33}, 70001), numbers[F](70001),
 	}
+}
+
+func exactSums[F lib.Float](t *check.T) {
+	_, greatest, eps := limits[F]()
+	inf := F(math.Inf(1))
+	inputs := append(edgeSums[F](), slices.Repeat([]F{greatest}, 70001), slices.Repeat([]F{(2 - eps) * 0x1p33}, 70001), numbers[F](70001))
 	inputs = append(inputs, slices.Insert(numbers[F](4000), 1000, inf))
 	for n := 1; n < 3000; n += 1 + n/3 {
 		inputs = append(inputs, wild[F](n))
@@ -127,10 +133,58 @@ func scatterAdds[F lib.Float](t *check.T) {
 
 	index[700], index[900] = n, -1
 	t.Must(lib.ScatterAdd(t.Stream, dst, check.Upload(t, index), check.Upload(t, values)))
-	if fault, ok := errors.AsType[*lockstep.FaultError](t.Stream.Sync(t.Ctx)); !ok || fault.Thread[0] != 700 {
-		t.Errorf("a bad index at 700 gave %v", fault)
+	check.Equal(t, "sums after a bad index", afterFault(t, 700, dst), want)
+}
+
+// afterFault returns what b holds after a fault in the given thread, which has spoilt it.
+func afterFault[F lib.Float](t *check.T, thread int, b *lockstep.Buffer[F]) []F {
+	host, err := lockstep.AllocHost[F](t.Device, b.Len())
+	t.Must(err)
+	defer host.Close()
+	t.Must(lockstep.ReadAsync(t.Stream, host, b))
+	if fault, ok := errors.AsType[*lockstep.FaultError](t.Stream.Sync(t.Ctx)); !ok || fault.Thread[0] != thread {
+		t.Errorf("a bad index at %d gave %v", thread, fault)
 	}
-	check.Holds(t, "sums after a bad index", dst, want)
+	return host.Data()
+}
+
+// scatterRuns sends from no terms to many to each of some elements. With a short dst that
+// is done in accumulators. With a long one the terms are sorted, by merging or by radix.
+func scatterRuns[F lib.Float, I lib.Integer](t *check.T) {
+	runs := append(edgeSums[F](), wild[F](9), wild[F](400))
+	for _, n := range []int{63, 64, 65, 127, 128, 300} {
+		runs = append(runs, numbers[F](n))
+	}
+	for _, c := range []struct{ elements, longest int }{{len(runs), 5000}, {10007, 1}, {70001, 5000}} {
+		runs := append(slices.Clone(runs), numbers[F](c.longest))
+		old := numbers[F](c.elements + 2)
+		old[len(old)-1] = F(-nan) // is sent nothing
+		want := slices.Clone(old)
+		var index []I
+		var values []F
+		for r, terms := range runs {
+			i := r * c.elements / (len(runs) - 1)
+			if len(terms) > 1 {
+				old[i] = terms[0]
+				want[i] = trueSum(terms)
+				index, values = append(index, slices.Repeat([]I{I(i)}, len(terms)-1)...), append(values, terms[1:]...)
+			} else if len(terms) == 1 {
+				want[i] = trueSum([]F{old[i], terms[0]})
+				index, values = append(index, I(i)), append(values, terms[0])
+			}
+		}
+		rand.New(rand.NewPCG(1, 3)).Shuffle(len(index), func(a, b int) {
+			index[a], index[b], values[a], values[b] = index[b], index[a], values[b], values[a]
+		})
+		what := fmt.Sprintf("%d values into %d", len(values), len(old))
+		dst := check.Upload(t, old)
+		t.Must(lib.ScatterAdd(t.Stream, dst, check.Upload(t, index), check.Upload(t, values)))
+		check.Holds(t, what, dst, want)
+
+		index[70], index[90] = I(len(old)), ^I(0)
+		t.Must(lib.ScatterAdd(t.Stream, dst, check.Upload(t, index), check.Upload(t, values)))
+		check.Equal(t, what+" after a bad index", afterFault(t, 70, dst), want)
+	}
 }
 
 func accumulatorsInKernels(t *check.T) {

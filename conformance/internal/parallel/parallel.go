@@ -27,6 +27,7 @@ func Cases() []check.Case {
 		{Name: "parallel/scan/float32", Run: scans[float32]},
 		{Name: "parallel/scan/float64", Run: scans[float64]},
 		{Name: "parallel/scan/int", Run: scans[int]},
+		{Name: "parallel/scan/tiles", Run: tileScans},
 		{Name: "parallel/group", Run: groups},
 		{Name: "parallel/group-converges", Run: groupConverges},
 		{Name: "parallel/compact", Run: compaction},
@@ -39,11 +40,15 @@ func Cases() []check.Case {
 		{Name: "parallel/sort/int8", Run: sorts[int8]},
 		{Name: "parallel/sort/uint32", Run: sorts[uint32]},
 		{Name: "parallel/sort/int64", Run: sorts[int64]},
+		{Name: "parallel/sort/long/float32", Run: longSorts[float32]},
+		{Name: "parallel/sort/long/int64", Run: longSorts[int64]},
 		{Name: "parallel/exact/sum/float32", Run: exactSums[float32]},
 		{Name: "parallel/exact/sum/float64", Run: exactSums[float64]},
 		{Name: "parallel/exact/split", Run: splitSums},
 		{Name: "parallel/exact/scatter/float32", Run: scatterAdds[float32]},
 		{Name: "parallel/exact/scatter/float64", Run: scatterAdds[float64]},
+		{Name: "parallel/exact/scatter/runs/float32", Run: scatterRuns[float32, int32]},
+		{Name: "parallel/exact/scatter/runs/float64", Run: scatterRuns[float64, int]},
 		{Name: "parallel/exact/kernel", Run: accumulatorsInKernels},
 	}
 }

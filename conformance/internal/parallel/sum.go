@@ -97,7 +97,12 @@ func orderedScan[T lib.Number](x []T) []T {
 	return sums
 }
 
-func scans[T lib.Number](t *check.T) {
+func scans[T lib.Number](t *check.T) { scansOf[T](t, lengths...) }
+
+// tileScans has lengths around one tile, and whole and ragged numbers of a few.
+func tileScans(t *check.T) { scansOf[float32](t, 1023, 1024, 1025, 4096, 4097, 5120) }
+
+func scansOf[T lib.Number](t *check.T, lengths ...int) {
 	for _, n := range lengths {
 		x := numbers[T](n)
 		want, src, dst := orderedScan(x), check.Upload(t, x), check.Alloc[T](t, n)

@@ -1,0 +1,61 @@
+package parallel
+
+// An expansion holds a sum as hi plus lo. That is exact for most data, and far
+// cheaper than a cell, which takes what does not fit.
+type expansion[F Float] struct {
+	hi, lo  F
+	spilled bool // part of the sum is in the cell
+}
+
+// twoSum returns a+b and its rounding error, which is NaN if anything is not finite.
+func twoSum[F Float](a, b F) (sum, err F) {
+	sum = a + b
+	part := sum - a
+	return sum, (a - (sum - part)) + (b - part)
+}
+
+// absorb adds x, and returns what it has lost of the sum. After a NaN, all is lost.
+func (e *expansion[F]) absorb(x F) (lost F) {
+	e.hi, lost = twoSum(e.hi, x)
+	e.lo, lost = twoSum(e.lo, lost)
+	return lost
+}
+
+// tryAdd adds x if that loses nothing, and reports whether it did.
+func (e *expansion[F]) tryAdd(x F) bool {
+	next := expansion[F]{hi: e.hi, lo: e.lo}
+	if next.absorb(x) != 0 {
+		return false
+	}
+	e.hi, e.lo = next.hi, next.lo
+	return true
+}
+
+// add adds x to e and its cell, and loses nothing.
+func (e *expansion[F]) add(cell []uint32, x F) {
+	next := expansion[F]{hi: e.hi, lo: e.lo}
+	if lost := next.absorb(x); lost != 0 {
+		if !isFinite(lost) {
+			next, lost = *e, x
+		}
+		addTerm(cell, lost)
+		e.spilled = true
+	}
+	e.hi, e.lo = next.hi, next.lo
+}
+
+// flush adds hi and lo to the cell.
+func (e expansion[F]) flush(cell []uint32) {
+	for ; e.hi != 0 || e.lo != 0; e.hi, e.lo = e.lo, 0 {
+		addTerm(cell, e.hi)
+	}
+}
+
+// value returns the sum of e and its cell, rounded once. It uses up the cell.
+func (e expansion[F]) value(cell []uint32) F {
+	if !e.spilled {
+		return e.hi + e.lo
+	}
+	e.flush(cell)
+	return round[F](cell)
+}

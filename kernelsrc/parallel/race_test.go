@@ -1,0 +1,36 @@
+package parallel
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+)
+
+// TestCoresHaveNoRaces gives cpu:check the kernels that conformance runs only on other CPUs.
+func TestCoresHaveNoRaces(t *testing.T) {
+	defer func(all []string) { interpreters = all }(interpreters)
+	interpreters = nil
+
+	const n = 2*leastForCore + 3
+	s := devicetest.Open(t, "cpu:check").Stream()
+	index, values, want := make([]int16, n), make([]float32, n), make([]float32, 7)
+	for i := range index {
+		// Each element's large terms cancel, and push its small ones out into a cell.
+		index[i], values[i] = int16(i/5%len(want)), []float32{0x1p80, 0x1p40, 1, -0x1p80, -0x1p40}[i%5]
+		if i%5 == 2 {
+			want[index[i]]++
+		}
+	}
+	keys, err1 := lockstep.Upload(s, index)
+	terms, err2 := lockstep.Upload(s, values)
+	sums, err3 := lockstep.Alloc[float32](s, len(want))
+	if err := errors.Join(err1, err2, err3, SortPairs(s, keys, terms), ScatterAdd(s, sums, keys, terms)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := lockstep.Download(t.Context(), s, sums); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v and %v, want %v", got, err, want)
+	}
+}
