@@ -74,7 +74,7 @@ const (
 	FaultKey    = 8  // uint64: the greatest ^(thread<<SiteBits | site) so far
 	FaultWidth  = 16 // uint64
 	FaultHeight = 24 // uint64
-	FaultLock   = 32 // uint32: guards the key and the values on devices without 64-bit atomics
+	FaultLock   = 32 // uint32: protects the key and the values on devices without 64-bit atomics
 	FaultValues = 40 // FaultPieces uint64
 	FaultSize   = FaultValues + 8*FaultPieces
 )

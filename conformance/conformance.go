@@ -3,7 +3,7 @@
 // that come from plain Go, math/big or a publication. The bytes must also have
 // the digests that real GPUs gave, which the package holds.
 //
-// The package imports the root package, the kernel libraries and internal/digest.
+// The package imports the root package, backend, its cases, and internal/{digest,fpmode}.
 package conformance
 
 import (

@@ -19,7 +19,7 @@ import (
 // stream, or on a single grid, wait for nothing.
 type launchGate struct {
 	name  string
-	users int // guarded by gates.mu
+	users int // protected by gates.mu
 
 	mu                sync.Mutex // held until the launch is queued
 	grid              [3]int

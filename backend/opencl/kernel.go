@@ -19,7 +19,7 @@ type kernel struct {
 	gate                *launchGate // nil unless the device is PoCL's CPU
 
 	// The driver keeps arguments in the cl_kernel, so mu is held from the first
-	// of them until the launch is queued. It also guards what follows, which
+	// of them until the launch is queued. It also protects what follows, which
 	// lives here so that a launch allocates nothing.
 	mu            sync.Mutex
 	words         [9]uintptr // the arguments of a call

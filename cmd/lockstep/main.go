@@ -7,6 +7,8 @@
 //
 // Run "lockstep help" for the commands. The exit status is 0 on success, 1 on
 // failure and 2 for a wrong command line.
+//
+// It may import any package of this module, and nothing imports it.
 package main
 
 import (

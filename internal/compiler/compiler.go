@@ -7,8 +7,8 @@
 // Constants are folded and printed with the host's floats, so every stage runs
 // inside [fpmode.Do].
 //
-// It imports its own subpackages, backend, sources, fpmode and the interpreter,
-// which computes tables.
+// It imports its own subpackages, backend, sources, sealed and fpmode. It uses the
+// interpreter to compute tables.
 package compiler
 
 import (

@@ -5,7 +5,7 @@
 // An operation checks its arguments and queues a kernel on a stream. The pixel
 // types and their functions also work in other packages' kernels.
 //
-// Of this module, the package imports only the root package and kernel.
+// Of this module, the package imports only the root package, kernel and registry.
 package imaging
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library -likely

@@ -4,7 +4,7 @@
 // stream) would return, so a result depends on nothing else, and a longer
 // buffer starts with a shorter one's values. No scratch memory is used.
 //
-// Of this module, the package imports only the root package, kernel and krand.
+// Of this module, the package imports only the root package, kernel, krand and registry.
 package random
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

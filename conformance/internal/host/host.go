@@ -1,7 +1,7 @@
 // Package host has the conformance cases for the runtime: memory, streams,
 // launches and programs, as a host program sees them.
 //
-// It imports the root package and package kernel.
+// Of this module, it imports only the root package, backend, check, kernel and registry.
 package host
 
 import (

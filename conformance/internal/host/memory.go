@@ -108,23 +108,23 @@ func reinterpret(t *check.T) {
 func readOnly(t *check.T) {
 	s, b, other := t.Stream, check.Upload(t, []int32{1, 2}), check.Alloc[int32](t, 2)
 	// A view of a read-only view is read-only too.
-	guarded := try(lockstep.Reinterpret[int32](try(b.ReadOnly().Slice(0, 2)).or(t))).or(t)
+	readOnly := try(lockstep.Reinterpret[int32](try(b.ReadOnly().Slice(0, 2)).or(t))).or(t)
 	host := try(lockstep.AllocHost[int32](t.Device, 2)).or(t)
 	t.Cleanup(host.Close)
 
-	t.Must(launchAdd(s, lockstep.Grid(2), other, guarded, 10))
+	t.Must(launchAdd(s, lockstep.Grid(2), other, readOnly, 10))
 	for what, err := range map[string]error{
-		"a launch":   launchAdd(s, lockstep.Grid(2), guarded, other, 0),
-		"Write":      lockstep.Write(s, guarded, []int32{0, 0}),
-		"WriteAsync": lockstep.WriteAsync(s, guarded, host),
-		"Fill":       lockstep.Fill(s, guarded, 0),
-		"Copy":       lockstep.Copy(s, guarded, other),
-		"Copy2D":     lockstep.Copy2D(s, guarded, 1, other, 1, 1, 2),
-		"Transfer":   lockstep.Transfer(t.Ctx, s, guarded, s, other),
+		"a launch":   launchAdd(s, lockstep.Grid(2), readOnly, other, 0),
+		"Write":      lockstep.Write(s, readOnly, []int32{0, 0}),
+		"WriteAsync": lockstep.WriteAsync(s, readOnly, host),
+		"Fill":       lockstep.Fill(s, readOnly, 0),
+		"Copy":       lockstep.Copy(s, readOnly, other),
+		"Copy2D":     lockstep.Copy2D(s, readOnly, 1, other, 1, 1, 2),
+		"Transfer":   lockstep.Transfer(t.Ctx, s, readOnly, s, other),
 	} {
 		refused(t, what, err, lockstep.ErrArgument, "read-only")
 	}
-	check.Holds(t, "the guarded buffer", guarded, []int32{1, 2})
+	check.Holds(t, "the read-only buffer", readOnly, []int32{1, 2})
 	check.Holds(t, "what was computed from it", other, []int32{11, 12})
 }
 

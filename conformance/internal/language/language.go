@@ -6,7 +6,8 @@
 // device, and every buffer must end the same. Where the promise is stricter
 // than Go, a case computes the expected values by itself.
 //
-// It imports the root package, kerneltest, the kernel packages and parallel.
+// Of this module, it imports the root package, backend, check, kerneltest, mismatch,
+// the kernel packages and parallel.
 package language
 
 import (

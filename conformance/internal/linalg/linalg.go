@@ -1,5 +1,7 @@
 // Package linalg holds the conformance cases of kernelsrc/linalg. Expected values
 // come from plain loops in the documented orders.
+//
+// Of this module, it imports only check, kernel and kernelsrc/linalg.
 package linalg
 
 import (

@@ -1,7 +1,7 @@
 // Package maths holds the conformance cases of kmath and crmath. A device must
 // give the bits that the same functions give when Go compiles them.
 //
-// Of this module, it imports only the root package, check, kmath and mathtest.
+// Of this module, it imports only the root package, check, kernel, kmath and mathtest.
 package maths
 
 import (

@@ -1,5 +1,7 @@
 // Package random holds the conformance cases of krand and kernelsrc/random.
 // Expected values come from published vectors, and from krand compiled by Go.
+//
+// Of this module, it imports only the root package, check, kernel, registry and those two.
 package random
 
 import (

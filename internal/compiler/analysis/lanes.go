@@ -24,7 +24,7 @@ func formOfLanes(zeros int, offset func(lane int) uint64) *laneForm {
 	for lane := range f.offsets {
 		f.offsets[lane] = offset(lane)
 	}
-	if f.spread() == 0 {
+	if f.varyingBits() == 0 {
 		f.offsets = []uint64{f.offsets[0]}
 	}
 	return f
@@ -37,8 +37,8 @@ func (f *laneForm) isUniform() bool { return f != nil && len(f.offsets) == 1 }
 // isExact reports whether the integer depends on nothing but the lane.
 func (f *laneForm) isExact() bool { return f != nil && f.zeros == exact }
 
-// spread returns the number of low bits that hold all differences between the offsets.
-func (f *laneForm) spread() int {
+// varyingBits returns the number of low bits that hold all differences between the offsets.
+func (f *laneForm) varyingBits() int {
 	var differences uint64
 	for _, offset := range f.offsets {
 		differences |= offset ^ f.offsets[0]
@@ -123,7 +123,7 @@ func arithmeticForm(v *ir.Value, x, y *laneForm) *laneForm {
 		return apply(min(x.zeros, y.zeros))
 	case op == ir.Narrow:
 		return apply(x.zeros)
-	case (op == ir.SExt || op == ir.ZExt) && x.spread() <= min(x.zeros, 31):
+	case (op == ir.SExt || op == ir.ZExt) && x.varyingBits() <= min(x.zeros, 31):
 		zeros := min(x.zeros, 31)
 		return formOfLanes(zeros, func(lane int) uint64 { return x.at(lane) & (1<<zeros - 1) })
 	case op == ir.Mul && constant:
@@ -140,7 +140,7 @@ func arithmeticForm(v *ir.Value, x, y *laneForm) *laneForm {
 // ignoresLanes reports whether v, of x and y, cannot see the low bits in which the lanes differ.
 func (l *lanes) ignoresLanes(v *ir.Value, x, y *laneForm) bool {
 	// within reports whether all lanes of f lie in one aligned block of 1<<n numbers.
-	within := func(f *laneForm, n int) bool { return f.spread() <= min(n, f.zeros, v.Args[0].Type.Bits()-1) }
+	within := func(f *laneForm, n int) bool { return f.varyingBits() <= min(n, f.zeros, v.Args[0].Type.Bits()-1) }
 	if x == nil || y == nil || !x.isUniform() && !y.isUniform() {
 		return false
 	}

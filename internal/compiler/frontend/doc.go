@@ -7,7 +7,7 @@
 // a pair of a reference and an offset; package lower turns those into SSA
 // values and fixed objects.
 //
-// Of this module, it imports only backend, ir, fmod, sources and kernel.
+// Of this module, it imports only backend, ir, bounds, fmod, sources and kernel.
 package frontend
 
 // Limits on a program. Each keeps a hostile or runaway input from taking more

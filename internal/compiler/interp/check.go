@@ -63,13 +63,13 @@ type inquiry struct {
 	checker *checker
 	checked *exec.Launch
 	tasks   int
-	spans   []span
+	extents []extent
 	homes   []home // by object
 }
 
 func (c *checker) Run(l *exec.Launch, _, _ int) exec.Fault {
 	q := &inquiry{checker: c, checked: l, tasks: c.tasks(l)}
-	q.spans, q.homes = c.findSpans(l)
+	q.extents, q.homes = c.findExtents(l)
 
 	survey := q.newTrial(anyOrder)
 	if survey.run(); survey.found == nil {

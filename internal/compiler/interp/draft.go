@@ -10,10 +10,10 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// A span is memory that a launch can change: a buffer that the kernel writes,
+// An extent is memory that a launch can change: a buffer that the kernel writes,
 // with all the arguments that overlap it. Places in it count from an address
 // that is a multiple of 8, so no access straddles a page.
-type span struct {
+type extent struct {
 	mem     []byte
 	skew    int   // the place of mem[0]
 	grain   int   // log2 of the bytes that a cell covers: those of the narrowest access
@@ -21,16 +21,16 @@ type span struct {
 	printed bool  // it is the print buffer, which the host puts in order
 }
 
-// A home says where in a launch's spans a buffer starts.
+// A home says where in a launch's extents a buffer starts.
 type home struct {
-	span  int // or -1
-	place int
+	extent int // or -1
+	place  int
 }
 
 func address(b []byte) int { return int(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
 
-// findSpans returns the spans of a launch, and the homes of the kernel's objects.
-func (c *checker) findSpans(l *exec.Launch) (spans []span, homes []home) {
+// findExtents returns the extents of a launch, and the homes of the kernel's objects.
+func (c *checker) findExtents(l *exec.Launch) (extents []extent, homes []home) {
 	var buffers []int
 	objects := make([][]byte, len(c.kernel.Objects))
 	for i, o := range c.kernel.Objects {
@@ -42,29 +42,29 @@ func (c *checker) findSpans(l *exec.Launch) (spans []span, homes []home) {
 	}
 	slices.SortStableFunc(buffers, func(a, b int) int { return cmp.Compare(address(objects[a]), address(objects[b])) })
 
-	var all []span
+	var all []extent
 	for _, i := range buffers {
 		mem := objects[i]
 		if n := len(all) - 1; n < 0 || address(mem) >= address(all[n].mem)+len(all[n].mem) {
-			all = append(all, span{mem: mem, skew: address(mem) % 8, grain: 3, printed: c.kernel.Objects[i].Offset == c.printOffset()})
+			all = append(all, extent{mem: mem, skew: address(mem) % 8, grain: 3, printed: c.kernel.Objects[i].Offset == c.printOffset()})
 		}
 		s := &all[len(all)-1]
 		s.mem = unsafe.Slice(&s.mem[0], max(len(s.mem), address(mem)+len(mem)-address(s.mem)))
 		s.grain, s.objects = min(s.grain, grainOf(c.narrowest[i])), append(s.objects, i)
 	}
-	spans = slices.DeleteFunc(all, func(s span) bool {
+	extents = slices.DeleteFunc(all, func(s extent) bool {
 		return !slices.ContainsFunc(s.objects, func(i int) bool { return c.written[i] })
 	})
 	// Reports must not depend on where memory happens to lie.
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(slices.Min(a.objects), slices.Min(b.objects)) })
+	slices.SortFunc(extents, func(a, b extent) int { return cmp.Compare(slices.Min(a.objects), slices.Min(b.objects)) })
 
-	homes = slices.Repeat([]home{{span: -1}}, len(objects))
-	for n, s := range spans {
+	homes = slices.Repeat([]home{{extent: -1}}, len(objects))
+	for n, s := range extents {
 		for _, i := range s.objects {
 			homes[i] = home{n, s.skew + address(objects[i]) - address(s.mem)}
 		}
 	}
-	return spans, homes
+	return extents, homes
 }
 
 // printOffset returns the print buffer's place in the argument block, or -1.
@@ -77,10 +77,10 @@ func (c *checker) printOffset() int {
 
 const pageSize = 1024
 
-// A draft is one run's version of a span. Pages are copied when first touched,
-// so a run costs what it touches, and leaves the span as it was for the next.
+// A draft is one run's version of an extent. Pages are copied when first touched,
+// so a run costs what it touches, and leaves the extent as it was for the next.
 type draft struct {
-	*span
+	*extent
 	pages []atomic.Pointer[page]
 }
 
@@ -88,7 +88,7 @@ type draft struct {
 type page struct {
 	data  []byte
 	cells []atomic.Uint64
-	grain int // as in a span
+	grain int // as in an extent
 }
 
 func newPage(size, grain int) *page {
@@ -107,12 +107,12 @@ func (p *page) note(at int, now *clock, me stamp, u use) use {
 	}
 }
 
-func newDraft(s *span) *draft {
-	return &draft{span: s, pages: make([]atomic.Pointer[page], (s.skew+len(s.mem)+pageSize-1)/pageSize)}
+func newDraft(s *extent) *draft {
+	return &draft{extent: s, pages: make([]atomic.Pointer[page], (s.skew+len(s.mem)+pageSize-1)/pageSize)}
 }
 
-// original returns what the span has of page n, and where in the page that starts.
-func (s *span) original(n int) (mem []byte, at int) {
+// original returns what the extent has of page n, and where in the page that starts.
+func (s *extent) original(n int) (mem []byte, at int) {
 	lo := n*pageSize - s.skew
 	return s.mem[max(lo, 0):min(lo+pageSize, len(s.mem))], max(-lo, 0)
 }
@@ -128,7 +128,7 @@ func (d *draft) page(n int) *page {
 	return d.pages[n].Load()
 }
 
-// content returns page n's part of the span, as the run has left it.
+// content returns page n's part of the extent, as the run has left it.
 func (d *draft) content(n int) []byte {
 	mem, at := d.original(n)
 	if p := d.pages[n].Load(); p != nil {
@@ -137,7 +137,7 @@ func (d *draft) content(n int) []byte {
 	return mem
 }
 
-// difference returns the first place where two drafts of a span differ, or -1.
+// difference returns the first place where two drafts of an extent differ, or -1.
 func (d *draft) difference(other *draft) int {
 	for n := range d.pages {
 		if a, b := d.content(n), other.content(n); &a[0] != &b[0] && string(a) != string(b) {
@@ -152,7 +152,7 @@ func (d *draft) difference(other *draft) int {
 	return -1
 }
 
-// commit copies to the span what the run wrote, and no more, since another
+// commit copies to the extent what the run wrote, and no more, since another
 // stream may be at work on the rest.
 func (d *draft) commit() {
 	for n := range d.pages {

@@ -22,7 +22,7 @@ func (q *inquiry) search(o order, sought func(e event, met use) bool) *event {
 
 // explain reports an access, together with the first that it is in conflict with.
 func (q *inquiry) explain(kind backend.RaceKind, o order, second event) *backend.RaceError {
-	conflict, shared := writing, second.place.span < 0
+	conflict, shared := writing, second.place.extent < 0
 	if kind == backend.AtomicOrder {
 		conflict = ordering
 	}
@@ -41,9 +41,9 @@ func (q *inquiry) explain(kind backend.RaceKind, o order, second event) *backend
 // explainDifference reports a place where a trial's result differs from another's.
 // It blames atomics on that very place if it can, and else the trial's first suspect.
 func (q *inquiry) explainDifference(tr *trial, p place) *backend.RaceError {
-	s := &q.spans[p.span]
+	s := &q.extents[p.extent]
 	blamed := cmp.Or(q.search(tr.order, func(e event, met use) bool {
-		return met == ordering && e.place == place{p.span, p.at >> s.grain << s.grain}
+		return met == ordering && e.place == place{p.extent, p.at >> s.grain << s.grain}
 	}), tr.suspect)
 	race := q.report(backend.AtomicOrder)
 	if blamed != nil {

@@ -28,7 +28,7 @@ const groupsInterleaved = 4
 type trial struct {
 	*inquiry
 	order  order
-	drafts []*draft // by span
+	drafts []*draft // by extent
 	random *rand.Rand
 	taken  atomic.Int64 // tasks
 	halted atomic.Bool
@@ -42,8 +42,8 @@ type trial struct {
 	suspect *event   // the first atomic that could tell its order
 }
 
-// A place is a byte in a span, or in the shared object -1-span.
-type place struct{ span, at int }
+// A place is a byte in an extent, or in the shared object -1-extent.
+type place struct{ extent, at int }
 
 // An event is an access, or the part of one that falls in one cell.
 type event struct {
@@ -63,8 +63,8 @@ type finding struct {
 
 func (q *inquiry) newTrial(o order) *trial {
 	tr := &trial{inquiry: q, order: o, lowest: exec.NoFault}
-	for i := range q.spans {
-		tr.drafts = append(tr.drafts, newDraft(&q.spans[i]))
+	for i := range q.extents {
+		tr.drafts = append(tr.drafts, newDraft(&q.extents[i]))
 	}
 	if o == interleaved {
 		tr.random = rand.New(rand.NewPCG(1, 2))

@@ -121,12 +121,12 @@ func (w *worker) access(t *thread, me stamp, in *instruction) {
 	p, at, start, u := w.shared[in.object], offset, place{-1 - in.object, offset}, in.use
 	if p == nil {
 		h := w.homes[in.object]
-		if h.span < 0 { // nothing writes it
+		if h.extent < 0 { // nothing writes it
 			r[in.dst] = in.Mem.Decode(w.objects[in.object][offset:])
 			return
 		}
-		d := w.drafts[h.span]
-		start = place{h.span, h.place + offset}
+		d := w.drafts[h.extent]
+		start = place{h.extent, h.place + offset}
 		if p, at = d.page(start.at/pageSize), start.at%pageSize; d.printed {
 			u = commuting
 		}
@@ -134,7 +134,7 @@ func (w *worker) access(t *thread, me stamp, in *instruction) {
 
 	for i := 0; i < in.Mem.Size(); i += 1 << p.grain {
 		if met := p.note(at+i, &w.clock, me, u); met == writing || met == ordering || w.sought != nil {
-			if w.notice(event{in, t.global, offset + i, place{start.span, start.at + i}, me, w.clock}, met); w.halted.Load() {
+			if w.notice(event{in, t.global, offset + i, place{start.extent, start.at + i}, me, w.clock}, met); w.halted.Load() {
 				return
 			}
 		}

@@ -61,7 +61,7 @@ type allocation struct {
 	exposed atomic.Bool // foreign code has its handle, and may use it on any stream
 	usage   timeline.Usage
 
-	// Guarded by pool.mu.
+	// Protected by pool.mu.
 	label           string
 	holds           int
 	ownerless       bool

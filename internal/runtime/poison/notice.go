@@ -31,8 +31,8 @@ type notice struct {
 	reported, acknowledged stamp // by any wait
 }
 
-// first returns the error of the oldest notice up to n that is not old, or nil.
-// The notices before an old one are old too.
+// first returns the error of the earliest notice up to n for which old is false, or nil.
+// If old is true of a notice, it must be true of all before it.
 func (n *notice) first(old func(*notice) bool) error {
 	switch {
 	case n == nil || old(n):
@@ -85,7 +85,7 @@ func (ns *Notices) repeat(kind Kind, err error, source *notice) {
 }
 
 // Inherit adds the errors of the wait w on another stream, for which this one has
-// queued a wait at an epoch. Both streams then report those that were news.
+// queued a wait at an epoch. Both streams then report those that no wait had yet.
 func (ns *Notices) Inherit(w *Wait, queued Epoch) {
 	for kind, n := range w.Notices {
 		since := queued

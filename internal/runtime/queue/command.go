@@ -94,7 +94,7 @@ func (f Fill) issue(s backend.Commands) error {
 	return s.Fill(f.Dst.Buffer(), f.Dst.Offset(), f.Dst.Size(), f.Word)
 }
 
-// Nothing only takes a place in the stream, for its accesses to be judged there.
+// Nothing is no work. It lets the journal check its accesses at that point of the stream.
 type Nothing struct{}
 
 func (Nothing) issue(backend.Commands) error { return nil }

@@ -106,7 +106,7 @@ type Queue struct {
 	races  backend.RaceFinder // driver, if it is one
 	line   *timeline.Timeline
 
-	// Guarded by line's lock.
+	// Protected by line's lock.
 	journal
 	records     faultRecords
 	launches    uint64                       // how many the driver has been given
@@ -115,14 +115,14 @@ type Queue struct {
 	after       map[*timeline.Timeline]int64 // the work of other streams that this one has waited for
 
 	retiring sync.Mutex     // keeps segments in order
-	lost     error          // why no more can be retired; guarded by retiring
-	notices  poison.Notices // guarded by the device's ledger
-	spoilt   int64          // the last work to leave bad data where the user can read it; guarded by the ledger
+	lost     error          // why no more can be retired; protected by retiring
+	notices  poison.Notices // protected by the device's ledger
+	spoilt   int64          // the last work to leave bad data where the user can read it; protected by the ledger
 	order    ordering.Stream
 	track    int     // in a profile
-	clock    reading // the last that a profile has; guarded by retiring
+	clock    reading // the last that a profile has; protected by retiring
 
-	aborting sync.Mutex // guards what follows, and keeps driver open during Abort
+	aborting sync.Mutex // protects what follows, and keeps driver open during Abort
 	aborts   []abort    // of work that is not retired
 	freed    bool
 

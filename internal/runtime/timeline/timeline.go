@@ -35,7 +35,7 @@ type Device struct {
 	deferred  deferredFrees
 }
 
-// A Timeline numbers the work of one stream, from 1. Its lock also guards the
+// A Timeline numbers the work of one stream, from 1. Its lock also protects the
 // calls to that stream's driver.
 type Timeline struct {
 	dev    *Device

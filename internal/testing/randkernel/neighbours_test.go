@@ -39,14 +39,14 @@ func TestNeighboursAreMerged(t *testing.T) {
 	m, err := p.Compile(t.Context(), p.Kernels()...)
 	must(t, err)
 	must(t, m.AddGPUVariants(t.Context()))
-	var spread, wide share
+	var coarsened, wide share
 	for _, k := range m.Kernels[:len(cases)] {
 		fastest, vectors := k.Variants[0], false
 		fastest.Body.Walk(func(v *ir.Value) { vectors = vectors || v.Type.IsVector() })
-		spread.add(fastest.Coarsening > 1)
+		coarsened.add(fastest.Coarsening > 1)
 		wide.add(vectors)
 	}
-	spread.want(t, "kernels with several elements to a thread", 30, 100)
+	coarsened.want(t, "kernels with several elements to a thread", 30, 100)
 	wide.want(t, "kernels with wide accesses", 50, 100)
 }
 

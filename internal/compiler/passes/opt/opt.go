@@ -1,6 +1,6 @@
 // Package opt holds the optimisations that serve every target.
 //
-// Of this module, it imports only ir, analysis, guard and passes.
+// Of this module, it imports only backend, ir, analysis, guard and passes.
 package opt
 
 import (

@@ -38,7 +38,7 @@ type Case struct {
 	marked string
 }
 
-// A marked span is opening, a stand-in, middle, the span's text, and closing.
+// A marked fragment is opening, a stand-in, middle, the fragment's text, and closing.
 // The stand-in is a constant of an expression's type, or empty for a statement.
 const (
 	opening = "\x01"

@@ -56,7 +56,7 @@ func (g *generator) condition() string {
 	if g.hash != "" && g.level == varying && g.oneIn(2) {
 		return fmt.Sprintf("(%s != %s)", text, mark(boolType.standIn(), fmt.Sprintf("(%s>>%d&1 == 0)", g.hash, g.IntN(64))))
 	}
-	if p, ok := g.place(ofKind(integer), readable); ok && !g.oneIn(4) {
+	if p, ok := g.lvalue(ofKind(integer), readable); ok && !g.oneIn(4) {
 		return fmt.Sprintf("(%s != %s)", text, mark(boolType.standIn(), g.convert(boolType, p.typ, p.text)))
 	}
 	return text
@@ -116,8 +116,8 @@ func (g *generator) choose() string {
 	return "if " + cond + " " + arm() + " else " + arm()
 }
 
-// guard returns a branch whose condition tells the range of a new variable.
-func (g *generator) guard() string {
+// rangeBranch returns a branch whose condition tells the range of a new variable.
+func (g *generator) rangeBranch() string {
 	if g.nesting >= maxNesting {
 		return ""
 	}
@@ -157,8 +157,8 @@ func element(s *variable, i string, mayFault bool) variable {
 	return variable{name: s.name + "[" + i + "]", typ: s.typ, level: varying, writable: s.writable && !mayFault, device: true}
 }
 
-// guardIndex returns a branch that compares an index with a length, and uses it.
-func (g *generator) guardIndex() string {
+// indexBranch returns a branch that compares an index with a length, and uses it.
+func (g *generator) indexBranch() string {
 	s := g.steady()
 	if s == nil || g.nesting >= maxNesting {
 		return ""
@@ -345,7 +345,7 @@ func (g *generator) ranging() header {
 	i := variable{name: g.fresh("i"), typ: intType, level: calm}
 	e := variable{name: g.fresh("e"), level: varying, writable: true}
 	var over string
-	if p, ok := g.place(ofKind(array), addressable); ok && g.oneIn(2) {
+	if p, ok := g.lvalue(ofKind(array), addressable); ok && g.oneIn(2) {
 		over, e.typ, i.bound = pick(g, "", "", "&")+p.text, p.typ.elem, p.typ.len
 	} else if w, ok := g.view(ofKind(anyKind), readable); ok {
 		over, e.typ = g.short(w), w.typ

@@ -98,15 +98,15 @@ func (g *generator) compound(t *typ) string {
 	return g.composite(t, g.expr)
 }
 
-// leaf reads a place, and makes a t of it.
+// leaf reads an lvalue, and makes a t of it.
 func (g *generator) leaf(t *typ) string {
-	if p, ok := g.place(exactly(t), readable); ok && (g.depth < -2 || !g.oneIn(5) && (p.root.level == g.level || g.oneIn(2))) {
+	if p, ok := g.lvalue(exactly(t), readable); ok && (g.depth < -2 || !g.oneIn(5) && (p.root.level == g.level || g.oneIn(2))) {
 		return p.text
 	}
 	if t.is(array | record) {
 		return g.composite(t, g.expr)
 	}
-	p, _ := g.place(ofKind(number), readable) // every function has a uniform int
+	p, _ := g.lvalue(ofKind(number), readable) // every function has a uniform int
 	return g.convert(t, p.typ, p.text)
 }
 
@@ -196,7 +196,7 @@ func (g *generator) hole(name string, t *typ) string {
 func (g *generator) compare() string {
 	if g.oneIn(8) {
 		t := g.scalarType(scalar)
-		if p, ok := g.place(ofKind(array|record), readable); ok {
+		if p, ok := g.lvalue(ofKind(array|record), readable); ok {
 			t = p.typ
 		}
 		return g.expand(pick(g, "($T. == $T.)", "($T. != $T.)"), t)

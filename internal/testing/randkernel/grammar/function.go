@@ -33,7 +33,7 @@ func (g *generator) call(t *typ) string {
 		return g.apply(v.name, v.fn, t)
 	}
 	isPair := func(p *typ) bool { return strings.HasPrefix(p.name, "prelude.Pair") && exactly(t)(p.fields[0].typ) }
-	if p, ok := g.place(isPair, writable); ok && g.oneIn(2) {
+	if p, ok := g.lvalue(isPair, writable); ok && g.oneIn(2) {
 		return fmt.Sprintf("%s.Replace(%s)", p.text, g.expr(t))
 	}
 	if t.open && !t.is(number) {
@@ -113,7 +113,7 @@ func (g *generator) apply(name string, f *function, arg *typ) string {
 func (g *generator) argument(p variable, t *typ) string {
 	switch p.form {
 	case pointer:
-		target, _ := g.place(exactly(t), p.argumentRule())
+		target, _ := g.lvalue(exactly(t), p.argumentRule())
 		return "&" + target.text
 	case slice:
 		w, _ := g.view(exactly(t), p.argumentRule())
@@ -247,7 +247,7 @@ func (g *generator) result(t *typ) string {
 	defer g.enter()()
 	g.depth = 0
 	for _, v := range g.vars[len(g.tables):] {
-		p, ok := g.place(ofKind(number), func(o *variable) bool { return o == v })
+		p, ok := g.lvalue(ofKind(number), func(o *variable) bool { return o == v })
 		switch {
 		case v.form == callback && exactly(t)(v.typ):
 			text = fmt.Sprintf("%s(%s, %s)", v.name, text, g.expr(t))

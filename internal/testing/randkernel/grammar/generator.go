@@ -17,7 +17,7 @@ type generator struct {
 	names int    // how many have been made up
 	edge  uint64 // many constants lie near it, so that ranges meet them
 	menu  []production
-	last  *variable // that a place was in
+	last  *variable // that an lvalue was in
 
 	decls    string   // at package level
 	params   string   // of the kernel, after the thread
@@ -56,7 +56,7 @@ func (g *generator) enter() func() {
 type level uint8
 
 const (
-	uniform    level = iota // provably the same in a group, so it may guard a barrier
+	uniform    level = iota // provably the same in a group, so it may decide whether a barrier is reached
 	bySubgroup              // provably the same in a subgroup; only where subgroups part
 	calm                    // computed from uniform values, but perhaps not by all threads alike
 	varying

@@ -98,7 +98,7 @@ func (g *generator) exchange() string {
 		return g.whole(&mine) + " = " + g.root(mine.typ)
 	})
 	text += "t.Barrier()\n" + phase(all, func() string {
-		p, _ := g.place(ofKind(scalar), func(v *variable) bool { return v.name == all.name })
+		p, _ := g.lvalue(ofKind(scalar), func(v *variable) bool { return v.name == all.name })
 		return g.foldValue(p.typ, p.text)
 	})
 	if g.trips > 1 || g.oneIn(3) {
@@ -173,7 +173,7 @@ func (g *generator) atomic() string {
 
 // atomicOwn uses the result of an atomic on an element that no other thread touches.
 func (g *generator) atomicOwn() string {
-	p, ok := g.place(isAtomic, func(v *variable) bool { return v.device && v.writable })
+	p, ok := g.lvalue(isAtomic, func(v *variable) bool { return v.device && v.writable })
 	if !ok {
 		return ""
 	}

@@ -8,21 +8,21 @@ import (
 	"strings"
 )
 
-// A span is a marked piece of a case's text.
-type span struct {
+// A fragment is a marked piece of a case's text.
+type fragment struct {
 	start, end int // with the marks
 	standIn    string
 }
 
-// spans returns the spans of c, each before those inside it.
-func (c Case) spans() []span {
-	var all []span
+// fragments returns the fragments of c, each before those inside it.
+func (c Case) fragments() []fragment {
+	var all []fragment
 	var open []int
 	for i := range len(c.marked) {
 		switch c.marked[i : i+1] {
 		case opening:
 			standIn, _, _ := strings.Cut(c.marked[i+1:], middle)
-			open, all = append(open, len(all)), append(all, span{start: i, standIn: standIn})
+			open, all = append(open, len(all)), append(all, fragment{start: i, standIn: standIn})
 		case closing:
 			all[open[len(open)-1]].end, open = i+1, open[:len(open)-1]
 		}
@@ -30,11 +30,11 @@ func (c Case) spans() []span {
 	return all
 }
 
-func (s span) contains(inner span) bool { return s.start <= inner.start && inner.end <= s.end }
+func (s fragment) contains(inner fragment) bool { return s.start <= inner.start && inner.end <= s.end }
 
-func (c Case) text(s span) string { return c.marked[s.start:s.end] }
+func (c Case) text(s fragment) string { return c.marked[s.start:s.end] }
 
-func (c Case) replace(s span, text string) Case {
+func (c Case) replace(s fragment, text string) Case {
 	c.marked = c.marked[:s.start] + text + c.marked[s.end:]
 	return c
 }
@@ -43,7 +43,7 @@ func (c Case) replace(s span, text string) Case {
 // wrongly, and c with a panic there, which tells whether it is computed at all.
 func (c Case) Mutants(r *rand.Rand) (wrong, trap Case) {
 	tables := strings.LastIndex(c.marked, tableEnd) // a panic there would not compile
-	values := those(c.spans(), func(s span) bool { return s.start > tables && s.standIn != "" && s.standIn[0] != '(' })
+	values := those(c.fragments(), func(s fragment) bool { return s.start > tables && s.standIn != "" && s.standIn[0] != '(' })
 	if len(values) == 0 {
 		return c, c
 	}
@@ -78,13 +78,13 @@ var madeUpName = regexp.MustCompile(`\b(k\d+[TFV]|[vpsfeirL])\d+\b`)
 // smaller returns the cases that are one step smaller than c, the smallest first.
 func (c Case) smaller() []Case {
 	var all []Case
-	spans := c.spans()
-	for i, s := range spans {
+	fragments := c.fragments()
+	for i, s := range fragments {
 		all = append(all, c.replace(s, s.standIn))
-		for j := i + 1; j < len(spans) && s.contains(spans[j]); j++ {
-			if inner := spans[j]; inner.standIn == s.standIn {
+		for j := i + 1; j < len(fragments) && s.contains(fragments[j]); j++ {
+			if inner := fragments[j]; inner.standIn == s.standIn {
 				all = append(all, c.replace(s, c.text(inner)))
-				for j+1 < len(spans) && inner.contains(spans[j+1]) {
+				for j+1 < len(fragments) && inner.contains(fragments[j+1]) {
 					j++
 				}
 			}
@@ -94,23 +94,23 @@ func (c Case) smaller() []Case {
 	names := madeUpName.FindAllString(c.marked, -1)
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		all = append(all, c.without(name, spans))
+		all = append(all, c.without(name, fragments))
 	}
 	all = those(all, func(d Case) bool { return len(d.marked) < len(c.marked) })
 	slices.SortStableFunc(all, func(a, b Case) int { return cmp.Compare(len(a.marked), len(b.marked)) })
 	return all
 }
 
-// without replaces the innermost span around each mention of name by its stand-in.
-func (c Case) without(name string, spans []span) Case {
-	var doomed []span
+// without replaces the innermost fragment around each mention of name by its stand-in.
+func (c Case) without(name string, fragments []fragment) Case {
+	var doomed []fragment
 	for _, at := range regexp.MustCompile(`\b`+name+`\b`).FindAllStringIndex(c.marked, -1) {
-		if around := those(spans, func(s span) bool { return s.contains(span{start: at[0], end: at[1]}) }); len(around) > 0 {
+		if around := those(fragments, func(s fragment) bool { return s.contains(fragment{start: at[0], end: at[1]}) }); len(around) > 0 {
 			doomed = append(doomed, around[len(around)-1])
 		}
 	}
-	for _, s := range slices.Backward(spans) {
-		if slices.Contains(doomed, s) && !slices.ContainsFunc(doomed, func(o span) bool { return o != s && o.contains(s) }) {
+	for _, s := range slices.Backward(fragments) {
+		if slices.Contains(doomed, s) && !slices.ContainsFunc(doomed, func(o fragment) bool { return o != s && o.contains(s) }) {
 			c = c.replace(s, s.standIn)
 		}
 	}

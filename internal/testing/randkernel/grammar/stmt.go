@@ -22,8 +22,8 @@ func (g *generator) chooseProductions() {
 		g.menu = append(g.menu, (*generator).define, (*generator).assign)
 	}
 	add(3, (*generator).defineAggregate, (*generator).assign, (*generator).store, (*generator).branch, (*generator).loop, (*generator).jump)
-	add(2, (*generator).choose, (*generator).guard, (*generator).definePointer, (*generator).defineSlice, (*generator).aim, (*generator).loop)
-	add(1, (*generator).guardIndex, (*generator).switchValue, (*generator).switchType, (*generator).rotate, (*generator).bulk, (*generator).twoResults)
+	add(2, (*generator).choose, (*generator).rangeBranch, (*generator).definePointer, (*generator).defineSlice, (*generator).aim, (*generator).loop)
+	add(1, (*generator).indexBranch, (*generator).switchValue, (*generator).switchType, (*generator).rotate, (*generator).bulk, (*generator).twoResults)
 	add(1, (*generator).defineClosure, (*generator).callSeveral, (*generator).atomic, (*generator).atomicOwn, (*generator).storeOnce)
 	if g.MayFault {
 		for range 1 + len(g.menu)/12 {
@@ -114,7 +114,7 @@ func (g *generator) define() string {
 
 func (g *generator) defineAggregate() string {
 	v := variable{typ: g.aggregateType(pick(g, 6, 6, 12, 40)), level: max(calm, g.pickLevel()), writable: true}
-	if p, ok := g.place(ofKind(array|record), readable); ok && g.oneIn(3) {
+	if p, ok := g.lvalue(ofKind(array|record), readable); ok && g.oneIn(3) {
 		v.typ = p.typ
 	}
 	g.level = v.level
@@ -132,7 +132,7 @@ func (g *generator) store() string {
 }
 
 func (g *generator) assignTo(ok rule) string {
-	p, found := g.place(ofKind(pick(g, scalar, scalar, anyKind)), ok)
+	p, found := g.lvalue(ofKind(pick(g, scalar, scalar, anyKind)), ok)
 	if !found {
 		return ""
 	}
@@ -156,13 +156,13 @@ func (g *generator) assignTo(ok rule) string {
 
 // rotate assigns to several places at once, which may overlap.
 func (g *generator) rotate() string {
-	first, ok := g.place(ofKind(anyKind), writable)
+	first, ok := g.lvalue(ofKind(anyKind), writable)
 	if !ok {
 		return ""
 	}
 	left := []string{first.text}
 	for range g.between(1, 2) {
-		p, _ := g.place(exactly(first.typ), writable)
+		p, _ := g.lvalue(exactly(first.typ), writable)
 		left = append(left, p.text)
 	}
 	right := strings.Join(left[1:], ", ") + ", " + pick(g, first.text, g.expr(first.typ))
@@ -190,7 +190,7 @@ func (g *generator) twoResults() string {
 }
 
 func (g *generator) definePointer() string {
-	p, ok := g.place(ofKind(anyKind), pick(g, writable, writable, addressable))
+	p, ok := g.lvalue(ofKind(anyKind), pick(g, writable, writable, addressable))
 	if !ok {
 		return ""
 	}
@@ -203,7 +203,7 @@ func (g *generator) definePointer() string {
 		return g.declare(v) + " := &" + p.text
 	}
 	// An array of pointers has them chosen by an index.
-	q, _ := g.place(exactly(p.typ), func(o *variable) bool { return o == p.root || o.writable })
+	q, _ := g.lvalue(exactly(p.typ), func(o *variable) bool { return o == p.root || o.writable })
 	v.movable, v.name = false, g.fresh("p")
 	v.slot = func() string { return fmt.Sprintf("(*%s[%s])", v.name, g.index(2, "")) }
 	return fmt.Sprintf("%s := [2]*%s{&%s, &%s}", g.declare(v), p.typ, p.text, q.text)
@@ -237,7 +237,7 @@ func (g *generator) aim() string {
 	lasting := func(o *variable) bool { return o.nesting <= v.nesting && addressable(o) && (o.writable || !v.writable) }
 	var value string
 	if v.form == pointer {
-		p, _ := g.place(exactly(v.typ), lasting)
+		p, _ := g.lvalue(exactly(v.typ), lasting)
 		value = "&" + p.text
 	} else if w, _ := g.view(exactly(v.typ), lasting); w.minLen >= v.minLen {
 		value = w.text
@@ -270,7 +270,7 @@ func (g *generator) gamble() string {
 	case 0:
 		return fmt.Sprintf("if %s { panic(%s) }", rare, g.expand(pick(g, `"gamble"`, "$T.", "$bool.", "$float32."), t))
 	case 1:
-		if p, ok := g.place(ofKind(scalar), addressable); ok {
+		if p, ok := g.lvalue(ofKind(scalar), addressable); ok {
 			name := g.fresh("p")
 			return fmt.Sprintf("%s := &%s\nif %s { %[1]s = nil }\n%[4]s", name, p.text, rare, g.foldValue(p.typ, "*"+name))
 		}
@@ -283,7 +283,7 @@ func (g *generator) gamble() string {
 	case 5:
 		return g.assignTo(func(v *variable) bool { return v.writable && (v.form == slice || v.typ.is(array)) })
 	default:
-		if p, ok := g.place(ofKind(scalar), func(v *variable) bool { return v.form == slice || v.typ.is(array) }); ok {
+		if p, ok := g.lvalue(ofKind(scalar), func(v *variable) bool { return v.form == slice || v.typ.is(array) }); ok {
 			return pick(g, g.foldValue(p.typ, p.text), "_ = "+p.text)
 		}
 	}

@@ -53,8 +53,8 @@ func (g *generator) declare(v variable) string {
 	return v.name
 }
 
-// A place is an addressable expression.
-type place struct {
+// An lvalue is an addressable expression.
+type lvalue struct {
 	text string
 	typ  *typ
 	root *variable
@@ -66,18 +66,18 @@ type rule func(*variable) bool
 func readable(*variable) bool   { return true }
 func writable(v *variable) bool { return v.writable }
 
-// holders returns the variables that have a place of a wanted type in them.
+// holders returns the variables that have an lvalue of a wanted type in them.
 func (g *generator) holders(want filter, ok rule) []*variable {
 	return those(g.vars, func(v *variable) bool {
 		return v.form != callback && v.atomic == "" && v.level <= g.level && v.typ.holds(want) && ok(v)
 	})
 }
 
-// place picks a place of a wanted type, if there is one.
-func (g *generator) place(want filter, ok rule) (place, bool) {
+// lvalue picks an lvalue of a wanted type, if there is one.
+func (g *generator) lvalue(want filter, ok rule) (lvalue, bool) {
 	holders := g.holders(want, ok)
 	if len(holders) == 0 {
-		return place{}, false
+		return lvalue{}, false
 	}
 	if lively := those(holders, func(v *variable) bool { return v.level == g.level && v.bound != 1 }); len(lively) > 1 && !g.oneIn(3) {
 		holders = lively
@@ -106,10 +106,10 @@ func (g *generator) place(want filter, ok rule) (place, bool) {
 			base = text
 		}
 	}
-	return place{text, t, v}, true
+	return lvalue{text, t, v}, true
 }
 
-// whole spells a place of v's type.
+// whole spells an lvalue of v's type.
 func (g *generator) whole(v *variable) string {
 	switch {
 	case v.slot != nil:
@@ -195,7 +195,7 @@ func (g *generator) boundedIndex(low, n int) (string, bool) {
 
 // A view is an expression of a slice type.
 type view struct {
-	place
+	lvalue
 	minLen int
 }
 
@@ -204,11 +204,11 @@ func (g *generator) view(want filter, ok rule) (view, bool) {
 	var w view
 	var length string
 	sliceVars := those(g.holders(want, ok), func(v *variable) bool { return v.form == slice && want(v.typ) })
-	if p, found := g.place(func(t *typ) bool { return t.is(array) && want(t.elem) }, ok); found && (len(sliceVars) == 0 || g.oneIn(2)) {
-		w = view{place{p.text + "[:]", p.typ.elem, p.root}, p.typ.len}
+	if p, found := g.lvalue(func(t *typ) bool { return t.is(array) && want(t.elem) }, ok); found && (len(sliceVars) == 0 || g.oneIn(2)) {
+		w = view{lvalue{p.text + "[:]", p.typ.elem, p.root}, p.typ.len}
 	} else if len(sliceVars) > 0 {
 		v := recent(g, sliceVars)
-		w, length = view{place{v.name, v.typ, v}, v.minLen}, "len("+v.name+")"
+		w, length = view{lvalue{v.name, v.typ, v}, v.minLen}, "len("+v.name+")"
 	} else {
 		return w, false
 	}
