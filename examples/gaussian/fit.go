@@ -11,8 +11,10 @@ import (
 )
 
 // predict returns the posterior mean and covariance at the points queries, given
-// the column y observed at the points x. The device frees its matrices on closing.
+// the column y observed at the points x.
 func (p prior) predict(ctx context.Context, s *lockstep.Stream, x []float64, y *mat.Dense, queries []float64) (mean, cov *mat.Dense, err error) {
+	s, free := s.Scope()
+	defer free()
 	l, err1 := p.between(s, x, x, p.noise)
 	v, err2 := p.between(s, x, queries, 0)
 	c, err3 := p.between(s, queries, queries, 0)
@@ -51,8 +53,6 @@ func (p prior) between(s *lockstep.Stream, down, across []float64, onDiagonal fl
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return k, err
 	}
-	defer rows.Close()
-	defer cols.Close()
 	return k, Covariance(s, lockstep.Grid(len(across), len(down)), k.View(), rows, cols, p.length, onDiagonal)
 }
 

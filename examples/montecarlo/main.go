@@ -97,13 +97,13 @@ func (t *tally) work(ctx context.Context, device string, take func() (first, n i
 
 func (t *tally) add(ctx context.Context, s *lockstep.Stream, first, n int) error {
 	const seed = 2026
+	s, free := s.Scope()
+	defer free()
 	values, err1 := lockstep.Alloc[float32](s, n) // from the device's pool, after the first time
 	squares, err2 := lockstep.Alloc[float32](s, n)
 	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	defer values.Close()
-	defer squares.Close()
 	t.paths += n
 	return errors.Join(
 		Payoffs(s, lockstep.Grid(n), values, squares, call, seed, first),

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"image"
-	"io"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
@@ -18,9 +17,8 @@ type (
 // A job queues work on a stream. It keeps the first error, so that a long
 // sequence of launches needs one check.
 type job struct {
-	s     *lockstep.Stream
-	err   error
-	owned []io.Closer
+	s   *lockstep.Stream
+	err error
 }
 
 func (j *job) do(err error) {
@@ -32,26 +30,19 @@ func (j *job) do(err error) {
 // scratch calls f and frees the images that it made. The launches that use them
 // need not have run yet.
 func (j *job) scratch(f func()) {
-	n := len(j.owned)
+	outer := j.s
+	scoped, free := outer.Scope()
+	defer free()
+	j.s = scoped
 	f()
-	for _, c := range j.owned[n:] {
-		j.do(c.Close())
-	}
-	j.owned = j.owned[:n]
+	j.s = outer
 }
 
-// own takes charge of a new image. After an error that is the zero Image, which
-// every launch refuses.
-func own[T any](j *job, m imaging.Image[T], err error) imaging.Image[T] {
-	if j.do(err); err == nil {
-		j.owned = append(j.owned, m.Pix)
-	}
-	return m
-}
-
+// newImage returns the zero Image after an error, which every launch refuses.
 func newImage[T any](j *job, width, height int) imaging.Image[T] {
 	m, err := imaging.NewImage[T](j.s, width, height)
-	return own(j, m, err)
+	j.do(err)
+	return m
 }
 
 // A view shows how the pictures overlap.
@@ -82,6 +73,8 @@ func outputNames() []string {
 
 // render returns the panorama and then the views.
 func render(ctx context.Context, s *lockstep.Stream, sc *scene) ([]*image.NRGBA, error) {
+	s, free := s.Scope()
+	defer free()
 	j := &job{s: s}
 	var outputs []*image.NRGBA
 	fetch := func(m photo) {
@@ -89,17 +82,16 @@ func render(ctx context.Context, s *lockstep.Stream, sc *scene) ([]*image.NRGBA,
 		j.do(err)
 		outputs = append(outputs, out)
 	}
-	j.scratch(func() {
-		var photos []photo
-		for _, p := range sc.pictures {
-			m, err := imaging.Upload(s, p.Image)
-			photos = append(photos, own(j, m, err))
-		}
-		j.scratch(func() { fetch(blend(j, sc, photos)) })
-		for _, v := range views {
-			j.scratch(func() { fetch(v.draw(j, sc, photos)) })
-		}
-	})
+	var photos []photo
+	for _, p := range sc.pictures {
+		m, err := imaging.Upload(s, p.Image)
+		j.do(err)
+		photos = append(photos, m)
+	}
+	j.scratch(func() { fetch(blend(j, sc, photos)) })
+	for _, v := range views {
+		j.scratch(func() { fetch(v.draw(j, sc, photos)) })
+	}
 	return outputs, j.err
 }
 
