@@ -20,6 +20,7 @@ func wait(t kernel.Thread) { t.Barrier() }
 func WaitIf(t kernel.Thread, b bool) { if b { t.Barrier() } }
 func Clear(p *int) { *p = 0 }
 func Keep[T any](t kernel.Thread) { kernel.Shared[T](t) }
+func Vote(t kernel.Thread) { kernel.Ballot(t, true); t.Barrier() }
 `
 	for body, want := range map[string]string{
 		"for range n { lib.Scratch(t) }":   "lib.go:3:48: * (in Scratch, called at k.go:7:15)",
@@ -27,6 +28,7 @@ func Keep[T any](t kernel.Thread) { kernel.Shared[T](t) }
 		"lib.WaitIf(t, t.X() < n)":         "lib.go:6:43: * (in WaitIf, called at k.go:7:1)",
 		"lib.Clear(&table[n])":             "lib.go:7:22: * (in Clear, called at k.go:7:1)",
 		"if t.X() < n { lib.Wait(t) }":     "k.go:7:4: * at lib.go:5:30 (in wait, called at lib.go:4:30 in Wait, called at k.go:7:16); * the condition",
+		"if t.X() < n { lib.Vote(t) }":     "k.go:7:4: * of a group, * barrier at lib.go:9:54 (in Vote, called at k.go:7:16); * the condition",
 		"if t.X() < n { t.Barrier() }":     "k.go:7:4: * at k.go:7:16; * the condition",
 		"kernel.AtomicAdd(&x[0], 1)":       "k.go:7:* parallel.Accumulator32 *",
 		"kernel.AtomicAdd(&n, x[0])":       "k.go:7:* parallel.Accumulator32 *",

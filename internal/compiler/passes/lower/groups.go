@@ -15,17 +15,26 @@ func isSubgroupMark(v *ir.Value) bool { return v.Op == ir.Barrier && v.Imm == ir
 // checkCollectives refuses a barrier that only some threads of a group can reach, and
 // a subgroup operation that only some of a subgroup can. The front end has put a barrier
 // at each call of Shared too.
-func checkCollectives(k *ir.Kernel, c *passes.Context) (err error) {
+func checkCollectives(k *ir.Kernel, c *passes.Context) error {
 	if !k.UsesGroups {
 		return nil
 	}
 	group := analysis.Uniform(k)
 	subgroup := sync.OnceValue(func() *analysis.Uniformity { return analysis.UniformInSubgroups(k) })
+	var barriers, marks []*ir.Value
 	k.Body.Walk(func(v *ir.Value) {
-		cause := group.Divergence(v)
-		if v.Op != ir.Barrier || cause == nil || err != nil {
+		if v.Op != ir.Barrier || group.Divergence(v) == nil {
 			return
 		}
+		if isSubgroupMark(v) {
+			marks = append(marks, v)
+		} else {
+			barriers = append(barriers, v)
+		}
+	})
+	// Barriers come first, since code that has both needs the whole group.
+	for _, v := range append(barriers, marks...) {
+		cause := group.Divergence(v)
 		scope, what, hint := "group", "barrier", ""
 		switch {
 		case v.Imm == 0:
@@ -37,11 +46,11 @@ func checkCollectives(k *ir.Kernel, c *passes.Context) (err error) {
 			}
 		}
 		if cause != nil {
-			err = c.Errorf(cause.Pos, "this condition can differ between the threads of a %s, so only some of them may reach the %s at %s; "+
+			return c.Errorf(cause.Pos, "this condition can differ between the threads of a %s, so only some of them may reach the %s at %s; "+
 				"let all threads reach it, and put only the work under the condition%s", scope, what, c.Where(v.Pos), hint)
 		}
-	})
-	return err
+	}
+	return nil
 }
 
 // prepareGroups has each group begin by zeroing its shared memory, and drops what
