@@ -160,6 +160,18 @@ func (p *Package) Compile(ctx context.Context, names ...string) (*Module, error)
 	return m, nil
 }
 
+// CheckInitializers refuses a package-level variable whose initializer writes to a
+// table. Go runs them all, and a device only those of the tables that it reads.
+func (p *Package) CheckInitializers(ctx context.Context) (err error) {
+	defer contain(&err)
+	for _, k := range fpmode.Get(func() []*ir.Kernel { return p.front.Initializers(p.evaluate) }) {
+		if _, err := run(ctx, k, lower.CheckInitializer, p.passContext(frontend.MaxTypeBytes), ignore); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 const frontStage = "front"
 
 var (

@@ -112,6 +112,10 @@ func (p *Package) generate(ctx context.Context, o Options) (map[string][]byte, e
 	if err := s.err(); err != nil {
 		return nil, err
 	}
+	// A launch cannot see these writes, which may come before a table is registered.
+	if err := device.CheckInitializers(ctx); err != nil {
+		return nil, err
+	}
 	if _, err := device.Compile(ctx, append(device.Kernels(), pl.Samples...)...); err != nil {
 		return nil, err
 	}

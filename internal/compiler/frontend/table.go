@@ -91,6 +91,32 @@ func (l *lowerer) initialValue(v *types.Var, pos token.Pos) (data []byte) {
 	return data
 }
 
+// Initializers returns a kernel for each initializer in p that calls a function.
+// It leaves out those that break a kernel's rules, as one that no kernel reads may.
+func (p *Package) Initializers(evaluate Evaluator) (kernels []*ir.Kernel) {
+	u := p.units[p.Types]
+	lower := func(k *ir.Kernel, e ast.Expr) (err error) {
+		defer catch(&err)
+		p.build(k, evaluate, u, func(l *lowerer) { l.exprs([]ast.Expr{e}) })
+		return nil
+	}
+	for _, in := range u.InitOrder {
+		if k := (&ir.Kernel{Name: in.Lhs[0].Name()}); hasCall(in.Rhs) && lower(k, in.Rhs) == nil {
+			kernels = append(kernels, k)
+		}
+	}
+	return kernels
+}
+
+func hasCall(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if _, ok := n.(*ast.CallExpr); ok {
+			return true
+		}
+	}
+	return false
+}
+
 // encode writes e to data if it is a constant or a literal of constants.
 func (l *lowerer) encode(data []byte, t *typ, e ast.Expr) bool {
 	if c := l.frame.Types[e].Value; c != nil {

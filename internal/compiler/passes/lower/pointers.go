@@ -46,6 +46,22 @@ func checkPointers(k *ir.Kernel, c *passes.Context) (err error) {
 	return err
 }
 
+// checkInitializer refuses writes to tables in the initializer of a package-level variable.
+func checkInitializer(k *ir.Kernel, c *passes.Context) (err error) {
+	p := findPointsTo(k)
+	k.Body.Walk(func(v *ir.Value) {
+		if !v.Op.IsAccess() || !v.Op.Writes() {
+			return
+		}
+		for _, target := range p.targets(v) {
+			if target.Space == ir.Table && err == nil {
+				err = c.Errorf(v.Pos, "%s is a read-only table, and a device would not see this write: have its own initializer return its value", target.Name)
+			}
+		}
+	})
+	return err
+}
+
 // enclosingLoops returns the loops around each Declare, outermost first.
 func enclosingLoops(k *ir.Kernel) map[*ir.Object][]*ir.Value {
 	loops := map[*ir.Object][]*ir.Value{}
