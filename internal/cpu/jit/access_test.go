@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
+	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
@@ -51,6 +52,59 @@ func TestColumns(t *testing.T) {
 			mustBeNative(t, c)
 		}
 	}
+}
+
+// TestRowWalks has each thread walk along a row of n elements, or one shorter.
+func TestRowWalks(t *testing.T) {
+	j := newJudge(t)
+	for body, want := range map[string]int{ // how many accesses are transposed
+		"s := in[0]; for j := range n { s += in[i*n+j]; out[i*n+j] = s }":                                         2,
+		"for j := range n { out[i*n+j] = in[i*n+j] + in[j] }; for j := range n { out[i*n+j] *= in[i] }":           4,
+		"for r := range 2 { for j := r; j < n-1; j++ { out[i*n+j] += in[(t.SizeX()-1-i)*n+j] } }":                 3,
+		"for j := 0; ; j++ { out[i*n+j] = in[i]; if j == n-1 || in[j] > 40 { break } }; out[i*n]++":               1,
+		"for j := range n { out[i*n+j] = in[j] }; s := in[0]; for j := range n { s ^= out[i*n+j] }; out[i*n] = s": 2,
+		"for j := range n - 1 { out[i*n+j+1] = out[i*n+j] + in[i*n+j] }":                                          0,
+		"for j := range n { out[i*n+j] = in[i]; if in[j] > 20 { return } }; out[i*n]--":                           0,
+		"for j := range n { if in[j]&1 == 0 { out[i*n+j] = in[i*n+j] } }":                                         0,
+		"for j := range min(n, int(in[i]&15)) { out[i*n+j] = in[i*n+j] }":                                         0,
+	} {
+		for m, isa := range machines(t) {
+			words := 1 + m%2
+			k := compileTyped(t, "int"+strconv.Itoa(32*words), "unchecked", body)
+			c, got := newCode(k, isa, silent), 0
+			for _, kind := range allocated(k, c.usual().Layout, isa).Accesses {
+				if kind == vectorize.Transposed {
+					got++
+				}
+			}
+			if got != want {
+				t.Errorf("%s: %d accesses are transposed, want %d", body, got, want)
+			}
+			for _, n := range []int{1, 3, 16, 37} {
+				const threads = 70
+				tr := trial{grid: [3]int{threads, 1, 1}, outBytes: 4 * words * threads * n, in: counting(words * threads * n), args: []int64{int64(n)}}
+				j.check(t, k, c, tr, n&1 == 0)
+			}
+			mustBeNative(t, c)
+		}
+	}
+}
+
+// Rows that are read ahead and written late would show if the buffers overlap.
+func TestRowWalkOnOverlappingBuffers(t *testing.T) {
+	const threads, n = 64, 40
+	k := compileSource(t, "unchecked", "for j := range n - 1 { out[i*n+j] = in[i*n+j] + 3 }")
+	run := func(code exec.Code) []byte {
+		mem := counting(threads*n + 1)
+		l := trial{grid: [3]int{threads, 1, 1}, args: []int64{n}}.launch(k, mem[4:], mem[:len(mem)-4])
+		code.Run(l, 0, code.Tasks(l))
+		return mem
+	}
+	c := newCode(k, hostOrSkip(t), silent)
+	if !slices.Equal(run(c), run(interp.New(k))) {
+		t.Error("a thread did not see its own stores")
+	}
+	mustBeNative(t, c)
 }
 
 func isKeptColumn(in *lir.Instr) bool {

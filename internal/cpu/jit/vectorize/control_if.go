@@ -25,7 +25,7 @@ func (g *controlGen) conditional(v, cond *ir.Value) {
 		return
 	}
 	// In i < n && x < y, the uniform half is cheaper as a branch of its own.
-	if canSplit(v, cond) {
+	if canSplit(v, cond, 1) || g.shortCircuits(v, cond) {
 		for i, half := range cond.Args {
 			if !g.value(half).isUniform() {
 				continue
@@ -43,15 +43,19 @@ func (g *controlGen) conditional(v, cond *ir.Value) {
 }
 
 // canSplit reports whether the halves of a condition in an If may have a branch each.
-// That repeats an arm, so it must be short.
-func canSplit(v, cond *ir.Value) bool {
-	return cond.Op == ir.And && len(v.Else) == 1 || cond.Op == ir.Or && len(v.Body) == 1
+// That repeats an arm, which must be straight and have at most so many values.
+func canSplit(v, cond *ir.Value, most int) bool {
+	isShort := func(r ir.Region) bool {
+		return len(r) <= most && !slices.ContainsFunc(r, func(v *ir.Value) bool { return v.Construct != nil })
+	}
+	return cond.Op == ir.And && isShort(v.Else) || cond.Op == ir.Or && isShort(v.Body)
 }
 
 // shortCircuits reports whether scalar code should split a condition, as Go's compiler would.
 // The processor then learns of a wrong guess sooner.
 func (g *controlGen) shortCircuits(v, cond *ir.Value) bool {
-	return g.lanes == 1 && canSplit(v, cond) && cond.Args[0].Op.IsComparison() && cond.Args[1].Op.IsComparison()
+	const maxRepeated = 8
+	return g.lanes == 1 && canSplit(v, cond, maxRepeated) && cond.Args[0].Op.IsComparison() && cond.Args[1].Op.IsComparison()
 }
 
 // expect returns the value of a condition in an If. If that only skips the threads

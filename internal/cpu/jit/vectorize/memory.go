@@ -8,17 +8,21 @@ import (
 )
 
 // A memoryGen generates loads and stores, each in the cheapest way that its
-// addresses allow. It is used through loadOp, storeOp, shuffle and flushStores.
+// addresses allow. It is used through loadOp, storeOp, shuffle, endLoop and flushStores.
 type memoryGen struct {
 	*addressGen
-	pending    []pendingStore            // see flushStores
-	columns    map[*ir.Value]lir.Address // see loadColumn
-	quads      map[*quad][]*lir.Instr    // see loadField
-	prefetched map[lir.Address]bool      // with Disp in cache lines
+	pending    []pendingStore             // see flushStores
+	columns    map[*ir.Value]lir.Address  // see loadColumn
+	quads      map[*quad][]*lir.Instr     // see loadField
+	held       map[*ir.Value]*heldColumns // by store
+	prefetched map[lir.Address]bool       // with Disp in cache lines
 }
 
 func newMemoryGen(g *addressGen) *memoryGen {
-	return &memoryGen{addressGen: g, columns: map[*ir.Value]lir.Address{}, quads: map[*quad][]*lir.Instr{}, prefetched: map[lir.Address]bool{}}
+	return &memoryGen{
+		addressGen: g, columns: map[*ir.Value]lir.Address{}, held: map[*ir.Value]*heldColumns{},
+		quads: map[*quad][]*lir.Instr{}, prefetched: map[lir.Address]bool{},
+	}
 }
 
 // loadOp generates a Load, and returns its result.
@@ -32,6 +36,8 @@ func (g *memoryGen) loadOp(v *ir.Value, inLoop bool) *value {
 	}
 	if !inLoop {
 		g.prefetch(lir.Prefetch, v, p)
+	} else if g.accesses.betweenBarriers[v] {
+		g.prefetchNextRound(p)
 	}
 	return g.load(p)
 }
@@ -42,7 +48,9 @@ func (g *memoryGen) storeOp(v *ir.Value, inLoop bool) {
 	if !inLoop {
 		g.prefetch(lir.PrefetchStore, v, p)
 	}
-	g.store(p, g.operand(v, 1))
+	if x := g.operand(v, 1); !g.storeColumn(v, p, x) {
+		g.store(p, x)
+	}
 }
 
 func (g *memoryGen) load(p memRef) *value {

@@ -13,7 +13,8 @@ import (
 // vector from each lane's row, and keep the transpose in the frame.
 //
 // What is kept cannot go stale while the thread has had no effect, for any other
-// thread that wrote there would be in a race with this one.
+// thread that wrote there would be in a race with this one. After an effect, it is
+// kept only for the length of a [rowWalk].
 
 // maxCachedColumns is the most loads whose columns fit in the L1 cache together.
 const maxCachedColumns = 6
@@ -43,11 +44,11 @@ const nowhere = math.MinInt64
 
 // loadColumn returns the vectors of a load, or nil if it is no column worth keeping.
 func (g *memoryGen) loadColumn(v *ir.Value, p memRef) []*lir.Instr {
-	if !g.accesses.columnLoads[v] || len(g.columns) == maxCachedColumns && g.columns[v].Base == nil || !g.speculating || !g.restartable || !g.allOn() || g.wideLoads(p) != nil {
+	if !g.accesses.columnLoads[v] || len(g.columns) == maxCachedColumns && g.columns[v].Base == nil || !g.speculating || !g.allOn() || g.wideLoads(p) != nil {
 		return nil
 	}
 	offset, pitch := g.spacing(p)
-	if pitch == nil {
+	if pitch == nil || !g.restartable && !g.assumeApart(g.accesses.rowWalks[v]) {
 		return nil
 	}
 	g.log.note(p, Transposed)
@@ -56,7 +57,11 @@ func (g *memoryGen) loadColumn(v *ir.Value, p memRef) []*lir.Instr {
 		g.columns[v] = b.Reserve(g.lanes*int(width) + 8)
 	}
 	cache, first := g.columns[v], g.columns[v].Plus(int64(g.lanes)*width) // the columns, and the offset of the first
-	g.atEntry(func() { b.Store(ir.MemI64, first, b.Int(lir.I64, nowhere)) })
+	if forget := func() { b.Store(ir.MemI64, first, b.Int(lir.I64, nowhere)) }; g.restartable {
+		g.atEntry(forget)
+	} else {
+		g.atEndOf(b.Here().Loop.Preheader(), forget)
+	}
 
 	past := b.Op(ir.Sub, offset, b.Access(ir.Load, lir.I64, ir.MemI64, first))
 	past = g.either(b.OpInt(ir.LtU, past, width), func() []*lir.Instr { return []*lir.Instr{past} }, func() []*lir.Instr {

@@ -57,3 +57,19 @@ func (g *memoryGen) prefetchRow(op lir.Op, v *ir.Value, row lir.Address, steps [
 		}
 	}
 }
+
+// prefetchNextRound asks for what a load will reach in the next round of a loop, if it
+// moves as far as it just has. Behind a barrier, the processor cannot run that far ahead by itself.
+func (g *memoryGen) prefetchNextRound(p memRef) {
+	b, o := g.b, p.offset
+	if p.object.Space != ir.Buffer || !g.speculating || !g.machine.Has(lir.Prefetch, lir.V32) ||
+		!o.hasSteps() || o.maxStep() > int64(g.lanes*p.mem.Size()) || isFixed(o.root) {
+		return
+	}
+	at, last := p.base(), b.Reserve(8)
+	at.Index = b.Op(ir.Sub, b.Op(ir.Add, o.root, o.root), b.Access(ir.Load, lir.I64, ir.MemI64, last))
+	b.Store(ir.MemI64, last, o.root)
+	for n := int64(0); n <= o.maxStep(); n += cacheLine {
+		b.Access(lir.Prefetch, lir.Void, ir.MemU8, at.Plus(n))
+	}
+}

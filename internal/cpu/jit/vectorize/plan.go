@@ -16,9 +16,11 @@ type accessPlan struct {
 
 	tables          []byte // all the kernel's tables, end to end
 	tableOffsets    map[*ir.Object]int64
-	used            []bool              // by ID: something takes the value
-	columnLoads     map[*ir.Value]bool  // see unitStepLoads
-	quads           map[*ir.Value]*quad // by load
+	used            []bool                 // by ID: something takes the value
+	columnLoads     map[*ir.Value]bool     // see unitStepLoads
+	quads           map[*ir.Value]*quad    // by load
+	rowWalks        map[*ir.Value]*rowWalk // by access
+	betweenBarriers map[*ir.Value]bool     // see loadsBetweenBarriers
 	trailingAtomics []*ir.Value
 	privatized      []*ir.Value // see privatizedAtomics
 }
@@ -40,7 +42,9 @@ func planAccesses(k *ir.Kernel, layout Layout) *accessPlan {
 		}
 	}
 	p.columnLoads, p.trailingAtomics = unitStepLoads(k, layout, p.sums), trailingAtomics(k, p.used)
-	p.quads, p.privatized = findQuads(k, p.sums), privatizedAtomics(k, p.trailingAtomics, p.sums)
+	p.quads, p.rowWalks = findQuads(k, p.sums), findRowWalks(k, p.sums)
+	p.betweenBarriers = loadsBetweenBarriers(k)
+	p.privatized = privatizedAtomics(k, p.trailingAtomics, p.sums)
 	return p
 }
 
@@ -70,6 +74,27 @@ func unitStepLoads(k *ir.Kernel, layout Layout, sums analysis.Sums) map[*ir.Valu
 	}
 	walk(k.Body, nil)
 	return unitStep
+}
+
+// loadsBetweenBarriers returns the loads whose innermost loop has a barrier of its own.
+func loadsBetweenBarriers(k *ir.Kernel) map[*ir.Value]bool {
+	loads := map[*ir.Value]bool{}
+	var walk func(r ir.Region, waits bool)
+	walk = func(r ir.Region, waits bool) {
+		for _, v := range r {
+			switch {
+			case v.Op == ir.Loop:
+				walk(v.Body, slices.ContainsFunc(v.Body, func(v *ir.Value) bool { return v.Op == ir.Barrier }))
+			case v.Construct != nil:
+				walk(v.Body, waits)
+				walk(v.Else, waits)
+			case v.Op == ir.Load && waits:
+				loads[v] = true
+			}
+		}
+	}
+	walk(k.Body, false)
+	return loads
 }
 
 // stepsByOneElement reports whether just one factor of an offset moves, and takes it one element on.

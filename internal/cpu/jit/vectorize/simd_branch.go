@@ -54,9 +54,12 @@ func (g *simdGen) repeatIf(cond *lir.Instr, next ...*lir.Instr) {
 }
 
 // atEntry generates some straight code at the start of the function.
-func (g *simdGen) atEntry(generate func()) {
+func (g *simdGen) atEntry(generate func()) { g.atEndOf(g.b.Blocks[0], generate) }
+
+// atEndOf adds some straight code to an earlier block.
+func (g *simdGen) atEndOf(block *lir.Block, generate func()) {
 	here := g.b.Here()
-	g.b.Resume(g.b.Blocks[0])
+	g.b.Resume(block)
 	generate()
 	g.b.Resume(here)
 }

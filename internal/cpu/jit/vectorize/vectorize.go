@@ -26,8 +26,8 @@
 // # Memory
 //
 // Elements that lie close together are read by a [wideLoad] and shuffles, and
-// stores to the fields of a struct are interleaved into whole vectors. Columns are
-// read through a transpose, and a thread's last atomics go to a [partial] result.
+// stores to the fields of a struct are interleaved into whole vectors. Columns go
+// through a transpose, and a thread's last atomics go to a [partial] result.
 // Only what is left is gathered, or done lane by lane. [AccessKind] lists the ways.
 //
 // # Scalar code
@@ -136,6 +136,9 @@ func (g *kernelGen) region(r ir.Region) {
 		case constructOp:
 			if !g.control.construct(v) {
 				return
+			}
+			if v.Op == ir.Loop {
+				g.memory.endLoop(v)
 			}
 		default:
 			if x := g.instruction(class, v); x != nil {
