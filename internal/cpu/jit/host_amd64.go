@@ -7,7 +7,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 )
 
-// LZCNT came with BMI2 or before, and package cpu does not report it.
+// LZCNT came with BMI2 or before, and F16C with AVX2 or before. Package cpu reports neither.
 var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // Package cpu reports these only if the system saves their registers.

@@ -160,6 +160,25 @@ func TestAgainstInterpreter(t *testing.T) {
 	}
 }
 
+// TestFloat16 converts every float16, and float32s of every exponent at and around ties.
+func TestFloat16(t *testing.T) {
+	k := compileSource(t, "", `v := math.Float32frombits(uint32(in[i]))
+		out[2*i] = int32(kernel.ToFloat16(v).Bits())
+		out[2*i+1] = int32(math.Float32bits(kernel.Float16FromBits(uint16(i)).Float32()))`)
+	const threads = 1 << 17
+	tr, j := trial{grid: [3]int{threads, 1, 1}, outBytes: 8 * threads, args: []int64{0}}, newJudge(t)
+	for i := range uint32(threads) {
+		tr.in = binary.LittleEndian.AppendUint32(tr.in, i<<15|i%8<<12+i/8%3-1)
+	}
+	for i, isa := range machines(t) {
+		if lanes := []int{isa.VectorBytes() / 4, 1, 0}[i%3]; lanes > 0 {
+			if !j.check(t, k, mustCompile(t, k, vectorize.Layout{Lanes: lanes, Task: [3]int{lanes, 1, 1}}, isa), tr, true) {
+				t.Error("the kernel faulted")
+			}
+		}
+	}
+}
+
 // TestUsualPath pins what the vectoriser achieves: the instructions that a batch
 // runs away from the edges of the grid.
 func TestUsualPath(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// AVX2 is the instruction set with 256-bit vectors. It needs FMA, BMI1, BMI2,
+// AVX2 is the instruction set with 256-bit vectors. It needs FMA, F16C, BMI1, BMI2,
 // LZCNT and POPCNT as well. A mask is a vector whose lanes are all ones or all zeros.
 type AVX2 struct{}
 

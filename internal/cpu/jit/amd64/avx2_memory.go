@@ -49,12 +49,17 @@ func (a avx2) storeLanes(at operand, r reg, size int) {
 		a.xmm(vpunpckldq, tmp0, tmp0, tmp1.operand())
 		a.xmm(vmovqOut, tmp0, 0, at)
 	case 2:
-		a.ymm(vpshufb, tmp0, r, a.words(0x05040100, 0x0d0c0908))
-		a.ymm(vpermq, tmp0, 0, tmp0.operand(), 0b10_00)
-		a.xmm(vmovupsOut, tmp0, 0, at)
+		a.xmm(vmovupsOut, a.lowHalves(tmp0, r), 0, at)
 	default:
 		a.storeVector(at, r)
 	}
+}
+
+// lowHalves puts the low 16 bits of each of r's lanes side by side in d, and returns d.
+func (a avx2) lowHalves(d, r reg) reg {
+	a.ymm(vpshufb, d, r, a.words(0x05040100, 0x0d0c0908))
+	a.ymm(vpermq, d, 0, d.operand(), 0b10_00)
+	return d
 }
 
 // gather needs three different registers, and destroys the mask's.

@@ -78,6 +78,11 @@ func (a avx2) computeVector(in *lir.Instr, d reg) {
 		a.ymm(vcmp.at(t), d, a.inVector(x, tmp0), a.operand(y), modes[in.Op])
 	case ir.SExt, ir.ZExt, ir.Narrow, ir.SToFloat, ir.FloatConv, ir.FloatToS, lir.Truncate:
 		a.convert(in, d)
+	case ir.FromHalf:
+		a.ymm(vcvtph2ps, d, 0, a.lowHalves(d, a.inVector(x, tmp0)).operand())
+	case ir.ToHalf:
+		a.ymm(vcvtps2ph, a.inVector(x, tmp0), 0, d.operand(), toNearest)
+		a.ymm(extendingLoads[ir.MemU16], d, 0, d.operand())
 	case lir.Shuffle:
 		a.shuffle(d, x, y, in.Args[2].Words())
 	default:

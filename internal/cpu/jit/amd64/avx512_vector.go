@@ -108,6 +108,12 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		a.apply(lanewise(vround, t), d, 0, x, modes[in.Op])
 	case ir.SExt, ir.ZExt, ir.Narrow, ir.SToFloat, ir.UToFloat, ir.FloatConv, ir.FloatToS, ir.FloatToU, lir.Truncate:
 		a.convert(in, d)
+	case ir.FromHalf:
+		a.evex(whole(truncatingStores[2]), a.inVector(x, tmp0), 0, d.operand())
+		a.evex(whole(vcvtph2ps), d, 0, d.operand())
+	case ir.ToHalf:
+		a.evex(whole(vcvtps2ph), a.inVector(x, tmp0), 0, d.operand(), toNearest)
+		a.evex(whole(extendingLoads[ir.MemU16]), d, 0, d.operand())
 	case lir.Shuffle:
 		return a.shuffle(d, x, y, z)
 	case lir.PermutePair:

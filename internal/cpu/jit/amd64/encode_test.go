@@ -115,6 +115,8 @@ func forms() (all []form) {
 	add(ir.SToFloat, 0, "vcvtdq2pd", v64, v32)
 	add(ir.FloatConv, 0, "vcvtps2pd", v64, v32)
 	add(ir.FloatConv, 0, "vcvtpd2ps vcvtpd2ps vinserti128", v32, v64, v64)
+	add(ir.FromHalf, 0, "vpshufb vpermq vcvtph2ps", v32, v32)
+	add(ir.ToHalf, 0, "vcvtps2ph vpmovzxwd", v32, v32)
 	add(ir.FloatToS, 0, "vcmpeqps vpand vcmpps vcvttps2dq vpxor", v32, v32)
 	add(lir.Splat, 0, "vmovd vpbroadcastd", v32, i32)
 	add(lir.Splat, 0, "vmovq vpbroadcastq", v64, i64)

@@ -41,6 +41,7 @@ var (
 	vcvtdq2ps             = opcode{none, t0F, 0x5b, false}
 	vcvttps2dq            = opcode{pF3, t0F, 0x5b, false}
 	vcvtpd2ps             = packed(t0F, 0x5a)
+	vcvtph2ps, vcvtps2ph  = packed(t38, 0x13), packed(t3A, 0x1d)
 	vgather               = pair{packed(t38, 0x90), packed(t38, 0x91).sized(true)}
 
 	// extendingLoads fill 32-bit lanes from smaller elements.
@@ -61,6 +62,9 @@ var (
 		ir.Shl: 6, ir.ShrU: 2, ir.ShrS: 4,
 	}
 )
+
+// toNearest is the mode of vcvtps2ph that rounds ties to even.
+const toNearest = 0
 
 // fmaForm picks the form of a fused multiply-add that overwrites whichever operand is
 // already in d. It returns the operands in the form's order. The first must be put into d.

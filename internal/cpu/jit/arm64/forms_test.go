@@ -87,6 +87,8 @@ func arithmeticForms() (all []form) {
 	add(ir.ZExt, "uxtl v1.2d, v2.2s", v64, v32)
 	add(ir.Narrow, "uzp1 v1.4s, v2.4s, v3.4s", v32, v64, v64)
 	add(ir.SToFloat, "sxtl v1.2d, v2.2s; scvtf v1.2d, v1.2d", v64, v32)
+	add(ir.FromHalf, "xtn v1.4h, v2.4s; fcvtl v1.4s, v1.4h", v32, v32)
+	add(ir.ToHalf, "fcvtn v1.4h, v2.4s; uxtl v1.4s, v1.4h", v32, v32)
 	add(ir.FloatConv, "fcvtl v1.2d, v2.2s", v64, v32)
 	add(ir.FloatConv, "fcvtn v1.2s, v2.2d; fcvtn2 v1.4s, v3.2d", v32, v64, v64)
 	add(lir.Splat, "dup v1.4s, w2", v32, i32)

@@ -45,6 +45,7 @@ const (
 	vfcvtl opcode = 0x0e617800
 	vfcvtn opcode = 0x0e616800
 	upper  opcode = 1 << 30
+	double opcode = 1 << 22 // without it, vfcvtl and vfcvtn go between float16 and float32
 )
 
 var (
@@ -127,6 +128,12 @@ func (a *assembler) vector(in *lir.Instr, d reg) reg {
 		a.put(vand, vtmp1, a.inReg(y, vtmp1), a.loadWords(vtmp0, 3))
 		a.put(vmla, a.loadWords(vtmp2, bytesOfLane(0)), vtmp1, a.loadWords(vtmp0, bytesOfLane(1)-bytesOfLane(0)))
 		a.put(vtbl, d, a.inReg(x, vtmp0), vtmp2)
+	case ir.FromHalf:
+		a.put(vxtn.to(2), d, a.inReg(x, vtmp0), 0)
+		a.put(vfcvtl&^double, d, d, 0)
+	case ir.ToHalf:
+		a.put(vfcvtn&^double, d, a.inReg(x, vtmp0), 0)
+		a.put(vuxtl.from(2), d, d, 0)
 	case lir.Shuffle:
 		a.shuffle(d, x, y, [4]int(in.Args[2].Words()))
 	default:

@@ -21,6 +21,7 @@ import (
 //     FloatConv to 32 bits join two operands.
 //   - SToFloat takes 32-bit integers, and FloatToS gives them, from float32.
 //     Other conversions between integers and floats of one width are optional.
+//   - ToHalf keeps the sign and the high bits of a NaN.
 //   - An access is to the address Args[0] + Args[1]<<Shift + Imm, where Args[1]
 //     may be nil. It stores Args[2]. Vectors are contiguous, and need no alignment.
 //   - AtomicAdd, AtomicSwap and AtomicCAS are the only atomics, and are scalar.

@@ -56,6 +56,11 @@ func (g *arithGen) convert(op ir.Op, t ir.Type, x *value) *value {
 		return g.fromFloat(op == ir.FloatToS, t, x)
 	case ir.FloatConv:
 		return g.result(t, g.floatsAs(t, x), x)
+	case ir.FromHalf, ir.ToHalf:
+		if op == ir.ToHalf { // which would keep part of a NaN
+			x = g.float(ir.Canonicalize, x)
+		}
+		return g.result(t, apply(g.vectors(x), func(v *lir.Instr) *lir.Instr { return g.b.Op(op, v) }), x)
 	case ir.Bitcast:
 		return g.result(t, g.vectors(x), x)
 	default:

@@ -48,7 +48,7 @@ func classOf(op ir.Op) class {
 		ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven, ir.Canonicalize, ir.FEq, ir.FNe, ir.FLt, ir.FLe:
 		return floatOp
 	case ir.SExt8, ir.SExt16, ir.SExt, ir.ZExt, ir.Narrow,
-		ir.SToFloat, ir.UToFloat, ir.FloatToS, ir.FloatToU, ir.FloatConv, ir.Bitcast:
+		ir.SToFloat, ir.UToFloat, ir.FloatToS, ir.FloatToU, ir.FloatConv, ir.Bitcast, ir.FromHalf, ir.ToHalf:
 		return conversionOp
 	case ir.AtomicAdd, ir.AtomicAnd, ir.AtomicOr, ir.AtomicXor,
 		ir.AtomicMinS, ir.AtomicMinU, ir.AtomicMaxS, ir.AtomicMaxU, ir.AtomicSwap, ir.AtomicCAS:
@@ -88,7 +88,7 @@ func unknown(op ir.Op) error {
 
 // Check returns an error that names the first operation in k that [Kernel] does not know.
 func Check(k *ir.Kernel) (err error) {
-	expandHalves(k).Body.Walk(func(v *ir.Value) {
+	k.Body.Walk(func(v *ir.Value) {
 		if err == nil && classOf(v.Op) == unknownOp {
 			err = unknown(v.Op)
 		}

@@ -87,7 +87,6 @@ func (c Code) IsIrregular() bool {
 
 // Kernel returns the code of k for a layout. It panics if [Check] refuses k.
 func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) Code {
-	k = expandHalves(k)
 	b := lir.NewBuilder(m.VectorBytes())
 	b.MasksOperations = m.Class(lir.M32) != m.Class(lir.V32)
 	g := newKernelGen(k, layout, b, m)
