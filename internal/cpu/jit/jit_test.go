@@ -67,6 +67,10 @@ var kernels = map[string]string{
 		var a [3]int32; a[in[i]%3] = 7
 		if in[i] > 70 { out[i]++; for j := range in[i] % 4 { out[i] += a[j] + in[i+n] }; if in[i]&1 == 0 { return } }
 		out[i] += 100 / (in[i] - 45 - 5*int32(n) + 50)`,
+	"counted": `for j := int(in[i]) - 2*n; j < int(in[i]>>1)*n*n/49+n; j++ { out[i] += in[j] }
+		for j := in[i] % 3; j < int32(len(in)-1+n/7)-in[0]%2*in[i]; j++ { if in[j] > 97 { break }; out[i]++ }`,
+	"counted ends": `for j := math.MaxInt - int(in[i])%4; j < math.MinInt+n; j++ { out[i] += in[j] }
+		for j := int32(n/21) - 1 + in[i]%5; j < min(3, int32(len(in))); j++ { if j >= 0 || n == 7 { out[i] += in[j] } }`,
 	"walk and count": "if v := in[i]; v < 20 { for v < 50 { v += 9 }; kernel.AtomicAdd(&out[int(v)%len(out)], 1) } else { kernel.AtomicAdd(&out[0], in[i+n]) }",
 	"fields": `if j := int(in[i]) % max(len(in)/3, 1); len(in) > 2 && in[i] > 9 { out[i] = in[3*j+2] - 5*in[3*j] }
 		if j := int(in[i]%4) + len(in)/5 - 4 + n/21; j >= 0 { j := int(int32(j)); out[i] += in[5*j+1]*in[5*j+4] + in[5*j+3]; out[i] -= in[5*j] }`,

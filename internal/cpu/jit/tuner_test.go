@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/amd64"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
+	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
 
@@ -34,28 +35,50 @@ func mustCompile(t *testing.T, k *ir.Kernel, layout vectorize.Layout, isa emit.I
 
 func TestScalarCode(t *testing.T) {
 	j, scalar, sifted := newJudge(t), 0, 0
-	for name, body := range kernels {
-		t.Run(name, func(t *testing.T) {
-			k := compileSource(t, "", body)
-			for _, isa := range machines(t) {
-				programs := map[vectorize.Layout]*program{}
-				for i, tr := range trials(k) {
-					for _, layout := range scalarLayouts(k, isa, &exec.Launch{Grid: tr.grid, Group: tr.group}) {
-						if programs[layout] == nil {
-							programs[layout] = mustCompile(t, k, layout, isa)
-						}
-						if completed := j.check(t, k, programs[layout], tr, i%3 == 0); completed && layout.Sifts {
-							sifted++
-						} else if completed {
-							scalar++
-						}
+	for _, body := range kernels {
+		k := compileSource(t, "", body)
+		for _, isa := range machines(t) {
+			programs := map[vectorize.Layout]*program{}
+			for i, tr := range trials(k) {
+				for _, layout := range scalarLayouts(k, isa, &exec.Launch{Grid: tr.grid, Group: tr.group}) {
+					if programs[layout] == nil {
+						programs[layout] = mustCompile(t, k, layout, isa)
+					}
+					if completed := j.check(t, k, programs[layout], tr, i%3 == 0); completed && layout.Sifts {
+						sifted++
+					} else if completed {
+						scalar++
 					}
 				}
 			}
-		})
+		}
 	}
 	if scalar < 1000 || sifted < 50 {
 		t.Errorf("only %d scalar and %d sifted launches had no fault", scalar, sifted)
+	}
+}
+
+// TestShortScalarLoops pins how many branches the loop over a sparse row has, in its two versions.
+func TestShortScalarLoops(t *testing.T) {
+	for _, counter := range []string{"int", "int32"} {
+		k := compileSource(t, "", "var s int32; for j, end := "+counter+"(in[i]), "+counter+"(in[i+1]); j < end; j++ { s += out[j] * in[in[j]] }; out[i] = s")
+		var got []int
+		for _, b := range allocated(k, vectorize.Layout{Lanes: 1, Task: [3]int{1, 1, 1}}, amd64.AVX2{}).Func.Blocks {
+			if b.Loop == nil || b.Loop.Depth < 3 || b.Heat != lir.Hot {
+				continue
+			}
+			if b == b.Loop.Header {
+				got = append(got, 0)
+			}
+			for _, in := range append(b.Instrs, b.End) {
+				if in.Op == lir.Poll || in.Op == lir.Branch {
+					got[len(got)-1]++
+				}
+			}
+		}
+		if want := []int{2, 5}; !slices.Equal(got, want) {
+			t.Errorf("%s: the loops have %v branches, want %v", counter, got, want)
+		}
 	}
 }
 

@@ -56,15 +56,19 @@ func (f *Func) pricePolls() {
 	var total int64
 	for i, block := range f.Blocks {
 		before[i] = total
+		times := int64(1)
+		if block.Loop != nil { // most such loops stay far below their bound, and a slice need not be exact
+			times = max(block.Loop.MaxRounds/8, 1)
+		}
 		for _, in := range block.Instrs {
 			switch {
 			case in.Op == Poll:
 				in.Imm = roundCost + total - before[block.Loop.Header.Index]
 			case block.Heat == Cold:
 			case in.Mem != ir.NoMem:
-				total += missCost * cost(in.Op)
+				total += times * missCost * cost(in.Op)
 			default:
-				total += cost(in.Op)
+				total += times * cost(in.Op)
 			}
 		}
 	}

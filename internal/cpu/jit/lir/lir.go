@@ -71,6 +71,8 @@ type Loop struct {
 	Outer        *Loop
 	Header, Last *Block
 	Depth        int // from 1
+	// MaxRounds, unless zero, bounds the rounds of a loop that leaves its Poll to those around it.
+	MaxRounds int64
 }
 
 // Preheader returns the block that enters l.

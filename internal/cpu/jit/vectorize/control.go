@@ -22,6 +22,7 @@ type controlGen struct {
 	faults  int                      // how many checks can fault, so far
 	guesses map[*ir.Value]*loopGuess // by loop
 	nest    nest
+	short   *countedLoop // whose second version this is, or nil
 }
 
 // body generates a version of the kernel, and returns the blocks in which it ends.
@@ -223,7 +224,11 @@ func (g *controlGen) construct(v *ir.Value) bool {
 	case ir.Block:
 		g.region(v.Body)
 	case ir.Loop:
-		g.loop(v)
+		if g.lanes == 1 {
+			g.scalarLoop(v)
+		} else {
+			g.loop(v)
+		}
 	case ir.If:
 		g.conditional(v, v.Args[0])
 	}

@@ -97,7 +97,11 @@ func (g *controlGen) attempt(v *ir.Value, p *loopGuess, entry state) bool {
 	if g.widenGuess(p, variables, start, end) {
 		return false
 	}
-	g.b.Emit(lir.Instr{Op: lir.Poll})
+	if g.short != nil {
+		g.b.Here().Loop.MaxRounds = shortRounds
+	} else {
+		g.b.Emit(lir.Instr{Op: lir.Poll})
+	}
 	var next []*lir.Instr
 	for _, c := range variables {
 		if s, ok := p.carried[c]; ok {

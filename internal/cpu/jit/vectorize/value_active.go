@@ -92,6 +92,8 @@ func (g *valueGen) activeMasks(t lir.Type) []*lir.Instr {
 // given flags or at the end.
 func (g *valueGen) barrier(flags int64) {
 	g.restartable = false
-	g.storeHeader(frame.Waits, g.b.Int(lir.I32, flags))
+	if g.mayFault {
+		g.storeHeader(frame.Waits, g.b.Int(lir.I32, flags))
+	}
 	g.b.Emit(lir.Instr{Op: lir.Switch})
 }

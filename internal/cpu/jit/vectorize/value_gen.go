@@ -10,10 +10,11 @@ import (
 // are active, and what may be assumed.
 type valueGen struct {
 	*simdGen
-	k       *ir.Kernel
-	ranges  *analysis.Bounds
-	values  []*value // by ID
-	yes, no *value
+	k        *ir.Kernel
+	ranges   *analysis.Bounds
+	values   []*value // by ID
+	yes, no  *value
+	mayFault bool // the kernel has a check
 
 	mask *value // the lanes that control flow has led here, faulted or not
 	facts
@@ -29,6 +30,7 @@ type facts struct {
 
 func newValueGen(k *ir.Kernel, lanes int, b *lir.Builder, m lir.Machine) *valueGen {
 	g := &valueGen{simdGen: &simdGen{b, m, lanes}, k: k, ranges: analysis.Ranges(k), values: make([]*value, k.NumValues())}
+	g.mayFault = k.Body.Contains(func(v *ir.Value) bool { return v.Op.MayFault() })
 	g.yes, g.no = g.constant(ir.Bool, 1), g.constant(ir.Bool, 0)
 	return g
 }

@@ -68,7 +68,6 @@ type kernelGen struct {
 	sieve   *sieve // or nil
 
 	indexes, slowSqrts []bool // by ID: see indexArithmetic and slowSqrts
-	mayFault           bool   // the kernel has a check
 	coords             map[ir.Op][3]*value
 }
 
@@ -114,7 +113,6 @@ func newKernelGen(k *ir.Kernel, layout Layout, b *lir.Builder, m lir.Machine) *k
 		indexes: indexArithmetic(k), slowSqrts: slowSqrts(k),
 	}
 	g.control = &controlGen{valueGen: values, region: g.region, depths: make([]int, k.NumValues())}
-	k.Body.Walk(func(v *ir.Value) { g.mayFault = g.mayFault || v.Op.MayFault() })
 	return g
 }
 
@@ -162,7 +160,7 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 	case atomicOp:
 		return g.atomics.atomic(v)
 	case checkOp:
-		if cond := g.value(v.Args[0]); !g.assumeHolds(cond) {
+		if cond := g.value(v.Args[0]); !g.control.isProved(v) && !g.assumeHolds(cond) {
 			g.memory.flushStores()
 			g.control.check(v, cond)
 		}
