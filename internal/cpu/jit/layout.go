@@ -170,6 +170,9 @@ func (c layoutChoice) rivals(p planner, first *program) (layouts []vectorize.Lay
 	if k.UsesSubgroups || k.NumValues() > maxTried || c.Transposed || c.Task[2] > 1 && !k.UsesGroups {
 		return nil
 	}
+	if !first.irregular && c.widestRival == 0 { // there is little to gain, and small launches should cost little
+		return nil
+	}
 	add := func(lanes int) { layouts = append(layouts, resized(first.Layout, lanes, k.UsesGroups)) }
 	if first.irregular && c.Task == [3]int{c.Lanes, 1, 1} && vectorize.CanSift(k) {
 		add(max(first.Lanes, c.widestRival))

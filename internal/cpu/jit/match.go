@@ -14,12 +14,14 @@ type match struct {
 	size   int           // the tasks that take about sliceTime, or 0 at first
 	// lead sums the logarithm of the rival's speedup in each pair. No pair counts
 	// for more than maxLead, since any slice may have been interrupted.
-	lead float64
+	lead       float64
+	outclassed bool // the rival was much slower on a slice so long that another would be too dear
 }
 
 const (
 	// sliceTime is long enough for prefetchers and branch predictors to follow.
 	sliceTime = 40 * time.Microsecond
+	longSlice = 20 * time.Millisecond
 	maxLead   = 0.5
 	// A match ends once either side leads by clearLead, or after maxPairs.
 	// The rival must then be faster by margin, which is above the noise.
@@ -41,6 +43,9 @@ func (m *match) record(tasks int, took time.Duration) {
 	} else {
 		lead = -lead
 	}
+	if m.slices == 1 && took > longSlice && perTask > 2*m.last {
+		m.outclassed = true
+	}
 	if m.slices%2 == 1 { // both slices of a pair have one size
 		m.size = int(float64(sliceTime) / min(perTask, m.last))
 		if m.slices > warmUpSlices {
@@ -52,6 +57,8 @@ func (m *match) record(tasks int, took time.Duration) {
 
 func (m *match) pairs() int { return (m.slices - warmUpSlices) / 2 }
 
-func (m *match) isOver() bool { return math.Abs(m.lead) >= clearLead || m.pairs() == maxPairs }
+func (m *match) isOver() bool {
+	return m.outclassed || math.Abs(m.lead) >= clearLead || m.pairs() == maxPairs
+}
 
 func (m *match) rivalLeads() bool { return m.lead > margin*float64(m.pairs()) }

@@ -44,6 +44,8 @@ type tuner struct {
 const (
 	// The kernel must run for so many times what a match has cost, before the next.
 	firstPrice, laterPrice = 2, 256
+	// likelySlowdown is how many times the time of a task is paid ahead of a match.
+	likelySlowdown = 4
 	// creditUnit is the least time that is added to the credit, which all cores share.
 	creditUnit = 64 * time.Microsecond
 	// firstPieces is how many pieces a launch is run in until the tuner is settled,
@@ -65,8 +67,10 @@ func newTuner(first *program, rivals []vectorize.Layout, compile func(vectorize.
 // compileCost estimates the cost of making p, which may keep all cores waiting.
 func compileCost(p *program) time.Duration {
 	const perInstruction = 700 * time.Nanosecond
-	return perInstruction * time.Duration(p.size*runtime.GOMAXPROCS(0))
+	return onAllCores(perInstruction * time.Duration(p.size))
 }
+
+func onAllCores(d time.Duration) time.Duration { return d * time.Duration(runtime.GOMAXPROCS(0)) }
 
 func (t *tuner) charge(cost time.Duration) {
 	price := int64(firstPrice)
@@ -127,6 +131,9 @@ func (t *tuner) runSlice(l *exec.Launch, lo, hi int) (fault exec.Fault, end int)
 	}
 	end = lo + t.match.sliceSize(hi-lo)
 	fault, took := t.run(p, l, lo, end)
+	if t.match.slices == 0 { // even one task may take long, and a slow rival would keep all cores waiting for it
+		t.charge(onAllCores(likelySlowdown * took))
+	}
 	if t.match.record(end-lo, took); t.match.isOver() {
 		if t.match.rivalLeads() {
 			if t.best.Store(rival); !isScalar(rival.Layout) {

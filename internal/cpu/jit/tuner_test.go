@@ -3,6 +3,7 @@ package jit
 import (
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -89,7 +90,7 @@ func TestRivals(t *testing.T) {
 		grid          [3]int
 		want          []int
 	}{
-		{"", "out[i] = in[i]", [3]int{1000, 1, 1}, []int{8}},
+		{"", "out[i] = in[i]", [3]int{1000, 1, 1}, nil},
 		{"", "out[i] = in[i]", [3]int{1 << 14, 1, 1}, []int{32, 64, 8}},
 		{"", "out[i] = in[in[i]]", [3]int{1 << 13, 1, 1}, []int{1, 32, 8}},
 		{"", "out[i] = in[in[i]]", [3]int{1, 1 << 13, 1}, []int{1}},
@@ -199,6 +200,29 @@ func TestShortRunsAreNotTuned(t *testing.T) {
 	tn.compile = func(vectorize.Layout) (*program, error) { panic("compiled for a microsecond of work") }
 	if !newJudge(t).check(t, k, tn, trial{grid: grid, outBytes: 4000, in: counting(1000), args: []int64{0}}, true) {
 		t.Error("the kernel faulted")
+	}
+}
+
+// A launch of a few long tasks would wait for any that a slow rival runs.
+func TestLongTasksAreSeldomRisked(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	k, risked := compileSource(t, "", "out[i] = in[in[i]]"), 0
+	grid := [3]int{4 * newCode(k, hostOrSkip(t), silent).lanes, 1, 1}
+	tn := rigged(t, k, grid, func(l vectorize.Layout) time.Duration {
+		if l.Lanes == 1 {
+			risked++
+			return 10 * time.Second
+		}
+		return time.Second
+	})
+	l := trial{grid: grid, args: []int64{0}}.launch(k, make([]byte, 4*grid[0]), counting(grid[0]))
+	for launch := range 50 {
+		if tn.Run(l, 0, tn.Tasks(l)); launch < 6 && risked > 0 {
+			t.Fatalf("scalar code ran in launch %d", launch)
+		}
+	}
+	if risked != 1 {
+		t.Errorf("scalar code ran %d times, want once", risked)
 	}
 }
 
