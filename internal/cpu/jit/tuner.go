@@ -167,8 +167,9 @@ func (t *tuner) endMatch(cost time.Duration) {
 		if t.next = (t.next + 1) % len(t.layouts); t.next == len(t.layouts)-1 {
 			t.settled.Store(true)
 		}
-		// A size is no likely winner unless it is next to the best.
-		if l := t.layouts[t.next]; t.programs[t.next] != t.best.Load() && (isScalar(l) || l.Lanes <= 2*t.lanes && 2*l.Lanes >= t.lanes) {
+		// Wide batches are dear to compile, so they are tried a step at a time. A narrow one
+		// may win by far when those in between do not, if only its assumptions hold.
+		if l := t.layouts[t.next]; t.programs[t.next] != t.best.Load() && (isScalar(l) || l.Lanes <= 2*t.lanes) {
 			break
 		}
 	}

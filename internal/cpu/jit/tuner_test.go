@@ -118,7 +118,10 @@ func TestRivals(t *testing.T) {
 // rigged returns a tuner for a launch, whose clock says that a task takes cost(lanes).
 func rigged(t *testing.T, k *ir.Kernel, grid [3]int, cost func(vectorize.Layout) time.Duration) *tuner {
 	c := newCode(k, hostOrSkip(t), silent)
-	c.tunes, c.large = true, 0
+	c.tunes = true
+	if grid[1] > 1 { // so that columns are walked in stacks
+		c.large = 0
+	}
 	code, err := c.compile(c.choose(&exec.Launch{Grid: grid}))
 	if err != nil {
 		t.Fatal(err)
@@ -200,6 +203,24 @@ func TestShortRunsAreNotTuned(t *testing.T) {
 	tn.compile = func(vectorize.Layout) (*program, error) { panic("compiled for a microsecond of work") }
 	if !newJudge(t).check(t, k, tn, trial{grid: grid, outBytes: 4000, in: counting(1000), args: []int64{0}}, true) {
 		t.Error("the kernel faulted")
+	}
+}
+
+func TestNarrowBatchIsFoundAfterAWiderWins(t *testing.T) {
+	k, grid := compileSource(t, "", "out[i] = in[i]"), [3]int{1 << 14, 1, 1}
+	vector := hostOrSkip(t).VectorBytes() / 4
+	tn := rigged(t, k, grid, func(l vectorize.Layout) time.Duration {
+		if l.Lanes == vector {
+			return 100
+		}
+		return time.Duration(1000 + 20000/l.Lanes)
+	})
+	l := trial{grid: grid, args: []int64{0}}.launch(k, make([]byte, 4*grid[0]), counting(grid[0]))
+	for !tn.settled.Load() {
+		tn.Run(l, 0, tn.Tasks(l))
+	}
+	if got := tn.best.Load().Lanes; got != vector {
+		t.Errorf("it settled on %d lanes, want %d", got, vector)
 	}
 }
 
