@@ -3,7 +3,7 @@ package parallel
 import "github.com/lockstep-go/lockstep/kernel"
 
 const (
-	sortLevels = 12         // of a binary search over a batch, which is padded to that power of two
+	sortLevels = 12         // of a binary search over a batch
 	padding    = ^uint32(0) // follows the items, and stays behind them
 
 	// A thread's counts of the 16 nibbles take 8 words, where nibble n+8 has the upper
@@ -14,7 +14,7 @@ const (
 // A sorter sorts a batch of items in shared memory.
 type sorter struct {
 	t      kernel.Thread
-	items  *[1 << sortLevels]uint32
+	items  *[1 << sortLevels]uint32         // a power of two, so that a mask takes the place of a check
 	counts *[paddedWords * groupSize]uint32 // by nibble and then thread, the order of the sorted items
 	sums   *tree[uint32]
 }

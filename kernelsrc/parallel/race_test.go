@@ -33,4 +33,12 @@ func TestCoresHaveNoRaces(t *testing.T) {
 	if got, err := lockstep.Download(t.Context(), s, sums); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
+
+	// A core's scan has a launch for the tiles' sums, which a GPU's has only when it is very long.
+	if err := errors.Join(lockstep.Fill(s, keys, 1), InclusiveScan(s, keys, keys)); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := lockstep.Download(t.Context(), s, keys); err != nil || !slices.IsSorted(got) || got[n-1] != n {
+		t.Errorf("the scan of %d ones is wrong, or fails with %v", n, err)
+	}
 }

@@ -30,7 +30,7 @@ func refused[I Integer](t kernel.Thread, failed []uint32, index []I, n int) bool
 // update stores an element's new sum. It leaves a -0 that is still zero and a NaN as they
 // are, so it does not matter whether the elements that are sent nothing come here.
 func update[F Float](p *F, sum F) {
-	if old := *p; old == old && old != sum { //nolint:staticcheck,gocritic // false for a NaN
+	if old := *p; old == old && old != sum { //nolint:gocritic // false for a NaN
 		*p = sum
 	}
 }
