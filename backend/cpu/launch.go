@@ -3,8 +3,6 @@ package cpu
 import (
 	"encoding/binary"
 	"math"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -18,47 +16,54 @@ type launch struct {
 	exec.Launch
 	kernel  *kernel
 	stream  *stream
-	records []byte   // the array of fault records
-	words   []uint64 // holds Block, aligned
+	records []byte // the array of fault records
 }
 
-var launches = sync.Pool{New: func() any { return new(launch) }}
-
 func (s *stream) Launch(k backend.Kernel, args *backend.Launch) error {
-	l := launches.Get().(*launch)
-	l.kernel, l.Stop, l.Group = k.(*kernel), s.stop.Load(), args.Group
-	l.stream = s
-	for axis, groups := range args.Groups {
+	s.mu.Lock()
+	defer s.wake()
+	b, n := &s.queue, len(args.Args)-2
+	l := &extend(&b.launches, 1)[0]
+	l.kernel, l.stream, l.Stop, l.Group = k.(*kernel), s, s.stop.Load(), args.Group
+	for axis, groups := range &args.Groups {
 		l.Grid[axis] = groups * args.Group[axis]
 	}
-
-	n := len(args.Args) - 2
+	l.Buffers, l.records = extend(&b.pointers, n), bytesOf(args.Args[n].Buffer)
 	for i := range n {
-		l.Buffers = append(l.Buffers, unsafe.Pointer(unsafe.SliceData(bytesOf(args.Args[i].Buffer))))
+		l.Buffers[i] = unsafe.Pointer(unsafe.SliceData(bytesOf(args.Args[i].Buffer)))
 	}
-	l.records = bytesOf(args.Args[n].Buffer)
 	block := args.Args[n+1].Value
-	l.words = slices.Grow(l.words, len(block)/8)
-	l.Block = unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(l.words))), len(block))
+	l.Block = unsafe.Slice((*byte)(unsafe.Pointer(&extend(&b.words, len(block)/8)[0])), len(block))
 	copy(l.Block, block)
-
-	s.push(l)
+	b.commands = append(b.commands, l)
 	return nil
 }
 
-func (l *launch) execute(workers *workerPool) {
-	if !l.Stop.Load() {
-		threads := l.Grid[0] * l.Grid[1] * l.Grid[2]
-		fault, work := workers.run(l, l.kernel.code.Tasks(&l.Launch), l.kernel.cost.predict(threads))
-		l.kernel.cost.observe(threads, work)
-		if fault != exec.NoFault && !l.Stop.Load() {
-			l.report(fault)
-		}
+// extend adds n elements to *s, and returns them. Earlier ones stay where they are.
+func extend[T any](s *[]T, n int) []T {
+	if cap(*s)-len(*s) < n {
+		*s = make([]T, 0, 2*cap(*s)+n)
 	}
-	l.stream.finished.Add(1)
-	clear(l.Buffers)
-	l.Buffers, l.kernel, l.stream, l.records = l.Buffers[:0], nil, nil, nil
-	launches.Put(l)
+	*s = (*s)[:len(*s)+n]
+	return (*s)[len(*s)-n:]
+}
+
+func (l *launch) execute(workers *workerPool) {
+	defer l.stream.finished.Add(1)
+	if l.Stop.Load() {
+		return
+	}
+	var fault exec.Fault
+	if tasks := l.kernel.code.Tasks(&l.Launch); tasks == 1 {
+		fault = l.run(0, 1)
+	} else {
+		threads, work := l.Grid[0]*l.Grid[1]*l.Grid[2], time.Duration(0)
+		fault, work = workers.run(l, tasks, l.kernel.cost.predict(threads))
+		l.kernel.cost.observe(threads, work)
+	}
+	if fault != exec.NoFault && !l.Stop.Load() {
+		l.report(fault)
+	}
 }
 
 func (l *launch) run(lo, hi int) exec.Fault {

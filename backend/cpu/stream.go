@@ -1,9 +1,13 @@
 package cpu
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/lockstep-go/lockstep/backend"
 )
@@ -12,11 +16,14 @@ import (
 type stream struct {
 	mu       sync.Mutex
 	nonEmpty sync.Cond
-	queue    []command
+	queue    batch
 	closed   bool
 
-	stop     atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
-	finished atomic.Uint64               // launches
+	stop atomic.Pointer[atomic.Bool] // of the launches queued since the last Abort
+
+	_        cpu.CacheLinePad // a launch's caller touches nothing that follows
+	urgent   atomic.Bool      // the queue has more than launches, so someone may be waiting
+	finished atomic.Uint64    // launches
 	workers  workerPool
 	races    sync.Map // of *backend.RaceError, by the number of the launch
 }
@@ -34,28 +41,63 @@ func newStream() *stream {
 	return s
 }
 
+// A batch is the commands that the stream takes at once. Its launches and their
+// arguments lie in order, since they pass from one core's cache to another's.
+type batch struct {
+	commands []command
+	launches []launch
+	pointers []unsafe.Pointer
+	words    []uint64
+}
+
+func (b *batch) reset() {
+	clear(b.commands)
+	clear(b.launches)
+	clear(b.pointers)
+	*b = batch{b.commands[:0], b.launches[:0], b.pointers[:0], b.words[:0]}
+}
+
 func (s *stream) serve() {
-	var commands []command
-	for {
-		s.mu.Lock()
-		for len(s.queue) == 0 && !s.closed {
-			s.nonEmpty.Wait()
-		}
-		commands, s.queue = s.queue, commands[:0]
-		s.mu.Unlock()
-		if len(commands) == 0 {
-			return
-		}
-		for i, c := range commands {
+	var b batch
+	for afterLaunch := false; s.take(&b, afterLaunch); b.reset() {
+		for _, c := range b.commands {
+			_, afterLaunch = c.(*launch)
 			c.execute(&s.workers)
-			commands[i] = nil
 		}
 	}
 }
 
+// gatherTime is long enough for a caller to queue some more launches.
+const gatherTime = 12 * time.Microsecond
+
+// take waits for commands, and exchanges the empty b for them. It reports false once the
+// stream is closed. Launches come in runs, and waking the stream for each would cost the
+// caller more than the launch, so after one it pauses before it looks.
+func (s *stream) take(b *batch, afterLaunch bool) bool {
+	if afterLaunch && runtime.GOMAXPROCS(0) > 1 {
+		for start := now(); now()-start < gatherTime && !s.urgent.Load(); {
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.queue.commands) == 0 && !s.closed {
+		s.nonEmpty.Wait()
+	}
+	s.urgent.Store(false)
+	*b, s.queue = s.queue, *b
+	return len(b.commands) > 0
+}
+
+// push queues a command that is no launch.
 func (s *stream) push(c command) {
 	s.mu.Lock()
-	s.queue = append(s.queue, c)
+	defer s.wake()
+	s.queue.commands = append(s.queue.commands, c)
+	s.urgent.Store(true)
+}
+
+// wake unlocks s, which has more commands.
+func (s *stream) wake() {
 	s.mu.Unlock()
 	s.nonEmpty.Signal()
 }

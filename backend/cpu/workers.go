@@ -38,11 +38,7 @@ type workerPool struct {
 func (p *workerPool) run(w taskSet, tasks int, expected time.Duration) (exec.Fault, time.Duration) {
 	start := now()
 	fault, next := exec.NoFault, 0
-	if tasks == 1 {
-		fault = w.run(0, 1)
-		return fault, now() - start
-	}
-	if expected < minParallelWork {
+	if tasks == 1 || expected < minParallelWork {
 		// Try the first part alone, in case the expectation is wrong.
 		next = (tasks + 7) / 8
 		fault = w.run(0, next)

@@ -103,7 +103,9 @@ func address[T any](s []T) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceD
 // countTasks returns how many tasks of a size a launch has along each axis.
 func countTasks(l *exec.Launch, task [3]int) (tasks [3]int64) {
 	for axis, size := range task {
-		tasks[axis] = int64((l.Grid[axis] + size - 1) / size)
+		if tasks[axis] = 1; l.Grid[axis] > size { // most axes have one, and a division is slow
+			tasks[axis] = int64((l.Grid[axis] + size - 1) / size)
+		}
 	}
 	return tasks
 }
