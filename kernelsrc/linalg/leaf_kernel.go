@@ -85,23 +85,23 @@ func substituteLeaf[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout
 			nextSquare()
 		}
 		fetch(top + panel)
-		column[(top+lane)&(leaf-1)] = substituteSquare(t, sum, row, used && top+lane < n, wrong)
+		column[(top+lane)&(leaf-1)] = substituteCorner(t, sum, row, n-top, used, wrong)
 	}
 	t.Barrier()
 	eachOfX(func(staged, stored *F) { *stored = *staged })
 }
 
-// substituteSquare returns a lane's element of the solution, given its sum so far and
-// its row of the square on the diagonal.
+// substituteCorner returns a lane's element of the solution, given its sum so far and
+// its row of a corner with so many rows.
 //
 // Each division waits for the one before, and is slow. So the lanes first run the chain
 // with a quotient from the reciprocal, which is nearly always the true one, and then
 // all check theirs at once. If one was wrong, the group runs the chain again with
-// divisions, as it then does for its later squares.
-func substituteSquare[F Float](t kernel.Thread, start F, row *[panel]F, used bool, wrong *uint32) F {
+// divisions, as it then does for its later corners.
+func substituteCorner[F Float](t kernel.Thread, start F, row *[panel]F, rows int, used bool, wrong *uint32) F {
 	lane := t.LocalX() % panel
 	diagonal := row[lane]
-	if !used {
+	if used = used && lane < rows; !used {
 		start = diagonal // dividing a zero is slow
 	}
 	sum, reciprocal := start, 1/diagonal
@@ -124,7 +124,7 @@ func substituteSquare[F Float](t kernel.Thread, start F, row *[panel]F, used boo
 	t.Barrier()
 	if *wrong != 0 {
 		sum = start
-		for k := range panel - 1 {
+		for k := range min(rows, panel) - 1 {
 			step(k, sum/diagonal)
 		}
 		x = sum / diagonal

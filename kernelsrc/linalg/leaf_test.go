@@ -26,8 +26,8 @@ func leafKernels[F Float](t *testing.T, s *lockstep.Stream) {
 		}
 		return m, data
 	}
-	for c, size := range [][2]int{{1, 1}, {panel + 1, subgroups + 1}, {2 * panel, 2}, {leaf - 1, 1}} {
-		n, cols := size[0], size[1]
+	for c, size := range [][3]int{{1, 1, leaf}, {panel + 1, subgroups + 1, leaf}, {halfLeaf, 2, halfLeaf}, {leaf - 1, 1, leaf}} {
+		n, cols, most := size[0], size[1], size[2]
 		l, ls := dominant(n, n, c&1 != 0, c&2 != 0)
 		x, want := randomMatrix[F](t, s, r, n, cols, 1, c == 2, c == 1)
 		other := x
@@ -38,7 +38,7 @@ func leafKernels[F Float](t *testing.T, s *lockstep.Stream) {
 				want[x.at(i, col)] = sum / ls[l.at(i, i)]
 			}
 		}
-		sameBits(t, fmt.Sprint("by groups, ", size), result(t, s, x, func(j *job.Job) { j.Note(solveByGroups(s, x, l)) }), want)
+		sameBits(t, fmt.Sprint("by groups, ", size), result(t, s, x, func(j *job.Job) { j.Note(solveByGroups(s, most, x, l)) }), want)
 		sameBits(t, fmt.Sprint("by columns, ", size), result(t, s, other, func(j *job.Job) { j.Note(solveByColumns(s, other, l)) }), want)
 	}
 	for _, size := range [][2]int{{1, 1}, {2*panel + 3, 2*panel + 3}, {2*panel + 1, panel}} {

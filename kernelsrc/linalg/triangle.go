@@ -65,8 +65,15 @@ func solve[F Float](j *job.Job, x, t Matrix[F], half Triangle) {
 // Each of the first chained rows is one chain, and the others are summed in blocks.
 func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	n := l.rows
-	if isLeaf(n, chained) {
-		solveLeaf(j, x, l)
+	if !j.RequireStream() {
+		return
+	}
+	if most := leafRows(j, x); isLeaf(n, most, chained) {
+		if onCPU(j) {
+			j.Note(solveByColumns(j.Stream, x, l))
+		} else {
+			j.Note(solveByGroups(j.Stream, most, x, l))
+		}
 		return
 	}
 	mid := powerOfTwoBelow(n)
@@ -78,8 +85,19 @@ func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), chained-mid)
 }
 
+// halfLeaf serves where a whole one would keep a GPU's kernel too busy with products, which
+// it makes more slowly than [multiply].
+const halfLeaf = leaf / 2
+
+func leafRows[F Float](j *job.Job, x Matrix[F]) int {
+	if !onCPU(j) && job.Pieces(x.cols, subgroups) > units(j) {
+		return halfLeaf
+	}
+	return leaf
+}
+
 // isLeaf reports whether n rows or columns need no further cut. A leaf's sums are chains.
-func isLeaf(n, chained int) bool { return n <= max(panel, min(leaf, chained)) }
+func isLeaf(n, most, chained int) bool { return n <= max(panel, min(most, chained)) }
 
 // powerOfTwoBelow returns the greatest power of two that is less than n, which is
 // at least 2. Cutting there gives a sum the pieces that its binary digits name.
@@ -98,23 +116,17 @@ func update[F Float](lo, hi, chained int, f func(by product[F], from, to int)) {
 	}
 }
 
-func solveLeaf[F Float](j *job.Job, x, l Matrix[F]) {
-	switch {
-	case !j.RequireStream():
-	case onCPU(j):
-		j.Note(solveByColumns(j.Stream, x, l))
-	default:
-		j.Note(solveByGroups(j.Stream, x, l))
-	}
-}
-
 func solveByColumns[F Float](s *lockstep.Stream, x, l Matrix[F]) error {
 	return launchSubstitute(s, lockstep.Grid(x.cols), x.data, x.layout, l.data, l.layout)
 }
 
-func solveByGroups[F Float](s *lockstep.Stream, x, l Matrix[F]) error {
+func solveByGroups[F Float](s *lockstep.Stream, most int, x, l Matrix[F]) error {
+	var defs []lockstep.Definition
+	if most != leaf { // it then needs fewer registers, and more groups share a unit
+		defs = append(defs, lockstep.Define("leaf", most))
+	}
 	grid := lockstep.Grid(job.Pieces(x.cols, subgroups) * leafThreads)
-	return launchSubstituteLeaf(s, grid, x.data, x.layout, l.data, l.layout)
+	return launchSubstituteLeaf(s, grid, x.data, x.layout, l.data, l.layout, defs...)
 }
 
 // Cholesky sets dst to the lower triangular l for which l times its transpose is a.
@@ -151,12 +163,12 @@ func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi, chained int) {
 	n := l.rows
 	switch {
 	case !j.RequireStream():
-	case !onCPU(j) && isLeaf(hi-lo, chained):
+	case !onCPU(j) && isLeaf(hi-lo, halfLeaf, chained):
 		factorLeaf(j, l.block(lo, n, lo, hi))
 	case hi-lo <= panel:
 		corner := l.block(lo, hi, lo, hi)
 		j.Note(launchFactorCorner(j.Stream, lockstep.Grid(panel), l.data, corner.layout))
-		solveLeaf(j, l.block(hi, n, lo, hi).T(), corner.corners())
+		j.Note(solveByColumns(j.Stream, l.block(hi, n, lo, hi).T(), corner.corners()))
 	default:
 		mid := lo + powerOfTwoBelow(hi-lo)
 		factorColumns(j, l, lo, mid, chained)

@@ -6,9 +6,11 @@ import "github.com/lockstep-go/lockstep/kernel"
 // part of the order of long sums, and can never change.
 const panel = 32
 
-// leaf is how many rows or columns a solver's own kernels take at once, products and
-// all. A launch for each would take longer than the work. It affects no result.
-const leaf = 4 * panel
+// leaf is the most rows that a solver's own kernels take at once, products and all. A
+// launch for each product would take longer than its work. It affects no result.
+//
+//lockstep:const
+const leaf = 8 * panel
 
 // The factor of a panel's corner is stored cornerShift columns to the right of it,
 // where nothing else is kept. Other groups may still be reading the corner itself.

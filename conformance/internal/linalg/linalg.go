@@ -200,12 +200,14 @@ func halfProduct[F lib.Float](t *check.T) {
 
 // leaves has more rows than the solvers' own kernels take, so that products join them.
 func leaves[F lib.Float](t *check.T) {
-	const n = 128 + 35
+	n := 256 + 35
 	x := dominant[F](n)
 	solveOne(t, only(x, lib.Lower), lib.Lower, noise[F](n, 1, 2), false)
 	solveOne(t, only(x, lib.Upper), lib.Upper, noise[F](n, 1, 2), true)
 	solveOne(t, only(x, lib.Lower), lib.Lower, noise[F](n, 9, 2), true)
 
+	n -= 128
+	x = dominant[F](n)
 	a := place(t, only(x, lib.Lower), false)
 	t.Must(lib.Cholesky(t.Ctx, t.Stream, a.Matrix, a.Matrix))
 	a.holds(t, "Cholesky", x.cholesky())
