@@ -221,6 +221,22 @@ func TestWarmWeighsWhatIsNotCached(t *testing.T) {
 	equal(t, "work in the next run", must(warm(t.Context(), r.open(t, cache), opts))[0].Total, 0)
 }
 
+var byKind = register(registry.Program{Name: "test/kinds"}, `
+//lockstep:kernel warm=cpu
+func narrow(t kernel.Thread) {}
+
+//lockstep:kernel warm=gpu types=int32
+func wide[T any](t kernel.Thread) {}
+`)
+
+func TestWarmSkipsKernelsForOtherDevices(t *testing.T) {
+	dev := devicetest.Open(t, "cpu")
+	reports := must(warm(t.Context(), dev, lockstep.WarmOptions{Programs: []string{byKind.Name}}))
+	equal(t, "reports", len(reports), 2)
+	equal(t, "the kernel built", reports[1].Kernel, "narrow")
+	must(must(dev.Program(t.Context(), byKind.Name)).Kernel("wide[int32]"))
+}
+
 func TestWarmReturnsAllFailures(t *testing.T) {
 	refusal := errors.New("the driver says no")
 	r := &rig{onBuild: func(src backend.Source) error {

@@ -29,7 +29,8 @@ type Decl struct {
 	Launcher  string // from name=, or Name with its first letter in upper case
 	Doc       string
 	Func      *types.Func
-	Instances []Instance // from types=
+	Instances []Instance         // from types=
+	WarmOnly  backend.DeviceKind // from warm=: CPU, GPU or empty
 	Position  backend.Position
 
 	group     [3]int
@@ -127,6 +128,10 @@ func (ld *loader) option(u *unit, d *Decl, pos token.Pos, key, text string) erro
 	switch {
 	case key == "unchecked" && text == "":
 		d.unchecked = true
+	case key == "warm":
+		if d.WarmOnly = map[string]backend.DeviceKind{"cpu": backend.CPU, "gpu": backend.GPU}[text]; d.WarmOnly == "" {
+			return errors.New("it must be warm=cpu or warm=gpu")
+		}
 	case key == "name":
 		if d.Launcher = text; !token.IsIdentifier(text) || text == "_" {
 			return errors.New("the launcher's name must be a Go identifier")
@@ -144,7 +149,7 @@ func (ld *loader) option(u *unit, d *Decl, pos token.Pos, key, text string) erro
 		}
 		return d.addInstance(spelled, args)
 	default:
-		return errors.New("the options are name=, group=, types= and unchecked, and their values hold no spaces")
+		return errors.New("the options are name=, group=, types=, warm= and unchecked, and their values hold no spaces")
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 	"weak"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/export"
@@ -25,6 +26,7 @@ type Program struct {
 	shared    bool     // it is the device's, and builds each kernel at first use
 	names     []string // of the kernels, and of declared instances
 	decls     []string // of the Go functions behind them
+	unwarmed  []string // those of decls that are meant for another kind of device
 	constants map[string]constant.Value
 	whole     *code // what Build made of names; nil if there was nothing to build
 	kernels   futures[string, *launch.Kernel]
@@ -98,6 +100,9 @@ func (p *Program) describe() (*compiler.Package, error) {
 	maps.Copy(p.constants, pkg.Constants())
 	for _, d := range pkg.Decls() {
 		p.decls = append(p.decls, d.Name)
+		if d.WarmOnly != "" && (d.WarmOnly == backend.CPU) != (p.dev.info.Kind == backend.CPU) {
+			p.unwarmed = append(p.unwarmed, d.Name)
+		}
 	}
 	return pkg, nil
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -46,7 +48,9 @@ func (d *Device) Warm(ctx context.Context, chosen []*registry.Program, onProgres
 			continue
 		}
 		for _, name := range p.names {
-			work = append(work, warmUp{program: p, kernel: name})
+			if base, _, _ := strings.Cut(name, "["); !slices.Contains(p.unwarmed, base) {
+				work = append(work, warmUp{program: p, kernel: name})
+			}
 		}
 	}
 

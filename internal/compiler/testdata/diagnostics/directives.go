@@ -13,6 +13,10 @@ type T struct{}
 //lockstep:kernel
 func (T) /*ERROR "named function"*/method(t kernel.Thread) {}
 
+// ERROR "warm=cpu or warm=gpu"
+//lockstep:kernel warm=cuda
+func tepid(t kernel.Thread) {}
+
 // ERROR "the options are"
 //lockstep:kernel grop=4
 func typo(t kernel.Thread) {}
