@@ -55,9 +55,9 @@ func sumSegments[F Float](j *job.Job, how mode, c, a, b Matrix[F], terms, room i
 	segments := job.Pieces(a.cols, terms)
 	rows, cols := partSize(c.layout, room/segments)
 	var spare *lockstep.Buffer[F]
-	stack := job.Scratch[F](j, segments*rows*cols)
+	stack := job.Uninitialized[F](j, segments*rows*cols)
 	if segments > fanIn {
-		spare = job.Scratch[F](j, job.Pieces(segments, fanIn)*rows*cols)
+		spare = job.Uninitialized[F](j, job.Pieces(segments, fanIn)*rows*cols)
 	}
 	for top := 0; top < max(c.rows, 1) && j.OK(); top += rows {
 		bottom := min(top+rows, c.rows)

@@ -115,6 +115,8 @@ func BenchmarkLongProduct(b *testing.B) {
 			m, k, n, s := size[0], size[1], size[2], dev.Stream()
 			err := job.Run("benchmark", s, func(j *job.Job) {
 				c, x, y := scratch[float32](j, m, n), scratch[float32](j, m, k), scratch[float32](j, k, n)
+				set(j, x, 1, 1)
+				set(j, y, 1, 1)
 				j.Note(Mul(s, c, x, y)) // builds the kernels
 				for j.Note(s.Sync(b.Context())) && b.Loop() {
 					j.Note(Mul(s, c, x, y))

@@ -22,7 +22,7 @@ const (
 // lanes of a vector. A thread makes one column of a band of rows, so each step
 // multiplies a vector of b by one element of a. The column step of c must be 1.
 //
-//lockstep:kernel name=launchProductByColumns group=breadth types=float32 types=float64
+//lockstep:kernel name=launchProductByColumns group=breadth types=float32 types=float64 warm=cpu
 func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, height int) {
 	j, top := t.X(), t.Y()*height
 	bottom := min(top+height, cl.rows)
@@ -55,7 +55,7 @@ func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []
 // columnSegments is productByColumns for long sums. Plane z of c gets the pairwise
 // sum of segment z, which has the given number of terms.
 //
-//lockstep:kernel name=launchColumnSegments group=breadth types=float32 types=float64
+//lockstep:kernel name=launchColumnSegments group=breadth types=float32 types=float64 warm=cpu
 func columnSegments[F Float](t kernel.Thread, c []F, cl layout, a []F, al layout, b []F, bl layout, terms int) {
 	j, top, first := t.X(), t.Y()*segmentBand, t.Z()*terms
 	bottom, stop := min(top+segmentBand, cl.rows), min(first+terms, al.cols)

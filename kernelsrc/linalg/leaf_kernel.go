@@ -24,7 +24,7 @@ type (
 // substituteLeaf solves for x in place, against a lower triangle of up to a leaf.
 // A subgroup takes one column, a panel of rows at a time.
 //
-//lockstep:kernel name=launchSubstituteLeaf group=leafThreads types=float32 types=float64
+//lockstep:kernel name=launchSubstituteLeaf group=leafThreads types=float32 types=float64 warm=gpu
 func substituteLeaf[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
 	columns, square := kernel.Shared[[subgroups]leafColumn[F]](t), kernel.Shared[[panel]panelRow[F]](t)
 	wrong := kernel.Shared[uint32](t)
@@ -149,7 +149,7 @@ type pair[F Float] [panel]struct {
 // corner. It first subtracts the terms of the columns before, which are finished.
 // Every group factors the corner for itself, and so waits for no other.
 //
-//lockstep:kernel name=launchFactorPanel group=leafThreads types=float32 types=float64
+//lockstep:kernel name=launchFactorPanel group=leafThreads types=float32 types=float64 warm=gpu
 func factorPanel[F Float](t kernel.Thread, l []F, ll layout) {
 	columns := kernel.Shared[pair[F]](t)
 	done := (ll.cols - 1) &^ (panel - 1)

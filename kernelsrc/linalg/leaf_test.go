@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -30,6 +31,17 @@ func leafKernels[F Float](t *testing.T, s *lockstep.Stream) {
 		n, cols, most := size[0], size[1], size[2]
 		l, ls := dominant(n, n, c&1 != 0, c&2 != 0)
 		x, want := randomMatrix[F](t, s, r, n, cols, 1, c == 2, c == 1)
+		if most == halfLeaf { // a reciprocal overflows, so the second corner falls back on divisions
+			for k := range panel + 2 {
+				ls[l.at(panel+2, k)] = 0
+			}
+			small := F(1)
+			for !math.IsInf(float64(1/(3*small)), 0) {
+				small /= 2
+			}
+			ls[l.at(panel+2, panel+2)], want[x.at(panel+2, 0)], want[x.at(panel+2, 1)] = 3*small, 5*small, -small
+			l.data, x.data = upload(t, s, 1, len(ls), ls).data, upload(t, s, 1, len(want), want).data
+		}
 		other := x
 		other.data = upload(t, s, 1, len(want), want).data
 		for i := range n {

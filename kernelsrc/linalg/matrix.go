@@ -85,8 +85,9 @@ func Download[F Float](ctx context.Context, s *lockstep.Stream, m Matrix[F]) (g 
 	return g, err
 }
 
+// scratch returns a matrix that must be written before it is read.
 func scratch[F Float](j *job.Job, rows, cols int) Matrix[F] {
-	return Matrix[F]{data: job.Scratch[F](j, rows*cols), layout: packedLayout(rows, cols)}
+	return Matrix[F]{data: job.Uninitialized[F](j, rows*cols), layout: packedLayout(rows, cols)}
 }
 
 func packedLayout(rows, cols int) layout {

@@ -28,7 +28,7 @@ const (
 // productByTiles is the product for GPUs. It takes b transposed, so that both
 // operands have k along their rows. The column step of c must be 1.
 //
-//lockstep:kernel name=launchProductByTiles group=threads types=float32 types=float64
+//lockstep:kernel name=launchProductByTiles group=threads types=float32 types=float64 warm=gpu
 func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout) {
 	multiplyTile(t, how, c, cl, a, al, b, bl, 0, slabs(al.cols), func(int, *patch[F]) {})
 }
@@ -36,7 +36,7 @@ func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F,
 // tileSegments is productByTiles for long sums. Plane z of c gets the pairwise
 // sum of segment z, which has the given number of terms.
 //
-//lockstep:kernel name=launchTileSegments group=threads types=float32 types=float64
+//lockstep:kernel name=launchTileSegments group=threads types=float32 types=float64 warm=gpu
 func tileSegments[F Float](t kernel.Thread, c []F, cl layout, a []F, al layout, b []F, bl layout, terms int) {
 	const slabsPerBlock = blockTerms / slab
 	var stack [levels]patch[F]

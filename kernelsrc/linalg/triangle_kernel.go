@@ -19,7 +19,7 @@ const cornerShift = panel
 // substitute solves for one column of x, in place, against a lower triangle of up to a
 // leaf. It is for CPUs, and sums a strip of rows at once like productByColumns.
 //
-//lockstep:kernel name=launchSubstitute group=breadth types=float32 types=float64
+//lockstep:kernel name=launchSubstitute group=breadth types=float32 types=float64 warm=cpu
 func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
 	n, j := min(ll.rows, leaf), t.X()
 	if j >= xl.cols {
@@ -56,7 +56,7 @@ func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
 // factorCorner makes the Cholesky factor of a corner. It is for CPUs. A thread has one
 // row, and works out each pivot for itself.
 //
-//lockstep:kernel name=launchFactorCorner group=panel types=float32 types=float64
+//lockstep:kernel name=launchFactorCorner group=panel types=float32 types=float64 warm=cpu
 func factorCorner[F Float](t kernel.Thread, l []F, ll layout) {
 	columns := kernel.Shared[[panel][panel]F](t)
 	n, i := min(ll.rows, panel), t.LocalX()

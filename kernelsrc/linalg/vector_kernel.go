@@ -77,7 +77,7 @@ type stagedRow[F Float] struct {
 // in flight. A whole group fetches a few rows into shared memory, and one thread for
 // each sums them while the next terms are on their way.
 //
-//lockstep:kernel name=launchVectorByGroups group=vectorThreads types=float32 types=float64
+//lockstep:kernel name=launchVectorByGroups group=vectorThreads types=float32 types=float64 warm=gpu
 func vectorByGroups[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut) {
 	as, xs := kernel.Shared[[stagedRows]stagedRow[F]](t), kernel.Shared[[stagedTerms]F](t)
 	id, top, first := t.LocalX(), t.GroupX()*stagedRows, t.GroupY()*by.terms
