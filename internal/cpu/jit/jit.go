@@ -70,6 +70,7 @@ type code struct {
 	// All cores look a program up for every few tasks, so that takes no lock.
 	programs atomic.Pointer[programs]
 	adding   sync.Mutex
+	made     map[layoutChoice]*program // all that Close must free
 }
 
 // programs are few, and comparing their choices is quicker than hashing one.
@@ -90,7 +91,7 @@ func (ps programs) find(choice *layoutChoice) exec.Code {
 }
 
 func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
-	c := &code{planner: newPlanner(k, isa.VectorBytes()), isa: isa, scalarISA: isa, log: log}
+	c := &code{planner: newPlanner(k, isa.VectorBytes()), isa: isa, scalarISA: isa, log: log, made: map[layoutChoice]*program{}}
 	c.programs.Store(&programs{})
 	return c
 }
@@ -103,7 +104,7 @@ func hostCode(k *ir.Kernel, set Set, log *slog.Logger) *code {
 
 // compile returns the code for a choice: one program, or a tuner if other sizes of batch may do better.
 func (c *code) compile(choice layoutChoice) (exec.Code, error) {
-	p, err := newProgram(c.kernel, choice, c.isa)
+	p, err := c.machineCode(choice)
 	if err != nil {
 		return nil, err
 	}
@@ -112,12 +113,27 @@ func (c *code) compile(choice layoutChoice) (exec.Code, error) {
 		return p, nil
 	}
 	return newTuner(p, rivals, func(layout vectorize.Layout) (*program, error) {
-		isa := c.isa
-		if isScalar(layout) {
-			isa = c.scalarISA
-		}
-		return newProgram(c.kernel, layoutChoice{Layout: layout}, isa)
+		c.adding.Lock()
+		defer c.adding.Unlock()
+		return c.machineCode(layoutChoice{Layout: layout})
 	}, c.log), nil
+}
+
+// machineCode returns the program for a choice, which tuners may share. The caller holds c.adding.
+func (c *code) machineCode(choice layoutChoice) (*program, error) {
+	choice.widestRival = 0
+	if p := c.made[choice]; p != nil {
+		return p, nil
+	}
+	isa := c.isa
+	if isScalar(choice.Layout) {
+		isa = c.scalarISA
+	}
+	p, err := newProgram(c.kernel, choice, isa)
+	if err == nil {
+		c.made[choice] = p
+	}
+	return p, err
 }
 
 // program returns the code for a launch. If the host has no memory left for
@@ -150,8 +166,10 @@ func (c *code) Run(l *exec.Launch, lo, hi int) exec.Fault { return c.program(l).
 // Close implements [exec.Code].
 func (c *code) Close() error {
 	var errs []error
-	for _, v := range *c.programs.Swap(&programs{}) {
-		errs = append(errs, v.Close())
+	for _, p := range c.made {
+		errs = append(errs, p.Close())
 	}
+	clear(c.made)
+	c.programs.Store(&programs{})
 	return errors.Join(errs...)
 }

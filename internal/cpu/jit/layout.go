@@ -111,6 +111,8 @@ func (p planner) choose(l *exec.Launch) layoutChoice {
 	launched := l.Grid[0] * l.Grid[1] * l.Grid[2]
 	large := launched >= p.large
 	switch {
+	case k.UsesGroups && !k.UsesSubgroups && l.Group == [3]int{1, 1, 1}:
+		return layoutChoice{Layout: vectorize.Layout{Lanes: 1, Task: l.Group}}
 	case k.UsesGroups:
 		// A batch that stays within a row is likely to be worth more than a second vector.
 		width, threads := l.Group[0], l.Group[0]*l.Group[1]*l.Group[2]
@@ -167,7 +169,7 @@ func isBarrier(v *ir.Value) bool { return v.Op == ir.Barrier }
 // rivals returns the layouts that are worth timing against that of first, the likeliest to win first.
 func (c layoutChoice) rivals(p planner, first *program) (layouts []vectorize.Layout) {
 	k := p.kernel
-	if k.UsesSubgroups || k.NumValues() > maxTried || c.Transposed || c.Task[2] > 1 && !k.UsesGroups {
+	if k.UsesSubgroups || c.Lanes == 1 || k.NumValues() > maxTried || c.Transposed || c.Task[2] > 1 && !k.UsesGroups {
 		return nil
 	}
 	if !first.irregular && c.widestRival == 0 { // there is little to gain, and small launches should cost little

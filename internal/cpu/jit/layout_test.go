@@ -39,6 +39,7 @@ func TestLayouts(t *testing.T) {
 		{"one column", "", "out[i] = in[i]", [3]int{1, 1 << 20, 1}, vectorize.Layout{Lanes: 32, Task: [3]int{1, 32, 1}}},
 		{"crowded", "", crowded.String(), large, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
 		{"divergent", "", "v := in[i]; for v > 9 { v /= 3 }; out[i] = v", large, vectorize.Layout{Lanes: 32, Task: [3]int{32, 1, 1}}},
+		{"lone threads", "group=1", "out[t.GroupX()] = in[i]", large, vectorize.Layout{Lanes: 1, Task: [3]int{1, 1, 1}}},
 		{"small tiles", "group=16,16", tile, small, vectorize.Layout{Lanes: 16, Task: [3]int{16, 16, 1}}},
 		{"large tiles", "group=16,16", tile, large, vectorize.Layout{Lanes: 64, Task: [3]int{16, 16, 1}}},
 		{"reads columns", "", "out[i] = in[t.X()*n+t.Y()]", large, vectorize.Layout{Lanes: 64, Task: [3]int{64, stackHeight, 1}}},

@@ -21,8 +21,10 @@ type match struct {
 const (
 	// sliceTime is long enough for prefetchers and branch predictors to follow.
 	sliceTime = 40 * time.Microsecond
+	// longSlice is longer than most interruptions.
 	longSlice = 20 * time.Millisecond
-	maxLead   = 0.5
+	// maxLead is a speedup of about 1.6.
+	maxLead = 0.5
 	// A match ends once either side leads by clearLead, or after maxPairs.
 	// The rival must then be faster by margin, which is above the noise.
 	clearLead, maxPairs, margin = 1.4, 12, 0.05

@@ -1,7 +1,6 @@
 package jit
 
 import (
-	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"runtime"
@@ -177,16 +176,8 @@ func (t *tuner) endMatch(cost time.Duration) {
 	t.charge(cost)
 }
 
-// Close implements [exec.Code].
-func (t *tuner) Close() error {
-	var errs []error
-	for _, p := range t.programs {
-		if p != nil {
-			errs = append(errs, p.Close())
-		}
-	}
-	return errors.Join(errs...)
-}
+// Close implements [exec.Code]. The programs belong to whatever compiled them.
+func (t *tuner) Close() error { return nil }
 
 var began = time.Now()
 

@@ -126,7 +126,7 @@ func rigged(t *testing.T, k *ir.Kernel, grid [3]int, cost func(vectorize.Layout)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = code.Close() })
+	t.Cleanup(func() { _ = c.Close() })
 	tn := code.(*tuner)
 	tn.time = func(p *program, l *exec.Launch, lo, hi int) (exec.Fault, time.Duration) {
 		return p.Run(l, lo, hi), cost(p.Layout) * time.Duration((hi-lo)*p.Task[0])
@@ -195,6 +195,22 @@ func TestTunerFollowsTheFastest(t *testing.T) {
 	if spent > least+least/20 {
 		t.Errorf("rivals took %v of %v", spent-least, spent)
 	}
+}
+
+func TestLaunchesOfAnotherSizeShareTheFirstCode(t *testing.T) {
+	k := compileSource(t, "", "out[i] = in[in[i]]")
+	compiled, err := Compile(k, bestOrSkip(t), silent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := compiled.(*code)
+	for _, threads := range []int{100, 1 << 13, 1 << 15} {
+		c.Tasks(&exec.Launch{Grid: [3]int{threads, 1, 1}})
+	}
+	if len(c.made) != 1 {
+		t.Errorf("the kernel was compiled %d times", len(c.made))
+	}
+	mustBeNative(t, c)
 }
 
 func TestShortRunsAreNotTuned(t *testing.T) {
