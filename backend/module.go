@@ -49,6 +49,9 @@ type OpenCLTarget struct {
 	// Warps is set if the device is NVIDIA's and its compiler takes inline PTX.
 	// Subgroups are then warps, and are otherwise emulated with barriers.
 	Warps bool
+	// IndependentThreads is set with Warps from compute capability 7.0 on. Barriers then do
+	// not wait for threads that have faulted, which makes the code around them faster.
+	IndependentThreads bool
 	// FreeOf lists the defects that the compiler is known not to have. The code
 	// avoids all others, at a small cost in speed.
 	FreeOf Defects

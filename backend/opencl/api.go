@@ -216,6 +216,7 @@ const (
 	deviceType              = 0x1000
 	deviceVendorID          = 0x1001
 	deviceMaxComputeUnits   = 0x1002
+	deviceCapabilityMajorNV = 0x4000
 	deviceMaxWorkGroupSize  = 0x1004
 	deviceMaxWorkItemSizes  = 0x1005
 	deviceAddressBits       = 0x100d

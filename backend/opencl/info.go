@@ -26,6 +26,7 @@ type hardware struct {
 	rank         int  // lower is a better default
 	outdated     bool // older than OpenCL 1.2
 	nvidia, pocl bool // whose driver it is
+	capability   int  // the major compute capability, with NVIDIA's driver
 	exactDivide  bool // float32 division and square root can be rounded correctly
 	alignment    int  // of a sub-buffer, in bytes
 	noLinker     bool // the driver would abort in any build
@@ -94,6 +95,9 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 
 	if info.AddressBits < 64 {
 		info.MaxBufferBytes = min(info.MaxBufferBytes, math.MaxInt32)
+	}
+	if hw.nvidia && slices.Contains(extensions, "cl_nv_device_attribute_query") {
+		hw.capability = q.number(deviceCapabilityMajorNV)
 	}
 	if hw.nvidia {
 		// The driver reports a quarter of the memory, OpenCL's minimum, but allocates any size.

@@ -26,6 +26,7 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 // since any driver may be built on LLVM.
 func (d *device) target() backend.OpenCLTarget {
 	t := backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl, Warps: d.nvidia}
+	t.IndependentThreads = d.capability >= 7
 	intel := strings.HasPrefix(d.info.Driver, "Intel")
 	// PoCL uses NVIDIA's assembler for NVIDIA's devices too.
 	if !intel && !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {

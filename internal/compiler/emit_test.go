@@ -249,3 +249,14 @@ func TestChecksStandAheadOfLoads(t *testing.T) {
 		}
 	}
 }
+
+// Where a barrier does not wait for threads that have left, a fault needs no votes.
+func TestIndependentThreadsCountArrivals(t *testing.T) {
+	m := guarded(t, "group=32", "for range n { x[data[i]]++; t.Barrier() }")
+	for _, independent := range []bool{false, true} {
+		code, err := m.OpenCL(backend.OpenCLTarget{NestedBarriers: true, Warps: true, IndependentThreads: independent})
+		if err != nil || strings.Contains(code, "count_arrivals()") != independent || strings.Contains(code, "any_faulted") == independent {
+			t.Errorf("with independent threads %t: got %v and\n%s", independent, err, code)
+		}
+	}
+}

@@ -35,6 +35,9 @@ func (p *printer) collective(v *ir.Value) {
 		p.define(v, atom("any_faulted(&votes, ++turn, %s)", x[0]))
 	case v.Op == ir.AnyRepeats:
 		p.define(v, atom("any_repeats(&votes, ++turn, %s)", x[0]))
+	case v.Op == ir.BarrierCount:
+		p.include("arrivals")
+		p.define(v, atom("count_arrivals()"))
 	case v.Op == ir.Shuffle && p.target.Warps:
 		p.include("warp")
 		p.define(v, call("warp_shuffle", x...))

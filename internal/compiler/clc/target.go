@@ -14,6 +14,8 @@ func Describe(target backend.OpenCLTarget) legalize.Target {
 	// PoCL miscompiles barriers in branches, or takes exponential time over them.
 	if !target.NestedBarriers {
 		t.Barriers = legalize.Unconditional
+	} else if target.Warps && target.IndependentThreads {
+		t.Barriers = legalize.Independent
 	}
 	return t
 }
