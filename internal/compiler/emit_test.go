@@ -186,8 +186,7 @@ func TestEmittersPrintWhatLegalizationMakes(t *testing.T) {
 	for _, op := range ir.Ops(func(op ir.Op) bool { return op.Level() == ir.Legalized }) {
 		for _, form := range op.Forms() {
 			for emitter, err := range printAlone(op, form) {
-				// OpenCL's barriers are never Independent.
-				if refuses := emitter == "clc" && op == ir.BarrierCount; (err != nil) != refuses {
+				if err != nil {
 					t.Errorf("%s, %s of %v: got %v", emitter, op, form.Args, err)
 				}
 			}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -83,11 +84,12 @@ func TestRandomIndexes(t *testing.T) {
 		module := guarded(t, "", body)
 		check(t, module.AddGPUVariants(t.Context()))
 		k := module.Kernels[0]
-		if len(k.Variants) == 0 || k.Variants[len(k.Variants)-1].Coarsening > 1 { // which would reorder these racing threads
-			continue
-		}
-		v := k.Variants[len(k.Variants)-1]
-		for range 60 {
+		// Coarsening would reorder these racing threads.
+		scalar := slices.DeleteFunc(slices.Clone(k.Variants), func(v compiler.Variant) bool {
+			return v.Coarsening > 1 || v.Body.Contains(func(v *ir.Value) bool { return v.Op.Level() == ir.GPU })
+		})
+		for i := 0; i < 60 && len(scalar) > 0; i++ {
+			v := scalar[i%len(scalar)]
 			width, height, length := 1+w.IntN(9), 1+w.IntN(3), w.IntN(1+[]int{8, 40, 400}[w.IntN(3)])
 			n, m := arguments[w.IntN(len(arguments))], arguments[w.IntN(len(arguments))]
 			l := launchOf(v.Kernel, width, height, length, n, m)

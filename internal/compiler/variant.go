@@ -137,6 +137,9 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		return nil, err
 	}
 	prepare := slices.Concat(opt.Prove, gpu.Prepare)
+	last := starts[len(starts)-1]
+	cautious := &passes.Context{Guard: last.Guard.Clone()}
+	cautious.Guard.Cautious = true
 	for _, s := range slices.Backward(starts[1:]) {
 		proved, err := run(ctx, s.Kernel, prepare, s.Context, ignore)
 		if err == nil {
@@ -165,8 +168,12 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 			best, c = widened, wide
 		}
 	}
-	if err := add(best, c); err != nil {
-		return nil, err
+	if err := add(best, c); err != nil || !last.Guard.HasDoubts() {
+		return variants, err
 	}
-	return variants, nil
+	// One more variant keeps the doubtful checks, and is still faster than the general code.
+	if proved, err = run(ctx, last.Kernel, prepare, cautious, ignore); err == nil {
+		err = add(proved, cautious)
+	}
+	return append(variants[1:], variants[0]), err
 }

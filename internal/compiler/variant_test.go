@@ -128,6 +128,27 @@ func TestLooseChecksStay(t *testing.T) {
 	}
 }
 
+// TestDoubtfulChecksHaveAFallback has launches that are harmless only for conditions that
+// no guard follows. Kernels without those are spared the variant.
+func TestDoubtfulChecksHaveAFallback(t *testing.T) {
+	for body, doubtful := range map[string]bool{
+		"if data[i] != 0 { x[i-1] = 1 }":               true,
+		"if i%n > 0 && i/n > 0 { x[i-n] = x[i-1] }":    true,
+		"if data[i] != 0 { x[i] = 1 }":                 false,
+		"if c := i % n; c > 0 { x[j*n+c-1] = 1 }":      false,
+		"for k := range n { if i > k { x[k+1] = 1 } }": false,
+	} {
+		m := guarded(t, "", body)
+		check(t, m.AddGPUVariants(t.Context()))
+		variants := m.Kernels[0].Variants
+		last := variants[len(variants)-1]
+		failure := last.Guard.FailedPrecondition(launchOf(last.Kernel, 100, 1, 100, 10, 0))
+		if failure != "" || last.MayFault() != doubtful || variants[0].MayFault() {
+			t.Errorf("%s: the last variant has the failure %q, and is\n%s", body, failure, last)
+		}
+	}
+}
+
 // TestGuardsSeeWrapping has launches whose indexes are out of range only by
 // wrapping, or by running the other way than usual.
 func TestGuardsSeeWrapping(t *testing.T) {

@@ -11,6 +11,10 @@ import (
 
 // A Builder collects the preconditions that passes rely on.
 type Builder struct {
+	// Cautious makes [Prover.ProveCheck] leave the checks that [Builder.HasDoubts] is about.
+	Cautious bool
+
+	doubts        bool
 	params        []backend.Param
 	nodes         []node
 	known         map[node]nodeID
@@ -40,10 +44,14 @@ const tooLong = "a buffer is too long"
 // Clone returns an independent builder with the same preconditions.
 func (b *Builder) Clone() *Builder {
 	return &Builder{
-		b.params, slices.Clone(b.nodes), maps.Clone(b.known),
+		b.Cautious, b.doubts, b.params, slices.Clone(b.nodes), maps.Clone(b.known),
 		slices.Clone(b.typical), slices.Clone(b.preconditions), slices.Clone(b.buffers), slices.Clone(b.failures),
 	}
 }
+
+// HasDoubts reports whether a precondition stands for a check that many harmless launches
+// may pass only thanks to a condition that the guard cannot see.
+func (b *Builder) HasDoubts() bool { return b.doubts }
 
 // Preconditions returns the failure message of each precondition, oldest first.
 func (b *Builder) Preconditions() []string { return slices.Clip(b.failures) }

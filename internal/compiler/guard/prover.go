@@ -45,6 +45,12 @@ func (p *Prover) ProveCheck(check *ir.Value) bool {
 		}
 		truth = bound{}
 	}
+	if truth.tight() && p.doubtful(check.Args[0], s) {
+		if p.Cautious {
+			return false
+		}
+		p.doubts = true
+	}
 	if truth.tight() {
 		site := p.k.Sites[check.Imm]
 		p.require(p.reaching(truth.node, s), site.String()+": may fault: "+site.Cause)
