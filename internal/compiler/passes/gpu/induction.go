@@ -18,6 +18,10 @@ func (u *unroller) stride(v *ir.Value) (stride int64, ok bool) {
 		if t.X.Precedes(l.Value) && (t.Y == nil || t.Y.Precedes(l.Value)) {
 			continue
 		}
+		if step, ok := u.extendedStride(t.X); ok && t.Y == nil {
+			stride += t.Times * step
+			continue
+		}
 		i := slices.Index(l.Params, t.X)
 		if i < 0 || t.Y != nil {
 			return 0, false
@@ -29,6 +33,22 @@ func (u *unroller) stride(v *ir.Value) (stride int64, ok bool) {
 		stride += t.Times * step.Const
 	}
 	return stride, -maxStride <= stride && stride <= maxStride
+}
+
+// extendedStride returns the stride of v if that extends a 32-bit counter which never wraps.
+func (u *unroller) extendedStride(v *ir.Value) (int64, bool) {
+	if v.Op != ir.SExt {
+		return 0, false
+	}
+	i := slices.Index(u.loop.Params, v.Args[0])
+	if i < 0 {
+		return 0, false
+	}
+	next := u.loop.Body.Jump().Args[i]
+	if !next.IsWithConst(ir.Add) || next.Args[0] != v.Args[0] || u.bounds.Of(next) == analysis.Full(ir.I32) {
+		return 0, false
+	}
+	return next.Args[1].Int(), true
 }
 
 // isShort reports whether a counter of the loop has no room for a round of iterations.

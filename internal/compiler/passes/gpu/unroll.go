@@ -61,6 +61,7 @@ type unroller struct {
 
 // An iteration holds what is known early of one copy of a loop's body.
 type iteration struct {
+	number int
 	values map[*ir.Value]*ir.Value // the new value for an old one
 	tests  map[*ir.Value]*ir.Value // the new condition of an exit
 	passed map[*ir.Value]bool      // checks
@@ -84,6 +85,9 @@ func (it *iteration) replace(c *ir.Copier, v *ir.Value) bool {
 func (u *unroller) early(it *iteration, v *ir.Value) *ir.Value {
 	if v.Precedes(u.loop.Value) {
 		return u.Get(v)
+	}
+	if step, ok := u.extendedStride(v); ok && it.number > 0 { // in this form, addresses are seen to lie a constant apart
+		return u.OpInt(ir.Add, u.early(u.iterations[0], v), step*int64(it.number))
 	}
 	if it.values[v] == nil {
 		like := ir.Value{Op: v.Op, Type: v.Type, Mem: v.Mem, Imm: v.Imm, Obj: v.Obj}
@@ -175,7 +179,7 @@ func (u *unroller) fill(self *ir.Value) {
 // count starts the iterations, and gives each its counters.
 func (u *unroller) count(params []*ir.Value) {
 	for n := range u.iterations {
-		it := &iteration{map[*ir.Value]*ir.Value{}, map[*ir.Value]*ir.Value{}, map[*ir.Value]bool{}, u.Bool(true)}
+		it := &iteration{n, map[*ir.Value]*ir.Value{}, map[*ir.Value]*ir.Value{}, map[*ir.Value]bool{}, u.Bool(true)}
 		for i, p := range u.loop.Params {
 			if n == 0 {
 				it.values[p] = params[i]

@@ -13,9 +13,12 @@ func leaveSSA(k *ir.Kernel) *ir.Kernel {
 		}
 		return v.Op.IsJump() && len(v.Args) > 0
 	}
+	assigned := map[*ir.Value]bool{} // jumps
 	return replace(k, matches, func(c *ir.Copier, v *ir.Value) {
 		if v.Construct == nil {
-			vars.assign(c, v.Receivers(), v.Args)
+			if !assigned[v] {
+				vars.assign(c, v.Receivers(), v.Args)
+			}
 			if v.Op == ir.Break {
 				c.Break(c.Get(v.Target))
 			} else {
@@ -28,6 +31,11 @@ func leaveSSA(k *ir.Kernel) *ir.Kernel {
 			vars.assign(c, v.Params, v.Args)
 		} else {
 			condition = c.GetAll(v.Args)
+		}
+		// Set afterwards, a default would wait for a load that the branch has started into its register.
+		if v.Op == ir.If && v.Else[0].Op == ir.Break && v.Else[0].Target == v && v.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Load }) {
+			vars.assign(c, v.Results, v.Else[0].Args)
+			assigned[v.Else[0]] = true
 		}
 		c.CopyConstruct(v, condition, func(r ir.Region, _ *ir.Value) {
 			vars.read(c, v.Params)

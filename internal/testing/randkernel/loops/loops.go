@@ -74,6 +74,7 @@ func (g *generator) loop() {
 	if !g.barriers {
 		heads = append(heads, "for # := x; # < x+n; #++ {", "for # := range int(links[x]) {", "for # := int(links[x]); # < int(links[x+1]); #++ {",
 			"for # := int(links[x]); # <= int(links[x+1]); # += 3 {", "for # := int(links[x]); # > 0; #-- {",
+			"for i := links[x]; i < links[x+1]; i++ {\n# := int(i)", "for i := int32(1<<31-3); i != links[x]&15-1<<30-1<<30; i++ {\n# := int(i) - (1<<31 - 3)",
 			"for #, v := range src[links[x]&3:n] {\ns ^= v")
 	}
 	counter := fmt.Sprint("k", len(g.counters))
