@@ -35,7 +35,7 @@ func (w *indexWriter) fill(form string, depth int) string {
 		switch {
 		case r == 'C':
 			out.WriteString(w.fill(w.pick("E < E", "E < E", "E <= E", "E >= E", "E == E", "E != E", "uint(E) < uint(E)",
-				"(E < E && E >= E)", "(E == E || E > E)"), depth))
+				"(E < E && E >= E)", "(E == E || E > E)", "(E < E && data[j] > 0 && E < E)", "(E >= E || data[j] == 0)"), depth))
 		case r != 'E':
 			out.WriteRune(r)
 		case depth == 0 || w.IntN(4) == 0:

@@ -94,6 +94,8 @@ func TestGuardsAreTight(t *testing.T) {
 		{"a tile with a halo", "group=16", "l := t.LocalX(); p := t.GroupX()*(16-2*m) - m + l; " +
 			"for k := range m { if p >= 0 && p < n && l > k && l < 15-k { x[k*n+p] = 1 } }", 70, 2, 140},
 		{"blocks of a row", "", "for k := range m { x[i/(n/m)*n+i%(n/m)*m+k] = 1 }", 40, 4, 400},
+		{"a test that ends in a load", "", "if i < n && data[i] != 0 { x[i] = 1 }", 50, 0, 50},
+		{"a way out that does", "", "if i >= n || data[i] == 0 || i/m > 70 { return }; x[i] = 1", 50, 1, 50},
 		{"panic", "", "if len(x) < n { panic(\"short\") }", 5, 0, 5},
 	} {
 		v := cpuVariants(t, guarded(t, c.options, c.body))[0]

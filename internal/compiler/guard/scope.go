@@ -1,6 +1,10 @@
 package guard
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"slices"
+
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // A scope is the conditions on the way to a point, the latest first. The
 // start of a kernel has the nil scope.
@@ -31,13 +35,50 @@ func (all *scopes) given(s *scope, cond *ir.Value, truth bool, depth int) *scope
 	case cond.Op == ir.Param || cond.Op == ir.Result:
 		if first := all.latched(cond, truth); first != nil {
 			s = all.given(s, first, truth, depth+1)
+		} else if jump, arg := all.soleSource(cond, truth); jump != nil {
+			s = all.given(all.repeat(s, all.at[jump], all.at[cond.Target]), arg, truth, depth+1)
 		}
 	}
+	return all.with(s, cond, truth)
+}
+
+// with is given without a look into cond.
+func (all *scopes) with(s *scope, cond *ir.Value, truth bool) *scope {
 	key := scope{cond, truth, s}
 	if all.known[key] == nil {
 		all.known[key] = &key
 	}
 	return all.known[key]
+}
+
+// soleSource returns the only Break that can give a Result some truth, and its argument.
+// That is how "a && b" comes out true where b must not be speculated.
+func (all *scopes) soleSource(result *ir.Value, truth bool) (sole, arg *ir.Value) {
+	if result.Op != ir.Result || result.Target.Op == ir.Loop {
+		return nil, nil
+	}
+	i := slices.Index(result.Target.Results, result)
+	for _, jump := range all.jumps[result.Target] {
+		if x := jump.Args[i]; x.Op != ir.Const || x.Is(1) == truth {
+			if sole != nil {
+				return nil, nil
+			}
+			sole, arg = jump, x
+		}
+	}
+	return sole, arg
+}
+
+// repeat returns s with the latest conditions that inner has beyond outer.
+func (all *scopes) repeat(s, inner, outer *scope) *scope {
+	var added []*scope
+	for ; inner != outer && len(added) < maxConditions; inner = inner.outer {
+		added = append(added, inner)
+	}
+	for _, c := range slices.Backward(added) {
+		s = all.with(s, c.cond, c.truth)
+	}
+	return s
 }
 
 // walk notes the scopes of r, which starts in s.
