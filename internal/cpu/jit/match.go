@@ -15,7 +15,7 @@ type match struct {
 	// lead sums the logarithm of the rival's speedup in each pair. No pair counts
 	// for more than maxLead, since any slice may have been interrupted.
 	lead       float64
-	outclassed bool // the rival was much slower on a slice so long that another would be too dear
+	outclassed bool // the rival took twice as long, on a slice too long to repeat
 }
 
 const (

@@ -30,6 +30,7 @@ type tuner struct {
 
 	best    atomic.Pointer[program]
 	settled atomic.Bool  // each layout has had a match
+	brief   atomic.Bool  // the last run that was timed took less than briefRun
 	credit  atomic.Int64 // nanoseconds: a match may go on while it is positive
 
 	mu       sync.Mutex // held by the one core that times a slice
@@ -41,15 +42,18 @@ type tuner struct {
 }
 
 const (
-	// The kernel must run for so many times what a match has cost, before the next.
+	// Before the next match, the kernel must run for firstPrice times what the last
+	// has cost, or laterPrice times once the tuner is settled.
 	firstPrice, laterPrice = 2, 256
 	// likelySlowdown is how many times the time of a task is paid ahead of a match.
 	likelySlowdown = 4
-	// creditUnit is the least time that is added to the credit, which all cores share.
+	// All cores share the credit, so a run shorter than creditUnit adds a whole unit, in proportionally few cases.
 	creditUnit = 64 * time.Microsecond
-	// firstPieces is how many pieces a launch is run in until the tuner is settled,
-	// so that it need not wait for the end of a long one.
-	firstPieces = 32
+	// Until the tuner is settled, a launch is run in firstPieces pieces of at least
+	// minPiece tasks, so that matches need not wait for the end of a long one.
+	firstPieces, minPiece = 32, 128
+	// Reading the clock would slow a run shorter than briefRun, so one in briefSampling is timed.
+	briefRun, briefSampling = 2 * time.Microsecond, 32
 )
 
 func newTuner(first *program, rivals []vectorize.Layout, compile func(vectorize.Layout) (*program, error), log *slog.Logger) *tuner {
@@ -95,26 +99,40 @@ func (t *tuner) Run(l *exec.Launch, lo, hi int) exec.Fault {
 			f, end = t.runSlice(l, lo, hi)
 			t.mu.Unlock()
 		} else {
-			if !t.settled.Load() {
-				end = min(hi, lo+t.Tasks(l)/firstPieces+1)
+			if hi-lo > minPiece && !t.settled.Load() {
+				end = min(hi, lo+max(t.Tasks(l)/firstPieces, minPiece))
 			}
-			var took time.Duration
-			if f, took = t.run(t.best.Load(), l, lo, end); rand.N(creditUnit) < took {
-				t.credit.Add(int64(max(took, creditUnit)))
-			}
+			f = t.runBest(l, lo, end)
 		}
 		fault, lo = exec.Lowest(fault, f), end
 	}
 	return fault
 }
 
-// run has p run the threads of tasks lo to hi-1.
-func (t *tuner) run(p *program, l *exec.Launch, lo, hi int) (exec.Fault, time.Duration) {
-	if parts := t.task[0] / p.Task[0]; parts > 1 {
-		row, own := int(countTasks(l, t.task)[0]), int(countTasks(l, p.Task)[0])
-		lo, hi = lo/row*own+lo%row*parts, hi/row*own+hi%row*parts
+// runBest runs some tasks in the best program, and adds their time to the credit.
+func (t *tuner) runBest(l *exec.Launch, lo, hi int) exec.Fault {
+	p, brief := t.best.Load(), t.brief.Load()
+	lo, hi = t.tasksOf(p, l, lo, hi)
+	if brief && rand.N(briefSampling) > 0 {
+		return p.Run(l, lo, hi)
 	}
-	return t.time(p, l, lo, hi)
+	fault, took := t.time(p, l, lo, hi)
+	if brief != (took < briefRun) {
+		t.brief.Store(!brief)
+	}
+	if rand.N(creditUnit) < took {
+		t.credit.Add(int64(max(took, creditUnit)))
+	}
+	return fault
+}
+
+// tasksOf returns the tasks of p that hold the threads of tasks lo to hi-1.
+func (t *tuner) tasksOf(p *program, l *exec.Launch, lo, hi int) (int, int) {
+	if t.task == p.Task {
+		return lo, hi
+	}
+	parts, row, own := t.task[0]/p.Task[0], int(countTasks(l, t.task)[0]), int(countTasks(l, p.Task)[0])
+	return lo/row*own + lo%row*parts, hi/row*own + hi%row*parts
 }
 
 // runSlice runs some tasks from lo on as part of a match, and returns where it has stopped.
@@ -129,7 +147,8 @@ func (t *tuner) runSlice(l *exec.Launch, lo, hi int) (fault exec.Fault, end int)
 		p = rival
 	}
 	end = lo + t.match.sliceSize(hi-lo)
-	fault, took := t.run(p, l, lo, end)
+	from, to := t.tasksOf(p, l, lo, end)
+	fault, took := t.time(p, l, from, to)
 	if t.match.slices == 0 { // even one task may take long, and a slow rival would keep all cores waiting for it
 		t.charge(onAllCores(likelySlowdown * took))
 	}
@@ -166,8 +185,8 @@ func (t *tuner) endMatch(cost time.Duration) {
 		if t.next = (t.next + 1) % len(t.layouts); t.next == len(t.layouts)-1 {
 			t.settled.Store(true)
 		}
-		// Wide batches are dear to compile, so they are tried a step at a time. A narrow one
-		// may win by far when those in between do not, if only its assumptions hold.
+		// Wide batches take long to compile, so they are tried a step at a time. All narrower
+		// ones are tried, since one may avoid a bailout that the sizes in between all take.
 		if l := t.layouts[t.next]; t.programs[t.next] != t.best.Load() && (isScalar(l) || l.Lanes <= 2*t.lanes) {
 			break
 		}

@@ -240,6 +240,18 @@ func TestNarrowBatchIsFoundAfterAWiderWins(t *testing.T) {
 	}
 }
 
+func TestBriefRunsAreSeldomTimed(t *testing.T) {
+	k, grid, timed := compileSource(t, "", "out[i] = in[in[i]]"), [3]int{1000, 1, 1}, 0
+	tn := rigged(t, k, grid, func(vectorize.Layout) time.Duration { timed++; return 0 })
+	l := trial{grid: grid, args: []int64{0}}.launch(k, make([]byte, 4*grid[0]), counting(grid[0]))
+	for range 2000 {
+		tn.Run(l, 0, tn.Tasks(l))
+	}
+	if timed < 2 || timed > 200 {
+		t.Errorf("%d of 2000 launches were timed, want about one in %d", timed, briefSampling)
+	}
+}
+
 // A launch of a few long tasks would wait for any that a slow rival runs.
 func TestLongTasksAreSeldomRisked(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))

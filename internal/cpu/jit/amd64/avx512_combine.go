@@ -108,7 +108,7 @@ func (c *combiner) combine(in *lir.Instr) {
 		c.test(in)
 	case in.Type.IsMask():
 		c.comparison(in)
-	case in.Type < lir.V32:
+	case !in.Type.IsVector():
 	case in.Op == ir.Select:
 		c.choice(in)
 	case in.Op == ir.Add:

@@ -88,5 +88,6 @@ func isIn(v *lir.Instr, r reg) bool { return v.Loc == lir.Loc{Kind: lir.Register
 
 // usesVectors reports whether in takes or gives a vector or a mask.
 func usesVectors(in *lir.Instr) bool {
-	return in.Type >= lir.V32 || slices.ContainsFunc(in.Args[:], func(x *lir.Instr) bool { return x != nil && x.Type >= lir.V32 })
+	hasLanes := func(x *lir.Instr) bool { return x != nil && (x.Type.IsVector() || x.Type.IsMask()) }
+	return hasLanes(in) || slices.ContainsFunc(in.Args[:], hasLanes)
 }

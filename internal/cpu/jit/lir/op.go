@@ -158,8 +158,11 @@ func (t Type) String() string {
 // IsScalar reports whether t is I32 or I64.
 func (t Type) IsScalar() bool { return t == I32 || t == I64 }
 
+// IsVector reports whether t is V32 or V64.
+func (t Type) IsVector() bool { return t == V32 || t == V64 }
+
 // IsMask reports whether t is M32 or M64.
-func (t Type) IsMask() bool { return t >= M32 }
+func (t Type) IsMask() bool { return t == M32 || t == M64 }
 
 // Wide reports whether t, or each of its lanes, has 64 bits.
 func (t Type) Wide() bool { return t == I64 || t == V64 || t == M64 }
