@@ -71,8 +71,8 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	if device := os.Getenv(warmVariable); device != "" {
-		return warmLibraries(ctx, device)
+	if device, job, ok := strings.Cut(os.Getenv(jobVariable), " "); ok {
+		return runJob(ctx, device, job)
 	}
 	b := &bench{report: report{out: os.Stdout}, gpuSizes: gpuSizes, cpuSizes: cpuSizes, now: wallTime}
 	cache, _ := os.UserCacheDir() // without one, the working directory will do

@@ -2,14 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
@@ -17,11 +12,25 @@ import (
 
 // startup measures how soon kernels can run: from text, and from the cache.
 func (b *bench) startup(ctx context.Context) {
-	pocl, err := b.openCL(backend.CPU, poclPlatform)
-	if b.missing("PoCL", err) {
+	gpu, gpuErr := b.open("cuda")
+	pocl, poclErr := b.openCL(backend.CPU, poclPlatform)
+	noGPU, noPoCL := b.missing("CUDA", gpuErr), b.missing("PoCL", poclErr)
+	b.table("Work", "Time", "Against", "Its time", "Ratio")
+	firstRun := func(dev *lockstep.Device, driver, job string) {
+		if name := job + " for " + driver; b.wants(name) {
+			if t, err := coldAndWarm(ctx, dev.Info().ID, job); !b.failed(name, err) {
+				b.row(name+", cached", t[1].duration(), "an empty cache", t[0].duration(), figure(t[0][0]/t[1][0]))
+			}
+		}
+	}
+	if !noGPU {
+		firstRun(gpu, "CUDA", "first sort")
+		firstRun(gpu, "CUDA", "first product")
+		firstRun(gpu, "CUDA", "all libraries")
+	}
+	if noPoCL {
 		return
 	}
-	b.table("Work", "Time", "Against", "Its time", "Ratio")
 	if name := "source to result"; b.wants(name) {
 		on := func(s *lockstep.Stream) side {
 			return side{name: s.Device().Info().ID, stream: s, run: func(*dataset) error { return firstResult(ctx, s) }}
@@ -30,11 +39,9 @@ func (b *bench) startup(ctx context.Context) {
 			b.row(name+", on the CPU", t[0].duration(), "PoCL", t[1].duration(), t[1].over(t[0]).ratio())
 		}
 	}
-	if name := "all libraries"; b.wants(name) {
-		if t, err := coldAndWarm(ctx, pocl.Info().ID); !b.failed(name, err) {
-			b.row(name+" for PoCL, cached", t[1].duration(), "an empty cache", t[0].duration(), fmt.Sprintf("%.0f", t[0][0]/t[1][0]))
-		}
-	}
+	firstRun(pocl, "PoCL", "first sort")
+	firstRun(pocl, "PoCL", "first product")
+	firstRun(pocl, "PoCL", "all libraries")
 }
 
 const freshKernel = `package p
@@ -72,40 +79,4 @@ func firstResult(ctx context.Context, s *lockstep.Stream) error {
 		err = fmt.Errorf("%w: got %v, want %d", errMismatch, got, 3+n)
 	}
 	return err
-}
-
-// warmVariable names a device for which this process is only to build the libraries.
-const warmVariable = "LOCKSTEP_BENCH_WARM"
-
-// coldAndWarm times two such processes that share a new cache, with PoCL's own off.
-func coldAndWarm(ctx context.Context, device string) (times [2]series, err error) {
-	self, err := os.Executable()
-	if err != nil {
-		return times, err
-	}
-	dir, err := os.MkdirTemp("", "bench")
-	if err != nil {
-		return times, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	for i := range times {
-		cmd := exec.CommandContext(ctx, self)
-		cmd.Env = append(os.Environ(), warmVariable+"="+device, "LOCKSTEP_CACHE="+dir+"/ours", "POCL_CACHE_DIR="+dir, "POCL_KERNEL_CACHE=0")
-		start := time.Now()
-		if log, err := cmd.CombinedOutput(); err != nil {
-			return times, fmt.Errorf("%w: %s", err, log)
-		}
-		times[i] = series{time.Since(start).Seconds()}
-	}
-	return times, nil
-}
-
-func warmLibraries(ctx context.Context, device string) error {
-	dev, err := lockstep.Open(device)
-	if err != nil {
-		return err
-	}
-	defer dev.Close()
-	libraries := slices.DeleteFunc(lockstep.Programs(), func(name string) bool { return !strings.Contains(name, "/kernelsrc/") })
-	return dev.Warm(ctx, lockstep.WarmOptions{Programs: libraries})
 }
