@@ -48,6 +48,9 @@ type api struct {
 	moduleGetFunctionCount, moduleEnumerateFunctions, funcGetName, funcGetParamInfo function
 	// This came with CUDA 12.9.
 	logsRegisterCallback function
+
+	// assembler opens another library of the driver's, when it is first needed.
+	assembler func() (*assembler, error)
 }
 
 // bind spells out each _v2 that cuda.h adds by a macro. The plain names exist

@@ -1,10 +1,9 @@
 package cuda
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -13,56 +12,39 @@ import (
 	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 )
 
-// assemble turns PTX into a cubin. It goes through the driver's linker, because
-// loading PTX directly would not give the cubin back. The price is relocatable
-// code, which takes a few more registers around exact divisions and square roots.
+// assemble turns PTX into a cubin, which loading it as a module would not give back.
+//
+// The driver's assembler makes the same code as that would. The linker makes slower
+// code, but it is a documented part of every driver. So it takes over where the
+// assembler is missing or refuses, and it is the one that reports mistakes.
 func (d *device) assemble(src backend.Source) (cubin []byte, log string, err error) {
 	if len(src.Headers) > 0 {
 		return nil, "", fmt.Errorf("%w: PTX has no preprocessor, and so no headers", backend.ErrUnsupported)
 	}
-	// The driver cuts its log to the room that it is given.
-	for room := 1 << 16; ; room *= 16 {
-		l, err := newLinker(src.Options, room)
-		if err != nil {
-			return nil, "", err
-		}
-		cubin, err := l.link(d, src)
-		problems, remarks := ffi.Text(l.problems), ffi.Text(l.remarks)
-		if max(len(problems), len(remarks)) < room/2 {
-			return cubin, strings.TrimSpace(problems + "\n" + remarks), err
-		}
+	options, err := parseOptions(src.Options)
+	if err != nil {
+		return nil, "", err
 	}
-}
-
-// A linker holds the options of one link, which the driver reads and writes
-// until that is over.
-type linker struct {
-	names             []uint32
-	values            []uintptr
-	problems, remarks []byte
-}
-
-func newLinker(options []string, room int) (*linker, error) {
-	l := &linker{problems: make([]byte, room), remarks: make([]byte, room)}
-	l.set(jitErrorLogBuffer, uintptr(unsafe.Pointer(&l.problems[0])))
-	l.set(jitErrorLogSize, uintptr(room))
-	l.set(jitInfoLogBuffer, uintptr(unsafe.Pointer(&l.remarks[0])))
-	l.set(jitInfoLogSize, uintptr(room))
-	for _, option := range options {
-		if !l.parse(option) {
-			return nil, fmt.Errorf("%w: option %q; PTX takes -O0 to -O4, -maxrregcount=N, -lineinfo, -g and -v", backend.ErrUnsupported, option)
-		}
+	a, err := d.cu.assembler()
+	if err == nil {
+		cubin, log, err = a.assemble(src.Text, append([]string{fmt.Sprint("--gpu-name=sm_", d.capability)}, src.Options...))
 	}
-	return l, nil
+	if err == nil {
+		return cubin, log, nil
+	}
+	d.logger.Debug("PTX goes through the driver's linker", "source", src.Name, "because", err)
+	return d.link(src, options)
 }
 
-func (l *linker) set(name uint32, value uintptr) {
-	l.names, l.values = append(l.names, name), append(l.values, value)
+// An option is one of ptxas's, as the driver's linker takes it.
+type option struct {
+	name  uint32
+	value uintptr
 }
 
-// jitOptions holds the options of ptxas that the driver has too. Those with a
+// knownOptions holds the options of ptxas that the linker has too. Those with a
 // limit are followed by a number.
-var jitOptions = map[string]struct {
+var knownOptions = map[string]struct {
 	name  uint32
 	limit uint64
 }{
@@ -73,38 +55,78 @@ var jitOptions = map[string]struct {
 	"-v":             {name: jitLogVerbose},
 }
 
-func (l *linker) parse(text string) bool {
-	flag := strings.TrimRight(text, "0123456789")
-	option, ok := jitOptions[flag]
-	value := uint64(1)
-	if option.limit > 0 || flag != text {
-		var err error
-		value, err = strconv.ParseUint(text[len(flag):], 10, 8)
-		ok = ok && err == nil && option.limit > 0 && value <= option.limit
+func parseOptions(texts []string) (options []option, err error) {
+	for _, text := range texts {
+		flag := strings.TrimRight(text, "0123456789")
+		known, ok := knownOptions[flag]
+		value := uint64(1)
+		if known.limit > 0 || flag != text {
+			value, err = strconv.ParseUint(text[len(flag):], 10, 8)
+			ok = ok && err == nil && known.limit > 0 && value <= known.limit
+		}
+		if !ok {
+			return nil, fmt.Errorf("%w: option %q; PTX takes -O0 to -O4, -maxrregcount=N, -lineinfo, -g and -v", backend.ErrUnsupported, text)
+		}
+		options = append(options, option{known.name, uintptr(value)})
 	}
-	l.set(option.name, uintptr(value))
-	return ok
+	return options, nil
 }
 
-func (l *linker) link(d *device, src backend.Source) (cubin []byte, err error) {
-	defer runtime.KeepAlive(l)
-	var state uintptr
-	err = d.call(&d.cu.linkCreate, uintptr(len(l.names)), uintptr(unsafe.Pointer(&l.names[0])),
-		uintptr(unsafe.Pointer(&l.values[0])), uintptr(unsafe.Pointer(&state)))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, d.release(&d.cu.linkDestroy, state)) }()
+// An assembler is the ptxas inside the driver. On Linux that is a library of its
+// own, with the interface of the toolkit's nvPTXCompiler.h.
+type assembler struct {
+	create, compile, destroy ffi.Func
+	cubin, remarks           output
+}
 
-	err = d.call(&d.cu.linkAddData, state, jitInputPTX, uintptr(unsafe.Pointer(ffi.CString(src.Text))), uintptr(len(src.Text)+1),
-		uintptr(unsafe.Pointer(ffi.CString(src.Name))), 0, 0, 0)
+// openAssembler opens the library by the name that the driver itself uses.
+func openAssembler() (ffi.Library, error) { return ffi.Open("libnvidia-ptxjitcompiler.so.1") }
+
+func loadAssembler(open func() (ffi.Library, error)) (*assembler, error) {
+	lib, err := open()
 	if err != nil {
 		return nil, err
 	}
-	var start *byte
+	b := ffi.Binder{Library: lib}
+	a := &assembler{
+		create:  b.Required("nvPTXCompilerCreate"),
+		compile: b.Required("nvPTXCompilerCompile"),
+		destroy: b.Required("nvPTXCompilerDestroy"),
+		cubin:   bindOutput(&b, "nvPTXCompilerGetCompiledProgram"),
+		remarks: bindOutput(&b, "nvPTXCompilerGetInfoLog"),
+	}
+	return a, b.Err()
+}
+
+//go:uintptrescapes
+func (*assembler) call(f ffi.Func, args ...uintptr) error {
+	if code := f.Status(args...); code != 0 {
+		return fmt.Errorf("%s: error %d", f.Name, code)
+	}
+	return nil
+}
+
+func (a *assembler) assemble(ptx string, options []string) (cubin []byte, log string, err error) {
+	var job uintptr
+	if err := a.call(a.create, uintptr(unsafe.Pointer(&job)), uintptr(len(ptx)), uintptr(unsafe.Pointer(ffi.CString(ptx)))); err != nil {
+		return nil, "", err
+	}
+	defer func() { err = errors.Join(err, a.call(a.destroy, uintptr(unsafe.Pointer(&job)))) }()
+	if err := a.call(a.compile, job, uintptr(len(options)), uintptr(unsafe.Pointer(ffi.CStrings(options)))); err != nil {
+		return nil, "", err
+	}
+	remarks, logErr := a.fetch(job, a.remarks)
+	if cubin, err = a.fetch(job, a.cubin); err == nil && len(cubin) == 0 {
+		err = errors.New("the assembler gave no code")
+	}
+	return cubin, strings.TrimSpace(ffi.Text(remarks)), cmp.Or(err, logErr)
+}
+
+func (a *assembler) fetch(job uintptr, o output) ([]byte, error) {
 	var size int
-	if err := d.call(&d.cu.linkComplete, state, uintptr(unsafe.Pointer(&start)), uintptr(unsafe.Pointer(&size))); err != nil {
+	if err := a.call(o.size, job, uintptr(unsafe.Pointer(&size))); err != nil || size == 0 {
 		return nil, err
 	}
-	return bytes.Clone(unsafe.Slice(start, size)), nil
+	data := make([]byte, size+1) // a log's size leaves out its terminating zero
+	return data[:size], a.call(o.get, job, uintptr(unsafe.Pointer(&data[0])))
 }

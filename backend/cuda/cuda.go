@@ -11,6 +11,7 @@ package cuda
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -19,9 +20,9 @@ import (
 	"github.com/lockstep-go/lockstep/registry"
 )
 
-func init() { registry.RegisterBackend(newDriver(openLibrary)) }
+func init() { registry.RegisterBackend(newDriver(openLibrary, openAssembler)) }
 
-func newDriver(open func() (ffi.Library, error)) backend.Backend {
+func newDriver(open, openAssembler func() (ffi.Library, error)) backend.Backend {
 	return lazy.New("cuda", func() ([]*hardware, error) {
 		lib, err := open()
 		if err != nil {
@@ -31,6 +32,7 @@ func newDriver(open func() (ffi.Library, error)) backend.Backend {
 		if err != nil {
 			return nil, fmt.Errorf("the NVIDIA driver is too old: %w", err)
 		}
+		cu.assembler = sync.OnceValues(func() (*assembler, error) { return loadAssembler(openAssembler) })
 		return discover(cu)
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 
-var system = newDriver(openLibrary)
+var system = newDriver(openLibrary, openAssembler)
 
 var (
 	//go:embed testdata/kernels.ptx
@@ -100,7 +100,7 @@ func TestLaunchInOtherContext(t *testing.T) {
 }
 
 func TestNoDriver(t *testing.T) {
-	b := newDriver(func() (ffi.Library, error) { return ffi.Open("no-such-library") })
+	b := newDriver(func() (ffi.Library, error) { return ffi.Open("no-such-library") }, openAssembler)
 	if _, err := b.Devices(); err == nil || !strings.Contains(err.Error(), "no NVIDIA driver") || !strings.Contains(err.Error(), "no-such-library") {
 		t.Errorf("got %v, want the reason", err)
 	}

@@ -360,6 +360,9 @@ var mockSymbols = sync.OnceValue(func() map[string]uintptr {
 	for name, f := range mock.anywhere() {
 		symbols[name] = mock.export(f, false)
 	}
+	for name, f := range assemblerFunctions() {
+		symbols[name] = mock.export(f, false)
+	}
 	inContext := mock.inContext()
 	maps.Copy(inContext, mock.graphFunctions())
 	for name, f := range inContext {
@@ -372,7 +375,6 @@ var mockSymbols = sync.OnceValue(func() map[string]uintptr {
 func mocked(changes map[string]uintptr) backend.Backend {
 	symbols := maps.Clone(mockSymbols())
 	maps.Copy(symbols, changes)
-	return newDriver(func() (ffi.Library, error) {
-		return func(name string) uintptr { return symbols[name] }, nil
-	})
+	open := func() (ffi.Library, error) { return func(name string) uintptr { return symbols[name] }, nil }
+	return newDriver(open, open)
 }

@@ -28,6 +28,10 @@ type nvrtc struct {
 // An output is the pair of functions that fetch one result of a compilation.
 type output struct{ size, get ffi.Func }
 
+func bindOutput(b *ffi.Binder, name string) output {
+	return output{b.Required(name + "Size"), b.Required(name)}
+}
+
 // toolkit returns where the CUDA toolkit is installed, if it is.
 func toolkit() string {
 	return cmp.Or(os.Getenv("CUDA_PATH"), os.Getenv("CUDA_HOME"), "/usr/local/cuda")
@@ -68,15 +72,14 @@ var loadNVRTC = sync.OnceValues(func() (*nvrtc, error) {
 		return nil, err
 	}
 	b := ffi.Binder{Library: lib}
-	outputOf := func(name string) output { return output{b.Required(name + "Size"), b.Required(name)} }
 	n := &nvrtc{
 		getErrorString: b.Required("nvrtcGetErrorString"),
 		createProgram:  b.Required("nvrtcCreateProgram"),
 		compileProgram: b.Required("nvrtcCompileProgram"),
 		destroyProgram: b.Required("nvrtcDestroyProgram"),
-		log:            outputOf("nvrtcGetProgramLog"),
-		cubin:          outputOf("nvrtcGetCUBIN"),
-		ptx:            outputOf("nvrtcGetPTX"),
+		log:            bindOutput(&b, "nvrtcGetProgramLog"),
+		cubin:          bindOutput(&b, "nvrtcGetCUBIN"),
+		ptx:            bindOutput(&b, "nvrtcGetPTX"),
 	}
 	version, countArchs, getArchs := b.Required("nvrtcVersion"), b.Required("nvrtcGetNumSupportedArchs"), b.Required("nvrtcGetSupportedArchs")
 	if err := b.Err(); err != nil {

@@ -47,7 +47,7 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 		return nil, ctx.Err()
 	}
 	defer ffi.KeepSignals()()
-	// The driver's linker leaves state in the thread from one call to the next, and
+	// The driver's compiler leaves state in the thread from one call to the next, and
 	// a later link crashes on a thread where one began that ended elsewhere.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
