@@ -149,7 +149,7 @@ func TestFailureIsRemembered(t *testing.T) {
 	refusal, attempts := errors.New("the driver says no"), 0
 	dev := (&rig{onBuild: func(backend.Source) error { attempts++; return refusal }}).open(t)
 	for range 3 {
-		fails(t, scale(scaleLauncher, dev.Stream(), 0, nil), refusal, "scale")
+		fails(t, scale(scaleLauncher, dev.Stream(), 1, must(lockstep.Alloc[int32](dev.Stream(), 1))), refusal, "scale")
 	}
 	equal(t, "attempts", attempts, 1)
 }

@@ -17,6 +17,9 @@ type Traits struct {
 	// QueueDepth, if not zero, bounds the unfinished operations of a stream. It is
 	// for a driver that blocks past some number, where no context could end the wait.
 	QueueDepth int
+	// OwnCache is set if the driver keeps what it builds for later runs, and
+	// [Program.Binary] is slow. A launch then asks for no binary for the disk cache.
+	OwnCache bool
 }
 
 // TraitsOf returns the traits of d, which info describes. A device that is no

@@ -26,7 +26,7 @@ var jobs = map[string]func(context.Context, *lockstep.Stream) error{
 	"all libraries": warmLibraries,
 }
 
-// coldAndWarm times a job in two processes that share a new cache, with the drivers' own off.
+// coldAndWarm times a job in two processes that share new caches: ours, and the driver's.
 func coldAndWarm(ctx context.Context, device, job string) (times [2]series, err error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -42,7 +42,7 @@ func coldAndWarm(ctx context.Context, device, job string) (times [2]series, err 
 		cmd := exec.CommandContext(ctx, self)
 		cmd.Stderr = &log
 		cmd.Env = append(os.Environ(), jobVariable+"="+device+" "+job, "LOCKSTEP_CACHE="+dir+"/ours",
-			"POCL_CACHE_DIR="+dir, "POCL_KERNEL_CACHE=0", "CUDA_CACHE_DISABLE=1")
+			"POCL_CACHE_DIR="+dir+"/pocl", "CUDA_CACHE_PATH="+dir+"/cuda")
 		out, err := cmd.Output()
 		if err != nil {
 			return times, fmt.Errorf("%w: %s", err, &log)

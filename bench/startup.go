@@ -19,7 +19,7 @@ func (b *bench) startup(ctx context.Context) {
 	firstRun := func(dev *lockstep.Device, driver, job string) {
 		if name := job + " for " + driver; b.wants(name) {
 			if t, err := coldAndWarm(ctx, dev.Info().ID, job); !b.failed(name, err) {
-				b.row(name+", cached", t[1].duration(), "an empty cache", t[0].duration(), figure(t[0][0]/t[1][0]))
+				b.row(name+", cached", t[1].duration(), "empty caches", t[0].duration(), figure(t[0][0]/t[1][0]))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -9,9 +10,16 @@ import (
 
 func (d *device) Traits() backend.Traits {
 	if d.info.Kind == backend.CPU { // those compilers are too slow to be given each kernel three times
-		return backend.Traits{}
+		// For a binary, PoCL compiles each kernel a second time, for groups of any size.
+		return backend.Traits{OwnCache: d.pocl && poclCaches()}
 	}
 	return backend.Traits{Variants: backend.GPUVariants}
+}
+
+// poclCaches reports whether PoCL's cache is on, as it is unless the environment says otherwise.
+func poclCaches() bool {
+	setting, set := os.LookupEnv("POCL_KERNEL_CACHE")
+	return !set || strings.HasPrefix(setting, "1")
 }
 
 func (d *device) Lower(m backend.Module) (backend.Source, error) {

@@ -92,6 +92,8 @@ func (p *Package) Kernels() []string { return p.front.Kernels() }
 type Module struct {
 	sealed.Mark
 	Kernels []*Kernel
+
+	only *ir.Kernel // if set, the one entry point; see [Kernel.Alone]
 }
 
 // A Kernel is one kernel in its two final forms, which must not be changed.
@@ -107,6 +109,9 @@ type Kernel struct {
 
 // entries returns the module's entry points.
 func (m *Module) entries() (all []*ir.Kernel) {
+	if m.only != nil {
+		return []*ir.Kernel{m.only}
+	}
 	for _, k := range m.Kernels {
 		all = append(all, k.Optimized)
 		for _, v := range k.Variants {

@@ -39,6 +39,13 @@ func (k *Kernel) Entries() []Entry {
 	return entries
 }
 
+// Alone returns a module with only one of k's entry points, by its index in [Kernel.Entries].
+func (k *Kernel) Alone(entry int) *Module {
+	m := &Module{Kernels: []*Kernel{k}}
+	m.only = m.entries()[entry]
+	return m
+}
+
 // AddVariants gives the kernels a family of variants, which become further entry
 // points of the module.
 func (m *Module) AddVariants(ctx context.Context, family backend.Variants) error {

@@ -15,13 +15,13 @@ type geometry struct {
 
 func (p *geometry) empty() bool { return p.groups[0] == 0 }
 
-// arrange decides how k runs over s, in the zero p. Shapes and geometries go by pointer
-// throughout, since copying them took a quarter of a launch.
-func (k *Kernel) arrange(p *geometry, s *Shape) (err error) {
+// arrange decides how k runs over s in groups of at most limit threads, in the zero p. Shapes
+// and geometries go by pointer throughout, since copying them took a quarter of a launch.
+func (k *Kernel) arrange(p *geometry, s *Shape, limit int) (err error) {
 	if err := s.check(); err != nil {
 		return err
 	}
-	if p.group, err = k.groupFor(s); err != nil || volume(&s.grid.size) == 0 {
+	if p.group, err = k.groupFor(s, limit); err != nil || volume(&s.grid.size) == 0 {
 		return err
 	}
 	var rounded [3]int
@@ -36,7 +36,7 @@ func (k *Kernel) arrange(p *geometry, s *Shape) (err error) {
 }
 
 // groupFor returns the shape of k's groups.
-func (k *Kernel) groupFor(s *Shape) ([3]int, error) {
+func (k *Kernel) groupFor(s *Shape, limit int) ([3]int, error) {
 	asked, given := s.group.size, s.group.dims > 0
 	fixed := k.info.Group
 	if k.sig != nil {
@@ -52,14 +52,14 @@ func (k *Kernel) groupFor(s *Shape) ([3]int, error) {
 			return asked, errs.Invalid("its source fixes groups of %s, and the launch asks for %s", extent{fixed, 3}, s.group)
 		}
 		if k.sig != nil {
-			return fixed, k.admits(fixed)
+			return fixed, k.admits(fixed, limit)
 		}
 		asked = fixed
 	case k.sig != nil && !k.sig.UsesGroups:
-		if given && k.dev.Info.GroupSize > 1 && k.admits(asked) == nil {
+		if given && k.dev.Info.GroupSize > 1 && k.admits(asked, limit) == nil {
 			return asked, nil
 		}
-		return k.freeGroup(&s.grid.size, usualTile), nil
+		return k.freeGroup(&s.grid.size, usualTile, limit), nil
 	case !given && k.sig != nil:
 		return asked, errs.Invalid("it uses groups, so the launch needs their shape: Grid(...).Group(...)")
 	case !given:
@@ -74,20 +74,20 @@ func (k *Kernel) groupFor(s *Shape) ([3]int, error) {
 	if k.sig != nil && k.sig.UsesSubgroups && volume(&asked)%subgroupSize != 0 {
 		return asked, errs.Invalid("it uses subgroups, so a group needs a multiple of %d threads, not %d", subgroupSize, volume(&asked))
 	}
-	return asked, k.admits(asked)
+	return asked, k.admits(asked, limit)
 }
 
 const subgroupSize = 32
 
 // admits checks a group shape against the device's limits.
-func (k *Kernel) admits(group [3]int) error {
+func (k *Kernel) admits(group [3]int, limit int) error {
 	info := &k.dev.Info
-	if volume(&group) <= k.info.MaxGroupSize &&
+	if volume(&group) <= limit &&
 		group[0] <= info.MaxGroup[0] && group[1] <= info.MaxGroup[1] && group[2] <= info.MaxGroup[2] {
 		return nil
 	}
 	return fmt.Errorf("%w: groups of %s, and %s runs this kernel in at most %d threads, within %s",
-		backend.ErrUnsupported, extent{group, 3}, info.ID, k.info.MaxGroupSize, extent{info.MaxGroup, 3})
+		backend.ErrUnsupported, extent{group, 3}, info.ID, limit, extent{info.MaxGroup, 3})
 }
 
 // usualTile is the width of one memory transaction, which leaves the rest of a
@@ -96,10 +96,10 @@ const usualTile = 32
 
 // freeGroup chooses groups for a kernel that cannot tell what they are. Some
 // drivers compile a kernel again for each shape, so it chooses few.
-func (k *Kernel) freeGroup(grid *[3]int, tileWidth int) [3]int {
+func (k *Kernel) freeGroup(grid *[3]int, tileWidth, threads int) [3]int {
 	const smallGrid = 4096 // too few threads for idle ones to matter
 	limit := &k.dev.Info.MaxGroup
-	left := 1 << (bits.Len(uint(max(min(k.dev.Info.GroupSize, k.info.MaxGroupSize), 1))) - 1)
+	left := 1 << (bits.Len(uint(max(min(k.dev.Info.GroupSize, threads), 1))) - 1)
 	if left == 1 || grid[1] == 1 && grid[2] == 1 || volume(grid) <= smallGrid {
 		return [3]int{min(left, limit[0]), 1, 1}
 	}

@@ -7,8 +7,8 @@
 package launch
 
 import (
+	"context"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"log/slog"
 	"runtime"
@@ -19,7 +19,6 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
-	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 	"github.com/lockstep-go/lockstep/internal/sources"
@@ -35,66 +34,73 @@ type Device struct {
 	printing sync.Mutex
 }
 
-// Code is one program of the driver's.
+// Code is what the driver has built for some kernels, and frees together.
 type Code struct {
-	Name     string // of the Lockstep program that it is a part of
+	Name  string // of the Lockstep program that it is a part of
+	Usage timeline.Usage
+
+	// These are zero if its entry points are built on demand.
 	Program  backend.Program
 	Language backend.Language
-	Usage    timeline.Usage
 }
 
 // A Kernel is a kernel of some [Code], ready to launch.
 type Kernel struct {
-	dev    *Device
-	name   string
-	code   *Code
-	driver backend.Kernel // the general code
-	info   backend.KernelInfo
-	about  *profile.Entry // apart from k, which a profile must not keep alive
+	dev     *Device
+	name    string
+	code    *Code
+	info    backend.KernelInfo // of the general code, or the device's limit if that is built on demand
+	general entryPoint
 
 	// These are zero for a native kernel.
 	sig      *backend.Signature
 	tables   sources.Tables
-	variants []variant   // the fastest first
-	slowed   atomic.Bool // a launch that none of them took has been logged
+	variants []entryPoint // the fastest first
+	build    Builder      // nil unless entry points are built on demand
+	slowed   atomic.Bool  // a launch that none of them took has been logged
 
 	accepted atomic.Pointer[[]argType] // the last types that passed checkTypes
 }
 
 // NativeKernel returns the hand-written kernel of c that has a name.
 func (d *Device) NativeKernel(c *Code, name string) (*Kernel, error) {
-	return d.newKernel(c, name, name)
-}
-
-func (d *Device) newKernel(c *Code, name, symbol string) (*Kernel, error) {
-	driver, err := c.Program.Kernel(symbol)
+	b, err := c.Lookup(c.Program, c.Language, name, name)
 	if err != nil {
-		return nil, fmt.Errorf("kernel %s: %w", name, err)
+		return nil, err
 	}
-	info := driver.Info()
-	return &Kernel{dev: d, name: name, code: c, driver: driver, info: info, about: c.describe(info)}, nil
-}
-
-func (c *Code) describe(info backend.KernelInfo) *profile.Entry {
-	return &profile.Entry{Program: c.Name, Registers: info.Registers, SpillBytes: info.SpillBytes}
+	k := &Kernel{dev: d, name: name, code: c, info: b.info}
+	k.general.built.Store(b)
+	return k, nil
 }
 
 // GoKernel returns the Go kernel whose entry points c has, the general code first.
 func (d *Device) GoKernel(c *Code, entries []compiler.Entry) (*Kernel, error) {
-	sig := entries[0].Signature
-	k, err := d.newKernel(c, sig.Name, sig.Symbol)
-	if err != nil {
-		return nil, err
-	}
-	k.sig, k.tables = &sig, sources.LookupTables(sig.Tables)
-	for _, e := range entries[1:] {
-		driver, err := c.Program.Kernel(e.Signature.Symbol)
+	k := d.LazyKernel(c, entries, nil)
+	for i, e := range entries {
+		b, err := c.Lookup(c.Program, c.Language, k.name, e.Signature.Symbol)
 		if err != nil {
-			return nil, fmt.Errorf("kernel %s: %w", sig.Name, err)
+			return nil, err
 		}
-		k.variants = append(k.variants, variant{e, driver, driver.Info(), c.describe(driver.Info())})
+		k.entryPoint(i).built.Store(b)
 	}
+	k.info = k.general.built.Load().info
 	return k, nil
+}
+
+// LazyKernel returns a Go kernel that asks for each of its entry points when a launch
+// first runs it.
+func (d *Device) LazyKernel(c *Code, entries []compiler.Entry, build Builder) *Kernel {
+	k := &Kernel{
+		dev: d, name: entries[0].Signature.Name, code: c, info: backend.KernelInfo{MaxGroupSize: d.Info.MaxGroupSize},
+		variants: make([]entryPoint, len(entries)-1), build: build,
+	}
+	for i, e := range entries {
+		k.entryPoint(i).Entry, k.entryPoint(i).index = e, i
+	}
+	// The signature is a copy, since queued work that points to it must not keep k alive.
+	k.sig = new(entries[0].Signature)
+	k.tables = sources.LookupTables(k.sig.Tables)
+	return k
 }
 
 // Name returns the kernel's name, with any type arguments.
@@ -125,7 +131,7 @@ func userParams(sig *backend.Signature) []backend.Param {
 // Launch queues a run of k with the arguments in c.
 func (k *Kernel) Launch(h queue.Handle, shape *Shape, c *Call) error {
 	var p geometry
-	if err := k.arrange(&p, shape); err != nil {
+	if err := k.arrange(&p, shape, k.info.MaxGroupSize); err != nil {
 		return err
 	}
 	if err := k.checkTypes(c.args); err != nil {
@@ -141,7 +147,7 @@ func (k *Kernel) Launch(h queue.Handle, shape *Shape, c *Call) error {
 }
 
 func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) error {
-	if err := k.prepare(shape, p, c); err != nil {
+	if err := k.prepare(h.Context, shape, p, c); err != nil {
 		return err
 	}
 	defer runtime.KeepAlive(k) // its code may be freed with it
@@ -149,17 +155,17 @@ func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) erro
 }
 
 // prepare makes c.command from arguments of the right types.
-func (k *Kernel) prepare(shape *Shape, p *geometry, c *Call) (err error) {
+func (k *Kernel) prepare(ctx context.Context, shape *Shape, p *geometry, c *Call) (err error) {
 	if err := k.Ready(); err != nil {
 		return err
 	}
 	l := &c.launch
-	l.Entry, l.FailedPrecondition = k.about, ""
-	l.Kernel, l.Code, l.Signature, l.MaxGroups = k.driver, &k.code.Usage, k.sig, &k.dev.Info.MaxGroups
+	l.Code, l.Signature, l.MaxGroups, l.FailedPrecondition = &k.code.Usage, k.sig, &k.dev.Info.MaxGroups, ""
 	if k.sig == nil {
+		k.general.built.Load().use(l)
 		err = k.prepareNative(c, p)
 	} else {
-		err = k.prepareGo(c, shape, p)
+		err = k.prepareGo(ctx, c, shape, p)
 	}
 	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(p.group))
 	if c.command.Name, c.command.Work = k.name, l; p.empty() {
@@ -187,7 +193,7 @@ func (d *Device) closed(what string) error {
 	return errs.Closed(what)
 }
 
-func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
+func (k *Kernel) prepareGo(ctx context.Context, c *Call, shape *Shape, p *geometry) error {
 	le := binary.LittleEndian
 	c.block = slices.Grow(c.block[:0], k.sig.BlockSize)[:k.sig.BlockSize]
 	block, l := c.block, &c.launch
@@ -204,11 +210,7 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 		if err := c.access(i, param.Position, param.Name, modeOf(param)); err != nil {
 			return err
 		}
-		pointer := extend(&l.Args)
-		pointer.Buffer = a.view.Buffer()
-		if k.code.Language == backend.PTX { // as the convention says
-			pointer.Offset = a.view.Offset()
-		}
+		extend(&l.Args).Buffer = a.view.Buffer()
 		le.PutUint64(block[param.Offset:], uint64(a.view.Offset()))
 		le.PutUint64(block[param.Offset+8:], uint64(quotient(a.view.Size(), param.Size)))
 		copy(block[param.Offset+backend.BufferSize:], c.values[a.from:a.to])
@@ -221,9 +223,5 @@ func (k *Kernel) prepareGo(c *Call, shape *Shape, p *geometry) error {
 	if p.empty() {
 		return nil
 	}
-	var v *variant
-	if v, l.FailedPrecondition = k.choose(c, shape, p); v != nil {
-		l.Kernel, l.Signature, l.Entry = v.driver, &v.Signature, v.about
-	}
-	return nil
+	return k.dispatch(ctx, c, shape, p)
 }

@@ -50,7 +50,7 @@ func (k *Kernel) launchPrinting(h queue.Handle, shape *Shape, p *geometry, c *Ca
 // capturePrinting leaves the launch to each replay, which needs its own print buffer.
 func (k *Kernel) capturePrinting(h queue.Handle, shape Shape, p geometry, c *Call) error {
 	args := c.clone()
-	if err := k.prepare(&shape, new(geometry), c); err != nil {
+	if err := k.prepare(h.Context, &shape, new(geometry), c); err != nil {
 		return err
 	}
 	c.command.Work = queue.Deferred(func(h queue.Handle) error {

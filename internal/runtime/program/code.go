@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 	"weak"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/diskcache"
+	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/export"
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
 	"github.com/lockstep-go/lockstep/internal/runtime/recipe"
@@ -25,12 +27,44 @@ const (
 	FromExport Origin = "export"
 )
 
-// code is one program of the driver's.
-type code struct {
-	launch.Code
-	dev    *Device
+// An artifact is one program of the driver's.
+type artifact struct {
+	backend.Program
 	key    diskcache.Key
 	origin Origin
+}
+
+// code holds the artifacts of some kernels, which are freed together.
+type code struct {
+	launch.Code
+	dev *Device
+
+	mu        sync.Mutex
+	artifacts []*artifact
+	freed     bool
+}
+
+// add makes a a part of c. If c has been freed, so is a.
+func (c *code) add(a *artifact) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.freed {
+		return errs.Join(errs.Closed("program"), a.Close())
+	}
+	c.artifacts = append(c.artifacts, a)
+	return nil
+}
+
+// release gives c's artifacts back to the driver. No queued work needs them.
+func (c *code) release() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var failures []error
+	for _, a := range c.artifacts {
+		failures = append(failures, a.Close())
+	}
+	c.artifacts, c.freed = nil, true
+	return errs.Join(failures...)
 }
 
 // keyOf returns the digest of all that the binary of src depends on. For Go
@@ -62,44 +96,48 @@ func (d *Device) cached(src backend.Source) []byte {
 // errNoBinary means that an export has no binary that the device takes.
 var errNoBinary = errors.New("no binary for this device")
 
-// buildCode builds src: from an export's binary alone if there is one, otherwise
-// from the cache or the text.
-func (d *Device) buildCode(ctx context.Context, src backend.Source, exported *export.Binary) (*code, error) {
+// buildArtifact builds src: from an export's binary alone if there is one,
+// otherwise from the cache or the text.
+func (d *Device) buildArtifact(ctx context.Context, src backend.Source, exported *export.Binary) (*artifact, error) {
 	began := time.Now()
-	c := &code{Code: launch.Code{Language: src.Language}, dev: d, key: d.keyOf(src)}
+	a := &artifact{key: d.keyOf(src)}
 	switch {
 	case exported == nil:
-		src.Binary, c.origin = d.cached(src), FromCache
-	case exported.Key == c.key:
-		src.Binary, c.origin = exported.Code, FromExport
+		src.Binary, a.origin = d.cached(src), FromCache
+	case exported.Key == a.key:
+		src.Binary, a.origin = exported.Code, FromExport
 	}
 
 	var err error
 	if len(src.Binary) > 0 {
-		if c.Program, err = d.driver.Build(ctx, src); err != nil {
-			d.kernels.Log.Warn("the driver rejected a binary", "program", src.Name, "origin", c.origin, "error", err)
+		if a.Program, err = d.driver.Build(ctx, src); err != nil {
+			d.kernels.Log.Warn("the driver rejected a binary", "program", src.Name, "origin", a.origin, "error", err)
 		}
 	}
 	if len(src.Binary) == 0 || err != nil {
 		if exported != nil {
 			return nil, errNoBinary
 		}
-		src.Binary, c.origin = nil, FromSource
-		if c.Program, err = d.driver.Build(ctx, src); err != nil {
+		src.Binary, a.origin = nil, FromSource
+		if a.Program, err = d.driver.Build(ctx, src); err != nil {
 			return nil, err
 		}
-		if key, ok := d.cacheKey(src); ok {
-			d.store(key, c)
-		}
 	}
-	d.code.Add(c)
-	d.kernels.Log.Debug("built", "program", src.Name, "origin", c.origin, "took", time.Since(began))
-	return c, nil
+	d.kernels.Log.Debug("built", "program", src.Name, "origin", a.origin, "took", time.Since(began))
+	return a, nil
 }
 
-// store puts c in the disk cache. Failing to costs only time, on the next run.
-func (d *Device) store(key diskcache.Key, c *code) {
-	binary, err := c.Program.Binary()
+// store puts what was built from the text of src in the disk cache. Failing to costs
+// only time, on the next run.
+func (d *Device) store(src backend.Source, a *artifact) {
+	if a.origin != FromSource {
+		return
+	}
+	key, ok := d.cacheKey(src)
+	if !ok {
+		return
+	}
+	binary, err := a.Binary()
 	if err == nil {
 		err = d.cache.Put(key, binary)
 	}
@@ -114,7 +152,7 @@ func (d *Device) free(c *code) error {
 		return nil
 	}
 	d.code.Remove(c)
-	return d.timelines.Free(&c.Usage, c.Program.Close)
+	return d.timelines.Free(&c.Usage, c.release)
 }
 
 // freeForgotten is free for code whose kernel has been collected. A strong pointer

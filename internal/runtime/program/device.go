@@ -1,5 +1,5 @@
 // Package program builds programs for a device: from source, the disk cache or an
-// export, at once or kernel by kernel at first use.
+// export, at once or entry point by entry point at first use.
 //
 // Of this module, it imports backend, registry, diskcache, the compiler, and the
 // runtime's errs, lifetime, timeline, launch, recipe and export.
@@ -28,6 +28,7 @@ type Device struct {
 	kernels   *launch.Device
 	driver    backend.Device
 	info      *backend.DeviceInfo
+	traits    backend.Traits
 	timelines *timeline.Device
 	gate      *lifetime.Gate
 	defaults  recipe.Settings
@@ -41,6 +42,7 @@ type Device struct {
 func NewDevice(kernels *launch.Device, defaults recipe.Settings, cacheDir string) *Device {
 	q := kernels.Queues
 	d := &Device{kernels: kernels, driver: q.Driver, info: &kernels.Info, timelines: q.Timelines, gate: q.Timelines.Gate, defaults: defaults}
+	d.traits = backend.TraitsOf(d.driver, *d.info)
 	if cacheDir != "" && d.info.BinaryFormat != "" {
 		d.cache = diskcache.New(cacheDir)
 	}
@@ -55,7 +57,7 @@ func (d *Device) Close() error {
 	var failures []error
 	for _, c := range d.code.Seal() {
 		c.Usage.Close()
-		failures = append(failures, c.Program.Close())
+		failures = append(failures, c.release())
 	}
 	return errs.Join(failures...)
 }
@@ -165,22 +167,14 @@ func (d *Device) refusal(k *compiler.Kernel) error {
 	return errs.Unsupported("%s cannot run kernel %s: %s", d.info.ID, sig.Name, why)
 }
 
-// A lowering is some Go kernels, and the source that the device builds for them.
-type lowering struct {
-	backend.Source
-	kernels []*compiler.Kernel
-	took    time.Duration
+// lower returns the source that the device builds for a module.
+func (d *Device) lower(name string, m *compiler.Module) (backend.Source, error) {
+	src, err := d.driver.Lower(m)
+	src.Name = name
+	return src, err
 }
 
-func (d *Device) lower(ctx context.Context, name string, kernels []*compiler.Kernel) (*lowering, error) {
-	m := &compiler.Module{Kernels: kernels}
-	if err := m.AddVariants(ctx, backend.TraitsOf(d.driver, *d.info).Variants); err != nil {
-		return nil, err
-	}
-	src, err := d.driver.Lower(m)
-	if err != nil {
-		return nil, err
-	}
-	src.Name = name
-	return &lowering{Source: src, kernels: kernels}, nil
+// built tells any profile what some kernels of a program took to build.
+func (d *Device) built(program string, kernels []string, took time.Duration) {
+	d.kernels.Queues.Profile.Built(program, kernels, took)
 }

@@ -77,9 +77,3 @@ func (fs *futures[K, T]) once(key K, begin func() *future[T]) *future[T] {
 
 // put sets the future for a key that has none.
 func (fs *futures[K, T]) put(key K, f *future[T]) { fs.once(key, func() *future[T] { return f }) }
-
-func (fs *futures[K, T]) has(key K) bool {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	return fs.byKey[key] != nil
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"go/constant"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,8 +27,8 @@ type Program struct {
 	decls     []string // of the Go functions behind them
 	unwarmed  []string // those of decls that are meant for another kind of device
 	constants map[string]constant.Value
-	whole     *code // what Build made of names; nil if there was nothing to build
-	kernels   futures[string, *launch.Kernel]
+	whole     *artifact // what Build made of names; nil if there was nothing to build
+	kernels   futures[string, kernel]
 	bindings  sync.Map // *Launcher to []binding
 
 	// The checked package takes megabytes, and only building needs it. So that of a
@@ -39,7 +38,7 @@ type Program struct {
 	kept    *compiler.Package
 
 	mu     sync.Mutex
-	code   []*code // whole, and the kernels built one by one
+	code   []*code // that of whole, and of each kernel that is built by itself
 	closed bool
 }
 
@@ -113,16 +112,18 @@ func (p *Program) buildNative(ctx context.Context, exported *export.Binary) erro
 	if err != nil {
 		return err
 	}
-	if p.whole, err = p.addCode(p.dev.buildCode(ctx, src, exported)); err != nil {
+	c, err := p.buildWhole(ctx, src, exported)
+	if err != nil {
 		return err
 	}
-	if p.names, err = p.whole.Program.Kernels(); err != nil {
+	if p.names, err = p.whole.Kernels(); err != nil {
 		return err
 	}
 	p.constants = p.recipe.Macros()
-	p.built(p.names, time.Since(began))
+	p.dev.built(p.Name(), p.names, time.Since(began))
 	for _, name := range p.names {
-		p.kernels.put(name, settled(p.dev.kernels.NativeKernel(&p.whole.Code, name)))
+		k, err := p.dev.kernels.NativeKernel(c, name)
+		p.put(name, k, err)
 	}
 	return nil
 }
@@ -142,7 +143,7 @@ func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
 	var fit []*compiler.Kernel
 	for i, k := range module.Kernels {
 		if err := p.dev.refusal(k); err != nil {
-			p.kernels.put(p.names[i], settled[*launch.Kernel](nil, err))
+			p.put(p.names[i], nil, err)
 		} else {
 			fit = append(fit, k)
 		}
@@ -150,99 +151,82 @@ func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
 	if len(fit) == 0 {
 		return nil
 	}
-	lowered, err := p.dev.lower(ctx, p.Name(), fit)
+	module = &compiler.Module{Kernels: fit}
+	if err := module.AddVariants(ctx, p.dev.traits.Variants); err != nil {
+		return err
+	}
+	src, err := p.dev.lower(p.Name(), module)
 	if err != nil {
 		return err
 	}
-	if p.whole, err = p.addCode(p.dev.buildCode(ctx, lowered.Source, exported)); err != nil {
+	c, err := p.buildWhole(ctx, src, exported)
+	if err != nil {
 		return err
 	}
-	p.built(p.names, time.Since(began))
+	p.dev.built(p.Name(), p.names, time.Since(began))
 	for _, k := range fit {
 		entries := k.Entries()
-		p.kernels.put(entries[0].Signature.Name, settled(p.dev.kernels.GoKernel(&p.whole.Code, entries)))
+		built, err := p.dev.kernels.GoKernel(c, entries)
+		p.put(entries[0].Signature.Name, built, err)
 	}
 	return nil
 }
 
-// Kernel returns the kernel with the given name, and builds it if need be.
+// Kernel returns the kernel with the given name, and builds all of it if need be.
 func (p *Program) Kernel(ctx context.Context, name string) (*launch.Kernel, error) {
-	if err := p.enter(); err != nil {
+	k, err := p.find(ctx, name)
+	if err == nil {
+		err = k.buildAll(ctx)
+	}
+	if err != nil {
 		return nil, err
+	}
+	return k.Kernel, nil
+}
+
+// find is like Kernel, but leaves each entry point to the first launch that runs it.
+func (p *Program) find(ctx context.Context, name string) (kernel, error) {
+	if err := p.enter(); err != nil {
+		return kernel{}, err
 	}
 	defer p.dev.gate.Leave()
 	name = strings.ReplaceAll(name, ", ", ",")
 	if base, _, _ := strings.Cut(name, "["); !slices.Contains(p.names, name) && !slices.Contains(p.decls, base) {
-		return nil, errs.Invalid("%s has no kernel %q, only %q", p.Name(), name, p.names)
+		return kernel{}, errs.Invalid("%s has no kernel %q, only %q", p.Name(), name, p.names)
 	}
-	return p.kernel(name, nil).wait(ctx)
+	return p.kernel(name).wait(ctx)
 }
 
-// kernel builds a Go kernel by itself, unless that has begun. The caller may
-// already have its source.
-func (p *Program) kernel(name string, lowered *lowering) *future[*launch.Kernel] {
-	d := p.dev
-	return p.kernels.once(name, func() *future[*launch.Kernel] {
-		return start(d.gate, func() (_ *launch.Kernel, err error) {
-			if lowered == nil {
-				if lowered, err = p.lower(d.gate.Context(), name); err != nil {
-					return nil, err
-				}
-			}
-			began := time.Now()
-			c, err := p.addCode(d.buildCode(d.gate.Context(), lowered.Source, nil))
-			if err != nil {
-				return nil, err
-			}
-			p.built([]string{name}, lowered.took+time.Since(began))
-			k, err := d.kernels.GoKernel(&c.Code, lowered.kernels[0].Entries())
-			if err == nil && p.specialised() {
-				runtime.AddCleanup(k, freeForgotten, weak.Make(c)) // the device may forget p
-			}
-			return k, err
-		})
-	})
-}
-
-// lower returns the source that the device builds for one Go kernel.
-func (p *Program) lower(ctx context.Context, name string) (*lowering, error) {
-	began := time.Now()
-	pkg, err := p.load()
-	if err != nil {
-		return nil, err
-	}
-	defer runtime.KeepAlive(pkg) // for the kernels that are being built beside this one
-	module, err := pkg.Compile(ctx, name)
-	if err == nil {
-		err = p.dev.refusal(module.Kernels[0])
-	}
-	if err != nil {
-		return nil, err
-	}
-	lowered, err := p.dev.lower(ctx, p.Name()+"."+name, module.Kernels)
-	if err == nil {
-		lowered.took = time.Since(began)
-	}
-	return lowered, err
-}
-
-// built tells any profile what some kernels took to build.
-func (p *Program) built(kernels []string, took time.Duration) {
-	p.dev.kernels.Queues.Profile.Built(p.Name(), kernels, took)
-}
-
-// addCode makes the result of a build a part of p.
-func (p *Program) addCode(c *code, err error) (*code, error) {
-	if err != nil {
-		return nil, err
-	}
+// newCode returns a place for artifacts, which is freed with p.
+func (p *Program) newCode() (*code, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return nil, errs.Join(errs.Closed("program"), p.dev.free(c))
+		return nil, errs.Closed("program")
 	}
-	c.Name, p.code = p.Name(), append(p.code, c)
+	c := &code{Code: launch.Code{Name: p.Name()}, dev: p.dev}
+	p.code = append(p.code, c)
+	p.dev.code.Add(c)
 	return c, nil
+}
+
+// buildWhole builds the source of all p's declared kernels.
+func (p *Program) buildWhole(ctx context.Context, src backend.Source, exported *export.Binary) (*launch.Code, error) {
+	c, err := p.newCode()
+	if err != nil {
+		return nil, err
+	}
+	if p.whole, err = p.dev.buildArtifact(ctx, src, exported); err != nil {
+		return nil, err
+	}
+	p.dev.store(src, p.whole)
+	c.Program, c.Language = p.whole.Program, src.Language
+	return &c.Code, c.add(p.whole)
+}
+
+// put adds a kernel that was built with the rest, or the reason why it was not.
+func (p *Program) put(name string, k *launch.Kernel, err error) {
+	p.kernels.put(name, settled(kernel{Kernel: k}, err))
 }
 
 // Export returns the program in its stored format.
@@ -277,7 +261,7 @@ func (p *Program) binary() (export.Binary, error) {
 	if p.whole == nil {
 		return export.Binary{}, nil
 	}
-	binary, err := p.whole.Program.Binary()
+	binary, err := p.whole.Binary()
 	return export.Binary{Format: p.dev.info.BinaryFormat, Key: p.whole.key, Code: binary}, err
 }
 

@@ -151,7 +151,7 @@ type binding struct {
 }
 
 // Bind returns the kernel that l stands for with some type arguments and
-// definitions, and builds it at first use. It may reorder defs.
+// definitions, and compiles it at first use. It may reorder defs.
 func (d *Device) Bind(ctx context.Context, l *Launcher, types []reflect.Type, defs []recipe.Definition) (*launch.Kernel, error) {
 	if len(types)+len(defs) > 0 || l.number >= maxDirect {
 		return d.bind(ctx, l, types, defs)
@@ -199,11 +199,11 @@ func (d *Device) bind(ctx context.Context, l *Launcher, types []reflect.Type, de
 	if err != nil {
 		return nil, err
 	}
-	k, err := p.Kernel(ctx, name)
+	k, err := p.find(ctx, name)
 	if err == nil { // Two first launches may race here. The loser only comes this way again.
-		p.bindings.Store(l, append(slices.Clip(bindings), binding{slices.Clone(types), k}))
+		p.bindings.Store(l, append(slices.Clip(bindings), binding{slices.Clone(types), k.Kernel}))
 	}
-	return k, err
+	return k.Kernel, err
 }
 
 // instance returns the kernel's name with its type arguments.

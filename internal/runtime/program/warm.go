@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,13 +25,13 @@ type Progress struct {
 type warmUp struct {
 	program *Program
 	kernel  string
-	source  *lowering // nil if it is already being built, or cannot be
+	sources map[*part]*lowering // of the parts that are still to be built
 	weight  int
 }
 
-// Warm builds the declared kernels of programs, in parallel. It calls onProgress,
-// which may be nil, when the amount of work is known and after each kernel, one call
-// at a time. It goes on past failures and returns them all.
+// Warm builds every entry point of the declared kernels of programs, in parallel. It
+// calls onProgress, which may be nil, when the amount of work is known and after each
+// kernel, one call at a time. It goes on past failures and returns them all.
 func (d *Device) Warm(ctx context.Context, chosen []*registry.Program, onProgress func(Progress)) error {
 	if err := d.gate.Enter(); err != nil {
 		return err
@@ -73,8 +74,7 @@ func (d *Device) Warm(ctx context.Context, chosen []*registry.Program, onProgres
 	buildErrs := make([]error, len(work))
 	inParallel(ctx, len(work), func(i int) {
 		w := &work[i]
-		_, err := w.program.kernel(w.kernel, w.source).wait(ctx)
-		w.source, buildErrs[i] = nil, failure(ctx, w.program.Name()+"."+w.kernel, err)
+		buildErrs[i] = failure(ctx, w.program.Name()+"."+w.kernel, w.build(ctx))
 		report(w.program.Name(), w.kernel, w.weight)
 	})
 	return errs.Join(append(append(failures, buildErrs...), ctx.Err())...)
@@ -83,18 +83,36 @@ func (d *Device) Warm(ctx context.Context, chosen []*registry.Program, onProgres
 // weigh takes a kernel as far as the driver's compiler, and estimates what is
 // left by the length of its text. If that fails, building it will say why.
 func (w *warmUp) weigh(ctx context.Context) {
-	if w.program.kernels.has(w.kernel) {
-		return
+	k, _ := w.program.kernel(w.kernel).wait(ctx)
+	w.sources = map[*part]*lowering{}
+	for _, p := range k.parts {
+		m := p.unbuilt()
+		if m == nil || ctx.Err() != nil {
+			continue
+		}
+		src, err := p.lower(m)
+		if err != nil {
+			continue
+		}
+		w.sources[p], src.warming = src, true
+		if w.program.dev.cached(src.Source) == nil {
+			const fixedCost = 4 << 10 // of any build, in bytes of text
+			w.weight += fixedCost + len(src.Text)
+		}
 	}
-	src, err := w.program.lower(ctx, w.kernel)
-	if err != nil {
-		return
+}
+
+// build builds the kernel's parts in turn, since the cores are busy with other kernels.
+func (w *warmUp) build(ctx context.Context) error {
+	defer clear(w.sources)
+	k, err := w.program.kernel(w.kernel).wait(ctx)
+	for _, p := range k.parts {
+		_, failed := p.build(w.sources[p]).wait(ctx)
+		if err = cmp.Or(err, failed); ctx.Err() != nil {
+			break
+		}
 	}
-	w.source = src
-	if w.program.dev.cached(src.Source) == nil {
-		const fixedCost = 4 << 10 // of any build, in bytes of text
-		w.weight = fixedCost + len(src.Text)
-	}
+	return err
 }
 
 // failure names what failed, unless that was only cancelled.
