@@ -2,8 +2,8 @@ package linalg
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// These are the solvers' kernels for GPUs. A group has several subgroups, each with
-// a lane for each row or column of a panel.
+// These are the solvers' kernels for GPUs. They work on squares of panel by panel
+// elements. A group has several subgroups, each with a lane for each row or column of a square.
 const (
 	subgroups   = 8
 	leafThreads = subgroups * kernel.SubgroupSize

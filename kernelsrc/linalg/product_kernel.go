@@ -21,7 +21,7 @@ func sign[F Float](how mode) F {
 	return 1
 }
 
-// A seat is a thread's place in a rectangle of threads that read a matrix together.
+// A seat is the row and term at which a thread starts, when a group loads a block of a matrix.
 type seat struct{ row, k int }
 
 // seatFor puts neighbouring threads at neighbouring addresses.

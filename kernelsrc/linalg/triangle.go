@@ -85,10 +85,11 @@ func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), chained-mid)
 }
 
-// halfLeaf serves where a whole one would keep a GPU's kernel too busy with products, which
-// it makes more slowly than [multiply].
+// halfLeaf is the leaf of a GPU's Cholesky, and of its solver for many columns. Those have
+// more work in products, which [multiply] does faster than a leaf's kernel.
 const halfLeaf = leaf / 2
 
+// leafRows returns the most rows of x that one launch solves.
 func leafRows[F Float](j *job.Job, x Matrix[F]) int {
 	if !onCPU(j) && job.Pieces(x.cols, subgroups) > units(j) {
 		return halfLeaf

@@ -22,6 +22,10 @@ func oneChain(terms int) cut { return cut{terms: max(terms, 1)} }
 
 func (c cut) segments(k int) int { return max(job.Pieces(k, c.terms), 1) }
 
+// On a GPU, rows of up to tinyRow terms are not worth staging, and those of up to
+// shortRow get stages of that length.
+const tinyRow, shortRow = 16, 64
+
 // A staging is a choice of the constants of vectorByGroups.
 type staging struct {
 	rows, threads int
@@ -32,15 +36,15 @@ type staging struct {
 var (
 	deepStaging  = staging{stagedRows, vectorThreads, nil}
 	shortStaging = staging{32, 32 * 8, []lockstep.Definition{
-		lockstep.Define("stagedRows", 32), lockstep.Define("stagedTerms", stretch), lockstep.Define("rowLoaders", 8),
+		lockstep.Define("stagedRows", 32), lockstep.Define("stagedTerms", shortRow), lockstep.Define("rowLoaders", 8),
 	}}
 )
 
 func vectorKernelFor[F Float](j *job.Job, a Matrix[F]) vectorKernel[F] {
 	switch {
-	case onCPU(j) || a.cols <= stretch/4:
+	case onCPU(j) || a.cols <= tinyRow:
 		return multiplyVectorByRows[F]
-	case a.cols <= stretch:
+	case a.cols <= shortRow:
 		return multiplyVectorByGroups[F](shortStaging)
 	default:
 		return multiplyVectorByGroups[F](deepStaging)

@@ -64,7 +64,8 @@ const (
 const (
 	vectorThreads = stagedRows * rowLoaders
 	// stretch is how many staged terms are summed with no test for the end. It divides blockTerms.
-	stretch = 64
+	// With only one to a stage, all its loads would be hoisted, into too many registers.
+	stretch = stagedTerms / 2
 )
 
 // A stagedRow is padded by one vector load, against bank conflicts.
