@@ -6,9 +6,12 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// latched looks at a flag that a loop can only turn away from truth, as in
-// "live = live && i < n". If the Param or Result flag has that truth, so had the value
-// that the loop began with, which it returns. For other values it returns nil.
+// latched recognises a flag that a loop changes in one direction only. With
+// "live = live && i < n", live is true only if it was true when the loop began; with
+// "done = done || i > n", the same holds for false.
+//
+// If flag, a Param or Result, can equal truth only when its initial value did, latched
+// returns that initial value. Otherwise it returns nil.
 func (all *scopes) latched(flag *ir.Value, truth bool) *ir.Value {
 	loop := flag.Target
 	for i, param := range loop.Params {
@@ -26,8 +29,8 @@ func (all *scopes) latched(flag *ir.Value, truth bool) *ir.Value {
 // maxImplication bounds the values that are looked at for one implication.
 const maxImplication = 64
 
-// An implication asks of values in one iteration of a loop: if this has the given truth,
-// does param?
+// An implication proves, for a value v in one iteration of a loop, that v == truth implies
+// param == truth.
 type implication struct {
 	*scopes
 	param  *ir.Value
@@ -59,7 +62,7 @@ func (in *implication) holdsOfSources(v *ir.Value, kind ir.Op) bool {
 	})
 }
 
-// holdsOfBranch reports whether a jump ends a branch that is taken only if param has its truth.
+// holdsOfBranch reports whether a jump ends a branch that is taken only if param == truth.
 func (in *implication) holdsOfBranch(jump *ir.Value) bool {
 	v := jump.Target
 	return v.Op == ir.If && (in.truth && jump == v.Body.Jump() || !in.truth && jump == v.Else.Jump()) && in.holdsOf(v.Args[0])

@@ -62,8 +62,8 @@ func (p *Prover) counter(v *ir.Value) bound {
 	return b
 }
 
-// anywhere is the scope under which a counter is remembered, before any
-// condition has narrowed it.
+// anywhere is a dummy scope. It is the key under which bounds caches a counter's range
+// over its whole loop, which no condition has narrowed yet.
 var anywhere = new(scope)
 
 // stride guesses which way a parameter moves, as opRising or opFalling, and

@@ -42,7 +42,7 @@ func (all *scopes) given(s *scope, cond *ir.Value, truth bool, depth int) *scope
 	return all.with(s, cond, truth)
 }
 
-// with is given without a look into cond.
+// with is like given, but does not take cond apart.
 func (all *scopes) with(s *scope, cond *ir.Value, truth bool) *scope {
 	key := scope{cond, truth, s}
 	if all.known[key] == nil {
@@ -51,8 +51,8 @@ func (all *scopes) with(s *scope, cond *ir.Value, truth bool) *scope {
 	return all.known[key]
 }
 
-// soleSource returns the only Break that can give a Result some truth, and its argument.
-// That is how "a && b" comes out true where b must not be speculated.
+// soleSource returns the only Break that can make a Result equal truth, and its argument.
+// "a && b" is such a Result of an If where b cannot be speculated.
 func (all *scopes) soleSource(result *ir.Value, truth bool) (sole, arg *ir.Value) {
 	if result.Op != ir.Result || result.Target.Op == ir.Loop {
 		return nil, nil

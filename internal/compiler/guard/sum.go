@@ -17,10 +17,10 @@ type part struct {
 
 // sum bounds a sum, which is that of self if that is not nil.
 //
-// Parts may share terms, and each term counts in only one. The latest condition comes
-// first, since it builds on those before. But a late test of a thread's place in its
-// tile would hide an early one of its place in the image. So if the order matters, the
-// largest parts get a turn at being first too, and the sum lies within both results.
+// Parts may share terms, and each term is used in only one, so their order matters. The
+// latest comes first, since its bound includes the earlier conditions. But in start+l, a
+// late test of l would then hide an early test of start+l. So the sum is also bounded with
+// the largest parts first, and the two ranges are intersected.
 func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) bound {
 	parts := p.partsOf(t, sum, s)
 	latest := p.sumByParts(t, sum, parts, s, self)
@@ -110,8 +110,9 @@ func (a *accumulator) include(b bound, times int64, row bool) {
 	}
 }
 
-// result returns the sum. If a row and a column pull against each other, the corner
-// that no thread reaches is still in the matrix. That is not so of i - i/n*n.
+// result returns the sum. In row*pitch + column, the greatest row with the greatest column
+// is a valid index even if no thread has both, so a correlation between them does not make
+// the sum loose. It does where one is subtracted, as in i - i/n*n.
 func (a *accumulator) result() bound {
 	if a.subtracts {
 		return bound{a.node, a.rows.plus(a.columns)}

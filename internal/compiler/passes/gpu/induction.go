@@ -104,8 +104,8 @@ func (u *unroller) ordered(op ir.Op, x, y *ir.Value, last int) *ir.Value {
 	return nil
 }
 
-// lowered appends what x must lie below for x+distance to lie below limit, or returns nil.
-// It fits 32 bits if the limit does.
+// lowered appends a limit L for which "x op L" means "x+distance op limit" without wrapping,
+// or returns nil. L fits 32 bits if limit does.
 func (u *unroller) lowered(op ir.Op, x, limit *ir.Value, distance int64) *ir.Value {
 	r, room, full := u.bounds.Of(limit), analysis.Full(ir.I32), analysis.Full(x.Type)
 	if !r.Within(room) {
@@ -114,7 +114,7 @@ func (u *unroller) lowered(op ir.Op, x, limit *ir.Value, distance int64) *ir.Val
 	if r.Lo >= room.Lo+distance {
 		return u.OpInt(ir.Add, u.Get(limit), -distance)
 	}
-	// A limit that low fails for every x, and so does floor.
+	// Clamp the limit so that the subtraction cannot wrap. No x passes a test against floor.
 	floor := full.Lo
 	if x.Op == ir.Param {
 		floor = u.bounds.Of(x).Lo

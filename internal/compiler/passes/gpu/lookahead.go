@@ -195,8 +195,8 @@ func (l *lookahead) after(v *ir.Value, before *path, ends map[*ir.Value][]*path)
 	}
 }
 
-// check sorts a check. With a barrier in the loop, none can be made early: a thread that
-// failed it would leave its group.
+// check decides when a check is made. With a barrier in the loop none can be early, since a
+// thread that failed it would go to the second loop without the rest of its group.
 func (l *lookahead) check(s step) {
 	switch soonest := max(s.path.latest(), l.stageOf(s.Args[0])); {
 	case l.effects.Collective || soonest == carried:
@@ -208,9 +208,9 @@ func (l *lookahead) check(s step) {
 	}
 }
 
-// checksBoundCounters reports whether range analysis may have learned from a late check
-// where a counter goes next. A load of the next iteration may have lost its own check for
-// that, and must not start early.
+// checksBoundCounters reports whether range analysis may have used a late check to bound a
+// counter. It may then have dropped the check of a load in the next iteration, which must
+// not start ahead of the late one.
 func (l *lookahead) checksBoundCounters() bool {
 	ingredients := map[*ir.Value]bool{}
 	var add func(v *ir.Value)

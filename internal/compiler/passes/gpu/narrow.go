@@ -35,7 +35,7 @@ type narrower struct {
 
 func (n *narrower) hasLow(v *ir.Value) bool { return v.Type == ir.I64 && (n.index[v.ID] || n.fits(v)) }
 
-// fits reports whether range analysis shows that the lower half of v says all.
+// fits reports whether range analysis shows that v is within the range of an int32.
 func (n *narrower) fits(v *ir.Value) bool { return n.bounds.Of(v).Within(analysis.Full(ir.I32)) }
 
 // low returns the lower half of the old 64-bit v.
@@ -111,8 +111,9 @@ func (n *narrower) received(c *ir.Copier, old, all []*ir.Value) {
 	}
 }
 
-// eitherSign holds the numbers whose lower half is natural only if it is the number itself.
-var eitherSign = analysis.Range{Lo: math.MinInt32, Hi: math.MaxUint32}
+// int32OrUint32 is the union of the two types' ranges. An unsigned comparison of such a
+// number with a limit below 2^31 gives the same result on their lower halves.
+var int32OrUint32 = analysis.Range{Lo: math.MinInt32, Hi: math.MaxUint32}
 
 // arithmetic reports whether it has replaced v. It may give v a lower half either way.
 func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
@@ -143,7 +144,7 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 		// Extending by the sign keeps the unsigned order too.
 		(op == ir.DivS || op == ir.RemS || op.IsComparison() || op.IsMinMax()) && n.operands(v, opt.Fits32, opt.Fits32):
 		out, n.narrowed[v.ID] = c.Op(op, args...), true
-	case (op == ir.LtU || op == ir.LeU) && n.bounds.Operand(v, 0).Within(eitherSign) && n.bounds.Operand(v, 1).Within(natural):
+	case (op == ir.LtU || op == ir.LeU) && n.bounds.Operand(v, 0).Within(int32OrUint32) && n.bounds.Operand(v, 1).Within(natural):
 		out = c.Op(op, args...)
 	default:
 		return false

@@ -210,8 +210,8 @@ func (u *unroller) isRagged() bool {
 	return fromData(l.exits[0].Args[0])
 }
 
-// predicate has the iterations keep their tests, and load only if they will pass those.
-// So none are left over. The first test comes ahead of everything.
+// predicate makes each iteration keep its test, and predicates its loads on that, so that no
+// iterations are left over. The first iteration's test comes ahead of all loads.
 func (u *unroller) predicate(self *ir.Value) {
 	l, e := u.loop, u.loop.exits[0]
 	u.SetAll(l.Params, self.Params)

@@ -20,7 +20,7 @@ func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
 		return k
 	}
 	for _, v := range k.Body {
-		if k.Coarsening > 1 && v.Op == ir.Loop && len(v.Params) > 0 { // without any, it never gets to a second thread
+		if k.Coarsening > 1 && v.Op == ir.Loop && len(v.Params) > 0 { // it has none if no iteration can end
 			l.neighbour = v.Params[0]
 		}
 	}

@@ -32,7 +32,7 @@ func leaveSSA(k *ir.Kernel) *ir.Kernel {
 		} else {
 			condition = c.GetAll(v.Args)
 		}
-		// Set afterwards, a default would wait for a load that the branch has started into its register.
+		// Set the default ahead of a conditional load. After it, the move would stall until the load ends.
 		if v.Op == ir.If && v.Else[0].Op == ir.Break && v.Else[0].Target == v && v.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Load }) {
 			vars.assign(c, v.Results, v.Else[0].Args)
 			assigned[v.Else[0]] = true

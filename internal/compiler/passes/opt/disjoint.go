@@ -6,11 +6,12 @@ import (
 )
 
 // DisjointBuffers specialises a kernel for the launches in which no buffer that it
-// writes overlaps another, as C's restrict would say. It returns the very kernel that it
-// was given unless that lets [promote] do more, or else also, if not nil, reports a gain.
-func DisjointBuffers(also func(*ir.Kernel) bool) passes.Pass {
+// writes overlaps another, as C's restrict would say. The pass applies where that lets
+// [promote] do more, and to the kernels for which targetGains, if not nil, reports true. It
+// returns any other kernel unchanged.
+func DisjointBuffers(targetGains func(*ir.Kernel) bool) passes.Pass {
 	return passes.Pass{Name: "disjoint-buffers", Transform: func(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
-		if !k.Body.Contains(overlapPinsLoad) && (also == nil || !also(k)) {
+		if !k.Body.Contains(overlapPinsLoad) && (targetGains == nil || !targetGains(k)) {
 			return k
 		}
 		k = passes.Finish(k) // which copies the objects
@@ -24,8 +25,8 @@ func DisjointBuffers(also func(*ir.Kernel) bool) passes.Pass {
 	}}
 }
 
-// overlapPinsLoad reports whether v is a loop that loads one element again and again,
-// and would not need to if it knew the buffers that it writes from those that it reads.
+// overlapPinsLoad reports whether v is a loop with a load of an invariant address
+// that cannot be hoisted while the loop's buffers may overlap.
 func overlapPinsLoad(loop *ir.Value) bool {
 	if loop.Op != ir.Loop {
 		return false

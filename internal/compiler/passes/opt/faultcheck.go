@@ -23,7 +23,8 @@ func dropFaultChecks(k *ir.Kernel) *ir.Kernel {
 	})
 }
 
-// An unseen says who may not yet have seen a fault. Each includes the one before.
+// An unseen says which threads may not know yet that one of them has faulted: none, those of
+// its group outside its subgroup, or those of its subgroup too.
 type unseen uint8
 
 const (

@@ -124,8 +124,9 @@ func (p *promoter) examine(loop *ir.Value) {
 	}
 }
 
-// inside has the guard vouch for a load that is to pass a check. Range analysis may
-// have dropped the load's own check because of that one.
+// inside asks the guard to prove that a load is in bounds, and reports whether it will. A load
+// needs that to move ahead of a check, because range analysis may have used that check to
+// drop the load's own.
 func (p *promoter) inside(load *ir.Value) bool {
 	if p.prover == nil {
 		p.prover = p.guard.Prover(p.k)

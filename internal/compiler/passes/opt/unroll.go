@@ -25,7 +25,8 @@ var (
 
 // unroll replaces the innermost loops that have a small constant trip count
 // with copies of their bodies, and goes on outward. Arrays indexed by their
-// counters then become values. For that it will copy more, and other loops too.
+// counters then become values. A loop that indexes such an array has higher limits, and
+// may hold other loops.
 func unroll(k *ir.Kernel) *ir.Kernel {
 	budget := maxGrowth
 	for range maxNestRounds {
