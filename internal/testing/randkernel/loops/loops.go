@@ -42,7 +42,7 @@ func New(seed uint64) Case {
 		options = fmt.Sprint(" group=", Group)
 	}
 	g.line("//lockstep:kernel%s\nfunc %s(t kernel.Thread, out, aux, own []int32, sums []float32, src, links []int32, n, m int) {", options, name)
-	g.line("x := t.X()\nat, s, live := %d*x, int32(x), x < n\ntable := [8]int32{3, 1, 4, 1, 5, 9, 2, 6}\n_ = table", Cells)
+	g.line("x := t.X()\nat, s, live := %d*x, int32(x), x < n\ntable := [8]int32{3, 1, 4, 1, 5, 9, 2, 6}\ntail := (*[6]int32)(src[len(src)-6:])\n_, _ = table, tail", Cells)
 	if g.barriers {
 		g.line("l, tile := t.LocalX(), kernel.Shared[[%d]int32](t)\n_, _ = l, tile", pick(g, Group, Group, 2*Group))
 	}
@@ -127,5 +127,5 @@ func (g *generator) element() string {
 	return pick(g, "src[#]", "src[#]", "src[#+x]", "src[#-1]", "src[#*m+x]", "src[x-#]", "src[#/3]", "src[links[#]]", "src[links[#]]",
 		"src[links[links[#+1]]]", "src[int(links[#])+#]", "src[x]", "src[links[x]]", "src[x/m]", "src[s&63]", "own[at]", "own[at+#&3]", "aux[at]",
 		// The check of one index shows that another is in range, in the same iteration or the next.
-		"table[#]", "src[links[x+#]]+src[0]", "table[:links[#]&7+1][#]", "links[#]+table[:uint8(links[#+2])%9][#+1]")
+		"table[#]", "src[links[x+#]]+src[0]", "table[:links[#]&7+1][#]", "tail[#]+table[:min(links[#]&63+5, 6)][#+1]")
 }
