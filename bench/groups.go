@@ -21,6 +21,7 @@ type group struct {
 var groups = []group{
 	{name: "twelve", workloads: twelve, baselines: peers.Twelve, defaultFlags: true},
 	{name: "suite", workloads: func(z sizes) []*workload { return suite(z.field) }, baselines: peers.Suite},
+	{name: "held out", workloads: func(z sizes) []*workload { return heldOut(z.field) }, baselines: peers.HeldOut},
 	{name: "maths", workloads: func(z sizes) []*workload { return maths(z.arguments) }, baselines: peers.Twelve, defaultFlags: true, apart: true},
 }
 

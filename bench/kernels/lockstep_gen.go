@@ -27,35 +27,38 @@ var lockstepText4 string
 //go:embed "halo_kernel.go"
 var lockstepText5 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "heldout_kernel.go"
 var lockstepText6 string
 
-//go:embed "maths_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText7 string
 
-//go:embed "nbody_kernel.go"
+//go:embed "maths_kernel.go"
 var lockstepText8 string
 
-//go:embed "option_kernel.go"
+//go:embed "nbody_kernel.go"
 var lockstepText9 string
 
-//go:embed "physics_kernel.go"
+//go:embed "option_kernel.go"
 var lockstepText10 string
 
-//go:embed "picture_kernel.go"
+//go:embed "physics_kernel.go"
 var lockstepText11 string
 
-//go:embed "sparse_kernel.go"
+//go:embed "picture_kernel.go"
 var lockstepText12 string
 
-//go:embed "training_kernel.go"
+//go:embed "sparse_kernel.go"
 var lockstepText13 string
 
-//go:embed "view_kernel.go"
+//go:embed "training_kernel.go"
 var lockstepText14 string
 
-//go:embed "window_kernel.go"
+//go:embed "view_kernel.go"
 var lockstepText15 string
+
+//go:embed "window_kernel.go"
+var lockstepText16 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/bench/kernels",
@@ -65,21 +68,25 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "filter_kernel.go", Text: lockstepText3},
 		{Name: "fractal_kernel.go", Text: lockstepText4},
 		{Name: "halo_kernel.go", Text: lockstepText5},
-		{Name: "histogram_kernel.go", Text: lockstepText6},
-		{Name: "maths_kernel.go", Text: lockstepText7},
-		{Name: "nbody_kernel.go", Text: lockstepText8},
-		{Name: "option_kernel.go", Text: lockstepText9},
-		{Name: "physics_kernel.go", Text: lockstepText10},
-		{Name: "picture_kernel.go", Text: lockstepText11},
-		{Name: "sparse_kernel.go", Text: lockstepText12},
-		{Name: "training_kernel.go", Text: lockstepText13},
-		{Name: "view_kernel.go", Text: lockstepText14},
-		{Name: "window_kernel.go", Text: lockstepText15},
+		{Name: "heldout_kernel.go", Text: lockstepText6},
+		{Name: "histogram_kernel.go", Text: lockstepText7},
+		{Name: "maths_kernel.go", Text: lockstepText8},
+		{Name: "nbody_kernel.go", Text: lockstepText9},
+		{Name: "option_kernel.go", Text: lockstepText10},
+		{Name: "physics_kernel.go", Text: lockstepText11},
+		{Name: "picture_kernel.go", Text: lockstepText12},
+		{Name: "sparse_kernel.go", Text: lockstepText13},
+		{Name: "training_kernel.go", Text: lockstepText14},
+		{Name: "view_kernel.go", Text: lockstepText15},
+		{Name: "window_kernel.go", Text: lockstepText16},
 	},
 })
 
 // A launch fails if one of these tables has changed. After removing one, run "go generate".
 var (
+	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Cosines", &Cosines)
+	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Reversed", &Reversed)
+	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Sines", &Sines)
 	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "VelocityX", &VelocityX)
 	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "VelocityY", &VelocityY)
 	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Weights", &Weights)
@@ -294,6 +301,105 @@ var lockstep_pathfinder = lockstep.NewLauncher(lockstepProgram, "pathfinder")
 
 func _() {
 	var _ func(kernel.Thread, []int32, []int32, []int32, int, int) = pathfinder // if this fails, run "go generate"
+}
+
+// TreeSearch queues the kernel treeSearch on a stream.
+//
+// treeSearch finds the record of each query in a B+ tree whose root is node 0.
+// A node has room for order keys, of which it uses sizes[node]. After Rodinia's B+tree.
+func TreeSearch(s *lockstep.Stream, grid lockstep.Shape, records *lockstep.Buffer[int32], queries *lockstep.Buffer[int32], sizes *lockstep.Buffer[int32], keys *lockstep.Buffer[int32], children *lockstep.Buffer[int32], order int, height int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, records)
+	lockstep.BufferArg(call, queries)
+	lockstep.BufferArg(call, sizes)
+	lockstep.BufferArg(call, keys)
+	lockstep.BufferArg(call, children)
+	lockstep.ValueArg(call, order)
+	lockstep.ValueArg(call, height)
+	return lockstep_treeSearch.Launch(s, grid, call, defs...)
+}
+
+var lockstep_treeSearch = lockstep.NewLauncher(lockstepProgram, "treeSearch")
+
+func _() {
+	var _ func(kernel.Thread, []int32, []int32, []int32, []int32, []int32, int, int) = treeSearch // if this fails, run "go generate"
+}
+
+// RelaxEdges queues the kernel relaxEdges on a stream.
+//
+// relaxEdges offers each neighbour of an active vertex the path through it. After Parboil's BFS.
+func RelaxEdges(s *lockstep.Stream, grid lockstep.Shape, offers *lockstep.Buffer[int32], distances *lockstep.Buffer[int32], first *lockstep.Buffer[int32], active *lockstep.Buffer[uint8], edges *lockstep.Buffer[Edge], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, offers)
+	lockstep.BufferArg(call, distances)
+	lockstep.BufferArg(call, first)
+	lockstep.BufferArg(call, active)
+	lockstep.BufferArg(call, edges)
+	return lockstep_relaxEdges.Launch(s, grid, call, defs...)
+}
+
+var lockstep_relaxEdges = lockstep.NewLauncher(lockstepProgram, "relaxEdges")
+
+func _() {
+	var _ func(kernel.Thread, []int32, []int32, []int32, []uint8, []Edge) = relaxEdges // if this fails, run "go generate"
+}
+
+// Diffuse queues the kernel diffuse on a stream.
+//
+// diffuse applies a 7-point stencil to a block of n by n by depth, with zeros
+// around it. A group moves a tile and its halo through the planes. After Parboil's stencil.
+func Diffuse(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], n int, depth int, c0 float32, c1 float32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, depth)
+	lockstep.ValueArg(call, c0)
+	lockstep.ValueArg(call, c1)
+	return lockstep_diffuse.Launch(s, grid, call, defs...)
+}
+
+var lockstep_diffuse = lockstep.NewLauncher(lockstepProgram, "diffuse")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, int, int, float32, float32) = diffuse // if this fails, run "go generate"
+}
+
+// Fourier queues the kernel fourier on a stream.
+//
+// fourier transforms each of n columns, whose real parts lie above their imaginary parts. After SHOC's FFT.
+func Fourier(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, n)
+	return lockstep_fourier.Launch(s, grid, call, defs...)
+}
+
+var lockstep_fourier = lockstep.NewLauncher(lockstepProgram, "fourier")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, int) = fourier // if this fails, run "go generate"
+}
+
+// Dilate queues the kernel dilate on a stream.
+//
+// dilate sets each pixel of dst, n by n, to the largest of src under a square
+// mask, or to 0 if that is more. After Rodinia's Leukocyte.
+func Dilate(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[float32], src *lockstep.Buffer[float32], mask *lockstep.Buffer[int32], n int, radius int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.BufferArg(call, mask)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, radius)
+	return lockstep_dilate.Launch(s, grid, call, defs...)
+}
+
+var lockstep_dilate = lockstep.NewLauncher(lockstepProgram, "dilate")
+
+func _() {
+	var _ func(kernel.Thread, []float32, []float32, []int32, int, int) = dilate // if this fails, run "go generate"
 }
 
 // Histogram queues the kernel histogram on a stream.

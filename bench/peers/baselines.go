@@ -14,8 +14,9 @@ type Source struct{ cuda, openCL []string }
 
 // The sets of baselines.
 var (
-	Twelve = Source{[]string{"baselines.cu"}, []string{"baselines.cl"}}
-	Suite  = inDialect("suite.h")
+	Twelve  = Source{[]string{"baselines.cu"}, []string{"baselines.cl"}}
+	Suite   = inDialect("suite.h")
+	HeldOut = inDialect("heldout.h")
 )
 
 func inDialect(file string) Source {

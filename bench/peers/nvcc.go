@@ -35,7 +35,7 @@ func baselineBuild(src Source, a Arithmetic) build {
 
 // BuildAll builds whatever is not built yet, side by side. It needs no GPU.
 func (t Toolkit) BuildAll(ctx context.Context) error {
-	builds := []build{cubBuild, driverBuild, baselineBuild(Twelve, Same), baselineBuild(Twelve, Default), baselineBuild(Suite, Same)}
+	builds := []build{cubBuild, driverBuild, baselineBuild(Twelve, Same), baselineBuild(Twelve, Default), baselineBuild(Suite, Same), baselineBuild(HeldOut, Same)}
 	errs := make([]error, len(builds))
 	var wg sync.WaitGroup
 	for i, b := range builds {
