@@ -57,7 +57,8 @@ func (l *launch) execute(workers *workerPool) {
 	if tasks := l.kernel.code.Tasks(&l.Launch); tasks == 1 {
 		fault = l.run(0, 1)
 	} else {
-		threads, work := l.Grid[0]*l.Grid[1]*l.Grid[2], time.Duration(0)
+		var work time.Duration
+		threads := l.Grid[0] * l.Grid[1] * l.Grid[2]
 		fault, work = workers.run(l, tasks, l.kernel.cost.predict(threads))
 		l.kernel.cost.observe(threads, work)
 	}

@@ -181,7 +181,7 @@ func optimiser(p program, want result) (err error) {
 // jitFor runs the code for an instruction set if the host can, and otherwise only generates it.
 func jitFor(set jit.Set, isa emit.ISA) func(program, result) error {
 	return func(p program, want result) error {
-		if set.Check() != nil || want.out == nil {
+		if runs := set.Check() == nil; !runs || want.out == nil {
 			f := vectorize.Kernel(p.Kernel, vectorize.Layout{Lanes: lanes(p.Kernel, isa), Task: p.Group}, isa).Func
 			isa.Combine(f)
 			regalloc.Allocate(f, isa)
