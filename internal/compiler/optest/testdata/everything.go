@@ -22,6 +22,7 @@ func integers(t kernel.Thread, s []int32, u []uint64, a, b int32, c, d uint64) {
 func floats(t kernel.Thread, x []float32, n []int, a, b float32, c float64) {
 	x[0] = kernel.FMA(a+b, a-b, a*b/-a) + kernel.Sqrt(kernel.Abs(a)) + kernel.Floor(a) + kernel.Ceil(a) + kernel.Trunc(a) + kernel.RoundToEven(a)
 	x[1] = float32(c) + float32(n[0]) + float32(uint(n[0])) + math.Float32frombits(uint32(n[0]))
+	x[2] = kernel.ToFloat16(a).Float32()
 	if a == b || a != 1 || a < b || a <= 9 {
 		n[0] = int(a) + int(uint(b))
 	}
