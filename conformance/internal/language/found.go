@@ -20,6 +20,11 @@ var foundCases = feature("found",
 		in := []int{0, 1, 2, 3, 5, 8, 13, 21, 4, 30}
 		t.twin("recurrences", recurrences, grid(len(in)), given(in), zeros[[5]int](len(in)), 1000)
 	}},
+	// With restrict, NVIDIA's OpenCL compiler reads the element as it was before the store.
+	entry{"eitherBuffer", func(t trial) {
+		const n = 45
+		t.twin("eitherBuffer", eitherBuffer, grid(n), given(noisy[uint16](n+7)), given(noisy[uint16](n)), zeros[[2]uint16](n))
+	}},
 	entry{"smallOverWide", func(t trial) {
 		t.twin("smallOverWide", smallOverWide, grid(40), given(noisy[uint32](40)), zeros[[2]int](40))
 	}},

@@ -86,3 +86,18 @@ func smallOverWide(t kernel.Thread, in []uint32, out [][2]int) {
 	small, wide := int(in[t.X()]), t.X()<<32+3
 	out[t.X()] = [...]int{small / wide, small % wide}
 }
+
+// eitherBuffer reads through a pointer to a buffer that it writes, or to one that it does not.
+//
+//lockstep:kernel
+func eitherBuffer(t kernel.Thread, table, data []uint16, out [][2]uint16) {
+	i := t.X()
+	data[i] += table[i+1]
+	p := &table[i]
+	if table[i+2]&1 == 0 {
+		p = &data[i]
+	}
+	before := *p
+	data[i] ^= table[i+7]
+	out[i] = [2]uint16{before, *p}
+}

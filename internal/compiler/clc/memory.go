@@ -24,12 +24,15 @@ var atomics = map[ir.Op]string{
 // bindObjects makes each object's name stand for its first byte, and returns the
 // declarations of the buffers' parameters.
 func (p *printer) bindObjects() string {
+	// NVIDIA's compiler can merge a load through a restrict pointer with one from a buffer
+	// that is written, and then takes both for loads of memory that never changes.
+	restrict := !p.k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Load && v.Obj.Space == ir.Buffer && !p.k.ReadOnly(v.Obj) })
 	params := make([]string, len(p.k.Params))
 	for _, o := range p.k.Objects {
 		switch name := spell.Object(o); o.Space {
 		case ir.Buffer:
 			params[o.Index] = "global uchar *" + name + ", "
-			if p.k.ReadOnly(o) { // on a buffer that is written, restrict would let accesses cross barriers
+			if restrict && p.k.ReadOnly(o) { // on a buffer that is written, it would let accesses cross barriers
 				params[o.Index] = "global uchar *restrict " + name + ", "
 			}
 			p.line("%s += %s;", name, word(o.Offset))
