@@ -47,6 +47,13 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 		return nil, ctx.Err()
 	}
 	defer ffi.KeepSignals()()
+	var p backend.Program
+	var err error
+	ffi.OnUsualStack(func() { p, err = d.build(src) })
+	return p, err
+}
+
+func (d *device) build(src backend.Source) (backend.Program, error) {
 	// The driver's compiler leaves state in the thread from one call to the next, and
 	// a later link crashes on a thread where one began that ended elsewhere.
 	runtime.LockOSThread()

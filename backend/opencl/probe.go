@@ -115,7 +115,7 @@ func (d *device) runProbe(src backend.Source, rows [][3]float32) (err error) {
 	if err := s.Launch(k, &backend.Launch{Groups: one, Group: one, Dims: 1, Args: []backend.Arg{{Buffer: b}}}); err != nil {
 		return err
 	}
-	d.withCompiler(func() {
+	withCompiler(func() {
 		err = d.call(&d.cl.enqueueReadBuffer, s.Handle(), mem, blocking, 0, uintptr(size), uintptr(unsafe.Pointer(&rows[0])), 0, 0, 0)
 	})
 	return err

@@ -59,7 +59,7 @@ func (d *device) build(src backend.Source) (p *program, err error) {
 	if params, src.Binary, err = unpackBinary(src.Binary); err != nil {
 		return nil, &backend.BuildError{Name: src.Name, Err: err}
 	}
-	d.withCompiler(func() { p, err = d.compile(src) })
+	withCompiler(func() { p, err = d.compile(src) })
 	if err != nil || src.Module != nil {
 		return p, err
 	}
@@ -77,15 +77,11 @@ func (d *device) build(src backend.Source) (p *program, err error) {
 	return p, nil
 }
 
-// withCompiler calls f, which may run the driver's compiler, or a kernel. A CPU's
-// driver does that on the calling thread, and assumes a stack of the usual size.
-func (hw *hardware) withCompiler(f func()) {
+// withCompiler calls f, which may run the driver's compiler, or a kernel. Drivers
+// do that on the calling thread, and assume a stack of the usual size.
+func withCompiler(f func()) {
 	defer ffi.KeepSignals()()
-	if hw.info.Kind == backend.CPU {
-		ffi.OnUsualStack(f)
-	} else {
-		f()
-	}
+	ffi.OnUsualStack(f)
 }
 
 func (d *device) compile(src backend.Source) (*program, error) {
@@ -183,7 +179,7 @@ func (p *program) Kernels() ([]string, error) {
 }
 
 func (p *program) Binary() (binary []byte, err error) {
-	p.d.withCompiler(func() { binary, err = p.driverBinary() }) // PoCL generates its code only now
+	withCompiler(func() { binary, err = p.driverBinary() }) // PoCL generates its code only now
 	if err != nil || p.module != nil {
 		return binary, err
 	}
