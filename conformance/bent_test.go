@@ -144,7 +144,7 @@ func (d bentDevice) Build(ctx context.Context, src backend.Source) (backend.Prog
 	if m, ok := src.Module.(*compiler.Module); ok {
 		bent := &compiler.Module{}
 		for _, k := range m.Kernels {
-			bent.Kernels = append(bent.Kernels, &compiler.Kernel{Plain: ir.Rewrite(k.Plain, d.bend.rewrite)})
+			bent.Kernels = append(bent.Kernels, &compiler.Kernel{Plain: ir.Rewrite(k.Plain, d.bend.rewrite), Optimized: k.Optimized})
 		}
 		src.Module = bent
 	}

@@ -109,7 +109,7 @@ func TestWarmAndCache(t *testing.T) {
 	contains(t, lockstepCommand(t, 0, "cache"), "entries    0\n")
 	lockstepCommand(t, 0, "gen", "-likely")
 	contains(t, lockstepCommand(t, 0, "warm", "-likely", "-device", device, "./..."), device+" is warm")
-	contains(t, lockstepCommand(t, 0, "cache"), "entries    3\n")
+	contains(t, lockstepCommand(t, 0, "cache"), "entries    4\n")
 	contains(t, lockstepCommand(t, 0, "cache", "-clear"), "entries    0\n")
 }
 

@@ -86,14 +86,18 @@ func TestInstructions(t *testing.T) {
 				t.Fatalf("%s: nothing matches %s in\n%s", set, want, text)
 			}
 		}
-		if set == jit.AVX512 && !strings.Contains(text, " = !ltu.m32 zmm") {
-			t.Errorf("the comparison that finds indexes out of range is not shown as negated:\n%s", text)
-		}
 		labels := regexp.MustCompile(`(?m)^b\d+`).FindAllString(text, -1)
 		for _, jump := range regexp.MustCompile(`to (b\d+)`).FindAllStringSubmatch(text, -1) {
 			if !slices.Contains(labels, jump[1]) {
 				t.Errorf("%s: there is a jump to %s, but no such label", set, jump[1])
 			}
 		}
+	}
+}
+
+func TestNegatedComparison(t *testing.T) {
+	text := list(t, jit.AVX512, "x := in[i]; if x < 3 { x = 0 }; out[i] = x").Instructions()
+	if !strings.Contains(text, " = !lts.m32 zmm") {
+		t.Errorf("the comparison is not shown as negated:\n%s", text)
 	}
 }
