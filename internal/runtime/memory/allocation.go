@@ -3,6 +3,7 @@ package memory
 import (
 	"container/list"
 	"io"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 	"weak"
@@ -60,6 +61,7 @@ type allocation struct {
 	fresh   bool        // nothing has used the block before
 	exposed atomic.Bool // foreign code has its handle, and may use it on any stream
 	usage   timeline.Usage
+	ending  sync.Once
 
 	// Protected by pool.mu.
 	label           string
@@ -89,8 +91,11 @@ func (a *allocation) release() {
 	}
 }
 
-// end ends the allocation. Work that is queued may go on using the block.
-func (a *allocation) end() {
+// end ends the allocation. Work that is queued may go on using the block. A pool that
+// is short of memory may call it beside a cleanup, and then waits until that has finished.
+func (a *allocation) end() { a.ending.Do(a.giveBack) }
+
+func (a *allocation) giveBack() {
 	timelines := a.pool.heap.timelines
 	if timelines.Gate.Enter() != nil {
 		return // closing the device frees it
