@@ -67,9 +67,10 @@ const (
 	LostNegation Defects = 1 << iota
 	// LostZeroSign is LLVM giving a zero the wrong sign in a selection of floats.
 	LostZeroSign
-	// RecurrenceCrash is Intel's vectoriser for CPUs ending the process on a loop
-	// such as that of Fibonacci's numbers.
-	RecurrenceCrash
+	// UnsafeVectorizer is Intel's vectoriser for CPUs ending the process. It recurses
+	// without end on a loop such as that of Fibonacci's numbers, and its code makes loads
+	// that stand under a false condition. No form of a kernel is safe, so it is turned off.
+	UnsafeVectorizer
 )
 
 // A SourceError lists what is wrong with a program's Go source.

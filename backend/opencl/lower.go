@@ -42,7 +42,7 @@ func (d *device) target() backend.OpenCLTarget {
 	}
 	// Intel's emulator of FPGAs, which is no CPU, has the same vectoriser.
 	if !intel || d.info.Kind == backend.GPU {
-		t.FreeOf |= backend.RecurrenceCrash
+		t.FreeOf |= backend.UnsafeVectorizer
 	}
 	return t
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
@@ -47,6 +48,9 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 	fmt.Fprintf(&out, "\n%s\ntypedef struct { ulong word[%d]; } args_%s;\n", spell.Comment(k.Name), k.BlockSize/8, k.Symbol)
 	if k.Group != [3]int{} {
 		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", k.Group[0], k.Group[1], k.Group[2])
+	}
+	if p.target.FreeOf&backend.UnsafeVectorizer == 0 {
+		out.WriteString("#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n")
 	}
 	fmt.Fprintf(&out, "kernel void %[1]s(%[2]sglobal ulong *record, const args_%[1]s args)\n{\n%[3]s}\n", k.Symbol, params, p.declarations()+p.text.String())
 	return out.String(), p.err

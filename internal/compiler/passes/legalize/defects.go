@@ -20,18 +20,6 @@ func opaqueZero(b *ir.Builder, t ir.Type) *ir.Value {
 	}
 }
 
-// opaque returns x, in a way that no compiler can see through.
-func opaque(b *ir.Builder, x *ir.Value) *ir.Value {
-	switch {
-	case x.Type.IsFloat():
-		return b.Convert(ir.Bitcast, x.Type, opaque(b, b.Convert(ir.Bitcast, bitsOf(x.Type), x)))
-	case x.Type == ir.Bool:
-		return b.OpInt(ir.Ne, opaque(b, b.Op(ir.Select, x, b.Int(ir.I32, 1), b.Zero(ir.I32))), 0)
-	default:
-		return b.Op(ir.Add, x, opaqueZero(b, x.Type)) // two of Xor would cancel, and two of Or become one
-	}
-}
-
 // bitsOf returns the integer type that is as wide as a float type.
 func bitsOf(float ir.Type) ir.Type {
 	if float == ir.F32 {
@@ -95,27 +83,5 @@ func hideZeros(k *ir.Kernel) *ir.Kernel {
 			}
 		}
 		c.Set(v, c.Op(v.Op, args...))
-	})
-}
-
-// hideRecurrences avoids [backend.RecurrenceCrash]. The vectoriser of Intel's
-// runtime for CPUs recurses without end on a loop in which one variable takes the
-// old value of another that depends on it, as in f, g = g, f+g.
-//
-// Its optimiser also makes that out of g += f; f = g-f. So wherever a loop's
-// parameters depend on each other, all their next values are made opaque.
-func hideRecurrences(k *ir.Kernel) *ir.Kernel {
-	mutual := mutualParams(k)
-	matches := func(v *ir.Value) bool {
-		return v.Op == ir.Continue && slices.ContainsFunc(v.Receivers(), func(p *ir.Value) bool { return mutual[p] })
-	}
-	return replace(k, matches, func(c *ir.Copier, v *ir.Value) {
-		next := c.GetAll(v.Args)
-		for i, param := range v.Receivers() {
-			if mutual[param] {
-				next[i] = opaque(c.Builder, next[i])
-			}
-		}
-		c.Continue(c.Get(v.Target), next...)
 	})
 }

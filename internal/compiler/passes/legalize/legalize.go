@@ -62,10 +62,9 @@ func (s stage) pass(t Target) passes.Pass {
 // No pass changes its argument. One that has nothing to do may return it.
 var stages = []stage{
 	{"reduce-divisions", forAny(reduceDivisions), always},
-	// No later pass simplifies, so what these three hide stays hidden.
+	// No later pass simplifies, so what these two hide stays hidden.
 	{"hide-negations", forAny(hideNegations), avoids(backend.LostNegation)},
 	{"hide-zeros", forAny(hideZeros), avoids(backend.LostZeroSign)},
-	{"hide-recurrences", forAny(hideRecurrences), avoids(backend.RecurrenceCrash)},
 	{"hoist-checks", forAny(hoistChecks), always},
 	// After hoist-checks, which moves nothing across a branch.
 	{"bypass-divisions", forAny(bypassDivisions), func(t Target) bool { return t.SlowDivision64 }},

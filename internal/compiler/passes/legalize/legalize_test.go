@@ -25,7 +25,6 @@ func TestTargetsGetOnlyThePassesThatTheyAskFor(t *testing.T) {
 	optional := map[string]Target{
 		"hide-negations":   {Defects: backend.LostNegation},
 		"hide-zeros":       {Defects: backend.LostZeroSign},
-		"hide-recurrences": {Defects: backend.RecurrenceCrash},
 		"bypass-divisions": {SlowDivision64: true},
 		"count-arrivals":   {Barriers: Independent},
 	}
