@@ -22,6 +22,21 @@ BUILTIN void barrier(cl_mem_fence_flags flags) { wait_for_group(); }
 FLOATS(float, f)
 FLOATS(double, )
 
+// A half has 5 bits of exponent and 10 of fraction. Adding 0.5 rounds a subnormal one.
+BUILTIN float vload_half(size_t i, const private half *p)
+{
+	const uint h = ((const private ushort *)p)[i], rest = (h & 0x7fff) << 13;
+	const float size = rest >= 0x1fu << 23 ? as_float(rest | 0xffu << 23) : as_float(rest) * 0x1p112f;
+	return as_float(as_uint(size) | (h & 0x8000) << 16);
+}
+BUILTIN void vstore_half_rte(float x, size_t i, private half *p)
+{
+	const float size = fabs(x);
+	const uint bits = as_uint(size), normal = (bits - (112u << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+	const uint h = x != x ? 0x7e00 : size >= 65536 ? 0x7c00 : size < 0x1p-14f ? as_uint(size + 0.5f) - as_uint(0.5f) : normal;
+	((private ushort *)p)[i] = h | (as_uint(x) >> 16 & 0x8000);
+}
+
 #define UNSIGNED(T, l, bits, Twice) \
 	BUILTIN T clz(T x) { return x ? __builtin_clz##l(x) : bits; } \
 	BUILTIN T popcount(T x) { return __builtin_popcount##l(x); } \
