@@ -130,14 +130,14 @@ func (h Handle) orderAfter(p timeline.Point) error {
 }
 
 // lockWithRoom locks the timeline once the queue has room for a command. There is
-// a checkpoint in each quarter of its depth, so that it fills as it drains.
+// a checkpoint in each half of its depth, so that it fills as it drains.
 func (q *Queue) lockWithRoom(ctx context.Context) error {
 	for {
 		if err := q.line.LockOpen(); err != nil {
 			return err
 		}
 		issued := q.line.Issued()
-		if issued-q.last.at >= q.dev.depth/4 {
+		if issued-q.last.at >= q.dev.depth/2 {
 			if _, err := q.checkpoint(); err != nil {
 				q.line.Unlock()
 				return err
