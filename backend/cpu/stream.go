@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/clock"
 )
 
 // A stream runs its commands, in order, on a goroutine of its own.
@@ -75,7 +76,7 @@ const gatherTime = 12 * time.Microsecond
 // caller more than the launch, so after one it pauses before it looks.
 func (s *stream) take(b *batch, afterLaunch bool) bool {
 	if afterLaunch && runtime.GOMAXPROCS(0) > 1 {
-		for start := now(); now()-start < gatherTime && !s.urgent.Load(); {
+		for start := clock.Now(); clock.Now()-start < gatherTime && !s.urgent.Load(); {
 		}
 	}
 	s.mu.Lock()
@@ -136,11 +137,11 @@ func (w waitFor) execute(*workerPool) { <-w }
 
 type event struct {
 	happened chan struct{}
-	at       time.Time
+	at       time.Duration
 }
 
 func (e *event) execute(*workerPool) {
-	e.at = time.Now()
+	e.at = clock.Now()
 	close(e.happened)
 }
 
@@ -159,7 +160,7 @@ func (e *event) Wait() error {
 }
 
 func (e *event) Since(start backend.Event) (time.Duration, error) {
-	return e.at.Sub(start.(*event).at), nil
+	return e.at - start.(*event).at, nil
 }
 
 func (*event) Close() error { return nil }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lockstep-go/lockstep/internal/clock"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 )
 
@@ -36,13 +37,13 @@ type workerPool struct {
 // run runs all tasks of w, which one core is expected to need the given time
 // for. It returns their lowest fault and the time that all cores spent together.
 func (p *workerPool) run(w taskSet, tasks int, expected time.Duration) (exec.Fault, time.Duration) {
-	start := now()
+	start := clock.Now()
 	fault, next := exec.NoFault, 0
 	if tasks == 1 || expected < minParallelWork {
 		// Try the first part alone, in case the expectation is wrong.
 		next = (tasks + 7) / 8
 		fault = w.run(0, next)
-		expected = (now() - start) * time.Duration((tasks-next)/next)
+		expected = (clock.Now() - start) * time.Duration((tasks-next)/next)
 	}
 	numChunks, cores := min(tasks-next, int(expected/minChunkWork)), 1
 	if expected >= minParallelWork {
@@ -52,10 +53,10 @@ func (p *workerPool) run(w taskSet, tasks int, expected time.Duration) (exec.Fau
 		if next < tasks {
 			fault = exec.Lowest(fault, w.run(next, tasks))
 		}
-		return fault, now() - start
+		return fault, clock.Now() - start
 	}
 
-	alone := now() - start
+	alone := clock.Now() - start
 	j := newJob(w, next, tasks, cores, numChunks)
 	p.reversed = !p.reversed
 	j.reversed = p.reversed
@@ -106,7 +107,7 @@ func (p *workerPool) serve(worker int, running *atomic.Bool) {
 // poll reports whether ready comes true within spinTime. It does not yield, for
 // each yield would wake an idle thread, which costs more than the whole wait.
 func poll(ready func() bool) bool {
-	for start := now(); now()-start < spinTime; {
+	for start := clock.Now(); clock.Now()-start < spinTime; {
 		for range 256 {
 			if ready() {
 				return true
@@ -154,7 +155,7 @@ func newJob(w taskSet, lo, hi, cores, numChunks int) *job {
 
 // work runs tasks until none is left to take, starting with the given partition.
 func (j *job) work(first int) {
-	start := now()
+	start := clock.Now()
 	fault, done := exec.NoFault, int64(0)
 	for i := range j.partitions {
 		s := &j.partitions[(first+i)%len(j.partitions)]
@@ -177,13 +178,8 @@ func (j *job) work(first int) {
 	for old := j.fault.Load(); fault.Key < old.Key && !j.fault.CompareAndSwap(old, new(fault)); {
 		old = j.fault.Load()
 	}
-	j.spent.Add(int64(now() - start))
+	j.spent.Add(int64(clock.Now() - start))
 	if j.pending.Add(-done) == 0 {
 		close(j.finished)
 	}
 }
-
-var began = time.Now()
-
-// now reads only the monotonic clock, which takes half as long as [time.Now].
-func now() time.Duration { return time.Since(began) }

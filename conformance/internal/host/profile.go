@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/internal/clock"
 )
 
 var profileCases = []check.Case{{Name: "host/profile/table-and-timeline", Run: profiled}}
@@ -17,7 +18,7 @@ func profiled(t *check.T) {
 	const label = `a "label"` + "\n"
 	t.MoveTo(t.Reopen(lockstep.Profiling()))
 	s, other, x := t.Stream, t.NewStream(), check.Alloc[int32](t, 1)
-	began := time.Now()
+	began := clock.Now()
 	g := capture(t, s, func(s *lockstep.Stream) error { return launchAdd(s.WithLabel(label), lockstep.Grid(1), x, x, 1) })
 	t.Must(errors.Join(g.Replay(s), g.Replay(s), launchAdd(s.Within("library.Add"), lockstep.Grid(1), x, x, 1)))
 	delay(t, other)
@@ -33,7 +34,7 @@ func profiled(t *check.T) {
 	check.Equal(t, "the launches", []int{rows["add"].Launches, rows["churn"].Launches, rows["poke"].Launches}, []int{3, 1, 1})
 	is(t, "whether add has its callers", slices.Equal(rows["add"].Callers, []string{label, "library.Add"}), true)
 	is(t, "whether add took time to build", rows["add"].Build > 0, true)
-	if took, most := rows["churn"].Time, time.Since(began)*11/10; took < slowSteps*time.Nanosecond/10 || took > most {
+	if took, most := rows["churn"].Time, (clock.Now()-began)*11/10; took < slowSteps*time.Nanosecond/10 || took > most {
 		t.Errorf("churn took %v of %v", took, most)
 	}
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/internal/clock"
 )
 
 var streamCases = []check.Case{
@@ -82,13 +83,13 @@ func newBuffers(t *check.T) {
 
 func timing(t *check.T) {
 	delay(t, t.Stream) // builds the kernel
-	began := time.Now()
+	began := clock.Now()
 	start := try(t.Stream.Record()).or(t)
 	delay(t, t.Stream)
 	end := try(t.Stream.Record()).or(t)
 	t.Must(end.Wait(t.Ctx))
 	// Each step needs a cycle at least, and the two clocks may drift a little.
-	least, most := slowSteps*time.Nanosecond/10, time.Since(began)*11/10
+	least, most := slowSteps*time.Nanosecond/10, (clock.Now()-began)*11/10
 	if took := try(end.Since(start)).or(t); took < least || took > most {
 		t.Errorf("the work took %v, want from %v to %v", took, least, most)
 	}

@@ -13,7 +13,7 @@
 // that, so it counts down fuel at the end of each loop, and returns when none is left.
 // Once a kernel has run for a while, a [tuner] times other sizes, down to scalar code.
 //
-// Of this module, the package imports only its stages, analysis, exec, fpmode,
+// Of this module, the package imports only its stages, analysis, clock, exec, fpmode,
 // interp, ir and kernel.
 package jit
 

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lockstep-go/lockstep/internal/clock"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
@@ -198,11 +199,9 @@ func (t *tuner) endMatch(cost time.Duration) {
 // Close implements [exec.Code]. The programs belong to whatever compiled them.
 func (t *tuner) Close() error { return nil }
 
-var began = time.Now()
-
-// timeRun runs some of p's tasks. It reads only the monotonic clock, which takes half as long as [time.Now].
+// timeRun runs some of p's tasks.
 func timeRun(p *program, l *exec.Launch, lo, hi int) (exec.Fault, time.Duration) {
-	start := time.Since(began)
+	start := clock.Now()
 	fault := p.Run(l, lo, hi)
-	return fault, time.Since(began) - start
+	return fault, clock.Now() - start
 }

@@ -1,6 +1,6 @@
 // Package profile adds up what a device's kernels cost, and keeps a timeline of its work.
 //
-// It imports nothing else of this module.
+// Of this module, it imports only clock.
 package profile
 
 import (
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/lockstep-go/lockstep/internal/clock"
 )
 
 // MaxSpans is how much work a timeline holds. Later work still counts in the table.
@@ -15,9 +17,6 @@ const MaxSpans = 1 << 20
 
 // maxNotes bounds the callers, and the failed preconditions, that a row lists.
 const maxNotes = 8
-
-// began is the zero of all logs, so that several devices can share a timeline.
-var began = time.Now()
 
 // A Log is the profile of one device. It is safe for concurrent use.
 type Log struct {
@@ -63,8 +62,8 @@ const buildTrack = 0
 // New returns the empty log of a device.
 func New(device string) *Log { return &Log{device: device, rows: map[key]*Row{}} }
 
-// Now returns the time on the timeline's clock.
-func (*Log) Now() time.Duration { return time.Since(began) }
+// Now returns the time on the timeline's clock, which all devices share.
+func (*Log) Now() time.Duration { return clock.Now() }
 
 // NewTrack returns the track for another stream.
 func (l *Log) NewTrack() int {

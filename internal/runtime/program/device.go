@@ -1,7 +1,7 @@
 // Package program builds programs for a device: from source, the disk cache or an
 // export, at once or entry point by entry point at first use.
 //
-// Of this module, it imports backend, registry, diskcache, the compiler, and the
+// Of this module, it imports backend, registry, clock, diskcache, the compiler, and the
 // runtime's errs, lifetime, timeline, launch, recipe and export.
 package program
 

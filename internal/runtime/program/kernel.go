@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/clock"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
@@ -39,7 +40,7 @@ func (p *Program) kernel(name string) *future[kernel] {
 
 // compile takes a Go kernel as far as a launch needs to choose its entry point.
 func (p *Program) compile(ctx context.Context, name string) (kernel, error) {
-	d, began := p.dev, time.Now()
+	d, began := p.dev, clock.Now()
 	pkg, err := p.load()
 	if err != nil {
 		return kernel{}, err
@@ -59,7 +60,7 @@ func (p *Program) compile(ctx context.Context, name string) (kernel, error) {
 	if err != nil {
 		return kernel{}, err
 	}
-	d.built(c.Name, []string{name}, time.Since(began))
+	d.built(c.Name, []string{name}, clock.Now()-began)
 
 	entries := module.Kernels[0].Entries()
 	parts := []*part{{code: c, kernel: name, module: module}}
@@ -111,12 +112,12 @@ type lowering struct {
 }
 
 func (p *part) lower(m *compiler.Module) (*lowering, error) {
-	began := time.Now()
+	began := clock.Now()
 	src, err := p.code.dev.lower(p.code.Name+"."+p.kernel, m)
 	if err != nil {
 		return nil, err
 	}
-	return &lowering{Source: src, took: time.Since(began)}, nil
+	return &lowering{Source: src, took: clock.Now() - began}, nil
 }
 
 // build has the driver build p, unless that has begun. The caller may already have
@@ -139,7 +140,7 @@ func (p *part) build(src *lowering) *future[[]*launch.Built] {
 
 // load gives src to the driver, and returns the entry points of m.
 func (p *part) load(m *compiler.Module, src *lowering) ([]*launch.Built, error) {
-	d, began := p.code.dev, time.Now()
+	d, began := p.code.dev, clock.Now()
 	a, err := d.buildArtifact(d.gate.Context(), src.Source, nil)
 	if err != nil {
 		return nil, err
@@ -155,6 +156,6 @@ func (p *part) load(m *compiler.Module, src *lowering) ([]*launch.Built, error) 
 		}
 		built = append(built, b)
 	}
-	d.built(p.code.Name, []string{p.kernel}, src.took+time.Since(began))
+	d.built(p.code.Name, []string{p.kernel}, src.took+clock.Now()-began)
 	return built, p.code.add(a)
 }

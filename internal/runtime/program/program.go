@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 	"weak"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/clock"
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/export"
@@ -107,7 +107,7 @@ func (p *Program) describe() (*compiler.Package, error) {
 }
 
 func (p *Program) buildNative(ctx context.Context, exported *export.Binary) error {
-	began := time.Now()
+	began := clock.Now()
 	src, err := p.recipe.NativeSource()
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (p *Program) buildNative(ctx context.Context, exported *export.Binary) erro
 		return err
 	}
 	p.constants = p.recipe.Macros()
-	p.dev.built(p.Name(), p.names, time.Since(began))
+	p.dev.built(p.Name(), p.names, clock.Now()-began)
 	for _, name := range p.names {
 		k, err := p.dev.kernels.NativeKernel(c, name)
 		p.put(name, k, err)
@@ -131,7 +131,7 @@ func (p *Program) buildNative(ctx context.Context, exported *export.Binary) erro
 // buildGo builds all declared kernels as one program of the driver's, since
 // each of those has a large fixed cost.
 func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
-	began := time.Now()
+	began := clock.Now()
 	pkg, err := p.describe()
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
 	if err != nil {
 		return err
 	}
-	p.dev.built(p.Name(), p.names, time.Since(began))
+	p.dev.built(p.Name(), p.names, clock.Now()-began)
 	for _, k := range fit {
 		entries := k.Entries()
 		built, err := p.dev.kernels.GoKernel(c, entries)
