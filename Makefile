@@ -10,7 +10,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstep-ci
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-gpu-variants test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
+.PHONY: build test test-opencl test-gpu-variants test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
 .PHONY: demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
@@ -25,6 +25,10 @@ test:
 # Runs conformance on the devices in $(1), and fails if one is missing. CASES=language/faults runs fewer.
 CASES ?=
 conform = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=$(1) $(GO) test -count 1 -timeout 20m -tags '$(TAGS)' ./conformance -run 'TestDevices/./$(CASES)'
+
+# Runs all of conformance on the first OpenCL device. On a CPU's driver, test runs only part.
+test-opencl:
+	$(call conform,opencl:0)
 
 # Needs PoCL, which is given the kernel variants and tile sizes of a GPU.
 test-gpu-variants:
@@ -83,7 +87,7 @@ $(prng):
 
 # The race detector needs a C compiler.
 race:
-	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/...
+	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/... ./internal/runtime/...
 
 # Blends a panorama on every device, compares the results and writes pictures to out/.
 demo:

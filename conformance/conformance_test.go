@@ -2,11 +2,14 @@ package conformance
 
 import (
 	"maps"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	"github.com/lockstep-go/lockstep/internal/digest"
@@ -20,6 +23,15 @@ func recorded(t *testing.T) digest.Record {
 		t.Fatal(err)
 	}
 	return record
+}
+
+// aboutTheDriver matches the cases that ask most of a backend and its driver.
+var aboutTheDriver = regexp.MustCompile(`^(host|language/(faults|reports|found|groups|atomics|floats|print))/`)
+
+// slowToBuild reports whether dev is a driver for the CPU that was found, and not asked
+// for. Its compiler would take minutes over the whole suite.
+func slowToBuild(dev *lockstep.Device) bool {
+	return dev.Info().Kind == backend.CPU && dev.Handle() != 0 && os.Getenv("LOCKSTEP_TEST_DEVICES") == ""
 }
 
 // TestDevices does what Run does, in subtests that go test can choose among.
@@ -37,6 +49,9 @@ func TestDevices(t *testing.T) {
 			ctx := t.Context()
 			for _, c := range allCases() {
 				t.Run(c.Name, func(t *testing.T) {
+					if slowToBuild(dev) && !aboutTheDriver.MatchString(c.Name) {
+						t.Skip("it runs where LOCKSTEP_TEST_DEVICES names the device, as in make test-opencl")
+					}
 					if casesAtOnce(dev) > 1 {
 						t.Parallel()
 					}

@@ -23,7 +23,7 @@ func dropFaultChecks(k *ir.Kernel) *ir.Kernel {
 	})
 }
 
-// An unseen says which threads may not know yet that one of them has faulted: none, those of
+// The type unseen says which threads may not know yet of a thread's fault: none, those of
 // its group outside its subgroup, or those of its subgroup too.
 type unseen uint8
 
