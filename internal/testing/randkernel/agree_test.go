@@ -127,6 +127,15 @@ type tally struct {
 	took                     time.Duration
 }
 
+// This kernel has a loop that the JIT generates at two depths of scopes.
+func TestSeedThatFoundABug(t *testing.T) {
+	c := grammar.New(9949)
+	want := runOne(t.Context(), devicetest.Open(t, "cpu:reference"), c)
+	if got := runOne(t.Context(), devicetest.Open(t, "cpu"), c); got != want || symptomOf(want) != "" {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestDevicesAgreeWithTwins(t *testing.T) {
 	const quickBatch, quickBatchOnDrivers = 150, 12
 	o, devices := newOracle(t), devicetest.Checked(t)

@@ -16,18 +16,18 @@ type controlGen struct {
 	// locate, in scalar code, tells Go which thread has faulted. It returns the value for frame.Failed.
 	locate func() *lir.Instr
 
-	scopes  []*scope                 // the open ones, outermost first
-	depths  []int                    // by a construct's ID: that of its scope
-	waiting []*waiters               // as in a [state]
-	faults  int                      // how many checks can fault, so far
-	guesses map[*ir.Value]*loopGuess // by loop
+	scopes  []*scope                   // the open ones, outermost first
+	depths  []int                      // by a construct's ID: that of its scope
+	waiting []*waiters                 // as in a [state]
+	faults  int                        // how many checks can fault, so far
+	guesses map[*ir.Value][]*loopGuess // by loop
 	nest    nest
 	short   *countedLoop // whose second version this is, or nil
 }
 
 // body generates a version of the kernel, and returns the blocks in which it ends.
 func (g *controlGen) body() []*lir.Block {
-	g.guesses, g.waiting = map[*ir.Value]*loopGuess{}, nil
+	g.guesses, g.waiting = map[*ir.Value][]*loopGuess{}, nil
 	end, start := g.open(nil), g.b.Here()
 	g.region(g.k.Body)
 	g.scopes = nil

@@ -14,7 +14,8 @@ import (
 // widened and the body generated again. Guesses only ever widen, and outlive the
 // attempts of outer loops, so the attempts of nested loops add up and do not multiply.
 type loopGuess struct {
-	carried map[variable]repr
+	receivers [][]*ir.Value // of the scopes around the loop
+	carried   map[variable]repr
 	facts
 	failures int
 }
@@ -40,14 +41,7 @@ func (g *controlGen) loop(v *ir.Value) {
 		first.values = append(first.values, g.value(a).within(g.ranges.Of(v.Params[i])))
 	}
 	entry := g.state().with(depth, first)
-	p := g.guesses[v]
-	if p == nil {
-		p = &loopGuess{carried: map[variable]repr{}, facts: facts{allAlive: true, restartable: true}}
-		for i, x := range first.values {
-			p.carried[variable{depth, i}] = reprOf(x)
-		}
-		g.guesses[v] = p
-	}
+	p := g.guessFor(v, first)
 	before := make([]scope, depth)
 	for d, s := range g.scopes {
 		before[d] = *s
@@ -69,6 +63,26 @@ func (g *controlGen) loop(v *ir.Value) {
 	}
 	g.nest = nest{outer.depth, max(outer.height, g.nest.height+1), outer.stale || g.nest.stale}
 	g.b.EndLoop()
+}
+
+// guessFor returns the guess for a loop in the scopes that are open. A guess names variables
+// by their depth, and an If around the loop has one more scope when its lanes diverge.
+func (g *controlGen) guessFor(loop *ir.Value, first *waiters) *loopGuess {
+	receivers := make([][]*ir.Value, len(g.scopes))
+	for d, s := range g.scopes {
+		receivers[d] = s.receivers
+	}
+	for _, p := range g.guesses[loop] {
+		if slices.EqualFunc(p.receivers, receivers, slices.Equal) {
+			return p
+		}
+	}
+	p := &loopGuess{receivers: receivers, carried: map[variable]repr{}, facts: facts{allAlive: true, restartable: true}}
+	for i, x := range first.values {
+		p.carried[variable{len(g.scopes), i}] = reprOf(x)
+	}
+	g.guesses[loop] = append(g.guesses[loop], p)
+	return p
 }
 
 // attempt generates a loop under a guess, and reports whether the guess held.
