@@ -97,9 +97,9 @@ demo:
 bench:
 	$(GO) run -tags '$(TAGS)' ./bench $(BENCH)
 
-# Needs CUDA and OpenCL on a GPU. Records the digests of the conformance cases.
+# Records the digests of the conformance cases. Without a GPU they are provisional, and CASES can name fewer.
 record:
-	$(GO) run ./cmd/lockstep conform -json | $(GO) run ./conformance/internal/record conformance/digests.txt
+	$(GO) run ./cmd/lockstep conform -json -run '$(CASES)' | $(GO) run ./conformance/internal/record conformance
 
 # Packs the last commit as a module zip, in a folder that GOPROXY can name. Needs git.
 dist:

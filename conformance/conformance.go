@@ -1,7 +1,7 @@
 // Package conformance checks that a device keeps Lockstep's promise. Its cases
 // run on any backend, inside "go test" or outside, and compare bytes with values
 // that come from plain Go, math/big or a publication. The bytes must also have
-// the digests that real GPUs gave, which the package holds.
+// the digests that other devices gave, which the package holds.
 //
 // The package imports the root package, backend, its cases, and internal/{digest,fpmode}.
 package conformance
@@ -12,6 +12,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"runtime"
 	"slices"
@@ -26,8 +27,13 @@ import (
 	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
-//go:embed digests.txt
-var digests []byte
+var (
+	//go:embed digests.txt
+	digests []byte
+	// These are for cases that no GPU has run yet.
+	//go:embed provisional.txt
+	provisionalDigests []byte
+)
 
 // Options say how [Run] runs.
 type Options struct {
@@ -77,10 +83,12 @@ func NewReport(filter *regexp.Regexp, devices int) (*Report, error) {
 
 func parseDigests() (digest.Record, error) {
 	record, err := digest.Parse(digests)
-	if err != nil {
-		err = fmt.Errorf("the recorded digests: %w", err)
+	provisional, provisionalErr := digest.Parse(provisionalDigests)
+	if err := errors.Join(err, provisionalErr); err != nil {
+		return record, fmt.Errorf("the recorded digests: %w", err)
 	}
-	return record, err
+	maps.Copy(record.Sums, provisional.Sums)
+	return record, nil
 }
 
 func matching(cases []check.Case, filter *regexp.Regexp) []check.Case {

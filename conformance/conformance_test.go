@@ -18,7 +18,7 @@ import (
 
 func recorded(t *testing.T) digest.Record {
 	t.Helper()
-	record, err := digest.Parse(digests)
+	record, err := parseDigests()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +89,7 @@ func TestEachCaseHasOneDigest(t *testing.T) {
 		delete(record.Sums, c.Name)
 	}
 	if len(missing)+len(record.Sums) > 0 {
-		t.Errorf("cases with no digest: %q\ndigests with no case: %q\nOn a machine with a GPU, run: make record",
+		t.Errorf("cases with no digest: %q\ndigests with no case: %q\nRun: make record",
 			missing, slices.Sorted(maps.Keys(record.Sums)))
 	}
 }

@@ -3,11 +3,12 @@
 //
 // Usage:
 //
-//	record conformance/digests.txt <report.json
+//	record conformance <report.json
 //
-// It writes nothing unless the report has every case, a GPU took part, and all
-// devices that ran a case gave the bytes that it expects. The digests that the
-// report was checked against do not count.
+// If a GPU took part, the report must have every case, and replaces all digests.
+// Any other report only gives provisional digests to those of its cases that no GPU
+// has run. Nothing is written unless all devices that ran a case gave the bytes that
+// it expects. The digests that the report was checked against do not count.
 package main
 
 import (
@@ -17,7 +18,9 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -28,34 +31,53 @@ import (
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) != 2 {
-		log.Fatal("usage: record digests.txt <report.json")
+		log.Fatal("usage: record folder <report.json")
 	}
-	record, err := agreed(os.Stdin, conformance.Cases())
-	if err == nil {
-		err = os.WriteFile(os.Args[1], record.Format(), 0o666)
-	}
-	if err != nil {
+	if err := record(os.Args[1], os.Stdin, conformance.Cases()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// agreed returns the digests of a report that should have the given cases.
-func agreed(text io.Reader, cases []string) (digest.Record, error) {
-	record := digest.Record{Sums: map[string]digest.Sum{}}
+// record updates the files in dir, which are for the given cases, from a report.
+func record(dir string, text io.Reader, cases []string) error {
 	var report conformance.Report
 	if err := json.NewDecoder(text).Decode(&report); err != nil {
-		return record, fmt.Errorf("reading the report: %w", err)
+		return fmt.Errorf("reading the report: %w", err)
 	}
-	var errs []error
-	if !slices.EqualFunc(report.Cases, cases, func(c conformance.Case, name string) bool { return c.Name == name }) {
-		errs = append(errs, errors.New("the report is of other cases than this checkout has"))
+	seen, err := agreed(report)
+	if err != nil {
+		return err
 	}
-	if !slices.ContainsFunc(report.Devices, func(d conformance.Device) bool { return d.Kind == backend.GPU }) {
-		errs = append(errs, errors.New("no GPU took part"))
+	finalFile, provisionalFile := filepath.Join(dir, "digests.txt"), filepath.Join(dir, "provisional.txt")
+
+	if slices.ContainsFunc(report.Devices, func(d conformance.Device) bool { return d.Kind == backend.GPU }) {
+		if !slices.EqualFunc(report.Cases, cases, func(c conformance.Case, name string) bool { return c.Name == name }) {
+			return errors.New("the report is of other cases than this checkout has")
+		}
+		return errors.Join(write(finalFile, seen), write(provisionalFile, digest.Record{}))
 	}
+
+	final, finalErr := read(finalFile)
+	provisional, err := read(provisionalFile)
+	if err := errors.Join(finalErr, err); err != nil {
+		return err
+	}
+	maps.Copy(provisional.Sums, seen.Sums)
+	maps.DeleteFunc(provisional.Sums, func(name string, _ digest.Sum) bool {
+		_, isFinal := final.Sums[name]
+		return isFinal || !slices.Contains(cases, name)
+	})
+	provisional.Devices = seen.Devices
+	return write(provisionalFile, provisional)
+}
+
+// agreed returns the digests of a report, or says where its devices differ.
+func agreed(report conformance.Report) (digest.Record, error) {
+	record := digest.Record{Sums: map[string]digest.Sum{}}
 	for _, d := range report.Devices {
 		record.Devices = append(record.Devices, digest.Describe(backend.DeviceInfo{ID: d.ID, Name: d.Name, Driver: d.Driver}))
 	}
+	var errs []error
 	for _, c := range report.Cases {
 		for d, r := range c.Results {
 			sum, _ := hex.DecodeString(r.Digest)
@@ -73,3 +95,13 @@ func agreed(text io.Reader, cases []string) (digest.Record, error) {
 	}
 	return record, errors.Join(errs...)
 }
+
+func read(file string) (digest.Record, error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return digest.Record{}, err
+	}
+	return digest.Parse(text)
+}
+
+func write(file string, r digest.Record) error { return os.WriteFile(file, r.Format(), 0o666) }
