@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"structs"
 
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // openLibrary opens the driver. The name without a version would also find the

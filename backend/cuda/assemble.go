@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // assemble turns PTX into a cubin, which loading it as a module would not give back.

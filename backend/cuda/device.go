@@ -12,8 +12,8 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 	"github.com/lockstep-go/lockstep/backend/internal/notify"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 var notifications notify.Hub

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // link turns PTX into a cubin through the driver's linker. That makes relocatable

@@ -16,7 +16,7 @@ import (
 	"github.com/ebitengine/purego"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 	"github.com/lockstep-go/lockstep/internal/testing/drivertest"
 )
 

@@ -13,7 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // A program is a loaded CUmodule.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 func openLibrary() (ffi.Library, error) {

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // A buffer is a reference to a cl_mem.

@@ -15,8 +15,8 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
 	"github.com/lockstep-go/lockstep/backend/internal/lazy"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 	"github.com/lockstep-go/lockstep/registry"
 )
 

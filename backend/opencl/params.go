@@ -11,7 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // An argInfo is what clGetKernelArgInfo says of a parameter, or zero if the

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/backend/internal/ffi"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // Hardware is a device that has been found.
