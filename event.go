@@ -30,7 +30,8 @@ func (s *Stream) Record() (*Event, error) {
 func (e *Event) exists() bool { return e != nil && e.event != nil }
 
 // Wait holds back the work queued after it until e has happened. It does not
-// block the caller. The event must come from the same device.
+// block the caller if e is from the same device, or both are CUDA's or the CPU's. For
+// an event of any other device the caller waits, as [Stream.WithContext] allows.
 //
 // If a kernel has faulted ahead of e, and no wait has returned that yet, both
 // streams report the fault. Both report a launch that was dropped too.

@@ -60,7 +60,8 @@ func Read[T any](ctx context.Context, s *Stream, dst []T, src *Buffer[T]) error 
 }
 
 // Transfer copies src to dst, which must be as long, between any two devices.
-// It waits for the stream from as [Read] does, and queues the write on to.
+// It waits for the stream from as [Read] does, and queues the write on to. Between
+// CUDA devices it copies directly, and then waits for to as well.
 func Transfer[T any](ctx context.Context, to *Stream, dst *Buffer[T], from *Stream, src *Buffer[T]) error {
 	writer, err := to.waiting(ctx)
 	if err != nil {

@@ -7,7 +7,7 @@
 // splitting grids, reading faults and caching binaries. It promises that
 //
 //   - sizes are positive, and ranges and launches within their limits;
-//   - an object is only ever passed to the [Device] that made it;
+//   - an object is only ever passed to the [Device] that made it, or to a [Peer];
 //   - Close is called once, after all queued work that uses the object has
 //     finished, and on a Device only after everything it made is closed;
 //   - the methods of one [Stream] are called one at a time, except Abort.

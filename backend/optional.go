@@ -65,6 +65,13 @@ type Pinner interface {
 	Pin(mem []byte) (HostBuffer, error)
 }
 
+// A Peer is a [Device] that can use what some other open devices have made.
+type Peer interface {
+	// Reaches reports whether [Stream.Wait] takes the events of other, and whether
+	// [Stream.Copy] takes its buffers as the source of one row.
+	Reaches(other Device) bool
+}
+
 // A LaunchCounter is a [Stream] that can tell which launches an Abort came too late
 // for. On another, all count as dropped that no wait has seen finish.
 type LaunchCounter interface {

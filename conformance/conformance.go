@@ -7,6 +7,7 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
 	_ "embed" // for the digests
 	"encoding/hex"
@@ -16,6 +17,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -105,7 +107,8 @@ func newReport(cases []check.Case, record digest.Record, filter *regexp.Regexp, 
 	report := &Report{Version: reportVersion, RecordedOn: record.Devices, Devices: make([]Device, devices)}
 	for _, c := range cases {
 		_, recorded := record.Sums[c.Name]
-		report.Cases = append(report.Cases, Case{c.Name, recorded, make([]Result, devices)})
+		provisional := bytes.Contains(provisionalDigests, []byte(strconv.Quote(c.Name)))
+		report.Cases = append(report.Cases, Case{Name: c.Name, Recorded: recorded, Provisional: provisional, Results: make([]Result, devices)})
 	}
 	return report, nil
 }

@@ -30,9 +30,11 @@ type Device struct {
 
 // A Case is one check.
 type Case struct {
-	Name     string   `json:"name"`
-	Recorded bool     `json:"recorded"` // there is a digest that its bytes must have
-	Results  []Result `json:"results"`  // one for each of the report's devices
+	Name     string `json:"name"`
+	Recorded bool   `json:"recorded"` // there is a digest that its bytes must have
+	// Provisional is set if no GPU has given that digest, and so RecordedOn does not apply.
+	Provisional bool     `json:"provisional,omitempty"`
+	Results     []Result `json:"results"` // one for each of the report's devices
 }
 
 // A Result is what one case found on one device.
@@ -96,10 +98,13 @@ func (r *Report) String() string {
 		for _, result := range c.Results {
 			fmt.Fprint(w, map[Status]string{Passed: "ok", Failed: "FAIL", Skipped: "skip"}[result.Status], "\t")
 		}
-		if c.Recorded {
+		switch {
+		case c.Provisional:
+			fmt.Fprintln(w, "provisional")
+		case c.Recorded:
 			recorded++
 			fmt.Fprintln(w, "recorded")
-		} else {
+		default:
 			fmt.Fprintln(w, "none")
 		}
 	}

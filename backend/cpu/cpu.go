@@ -96,4 +96,9 @@ func (d *device) NewStream() (backend.Stream, error) {
 
 func (*device) AdoptStream(uintptr) (backend.Stream, error) { return nil, errNoHandles }
 
+func (*device) Reaches(other backend.Device) bool {
+	_, ok := other.(*device)
+	return ok
+}
+
 func (*device) Close() error { return nil }

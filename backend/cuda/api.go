@@ -31,6 +31,8 @@ type api struct {
 	memcpyHtoD, memcpyDtoH, memcpyDtoD, memcpy2D               function
 	memsetD8, memsetD16, memsetD32                             function
 
+	deviceCanAccessPeer, ctxEnablePeerAccess, memcpyPeer function
+
 	eventCreate, eventDestroy, eventRecord         function
 	eventQuery, eventSynchronize, eventElapsedTime function
 
@@ -96,6 +98,10 @@ func bind(lib ffi.Library) (*api, error) {
 		memsetD8:        need("cuMemsetD8Async"),
 		memsetD16:       need("cuMemsetD16Async"),
 		memsetD32:       need("cuMemsetD32Async"),
+
+		deviceCanAccessPeer: need("cuDeviceCanAccessPeer"),
+		ctxEnablePeerAccess: need("cuCtxEnablePeerAccess"),
+		memcpyPeer:          need("cuMemcpyPeerAsync"),
 
 		eventCreate:      need("cuEventCreate"),
 		eventDestroy:     need("cuEventDestroy_v2"),

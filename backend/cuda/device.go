@@ -51,6 +51,7 @@ type device struct {
 	primary      bool
 	logger       *slog.Logger
 	subscription notify.Key
+	peers        sync.Map // the contexts that connect has tried
 }
 
 func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {

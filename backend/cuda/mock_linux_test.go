@@ -42,13 +42,14 @@ const (
 
 type mockDriver struct {
 	sync.Mutex
-	stacks  map[int][]uintptr // by thread
-	objects map[uintptr]*mockObject
-	last    uintptr
-	used    int
-	retains int
-	sticky  status
-	log     uintptr // the callback
+	stacks      map[int][]uintptr // by thread
+	objects     map[uintptr]*mockObject
+	last        uintptr
+	used        int
+	retains     int
+	connections int // to peers
+	sticky      status
+	log         uintptr // the callback
 }
 
 // A mockObject is whatever a handle names. Each kind uses some of the fields.
@@ -247,6 +248,7 @@ func (m *mockDriver) anywhere() map[string]any {
 		"cuLogsRegisterCallback": func(callback word) { m.log = callback },
 		"cuDeviceGetCount":       func(p *int32) { *p = 2 },
 		"cuDeviceGet":            func(p *int32, ordinal int32) { *p = ordinal },
+		"cuDeviceCanAccessPeer":  func(p *int32, id, peer int32) { *p = id ^ peer },
 		"cuDeviceTotalMem_v2":    func(p *int) { *p = mockMemory },
 		"cuDeviceGetAttribute":   func(p *int32, name int32) { *p = mockAttributes[name] },
 		"cuDeviceGetName": func(p *byte, size, id int32) {
@@ -281,7 +283,7 @@ func (m *mockDriver) inContext() map[string]any {
 		"cuStreamCreate":       create,
 		"cuStreamDestroy_v2":   m.destroy,
 		"cuStreamGetCtx":       func(stream word, p *word) { *p = m.objects[stream].context },
-		"cuStreamWaitEvent":    func(stream, event word) { m.get(stream); m.get(event) },
+		"cuStreamWaitEvent":    func(stream, event word) { m.get(stream); require(m.objects[event] != nil, errInvalidHandle) },
 		"cuMemcpyHtoDAsync_v2": m.memcpy,
 		"cuMemcpyDtoHAsync_v2": m.memcpy,
 		"cuMemcpyDtoDAsync_v2": m.memcpy,
@@ -290,6 +292,13 @@ func (m *mockDriver) inContext() map[string]any {
 			for row := range c[15] {
 				m.memcpy(c[11]+row*c[13], c[4]+row*c[6], int(c[14]), stream)
 			}
+		},
+		"cuCtxEnablePeerAccess": func(peer word) { require(peer != m.current(), errInvalidValue); m.connections++ },
+		"cuMemcpyPeerAsync": func(dst, dstContext, src, srcContext word, size int, stream word) {
+			_, to := m.block(dst)
+			_, from := m.block(src)
+			require(to.context == dstContext && from.context == srcContext, errInvalidContext)
+			m.memcpy(dst, src, size, stream)
 		},
 		"cuMemsetD8Async":  m.memset(1),
 		"cuMemsetD16Async": m.memset(2),

@@ -51,6 +51,9 @@ func (s *stream) Read(dst []byte, src backend.Buffer, offset int) error {
 func address(b backend.Buffer, offset int) uintptr { return b.Handle() + uintptr(offset) }
 
 func (s *stream) Copy(dst, src backend.Region, width, rows int) error {
+	if b, ok := src.Buffer.(*buffer); ok && b.d.context != s.d.context {
+		return s.copyFromPeer(dst, src, b.d, width)
+	}
 	if rows > 1 && max(dst.Pitch, src.Pitch) <= s.d.maxPitch {
 		// The driver may refuse any pitch that cuMemAllocPitch did not choose.
 		if err := s.copyRectangle(dst, src, width, rows); !errors.Is(err, errInvalidValue) {

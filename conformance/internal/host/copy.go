@@ -13,7 +13,6 @@ var copyCases = []check.Case{
 	{Name: "host/copy/linear", Run: linear},
 	{Name: "host/copy/regions", Run: regions},
 	{Name: "host/copy/disjoint-regions", Run: disjointRegions},
-	{Name: "host/copy/between-devices", Run: betweenDevices},
 }
 
 func fill(t *check.T) {
@@ -104,22 +103,4 @@ func disjointRegions(t *check.T) {
 		copyWithin(140, region{0, 10, at, 10, 4, 6}, region{at, 7, 1, 9, 4, 6})
 	}
 	copyWithin(2_300_000, region{1_120_003, 1001, 0, 1002, 1000, 1100}) // more than a backend may stage at once
-}
-
-func betweenDevices(t *check.T) {
-	cpu := try(lockstep.Open("cpu:reference")).or(t)
-	t.Cleanup(cpu.Close)
-	const n = 4<<20 + 3 // more than one piece
-	there := try(lockstep.Upload(cpu.Stream(), count[int32](0, n))).or(t)
-	here := check.Alloc[int32](t, n)
-
-	t.Must(lockstep.Transfer(t.Ctx, t.Stream, here, cpu.Stream(), there))
-	delay(t, t.Stream)
-	t.Must(launchPoke(t.Stream, lockstep.Grid(1), here, n-1))
-	t.Must(lockstep.Fill(cpu.Stream(), there, 0))
-	t.Must(lockstep.Transfer(t.Ctx, cpu.Stream(), there, t.Stream, here))
-
-	want := count[int32](0, n)
-	want[n-1]++
-	holds(t, "what went there and back", cpu.Stream(), there, want...)
 }

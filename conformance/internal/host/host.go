@@ -17,7 +17,7 @@ import (
 
 // Cases returns the cases of the runtime.
 func Cases() []check.Case {
-	return slices.Concat(memoryCases, copyCases, poolCases, streamCases, poisonCases, graphCases, profileCases,
+	return slices.Concat(memoryCases, copyCases, peerCases, poolCases, streamCases, poisonCases, graphCases, profileCases,
 		launchCases, viewCases, misuseCases, programCases, nativeCases)
 }
 

@@ -104,7 +104,6 @@ func anotherDevice(t *check.T) {
 		"Copy":              lockstep.Copy(s, ours, theirs),
 		"Fill":              lockstep.Fill(s, theirs, 1),
 		"a host buffer":     lockstep.WriteAsync(s, ours, try(lockstep.AllocHost[int32](other.Device(), 1)).or(t)),
-		"an event":          s.Wait(try(other.Record()).or(t)),
 	} {
 		refused(t, what, err, lockstep.ErrArgument, "another device")
 	}

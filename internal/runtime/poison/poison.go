@@ -20,7 +20,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/ranges"
 )
 
-// A Ledger is one device's lock for all types of this package, and its count of
+// A Ledger is the lock for all types of this package, and its count of
 // reported errors. The zero value is ready.
 type Ledger struct {
 	sync.Mutex

@@ -180,6 +180,12 @@ type waitFor struct {
 	line   *timeline.Timeline
 	fence  *timeline.Fence
 	event  *Event // if the user asked for it; the stream then inherits its errors
+	passed bool   // the host has waited in the driver's place
 }
 
-func (w *waitFor) issue(backend.Commands) error { return w.waiter.driver.Wait(w.fence.Event) }
+func (w *waitFor) issue(backend.Commands) error {
+	if w.passed {
+		return nil
+	}
+	return w.waiter.driver.Wait(w.fence.Event)
+}

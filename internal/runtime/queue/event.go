@@ -20,7 +20,7 @@ type Event struct {
 // Record returns an event for the work so far.
 func (h Handle) Record() (*Event, error) {
 	q := h.Queue
-	began := q.dev.ledger.Now()
+	began := ledger.Now()
 	if err := q.lockWithRoom(h.Context); err != nil {
 		return nil, err
 	}
@@ -41,17 +41,22 @@ func (h Handle) Record() (*Event, error) {
 	return e, nil
 }
 
-// WaitFor holds back later work until e has happened.
+// WaitFor holds back later work until e has happened. If the driver cannot wait for
+// the events of that device, the caller does.
 func (h Handle) WaitFor(e *Event) error {
 	fence, err := e.hold()
 	if err != nil {
 		return err
 	}
 	defer fence.Release()
-	if owner := e.queue.dev; owner != h.Queue.dev {
-		return errs.OtherDevice("event", owner.ID, h.Queue.dev.ID)
+	w := &waitFor{waiter: h.Queue, line: e.queue.line, fence: fence, event: e}
+	if owner := e.queue.dev; owner != h.Queue.dev && !h.Queue.dev.Reaches(owner) {
+		if err := (Mark{e.queue, fence.At()}).Wait(h.Context); err != nil {
+			return err
+		}
+		w.passed = true
 	}
-	return h.Submit(&Command{Name: "Wait", Work: &waitFor{h.Queue, e.queue.line, fence, e}})
+	return h.Submit(&Command{Name: "Wait", Work: w})
 }
 
 // hold returns the event's fence, retained.

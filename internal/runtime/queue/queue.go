@@ -26,6 +26,9 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 )
 
+// All devices share one ledger, since events carry errors from one to another.
+var ledger poison.Ledger
+
 // A Device is what the queues of one open device share.
 type Device struct {
 	ID        string
@@ -37,7 +40,6 @@ type Device struct {
 
 	depth    int64 // how far the caller may run ahead, in numbers of a timeline
 	newFault func(report.Fault) error
-	ledger   poison.Ledger
 	checker  ordering.Checker
 	queues   lifetime.Set[*Queue]
 	events   lifetime.Set[*Event]
@@ -66,6 +68,12 @@ func NewDevice(c Config) *Device {
 		Heap:  memory.NewHeap(c.Driver, c.Info, c.Timelines, c.MemoryLimit),
 		depth: int64(cmp.Or(backend.TraitsOf(c.Driver, c.Info).QueueDepth, defaultDepth)),
 	}
+}
+
+// Reaches reports whether the driver of d can use the events and the memory of other.
+func (d *Device) Reaches(other *Device) bool {
+	peer, ok := d.Driver.(backend.Peer)
+	return ok && peer.Reaches(other.Driver)
 }
 
 // Close closes the queues and events of a device whose gate is shut. It returns
@@ -116,7 +124,7 @@ type Queue struct {
 
 	retiring sync.Mutex     // keeps segments in order
 	lost     error          // why no more can be retired; protected by retiring
-	notices  poison.Notices // protected by the device's ledger
+	notices  poison.Notices // protected by the ledger
 	spoilt   int64          // the last work to leave bad data where the user can read it; protected by the ledger
 	order    ordering.Stream
 	track    int     // in a profile

@@ -49,7 +49,7 @@ func (q *Queue) retire(s *segment) error {
 	var callbacks []func()
 	faulted, accesses := false, s.accesses
 
-	q.dev.ledger.Lock()
+	ledger.Lock()
 	for _, d := range s.after {
 		if d.wait != nil {
 			q.notices.Inherit(d.wait, d.queued)
@@ -78,7 +78,7 @@ func (q *Queue) retire(s *segment) error {
 		}
 	}
 	s.end.notices = q.notices.Checkpoint()
-	q.dev.ledger.Unlock()
+	ledger.Unlock()
 
 	q.addToProfile(s.entries)
 	for _, f := range callbacks {

@@ -87,6 +87,11 @@ type Mark struct {
 // Mark returns the work so far.
 func (h Handle) Mark() Mark { return Mark{h.Queue, h.Queue.line.Issued()} }
 
+// Wait waits until m has finished, and leaves the errors of its work to other waits.
+func (m Mark) Wait(ctx context.Context) error {
+	return timeline.Point{Timeline: m.queue.line, At: m.at}.Wait(ctx)
+}
+
 // After holds back later work until m has finished. The errors of m follow its data,
 // but this queue's waits do not return them.
 func (h Handle) After(m Mark) error {
@@ -182,7 +187,7 @@ func (q *Queue) issue(c *Command, caller string) error {
 	if err := q.claim(c, here); err != nil {
 		return err
 	}
-	e := entry{at: here.At, queued: q.dev.ledger.Now(), retired: c.Retired}
+	e := entry{at: here.At, queued: ledger.Now(), retired: c.Retired}
 	switch w := c.Work.(type) {
 	case *Launch:
 		if err = q.giveRecord(w, &e); err != nil {
@@ -270,8 +275,10 @@ func (q *Queue) waited(w *waitFor) {
 	if w.event == nil || w.event.queue == q {
 		return
 	}
-	q.open.after = append(q.open.after, dependency{w.event.queue, w.event.checkpoint.at, &w.event.wait, q.dev.ledger.Now()})
-	if q.races != nil {
+	q.open.after = append(q.open.after, dependency{w.event.queue, w.event.checkpoint.at, &w.event.wait, ledger.Now()})
+	if owner := w.event.queue; owner.dev != q.dev {
+		owner.hostWaited(w.event.checkpoint) // its checker cannot follow the order through this device
+	} else if q.races != nil {
 		q.dev.checker.StreamWaits(&q.order, w.event.checkpoint.clock)
 	}
 }

@@ -17,7 +17,7 @@ type Ticket struct {
 // Ticket returns a ticket for the work so far.
 func (h Handle) Ticket() (*Ticket, error) {
 	q := h.Queue
-	began := q.dev.ledger.Now()
+	began := ledger.Now()
 	if err := q.line.LockOpen(); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,6 @@ func (t *Ticket) Wait(ctx context.Context) error {
 	if err := t.arrive(ctx); err != nil {
 		return err
 	}
-	ledger := &t.queue.dev.ledger
 	ledger.Lock()
 	defer ledger.Unlock()
 	return ledger.Answer(&t.wait)
@@ -58,7 +57,6 @@ func (t *Ticket) WaitForRead(ctx context.Context, cause **poison.Cause) error {
 	if err := t.arrive(ctx); err != nil {
 		return err
 	}
-	ledger := &t.queue.dev.ledger
 	ledger.Lock()
 	defer ledger.Unlock()
 	return ledger.AnswerRead(&t.wait, *cause)
@@ -89,19 +87,19 @@ func (q *Queue) hostWaited(c *checkpoint) {
 // read, unless a cancelled wait gave that work up.
 func (q *Queue) unreported(c *checkpoint) error {
 	q.hostWaited(c)
-	q.dev.ledger.Lock()
-	defer q.dev.ledger.Unlock()
+	ledger.Lock()
+	defer ledger.Unlock()
 	notices := c.notices
 	if q.spoilt <= q.line.LastAbandoned() {
 		notices = poison.Notices{poison.Fault: notices[poison.Fault]}
 	}
-	return q.dev.ledger.Answer(&poison.Wait{Notices: &notices, Began: q.dev.ledger.Now()})
+	return ledger.Answer(&poison.Wait{Notices: &notices, Began: ledger.Now()})
 }
 
 // Poison returns the error that spoils v, as far as work has been retired, or nil.
 func (d *Device) Poison(v *memory.View) error {
-	d.ledger.Lock()
-	defer d.ledger.Unlock()
+	ledger.Lock()
+	defer ledger.Unlock()
 	if cause := v.Contents().Poison.Find(v.Offset(), v.Offset()+v.Size()); cause != nil {
 		return cause.Err
 	}

@@ -62,10 +62,7 @@ func move(dst, src []byte) {
 func Read(h queue.Handle, dst []byte, src *memory.View) error {
 	dev := h.Queue.Device()
 	if dev.InHost || len(dst) == 0 {
-		r, err := startRead(h, src, nil)
-		if err == nil {
-			err = r.wait(h)
-		}
+		err := await(h, src)
 		if err != nil || len(dst) == 0 {
 			return err
 		}
@@ -104,6 +101,15 @@ func Read(h queue.Handle, dst []byte, src *memory.View) error {
 	return nil
 }
 
+// await waits for the queue as a read of src would, and returns the same errors.
+func await(h queue.Handle, src *memory.View) error {
+	r, err := startRead(h, src, nil)
+	if err != nil {
+		return err
+	}
+	return r.wait(h)
+}
+
 // A read is data on its way to the host.
 type read struct {
 	ticket *queue.Ticket
@@ -129,25 +135,6 @@ func startRead(h queue.Handle, src, stage *memory.View) (r *read, err error) {
 }
 
 func (r *read) wait(h queue.Handle) error { return r.ticket.WaitForRead(h.Context, &r.poison) }
-
-// Between copies src to dst, which is as long, through the host.
-func Between(to queue.Handle, dst *memory.View, from queue.Handle, src *memory.View) error {
-	size := min(src.Size(), 4*stagingBytes)
-	if dst.Overlaps(src) {
-		size = src.Size() // read it all before any is overwritten
-	}
-	relay := make([]byte, size)
-	for offset := 0; ; offset += size {
-		relay = relay[:min(size, src.Size()-offset)]
-		if err := Read(from, relay, src.Part(offset, len(relay))); err != nil {
-			return err
-		}
-		err := Write(to, dst.Part(offset, len(relay)), relay, queue.Writes)
-		if err != nil || offset+len(relay) == src.Size() {
-			return err
-		}
-	}
-}
 
 // WriteAsync queues a copy from host memory, which is as long. The mode is as for [Write].
 func WriteAsync(h queue.Handle, dst, src *memory.View, mode queue.Mode) error {
