@@ -12,29 +12,29 @@ const maxSegmentSums = 1 << 24
 // stack of packed matrices that starts with sums.
 type segmentKernel[F Float] func(sums, a, b Matrix[F], segments int) error
 
-// multiplyInBlocks is [multiply] in the order of long sums, for a k of at least 1.
-// What it subtracts from c is the finished product.
-func multiplyInBlocks[F Float](j *job.Job, how mode, c, a, b Matrix[F]) {
+// multiplyInBlocks is [multiply] in the order of long sums, for one item and a k of at
+// least 1. What it subtracts from c is the finished product.
+func multiplyInBlocks[F Float](j *job.Job, p product[F]) {
 	if !j.RequireStream() {
 		return
 	}
 	j.Scope(func() {
-		if y, m, x, ok := asVectorProduct(c, a, b); ok {
-			multiplyVectorInBlocks(j, how, y, m, x)
+		if v, ok := p.asVector(); ok {
+			multiplyVectorInBlocks(j, v)
 			return
 		}
-		c, a, b := alongRows(c, a, b)
+		p := p.alongRows()
 		const side = 64 // of a typical tile
 		tasks := units(j)
 		if onCPU(j) {
-			a, tasks = forColumns(j, c, a), 4*tasks
+			p.a, tasks = forColumns(j, p), 4*tasks
 		}
-		terms := segmentTerms(job.Pieces(c.rows, side)*job.Pieces(c.cols, side), a.cols, tasks)
-		sumSegments(j, how, c, a, b, terms, maxSegmentSums, func(sums, a, b Matrix[F], segments int) error {
+		terms := segmentTerms(job.Pieces(p.c.rows, side)*job.Pieces(p.c.cols, side), p.a.cols, tasks)
+		sumSegments(j, p, terms, maxSegmentSums, func(sums, a, b Matrix[F], segments int) error {
 			if onCPU(j) {
 				return segmentsByColumns(j.Stream, terms, sums, a, b, segments)
 			}
-			return segmentsByTiles(j.Stream, tilingFor[F](job.Pieces(units(j), segments), assign, sums.layout, terms), terms, sums, a, b, segments)
+			return segmentsByTiles(j.Stream, tilingFor[F](job.Pieces(units(j), segments), assign, sums.layout, terms, 1), terms, sums, a, b, segments)
 		})
 	})
 }
@@ -51,7 +51,8 @@ func segmentTerms(tiles, k, wanted int) int {
 
 // sumSegments makes c a part at a time, so that the sums of a part's segments take
 // at most room elements.
-func sumSegments[F Float](j *job.Job, how mode, c, a, b Matrix[F], terms, room int, launch segmentKernel[F]) {
+func sumSegments[F Float](j *job.Job, p product[F], terms, room int, launch segmentKernel[F]) {
+	c, a, b := p.c, p.a, p.b
 	segments := job.Pieces(a.cols, terms)
 	rows, cols := partSize(c.layout, room/segments)
 	var spare *lockstep.Buffer[F]
@@ -61,12 +62,12 @@ func sumSegments[F Float](j *job.Job, how mode, c, a, b Matrix[F], terms, room i
 	}
 	for top := 0; top < max(c.rows, 1) && j.OK(); top += rows {
 		bottom := min(top+rows, c.rows)
-		for left := 0; left < max(c.cols, 1) && (!how.lower() || left < bottom) && j.OK(); left += cols {
+		for left := 0; left < max(c.cols, 1) && (!p.how.lower() || left < bottom) && j.OK(); left += cols {
 			right := min(left+cols, c.cols)
-			part := c.block(top, bottom, left, right)
-			sums := Matrix[F]{data: stack, layout: packedLayout(part.rows, part.cols)}
+			p.c = c.block(top, bottom, left, right)
+			sums := Matrix[F]{data: stack, layout: packedLayout(p.c.rows, p.c.cols)}
 			j.Note(launch(sums, a.block(top, bottom, 0, a.cols), b.block(0, b.rows, left, right), segments))
-			addPlanes(j, how, part, sums, spare, segments)
+			addPlanes(j, p, sums, spare, segments)
 		}
 	}
 }
@@ -85,16 +86,17 @@ func partSize(c layout, n int) (rows, cols int) {
 	return rows, cols
 }
 
-// addPlanes adds a stack of count matrices pairwise, and assigns the result to c
-// or subtracts it. It overwrites the stack and spare.
-func addPlanes[F Float](j *job.Job, how mode, c, sums Matrix[F], spare *lockstep.Buffer[F], count int) {
+// addPlanes adds a stack of count matrices pairwise, and gives the result to p.c. It
+// overwrites the stack and spare.
+func addPlanes[F Float](j *job.Job, p product[F], sums Matrix[F], spare *lockstep.Buffer[F], count int) {
+	c := p.c
 	for ; count > fanIn && j.OK(); count = job.Pieces(count, fanIn) {
 		grid := lockstep.Grid(c.cols, c.rows, job.Pieces(count, fanIn))
-		j.Note(launchAddSegments(j.Stream, grid, assign, spare, sums.layout, sums.data, count))
+		j.Note(launchAddSegments(j.Stream, grid, assign, spare, sums.layout, sums.data, count, p.alpha, p.beta))
 		sums.data, spare = spare, sums.data
 	}
 	if j.OK() {
-		j.Note(launchAddSegments(j.Stream, c.grid(), how, c.data, c.layout, sums.data, count))
+		j.Note(launchAddSegments(j.Stream, c.grid(), p.how, c.data, c.layout, sums.data, count, p.alpha, p.beta))
 	}
 }
 

@@ -74,8 +74,13 @@ func checkDiagonal[F Float](j *job.Job, m Matrix[F]) {
 
 // search returns the number of the first flawed element.
 func search[F Float](j *job.Job, what flaw, m Matrix[F], tolerance F) (int, bool) {
-	first := job.Scratch[uint64](j, 1)
+	sections := (m.rows*m.cols)>>sectionBits + 1
+	first := job.Scratch[uint32](j, sections)
 	j.Note(launchFind(j.Stream, m.grid(), first, what, m.data, m.layout, tolerance))
-	complement := job.Fetch(j, first, 0, 1)[0]
-	return int(^complement), complement != 0
+	for section, complement := range job.Fetch(j, first, 0, sections) {
+		if complement != 0 {
+			return section<<sectionBits + int(^complement), true
+		}
+	}
+	return 0, false
 }

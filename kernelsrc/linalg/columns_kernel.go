@@ -21,9 +21,12 @@ const (
 // productByColumns is the product for CPUs, where neighbouring threads are the
 // lanes of a vector. A thread makes one column of a band of rows, so each step
 // multiplies a vector of b by one element of a. The column step of c must be 1.
+// The grid has a plane for each item of a batch. Between chunks the sums wait in c, so
+// a product that scales must have no more than one.
 //
 //lockstep:kernel name=launchProductByColumns group=breadth types=float32 types=float64 warm=cpu
-func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, height int) {
+func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, height int, alpha, beta F) {
+	cl, al, bl = cl.plane(t.Z()), al.plane(t.Z()), bl.plane(t.Z())
 	j, top := t.X(), t.Y()*height
 	bottom := min(top+height, cl.rows)
 	if how.lower() {
@@ -45,6 +48,11 @@ func productByColumns[F Float](t kernel.Thread, how mode, c []F, cl layout, a []
 				}
 			}
 			multiplyStrip(&sums, a, al, row, &column, k0, end)
+			if how == scale {
+				for i := range sums {
+					sums[i] = scaled(alpha, sums[i], beta, func() F { return c[cl.origin+row(i)*cl.rowStep+j] })
+				}
+			}
 			for i := range sums {
 				c[cl.origin+row(i)*cl.rowStep+j] = sums[i]
 			}

@@ -6,10 +6,16 @@ import "github.com/lockstep-go/lockstep/kernel"
 type Float interface{ float32 | float64 }
 
 // A layout places a matrix in a buffer. Steps can be exchanged or negative, so
-// one kernel serves transposed and reversed operands.
-type layout struct{ rows, cols, origin, rowStep, colStep int }
+// one kernel serves transposed and reversed operands. The matrix may be the first of
+// a stack of planes: the items of a batch, or the partial sums of a long product.
+type layout struct{ rows, cols, origin, rowStep, colStep, planeStep int }
 
 func (l layout) at(i, j int) int { return l.origin + i*l.rowStep + j*l.colStep }
+
+func (l layout) plane(z int) layout {
+	l.origin += z * l.planeStep
+	return l
+}
 
 // withStep calls f with step, as a constant if it is 1. On a CPU, a gather then becomes a vector load.
 func withStep(step int, f func(step int)) {
@@ -82,11 +88,15 @@ const (
 	flawAsymmetry
 )
 
-// find leaves in first the greatest complement of a flawed element's number, in
-// row-major order. So zero stands for none.
+// sectionBits is how many bits of an element's number a word of find holds.
+const sectionBits = 31
+
+// find numbers the elements in row-major order, and has a word of first for each section
+// of 1<<sectionBits. It leaves there the greatest complement of a flawed element's number
+// within the section. So zero stands for none.
 //
 //lockstep:kernel name=launchFind types=float32 types=float64
-func find[F Float](t kernel.Thread, first []uint64, what flaw, x []F, l layout, tolerance F) {
+func find[F Float](t kernel.Thread, first []uint32, what flaw, x []F, l layout, tolerance F) {
 	v := load(t, x, l)
 	flawed := what == flawZero && v == 0 || what == flawNaN && v != v //nolint:gocritic // true of NaN alone
 	flawed = flawed || what == flawPivot && !(v > 0 && v*0 == 0)
@@ -94,7 +104,7 @@ func find[F Float](t kernel.Thread, first []uint64, what flaw, x []F, l layout, 
 		mirror := x[l.at(t.X(), t.Y())]
 		flawed = v != mirror && !(kernel.Abs(v-mirror) <= tolerance)
 	}
-	if flawed {
-		kernel.AtomicMax(&first[0], ^uint64(t.Y()*l.cols+t.X()))
+	if n := t.Y()*l.cols + t.X(); flawed {
+		kernel.AtomicMax(&first[n>>sectionBits], ^uint32(n&(1<<sectionBits-1)))
 	}
 }

@@ -11,51 +11,112 @@ import (
 	"github.com/lockstep-go/lockstep/registry"
 )
 
-//go:embed "columns_kernel.go"
+//go:embed "batch_kernel.go"
 var lockstepText string
 
-//go:embed "element_kernel.go"
+//go:embed "columns_kernel.go"
 var lockstepText2 string
 
-//go:embed "leaf_kernel.go"
+//go:embed "element_kernel.go"
 var lockstepText3 string
 
-//go:embed "order_kernel.go"
+//go:embed "leaf_kernel.go"
 var lockstepText4 string
 
-//go:embed "product_kernel.go"
+//go:embed "order_kernel.go"
 var lockstepText5 string
 
-//go:embed "tiles_kernel.go"
+//go:embed "product_kernel.go"
 var lockstepText6 string
 
-//go:embed "triangle_kernel.go"
+//go:embed "tiles_kernel.go"
 var lockstepText7 string
 
-//go:embed "vector_kernel.go"
+//go:embed "triangle_kernel.go"
 var lockstepText8 string
+
+//go:embed "vector_kernel.go"
+var lockstepText9 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/linalg",
 	Files: []registry.File{
-		{Name: "columns_kernel.go", Text: lockstepText},
-		{Name: "element_kernel.go", Text: lockstepText2},
-		{Name: "leaf_kernel.go", Text: lockstepText3},
-		{Name: "order_kernel.go", Text: lockstepText4},
-		{Name: "product_kernel.go", Text: lockstepText5},
-		{Name: "tiles_kernel.go", Text: lockstepText6},
-		{Name: "triangle_kernel.go", Text: lockstepText7},
-		{Name: "vector_kernel.go", Text: lockstepText8},
+		{Name: "batch_kernel.go", Text: lockstepText},
+		{Name: "columns_kernel.go", Text: lockstepText2},
+		{Name: "element_kernel.go", Text: lockstepText3},
+		{Name: "leaf_kernel.go", Text: lockstepText4},
+		{Name: "order_kernel.go", Text: lockstepText5},
+		{Name: "product_kernel.go", Text: lockstepText6},
+		{Name: "tiles_kernel.go", Text: lockstepText7},
+		{Name: "triangle_kernel.go", Text: lockstepText8},
+		{Name: "vector_kernel.go", Text: lockstepText9},
 	},
 	Library: true,
 })
+
+// launchProductByElements queues the kernel productByElements on a stream.
+//
+// productByElements is for GPUs. A thread makes one element, so a group takes as many
+// items as fill it, and shares their factors through the cache.
+func launchProductByElements[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, alpha F, beta F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
+	return lockstep_productByElements.Launch(s, grid, call, defs...)
+}
+
+var lockstep_productByElements = lockstep.NewLauncher(lockstepProgram, "productByElements",
+	lockstep.Instance{Name: "productByElements[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "productByElements[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, F, F) = productByElements[F] // if this fails, run "go generate"
+}
+
+// launchProductByItems queues the kernel productByItems on a stream.
+//
+// productByItems is for CPUs. A thread makes one item, so a vector is full however small they are.
+func launchProductByItems[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, alpha F, beta F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
+	return lockstep_productByItems.Launch(s, grid, call, defs...)
+}
+
+var lockstep_productByItems = lockstep.NewLauncher(lockstepProgram, "productByItems",
+	lockstep.Instance{Name: "productByItems[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "productByItems[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, F, F) = productByItems[F] // if this fails, run "go generate"
+}
 
 // launchProductByColumns queues the kernel productByColumns on a stream.
 //
 // productByColumns is the product for CPUs, where neighbouring threads are the
 // lanes of a vector. A thread makes one column of a band of rows, so each step
 // multiplies a vector of b by one element of a. The column step of c must be 1.
-func launchProductByColumns[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, height int, defs ...lockstep.Definition) error {
+// The grid has a plane for each item of a batch. Between chunks the sums wait in c, so
+// a product that scales must have no more than one.
+func launchProductByColumns[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, height int, alpha F, beta F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.ValueArg(call, how)
@@ -66,6 +127,8 @@ func launchProductByColumns[F Float](s *lockstep.Stream, grid lockstep.Shape, ho
 	lockstep.BufferArg(call, b)
 	lockstep.ValueArg(call, bl)
 	lockstep.ValueArg(call, height)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
 	return lockstep_productByColumns.Launch(s, grid, call, defs...)
 }
 
@@ -75,7 +138,7 @@ var lockstep_productByColumns = lockstep.NewLauncher(lockstepProgram, "productBy
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, int) = productByColumns[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, int, F, F) = productByColumns[F] // if this fails, run "go generate"
 }
 
 // launchColumnSegments queues the kernel columnSegments on a stream.
@@ -150,9 +213,10 @@ func _[F Float]() {
 
 // launchFind queues the kernel find on a stream.
 //
-// find leaves in first the greatest complement of a flawed element's number, in
-// row-major order. So zero stands for none.
-func launchFind[F Float](s *lockstep.Stream, grid lockstep.Shape, first *lockstep.Buffer[uint64], what flaw, x *lockstep.Buffer[F], l layout, tolerance F, defs ...lockstep.Definition) error {
+// find numbers the elements in row-major order, and has a word of first for each section
+// of 1<<sectionBits. It leaves there the greatest complement of a flawed element's number
+// within the section. So zero stands for none.
+func launchFind[F Float](s *lockstep.Stream, grid lockstep.Shape, first *lockstep.Buffer[uint32], what flaw, x *lockstep.Buffer[F], l layout, tolerance F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, first)
@@ -169,7 +233,7 @@ var lockstep_find = lockstep.NewLauncher(lockstepProgram, "find",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []uint64, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []uint32, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
 }
 
 // launchSubstituteLeaf queues the kernel substituteLeaf on a stream.
@@ -220,8 +284,8 @@ func _[F Float]() {
 // launchAddSegments queues the kernel addSegments on a stream.
 //
 // addSegments adds each fanIn of the count packed matrices in sums pairwise, and
-// assigns the result to a plane of dst or subtracts it.
-func launchAddSegments[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, dst *lockstep.Buffer[F], dl layout, sums *lockstep.Buffer[F], count int, defs ...lockstep.Definition) error {
+// gives the result to a plane of dst.
+func launchAddSegments[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, dst *lockstep.Buffer[F], dl layout, sums *lockstep.Buffer[F], count int, alpha F, beta F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.ValueArg(call, how)
@@ -229,6 +293,8 @@ func launchAddSegments[F Float](s *lockstep.Stream, grid lockstep.Shape, how mod
 	lockstep.ValueArg(call, dl)
 	lockstep.BufferArg(call, sums)
 	lockstep.ValueArg(call, count)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
 	return lockstep_addSegments.Launch(s, grid, call, defs...)
 }
 
@@ -238,14 +304,40 @@ var lockstep_addSegments = lockstep.NewLauncher(lockstepProgram, "addSegments",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, mode, []F, layout, []F, int) = addSegments[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, mode, []F, layout, []F, int, F, F) = addSegments[F] // if this fails, run "go generate"
+}
+
+// launchDeliverPlanes queues the kernel deliverPlanes on a stream.
+//
+// deliverPlanes gives each plane of c that of sums.
+func launchDeliverPlanes[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, sums *lockstep.Buffer[F], sl layout, alpha F, beta F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, sums)
+	lockstep.ValueArg(call, sl)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
+	return lockstep_deliverPlanes.Launch(s, grid, call, defs...)
+}
+
+var lockstep_deliverPlanes = lockstep.NewLauncher(lockstepProgram, "deliverPlanes",
+	lockstep.Instance{Name: "deliverPlanes[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "deliverPlanes[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, F, F) = deliverPlanes[F] // if this fails, run "go generate"
 }
 
 // launchProductByTiles queues the kernel productByTiles on a stream.
 //
 // productByTiles is the product for GPUs. It takes b transposed, so that both
-// operands have k along their rows. The column step of c must be 1.
-func launchProductByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, defs ...lockstep.Definition) error {
+// operands have k along their rows. The column step of c must be 1. The grid has a
+// plane for each item of a batch.
+func launchProductByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[F], cl layout, a *lockstep.Buffer[F], al layout, b *lockstep.Buffer[F], bl layout, alpha F, beta F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.ValueArg(call, how)
@@ -255,6 +347,8 @@ func launchProductByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, how 
 	lockstep.ValueArg(call, al)
 	lockstep.BufferArg(call, b)
 	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
 	return lockstep_productByTiles.Launch(s, grid, call, defs...)
 }
 
@@ -264,7 +358,7 @@ var lockstep_productByTiles = lockstep.NewLauncher(lockstepProgram, "productByTi
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout) = productByTiles[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, F, F) = productByTiles[F] // if this fails, run "go generate"
 }
 
 // launchTileSegments queues the kernel tileSegments on a stream.
@@ -340,7 +434,7 @@ func _[F Float]() {
 // launchVectorByRows queues the kernel vectorByRows on a stream.
 //
 // vectorByRows has a thread for each row. It suits CPUs, and rows too short to stage.
-func launchVectorByRows[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, defs ...lockstep.Definition) error {
+func launchVectorByRows[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, alpha F, beta F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.ValueArg(call, how)
@@ -351,6 +445,8 @@ func launchVectorByRows[F Float](s *lockstep.Stream, grid lockstep.Shape, how mo
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, xl)
 	lockstep.ValueArg(call, by)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
 	return lockstep_vectorByRows.Launch(s, grid, call, defs...)
 }
 
@@ -360,7 +456,7 @@ var lockstep_vectorByRows = lockstep.NewLauncher(lockstepProgram, "vectorByRows"
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut) = vectorByRows[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut, F, F) = vectorByRows[F] // if this fails, run "go generate"
 }
 
 // launchVectorByGroups queues the kernel vectorByGroups on a stream.
@@ -368,7 +464,7 @@ func _[F Float]() {
 // vectorByGroups is for GPUs, where a thread for each row would leave too few loads
 // in flight. A whole group fetches a few rows into shared memory, and one thread for
 // each sums them while the next terms are on their way.
-func launchVectorByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, defs ...lockstep.Definition) error {
+func launchVectorByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, alpha F, beta F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.ValueArg(call, how)
@@ -379,6 +475,8 @@ func launchVectorByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, how 
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, xl)
 	lockstep.ValueArg(call, by)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
 	return lockstep_vectorByGroups.Launch(s, grid, call, defs...)
 }
 
@@ -388,5 +486,5 @@ var lockstep_vectorByGroups = lockstep.NewLauncher(lockstepProgram, "vectorByGro
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut) = vectorByGroups[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut, F, F) = vectorByGroups[F] // if this fails, run "go generate"
 }

@@ -91,7 +91,7 @@ func scratch[F Float](j *job.Job, rows, cols int) Matrix[F] {
 }
 
 func packedLayout(rows, cols int) layout {
-	return layout{rows: rows, cols: cols, rowStep: cols, colStep: 1}
+	return layout{rows: rows, cols: cols, rowStep: cols, colStep: 1, planeStep: rows * cols}
 }
 
 // asRow returns a vector as a matrix of one row.

@@ -37,17 +37,11 @@ func pairUp(n int, last bool, add, push func(level int)) {
 	}
 }
 
-// plane returns the layout of matrix z in a stack of packed matrices that starts with l.
-func (l layout) plane(z int) layout {
-	l.origin += z * l.rows * l.cols
-	return l
-}
-
 // addSegments adds each fanIn of the count packed matrices in sums pairwise, and
-// assigns the result to a plane of dst or subtracts it.
+// gives the result to a plane of dst.
 //
 //lockstep:kernel name=launchAddSegments types=float32 types=float64
-func addSegments[F Float](t kernel.Thread, how mode, dst []F, dl layout, sums []F, count int) {
+func addSegments[F Float](t kernel.Thread, how mode, dst []F, dl layout, sums []F, count int, alpha, beta F) {
 	one := func(n int) F {
 		if z := t.Z()*fanIn + n; z < count {
 			return sums[(z*dl.rows+t.Y())*dl.cols+t.X()]
@@ -56,9 +50,5 @@ func addSegments[F Float](t kernel.Thread, how mode, dst []F, dl layout, sums []
 		return -zero // adding it changes no sum
 	}
 	four := func(n int) F { return (one(n) + one(n+1)) + (one(n+2) + one(n+3)) }
-	sum, plane := (four(0)+four(4))+(four(8)+four(12)), dl.plane(t.Z())
-	if how.subtracts() {
-		sum = load(t, dst, plane) - sum
-	}
-	store(t, dst, plane, sum)
+	deliver(t, how, dst, dl.plane(t.Z()), (four(0)+four(4))+(four(8)+four(12)), alpha, beta)
 }

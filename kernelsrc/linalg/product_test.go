@@ -28,8 +28,13 @@ func TestTilingFor(t *testing.T) {
 		{subtractLower, 2048, 2048, 2048, 64},
 		{assign, 16, 4096, 4096, 16},
 	} {
-		if got := tilingFor[float32](units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms); got.side != c.side {
+		if got := tilingFor[float32](units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms, 1); got.side != c.side {
 			t.Errorf("%+v gets tiles of %d", c, got.side)
+		}
+	}
+	for _, side := range []int{16, 32, 64, 128} {
+		if got := tilingFor[float32](units, assign, layout{rows: side, cols: side}, 256, 10*units); got.side != side {
+			t.Errorf("many items of side %d get tiles of %d", side, got.side)
 		}
 	}
 }
@@ -57,14 +62,16 @@ func TestVectorKernels(t *testing.T) {
 
 func vectorKernels[F Float](t *testing.T, s *lockstep.Stream) {
 	for name, launch := range map[string]vectorKernel[F]{"rows": multiplyVectorByRows[F], "groups": multiplyVectorByGroups[F](deepStaging), "short groups": multiplyVectorByGroups[F](shortStaging)} {
-		atEdges(t, s, name, stagedRows, 1, stagedTerms, func(how mode, c, a, b Matrix[F]) (err error) {
+		atEdges(t, s, name, stagedRows, 1, stagedTerms, func(p product[F]) (err error) {
+			c, b := p.c, p.b
 			for col := range c.cols {
-				err = errors.Join(err, launch(s, how, c.block(0, c.rows, col, col+1), a, b.block(0, b.rows, col, col+1), oneChain(a.cols)))
+				p.c, p.b = c.block(0, c.rows, col, col+1), b.block(0, b.rows, col, col+1)
+				err = errors.Join(err, launch(s, p, oneChain(p.a.cols)))
 			}
 			return err
 		})
 		inSegments(t, s, name, stagedRows, 0, func(terms int, sums, a, b Matrix[F], _ int) error {
-			return launch(s, assign, sums, a, b, cut{terms, true})
+			return launch(s, newProduct(assign, sums, a, b), cut{terms, true})
 		})
 	}
 }
@@ -84,6 +91,7 @@ func inSegments[F Float](t *testing.T, s *lockstep.Stream, name string, rows, co
 		{subtract, 3, 3, 2*blockTerms + 1, blockTerms, 3 * 4, 1},
 		{subtractLower, 3, 2, blockTerms + 1, blockTerms, 2, 1},
 		{assign, 3, 3, blockTerms + 1, blockTerms, maxSegmentSums, tiny[F]()},
+		{scale, 3, 2, blockTerms + 1, blockTerms, 3 * 4, 1},
 	} {
 		if cols == 0 {
 			p.n = 1
@@ -92,7 +100,7 @@ func inSegments[F Float](t *testing.T, s *lockstep.Stream, name string, rows, co
 		a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
 		b, bs := randomMatrix(t, s, r, p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
 		got := result(t, s, c, func(j *job.Job) {
-			sumSegments(j, p.how, c, a, b, p.terms, p.room, func(sums, a, b Matrix[F], segments int) error {
+			sumSegments(j, product[F]{p.how, c, a, b, 0.3, -0.7, 1}, p.terms, p.room, func(sums, a, b Matrix[F], segments int) error {
 				return launch(p.terms, sums, a, b, segments)
 			})
 		})
@@ -103,6 +111,8 @@ func inSegments[F Float](t *testing.T, s *lockstep.Stream, name string, rows, co
 				switch {
 				case p.how == assign:
 					old[at] = sum
+				case p.how == scale:
+					old[at] = kernel.FMA(0.3, sum, -0.7*old[at])
 				case p.how == subtract || col <= row || got[at] != old[at]:
 					old[at] -= sum
 				}
@@ -113,16 +123,14 @@ func inSegments[F Float](t *testing.T, s *lockstep.Stream, name string, rows, co
 }
 
 func productKernels[F Float](t *testing.T, s *lockstep.Stream) {
-	atEdges(t, s, "columns", 2*strip, breadth, chunk, func(how mode, c, a, b Matrix[F]) error {
-		return multiplyByColumns(s, 2*strip, how, c, a, b)
-	})
+	atEdges(t, s, "columns", 2*strip, breadth, chunk, func(p product[F]) error { return multiplyByColumns(s, 2*strip, p) })
 	all := tilings[F]()
 	if s.Device().Info().ID == "cpu:check" {
 		all = all[1:2] // it would take minutes over the larger tiles
 	}
 	for _, tiles := range all {
-		atEdges(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, tiles.slab, func(how mode, c, a, b Matrix[F]) error {
-			return multiplyByTiles(s, tiles, how, c, a, b)
+		atEdges(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, tiles.slab, func(p product[F]) error {
+			return multiplyByTiles(s, tiles, p)
 		})
 	}
 	inSegments(t, s, "columns", segmentBand, breadth, func(terms int, sums, a, b Matrix[F], segments int) error {
@@ -136,7 +144,7 @@ func productKernels[F Float](t *testing.T, s *lockstep.Stream) {
 }
 
 // atEdges compares a product with plain loops, on and around the sizes that it cuts matrices into.
-func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols, depth int, product func(how mode, c, a, b Matrix[F]) error) {
+func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols, depth int, launch func(product[F]) error) {
 	r := rand.New(rand.NewPCG(7, 8))
 	for i, p := range []struct {
 		how     mode
@@ -158,7 +166,7 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 		c, want := randomMatrix(t, s, r, p.m, p.n, p.scale*p.scale, false, i%3 == 2)
 		a, as := randomMatrix(t, s, r, p.m, p.k, p.scale, i&1 != 0, i%3 == 2)
 		b, bs := randomMatrix(t, s, r, p.k, p.n, p.scale, i&2 != 0, i%3 == 1)
-		got := result(t, s, c, func(j *job.Job) { j.Note(product(p.how, c, a, b)) })
+		got := result(t, s, c, func(j *job.Job) { j.Note(launch(newProduct(p.how, c, a, b))) })
 		for row := range p.m {
 			for col := range p.n {
 				at := c.at(row, col)
@@ -174,4 +182,5 @@ func atEdges[F Float](t *testing.T, s *lockstep.Stream, name string, rows, cols,
 		}
 		sameBits(t, fmt.Sprintf("%s, %+v", name, p), got, want)
 	}
+	inBatches(t, s, name, rows, cols, launch)
 }

@@ -26,11 +26,13 @@ const (
 )
 
 // productByTiles is the product for GPUs. It takes b transposed, so that both
-// operands have k along their rows. The column step of c must be 1.
+// operands have k along their rows. The column step of c must be 1. The grid has a
+// plane for each item of a batch.
 //
 //lockstep:kernel name=launchProductByTiles group=threads types=float32 types=float64 warm=gpu
-func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout) {
-	multiplyTile(t, how, c, cl, a, al, b, bl, 0, slabs(al.cols), func(int, *patch[F]) {})
+func productByTiles[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, alpha, beta F) {
+	z := t.GroupZ()
+	multiplyTile(t, how, c, cl.plane(z), a, al.plane(z), b, bl.plane(z), alpha, beta, 0, slabs(al.cols), func(int, *patch[F]) {})
 }
 
 // tileSegments is productByTiles for long sums. Plane z of c gets the pairwise
@@ -42,7 +44,7 @@ func tileSegments[F Float](t kernel.Thread, c []F, cl layout, a []F, al layout, 
 	var stack [levels]patch[F]
 	first := t.GroupZ() * slabs(terms)
 	end := min(first+slabs(terms), slabs(al.cols))
-	multiplyTile(t, assign, c, cl.plane(t.GroupZ()), a, al, b, bl, first, end, func(n int, sums *patch[F]) {
+	multiplyTile(t, assign, c, cl.plane(t.GroupZ()), a, al, b, bl, 1, 0, first, end, func(n int, sums *patch[F]) {
 		each := func(f func(i, j int)) {
 			for i := range patchRows {
 				for j := range patchCols {
@@ -70,7 +72,7 @@ type stage[F Float] [slab][runs + 1][run]F
 func slabs(terms int) int { return (terms + slab - 1) / slab }
 
 // multiplyTile makes the group's tile from slabs first to end-1, and calls afterSlab after each.
-func multiplyTile[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, first, end int, afterSlab func(n int, sums *patch[F])) {
+func multiplyTile[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, al layout, b []F, bl layout, alpha, beta F, first, end int, afterSlab func(n int, sums *patch[F])) {
 	as, bs := kernel.Shared[[buffers]stage[F]](t), kernel.Shared[[buffers]stage[F]](t)
 	top, left := t.GroupY()*tile, t.GroupX()*tile
 	if how.lower() && left > top {
@@ -81,18 +83,18 @@ func multiplyTile[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, a
 	x, y := id/2%across, id/(2*across)*2+id%2
 
 	var sums patch[F]
-	each := func(f func(sum *F, row, col int)) {
-		for i := range patchRows {
-			for j := range patchCols {
-				f(&sums[i][j], top+y+i/run*down+i%run*runs, left+x+j/run*across+j%run*runs)
-			}
+	eachInRow := func(i int, f func(sum *F, row, col int)) {
+		for j := range patchCols {
+			f(&sums[i][j], top+y+i/run*down+i%run*runs, left+x+j/run*across+j%run*runs)
 		}
 	}
 	if how.subtracts() {
 		// Sums outside c load its nearest element, to avoid a branch. They are never stored.
-		each(func(sum *F, row, col int) {
-			*sum = c[cl.origin+min(row, cl.rows-1)*cl.rowStep+min(col, cl.cols-1)]
-		})
+		for i := range patchRows {
+			eachInRow(i, func(sum *F, row, col int) {
+				*sum = c[cl.origin+min(row, cl.rows-1)*cl.rowStep+min(col, cl.cols-1)]
+			})
+		}
 		t.Barrier()
 	}
 
@@ -117,11 +119,23 @@ func multiplyTile[F Float](t kernel.Thread, how mode, c []F, cl layout, a []F, a
 			t.Barrier()
 		}
 	}
-	each(func(sum *F, row, col int) {
-		if row < cl.rows && col < cl.cols {
-			c[cl.origin+row*cl.rowStep+col] = *sum
+	// A row's loads are in flight together. Those of a whole patch would take too many registers.
+	for i := range patchRows {
+		if how == scale {
+			eachInRow(i, func(sum *F, row, col int) {
+				var old F
+				if beta != 0 && row < cl.rows && col < cl.cols {
+					old = c[cl.origin+row*cl.rowStep+col]
+				}
+				*sum = scaled(alpha, *sum, beta, func() F { return old })
+			})
 		}
-	})
+		eachInRow(i, func(sum *F, row, col int) {
+			if row < cl.rows && col < cl.cols {
+				c[cl.origin+row*cl.rowStep+col] = *sum
+			}
+		})
+	}
 }
 
 // addSlab continues the chains of the patch at y and x with the terms of a slab.

@@ -56,14 +56,16 @@ func (t tiling) tiles(how mode, c layout) int {
 	return rows * cols
 }
 
-// tilingFor returns the tiling of c with which the busiest unit is done soonest.
+// tilingFor returns the tiling of so many items like c with which the busiest unit is done soonest.
 // Large tiles load less for each sum, but share out less evenly.
-func tilingFor[F Float](units int, how mode, c layout, terms int) tiling {
+func tilingFor[F Float](units int, how mode, c layout, terms, items int) tiling {
 	const fewTerms = 256
 	all := tilings[F]()
-	if terms <= fewTerms && all[0].tiles(how, c) <= units {
+	if terms <= fewTerms && items*all[0].tiles(how, c) <= units {
 		return all[0] // it takes little longer than its launch, so no other is worth building
 	}
-	time := func(t tiling) int { return job.Pieces(t.tiles(how, c), units) * (100 * t.side * t.side / t.speed) }
+	time := func(t tiling) int {
+		return job.Pieces(items*t.tiles(how, c), units) * (100 * t.side * t.side / t.speed)
+	}
 	return slices.MinFunc(all, func(a, b tiling) int { return cmp.Compare(time(a), time(b)) })
 }

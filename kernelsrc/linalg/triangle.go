@@ -79,8 +79,8 @@ func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
 	mid := powerOfTwoBelow(n)
 	solved := x.block(0, mid, 0, x.cols)
 	solveLower(j, solved, l.block(0, mid, 0, mid), chained)
-	update(mid, n, chained, func(by product[F], from, to int) {
-		by(j, subtract, x.block(from, to, 0, x.cols), l.block(from, to, 0, mid), solved)
+	update(mid, n, chained, func(by order[F], from, to int) {
+		by(j, newProduct(subtract, x.block(from, to, 0, x.cols), l.block(from, to, 0, mid), solved))
 	})
 	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), chained-mid)
 }
@@ -104,11 +104,12 @@ func isLeaf(n, most, chained int) bool { return n <= max(panel, min(most, chaine
 // at least 2. Cutting there gives a sum the pieces that its binary digits name.
 func powerOfTwoBelow(n int) int { return 1 << (bits.Len(uint(n-1)) - 1) }
 
-type product[F Float] func(j *job.Job, how mode, c, a, b Matrix[F])
+// An order is [multiply] or [multiplyInBlocks].
+type order[F Float] func(*job.Job, product[F])
 
 // update calls f for the parts of lo to hi-1 on either side of chained,
 // each with the product that has its order.
-func update[F Float](lo, hi, chained int, f func(by product[F], from, to int)) {
+func update[F Float](lo, hi, chained int, f func(by order[F], from, to int)) {
 	if lo < chained {
 		f(multiply, lo, min(hi, chained))
 	}
@@ -173,8 +174,8 @@ func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi, chained int) {
 	default:
 		mid := lo + powerOfTwoBelow(hi-lo)
 		factorColumns(j, l, lo, mid, chained)
-		update(mid, hi, chained, func(by product[F], from, to int) {
-			by(j, subtractLower, l.block(from, n, from, to), l.block(from, n, lo, mid), l.block(from, to, lo, mid).T())
+		update(mid, hi, chained, func(by order[F], from, to int) {
+			by(j, newProduct(subtractLower, l.block(from, n, from, to), l.block(from, n, lo, mid), l.block(from, to, lo, mid).T()))
 		})
 		factorColumns(j, l, mid, hi, chained)
 	}

@@ -5,18 +5,21 @@ import (
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
-// asVectorProduct returns the chains of c = ab as those of y = mx, where y and x
-// are columns, if c is one column or one row.
-func asVectorProduct[F Float](c, a, b Matrix[F]) (y, m, x Matrix[F], ok bool) {
-	if c.cols == 1 {
-		return c, a, b, true
+// asVector returns a product of the same chains in which c and b are columns, if c is one
+// column or one row.
+func (p product[F]) asVector() (_ product[F], ok bool) {
+	if p.c.cols != 1 {
+		p = p.transposed()
 	}
-	return c.T(), b.T(), a.T(), c.rows == 1
+	if p.a.rowStep < 0 { // a CPU then has vector loads for gathers
+		p.c, p.a = p.c.upsideDown(), p.a.upsideDown()
+	}
+	return p, p.c.cols == 1
 }
 
-// A vectorKernel queues the product of a and the column x for each segment of k,
-// into a stack of columns that starts with y.
-type vectorKernel[F Float] func(s *lockstep.Stream, how mode, y, a, x Matrix[F], by cut) error
+// A vectorKernel queues the product of a and the column b for each segment of k,
+// into a stack of columns that starts with c. A batch must have one segment.
+type vectorKernel[F Float] func(s *lockstep.Stream, p product[F], by cut) error
 
 func oneChain(terms int) cut { return cut{terms: max(terms, 1)} }
 
@@ -51,23 +54,23 @@ func vectorKernelFor[F Float](j *job.Job, a Matrix[F]) vectorKernel[F] {
 	}
 }
 
-func multiplyVectorByRows[F Float](s *lockstep.Stream, how mode, y, a, x Matrix[F], by cut) error {
-	grid := lockstep.Grid(a.rows, by.segments(a.cols))
-	return launchVectorByRows(s, grid, how, y.data, y.layout, a.data, a.layout, x.data, x.layout, by)
+func multiplyVectorByRows[F Float](s *lockstep.Stream, p product[F], by cut) error {
+	grid := lockstep.Grid(p.a.rows, by.segments(p.a.cols), p.items)
+	return launchVectorByRows(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.layout, by, p.alpha, p.beta)
 }
 
 func multiplyVectorByGroups[F Float](g staging) vectorKernel[F] {
-	return func(s *lockstep.Stream, how mode, y, a, x Matrix[F], by cut) error {
-		grid := lockstep.Grid(job.Pieces(a.rows, g.rows)*g.threads, by.segments(a.cols))
-		return launchVectorByGroups(s, grid, how, y.data, y.layout, a.data, a.layout, x.data, x.layout, by, g.defs...)
+	return func(s *lockstep.Stream, p product[F], by cut) error {
+		grid := lockstep.Grid(job.Pieces(p.a.rows, g.rows)*g.threads, by.segments(p.a.cols), p.items)
+		return launchVectorByGroups(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.layout, by, p.alpha, p.beta, g.defs...)
 	}
 }
 
-// multiplyVectorInBlocks is [multiplyInBlocks] for the columns y and x.
-func multiplyVectorInBlocks[F Float](j *job.Job, how mode, y, a, x Matrix[F]) {
+// multiplyVectorInBlocks is [multiplyInBlocks] for the columns c and b.
+func multiplyVectorInBlocks[F Float](j *job.Job, p product[F]) {
 	const groupsPerUnit = 4
-	by := cut{terms: segmentTerms(job.Pieces(a.rows, stagedRows), a.cols, groupsPerUnit*units(j)), blocked: true}
-	sumSegments(j, how, y, a, x, by.terms, maxSegmentSums, func(sums, a, x Matrix[F], _ int) error {
-		return vectorKernelFor(j, a)(j.Stream, assign, sums, a, x, by)
+	by := cut{terms: segmentTerms(job.Pieces(p.a.rows, stagedRows), p.a.cols, groupsPerUnit*units(j)), blocked: true}
+	sumSegments(j, p, by.terms, maxSegmentSums, func(sums, a, x Matrix[F], _ int) error {
+		return vectorKernelFor(j, a)(j.Stream, newProduct(assign, sums, a, x), by)
 	})
 }

@@ -2,8 +2,8 @@ package linalg
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// These kernels multiply a by the column x. Plane z of the column y gets the sum over
-// segment z of k.
+// These kernels multiply a by the column x. The grid's second axis counts segments of k, or
+// its third the items of a batch. The column y has a plane for each.
 
 // A cut says how many terms make a segment, and whether they are summed in blocks.
 type cut struct {
@@ -24,9 +24,10 @@ func (stack *blockStack[F]) endBlock(n int, last bool, sum F) F {
 // vectorByRows has a thread for each row. It suits CPUs, and rows too short to stage.
 //
 //lockstep:kernel name=launchVectorByRows types=float32 types=float64
-func vectorByRows[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut) {
+func vectorByRows[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut, alpha, beta F) {
+	yl, al, xl = yl.plane(t.Y()+t.Z()), al.plane(t.Z()), xl.plane(t.Z())
 	i, first := t.X(), t.Y()*by.terms
-	end, at := min(first+by.terms, al.cols), yl.plane(t.Y()).at(i, 0)
+	end, at := min(first+by.terms, al.cols), yl.at(i, 0)
 	var sum F
 	if how.subtracts() {
 		sum = y[at]
@@ -47,7 +48,7 @@ func vectorByRows[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, a
 			sum = stack.endBlock((k0-first)/blockTerms, k0+blockTerms >= end, sum)
 		}
 	}
-	y[at] = sum
+	finish(how, &y[at], sum, alpha, beta)
 }
 
 // None of these sizes affects a result.
@@ -79,8 +80,9 @@ type stagedRow[F Float] struct {
 // each sums them while the next terms are on their way.
 //
 //lockstep:kernel name=launchVectorByGroups group=vectorThreads types=float32 types=float64 warm=gpu
-func vectorByGroups[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut) {
+func vectorByGroups[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut, alpha, beta F) {
 	as, xs := kernel.Shared[[stagedRows]stagedRow[F]](t), kernel.Shared[[stagedTerms]F](t)
+	yl, al, xl = yl.plane(t.GroupY()+t.GroupZ()), al.plane(t.GroupZ()), xl.plane(t.GroupZ())
 	id, top, first := t.LocalX(), t.GroupX()*stagedRows, t.GroupY()*by.terms
 	end, in := min(first+by.terms, al.cols), seatFor(id, al, stagedRows, rowLoaders)
 
@@ -104,7 +106,7 @@ func vectorByGroups[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F,
 
 	var sum F
 	var stack blockStack[F]
-	sums, at := id < stagedRows && top+id < al.rows, yl.plane(t.GroupY()).at(min(top+id, al.rows-1), 0)
+	sums, at := id < stagedRows && top+id < al.rows, yl.at(min(top+id, al.rows-1), 0)
 	if sums && how.subtracts() {
 		sum = y[at]
 	}
@@ -131,6 +133,6 @@ func vectorByGroups[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F,
 		t.Barrier()
 	}
 	if sums {
-		y[at] = sum
+		finish(how, &y[at], sum, alpha, beta)
 	}
 }

@@ -1,7 +1,7 @@
 // Package linalg holds the conformance cases of kernelsrc/linalg. Expected values
 // come from plain loops in the documented orders.
 //
-// Of this module, it imports only check, kernel and kernelsrc/linalg.
+// Of this module, it imports only the root package, check, kernel and kernelsrc/linalg.
 package linalg
 
 import (
@@ -28,6 +28,8 @@ func cases[F lib.Float](name string) []check.Case {
 		{Name: "linalg/halfProduct/" + name, Run: halfProduct[F]},
 		{Name: "linalg/leaves/" + name, Run: leaves[F]},
 		{Name: "linalg/hardQuotients/" + name, Run: hardQuotients[F]},
+		{Name: "linalg/scaledProducts/" + name, Run: scaledProducts[F]},
+		{Name: "linalg/batches/" + name, Run: batches[F]},
 	}
 }
 

@@ -52,6 +52,7 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 	type F = float32
 	f, u := func() *lockstep.Buffer[F] { return one[F](s, 1) }, func() *lockstep.Buffer[uint32] { return one[uint32](s, 0) }
 	m, p := func() linalg.Matrix[F] { return must(linalg.View(f(), 1, 1, 1)) }, func() imaging.Image[imaging.RGBA] { return pixel[imaging.RGBA](s) }
+	batch := func() lockstep.View3[F] { return must(lockstep.NewView3(f(), 1, 1, 1)) }
 	var at image.Point
 	return []call{
 		{parallel.Sum[F], ctx, s, f()}, {parallel.SumInto[F], s, f(), f()},
@@ -77,6 +78,8 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{linalg.CopyTriangle[F], s, m(), m(), true}, {linalg.Mirror[F], s, m(), true},
 		{linalg.CheckNaN[F], ctx, s, m()}, {linalg.CheckSymmetric[F], ctx, s, m(), 0}, {linalg.CheckDiagonal[F], ctx, s, m()},
 		{linalg.Mul[F], s, m(), m(), m()}, {linalg.MulVec[F], s, f(), m(), f()}, {linalg.MulOwnTranspose[F], s, m(), m()},
+		{linalg.MulAdd[F], s, m(), 1, m(), m(), 1}, {linalg.MulVecAdd[F], s, f(), 1, m(), f(), 1},
+		{linalg.MulBatch[F], s, batch(), batch(), batch()}, {linalg.MulAddBatch[F], s, batch(), 1, batch(), batch(), 1},
 		{linalg.SolveTriangular[F], ctx, s, m(), m(), true, m()}, {linalg.InvertTriangular[F], ctx, s, m(), m(), true}, {linalg.Cholesky[F], ctx, s, m(), m()},
 
 		{imaging.NewImage[F], s, 1, 1}, {imaging.Upload, s, image.NewGray(image.Rect(0, 0, 1, 1))}, {imaging.Download, ctx, s, p()},

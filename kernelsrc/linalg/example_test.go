@@ -1,0 +1,58 @@
+package linalg_test
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/linalg"
+)
+
+// matrix uploads elements that are given row by row.
+func matrix(s *lockstep.Stream, rows, cols int, data ...float64) linalg.Matrix[float64] {
+	return must(linalg.Upload(s, linalg.General[float64]{Rows: rows, Cols: cols, Stride: cols, Data: data}))
+}
+
+func ExampleMulAdd() {
+	dev := must(lockstep.Open("auto")) // must panics on an error
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	a, c := matrix(s, 2, 2, 1, 2, 3, 4), matrix(s, 2, 2, 100, 0, 0, 100)
+	fmt.Println(linalg.MulAdd(s, c, 2, a, a.T(), -1), must(linalg.Download(ctx, s, c)).Data) // c = 2aaᵀ - c
+	// Output: <nil> [-90 22 22 -50]
+}
+
+func ExampleMulVecAdd() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	a, x, r := matrix(s, 2, 2, 1, 2, 3, 4), must(lockstep.Upload(s, []float64{1, 1})), must(lockstep.Upload(s, []float64{3, 8}))
+	fmt.Println(linalg.MulVecAdd(s, r, -1, a, x, 1), must(lockstep.Download(ctx, s, r))) // the residual, r - ax
+	// Output: <nil> [0 1]
+}
+
+func ExampleMulBatch() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	turn := must(lockstep.NewView3(must(lockstep.Upload(s, []float32{0, -1, 1, 0})), 1, 2, 2)) // one item, which is shared
+	points := must(lockstep.NewView3(must(lockstep.Upload(s, []float32{1, 2, 3, 4, 5, 6})), 3, 2, 1))
+	turned := must(lockstep.NewView3(must(lockstep.Alloc[float32](s, 6)), 3, 2, 1))
+	fmt.Println(linalg.MulBatch(s, turned, turn, points), must(lockstep.Download(ctx, s, turned.Buffer())))
+	// Output: <nil> [-2 1 -4 3 -6 5]
+}
+
+func ExampleMulAddBatch() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	rows := must(lockstep.NewView3(must(lockstep.Upload(s, []float32{1, 2, 3, 4})), 2, 1, 2))
+	columns := must(rows.Transpose(1, 2))
+	totals := must(lockstep.NewView3(must(lockstep.Upload(s, []float32{100, 200})), 2, 1, 1))
+	fmt.Println(linalg.MulAddBatch(s, totals, 1, rows, columns, 1), must(lockstep.Download(ctx, s, totals.Buffer())))
+	// Output: <nil> [105 225]
+}
