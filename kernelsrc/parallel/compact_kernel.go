@@ -24,6 +24,9 @@ func countKept(t kernel.Thread, counts []int, keep []bool) {
 //
 //lockstep:kernel name=launchMoveKept group=groupSize types=uint32 types=uint64
 func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts []int) {
+	if starts[len(starts)-1]*size > len(dst) {
+		panic("parallel: more elements are kept than dst has room for")
+	}
 	list := kernel.Shared[[batch]int32](t)
 	visitBatch(t, share(t, keep, batch), func(i int, kept bool) {
 		if kept {

@@ -17,6 +17,24 @@ func ExactSum[F Float](ctx context.Context, s *lockstep.Stream, x *lockstep.Buff
 	return round[F](cell), err
 }
 
+// ExactSumInto is [ExactSum] without the wait. It writes the one element of dst.
+func ExactSumInto[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
+	return job.Run("parallel.ExactSumInto", s, func(j *job.Job) {
+		if cells := partialSums(j, x); requireOne(j, "dst", dst) {
+			j.Note(launchRoundCells(j.Stream, groups(1), dst, cells))
+		}
+	})
+}
+
+// partialSums returns partialCells cells, which together hold the sum of x.
+func partialSums[F Float](j *job.Job, x *lockstep.Buffer[F]) *lockstep.Buffer[uint32] {
+	_, _, words := format[F]()
+	shares, size := divide(j.Stream, x.Len())
+	cells := job.Scratch[uint32](j, partialCells*words)
+	j.Note(launchAccumulate(j.Stream, groups(shares), cells, x, size))
+	return cells
+}
+
 // AddBuffer adds all of x, as [ExactSum] does. On an error it adds nothing.
 func (a *Accumulator32) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[float32]) error {
 	return addBuffer(ctx, "parallel.Accumulator32.AddBuffer", s, a.cell(), x)
@@ -47,10 +65,7 @@ func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, ce
 		if !j.Require(cell != nil, "the accumulator is nil") {
 			return
 		}
-		shares, size := divide(j.Stream, x.Len())
-		cells := job.Scratch[uint32](j, partialCells*len(cell))
-		j.Note(launchAccumulate(j.Stream, groups(shares), cells, x, size))
-		partial := job.Fetch(j, cells, 0, partialCells*len(cell))
+		partial := job.Fetch(j, partialSums(j, x), 0, partialCells*len(cell))
 		for i := 0; i < partialCells && j.OK(); i++ {
 			addCell(cell, nthCell[F](partial, i))
 		}

@@ -86,11 +86,29 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	}
 	t.Barrier()
 
-	switch i, cell := t.LocalX(), nthCell[F](cells, t.GroupX()%partialCells); {
-	case i < words-1:
-		deposit(cell, i, int64(ours[i]))
-	case i == words-1:
-		raise(cell, ours[i])
+	addWord(nthCell[F](cells, t.GroupX()%partialCells), ours, t.LocalX())
+}
+
+// addWord adds to a cell word i of another, if it has so many.
+func addWord(cell, other []uint32, i int) {
+	switch flags := len(cell) - 1; {
+	case i < flags:
+		deposit(cell, i, int64(other[i]))
+	case i == flags:
+		raise(cell, other[i])
+	}
+}
+
+// roundCells has one group round the sum of partialCells cells.
+//
+//lockstep:kernel name=launchRoundCells group=groupSize types=float32 types=float64
+func roundCells[F Float](t kernel.Thread, dst []F, cells []uint32) {
+	sum := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0)
+	for i := t.LocalX() / partialCells; i < len(sum); i += groupSize / partialCells {
+		addWord(sum, nthCell[F](cells, t.LocalX()%partialCells), i)
+	}
+	if t.Barrier(); t.LocalX() == 0 {
+		dst[0] = round[F](sum)
 	}
 }
 

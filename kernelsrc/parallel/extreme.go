@@ -36,6 +36,45 @@ func ArgMax[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffe
 	return i, err
 }
 
+// MinInto is [Min] without the wait. It writes the one element of dst.
+func MinInto[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
+	return job.Run("parallel.MinInto", s, func(j *job.Job) { extremeInto(j, dst, none[int](j), x, false) })
+}
+
+// MaxInto is [Max] without the wait. It writes the one element of dst.
+func MaxInto[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) error {
+	return job.Run("parallel.MaxInto", s, func(j *job.Job) { extremeInto(j, dst, none[int](j), x, true) })
+}
+
+// ArgMinInto is [ArgMin] without the wait. It writes the one element of dst.
+func ArgMinInto[I Index, T Number](s *lockstep.Stream, dst *lockstep.Buffer[I], x *lockstep.Buffer[T]) error {
+	return job.Run("parallel.ArgMinInto", s, func(j *job.Job) { extremeInto(j, none[T](j), dst, x, false) })
+}
+
+// ArgMaxInto is [ArgMax] without the wait. It writes the one element of dst.
+func ArgMaxInto[I Index, T Number](s *lockstep.Stream, dst *lockstep.Buffer[I], x *lockstep.Buffer[T]) error {
+	return job.Run("parallel.ArgMaxInto", s, func(j *job.Job) { extremeInto(j, none[T](j), dst, x, true) })
+}
+
+func extremeInto[I Index, T Number](j *job.Job, value *lockstep.Buffer[T], index *lockstep.Buffer[I], x *lockstep.Buffer[T], greatest bool) {
+	o := orderOf[T]()
+	if greatest {
+		o.flip = ^o.flip
+	}
+	n := value.Len() + index.Len()
+	if j.Require(n == 1, "dst has %d elements, and must have one", n) && j.Require(x.Len() > 0, "x is empty") && requireIndexes[I](j, x.Len()) {
+		byWord[T](pickAs[uint8, T], pickAs[uint16, T], pickAs[uint32, T], pickAs[uint64, T])(j, value, asIndexes(j, index), x, o)
+	}
+}
+
+func pickAs[W word, T Number](j *job.Job, value *lockstep.Buffer[T], index indexesBuffers, x *lockstep.Buffer[T], o order) {
+	shares, size := divide(j.Stream, x.Len())
+	least := job.Uninitialized[candidate](j, shares)
+	if leastAs[W](j, least, x, size, o); j.OK() {
+		j.Note(launchPickLeast(j.Stream, groups(1), job.As[W](j, value), index, least, o))
+	}
+}
+
 func extreme[T Number](ctx context.Context, name string, s *lockstep.Stream, x *lockstep.Buffer[T], greatest bool) (index int, v T, err error) {
 	o := orderOf[T]()
 	if greatest {

@@ -31,3 +31,21 @@ func leastInShares[W word](t kernel.Thread, least []candidate, x []W, size int, 
 	})
 	reduceInto(t, least, candidate{uint64(best), t.GroupX()*size + int(at)}, lesser)
 }
+
+// pickLeast writes the least of the candidates.
+//
+//lockstep:kernel name=launchPickLeast group=groupSize types=uint32 types=uint64
+func pickLeast[W word](t kernel.Thread, value []W, index indexes, least []candidate, o order) {
+	best, all := least[0], kernel.Shared[[1]candidate](t)
+	for i := t.LocalX(); i < len(least); i += groupSize {
+		best = lesser(best, least[i])
+	}
+	if reduceInto(t, all[:], best, lesser); t.LocalX() != 0 {
+		return
+	}
+	if index.set(0, all[0].index); len(value) > 0 {
+		if value[0] = unkey(o, W(all[0].key)); value[0]&^W(o.sign) > W(o.infinity) {
+			value[0] = W(o.infinity | o.infinity>>1)
+		}
+	}
+}

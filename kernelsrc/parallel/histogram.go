@@ -13,7 +13,7 @@ func Count[C Counter, T Integer](s *lockstep.Stream, counts *lockstep.Buffer[C],
 	return job.Run("parallel.Count", s, func(j *job.Job) {
 		if j.Require(!counts.Overlaps(x), "counts overlaps x") {
 			shares, size := divide(j.Stream, x.Len())
-			j.Note(launchCountValues(j.Stream, groups(shares), counts, x, size))
+			j.Note(launchCountValues(j.Stream, groups(shares), asBins(j, counts), x, size))
 		}
 	})
 }
@@ -33,9 +33,13 @@ func Histogram[C Counter, F Float](s *lockstep.Stream, counts *lockstep.Buffer[C
 		})
 		if j.Require(!counts.Overlaps(x), "counts overlaps x") {
 			shares, size := divide(j.Stream, x.Len())
-			j.Note(launchCountRanges(j.Stream, groups(shares), counts, x, size, lo, hi, unit, scale))
+			j.Note(launchCountRanges(j.Stream, groups(shares), asBins(j, counts), x, size, lo, hi, unit, scale))
 		}
 	})
+}
+
+func asBins[C Counter](j *job.Job, counts *lockstep.Buffer[C]) binsBuffers {
+	return binsBuffers{job.As[uint32](j, counts), counts.Len()}
 }
 
 // binScale returns a power of two that keeps the bins' arithmetic within the range

@@ -2,8 +2,7 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// A Counter is the type of a histogram's bins. Those of 32 bits wrap, and those
-// of 64 need a device with 64-bit atomics.
+// A Counter is the type of a histogram's bins. They wrap.
 type Counter interface {
 	~int32 | ~int64 | ~int | ~uint32 | ~uint64 | ~uint
 }
@@ -11,37 +10,51 @@ type Counter interface {
 // Up to sharedBins are first counted in shared memory.
 const sharedBins = 2048
 
+// bins are counters as 32-bit words, the lowest first, since a device may have no wider atomics.
+type bins struct {
+	words []uint32
+	n     int
+}
+
+func (c bins) add(bin int, v uint32) {
+	if len(c.words) == c.n {
+		kernel.AtomicAdd(&c.words[bin], v)
+	} else if kernel.AtomicAdd(&c.words[2*bin], v) > ^v {
+		kernel.AtomicAdd(&c.words[2*bin+1], 1)
+	}
+}
+
 // tally counts the elements of x, but for those whose bin does not exist.
-func tally[C Counter, T Number](t kernel.Thread, counts []C, x []T, bin func(v T) int) {
+func tally[T Number](t kernel.Thread, counts bins, x []T, bin func(v T) int) {
 	local := kernel.Shared[[sharedBins]uint32](t)
-	few := len(counts) <= sharedBins
+	few := counts.n <= sharedBins
 	visitAll(t, x, func(_ int, v T) {
 		switch b := bin(v); {
-		case uint(b) >= uint(len(counts)):
+		case uint(b) >= uint(counts.n):
 		case few:
 			kernel.AtomicAdd(&local[b&(sharedBins-1)], 1)
 		default:
-			kernel.AtomicAdd(&counts[b], 1)
+			counts.add(b, 1)
 		}
 	})
 	t.Barrier()
-	for b := t.LocalX(); few && b < len(counts); b += groupSize {
+	for b := t.LocalX(); few && b < counts.n; b += groupSize {
 		if local[b] != 0 {
-			kernel.AtomicAdd(&counts[b], C(local[b]))
+			counts.add(b, local[b])
 		}
 	}
 }
 
-//lockstep:kernel name=launchCountValues group=groupSize types=uint32,uint8
-func countValues[C Counter, T Integer](t kernel.Thread, counts []C, x []T, size int) {
+//lockstep:kernel name=launchCountValues group=groupSize types=uint8
+func countValues[T Integer](t kernel.Thread, counts bins, x []T, size int) {
 	tally(t, counts, share(t, x, size), func(v T) int { return int(v) })
 }
 
-//lockstep:kernel name=launchCountRanges group=groupSize types=uint32,float32
-func countRanges[C Counter, F Float](t kernel.Thread, counts []C, x []F, size int, lo, hi, unit, scale F) {
+//lockstep:kernel name=launchCountRanges group=groupSize types=float32
+func countRanges[F Float](t kernel.Thread, counts bins, x []F, size int, lo, hi, unit, scale F) {
 	tally(t, counts, share(t, x, size), func(v F) int {
 		if lo <= v && v <= hi {
-			return min(int((v*unit-lo*unit)*scale), len(counts)-1)
+			return min(int((v*unit-lo*unit)*scale), counts.n-1)
 		}
 		return -1
 	})

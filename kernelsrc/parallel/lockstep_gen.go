@@ -38,26 +38,29 @@ var lockstepText8 string
 //go:embed "histogram_kernel.go"
 var lockstepText9 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "index_kernel.go"
 var lockstepText10 string
 
-//go:embed "number_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText11 string
 
-//go:embed "scan_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText12 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText13 string
 
-//go:embed "sort_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText14 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText15 string
 
-//go:embed "tree_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText16 string
+
+//go:embed "tree_kernel.go"
+var lockstepText17 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -71,16 +74,43 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "group_kernel.go", Text: lockstepText7},
 		{Name: "groupsort_kernel.go", Text: lockstepText8},
 		{Name: "histogram_kernel.go", Text: lockstepText9},
-		{Name: "mergesort_kernel.go", Text: lockstepText10},
-		{Name: "number_kernel.go", Text: lockstepText11},
-		{Name: "scan_kernel.go", Text: lockstepText12},
-		{Name: "scatter_kernel.go", Text: lockstepText13},
-		{Name: "sort_kernel.go", Text: lockstepText14},
-		{Name: "sum_kernel.go", Text: lockstepText15},
-		{Name: "tree_kernel.go", Text: lockstepText16},
+		{Name: "index_kernel.go", Text: lockstepText10},
+		{Name: "mergesort_kernel.go", Text: lockstepText11},
+		{Name: "number_kernel.go", Text: lockstepText12},
+		{Name: "scan_kernel.go", Text: lockstepText13},
+		{Name: "scatter_kernel.go", Text: lockstepText14},
+		{Name: "sort_kernel.go", Text: lockstepText15},
+		{Name: "sum_kernel.go", Text: lockstepText16},
+		{Name: "tree_kernel.go", Text: lockstepText17},
 	},
 	Library: true,
 })
+
+// indexesBuffers is what the host passes for a kernel's indexes.
+type indexesBuffers struct {
+	narrow *lockstep.Buffer[uint32]
+	wide   *lockstep.Buffer[int]
+}
+
+func _() {
+	var _ struct {
+		narrow []uint32
+		wide   []int
+	} = indexes{} // if this fails, run "go generate"
+}
+
+// binsBuffers is what the host passes for a kernel's bins.
+type binsBuffers struct {
+	words *lockstep.Buffer[uint32]
+	n     int
+}
+
+func _() {
+	var _ struct {
+		words []uint32
+		n     int
+	} = bins{} // if this fails, run "go generate"
+}
 
 // digitCountsBuffers is what the host passes for a kernel's digitCounts.
 type digitCountsBuffers struct {
@@ -163,6 +193,26 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []uint32, []F, int) = accumulate[F] // if this fails, run "go generate"
 }
 
+// launchRoundCells queues the kernel roundCells on a stream.
+//
+// roundCells has one group round the sum of partialCells cells.
+func launchRoundCells[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	return lockstep_roundCells.Launch(s, grid, call, defs...)
+}
+
+var lockstep_roundCells = lockstep.NewLauncher(lockstepProgram, "roundCells",
+	lockstep.Instance{Name: "roundCells[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "roundCells[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []uint32) = roundCells[F] // if this fails, run "go generate"
+}
+
 // launchLeastInShares queues the kernel leastInShares on a stream.
 //
 // leastInShares finds each share's first least key, where a NaN has the key 0.
@@ -186,31 +236,54 @@ func _[W word]() {
 	var _ func(kernel.Thread, []candidate, []W, int, order) = leastInShares[W] // if this fails, run "go generate"
 }
 
-// launchCountValues queues the kernel countValues on a stream.
-func launchCountValues[C Counter, T Integer](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[T], size int, defs ...lockstep.Definition) error {
+// launchPickLeast queues the kernel pickLeast on a stream.
+//
+// pickLeast writes the least of the candidates.
+func launchPickLeast[W word](s *lockstep.Stream, grid lockstep.Shape, value *lockstep.Buffer[W], index indexesBuffers, least *lockstep.Buffer[candidate], o order, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.TypeArg[C](call)
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, value)
+	lockstep.BufferArg(call, index.narrow)
+	lockstep.BufferArg(call, index.wide)
+	lockstep.BufferArg(call, least)
+	lockstep.ValueArg(call, o)
+	return lockstep_pickLeast.Launch(s, grid, call, defs...)
+}
+
+var lockstep_pickLeast = lockstep.NewLauncher(lockstepProgram, "pickLeast",
+	lockstep.Instance{Name: "pickLeast[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "pickLeast[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, []W, indexes, []candidate, order) = pickLeast[W] // if this fails, run "go generate"
+}
+
+// launchCountValues queues the kernel countValues on a stream.
+func launchCountValues[T Integer](s *lockstep.Stream, grid lockstep.Shape, counts binsBuffers, x *lockstep.Buffer[T], size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
-	lockstep.BufferArg(call, counts)
+	lockstep.BufferArg(call, counts.words)
+	lockstep.ValueArg(call, counts.n)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, size)
 	return lockstep_countValues.Launch(s, grid, call, defs...)
 }
 
 var lockstep_countValues = lockstep.NewLauncher(lockstepProgram, "countValues",
-	lockstep.Instance{Name: "countValues[uint32,uint8]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint8]()}},
+	lockstep.Instance{Name: "countValues[uint8]", Types: []reflect.Type{reflect.TypeFor[uint8]()}},
 )
 
-func _[C Counter, T Integer]() {
-	var _ func(kernel.Thread, []C, []T, int) = countValues[C, T] // if this fails, run "go generate"
+func _[T Integer]() {
+	var _ func(kernel.Thread, bins, []T, int) = countValues[T] // if this fails, run "go generate"
 }
 
 // launchCountRanges queues the kernel countRanges on a stream.
-func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[C], x *lockstep.Buffer[F], size int, lo F, hi F, unit F, scale F, defs ...lockstep.Definition) error {
+func launchCountRanges[F Float](s *lockstep.Stream, grid lockstep.Shape, counts binsBuffers, x *lockstep.Buffer[F], size int, lo F, hi F, unit F, scale F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.TypeArg[C](call)
 	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, counts)
+	lockstep.BufferArg(call, counts.words)
+	lockstep.ValueArg(call, counts.n)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, size)
 	lockstep.ValueArg(call, lo)
@@ -221,11 +294,11 @@ func launchCountRanges[C Counter, F Float](s *lockstep.Stream, grid lockstep.Sha
 }
 
 var lockstep_countRanges = lockstep.NewLauncher(lockstepProgram, "countRanges",
-	lockstep.Instance{Name: "countRanges[uint32,float32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "countRanges[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
 )
 
-func _[C Counter, F Float]() {
-	var _ func(kernel.Thread, []C, []F, int, F, F, F, F) = countRanges[C, F] // if this fails, run "go generate"
+func _[F Float]() {
+	var _ func(kernel.Thread, bins, []F, int, F, F, F, F) = countRanges[F] // if this fails, run "go generate"
 }
 
 // launchMergeSort queues the kernel mergeSort on a stream.

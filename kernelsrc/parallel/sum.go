@@ -53,7 +53,7 @@ func dot[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T]) {
 
 // sum adds up x, or its products with y if that is not nil.
 func sum[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T]) {
-	if !j.Require(dst.Len() == 1, "dst has %d elements, and must have one", dst.Len()) {
+	if !requireOne(j, "dst", dst) {
 		return
 	}
 	for x.Len() > block && j.OK() {

@@ -52,6 +52,7 @@ func Cases() []check.Case {
 		{Name: "parallel/exact/scatter/runs/float32", Run: scatterRuns[float32, int32]},
 		{Name: "parallel/exact/scatter/runs/float64", Run: scatterRuns[float64, int]},
 		{Name: "parallel/exact/kernel", Run: accumulatorsInKernels},
+		{Name: "parallel/into", Run: resultsOnDevice},
 	}
 }
 

@@ -132,12 +132,9 @@ func extremes[T lib.Number](t *check.T) {
 		t.Must(err)
 		last, err := lib.ArgMax(t.Ctx, t.Stream, b)
 		t.Must(err)
-		index := func(v T) int {
-			return slices.IndexFunc(x, func(u T) bool { return slices.Equal(check.Bytes([]T{canonical(u)}), check.Bytes([]T{v})) })
-		}
 		low, high := canonical(slices.Min(x)), canonical(slices.Max(x))
 		check.Equal(t, fmt.Sprintf("extremes of %d", len(x)), []T{least, greatest}, []T{low, high})
-		check.Equal(t, fmt.Sprintf("their indexes in %d", len(x)), []int{first, last}, []int{index(low), index(high)})
+		check.Equal(t, fmt.Sprintf("their indexes in %d", len(x)), []int{first, last}, []int{firstIndex(x, low), firstIndex(x, high)})
 	}
 }
 

@@ -58,6 +58,8 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{parallel.Sum[F], ctx, s, f()}, {parallel.SumInto[F], s, f(), f()},
 		{parallel.Dot[F], ctx, s, f(), f()}, {parallel.DotInto[F], s, f(), f(), f()},
 		{parallel.Min[F], ctx, s, f()}, {parallel.Max[F], ctx, s, f()}, {parallel.ArgMin[F], ctx, s, f()}, {parallel.ArgMax[F], ctx, s, f()},
+		{parallel.MinInto[F], s, f(), f()}, {parallel.MaxInto[F], s, f(), f()}, {parallel.ArgMinInto[uint32, F], s, u(), f()}, {parallel.ArgMaxInto[uint32, F], s, u(), f()},
+		{parallel.ExactSumInto[F], s, f(), f()}, {parallel.CompactInto[F], s, f(), one(s, 0), f(), one(s, true)},
 		{parallel.InclusiveScan[F], s, f(), f()}, {parallel.ExclusiveScan[F], s, f(), f()},
 		{parallel.Compact[F], ctx, s, f(), f(), one(s, true)},
 		{parallel.Count[uint32, uint32], s, u(), u()}, {parallel.Histogram[uint32, F], s, u(), f(), -1, 1},
