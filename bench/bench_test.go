@@ -80,7 +80,9 @@ func TestLinearAlgebraAgreesWithOpenBLAS(t *testing.T) {
 	ctx, wide, tall, square := t.Context(), form{rows: 5, cols: 9}, form{rows: 9, cols: 7}, form{rows: 9, cols: 9}
 	verifyRoutines(t, blas, product[float32](wide, tall), product[float64](tall.t(), wide.t()),
 		vectorProduct[float32](wide), vectorProduct[float64](wide.t()), cholesky[float32](ctx, 9),
-		solve[float32](ctx, square, 1), solve[float32](ctx, square.t(), 1), solve[float64](ctx, square, 4), solve[float64](ctx, square.t(), 4))
+		solve[float32](ctx, square, 1), solve[float32](ctx, square.t(), 1), solve[float64](ctx, square, 4), solve[float64](ctx, square.t(), 4),
+		scaledProduct[float32](wide, tall), batchProduct[float32](3, wide, tall), batchProduct[float64](3, tall.t(), wide.t()),
+		lu[float64](ctx, 9), solveLU[float32](9, 1), solveLU[float64](9, 9), solveCholesky[float32](9, 9))
 }
 
 func TestFloat64IsHeldToItsOwnPrecision(t *testing.T) {

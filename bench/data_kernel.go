@@ -55,6 +55,31 @@ func dominate[F kernel.Float](t kernel.Thread, a []F, diagonal F, mirror bool) {
 	}
 }
 
+// mirrorWithCross mirrors the lower triangle of a square matrix, and adds to each of its two diagonals.
+//
+//lockstep:kernel name=launchMirrorWithCross
+func mirrorWithCross[F kernel.Float](t kernel.Thread, a []F, falling, rising F) {
+	if i, j, n := t.Y(), t.X(), t.SizeX(); j <= i {
+		v := a[i*n+j]
+		if i == j {
+			v += falling
+		}
+		if i+j == n-1 {
+			v += rising
+		}
+		a[i*n+j], a[j*n+i] = v, v
+	}
+}
+
+// transposeSquare transposes a square matrix in place.
+//
+//lockstep:kernel name=launchTransposeSquare
+func transposeSquare[F kernel.Float](t kernel.Thread, a []F) {
+	if i, j, n := t.Y(), t.X(), t.SizeX(); i < j {
+		a[j*n+i], a[i*n+j] = a[i*n+j], a[j*n+i]
+	}
+}
+
 // foldDown moves the upper triangle of a square matrix to the lower, and leaves zeros.
 //
 //lockstep:kernel name=launchFoldDown

@@ -125,6 +125,40 @@ func _[F kernel.Float]() {
 	var _ func(kernel.Thread, []F, F, bool) = dominate[F] // if this fails, run "go generate"
 }
 
+// launchMirrorWithCross queues the kernel mirrorWithCross on a stream.
+//
+// mirrorWithCross mirrors the lower triangle of a square matrix, and adds to each of its two diagonals.
+func launchMirrorWithCross[F kernel.Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], falling F, rising F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, falling)
+	lockstep.ValueArg(call, rising)
+	return lockstep_mirrorWithCross.Launch(s, grid, call, defs...)
+}
+
+var lockstep_mirrorWithCross = lockstep.NewLauncher(lockstepProgram, "mirrorWithCross")
+
+func _[F kernel.Float]() {
+	var _ func(kernel.Thread, []F, F, F) = mirrorWithCross[F] // if this fails, run "go generate"
+}
+
+// launchTransposeSquare queues the kernel transposeSquare on a stream.
+//
+// transposeSquare transposes a square matrix in place.
+func launchTransposeSquare[F kernel.Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	return lockstep_transposeSquare.Launch(s, grid, call, defs...)
+}
+
+var lockstep_transposeSquare = lockstep.NewLauncher(lockstepProgram, "transposeSquare")
+
+func _[F kernel.Float]() {
+	var _ func(kernel.Thread, []F) = transposeSquare[F] // if this fails, run "go generate"
+}
+
 // launchFoldDown queues the kernel foldDown on a stream.
 //
 // foldDown moves the upper triangle of a square matrix to the lower, and leaves zeros.

@@ -23,7 +23,7 @@ func TestKernelsCompile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"stretch[float32]", "dominate[float32]", "foldDown[float32]"} {
+	for _, name := range []string{"stretch[float32]", "dominate[float32]", "mirrorWithCross[float32]", "transposeSquare[float32]", "foldDown[float32]"} {
 		if _, err := prog.Kernel(name); err != nil {
 			t.Error(err)
 		}

@@ -85,6 +85,50 @@ func product[F float](fa, fb form) *routine {
 	return r
 }
 
+func scaledProduct[F float](fa, fb form) *routine {
+	const alpha, beta = 0.75, -0.5
+	fill, allowed := factors[F](fa.cols)
+	r := newRoutine[F]("MulAdd", fmt.Sprintf("%dx%dx%d", fa.rows, fa.cols, fb.cols), allowed)
+	fc := form{rows: fa.rows, cols: fb.cols}
+	c, old, a, b := newMatrix[F](r, fc, nil), newMatrix[F](r, fc, spread[F](-1, 1)), newMatrix[F](r, fa, fill), newMatrix[F](r, fb, spread[F](-1, 1))
+	r.reset = func(d *dataset) error { return c.copy(d, old.array) }
+	r.ours = withViews(func(d *dataset, m []linalg.Matrix[F]) error {
+		return linalg.MulAdd(d.stream, m[0], alpha, m[1], m[2], beta)
+	}, c, a, b)
+	r.blas = func(d *dataset, blas *peers.BLAS) error {
+		return blas.MulAdd(peers.PrecisionOf[F](), c.address(d), alpha, a.forPeer(d), b.forPeer(d), beta)
+	}
+	return r
+}
+
+// batch returns m as the first of so many items.
+func (m matrix[F]) batch(d *dataset, items int) (lockstep.View3[F], error) {
+	strides := [3]int{m.rows * m.cols, m.cols, 1}
+	if m.transposed {
+		strides[1], strides[2] = 1, m.rows
+	}
+	return lockstep.NewStridedView(m.on(d), [3]int{items, m.rows, m.cols}, strides)
+}
+
+func batchProduct[F float](items int, fa, fb form) *routine {
+	fill, allowed := factors[F](fa.cols)
+	r := newRoutine[F]("MulBatch", fmt.Sprintf("%d of %dx%dx%d%s%s", items, fa.rows, fa.cols, fb.cols, fa.mark("a"), fb.mark("b")), allowed)
+	stack := func(f form, fill filler) matrix[F] {
+		return matrix[F]{declare[F](&r.workload, items*f.rows*f.cols, fill, fill == nil), f}
+	}
+	c, a, b := stack(form{rows: fa.rows, cols: fb.cols}, nil), stack(fa, fill), stack(fb, spread[F](-1, 1))
+	r.ours = func(d *dataset) error {
+		dst, errC := c.batch(d, items)
+		x, errA := a.batch(d, items)
+		y, errB := b.batch(d, items)
+		return errors.Join(errC, errA, errB, linalg.MulBatch(d.stream, dst, x, y))
+	}
+	r.blas = func(d *dataset, blas *peers.BLAS) error {
+		return blas.MulBatch(peers.PrecisionOf[F](), items, c.address(d), a.forPeer(d), b.forPeer(d))
+	}
+	return r
+}
+
 func vectorProduct[F float](f form) *routine {
 	fill, allowed := factors[F](f.cols)
 	r := newRoutine[F]("MulVec", fmt.Sprintf("%dx%d%s", f.rows, f.cols, f.mark("a")), allowed)

@@ -38,12 +38,21 @@ func sweepOf[F float](ctx context.Context) (all []*routine) {
 		product[F](in(16, 4096), square(4096)), product[F](square(4096), in(4096, 16)),
 		product[F](in(4096, 32), in(32, 4096)), product[F](in(64, 131072), in(131072, 64)),
 
+		scaledProduct[F](square(2048), square(2048)), scaledProduct[F](in(4096, 32), in(32, 4096)),
+		batchProduct[F](1<<18, square(4), square(4)), batchProduct[F](1<<14, square(16), square(16)),
+		batchProduct[F](1001, in(31, 33), in(33, 35)), batchProduct[F](1024, square(64), square(64)),
+		batchProduct[F](32, in(512, 64), in(512, 64).t()), batchProduct[F](4, square(1024), square(1024)),
+		batchProduct[F](256, square(256), in(256, 1)),
+
 		vectorProduct[F](square(256)), vectorProduct[F](in(1001, 1003)), vectorProduct[F](square(2048)),
 		vectorProduct[F](square(8192)), vectorProduct[F](square(8192).t()),
 		vectorProduct[F](in(64, 1<<20)), vectorProduct[F](in(1<<20, 64).t()), vectorProduct[F](in(1<<20, 64)),
 
 		cholesky[F](ctx, 128), cholesky[F](ctx, 1001), cholesky[F](ctx, 4096),
 		solve[F](ctx, square(256), 256), solve[F](ctx, square(1001).t(), 33), solve[F](ctx, square(4096), 1), solve[F](ctx, square(4096), 4096),
+		lu[F](ctx, 128), lu[F](ctx, 1001), lu[F](ctx, 4096),
+		solveLU[F](1001, 1), solveLU[F](1001, 1001), solveLU[F](4096, 1),
+		solveCholesky[F](1001, 1), solveCholesky[F](1001, 1001), solveCholesky[F](4096, 1),
 	)
 }
 
@@ -99,7 +108,7 @@ func (b *bench) gpuSweep(ctx context.Context) {
 	if b.missing("CUDA", err) {
 		return
 	}
-	b.paragraph("%s. Cholesky's peer is cuSOLVER.", describe(dev))
+	b.paragraph("%s. The peer of LU, Cholesky and their solvers is cuSOLVER.", describe(dev))
 	p, rows := sweepPeers{stream: dev.Stream()}, b.wantedRoutines(ctx)
 	if slices.ContainsFunc(rows, func(r *routine) bool { return r.blas != nil }) {
 		p.blas, err = peers.LoadCuBLAS(p.stream)

@@ -11,11 +11,17 @@ type BLAS struct {
 	Name string
 
 	// call takes ints, options, scalars, and addresses as uintptrs.
-	call  func(p Precision, routine string, args ...any) error
-	potrf func(p Precision, n int, a uintptr) error
+	call func(p Precision, routine string, args ...any) error
+	// lapack takes the same, without the status at the end or any workspace.
+	lapack func(p Precision, routine string, args ...any) error
+	// batches is whether gemmStridedBatched is there. OpenBLAS gets a call for each item
+	// instead: its own routine for batches crashes on small matrices in version 0.3.34.
+	batches bool
 
-	cells [16]uint64 // for the arguments of one call that go by reference
+	cells [20]uint64 // for the arguments of one call that go by reference
 }
+
+const stridedBatched = "gemmStridedBatched"
 
 // A Precision is the letter that starts a routine's name.
 type Precision string
@@ -76,9 +82,41 @@ func (m Matrix) layout() (op option, stride int) {
 
 // Mul sets the rows at dst to x times y.
 func (b *BLAS) Mul(p Precision, dst uintptr, x, y Matrix) error {
+	return b.MulAdd(p, dst, 1, x, y, 0)
+}
+
+// MulAdd is [BLAS.Mul], but sets dst to alpha times the product plus beta times dst.
+func (b *BLAS) MulAdd(p Precision, dst uintptr, alpha float64, x, y Matrix, beta float64) error {
 	opX, strideX := x.layout()
 	opY, strideY := y.layout()
-	return b.call(p, "gemm", opY, opX, y.Cols, x.Rows, x.Cols, one, y.Address, strideY, x.Address, strideX, zero, dst, y.Cols)
+	return b.call(p, "gemm", opY, opX, y.Cols, x.Rows, x.Cols, scalar(alpha), y.Address, strideY, x.Address, strideX, scalar(beta), dst, y.Cols)
+}
+
+// MulBatch is [BLAS.Mul] for so many items, which follow one another without gaps.
+func (b *BLAS) MulBatch(p Precision, items int, dst uintptr, x, y Matrix) error {
+	if !b.batches {
+		return b.mulEach(p, items, dst, x, y)
+	}
+	opX, strideX := x.layout()
+	opY, strideY := y.layout()
+	return b.call(p, stridedBatched, opY, opX, y.Cols, x.Rows, x.Cols, one, y.Address, strideY, y.Rows*y.Cols,
+		x.Address, strideX, x.Rows*x.Cols, zero, dst, y.Cols, x.Rows*y.Cols, items)
+}
+
+func (b *BLAS) mulEach(p Precision, items int, dst uintptr, x, y Matrix) error {
+	size := 8
+	if p == "s" {
+		size = 4
+	}
+	for range items {
+		if err := b.Mul(p, dst, x, y); err != nil {
+			return err
+		}
+		dst += uintptr(size * x.Rows * y.Cols)
+		x.Address += uintptr(size * x.Rows * x.Cols)
+		y.Address += uintptr(size * y.Rows * y.Cols)
+	}
+	return nil
 }
 
 // MulVec sets the vector at dst to a times the vector at x.
@@ -104,4 +142,22 @@ func (b *BLAS) SolveLower(p Precision, x, t Matrix) error {
 
 // Cholesky factors the symmetric matrix at a, n by n, in place. It leaves the lower
 // triangle in columns, which is the form that both libraries are fastest at.
-func (b *BLAS) Cholesky(p Precision, n int, a uintptr) error { return b.potrf(p, n, a) }
+func (b *BLAS) Cholesky(p Precision, n int, a uintptr) error {
+	return b.lapack(p, "potrf", lower, n, a, n)
+}
+
+// SolveCholesky solves for some columns at x in place, given the result of [BLAS.Cholesky].
+func (b *BLAS) SolveCholesky(p Precision, n, columns int, x, l uintptr) error {
+	return b.lapack(p, "potrs", lower, n, columns, l, n, x, n)
+}
+
+// LU factors the matrix at a, n by n and in columns, in place. It leaves n int32s at
+// exchanges: for each row, the one that it was exchanged with, counted from 1.
+func (b *BLAS) LU(p Precision, n int, a, exchanges uintptr) error {
+	return b.lapack(p, "getrf", n, n, a, n, exchanges)
+}
+
+// SolveLU solves for some columns at x in place, given the results of [BLAS.LU].
+func (b *BLAS) SolveLU(p Precision, n, columns int, x, lu, exchanges uintptr) error {
+	return b.lapack(p, "getrs", asIs, n, columns, lu, n, exchanges, x, n)
+}

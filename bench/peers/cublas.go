@@ -2,6 +2,7 @@ package peers
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
@@ -41,9 +42,9 @@ func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
 	if err := errors.Join(errBLAS, errSolver); err != nil {
 		return nil, err
 	}
-	b := &BLAS{Name: "cuBLAS"}
-	b.call = func(p Precision, routine string, args ...any) error {
-		words := append(make([]uintptr, 0, len(b.cells)), blas.session)
+	b := &BLAS{Name: "cuBLAS", batches: true}
+	words := func(session uintptr, p Precision, args []any) []uintptr {
+		words := append(make([]uintptr, 0, len(b.cells)), session)
 		for i, arg := range args {
 			switch arg := arg.(type) {
 			case int:
@@ -56,16 +57,26 @@ func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
 				words = append(words, arg)
 			}
 		}
-		return blas.callCUDA("cublas"+strings.ToUpper(string(p))+routine+"_v2", words...)
+		return words
+	}
+	b.call = func(p Precision, routine string, args ...any) error {
+		if routine != stridedBatched {
+			routine += "_v2"
+		}
+		return blas.callCUDA("cublas"+strings.ToUpper(string(p))+routine, words(blas.session, p, args)...)
 	}
 	var work *lockstep.Buffer[float64] // kept between calls
-	b.potrf = func(p Precision, n int, a uintptr) error {
-		name, side := "cusolverDn"+strings.ToUpper(string(p))+"potrf", uintptr(n)
-		if err := solver.callCUDA(name+"_bufferSize", solver.session, lower.number, side, a, side, b.reference(0, 0)); err != nil {
-			return err
+	b.lapack = func(p Precision, routine string, args ...any) error {
+		name, all := "cusolverDn"+strings.ToUpper(string(p))+routine, words(solver.session, p, args)
+		const matrixEnd = 5 // a factorisation's workspace goes by the arguments up to here, and follows them
+		var length uintptr
+		if routine == "potrf" || routine == "getrf" {
+			if err := solver.callCUDA(name+"_bufferSize", append(all[:matrixEnd:matrixEnd], b.reference(0, 0))...); err != nil {
+				return err
+			}
+			length = uintptr(b.cells[0])
 		}
-		// The last element takes the pivot that failed, which the comparison of results would show too.
-		length := uintptr(b.cells[0])
+		// The last element takes the status, which the comparison of results would show too.
 		if work.Len() <= int(length) {
 			larger, err := lockstep.Alloc[float64](s, int(length)+1)
 			if err != nil {
@@ -73,7 +84,13 @@ func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
 			}
 			work = larger
 		}
-		return solver.callCUDA(name, solver.session, lower.number, side, a, side, Address(work), length, Address(work)+8*length)
+		switch routine {
+		case "potrf":
+			all = append(all, Address(work), length)
+		case "getrf":
+			all = slices.Insert(all, matrixEnd, Address(work))
+		}
+		return solver.callCUDA(name, append(all, Address(work)+8*length)...)
 	}
 	return b, nil
 }

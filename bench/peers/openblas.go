@@ -53,9 +53,9 @@ func LoadOpenBLAS(path string) (b *BLAS, description string, err error) {
 		_, err := l.call(string(p)+routine+"_", words...)
 		return err
 	}
-	b.potrf = func(p Precision, n int, a uintptr) error {
-		const failedPivot = 0 // is set by the call; the comparison of results would show it too
-		return b.call(p, "potrf", lower, n, a, n, failedPivot)
+	b.lapack = func(p Precision, routine string, args ...any) error {
+		const info = 0 // is set by the call; the comparison of results would show a failure too
+		return b.call(p, routine, append(args, info)...)
 	}
 	var version string
 	_, _ = fmt.Sscanf(config(), "OpenBLAS %s", &version) // only for show

@@ -65,7 +65,7 @@ func TestSolversInBlocks(t *testing.T) {
 	for i := range n {
 		b[i] = eliminate(b[i], i, chained, func(k int) (_, _ float64) { return a[i*n+k], b[k] }) / a[i*n+i]
 	}
-	sameBits(t, "the solution", result(t, s, x, func(j *job.Job) { solveLower(j, x, l, chained) }), b)
+	sameBits(t, "the solution", result(t, s, x, func(j *job.Job) { solveLower(j, x, l, storedDiagonal, chained) }), b)
 
 	got := result(t, s, l, func(j *job.Job) {
 		wide := scratch[float64](j, n, n+cornerShift).block(0, n, 0, n)

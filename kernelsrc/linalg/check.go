@@ -13,6 +13,7 @@ import (
 // What an [ElementError] can hold.
 var (
 	ErrNaN                 = errors.New("not a number")
+	ErrInfinite            = errors.New("infinite")
 	ErrAsymmetric          = errors.New("not symmetric")
 	ErrSingular            = errors.New("zero on the diagonal")
 	ErrNotPositiveDefinite = errors.New("not positive definite")

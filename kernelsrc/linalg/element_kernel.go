@@ -84,7 +84,8 @@ type flaw uint8
 const (
 	flawNaN flaw = iota
 	flawZero
-	flawPivot // not positive and finite
+	flawPivot   // not positive and finite
+	flawDivisor // zero, or not finite
 	flawAsymmetry
 )
 
@@ -99,7 +100,7 @@ const sectionBits = 31
 func find[F Float](t kernel.Thread, first []uint32, what flaw, x []F, l layout, tolerance F) {
 	v := load(t, x, l)
 	flawed := what == flawZero && v == 0 || what == flawNaN && v != v //nolint:gocritic // true of NaN alone
-	flawed = flawed || what == flawPivot && !(v > 0 && v*0 == 0)
+	flawed = flawed || what == flawPivot && !(v > 0 && v*0 == 0) || what == flawDivisor && !(v != 0 && v*0 == 0)
 	if what == flawAsymmetry && t.X() > t.Y() {
 		mirror := x[l.at(t.X(), t.Y())]
 		flawed = v != mirror && !(kernel.Abs(v-mirror) <= tolerance)

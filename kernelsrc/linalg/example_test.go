@@ -56,3 +56,36 @@ func ExampleMulAddBatch() {
 	fmt.Println(linalg.MulAddBatch(s, totals, 1, rows, columns, 1), must(lockstep.Download(ctx, s, totals.Buffer())))
 	// Output: <nil> [105 225]
 }
+
+func ExampleLU() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	a, pivots := matrix(s, 2, 2, 1, 3, 2, 4), must(lockstep.Alloc[int32](s, 2))
+	fmt.Println(linalg.LU(ctx, s, a, pivots, a), must(linalg.Download(ctx, s, a)).Data, must(lockstep.Download(ctx, s, pivots)))
+	fmt.Println(linalg.LU(ctx, s, a, pivots, matrix(s, 2, 2, 1, 2, 2, 4)))
+	// Output:
+	// <nil> [2 4 0.5 1] [1 0]
+	// linalg.LU: zero on the diagonal at row 1, column 1
+}
+
+func ExampleSolveLU() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	a, x, pivots := matrix(s, 2, 2, 1, 3, 2, 4), matrix(s, 2, 1, 7, 10), must(lockstep.Alloc[int32](s, 2))
+	fmt.Println(linalg.LU(ctx, s, a, pivots, a), linalg.SolveLU(s, x, a, pivots, x), must(linalg.Download(ctx, s, x)).Data)
+	// Output: <nil> <nil> [1 2]
+}
+
+func ExampleSolveCholesky() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	a, x := matrix(s, 2, 2, 4, 2, 2, 10), matrix(s, 2, 1, 8, 22)
+	fmt.Println(linalg.Cholesky(ctx, s, a, a), linalg.SolveCholesky(s, x, a, x), must(linalg.Download(ctx, s, x)).Data)
+	// Output: <nil> <nil> [1 2]
+}

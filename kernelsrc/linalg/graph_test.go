@@ -39,3 +39,18 @@ func TestGraphsChangeTheFactors(t *testing.T) {
 		}
 	}
 }
+
+func TestGraphsHoldSolvers(t *testing.T) {
+	ctx, s := t.Context(), devicetest.Open(t, "cpu").Stream()
+	lu, l, x := matrix(s, 2, 2, 1, 3, 2, 4), matrix(s, 2, 2, 2, 0, 1, 4), matrix(s, 2, 1, 3, 5)
+	y, pivots := matrix(s, 2, 1, 3, 5), must(lockstep.Alloc[int32](s, 2))
+	work := func(s *lockstep.Stream, x linalg.Matrix[float64]) error {
+		return errors.Join(linalg.SolveLU(s, x, lu, pivots, x), linalg.SolveCholesky(s, x, l, x))
+	}
+	g := must(s.Capture(func(s *lockstep.Stream) error { return work(s, x) })) // before the factors exist
+	defer g.Close()
+	err := errors.Join(linalg.LU(ctx, s, lu, pivots, lu), g.Replay(s), g.Replay(s), work(s, y), work(s, y))
+	if got, want := must(linalg.Download(ctx, s, x)).Data, must(linalg.Download(ctx, s, y)).Data; err != nil || !slices.Equal(got, want) {
+		t.Errorf("replays give %v and %v, want %v", got, err, want)
+	}
+}

@@ -25,7 +25,7 @@ type (
 // A subgroup takes one column, a panel of rows at a time.
 //
 //lockstep:kernel name=launchSubstituteLeaf group=leafThreads types=float32 types=float64 warm=gpu
-func substituteLeaf[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
+func substituteLeaf[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout, kind diagonalKind) {
 	columns, square := kernel.Shared[[subgroups]leafColumn[F]](t), kernel.Shared[[panel]panelRow[F]](t)
 	wrong := kernel.Shared[uint32](t)
 	id, n := t.LocalX(), min(ll.rows, leaf)
@@ -85,7 +85,7 @@ func substituteLeaf[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout
 			nextSquare()
 		}
 		fetch(top + panel)
-		column[(top+lane)&(leaf-1)] = substituteCorner(t, sum, row, n-top, used, wrong)
+		column[(top+lane)&(leaf-1)] = substituteCorner(t, sum, row, kind, n-top, used, wrong)
 	}
 	t.Barrier()
 	eachOfX(func(staged, stored *F) { *stored = *staged })
@@ -98,9 +98,12 @@ func substituteLeaf[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout
 // with a quotient from the reciprocal, which is nearly always the true one, and then
 // all check theirs at once. If one was wrong, the group runs the chain again with
 // divisions, as it then does for its later corners.
-func substituteCorner[F Float](t kernel.Thread, start F, row *[panel]F, rows int, used bool, wrong *uint32) F {
+func substituteCorner[F Float](t kernel.Thread, start F, row *[panel]F, kind diagonalKind, rows int, used bool, wrong *uint32) F {
 	lane := t.LocalX() % panel
 	diagonal := row[lane]
+	if kind == unitDiagonal {
+		diagonal = 1
+	}
 	if used = used && lane < rows; !used {
 		start = diagonal // dividing a zero is slow
 	}

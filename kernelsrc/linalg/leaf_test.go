@@ -42,16 +42,19 @@ func leafKernels[F Float](t *testing.T, s *lockstep.Stream) {
 			ls[l.at(panel+2, panel+2)], want[x.at(panel+2, 0)], want[x.at(panel+2, 1)] = 3*small, 5*small, -small
 			l.data, x.data = upload(t, s, 1, len(ls), ls).data, upload(t, s, 1, len(want), want).data
 		}
-		other := x
+		other, kind := x, diagonalKind(cols > subgroups)
 		other.data = upload(t, s, 1, len(want), want).data
 		for i := range n {
 			for col := range cols {
 				sum := eliminate(want[x.at(i, col)], i, n, func(k int) (F, F) { return ls[l.at(i, k)], want[x.at(k, col)] })
-				want[x.at(i, col)] = sum / ls[l.at(i, i)]
+				if kind == storedDiagonal {
+					sum /= ls[l.at(i, i)]
+				}
+				want[x.at(i, col)] = sum
 			}
 		}
-		sameBits(t, fmt.Sprint("by groups, ", size), result(t, s, x, func(j *job.Job) { j.Note(solveByGroups(s, most, x, l)) }), want)
-		sameBits(t, fmt.Sprint("by columns, ", size), result(t, s, other, func(j *job.Job) { j.Note(solveByColumns(s, other, l)) }), want)
+		sameBits(t, fmt.Sprint("by groups, ", size), result(t, s, x, func(j *job.Job) { j.Note(solveByGroups(s, most, x, l, kind)) }), want)
+		sameBits(t, fmt.Sprint("by columns, ", size), result(t, s, other, func(j *job.Job) { j.Note(solveByColumns(s, other, l, kind)) }), want)
 	}
 	for _, size := range [][2]int{{1, 1}, {2*panel + 3, 2*panel + 3}, {2*panel + 1, panel}} {
 		rows, cols := size[0], size[1]

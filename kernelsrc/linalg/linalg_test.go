@@ -67,7 +67,15 @@ func TestBadInput(t *testing.T) {
 	}
 	out, in := batch(data, 4, 2, 2, 4), must(lockstep.Alloc[float32](s, 16))
 	four, huge := batch(in, 4, 2, 2, 4), must(lockstep.NewStridedView(in, [3]int{1, 2, 1 << 40}, [3]int{}))
+	pivots, other := must(lockstep.Alloc[int32](s, 4)), must(linalg.View(in, 4, 4, 4))
 	for want, err := range map[string]error{
+		"pivots must have 2 elements, not 4":            linalg.LU(ctx, s, wide, pivots, wide),
+		"LU: invalid argument: dst is 4×4":              linalg.LU(ctx, s, square, pivots, wide),
+		"dst overlaps pivots":                           linalg.LU(ctx, s, square, must(lockstep.Reinterpret[int32](must(data.Slice(4, 8)))), square),
+		"dst overlaps lu":                               linalg.SolveLU(s, square, square, pivots, other),
+		"lu is 4×2, and must be square":                 linalg.SolveLU(s, other, left, pivots, other),
+		"SolveLU: invalid argument: dst overlaps b":     linalg.SolveLU(s, left, other, pivots, middle),
+		"l is 4×4 and b is 2×4":                         linalg.SolveCholesky(s, wide, square, wide),
 		"b has 3 items, and must have 1 or the 4":       linalg.MulBatch(s, out, four, batch(in, 3, 2, 2, 4)),
 		"a is 2×1 and b is 2×2":                         linalg.MulBatch(s, out, batch(in, 4, 2, 1, 4), four),
 		"strides [3 2 1], so its elements may":          linalg.MulBatch(s, batch(data, 4, 2, 2, 3), four, four),

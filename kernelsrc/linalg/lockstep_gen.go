@@ -23,20 +23,23 @@ var lockstepText3 string
 //go:embed "leaf_kernel.go"
 var lockstepText4 string
 
-//go:embed "order_kernel.go"
+//go:embed "lu_kernel.go"
 var lockstepText5 string
 
-//go:embed "product_kernel.go"
+//go:embed "order_kernel.go"
 var lockstepText6 string
 
-//go:embed "tiles_kernel.go"
+//go:embed "product_kernel.go"
 var lockstepText7 string
 
-//go:embed "triangle_kernel.go"
+//go:embed "tiles_kernel.go"
 var lockstepText8 string
 
-//go:embed "vector_kernel.go"
+//go:embed "triangle_kernel.go"
 var lockstepText9 string
+
+//go:embed "vector_kernel.go"
+var lockstepText10 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/linalg",
@@ -45,11 +48,12 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "columns_kernel.go", Text: lockstepText2},
 		{Name: "element_kernel.go", Text: lockstepText3},
 		{Name: "leaf_kernel.go", Text: lockstepText4},
-		{Name: "order_kernel.go", Text: lockstepText5},
-		{Name: "product_kernel.go", Text: lockstepText6},
-		{Name: "tiles_kernel.go", Text: lockstepText7},
-		{Name: "triangle_kernel.go", Text: lockstepText8},
-		{Name: "vector_kernel.go", Text: lockstepText9},
+		{Name: "lu_kernel.go", Text: lockstepText5},
+		{Name: "order_kernel.go", Text: lockstepText6},
+		{Name: "product_kernel.go", Text: lockstepText7},
+		{Name: "tiles_kernel.go", Text: lockstepText8},
+		{Name: "triangle_kernel.go", Text: lockstepText9},
+		{Name: "vector_kernel.go", Text: lockstepText10},
 	},
 	Library: true,
 })
@@ -240,13 +244,14 @@ func _[F Float]() {
 //
 // substituteLeaf solves for x in place, against a lower triangle of up to a leaf.
 // A subgroup takes one column, a panel of rows at a time.
-func launchSubstituteLeaf[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
+func launchSubstituteLeaf[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, l *lockstep.Buffer[F], ll layout, kind diagonalKind, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, xl)
 	lockstep.BufferArg(call, l)
 	lockstep.ValueArg(call, ll)
+	lockstep.ValueArg(call, kind)
 	return lockstep_substituteLeaf.Launch(s, grid, call, defs...)
 }
 
@@ -256,7 +261,7 @@ var lockstep_substituteLeaf = lockstep.NewLauncher(lockstepProgram, "substituteL
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, layout, []F, layout) = substituteLeaf[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, layout, []F, layout, diagonalKind) = substituteLeaf[F] // if this fails, run "go generate"
 }
 
 // launchFactorPanel queues the kernel factorPanel on a stream.
@@ -279,6 +284,86 @@ var lockstep_factorPanel = lockstep.NewLauncher(lockstepProgram, "factorPanel",
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout) = factorPanel[F] // if this fails, run "go generate"
+}
+
+// launchPanelByGroup queues the kernel panelByGroup on a stream.
+//
+// panelByGroup is factorWithPivots for GPUs.
+func launchPanelByGroup[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, moves *lockstep.Buffer[move], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, moves)
+	return lockstep_panelByGroup.Launch(s, grid, call, defs...)
+}
+
+var lockstep_panelByGroup = lockstep.NewLauncher(lockstepProgram, "panelByGroup",
+	lockstep.Instance{Name: "panelByGroup[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "panelByGroup[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []move) = panelByGroup[F] // if this fails, run "go generate"
+}
+
+// launchPanelBySubgroup queues the kernel panelBySubgroup on a stream.
+//
+// panelBySubgroup is factorWithPivots for CPUs, where one core runs a group however large it is.
+func launchPanelBySubgroup[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, moves *lockstep.Buffer[move], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, moves)
+	return lockstep_panelBySubgroup.Launch(s, grid, call, defs...)
+}
+
+var lockstep_panelBySubgroup = lockstep.NewLauncher(lockstepProgram, "panelBySubgroup",
+	lockstep.Instance{Name: "panelBySubgroup[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "panelBySubgroup[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []move) = panelBySubgroup[F] // if this fails, run "go generate"
+}
+
+// launchMoveRows queues the kernel moveRows on a stream.
+//
+// moveRows makes the moves of the panel whose columns start at first in all other columns of a,
+// whose rows start with the panel's. In place of the panel's first column it does the pivots.
+func launchMoveRows[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, pivots *lockstep.Buffer[int32], moves *lockstep.Buffer[move], first int, width int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, pivots)
+	lockstep.BufferArg(call, moves)
+	lockstep.ValueArg(call, first)
+	lockstep.ValueArg(call, width)
+	return lockstep_moveRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_moveRows = lockstep.NewLauncher(lockstepProgram, "moveRows",
+	lockstep.Instance{Name: "moveRows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "moveRows[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []int32, []move, int, int) = moveRows[F] // if this fails, run "go generate"
+}
+
+// launchNumberRows queues the kernel numberRows on a stream.
+func launchNumberRows(s *lockstep.Stream, grid lockstep.Shape, pivots *lockstep.Buffer[int32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, pivots)
+	return lockstep_numberRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_numberRows = lockstep.NewLauncher(lockstepProgram, "numberRows")
+
+func _() {
+	var _ func(kernel.Thread, []int32) = numberRows // if this fails, run "go generate"
 }
 
 // launchAddSegments queues the kernel addSegments on a stream.
@@ -391,13 +476,14 @@ func _[F Float]() {
 //
 // substitute solves for one column of x, in place, against a lower triangle of up to a
 // leaf. It is for CPUs, and sums a strip of rows at once like productByColumns.
-func launchSubstitute[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
+func launchSubstitute[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, l *lockstep.Buffer[F], ll layout, kind diagonalKind, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, xl)
 	lockstep.BufferArg(call, l)
 	lockstep.ValueArg(call, ll)
+	lockstep.ValueArg(call, kind)
 	return lockstep_substitute.Launch(s, grid, call, defs...)
 }
 
@@ -407,7 +493,7 @@ var lockstep_substitute = lockstep.NewLauncher(lockstepProgram, "substitute",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, layout, []F, layout) = substitute[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, layout, []F, layout, diagonalKind) = substitute[F] // if this fails, run "go generate"
 }
 
 // launchFactorCorner queues the kernel factorCorner on a stream.
@@ -429,6 +515,32 @@ var lockstep_factorCorner = lockstep.NewLauncher(lockstepProgram, "factorCorner"
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout) = factorCorner[F] // if this fails, run "go generate"
+}
+
+// launchStartSolution queues the kernel startSolution on a stream.
+//
+// startSolution sets x to the rows of b that the pivots name, or with no pivots to b.
+// It faults if the factor cannot be solved with, which spoils x.
+func launchStartSolution[F Float](s *lockstep.Stream, grid lockstep.Shape, x *lockstep.Buffer[F], xl layout, b *lockstep.Buffer[F], bl layout, factor *lockstep.Buffer[F], fl layout, pivots *lockstep.Buffer[int32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.BufferArg(call, factor)
+	lockstep.ValueArg(call, fl)
+	lockstep.BufferArg(call, pivots)
+	return lockstep_startSolution.Launch(s, grid, call, defs...)
+}
+
+var lockstep_startSolution = lockstep.NewLauncher(lockstepProgram, "startSolution",
+	lockstep.Instance{Name: "startSolution[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "startSolution[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout, []F, layout, []int32) = startSolution[F] // if this fails, run "go generate"
 }
 
 // launchVectorByRows queues the kernel vectorByRows on a stream.

@@ -24,10 +24,8 @@ import (
 // Past 16385 rows, also up to 2^25 elements.
 func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Matrix[F], half Triangle, b Matrix[F]) error {
 	return job.RunContext(ctx, "linalg.SolveTriangular", s, func(j *job.Job) {
-		j.Require(b.rows == t.rows, "t is %s and b is %s, but they must have as many rows", t.shape(), b.shape())
-		requireShape(j, "dst", dst, b.rows, b.cols)
-		requireAlike(j, dst, "b", b)
-		requireSolvable(j, dst, t)
+		requireSystem(j, dst, "t", t, b)
+		checkDiagonal(j, t)
 		if dst.data != b.data || dst.layout != b.layout {
 			apply(j, opCopy, dst, b, b, 0)
 		}
@@ -40,17 +38,21 @@ func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Ma
 func InvertTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Matrix[F], half Triangle) error {
 	return job.RunContext(ctx, "linalg.InvertTriangular", s, func(j *job.Job) {
 		requireShape(j, "dst", dst, t.rows, t.cols)
-		requireSolvable(j, dst, t)
+		requireSystem(j, dst, "t", t, dst)
+		checkDiagonal(j, t)
 		set(j, dst, 0, 1)
 		solve(j, dst, t, half)
 		keepTriangle(j, dst, dst, half)
 	})
 }
 
-func requireSolvable[F Float](j *job.Job, dst, t Matrix[F]) {
-	requireSquare(j, "t", t)
-	requireApart(j, dst, "t", t)
-	checkDiagonal(j, t)
+// requireSystem checks the operands of a solver, whose matrix m has the given name.
+func requireSystem[F Float](j *job.Job, dst Matrix[F], name string, m, b Matrix[F]) {
+	j.Require(b.rows == m.rows, "%s is %s and b is %s, but they must have as many rows", name, m.shape(), b.shape())
+	requireShape(j, "dst", dst, b.rows, b.cols)
+	requireAlike(j, dst, "b", b)
+	requireSquare(j, name, m)
+	requireApart(j, dst, name, m)
 }
 
 // solve works in place.
@@ -58,31 +60,31 @@ func solve[F Float](j *job.Job, x, t Matrix[F], half Triangle) {
 	if half == Upper { // read from the far corner, it is a lower triangle
 		x, t = x.upsideDown(), t.upsideDown().T().upsideDown().T()
 	}
-	solveLower(j, x, t, maxChain+1)
+	solveLower(j, x, t, storedDiagonal, maxChain+1)
 }
 
 // solveLower goes by halves, so that most of the work is in a few large products.
 // Each of the first chained rows is one chain, and the others are summed in blocks.
-func solveLower[F Float](j *job.Job, x, l Matrix[F], chained int) {
+func solveLower[F Float](j *job.Job, x, l Matrix[F], kind diagonalKind, chained int) {
 	n := l.rows
 	if !j.RequireStream() {
 		return
 	}
 	if most := leafRows(j, x); isLeaf(n, most, chained) {
 		if onCPU(j) {
-			j.Note(solveByColumns(j.Stream, x, l))
+			j.Note(solveByColumns(j.Stream, x, l, kind))
 		} else {
-			j.Note(solveByGroups(j.Stream, most, x, l))
+			j.Note(solveByGroups(j.Stream, most, x, l, kind))
 		}
 		return
 	}
 	mid := powerOfTwoBelow(n)
 	solved := x.block(0, mid, 0, x.cols)
-	solveLower(j, solved, l.block(0, mid, 0, mid), chained)
+	solveLower(j, solved, l.block(0, mid, 0, mid), kind, chained)
 	update(mid, n, chained, func(by order[F], from, to int) {
 		by(j, newProduct(subtract, x.block(from, to, 0, x.cols), l.block(from, to, 0, mid), solved))
 	})
-	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), chained-mid)
+	solveLower(j, x.block(mid, n, 0, x.cols), l.block(mid, n, mid, n), kind, chained-mid)
 }
 
 // halfLeaf is the leaf of a GPU's Cholesky, and of its solver for many columns. Those have
@@ -118,17 +120,17 @@ func update[F Float](lo, hi, chained int, f func(by order[F], from, to int)) {
 	}
 }
 
-func solveByColumns[F Float](s *lockstep.Stream, x, l Matrix[F]) error {
-	return launchSubstitute(s, lockstep.Grid(x.cols), x.data, x.layout, l.data, l.layout)
+func solveByColumns[F Float](s *lockstep.Stream, x, l Matrix[F], kind diagonalKind) error {
+	return launchSubstitute(s, lockstep.Grid(x.cols), x.data, x.layout, l.data, l.layout, kind)
 }
 
-func solveByGroups[F Float](s *lockstep.Stream, most int, x, l Matrix[F]) error {
+func solveByGroups[F Float](s *lockstep.Stream, most int, x, l Matrix[F], kind diagonalKind) error {
 	var defs []lockstep.Definition
 	if most != leaf { // it then needs fewer registers, and more groups share a unit
 		defs = append(defs, lockstep.Define("leaf", most))
 	}
 	grid := lockstep.Grid(job.Pieces(x.cols, subgroups) * leafThreads)
-	return launchSubstituteLeaf(s, grid, x.data, x.layout, l.data, l.layout, defs...)
+	return launchSubstituteLeaf(s, grid, x.data, x.layout, l.data, l.layout, kind, defs...)
 }
 
 // Cholesky sets dst to the lower triangular l for which l times its transpose is a.
@@ -170,7 +172,7 @@ func factorColumns[F Float](j *job.Job, l Matrix[F], lo, hi, chained int) {
 	case hi-lo <= panel:
 		corner := l.block(lo, hi, lo, hi)
 		j.Note(launchFactorCorner(j.Stream, lockstep.Grid(panel), l.data, corner.layout))
-		j.Note(solveByColumns(j.Stream, l.block(hi, n, lo, hi).T(), corner.corners()))
+		j.Note(solveByColumns(j.Stream, l.block(hi, n, lo, hi).T(), corner.corners(), storedDiagonal))
 	default:
 		mid := lo + powerOfTwoBelow(hi-lo)
 		factorColumns(j, l, lo, mid, chained)

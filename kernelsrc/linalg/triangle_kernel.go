@@ -16,11 +16,16 @@ const leaf = 8 * panel
 // where nothing else is kept. Other groups may still be reading the corner itself.
 const cornerShift = panel
 
+// A diagonalKind says whether a triangle has the diagonal that is stored, or ones.
+type diagonalKind bool
+
+const storedDiagonal, unitDiagonal diagonalKind = false, true
+
 // substitute solves for one column of x, in place, against a lower triangle of up to a
 // leaf. It is for CPUs, and sums a strip of rows at once like productByColumns.
 //
 //lockstep:kernel name=launchSubstitute group=breadth types=float32 types=float64 warm=cpu
-func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
+func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout, kind diagonalKind) {
 	n, j := min(ll.rows, leaf), t.X()
 	if j >= xl.cols {
 		return
@@ -36,7 +41,10 @@ func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout) {
 		multiplyStrip(&sums, l, ll, row, &column, 0, i0)
 		for i := range sums {
 			if i0+i < n {
-				negated := -(sums[i] / l[ll.at(i0+i, i0+i)])
+				if kind == storedDiagonal {
+					sums[i] /= l[ll.at(i0+i, i0+i)]
+				}
+				negated := -sums[i]
 				column[i0+i] = negated
 				for below := range sums {
 					if below > i {
@@ -76,4 +84,22 @@ func factorCorner[F Float](t kernel.Thread, l []F, ll layout) {
 		}
 		t.Barrier()
 	}
+}
+
+// startSolution sets x to the rows of b that the pivots name, or with no pivots to b.
+// It faults if the factor cannot be solved with, which spoils x.
+//
+//lockstep:kernel name=launchStartSolution types=float32 types=float64
+func startSolution[F Float](t kernel.Thread, x []F, xl layout, b []F, bl layout, factor []F, fl layout, pivots []int32) {
+	row := t.Y()
+	if factor[fl.at(row, row)] == 0 {
+		panic("zero on the diagonal")
+	}
+	if len(pivots) > 0 {
+		if row = int(pivots[row]); row < 0 || row >= bl.rows {
+			panic("a pivot names no row")
+		}
+	}
+	bl.origin, bl.rowStep = bl.at(row, 0), 0
+	store(t, x, xl, load(t, b, bl))
 }

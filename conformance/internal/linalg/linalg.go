@@ -30,6 +30,9 @@ func cases[F lib.Float](name string) []check.Case {
 		{Name: "linalg/hardQuotients/" + name, Run: hardQuotients[F]},
 		{Name: "linalg/scaledProducts/" + name, Run: scaledProducts[F]},
 		{Name: "linalg/batches/" + name, Run: batches[F]},
+		{Name: "linalg/lu/" + name, Run: factorisations[F]},
+		{Name: "linalg/badPivots/" + name, Run: badPivots[F]},
+		{Name: "linalg/solveFactored/" + name, Run: solveFactored[F]},
 	}
 }
 

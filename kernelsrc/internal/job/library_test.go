@@ -83,6 +83,7 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{linalg.MulAdd[F], s, m(), 1, m(), m(), 1}, {linalg.MulVecAdd[F], s, f(), 1, m(), f(), 1},
 		{linalg.MulBatch[F], s, batch(), batch(), batch()}, {linalg.MulAddBatch[F], s, batch(), 1, batch(), batch(), 1},
 		{linalg.SolveTriangular[F], ctx, s, m(), m(), true, m()}, {linalg.InvertTriangular[F], ctx, s, m(), m(), true}, {linalg.Cholesky[F], ctx, s, m(), m()},
+		{linalg.LU[F], ctx, s, m(), one[int32](s, 0), m()}, {linalg.SolveLU[F], s, m(), m(), one[int32](s, 0), m()}, {linalg.SolveCholesky[F], s, m(), m(), m()},
 
 		{imaging.NewImage[F], s, 1, 1}, {imaging.Upload, s, image.NewGray(image.Rect(0, 0, 1, 1))}, {imaging.Download, ctx, s, p()},
 		{imaging.CountInputs, s, p(), p(), at}, {imaging.StitchingError, s, p(), p(), at}, {imaging.ExposureDiffRGB, s, p(), p(), at},
