@@ -17,7 +17,10 @@ func Identity[F Float](s *lockstep.Stream, dst Matrix[F]) error {
 
 // Copy sets dst to a. To copy a block, slice either side.
 func Copy[F Float](s *lockstep.Stream, dst, a Matrix[F]) error {
-	return elementwise("linalg.Copy", s, opCopy, dst, a, a, 0)
+	return job.Run("linalg.Copy", s, func(j *job.Job) {
+		requireAlike(j, dst, "a", a)
+		copyMatrix(j, dst, a)
+	})
 }
 
 // Transpose sets dst to the transpose of a.
@@ -25,7 +28,7 @@ func Transpose[F Float](s *lockstep.Stream, dst, a Matrix[F]) error {
 	return job.Run("linalg.Transpose", s, func(j *job.Job) {
 		requireShape(j, "dst", dst, a.cols, a.rows)
 		requireApart(j, dst, "a", a)
-		apply(j, opCopy, dst, a.T(), a, 0)
+		copyMatrix(j, dst, a.T())
 	})
 }
 
@@ -83,6 +86,19 @@ func elementwise[F Float](name string, s *lockstep.Stream, op operation, dst, a,
 		requireAlike(j, dst, "b", b)
 		apply(j, op, dst, a, b, factor)
 	})
+}
+
+// copyMatrix copies a to dst, which is apart from it or the very same.
+func copyMatrix[F Float](j *job.Job, dst, a Matrix[F]) {
+	if dst.colStep != 1 {
+		dst, a = dst.T(), a.T()
+	}
+	if j.RequireStream() && onCPU(j) && dst.colStep == 1 && a.rowStep == 1 && min(a.rows, a.cols) >= breadth {
+		grid := lockstep.Grid(dst.cols, job.Pieces(dst.rows, transposeBand))
+		j.Note(launchTransposeByColumns(j.Stream, grid, dst.data, dst.layout, a.data, a.layout))
+		return
+	}
+	apply(j, opCopy, dst, a, a, 0)
 }
 
 func keepTriangle[F Float](j *job.Job, dst, a Matrix[F], half Triangle) {

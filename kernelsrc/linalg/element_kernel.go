@@ -78,6 +78,34 @@ func combine[F Float](t kernel.Thread, op operation, dst []F, d layout, x []F, x
 	store(t, dst, d, v)
 }
 
+const (
+	// transposeBand is how many rows a thread of transposeByColumns copies.
+	transposeBand = 64
+	// widest is how many neighbouring elements fill a CPU's widest vector.
+	widest = 16
+)
+
+// transposeByColumns copies x, whose row step is 1, to dst, whose column step is. It is for
+// CPUs, which turn neighbouring threads' walks down x into vector loads and shuffles.
+//
+//lockstep:kernel name=launchTransposeByColumns types=float32 types=float64 warm=cpu
+func transposeByColumns[F Float](t kernel.Thread, dst []F, d layout, x []F, xl layout) {
+	j, i := t.X(), t.Y()*transposeBand
+	end := min(i+transposeBand, d.rows)
+	for ; i < end-(widest-1); i += widest {
+		var piece [widest]F
+		for n := range piece {
+			piece[n] = x[xl.origin+j*xl.colStep+i+n]
+		}
+		for n, v := range piece {
+			dst[d.origin+(i+n)*d.rowStep+j] = v
+		}
+	}
+	for ; i < end; i++ {
+		dst[d.origin+i*d.rowStep+j] = x[xl.origin+j*xl.colStep+i]
+	}
+}
+
 // A flaw is what find looks for.
 type flaw uint8
 

@@ -215,6 +215,29 @@ func _[F Float]() {
 	var _ func(kernel.Thread, operation, []F, layout, []F, layout, []F, layout, F) = combine[F] // if this fails, run "go generate"
 }
 
+// launchTransposeByColumns queues the kernel transposeByColumns on a stream.
+//
+// transposeByColumns copies x, whose row step is 1, to dst, whose column step is. It is for
+// CPUs, which turn neighbouring threads' walks down x into vector loads and shuffles.
+func launchTransposeByColumns[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], d layout, x *lockstep.Buffer[F], xl layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.ValueArg(call, d)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	return lockstep_transposeByColumns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_transposeByColumns = lockstep.NewLauncher(lockstepProgram, "transposeByColumns",
+	lockstep.Instance{Name: "transposeByColumns[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "transposeByColumns[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout) = transposeByColumns[F] // if this fails, run "go generate"
+}
+
 // launchFind queues the kernel find on a stream.
 //
 // find numbers the elements in row-major order, and has a word of first for each section
@@ -288,7 +311,7 @@ func _[F Float]() {
 
 // launchPanelByGroup queues the kernel panelByGroup on a stream.
 //
-// panelByGroup is factorWithPivots for GPUs.
+// panelByGroup is factorWithPivots for GPUs. It leaves a move for each column.
 func launchPanelByGroup[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, moves *lockstep.Buffer[move], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -310,12 +333,14 @@ func _[F Float]() {
 // launchPanelBySubgroup queues the kernel panelBySubgroup on a stream.
 //
 // panelBySubgroup is factorWithPivots for CPUs, where one core runs a group however large it is.
-func launchPanelBySubgroup[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, moves *lockstep.Buffer[move], defs ...lockstep.Definition) error {
+// The panel starts at row and column first. It notes the row that each of its first rows was exchanged with.
+func launchPanelBySubgroup[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, partners *lockstep.Buffer[int32], first int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, a)
 	lockstep.ValueArg(call, al)
-	lockstep.BufferArg(call, moves)
+	lockstep.BufferArg(call, partners)
+	lockstep.ValueArg(call, first)
 	return lockstep_panelBySubgroup.Launch(s, grid, call, defs...)
 }
 
@@ -325,13 +350,13 @@ var lockstep_panelBySubgroup = lockstep.NewLauncher(lockstepProgram, "panelBySub
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, layout, []move) = panelBySubgroup[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, layout, []int32, int) = panelBySubgroup[F] // if this fails, run "go generate"
 }
 
 // launchMoveRows queues the kernel moveRows on a stream.
 //
-// moveRows makes the moves of the panel whose columns start at first in all other columns of a,
-// whose rows start with the panel's. In place of the panel's first column it does the pivots.
+// moveRows is for GPUs. It makes the moves of the panel whose columns start at first in all other
+// columns of a, whose rows start with the panel's. In place of the panel's first column it does the pivots.
 func launchMoveRows[F Float](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[F], al layout, pivots *lockstep.Buffer[int32], moves *lockstep.Buffer[move], first int, width int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -351,6 +376,31 @@ var lockstep_moveRows = lockstep.NewLauncher(lockstepProgram, "moveRows",
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout, []int32, []move, int, int) = moveRows[F] // if this fails, run "go generate"
+}
+
+// launchExchangeRows queues the kernel exchangeRows on a stream.
+//
+// exchangeRows is for CPUs, which run a group of one as scalar code. It exchanges rows lo to hi-1 of a
+// with their partners, in turn.
+func launchExchangeRows[T Float | int32](s *lockstep.Stream, grid lockstep.Shape, a *lockstep.Buffer[T], al layout, partners *lockstep.Buffer[int32], lo int, hi int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, partners)
+	lockstep.ValueArg(call, lo)
+	lockstep.ValueArg(call, hi)
+	return lockstep_exchangeRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_exchangeRows = lockstep.NewLauncher(lockstepProgram, "exchangeRows",
+	lockstep.Instance{Name: "exchangeRows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "exchangeRows[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+	lockstep.Instance{Name: "exchangeRows[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
+)
+
+func _[T Float | int32]() {
+	var _ func(kernel.Thread, []T, layout, []int32, int, int) = exchangeRows[T] // if this fails, run "go generate"
 }
 
 // launchNumberRows queues the kernel numberRows on a stream.

@@ -24,7 +24,7 @@ import (
 // The first pivot that is zero, NaN or infinite is an [ElementError] with [ErrSingular],
 // [ErrNaN] or [ErrInfinite]. The factors and pivots are complete even so.
 //
-// Scratch: a copy of a, with up to 31 more rows.
+// Scratch: a copy of a, with up to 31 more rows, and 4 bytes for each pivot.
 func LU[F Float](ctx context.Context, s *lockstep.Stream, dst Matrix[F], pivots *lockstep.Buffer[int32], a Matrix[F]) error {
 	return job.RunContext(ctx, "linalg.LU", s, func(j *job.Job) {
 		requireShape(j, "dst", dst, a.rows, a.cols)
@@ -35,9 +35,13 @@ func LU[F Float](ctx context.Context, s *lockstep.Stream, dst Matrix[F], pivots 
 		// An odd number of cache lines from column to column spreads a row over the cache.
 		const line = 16
 		work := scratch[F](j, a.cols, (job.Pieces(a.rows, line)|1)*line).block(0, a.cols, 0, a.rows).T()
-		apply(j, opCopy, work.T(), a.T(), a, 0)
-		factorLU(j, work, pivots, pivotingFor[F](j))
-		apply(j, opCopy, dst, work, work, 0)
+		copyMatrix(j, work.T(), a.T())
+		if onCPU(j) {
+			factorOnCPU(j, work, pivots)
+		} else {
+			factorOnGPU(j, work, pivots, panelsFor[F](j.Stream.Device().Info().MaxGroupSize))
+		}
+		copyMatrix(j, dst, work)
 		checkPivots(j, work)
 	})
 }
@@ -66,15 +70,60 @@ func checkPivots[F Float](j *job.Job, lu Matrix[F]) {
 	j.Note(&ElementError{n, n, cause})
 }
 
-// A pivoting chooses the most columns of a panel with so many rows, and the size of its group.
-type pivoting func(rows int) (width, threads int)
-
-func pivotingFor[F Float](j *job.Job) pivoting {
-	if onCPU(j) {
-		return func(int) (_, _ int) { return panel, kernel.SubgroupSize }
+// eliminateColumns takes the terms of the finished columns lo to mid-1 from columns mid to hi-1.
+func eliminateColumns[F Float](j *job.Job, a Matrix[F], lo, mid, hi int) {
+	if mid == hi {
+		return
 	}
+	u := a.block(lo, mid, mid, hi)
+	solveLower(j, u, a.block(lo, mid, lo, mid), unitDiagonal, maxSide)
+	if mid < a.rows {
+		multiply(j, newProduct(subtract, a.block(mid, a.rows, mid, hi), a.block(mid, a.rows, lo, mid), u))
+	}
+}
+
+// factorOnCPU works in place, on a matrix with a row step of 1, and by halves like solveLower.
+// It exchanges rows as late as it can, for the fewest passes over memory.
+func factorOnCPU[F Float](j *job.Job, a Matrix[F], pivots *lockstep.Buffer[int32]) {
+	n := min(a.rows, a.cols)
+	partners := job.Uninitialized[int32](j, n)
+	exchange := func(lo, hi, left, right int) {
+		if j.OK() {
+			part := a.block(0, a.rows, left, right)
+			j.Note(launchExchangeRows(j.Stream, lockstep.Grid(job.Pieces(part.cols, exchangeColumns)), a.data, part.layout, partners, lo, hi))
+		}
+	}
+	var factor func(lo, hi int)
+	factor = func(lo, hi int) {
+		switch {
+		case !j.OK():
+		case hi-lo <= panel:
+			j.Note(launchPanelBySubgroup(j.Stream, lockstep.Grid(kernel.SubgroupSize), a.data, a.block(lo, a.rows, lo, hi).layout, partners, lo))
+		default:
+			mid := lo + powerOfTwoBelow(hi-lo)
+			factor(lo, mid)
+			exchange(lo, mid, mid, hi)
+			eliminateColumns(j, a, lo, mid, hi)
+			factor(mid, hi)
+			exchange(mid, hi, lo, mid)
+		}
+	}
+	if numberPivots(j, pivots); n == 0 {
+		return
+	}
+	factor(0, n)
+	exchange(0, n, n, a.cols)
+	eliminateColumns(j, a, 0, n, a.cols)
+	if j.OK() {
+		j.Note(launchExchangeRows(j.Stream, lockstep.Grid(1), pivots, packedLayout(a.rows, 1), partners, 0, n))
+	}
+}
+
+// A panels gives the most columns of a panel with so many rows, and the size of its group.
+type panels func(rows int) (width, threads int)
+
+func panelsFor[F Float](maxGroup int) panels {
 	const mostThreads = 1024
-	large := j.Stream.Device().Info().MaxGroupSize >= mostThreads
 	return func(rows int) (width, threads int) {
 		// One unit reads half the panel for each column. With long columns that takes
 		// longer than the launches that narrower panels add.
@@ -84,51 +133,42 @@ func pivotingFor[F Float](j *job.Job) pivoting {
 		} else if bytes > 8<<10 {
 			width = panel / 2
 		}
-		if large && rows > 2*pivotThreads {
+		if rows > 2*pivotThreads && maxGroup >= mostThreads {
 			threads = mostThreads
 		}
 		return width, threads
 	}
 }
 
-// factorLU works in place, on a matrix with a row step of 1. It goes by halves like solveLower.
-func factorLU[F Float](j *job.Job, a Matrix[F], pivots *lockstep.Buffer[int32], choose pivoting) {
-	moves := job.Uninitialized[move](j, panel)
-	if !j.OK() || !j.Note(launchNumberRows(j.Stream, lockstep.Grid(a.rows), pivots)) {
-		return
-	}
-	// factor finishes columns lo to hi-1, from which the terms before lo have been subtracted.
+// factorOnGPU is like factorOnCPU, but moves whole rows after each panel, for the fewest launches.
+func factorOnGPU[F Float](j *job.Job, a Matrix[F], pivots *lockstep.Buffer[int32], choose panels) {
+	n, moves := min(a.rows, a.cols), job.Uninitialized[move](j, panel)
 	var factor func(lo, hi int)
 	factor = func(lo, hi int) {
 		switch width, threads := choose(a.rows - lo); {
 		case !j.OK():
 		case hi-lo <= width:
-			below := a.block(lo, a.rows, 0, a.cols)
-			j.Note(launchPanel(j.Stream, threads, below.block(0, below.rows, lo, hi), moves))
-			j.Note(launchMoveRows(j.Stream, lockstep.Grid(panel, a.cols), a.data, below.layout, pivots, moves, lo, hi-lo))
+			var defs []lockstep.Definition
+			if threads != pivotThreads {
+				defs = append(defs, lockstep.Define("pivotThreads", threads))
+			}
+			j.Note(launchPanelByGroup(j.Stream, lockstep.Grid(threads), a.data, a.block(lo, a.rows, lo, hi).layout, moves, defs...))
+			j.Note(launchMoveRows(j.Stream, lockstep.Grid(panel, a.cols), a.data, a.block(lo, a.rows, 0, a.cols).layout, pivots, moves, lo, hi-lo))
 		default:
 			mid := lo + powerOfTwoBelow(hi-lo)
 			factor(lo, mid)
-			u := a.block(lo, mid, mid, hi)
-			solveLower(j, u, a.block(lo, mid, lo, mid), unitDiagonal, maxSide)
-			multiply(j, newProduct(subtract, a.block(mid, a.rows, mid, hi), a.block(mid, a.rows, lo, mid), u))
+			eliminateColumns(j, a, lo, mid, hi)
 			factor(mid, hi)
 		}
 	}
-	if n := min(a.rows, a.cols); n > 0 {
-		if factor(0, n); n < a.cols {
-			solveLower(j, a.block(0, n, n, a.cols), a.block(0, n, 0, n), unitDiagonal, maxSide)
-		}
+	if numberPivots(j, pivots); n > 0 {
+		factor(0, n)
+		eliminateColumns(j, a, 0, n, a.cols)
 	}
 }
 
-func launchPanel[F Float](s *lockstep.Stream, threads int, a Matrix[F], moves *lockstep.Buffer[move]) error {
-	if threads == kernel.SubgroupSize {
-		return launchPanelBySubgroup(s, lockstep.Grid(threads), a.data, a.layout, moves)
+func numberPivots(j *job.Job, pivots *lockstep.Buffer[int32]) {
+	if j.OK() {
+		j.Note(launchNumberRows(j.Stream, lockstep.Grid(pivots.Len()), pivots))
 	}
-	var defs []lockstep.Definition
-	if threads != pivotThreads {
-		defs = append(defs, lockstep.Define("pivotThreads", threads))
-	}
-	return launchPanelByGroup(s, lockstep.Grid(threads), a.data, a.layout, moves, defs...)
 }

@@ -57,24 +57,33 @@ func (m *move) exchange(t kernel.Thread, j, p int32) {
 	}
 }
 
-// panelByGroup is factorWithPivots for GPUs.
+// panelByGroup is factorWithPivots for GPUs. It leaves a move for each column.
 //
 //lockstep:kernel name=launchPanelByGroup group=pivotThreads types=float32 types=float64 warm=gpu
 func panelByGroup[F Float](t kernel.Thread, a []F, al layout, moves []move) {
-	factorWithPivots(t, pivotThreads, a, al, moves)
+	m := move{int32(t.Lane()), int32(t.Lane())}
+	factorWithPivots(t, pivotThreads, a, al, func(j, p int) { m.exchange(t, int32(j), int32(p)) })
+	if t.LocalX() < panel {
+		moves[t.LocalX()] = m
+	}
 }
 
 // panelBySubgroup is factorWithPivots for CPUs, where one core runs a group however large it is.
+// The panel starts at row and column first. It notes the row that each of its first rows was exchanged with.
 //
 //lockstep:kernel name=launchPanelBySubgroup group=kernel.SubgroupSize types=float32 types=float64 warm=cpu
-func panelBySubgroup[F Float](t kernel.Thread, a []F, al layout, moves []move) {
-	factorWithPivots(t, kernel.SubgroupSize, a, al, moves)
+func panelBySubgroup[F Float](t kernel.Thread, a []F, al layout, partners []int32, first int) {
+	factorWithPivots(t, kernel.SubgroupSize, a, al, func(j, p int) {
+		if t.Lane() == 0 {
+			partners[first+j] = int32(first + p)
+		}
+	})
 }
 
-// factorWithPivots factors up to a panel of columns, which start on the diagonal, and says how their
-// rows moved. Each pivot needs the whole column, and groups cannot wait for one another, so there is
-// one. It goes in Crout's order, which writes an element only when it has all its terms.
-func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, moves []move) {
+// factorWithPivots factors up to a panel of columns, which start on the diagonal. Its first subgroup
+// reports each exchange. A pivot needs the whole column, and groups cannot wait for one another, so
+// there is only one. It goes in Crout's order, which writes an element only when it has all its terms.
+func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, exchanged func(j, p int)) {
 	upper, pivotRow := kernel.Shared[[panel]panelRow[F]](t), kernel.Shared[[panel]F](t) // upper is by columns
 	finalists := kernel.Shared[[kernel.SubgroupSize]candidate[F]](t)
 	at := func(i, k int) *F { return &a[al.origin+k*al.colStep+i] }
@@ -88,7 +97,7 @@ func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, m
 		}
 	}
 
-	moved, divisor := move{int32(lane), int32(lane)}, F(1)
+	divisor := F(1)
 	for j := range width {
 		// Sum column j, and on the way divide the one before by its pivot.
 		best, before, u := candidate[F]{size: -1}, max(j-1, 0), &upper[j].at
@@ -116,7 +125,7 @@ func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, m
 				best = kernel.Reduce(t, finalists[lane%n], better[F])
 			}
 			p := min(max(int(best.row), 0), al.rows-1) // changes nothing, but lets a guard drop the checks
-			if moved.exchange(t, int32(j), int32(p)); lane < width {
+			if exchanged(j, p); lane < width {
 				v = *at(p, lane)
 				*at(p, lane), pivotRow[lane] = *at(j, lane), v
 			}
@@ -136,9 +145,6 @@ func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, m
 		t.Barrier()
 	}
 	eachRow(width, func(i int) { *at(i, max(width-1, 0)) /= divisor })
-	if id < width {
-		moves[id] = moved
-	}
 }
 
 // subtractTerms continues a chain with -l(k)*u[k] for k below n, with several loads in flight.
@@ -163,10 +169,10 @@ func subtractTerms[F Float](sum F, n int, l func(k int) F, u *[panel]F) F {
 	return sum
 }
 
-// moveRows makes the moves of the panel whose columns start at first in all other columns of a,
-// whose rows start with the panel's. In place of the panel's first column it does the pivots.
+// moveRows is for GPUs. It makes the moves of the panel whose columns start at first in all other
+// columns of a, whose rows start with the panel's. In place of the panel's first column it does the pivots.
 //
-//lockstep:kernel name=launchMoveRows group=panel,subgroups types=float32 types=float64
+//lockstep:kernel name=launchMoveRows group=panel,subgroups types=float32 types=float64 warm=gpu
 func moveRows[F Float](t kernel.Thread, a []F, al layout, pivots []int32, moves []move, first, width int) {
 	k, col := t.LocalX(), t.Y()
 	top := al.origin + min(col, al.cols-1)*al.colStep
@@ -190,6 +196,24 @@ func moveRows[F Float](t kernel.Thread, a []F, al layout, pivots []int32, moves 
 	} else if inPivots {
 		if pivots[first+k] = arrivingRow; leaves {
 			pivots[first+int(m.to)] = leavingRow
+		}
+	}
+}
+
+// exchangeColumns is how many columns a thread of exchangeRows takes.
+const exchangeColumns = 16
+
+// exchangeRows is for CPUs, which run a group of one as scalar code. It exchanges rows lo to hi-1 of a
+// with their partners, in turn.
+//
+//lockstep:kernel name=launchExchangeRows group=1 types=float32 types=float64 types=int32 warm=cpu
+func exchangeRows[T Float | int32](t kernel.Thread, a []T, al layout, partners []int32, lo, hi int) {
+	left := t.X() * exchangeColumns
+	for col := left; col < min(left+exchangeColumns, al.cols); col++ {
+		column := a[al.at(0, col):]
+		for i := lo; i < hi; i++ {
+			p := partners[i]
+			column[i], column[p] = column[p], column[i]
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package linalg
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -41,8 +40,16 @@ func plainLU[F Float](a []F, l layout) (pivots []int32) {
 	return pivots
 }
 
-// factorsAlike compares factorLU with plainLU. A matrix of small integers has ties and zeros of both signs.
-func factorsAlike[F Float](t *testing.T, s *lockstep.Stream, rows, cols, width, threads int, integers bool) {
+type factorer[F Float] func(*job.Job, Matrix[F], *lockstep.Buffer[int32])
+
+func inPanels[F Float](width, threads int) factorer[F] {
+	return func(j *job.Job, a Matrix[F], pivots *lockstep.Buffer[int32]) {
+		factorOnGPU(j, a, pivots, func(int) (_, _ int) { return width, threads })
+	}
+}
+
+// factorsAlike compares a factorisation with plainLU. A matrix of small integers has ties and zeros of both signs.
+func factorsAlike[F Float](t *testing.T, s *lockstep.Stream, rows, cols int, integers bool, factor factorer[F]) {
 	a, want := randomMatrix[F](t, s, rand.New(rand.NewPCG(17, 18)), rows, cols, 1, true, false)
 	if integers {
 		for i, v := range want {
@@ -53,10 +60,10 @@ func factorsAlike[F Float](t *testing.T, s *lockstep.Stream, rows, cols, width, 
 	var gotPivots []int32
 	got := result(t, s, a, func(j *job.Job) {
 		pivots := job.Uninitialized[int32](j, rows)
-		factorLU(j, a, pivots, func(int) (_, _ int) { return width, threads })
+		factor(j, a, pivots)
 		gotPivots = job.Fetch(j, pivots, 0, rows)
 	})
-	what := fmt.Sprintf("%s in panels of %d by %d threads", a.shape(), width, threads)
+	what := a.shape().String()
 	if wantPivots := plainLU(want, a.layout); !slices.Equal(gotPivots, wantPivots) {
 		t.Fatalf("%s: the pivots are %v, want %v", what, gotPivots, wantPivots)
 	}
@@ -68,15 +75,18 @@ func TestPivotKernels(t *testing.T) {
 }
 
 func pivotKernels[F Float](t *testing.T, s *lockstep.Stream) {
-	factorsAlike[F](t, s, panel+5, panel+1, panel, kernel.SubgroupSize, true)
-	factorsAlike[F](t, s, pivotThreads+3, 11, panel/4, pivotThreads, false)
-	factorsAlike[F](t, s, 11, 13, panel, pivotThreads, true)
+	factorsAlike(t, s, panel+5, panel+1, true, factorOnCPU[F])
+	factorsAlike(t, s, pivotThreads+3, 11, false, inPanels[F](panel/4, pivotThreads))
+	factorsAlike(t, s, panel+1, panel+3, true, inPanels[F](panel, pivotThreads))
 	if s.Device().Info().MaxGroupSize >= 1024 {
-		factorsAlike[F](t, s, 1024+70, 3, panel, 1024, true)
+		factorsAlike(t, s, 1024+70, 3, true, inPanels[F](panel, 1024))
 	}
 }
 
 func TestLUPastALeaf(t *testing.T) {
 	s := devicetest.Open(t, "cpu").Stream()
-	factorsAlike[float64](t, s, leaf+panel+5, leaf+2*panel, panel, kernel.SubgroupSize, false)
+	factorsAlike(t, s, leaf+panel+5, leaf+2*panel, false, factorOnCPU[float64])
+	factorsAlike(t, s, 2*pivotThreads+9, 3*panel+1, false, func(j *job.Job, a Matrix[float64], pivots *lockstep.Buffer[int32]) {
+		factorOnGPU(j, a, pivots, panelsFor[float64](1024))
+	})
 }

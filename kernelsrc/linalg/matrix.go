@@ -102,7 +102,7 @@ func asRow[F Float](x *lockstep.Buffer[F]) Matrix[F] {
 // packed returns a row-major copy of m in scratch memory.
 func packed[F Float](j *job.Job, m Matrix[F]) Matrix[F] {
 	dst := scratch[F](j, m.rows, m.cols)
-	apply(j, opCopy, dst, m, m, 0)
+	copyMatrix(j, dst, m)
 	return dst
 }
 
