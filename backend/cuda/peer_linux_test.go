@@ -1,4 +1,4 @@
-package cuda
+package cuda_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/backend/cuda"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/registry"
 )
@@ -21,8 +22,8 @@ func TestTransferGoesDirectly(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	registry.RegisterBackend(renamed{mocked(nil)})
-	from, want, before := devicetest.Open(t, "mock:0").Stream(), []int32{1, 2, 3}, mock.connections
+	registry.RegisterBackend(renamed{cuda.Mocked(nil)})
+	from, want, before := devicetest.Open(t, "mock:0").Stream(), []int32{1, 2, 3}, cuda.MockConnections()
 	src, err := lockstep.Upload(from, want)
 	must(err)
 	for _, name := range []string{"mock:0", "mock:1"} {
@@ -42,7 +43,7 @@ func TestTransferGoesDirectly(t *testing.T) {
 			t.Errorf("%s got %v, %v", name, got, err)
 		}
 	}
-	if got := mock.connections - before; got != 1 {
+	if got := cuda.MockConnections() - before; got != 1 {
 		t.Errorf("peer access was enabled %d times, want once", got)
 	}
 }
