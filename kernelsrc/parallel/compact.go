@@ -23,6 +23,28 @@ func CompactInto[T any](s *lockstep.Stream, dst *lockstep.Buffer[T], kept *locks
 	return job.Run("parallel.CompactInto", s, func(j *job.Job) { compactInto(j, dst, kept, x, keep) })
 }
 
+// Unique copies to the start of dst the first key of each of their [Runs], and returns how
+// many there are. It is [Compact] in all else.
+//
+// Scratch: a byte for each key, and that of Compact.
+func Unique[K Number](ctx context.Context, s *lockstep.Stream, dst, keys *lockstep.Buffer[K]) (runs int, err error) {
+	err = job.RunContext(ctx, "parallel.Unique", s, func(j *job.Job) { runs = compact(j, dst, keys, runStarts(j, dst, keys)) })
+	return runs, err
+}
+
+// UniqueInto is [Unique] without the wait, as [CompactInto] is.
+func UniqueInto[K Number](s *lockstep.Stream, dst *lockstep.Buffer[K], runs *lockstep.Buffer[int], keys *lockstep.Buffer[K]) error {
+	return job.Run("parallel.UniqueInto", s, func(j *job.Job) {
+		requireOne(j, "runs", runs)
+		compactInto(j, dst, runs, keys, runStarts(j, dst, keys))
+	})
+}
+
+func runStarts[K Number](j *job.Job, dst, keys *lockstep.Buffer[K]) *lockstep.Buffer[bool] {
+	j.Require(!dst.Overlaps(keys), "dst overlaps keys")
+	return job.Slice(j, runMarks(j, keys), 0, keys.Len())
+}
+
 func compact[T any](j *job.Job, dst, x *lockstep.Buffer[T], keep *lockstep.Buffer[bool]) int {
 	requireCompactable(j, dst, x, keep)
 	starts, total := countMarks(j, keep)

@@ -19,14 +19,19 @@ func countKept(t kernel.Thread, counts []int, keep []bool) {
 	reduceInto(t, counts, int(mine), add)
 }
 
-// moveKept copies the kept elements, each of size words, given the exclusive scan
-// of the counts. It lists them first, so that neighbours write neighbours.
+// moveKept copies the kept elements, each of size words.
 //
 //lockstep:kernel name=launchMoveKept group=groupSize types=uint32 types=uint64
 func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts []int) {
 	if starts[len(starts)-1]*size > len(dst) {
 		panic("parallel: more elements are kept than dst has room for")
 	}
+	eachKept(t, keep, starts, func(to, from int) { move(dst, to, x, from, size) })
+}
+
+// eachKept visits what is kept of the group's batch, given the exclusive scan of the
+// counts. It lists the elements first, so that neighbours write neighbours.
+func eachKept(t kernel.Thread, keep []bool, starts []int, visit func(to, from int)) {
 	list := kernel.Shared[[batch]int32](t)
 	visitBatch(t, share(t, keep, batch), func(i int, kept bool) {
 		if kept {
@@ -46,6 +51,6 @@ func moveKept[W word](t kernel.Thread, dst, x []W, size int, keep []bool, starts
 	t.Barrier()
 	start := starts[t.GroupX()]
 	for i := t.LocalX(); i < int(total); i += groupSize {
-		move(dst, start+i, x, t.GroupX()*batch+int(list[i]), size)
+		visit(start+i, t.GroupX()*batch+int(list[i]))
 	}
 }

@@ -2,50 +2,129 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-type candidate struct {
-	key   uint64
-	index int
+// ranked is elements with their positions in their segments. As a result it may lack
+// either. As an input it lacks the positions where it is the segments themselves.
+type ranked[W word] struct {
+	values    []W
+	positions indexes
 }
 
-func lesser(a, b candidate) candidate {
-	if b.key < a.key || b.key == a.key && b.index < a.index {
+func (r ranked[W]) set(i int, bits W, position int) {
+	if r.positions.set(i, position); len(r.values) > 0 {
+		r.values[i] = bits
+	}
+}
+
+// position returns that of element i, which is element own of its segment.
+func (r ranked[W]) position(i, own int) int {
+	if r.positions.len() > 0 {
+		return r.positions.at(i)
+	}
+	return own
+}
+
+// A candidate is an element of a piece.
+type candidate[W word] struct {
+	key   W
+	index int32
+}
+
+func (a candidate[W]) precedes(b candidate[W]) bool {
+	return a.key < b.key || a.key == b.key && a.index < b.index
+}
+
+func lesser[W word](a, b candidate[W]) candidate[W] {
+	if b.precedes(a) {
 		return b
 	}
 	return a
 }
 
-// leastInShares finds each share's first least key, where a NaN has the key 0.
-// No other float has that key, in either direction.
-//
-//lockstep:kernel name=launchLeastInShares group=groupSize types=uint32 types=uint64
-func leastInShares[W word](t kernel.Thread, least []candidate, x []W, size int, o order) {
-	best, at := ^W(0), int32(t.LocalX())
-	visitAll(t, share(t, x, size), func(i int, bits W) {
-		k := key(o, bits)
-		if bits&^W(o.sign) > W(o.infinity) {
-			k = 0
-		}
-		if k < best {
-			best, at = k, int32(i)
-		}
-	})
-	reduceInto(t, least, candidate{uint64(best), t.GroupX()*size + int(at)}, lesser)
+// lastPlace returns what a search that starts at index i has found so far.
+func lastPlace[W word](i int) candidate[W] { return candidate[W]{^W(0), int32(i)} }
+
+func isNaN[W word](o order, bits W) bool { return bits&^W(o.sign) > W(o.infinity) }
+
+// consider keeps the first least key, where a NaN has the key 0. No other float has
+// that key, in either direction.
+func (a *candidate[W]) consider(o order, i int, bits W) {
+	k := key(o, bits)
+	if isNaN(o, bits) {
+		k = 0
+	}
+	if k < a.key {
+		*a = candidate[W]{k, int32(i)}
+	}
 }
 
-// pickLeast writes the least of the candidates.
-//
-//lockstep:kernel name=launchPickLeast group=groupSize types=uint32 types=uint64
-func pickLeast[W word](t kernel.Thread, value []W, index indexes, least []candidate, o order) {
-	best, all := least[0], kernel.Shared[[1]candidate](t)
-	for i := t.LocalX(); i < len(least); i += groupSize {
-		best = lesser(best, least[i])
+// setExtreme stores the winner of n elements. If there are none, that is the number
+// that loses to all others, at position -1.
+func (r ranked[W]) setExtreme(i int, o order, k W, position, n int) {
+	bits := unkey(o, k)
+	if n == 0 {
+		position = -1
 	}
-	if reduceInto(t, all[:], best, lesser); t.LocalX() != 0 {
-		return
+	switch {
+	case !isNaN(o, bits):
+	case n == 0:
+		bits = bits&W(o.sign) | W(o.infinity)
+	default:
+		bits = W(o.infinity | o.infinity>>1) // the one NaN
 	}
-	if index.set(0, all[0].index); len(value) > 0 {
-		if value[0] = unkey(o, W(all[0].key)); value[0]&^W(o.sign) > W(o.infinity) {
-			value[0] = W(o.infinity | o.infinity>>1)
+	r.set(i, bits, position)
+}
+
+//lockstep:kernel name=launchLeastAlone warm=cpu types=uint32
+func leastAlone[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o order) {
+	s.ifShort(t, func(i int, in span) {
+		best := lastPlace[W](0)
+		for k, bits := range part(x, in) {
+			best.consider(o, k, bits)
 		}
+		dst.setExtreme(i, o, best.key, int(best.index), in.n)
+	})
+}
+
+//lockstep:kernel name=launchLeastByClusters group=groupSize warm=gpu types=uint32
+func leastByClusters[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o order) {
+	s.byClusters(t, strip, func(c cluster, i int, in span) {
+		x, best := part(x, in), lastPlace[W](c.lane)
+		eachOfLane(c, x, func(i int, bits W) { best.consider(o, i, bits) })
+		if _, best = reduceCluster(c, best, lesser); c.leads {
+			dst.setExtreme(i, o, best.key, int(best.index), in.n)
+		}
+	})
+}
+
+//lockstep:kernel name=launchLeastInPieces group=groupSize types=uint32 types=uint64
+func leastInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order) {
+	r := kernel.Shared[tree[candidate[W]]](t)
+	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
+		best := lastPlace[W](t.LocalX())
+		visitAll(t, part(x.values, p.span), func(i int, bits W) { best.consider(o, i, bits) })
+		r.reduce(t, best, lesser, func(best candidate[W]) {
+			out, at := results(dst, partials, p, 1)
+			out.setExtreme(at, o, best.key, x.position(p.start+int(best.index), p.k*block+int(best.index)), p.n)
+		})
+	})
+}
+
+// results returns where a piece's results go.
+func results[W word](dst, partials ranked[W], p piece, keep int) (out ranked[W], at int) {
+	if p.alone() {
+		return dst, p.segment * keep
 	}
+	return partials, p.slot(keep)
+}
+
+// leastDown searches down the columns of a matrix, with a thread for each column and part.
+//
+//lockstep:kernel name=launchLeastDown types=uint32
+func leastDown[W word](t kernel.Thread, dst, x ranked[W], m matrix, o order) {
+	first, best := t.Y()*m.size, lastPlace[W](0)
+	for i := range min(m.size, m.rows-first) {
+		best.consider(o, i, x.values[(first+i)*m.stride+t.X()])
+	}
+	row := first + int(best.index)
+	dst.setExtreme(t.Y()*t.SizeX()+t.X(), o, best.key, x.position(row*m.stride+t.X(), row), m.rows)
 }

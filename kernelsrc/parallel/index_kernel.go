@@ -20,3 +20,12 @@ func (x indexes) set(i, v int) {
 		x.narrow[i] = uint32(v)
 	}
 }
+
+func (x indexes) at(i int) int {
+	if len(x.wide) > 0 {
+		return x.wide[i]
+	}
+	return int(x.narrow[i])
+}
+
+func (x indexes) len() int { return len(x.narrow) + len(x.wide) }

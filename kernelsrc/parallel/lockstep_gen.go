@@ -14,77 +14,140 @@ import (
 //go:embed "batch_kernel.go"
 var lockstepText string
 
-//go:embed "compact_kernel.go"
+//go:embed "cascade_kernel.go"
 var lockstepText2 string
 
-//go:embed "exact_kernel.go"
+//go:embed "cluster_kernel.go"
 var lockstepText3 string
 
-//go:embed "expansion_kernel.go"
+//go:embed "compact_kernel.go"
 var lockstepText4 string
 
-//go:embed "extreme_kernel.go"
+//go:embed "estimate_kernel.go"
 var lockstepText5 string
 
-//go:embed "fixed_kernel.go"
+//go:embed "exact_kernel.go"
 var lockstepText6 string
 
-//go:embed "group_kernel.go"
+//go:embed "exacteach_kernel.go"
 var lockstepText7 string
 
-//go:embed "groupsort_kernel.go"
+//go:embed "exactscan_kernel.go"
 var lockstepText8 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "expansion_kernel.go"
 var lockstepText9 string
 
-//go:embed "index_kernel.go"
+//go:embed "extreme_kernel.go"
 var lockstepText10 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "fixed_kernel.go"
 var lockstepText11 string
 
-//go:embed "number_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText12 string
 
-//go:embed "scan_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText13 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText14 string
 
-//go:embed "sort_kernel.go"
+//go:embed "index_kernel.go"
 var lockstepText15 string
 
-//go:embed "sum_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText16 string
 
-//go:embed "tree_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText17 string
+
+//go:embed "scan_kernel.go"
+var lockstepText18 string
+
+//go:embed "scaneach_kernel.go"
+var lockstepText19 string
+
+//go:embed "scatter_kernel.go"
+var lockstepText20 string
+
+//go:embed "segments_kernel.go"
+var lockstepText21 string
+
+//go:embed "sort_kernel.go"
+var lockstepText22 string
+
+//go:embed "sorteach_kernel.go"
+var lockstepText23 string
+
+//go:embed "sum_kernel.go"
+var lockstepText24 string
+
+//go:embed "sumeach_kernel.go"
+var lockstepText25 string
+
+//go:embed "topk_kernel.go"
+var lockstepText26 string
+
+//go:embed "tree_kernel.go"
+var lockstepText27 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
 	Files: []registry.File{
 		{Name: "batch_kernel.go", Text: lockstepText},
-		{Name: "compact_kernel.go", Text: lockstepText2},
-		{Name: "exact_kernel.go", Text: lockstepText3},
-		{Name: "expansion_kernel.go", Text: lockstepText4},
-		{Name: "extreme_kernel.go", Text: lockstepText5},
-		{Name: "fixed_kernel.go", Text: lockstepText6},
-		{Name: "group_kernel.go", Text: lockstepText7},
-		{Name: "groupsort_kernel.go", Text: lockstepText8},
-		{Name: "histogram_kernel.go", Text: lockstepText9},
-		{Name: "index_kernel.go", Text: lockstepText10},
-		{Name: "mergesort_kernel.go", Text: lockstepText11},
-		{Name: "number_kernel.go", Text: lockstepText12},
-		{Name: "scan_kernel.go", Text: lockstepText13},
-		{Name: "scatter_kernel.go", Text: lockstepText14},
-		{Name: "sort_kernel.go", Text: lockstepText15},
-		{Name: "sum_kernel.go", Text: lockstepText16},
-		{Name: "tree_kernel.go", Text: lockstepText17},
+		{Name: "cascade_kernel.go", Text: lockstepText2},
+		{Name: "cluster_kernel.go", Text: lockstepText3},
+		{Name: "compact_kernel.go", Text: lockstepText4},
+		{Name: "estimate_kernel.go", Text: lockstepText5},
+		{Name: "exact_kernel.go", Text: lockstepText6},
+		{Name: "exacteach_kernel.go", Text: lockstepText7},
+		{Name: "exactscan_kernel.go", Text: lockstepText8},
+		{Name: "expansion_kernel.go", Text: lockstepText9},
+		{Name: "extreme_kernel.go", Text: lockstepText10},
+		{Name: "fixed_kernel.go", Text: lockstepText11},
+		{Name: "group_kernel.go", Text: lockstepText12},
+		{Name: "groupsort_kernel.go", Text: lockstepText13},
+		{Name: "histogram_kernel.go", Text: lockstepText14},
+		{Name: "index_kernel.go", Text: lockstepText15},
+		{Name: "mergesort_kernel.go", Text: lockstepText16},
+		{Name: "number_kernel.go", Text: lockstepText17},
+		{Name: "scan_kernel.go", Text: lockstepText18},
+		{Name: "scaneach_kernel.go", Text: lockstepText19},
+		{Name: "scatter_kernel.go", Text: lockstepText20},
+		{Name: "segments_kernel.go", Text: lockstepText21},
+		{Name: "sort_kernel.go", Text: lockstepText22},
+		{Name: "sorteach_kernel.go", Text: lockstepText23},
+		{Name: "sum_kernel.go", Text: lockstepText24},
+		{Name: "sumeach_kernel.go", Text: lockstepText25},
+		{Name: "topk_kernel.go", Text: lockstepText26},
+		{Name: "tree_kernel.go", Text: lockstepText27},
 	},
 	Library: true,
 })
+
+// segmentsBuffers is what the host passes for a kernel's segments.
+type segmentsBuffers struct {
+	count   int
+	length  int
+	stride  int
+	offsets indexesBuffers
+	failed  *lockstep.Buffer[uint32]
+	owners  *lockstep.Buffer[int]
+	found   *lockstep.Buffer[int]
+}
+
+func _() {
+	var _ struct {
+		count   int
+		length  int
+		stride  int
+		offsets indexes
+		failed  []uint32
+		owners  []int
+		found   []int
+	} = segments{} // if this fails, run "go generate"
+}
 
 // indexesBuffers is what the host passes for a kernel's indexes.
 type indexesBuffers struct {
@@ -97,6 +160,19 @@ func _() {
 		narrow []uint32
 		wide   []int
 	} = indexes{} // if this fails, run "go generate"
+}
+
+// rankedBuffers is what the host passes for a kernel's ranked.
+type rankedBuffers[W word] struct {
+	values    *lockstep.Buffer[W]
+	positions indexesBuffers
+}
+
+func _[W word]() {
+	var _ struct {
+		values    []W
+		positions indexes
+	} = ranked[W]{} // if this fails, run "go generate"
 }
 
 // binsBuffers is what the host passes for a kernel's bins.
@@ -129,6 +205,19 @@ func _() {
 	} = digitCounts{} // if this fails, run "go generate"
 }
 
+// pairsBuffers is what the host passes for a kernel's pairs.
+type pairsBuffers[W word, V word] struct {
+	keys   *lockstep.Buffer[W]
+	values *lockstep.Buffer[V]
+}
+
+func _[W word, V word]() {
+	var _ struct {
+		keys   []W
+		values []V
+	} = pairs[W, V]{} // if this fails, run "go generate"
+}
+
 // launchCountKept queues the kernel countKept on a stream.
 //
 // countKept counts what is kept of each batch.
@@ -147,8 +236,7 @@ func _() {
 
 // launchMoveKept queues the kernel moveKept on a stream.
 //
-// moveKept copies the kept elements, each of size words, given the exclusive scan
-// of the counts. It lists them first, so that neighbours write neighbours.
+// moveKept copies the kept elements, each of size words.
 func launchMoveKept[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], x *lockstep.Buffer[W], size int, keep *lockstep.Buffer[bool], starts *lockstep.Buffer[int], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
@@ -213,50 +301,277 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []F, []uint32) = roundCells[F] // if this fails, run "go generate"
 }
 
-// launchLeastInShares queues the kernel leastInShares on a stream.
-//
-// leastInShares finds each share's first least key, where a NaN has the key 0.
-// No other float has that key, in either direction.
-func launchLeastInShares[W word](s *lockstep.Stream, grid lockstep.Shape, least *lockstep.Buffer[candidate], x *lockstep.Buffer[W], size int, o order, defs ...lockstep.Definition) error {
+// launchExactAlone queues the kernel exactAlone on a stream.
+func launchExactAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.TypeArg[W](call)
-	lockstep.BufferArg(call, least)
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, x)
-	lockstep.ValueArg(call, size)
-	lockstep.ValueArg(call, o)
-	return lockstep_leastInShares.Launch(s, grid, call, defs...)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_exactAlone.Launch(s2, grid, call, defs...)
 }
 
-var lockstep_leastInShares = lockstep.NewLauncher(lockstepProgram, "leastInShares",
-	lockstep.Instance{Name: "leastInShares[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "leastInShares[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+var lockstep_exactAlone = lockstep.NewLauncher(lockstepProgram, "exactAlone",
+	lockstep.Instance{Name: "exactAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
 )
 
-func _[W word]() {
-	var _ func(kernel.Thread, []candidate, []W, int, order) = leastInShares[W] // if this fails, run "go generate"
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, segments) = exactAlone[F] // if this fails, run "go generate"
 }
 
-// launchPickLeast queues the kernel pickLeast on a stream.
+// launchExactByClusters queues the kernel exactByClusters on a stream.
+func launchExactByClusters[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_exactByClusters.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_exactByClusters = lockstep.NewLauncher(lockstepProgram, "exactByClusters",
+	lockstep.Instance{Name: "exactByClusters[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, segments) = exactByClusters[F] // if this fails, run "go generate"
+}
+
+// launchExactPieces queues the kernel exactPieces on a stream.
 //
-// pickLeast writes the least of the candidates.
-func launchPickLeast[W word](s *lockstep.Stream, grid lockstep.Shape, value *lockstep.Buffer[W], index indexesBuffers, least *lockstep.Buffer[candidate], o order, defs ...lockstep.Definition) error {
+// exactPieces adds up each piece. Those of a longer segment go to its cell, which a
+// last launch rounds. There is a cell for each block of x.
+func launchExactPieces[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], s segmentsBuffers, last bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, last)
+	return lockstep_exactPieces.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_exactPieces = lockstep.NewLauncher(lockstepProgram, "exactPieces",
+	lockstep.Instance{Name: "exactPieces[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []uint32, []F, segments, bool) = exactPieces[F] // if this fails, run "go generate"
+}
+
+// launchExactDown queues the kernel exactDown on a stream.
+//
+// exactDown adds down the columns of a matrix, with a thread for each column and part. If there
+// are several parts, each leaves two rows of dst, and the rest of its sum in the column's cell.
+func launchExactDown[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, m)
+	return lockstep_exactDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_exactDown = lockstep.NewLauncher(lockstepProgram, "exactDown",
+	lockstep.Instance{Name: "exactDown[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []uint32, []F, matrix) = exactDown[F] // if this fails, run "go generate"
+}
+
+// launchSumWindows queues the kernel sumWindows on a stream.
+//
+// sumWindows writes the cell of those elements of each window whose segment goes on after it.
+func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, digits)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumWindows.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumWindows = lockstep.NewLauncher(lockstepProgram, "sumWindows",
+	lockstep.Instance{Name: "sumWindows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []int, []F, segments) = sumWindows[F] // if this fails, run "go generate"
+}
+
+// launchScanWindows queues the kernel scanWindows on a stream.
+//
+// scanWindows is given the exclusive scan of what sumWindows wrote.
+func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, digits)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_scanWindows.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanWindows = lockstep.NewLauncher(lockstepProgram, "scanWindows",
+	lockstep.Instance{Name: "scanWindows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, []int, segments) = scanWindows[F] // if this fails, run "go generate"
+}
+
+// launchLeastAlone queues the kernel leastAlone on a stream.
+func launchLeastAlone[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], x *lockstep.Buffer[W], s segmentsBuffers, o order, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
-	lockstep.BufferArg(call, value)
-	lockstep.BufferArg(call, index.narrow)
-	lockstep.BufferArg(call, index.wide)
-	lockstep.BufferArg(call, least)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
 	lockstep.ValueArg(call, o)
-	return lockstep_pickLeast.Launch(s, grid, call, defs...)
+	return lockstep_leastAlone.Launch(s2, grid, call, defs...)
 }
 
-var lockstep_pickLeast = lockstep.NewLauncher(lockstepProgram, "pickLeast",
-	lockstep.Instance{Name: "pickLeast[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "pickLeast[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+var lockstep_leastAlone = lockstep.NewLauncher(lockstepProgram, "leastAlone",
+	lockstep.Instance{Name: "leastAlone[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
 )
 
 func _[W word]() {
-	var _ func(kernel.Thread, []W, indexes, []candidate, order) = pickLeast[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, ranked[W], []W, segments, order) = leastAlone[W] // if this fails, run "go generate"
+}
+
+// launchLeastByClusters queues the kernel leastByClusters on a stream.
+func launchLeastByClusters[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], x *lockstep.Buffer[W], s segmentsBuffers, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, o)
+	return lockstep_leastByClusters.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_leastByClusters = lockstep.NewLauncher(lockstepProgram, "leastByClusters",
+	lockstep.Instance{Name: "leastByClusters[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], []W, segments, order) = leastByClusters[W] // if this fails, run "go generate"
+}
+
+// launchLeastInPieces queues the kernel leastInPieces on a stream.
+func launchLeastInPieces[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], partials rankedBuffers[W], x rankedBuffers[W], s segmentsBuffers, l level, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, partials.values)
+	lockstep.BufferArg(call, partials.positions.narrow)
+	lockstep.BufferArg(call, partials.positions.wide)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, x.positions.narrow)
+	lockstep.BufferArg(call, x.positions.wide)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	lockstep.ValueArg(call, o)
+	return lockstep_leastInPieces.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_leastInPieces = lockstep.NewLauncher(lockstepProgram, "leastInPieces",
+	lockstep.Instance{Name: "leastInPieces[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "leastInPieces[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order) = leastInPieces[W] // if this fails, run "go generate"
+}
+
+// launchLeastDown queues the kernel leastDown on a stream.
+//
+// leastDown searches down the columns of a matrix, with a thread for each column and part.
+func launchLeastDown[W word](s *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], x rankedBuffers[W], m matrix, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, x.positions.narrow)
+	lockstep.BufferArg(call, x.positions.wide)
+	lockstep.ValueArg(call, m)
+	lockstep.ValueArg(call, o)
+	return lockstep_leastDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_leastDown = lockstep.NewLauncher(lockstepProgram, "leastDown",
+	lockstep.Instance{Name: "leastDown[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], ranked[W], matrix, order) = leastDown[W] // if this fails, run "go generate"
 }
 
 // launchCountValues queues the kernel countValues on a stream.
@@ -373,6 +688,116 @@ func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T, bool, bool, T) = scanTiles[T] // if this fails, run "go generate"
 }
 
+// launchScanAlone queues the kernel scanAlone on a stream.
+func launchScanAlone[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, inclusive)
+	return lockstep_scanAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanAlone = lockstep.NewLauncher(lockstepProgram, "scanAlone",
+	lockstep.Instance{Name: "scanAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments, bool) = scanAlone[T] // if this fails, run "go generate"
+}
+
+// launchScanByClusters queues the kernel scanByClusters on a stream.
+func launchScanByClusters[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, inclusive)
+	return lockstep_scanByClusters.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanByClusters = lockstep.NewLauncher(lockstepProgram, "scanByClusters",
+	lockstep.Instance{Name: "scanByClusters[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments, bool) = scanByClusters[T] // if this fails, run "go generate"
+}
+
+// launchSumPairwise queues the kernel sumPairwise on a stream.
+//
+// sumPairwise adds up the whole pieces of the segments that have several.
+func launchSumPairwise[T Number](s2 *lockstep.Stream, grid lockstep.Shape, partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, l level, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	return lockstep_sumPairwise.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumPairwise = lockstep.NewLauncher(lockstepProgram, "sumPairwise",
+	lockstep.Instance{Name: "sumPairwise[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments, level) = sumPairwise[T] // if this fails, run "go generate"
+}
+
+// launchScanPieces queues the kernel scanPieces on a stream.
+//
+// scanPieces is given the inclusive scan of what sumPairwise wrote.
+func launchScanPieces[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], partials *lockstep.Buffer[T], s segmentsBuffers, l level, inclusive bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, partials)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	lockstep.ValueArg(call, inclusive)
+	return lockstep_scanPieces.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanPieces = lockstep.NewLauncher(lockstepProgram, "scanPieces",
+	lockstep.Instance{Name: "scanPieces[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments, level, bool) = scanPieces[T] // if this fails, run "go generate"
+}
+
 // launchCheckIndexes queues the kernel checkIndexes on a stream.
 func launchCheckIndexes[I Integer](s *lockstep.Stream, grid lockstep.Shape, failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int, size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
@@ -467,31 +892,27 @@ func _[F Float, I Integer]() {
 	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32, []I) = settle[F, I] // if this fails, run "go generate"
 }
 
-// launchAddSegments queues the kernel addSegments on a stream.
-//
-// addSegments adds each segment that lies within a run to the cell of that run's first.
-func launchAddSegments[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+// launchAddStretches queues the kernel addStretches on a stream.
+func launchAddStretches[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
 	lockstep.BufferArg(call, cells)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, values)
-	return lockstep_addSegments.Launch(s, grid, call, defs...)
+	return lockstep_addStretches.Launch(s, grid, call, defs...)
 }
 
-var lockstep_addSegments = lockstep.NewLauncher(lockstepProgram, "addSegments",
-	lockstep.Instance{Name: "addSegments[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
-	lockstep.Instance{Name: "addSegments[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+var lockstep_addStretches = lockstep.NewLauncher(lockstepProgram, "addStretches",
+	lockstep.Instance{Name: "addStretches[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addStretches[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
 )
 
 func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []uint32, []I, []F) = addSegments[F, I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []uint32, []I, []F) = addStretches[F, I] // if this fails, run "go generate"
 }
 
 // launchAddRuns queues the kernel addRuns on a stream.
-//
-// addRuns has the first thread of each run add it to its element of dst.
 func launchAddRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -512,6 +933,135 @@ var lockstep_addRuns = lockstep.NewLauncher(lockstepProgram, "addRuns",
 
 func _[F Float, I Integer]() {
 	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []I, []F) = addRuns[F, I] // if this fails, run "go generate"
+}
+
+// launchAddRowStretches queues the kernel addRowStretches on a stream.
+//
+// addRowStretches and addRowRuns have a thread for each column too. The rows stay where
+// they are, and from has their numbers in sorted order.
+func launchAddRowStretches[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[uint64], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, from)
+	lockstep.BufferArg(call, values)
+	return lockstep_addRowStretches.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addRowStretches = lockstep.NewLauncher(lockstepProgram, "addRowStretches",
+	lockstep.Instance{Name: "addRowStretches[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []uint32, []I, []uint64, []F) = addRowStretches[F, I] // if this fails, run "go generate"
+}
+
+// launchAddRowRuns queues the kernel addRowRuns on a stream.
+func launchAddRowRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], from *lockstep.Buffer[uint64], values *lockstep.Buffer[F], dstRows int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, unsorted)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, from)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, dstRows)
+	return lockstep_addRowRuns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addRowRuns = lockstep.NewLauncher(lockstepProgram, "addRowRuns",
+	lockstep.Instance{Name: "addRowRuns[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []I, []uint64, []F, int) = addRowRuns[F, I] // if this fails, run "go generate"
+}
+
+// launchCheckOffsets queues the kernel checkOffsets on a stream.
+//
+// checkOffsets fills in failed and owners. No offset may be above limit.
+func launchCheckOffsets(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, limit int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, limit)
+	return lockstep_checkOffsets.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_checkOffsets = lockstep.NewLauncher(lockstepProgram, "checkOffsets")
+
+func _() {
+	var _ func(kernel.Thread, segments, int) = checkOffsets // if this fails, run "go generate"
+}
+
+// launchMarkRuns queues the kernel markRuns on a stream.
+//
+// markRuns marks the keys that differ from the one before, the first, and the end.
+func launchMarkRuns[W word](s *lockstep.Stream, grid lockstep.Shape, marks *lockstep.Buffer[bool], keys *lockstep.Buffer[W], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, marks)
+	lockstep.BufferArg(call, keys)
+	return lockstep_markRuns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_markRuns = lockstep.NewLauncher(lockstepProgram, "markRuns",
+	lockstep.Instance{Name: "markRuns[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, []bool, []W) = markRuns[W] // if this fails, run "go generate"
+}
+
+// launchListMarks queues the kernel listMarks on a stream.
+//
+// listMarks writes the positions of the marks, as far as there is room.
+func launchListMarks(s *lockstep.Stream, grid lockstep.Shape, positions indexesBuffers, marks *lockstep.Buffer[bool], starts *lockstep.Buffer[int], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, positions.narrow)
+	lockstep.BufferArg(call, positions.wide)
+	lockstep.BufferArg(call, marks)
+	lockstep.BufferArg(call, starts)
+	return lockstep_listMarks.Launch(s, grid, call, defs...)
+}
+
+var lockstep_listMarks = lockstep.NewLauncher(lockstepProgram, "listMarks")
+
+func _() {
+	var _ func(kernel.Thread, indexes, []bool, []int) = listMarks // if this fails, run "go generate"
+}
+
+// launchCopyMatrix queues the kernel copyMatrix on a stream.
+//
+// copyMatrix copies elements of size words. Element (x, y) lies at x*steps[0] + y*steps[1].
+func launchCopyMatrix[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], src *lockstep.Buffer[W], dstSteps [2]int, srcSteps [2]int, size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, dstSteps)
+	lockstep.ValueArg(call, srcSteps)
+	lockstep.ValueArg(call, size)
+	return lockstep_copyMatrix.Launch(s, grid, call, defs...)
+}
+
+var lockstep_copyMatrix = lockstep.NewLauncher(lockstepProgram, "copyMatrix",
+	lockstep.Instance{Name: "copyMatrix[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, []W, []W, [2]int, [2]int, int) = copyMatrix[W] // if this fails, run "go generate"
 }
 
 // launchCountDigits queues the kernel countDigits on a stream.
@@ -656,6 +1206,122 @@ func _[W word, V word]() {
 	var _ func(kernel.Thread, []W, []W, []V, []V, int, [][256]int, radixPass) = placeAlone[W, V] // if this fails, run "go generate"
 }
 
+// launchSortRuns queues the kernel sortRuns on a stream.
+//
+// sortRuns has each group sort the runs that start in its share of the keys, which must fit its room.
+// As in mergeSort, a thread keeps its keys throughout, and tracks their places.
+func launchSortRuns[W word, V word](s2 *lockstep.Stream, grid lockstep.Shape, x pairsBuffers[W, V], spare pairsBuffers[W, V], s segmentsBuffers, share int, how segmentSort, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, x.keys)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, spare.keys)
+	lockstep.BufferArg(call, spare.values)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, share)
+	lockstep.ValueArg(call, how)
+	return lockstep_sortRuns.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sortRuns = lockstep.NewLauncher(lockstepProgram, "sortRuns",
+	lockstep.Instance{Name: "sortRuns[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+)
+
+func _[W word, V word]() {
+	var _ func(kernel.Thread, pairs[W, V], pairs[W, V], segments, int, segmentSort) = sortRuns[W, V] // if this fails, run "go generate"
+}
+
+// launchMergeRuns queues the kernel mergeRuns on a stream.
+//
+// mergeRuns merges sorted runs of the given length in pairs. To its place in its own run, each key adds
+// how many of the other run's precede it. Every 32nd finds that first, which leaves the rest a short search.
+func launchMergeRuns[W word, V word](s2 *lockstep.Stream, grid lockstep.Shape, x pairsBuffers[W, V], spare pairsBuffers[W, V], s segmentsBuffers, length int, how segmentSort, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, x.keys)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, spare.keys)
+	lockstep.BufferArg(call, spare.values)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, length)
+	lockstep.ValueArg(call, how)
+	return lockstep_mergeRuns.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_mergeRuns = lockstep.NewLauncher(lockstepProgram, "mergeRuns",
+	lockstep.Instance{Name: "mergeRuns[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+)
+
+func _[W word, V word]() {
+	var _ func(kernel.Thread, pairs[W, V], pairs[W, V], segments, int, segmentSort) = mergeRuns[W, V] // if this fails, run "go generate"
+}
+
+// launchSortAlone queues the kernel sortAlone on a stream.
+//
+// sortAlone is for a CPU. A core sorts each segment of its share: by radix, or if that would mostly
+// be counting empty digits, by comparing all its keys with each other.
+func launchSortAlone[W word, V word](s2 *lockstep.Stream, grid lockstep.Shape, x pairsBuffers[W, V], spare pairsBuffers[W, V], s segmentsBuffers, how segmentSort, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, x.keys)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, spare.keys)
+	lockstep.BufferArg(call, spare.values)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, how)
+	return lockstep_sortAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sortAlone = lockstep.NewLauncher(lockstepProgram, "sortAlone",
+	lockstep.Instance{Name: "sortAlone[uint32,uint32]", Types: []reflect.Type{reflect.TypeFor[uint32](), reflect.TypeFor[uint32]()}},
+)
+
+func _[W word, V word]() {
+	var _ func(kernel.Thread, pairs[W, V], pairs[W, V], segments, segmentSort) = sortAlone[W, V] // if this fails, run "go generate"
+}
+
+// launchNumber queues the kernel number on a stream.
+//
+// number sets each value to its position.
+func launchNumber[V word](s *lockstep.Stream, grid lockstep.Shape, values *lockstep.Buffer[V], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, values)
+	return lockstep_number.Launch(s, grid, call, defs...)
+}
+
+var lockstep_number = lockstep.NewLauncher(lockstepProgram, "number",
+	lockstep.Instance{Name: "number[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[V word]() {
+	var _ func(kernel.Thread, []V) = number[V] // if this fails, run "go generate"
+}
+
 // launchSumBlocks queues the kernel sumBlocks on a stream.
 func launchSumBlocks[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
@@ -691,4 +1357,307 @@ var lockstep_dotBlocks = lockstep.NewLauncher(lockstepProgram, "dotBlocks",
 
 func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T) = dotBlocks[T] // if this fails, run "go generate"
+}
+
+// launchSumAlone queues the kernel sumAlone on a stream.
+func launchSumAlone[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumAlone = lockstep.NewLauncher(lockstepProgram, "sumAlone",
+	lockstep.Instance{Name: "sumAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments) = sumAlone[T] // if this fails, run "go generate"
+}
+
+// launchSumByClusters queues the kernel sumByClusters on a stream.
+func launchSumByClusters[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumByClusters.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumByClusters = lockstep.NewLauncher(lockstepProgram, "sumByClusters",
+	lockstep.Instance{Name: "sumByClusters[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments) = sumByClusters[T] // if this fails, run "go generate"
+}
+
+// launchSumPieces queues the kernel sumPieces on a stream.
+func launchSumPieces[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, l level, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	return lockstep_sumPieces.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumPieces = lockstep.NewLauncher(lockstepProgram, "sumPieces",
+	lockstep.Instance{Name: "sumPieces[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments, level) = sumPieces[T] // if this fails, run "go generate"
+}
+
+// launchSumDown queues the kernel sumDown on a stream.
+func launchSumDown[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], m matrix, rowLevels uint32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, m)
+	lockstep.ValueArg(call, rowLevels)
+	return lockstep_sumDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_sumDown = lockstep.NewLauncher(lockstepProgram, "sumDown",
+	lockstep.Instance{Name: "sumDown[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, matrix, uint32) = sumDown[T] // if this fails, run "go generate"
+}
+
+// launchDotAlone queues the kernel dotAlone on a stream.
+func launchDotAlone[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_dotAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_dotAlone = lockstep.NewLauncher(lockstepProgram, "dotAlone",
+	lockstep.Instance{Name: "dotAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments) = dotAlone[T] // if this fails, run "go generate"
+}
+
+// launchDotByClusters queues the kernel dotByClusters on a stream.
+func launchDotByClusters[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_dotByClusters.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_dotByClusters = lockstep.NewLauncher(lockstepProgram, "dotByClusters",
+	lockstep.Instance{Name: "dotByClusters[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments) = dotByClusters[T] // if this fails, run "go generate"
+}
+
+// launchDotPieces queues the kernel dotPieces on a stream.
+func launchDotPieces[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], s segmentsBuffers, l level, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	return lockstep_dotPieces.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_dotPieces = lockstep.NewLauncher(lockstepProgram, "dotPieces",
+	lockstep.Instance{Name: "dotPieces[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, []T, segments, level) = dotPieces[T] // if this fails, run "go generate"
+}
+
+// launchDotDown queues the kernel dotDown on a stream.
+func launchDotDown[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], m matrix, rowLevels uint32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, m)
+	lockstep.ValueArg(call, rowLevels)
+	return lockstep_dotDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_dotDown = lockstep.NewLauncher(lockstepProgram, "dotDown",
+	lockstep.Instance{Name: "dotDown[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, matrix, uint32) = dotDown[T] // if this fails, run "go generate"
+}
+
+// launchSelectInPieces queues the kernel selectInPieces on a stream.
+//
+// selectInPieces has a group pass on the least keys of each piece, in the order that they have there.
+func launchSelectInPieces[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], partials rankedBuffers[W], x rankedBuffers[W], s segmentsBuffers, l level, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, partials.values)
+	lockstep.BufferArg(call, partials.positions.narrow)
+	lockstep.BufferArg(call, partials.positions.wide)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, x.positions.narrow)
+	lockstep.BufferArg(call, x.positions.wide)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	lockstep.ValueArg(call, o)
+	return lockstep_selectInPieces.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_selectInPieces = lockstep.NewLauncher(lockstepProgram, "selectInPieces",
+	lockstep.Instance{Name: "selectInPieces[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order) = selectInPieces[W] // if this fails, run "go generate"
+}
+
+// launchSelectAlone queues the kernel selectAlone on a stream.
+//
+// selectAlone is selectInPieces for a CPU, with a share of the tasks for each core. It keeps the least
+// keys so far in a heap whose root is the greatest, and passes them on sorted.
+func launchSelectAlone[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], partials rankedBuffers[W], x rankedBuffers[W], s segmentsBuffers, l level, o order, tasks int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, partials.values)
+	lockstep.BufferArg(call, partials.positions.narrow)
+	lockstep.BufferArg(call, partials.positions.wide)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, x.positions.narrow)
+	lockstep.BufferArg(call, x.positions.wide)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	lockstep.ValueArg(call, o)
+	lockstep.ValueArg(call, tasks)
+	return lockstep_selectAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_selectAlone = lockstep.NewLauncher(lockstepProgram, "selectAlone",
+	lockstep.Instance{Name: "selectAlone[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order, int) = selectAlone[W] // if this fails, run "go generate"
+}
+
+// launchTakeFirst queues the kernel takeFirst on a stream.
+//
+// takeFirst copies the first k elements of each sorted segment.
+func launchTakeFirst[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], sorted rankedBuffers[W], s segmentsBuffers, k int, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, sorted.values)
+	lockstep.BufferArg(call, sorted.positions.narrow)
+	lockstep.BufferArg(call, sorted.positions.wide)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, k)
+	lockstep.ValueArg(call, o)
+	return lockstep_takeFirst.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_takeFirst = lockstep.NewLauncher(lockstepProgram, "takeFirst",
+	lockstep.Instance{Name: "takeFirst[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], ranked[W], segments, int, order) = takeFirst[W] // if this fails, run "go generate"
 }

@@ -24,11 +24,15 @@ func ExclusiveScan[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T]) err
 
 func checkedScan[T Number](name string, s *lockstep.Stream, dst, x *lockstep.Buffer[T], inclusive bool) error {
 	return job.Run(name, s, func(j *job.Job) {
-		j.Require(dst.Len() == x.Len(), "dst has %d elements and x has %d", dst.Len(), x.Len())
-		if j.Require(dst == x || !dst.Overlaps(x), "dst overlaps x; to work in place, pass one buffer as both") {
+		if requireScannable(j, dst, x) {
 			scan(j, dst, x, inclusive, 0)
 		}
 	})
+}
+
+func requireScannable[T Number](j *job.Job, dst, x *lockstep.Buffer[T]) bool {
+	j.Require(dst.Len() == x.Len(), "dst has %d elements and x has %d", dst.Len(), x.Len())
+	return j.Require(dst == x || !dst.Overlaps(x), "dst overlaps x; to work in place, pass one buffer as both")
 }
 
 // scan is scanTiles on any length.

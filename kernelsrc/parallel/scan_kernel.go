@@ -64,6 +64,11 @@ func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, scanned, inclusive
 	if i == 0 {
 		l[0] = first
 	}
+	storeRun(dst, i, l, inclusive)
+}
+
+// storeRun writes the run that starts at i, given the sums from before it to after it.
+func storeRun[T any](dst []T, i int, l line[T], inclusive bool) {
 	for k := range run {
 		if inclusive {
 			l[k] = l[k+1]

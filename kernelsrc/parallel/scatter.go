@@ -66,13 +66,44 @@ func scatterToCells[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sen
 }
 
 func scatterBySorting[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
-	s, segments := j.Stream, sent.len()/segment
-	cells, failed := scatterScratch[F](j, segments)
+	s, stretches := j.Stream, sent.len()/stretch
+	cells, failed := scatterScratch[F](j, stretches)
 	shares, size := divide(s, sent.len())
 	j.Note(launchCheckIndexes(s, groups(shares), failed, sent.keys, dst.Len(), size))
 	sorted := sent.spare(j)
-	sortInto(j, sorted, sent, bits.Len(uint(max(dst.Len()-1, 1))))
-	if j.OK() && j.Note(launchAddSegments(s, lockstep.Grid(segments), cells, sorted.keys, sorted.values)) {
+	sortInto(j, sorted, sent, Ascending, indexBits(dst.Len()))
+	if j.OK() && j.Note(launchAddStretches(s, lockstep.Grid(stretches), cells, sorted.keys, sorted.values)) {
 		j.Note(launchAddRuns(s, lockstep.Grid(sent.len()), dst, cells, failed, sent.keys, sorted.keys, sorted.values))
 	}
+}
+
+// indexBits returns how many bits tell apart the indexes below n.
+func indexBits(n int) int { return bits.Len(uint(max(n-1, 1))) }
+
+// ScatterAddRows is [ScatterAdd] for rows of cols elements: it adds row i of values to row index[i]
+// of dst, which must not overlap the other two. The fault for a bad index has i as its thread's y.
+//
+// Scratch: at most 40 bytes for each row, 5 for each value and 16 KiB more, however long dst is.
+func ScatterAddRows[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], cols int) error {
+	return job.Run("parallel.ScatterAddRows", s, func(j *job.Job) {
+		n := index.Len()
+		if !j.Require(cols > 0, "cols is %d", cols) {
+			return
+		}
+		j.Require(dst.Len()%cols == 0, "dst has %d elements, which are no whole rows of %d", dst.Len(), cols)
+		j.Require(values.Len()%cols == 0 && values.Len()/cols == n, "there are %d indexes and %d values, in rows of %d", n, values.Len(), cols)
+		if !j.Require(!dst.Overlaps(index) && !dst.Overlaps(values), "dst overlaps index or values") {
+			return
+		}
+		cells, failed := scatterScratch[F](j, n/stretch*cols)
+		shares, size := divide(j.Stream, n)
+		j.Note(launchCheckIndexes(j.Stream, groups(shares), failed, index, dst.Len()/cols, size))
+		sent := keyed[I, uint64]{index, job.Uninitialized[uint64](j, n)}
+		j.Note(launchNumber(j.Stream, lockstep.Grid(n), sent.values))
+		sorted := sent.spare(j)
+		sortInto(j, sorted, sent, Ascending, indexBits(dst.Len()/cols))
+		if j.OK() && j.Note(launchAddRowStretches(j.Stream, lockstep.Grid(cols, n/stretch), cells, sorted.keys, sorted.values, values)) {
+			j.Note(launchAddRowRuns(j.Stream, lockstep.Grid(cols, n), dst, cells, failed, index, sorted.keys, sorted.values, values, dst.Len()/cols))
+		}
+	})
 }

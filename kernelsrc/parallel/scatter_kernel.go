@@ -20,8 +20,8 @@ func checkIndexes[I Integer](t kernel.Thread, failed []uint32, index []I, n, siz
 
 // refused reports whether an earlier launch has set failed. The thread at a bad index then
 // faults. That launch could not, since what a faulting launch writes is unspecified.
-func refused[I Integer](t kernel.Thread, failed []uint32, index []I, n int) bool {
-	if failed[0] != 0 && uint(index[t.X()]) >= uint(n) {
+func refused[I Integer](failed []uint32, index []I, position, n int) bool {
+	if failed[0] != 0 && uint(index[position]) >= uint(n) {
 		panic("parallel.ScatterAdd: the index at this thread's position is outside dst")
 	}
 	return failed[0] != 0
@@ -70,7 +70,7 @@ func addToCopies[F Float, I Integer](t kernel.Thread, copies []expansion[F], cel
 //
 //lockstep:kernel name=launchSettle types=float32,int32 types=float64,int32
 func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F], cells, failed []uint32, index []I) {
-	if refused(t, failed, index, len(dst)) || t.X() >= len(dst) {
+	if refused(failed, index, t.X(), len(dst)) || t.X() >= len(dst) {
 		return
 	}
 	cell, sum := nthCell[F](cells, t.X()), expansion[F]{spilled: len(copies) == 0}
@@ -84,13 +84,13 @@ func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F],
 }
 
 // Values that are sorted by index form runs, one for each element of dst. So that no
-// thread walks far, they are also cut into segments, and those that lie within one
+// thread walks far, they are also cut into stretches, and those that lie within one
 // run are added first.
-const segment = 64
+const stretch = 64
 
-// inOneRun reports whether segment s exists, and all of it has the index i.
+// inOneRun reports whether stretch s exists, and all of it has the index i.
 func inOneRun[I Integer](index []I, s int, i I) bool {
-	return s < len(index)/segment && index[s*segment] == i && index[s*segment+segment-1] == i
+	return s < len(index)/stretch && index[s*stretch] == i && index[s*stretch+stretch-1] == i
 }
 
 // search returns the first number from lo that passes the test, or else hi. All
@@ -106,42 +106,39 @@ func search(lo, hi int, test func(int) bool) int {
 	return lo
 }
 
-// addSegments adds each segment that lies within a run to the cell of that run's first.
-//
-//lockstep:kernel name=launchAddSegments types=float32,int32 types=float64,int32
-func addSegments[F Float, I Integer](t kernel.Thread, cells []uint32, index []I, values []F) {
-	i := index[t.X()*segment]
-	if !inOneRun(index, t.X(), i) {
+// A column is one element of the rows that are added, or for single values the only one.
+type column struct{ i, of int }
+
+func (c column) in(row int) int { return row*c.of + c.i }
+
+// addStretch adds stretch s, if it lies within a run, to the cell of that run's first.
+func addStretch[F Float, I Integer](cells []uint32, index []I, s int, c column, value func(k int) F) {
+	i := index[s*stretch]
+	if !inOneRun(index, s, i) {
 		return
 	}
-	cell := nthCell[F](cells, search(0, t.X(), func(s int) bool { return index[s*segment] == i }))
-	var sum expansion[F]
-	for _, v := range values[t.X()*segment:][:segment] {
-		sum.add(cell, v)
-	}
-	sum.flush(cell)
+	cell := nthCell[F](cells, c.in(search(0, s, func(s int) bool { return index[s*stretch] == i })))
+	addAll(cell, stretch, func(k int) F { return value(s*stretch + k) }).flush(cell)
 }
 
-// addRuns has the first thread of each run add it to its element of dst.
-//
-//lockstep:kernel name=launchAddRuns types=float32,int32 types=float64,int32
-func addRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, values []F) {
-	start, i := t.X(), index[t.X()]
-	if refused(t, failed, unsorted, len(dst)) || start > 0 && index[start-1] == i {
+// addRun adds the run that starts at the given position, if one does, to its element of dst.
+func addRun[F Float, I Integer](dst []F, cells []uint32, index []I, start int, c column, value func(k int) F) {
+	i := index[start]
+	if start > 0 && index[start-1] == i {
 		return
 	}
 
 	// Most runs are short and fit an expansion, which saves clearing a cell.
-	old, sum, exact := dst[i], expansion[F]{}, true
-	near := index[start:][:min(segment, len(index)-start)]
-	for k, v := range values[start:][:len(near)] {
-		if near[k] != i {
+	p := &dst[c.in(int(i))]
+	old, sum, exact := *p, expansion[F]{}, true
+	for k, other := range index[start:][:min(stretch, len(index)-start)] {
+		if other != i {
 			break
 		}
-		exact = sum.absorb(v) == 0 && exact && k < segment-1
+		exact = sum.absorb(value(start+k)) == 0 && exact && k < stretch-1
 	}
 	if sum.absorb(old) == 0 && exact {
-		update(&dst[i], sum.hi+sum.lo)
+		update(p, sum.hi+sum.lo)
 		return
 	}
 
@@ -150,14 +147,42 @@ func addRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint3
 	sum = expansion[F]{}
 	sum.add(cell, old)
 	for k := start; k < len(index) && index[k] == i; {
-		if s := k / segment; k%segment == 0 && inOneRun(index, s, i) {
-			addCell(cell, nthCell[F](cells, s))
+		if s := k / stretch; k%stretch == 0 && inOneRun(index, s, i) {
+			addCell(cell, nthCell[F](cells, c.in(s)))
 			sum.spilled = true
-			k = segment * search(s, len(index)/segment, func(s int) bool { return !inOneRun(index, s, i) })
+			k = stretch * search(s, len(index)/stretch, func(s int) bool { return !inOneRun(index, s, i) })
 		} else {
-			sum.add(cell, values[k])
+			sum.add(cell, value(k))
 			k++
 		}
 	}
-	update(&dst[i], sum.value(cell))
+	update(p, sum.value(cell))
+}
+
+//lockstep:kernel name=launchAddStretches types=float32,int32 types=float64,int32
+func addStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index []I, values []F) {
+	addStretch(cells, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
+}
+
+//lockstep:kernel name=launchAddRuns types=float32,int32 types=float64,int32
+func addRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, values []F) {
+	if !refused(failed, unsorted, t.X(), len(dst)) {
+		addRun(dst, cells, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
+	}
+}
+
+// addRowStretches and addRowRuns have a thread for each column too. The rows stay where
+// they are, and from has their numbers in sorted order.
+//
+//lockstep:kernel name=launchAddRowStretches types=float32,int32
+func addRowStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index []I, from []uint64, values []F) {
+	c := column{t.X(), t.SizeX()}
+	addStretch(cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]))] })
+}
+
+//lockstep:kernel name=launchAddRowRuns types=float32,int32
+func addRowRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, from []uint64, values []F, dstRows int) {
+	if c := (column{t.X(), t.SizeX()}); !refused(failed, unsorted, t.Y(), dstRows) {
+		addRun(dst, cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]))] })
+	}
 }

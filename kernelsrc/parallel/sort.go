@@ -14,10 +14,12 @@ import (
 //
 // Scratch: a second copy of the keys, and at most 4 KiB for each 3840 and 16 KiB more.
 func Sort[K Number](s *lockstep.Stream, keys *lockstep.Buffer[K]) error {
-	return job.Run("parallel.Sort", s, func(j *job.Job) {
-		x := keyed[K, uint32]{keys, job.Uninitialized[uint32](j, 0)}
-		sortInto(j, x, x, math.MaxInt)
-	})
+	return sortKeys("parallel.Sort", s, keys, Ascending)
+}
+
+// SortDescending is [Sort] in the opposite order.
+func SortDescending[K Number](s *lockstep.Stream, keys *lockstep.Buffer[K]) error {
+	return sortKeys("parallel.SortDescending", s, keys, Descending)
 }
 
 // SortPairs is [Sort], and moves each value along with its key. It is stable:
@@ -25,12 +27,55 @@ func Sort[K Number](s *lockstep.Stream, keys *lockstep.Buffer[K]) error {
 //
 // Scratch: that of Sort, and a second copy of the values.
 func SortPairs[K Number, V any](s *lockstep.Stream, keys *lockstep.Buffer[K], values *lockstep.Buffer[V]) error {
-	return job.Run("parallel.SortPairs", s, func(j *job.Job) {
-		j.Require(keys.Len() == values.Len(), "there are %d keys and %d values", keys.Len(), values.Len())
-		j.Require(!keys.Overlaps(values), "keys overlaps values")
-		x := keyed[K, V]{keys, values}
-		sortInto(j, x, x, math.MaxInt)
+	return sortPairs("parallel.SortPairs", s, keys, values, Ascending)
+}
+
+// SortPairsDescending is [SortPairs] in the opposite order of keys. It is stable too.
+func SortPairsDescending[K Number, V any](s *lockstep.Stream, keys *lockstep.Buffer[K], values *lockstep.Buffer[V]) error {
+	return sortPairs("parallel.SortPairsDescending", s, keys, values, Descending)
+}
+
+// An Order is the direction of a sort. Equal keys keep their order in both.
+type Order int
+
+// The orders.
+const (
+	Ascending  Order = iota // that of [Sort]
+	Descending              // that of [SortDescending]
+)
+
+func requireOrder(j *job.Job, o Order) bool {
+	return j.Require(o == Ascending || o == Descending, "the order %d is neither Ascending nor Descending", o)
+}
+
+// directed returns an order of T as kernels take it.
+func directed[T Number](direction Order) order {
+	o := orderOf[T]()
+	if direction == Descending {
+		o.flip = ^o.flip
+	}
+	return o
+}
+
+func sortKeys[K Number](name string, s *lockstep.Stream, keys *lockstep.Buffer[K], o Order) error {
+	return job.Run(name, s, func(j *job.Job) {
+		x := keyed[K, uint32]{keys, none[uint32](j)}
+		sortInto(j, x, x, o, math.MaxInt)
 	})
+}
+
+func sortPairs[K Number, V any](name string, s *lockstep.Stream, keys *lockstep.Buffer[K], values *lockstep.Buffer[V], o Order) error {
+	return job.Run(name, s, func(j *job.Job) {
+		requirePairs(j, keys, values)
+		x := keyed[K, V]{keys, values}
+		sortInto(j, x, x, o, math.MaxInt)
+	})
+}
+
+func requirePairs[K Number, V any](j *job.Job, keys *lockstep.Buffer[K], values *lockstep.Buffer[V]) {
+	j.Require(values != nil, "values is nil")
+	j.Require(keys.Len() == values.Len(), "there are %d keys and %d values", keys.Len(), values.Len())
+	j.Require(!keys.Overlaps(values), "keys overlaps values")
 }
 
 // keyed is keys, and equally many values for each of them, perhaps none.
@@ -41,23 +86,32 @@ type keyed[K, V any] struct {
 
 func (x keyed[K, V]) len() int { return x.keys.Len() }
 
+// slice returns keys lo to hi-1, with their values.
+func (x keyed[K, V]) slice(j *job.Job, lo, hi int) keyed[K, V] {
+	each := x.values.Len() / max(x.len(), 1)
+	return keyed[K, V]{job.Slice(j, x.keys, lo, hi), job.Slice(j, x.values, lo*each, hi*each)}
+}
+
 // spare returns scratch memory with room for x.
 func (x keyed[K, V]) spare(j *job.Job) keyed[K, V] {
 	return keyed[K, V]{job.Uninitialized[K](j, x.keys.Len()), job.Uninitialized[V](j, x.values.Len())}
 }
 
 // sortInto sorts src, whose keys differ in so many low bits at most. dst is either src or apart.
-func sortInto[K Number, V any](j *job.Job, dst, src keyed[K, V], bits int) {
-	byWord[V](carryAs[uint8, K, V], carryAs[uint16, K, V], carryAs[uint32, K, V], carryAs[uint64, K, V])(j, dst, src, bits)
+func sortInto[K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits int) {
+	byWord[V](carryAs[uint8, K, V], carryAs[uint16, K, V], carryAs[uint32, K, V], carryAs[uint64, K, V])(j, dst, src, o, bits)
 }
 
-func carryAs[U word, K Number, V any](j *job.Job, dst, src keyed[K, V], bits int) {
-	byWord[K](sortAs[uint8, U, K, V], sortAs[uint16, U, K, V], sortAs[uint32, U, K, V], sortAs[uint64, U, K, V])(j, dst, src, bits)
+func carryAs[U word, K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits int) {
+	byWord[K](sortAs[uint8, U, K, V], sortAs[uint16, U, K, V], sortAs[uint32, U, K, V], sortAs[uint64, U, K, V])(j, dst, src, o, bits)
 }
 
-func sortAs[W, U word, K Number, V any](j *job.Job, dst, src keyed[K, V], bits int) {
+func sortAs[W, U word, K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits int) {
 	asWords := func(x keyed[K, V]) keyed[W, U] { return keyed[W, U]{job.As[W](j, x.keys), job.As[U](j, x.values)} }
-	to, from, o := asWords(dst), asWords(src), orderOf[K]()
+	sortWords(j, asWords(dst), asWords(src), directed[K](o), bits)
+}
+
+func sortWords[W, V word](j *job.Job, to, from keyed[W, V], o order, bits int) {
 	switch words := from.values.Len() / max(from.len(), 1); {
 	case !j.OK():
 	case from.len() <= fewKeys[W]() && !byCores(j.Stream):

@@ -140,19 +140,24 @@ func placeAlone[W, V word](t kernel.Thread, dst, keys []W, dstValues, values []V
 			sum += counts[s][d]
 		}
 	}
+	placeInOrder(pairs[W, V]{dst, dstValues}, pairs[W, V]{share(t, keys, p.share), share(t, values, p.share*size)}, size, next, p)
+}
+
+// placeInOrder moves each key, with its value of size words, to the next place for its digit.
+func placeInOrder[W, V word](dst, src pairs[W, V], size int, next *[radix]int, p radixPass) {
 	put := func(bits W, d uint32) (place int) {
 		place = next[d]
-		next[d], dst[place] = place+1, bits
+		next[d], dst.keys[place] = place+1, bits
 		return place
 	}
-	switch keys, values := share(t, keys, p.share), share(t, values, p.share*size); size {
+	switch keys, values := src.keys, src.values; size {
 	case 0:
 		eachDigit(keys, p, func(_ int, bits W, d uint32) { put(bits, d) })
 	case 1:
-		eachDigit(keys, p, func(i int, bits W, d uint32) { dstValues[put(bits, d)] = values[i] })
+		eachDigit(keys, p, func(i int, bits W, d uint32) { dst.values[put(bits, d)] = values[i] })
 	default:
 		for i, bits := range keys {
-			move(dstValues, put(bits, digit(p, bits)), values, i, size)
+			move(dst.values, put(bits, digit(p, bits)), values, i, size)
 		}
 	}
 }

@@ -46,9 +46,14 @@ func DotInto[T Number](s *lockstep.Stream, dst, x, y *lockstep.Buffer[T]) error 
 }
 
 func dot[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T]) {
-	if j.Require(y != nil, "y is nil") && j.Require(x.Len() == y.Len(), "x has %d elements and y has %d", x.Len(), y.Len()) {
+	if requireFactors(j, x, y) {
 		sum(j, dst, x, y)
 	}
+}
+
+func requireFactors[T Number](j *job.Job, x, y *lockstep.Buffer[T]) bool {
+	j.Require(y != nil, "y is nil")
+	return j.Require(x.Len() == y.Len(), "x has %d elements and y has %d", x.Len(), y.Len())
 }
 
 // sum adds up x, or its products with y if that is not nil.

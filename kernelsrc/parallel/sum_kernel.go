@@ -10,12 +10,12 @@ const (
 	block   = 32 * columns
 )
 
-// sumBlock adds up the group's n terms: down each column, then across.
-func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
-	pairs := func(apart int, half func(int) T) func(int) T {
+// sumColumn adds down the thread's column of a block of n terms.
+func sumColumn[T Number](t kernel.Thread, n int, at func(i int) T) T {
+	paired := func(apart int, half func(int) T) func(int) T {
 		return func(i int) T { return half(i) + half(i+apart*columns) }
 	}
-	eight := func(at func(int) T) func(int) T { return pairs(4, pairs(2, pairs(1, at))) }
+	eight := func(at func(int) T) func(int) T { return paired(4, paired(2, paired(1, at))) }
 	padded := func(i int) T {
 		if i < n {
 			return at(i)
@@ -25,24 +25,24 @@ func sumBlock[T Number](t kernel.Thread, sums []T, n int, at func(i int) T) {
 	var sum T
 	switch {
 	case n == block: // needs no test at each term
-		sum = pairs(16, pairs(8, eight(at)))(t.LocalX())
+		sum = paired(16, paired(8, eight(at)))(t.LocalX())
 	case n <= 8*columns: // as a last round mostly is
 		sum = eight(padded)(t.LocalX())
 	default:
-		sum = pairs(16, pairs(8, eight(padded)))(t.LocalX())
+		sum = paired(16, paired(8, eight(padded)))(t.LocalX())
 	}
-	reduceInto(t, sums, sum, add)
+	return sum
 }
 
 //lockstep:kernel name=launchSumBlocks group=groupSize types=float32 types=float64
 func sumBlocks[T Number](t kernel.Thread, sums, x []T) {
 	x = share(t, x, block)
-	sumBlock(t, sums, len(x), func(i int) T { return x[i] })
+	reduceInto(t, sums, sumColumn(t, len(x), func(i int) T { return x[i] }), add)
 }
 
 //lockstep:kernel name=launchDotBlocks group=groupSize types=float32 types=float64
 func dotBlocks[T Number](t kernel.Thread, sums, x, y []T) {
 	x = share(t, x, block)
 	y = share(t, y, block)[:len(x)]
-	sumBlock(t, sums, len(x), func(i int) T { return x[i] * y[i] })
+	reduceInto(t, sums, sumColumn(t, len(x), func(i int) T { return x[i] * y[i] }), add)
 }

@@ -93,9 +93,13 @@ func (r *tree[T]) scan(t kernel.Thread, v, start T, op func(a, b T) T) (before, 
 
 // reduceInto sets the group's element of dst to what [Group.Reduce] would return.
 func reduceInto[T any](t kernel.Thread, dst []T, v T, op func(a, b T) T) {
-	r := kernel.Shared[tree[T]](t)
+	kernel.Shared[tree[T]](t).reduce(t, v, op, func(total T) { dst[t.GroupX()] = total })
+}
+
+// reduce has thread 0 use what [Group.Reduce] would return. Calls need no barrier between them.
+func (r *tree[T]) reduce(t kernel.Thread, v T, op func(a, b T) T, use func(total T)) {
 	if r.reduceRows(t, v, op); t.LocalX() == 0 {
 		column := r.column()
-		dst[t.GroupX()] = column.upsweep(sideLevels, op)
+		use(column.upsweep(sideLevels, op))
 	}
 }

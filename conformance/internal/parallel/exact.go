@@ -13,26 +13,48 @@ import (
 	lib "github.com/lockstep-go/lockstep/kernelsrc/parallel"
 )
 
-// trueSum adds with math/big, and rounds once.
-func trueSum[F lib.Float](x []F) F {
-	var special F
-	sum := new(big.Float).SetPrec(2200)
-	for _, v := range x {
-		if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
-			special += v
-		} else {
-			sum.Add(sum, big.NewFloat(float64(v)))
-		}
+// A bigSum adds with math/big.
+type bigSum[F lib.Float] struct {
+	finite  big.Float
+	special F
+}
+
+func (s *bigSum[F]) add(v F) {
+	if math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) {
+		s.special += v
+	} else {
+		s.finite.SetPrec(2200).Add(&s.finite, big.NewFloat(float64(v)))
 	}
-	if special != 0 {
-		return canonical(special)
+}
+
+func (s *bigSum[F]) rounded() F {
+	if s.special != 0 {
+		return canonical(s.special)
 	}
-	if _, narrow := any(special).(float32); narrow {
-		v, _ := sum.Float32()
+	if _, narrow := any(s.special).(float32); narrow {
+		v, _ := s.finite.Float32()
 		return F(v)
 	}
-	v, _ := sum.Float64()
+	v, _ := s.finite.Float64()
 	return F(v)
+}
+
+func trueSum[F lib.Float](x []F) F {
+	var sum bigSum[F]
+	for _, v := range x {
+		sum.add(v)
+	}
+	return sum.rounded()
+}
+
+func trueScan[F lib.Float](x []F) []F {
+	var sum bigSum[F]
+	sums := make([]F, len(x))
+	for i, v := range x {
+		sum.add(v)
+		sums[i] = sum.rounded()
+	}
+	return sums
 }
 
 // limits returns the least and greatest F, and the gap above 1.
@@ -133,16 +155,16 @@ func scatterAdds[F lib.Float](t *check.T) {
 
 	index[700], index[900] = n, -1
 	t.Must(lib.ScatterAdd(t.Stream, dst, check.Upload(t, index), check.Upload(t, values)))
-	check.Equal(t, "sums after a bad index", afterFault(t, 700, dst), want)
+	check.Equal(t, "sums after a bad index", afterFault(t, [3]int{700}, dst), want)
 }
 
 // afterFault returns what b holds after a fault in the given thread, which has spoilt it.
-func afterFault[F lib.Float](t *check.T, thread int, b *lockstep.Buffer[F]) []F {
+func afterFault[F lib.Float](t *check.T, thread [3]int, b *lockstep.Buffer[F]) []F {
 	host, err := lockstep.AllocHost[F](t.Device, b.Len())
 	t.Must(err)
 	defer host.Close()
 	t.Must(lockstep.ReadAsync(t.Stream, host, b))
-	if fault, ok := errors.AsType[*lockstep.FaultError](t.Stream.Sync(t.Ctx)); !ok || fault.Thread[0] != thread {
+	if fault, ok := errors.AsType[*lockstep.FaultError](t.Stream.Sync(t.Ctx)); !ok || fault.Thread != thread {
 		t.Errorf("a bad index at %d gave %v", thread, fault)
 	}
 	return host.Data()
@@ -183,7 +205,7 @@ func scatterRuns[F lib.Float, I lib.Integer](t *check.T) {
 
 		index[70], index[90] = I(len(old)), ^I(0)
 		t.Must(lib.ScatterAdd(t.Stream, dst, check.Upload(t, index), check.Upload(t, values)))
-		check.Equal(t, what+" after a bad index", afterFault(t, 70, dst), want)
+		check.Equal(t, what+" after a bad index", afterFault(t, [3]int{70}, dst), want)
 	}
 }
 

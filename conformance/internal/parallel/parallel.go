@@ -53,6 +53,19 @@ func Cases() []check.Case {
 		{Name: "parallel/exact/scatter/runs/float64", Run: scatterRuns[float64, int]},
 		{Name: "parallel/exact/kernel", Run: accumulatorsInKernels},
 		{Name: "parallel/into", Run: resultsOnDevice},
+		{Name: "parallel/each/sum/float32", Run: onCuts(cuts, sumsOfEach[float32], dotsOfEach[float32])},
+		{Name: "parallel/each/sum/float64", Run: onCuts(smallCuts, sumsOfEach[float64])},
+		{Name: "parallel/each/extreme", Run: onCuts(cuts, extremesOfEach[float32])},
+		{Name: "parallel/each/scan", Run: onCuts(cuts, scansOfEach[float32])},
+		{Name: "parallel/each/exact/sum/float32", Run: onCuts(cuts, exactSumsOfEach[float32])},
+		{Name: "parallel/each/exact/sum/float64", Run: onCuts(smallCuts, exactSumsOfEach[float64])},
+		{Name: "parallel/each/exact/scan", Run: onCuts(cuts, exactScansOfEach[float32])},
+		{Name: "parallel/each/sort", Run: onCuts(cuts, sortsOfEach[float32])},
+		{Name: "parallel/each/top", Run: onCuts(cuts, topsOfEach[float32])},
+		{Name: "parallel/each/graph", Run: segmentsInGraphs},
+		{Name: "parallel/each/faults", Run: badSegments},
+		{Name: "parallel/order", Run: wholeOrders},
+		{Name: "parallel/exact/scatter/rows", Run: scatterRows[float32]},
 	}
 }
 

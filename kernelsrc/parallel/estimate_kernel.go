@@ -1,0 +1,35 @@
+package parallel
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// An estimate is an expansion that, in place of a cell, keeps a bound on what it has lost. That
+// takes no branch, and nearly always still tells how the true sum rounds.
+type estimate[F Float] struct {
+	sum   expansion[F]
+	doubt F // the sum of the losses' sizes, or a NaN
+}
+
+func (e *estimate[F]) add(x F) { e.doubt += kernel.Abs(e.sum.absorb(x)) }
+
+func mergeEstimates[F Float](a, b estimate[F]) estimate[F] {
+	a.doubt += b.doubt
+	a.add(b.sum.hi)
+	a.add(b.sum.lo)
+	return a
+}
+
+func estimateAll[F Float](n int, at func(i int) F) (e estimate[F]) {
+	for i := range n {
+		e.add(at(i))
+	}
+	return e
+}
+
+// value returns the rounded sum of up to a block of terms, and whether the true sum surely rounds to it.
+func (e estimate[F]) value() (v F, sure bool) {
+	// The true sum is within reach of v: the factors make up for the roundings in doubt and here.
+	// Rounding is monotonic, so if both ends of that interval round to v, all of it does.
+	v, rest := twoSum(e.sum.hi, e.sum.lo)
+	reach := (kernel.Abs(rest) + 2*e.doubt) * (1 + 0x1p-21)
+	return v, e.doubt == 0 || v-reach == v && v+reach == v
+}

@@ -1,0 +1,111 @@
+package parallel
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// These kernels first make an estimate. Only where that does not settle a sum do they add
+// again with a cell.
+
+// addAll returns an expansion that, with what it adds to the cell, holds n terms.
+func addAll[F Float](cell []uint32, n int, at func(i int) F) (sum expansion[F]) {
+	for i := range n {
+		sum.add(cell, at(i))
+	}
+	return sum
+}
+
+// settled returns the sum of n terms and of the cell rest, which may be empty, given an
+// estimate of the terms.
+func settled[F Float](e estimate[F], rest []uint32, n int, at func(i int) F) F {
+	if v, sure := e.value(); sure && len(rest) == 0 {
+		return v
+	}
+	var words [cell64]uint32
+	cell := nthCell[F](words[:], 0)
+	copy(cell, rest)
+	addAll(cell, n, at).flush(cell)
+	return round[F](cell)
+}
+
+//lockstep:kernel name=launchExactAlone warm=cpu types=float32
+func exactAlone[F Float](t kernel.Thread, dst, x []F, s segments) {
+	s.ifShort(t, func(i int, in span) {
+		x := part(x, in)
+		at := func(k int) F { return x[k] }
+		dst[i] = settled(estimateAll(len(x), at), nil, len(x), at)
+	})
+}
+
+//lockstep:kernel name=launchExactByClusters group=groupSize warm=gpu types=float32
+func exactByClusters[F Float](t kernel.Thread, dst, x []F, s segments) {
+	s.byClusters(t, strip, func(c cluster, i int, in span) {
+		x, sum := part(x, in), estimate[F]{}
+		eachOfLane(c, x, func(_ int, v F) { sum.add(v) })
+		if _, sum = reduceCluster(c, sum, mergeEstimates); c.leads {
+			dst[i] = settled(sum, nil, len(x), func(k int) F { return x[k] })
+		}
+	})
+}
+
+// exactPieces adds up each piece. Those of a longer segment go to its cell, which a
+// last launch rounds. There is a cell for each block of x.
+//
+//lockstep:kernel name=launchExactPieces group=groupSize types=float32
+func exactPieces[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
+	ours, sums := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0), kernel.Shared[[2 * groupSize]F](t)
+	me := t.LocalX()
+	s.eachPiece(t.GroupX(), t.GroupY(), level{}, func(p piece) {
+		switch {
+		case !last:
+			depositPiece(t, ours, sums, part(x, p.span))
+		case p.alone() || p.k > 0:
+			return
+		default:
+			addWord(ours, nthCell[F](cells, p.whole.start/block), me)
+		}
+		if t.Barrier(); !p.alone() && !last {
+			addWord(nthCell[F](cells, p.whole.start/block), ours, me)
+		} else if me == 0 {
+			dst[p.segment] = round[F](ours)
+		}
+		if t.Barrier(); me < len(ours) {
+			ours[me] = 0
+		}
+		t.Barrier()
+	})
+}
+
+// depositPiece has the group add x to a shared cell. A few threads gather the others'
+// expansions, so that few atomics meet.
+func depositPiece[F Float](t kernel.Thread, cell []uint32, sums *[2 * groupSize]F, x []F) {
+	me := t.LocalX()
+	sum, exact := tryExpansion(t, x)
+	if !exact {
+		sum = addAll(cell, (len(x)-me+groupSize-1)/groupSize, func(i int) F { return x[i*groupSize+me] })
+	}
+	sums[me], sums[groupSize+me] = sum.hi, sum.lo
+	if t.Barrier(); me < side {
+		addAll(cell, len(sums)/side, func(i int) F { return sums[i*side+me] }).flush(cell)
+	}
+}
+
+// exactDown adds down the columns of a matrix, with a thread for each column and part. If there
+// are several parts, each leaves two rows of dst, and the rest of its sum in the column's cell.
+//
+//lockstep:kernel name=launchExactDown types=float32
+func exactDown[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, m matrix) {
+	first, cell := t.Y()*m.size, cells
+	if len(cells) > 0 {
+		cell = nthCell[F](cells, t.X())
+	}
+	n, at := min(m.size, m.rows-first), func(i int) F { return x[(first+i)*m.stride+t.X()] }
+	e := estimateAll(n, at)
+	if t.SizeY() == 1 {
+		dst[t.X()] = settled(e, cell, n, at)
+		return
+	}
+	sum := e.sum
+	if e.doubt != 0 {
+		sum = addAll(cell, n, at)
+	}
+	dst[2*t.Y()*t.SizeX()+t.X()], dst[(2*t.Y()+1)*t.SizeX()+t.X()] = sum.hi, sum.lo
+}

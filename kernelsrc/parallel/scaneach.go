@@ -1,0 +1,84 @@
+package parallel
+
+import (
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// InclusiveScanEach is [InclusiveScan] on each segment. dst is cut up as x is.
+func InclusiveScanEach[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T], by Segments) error {
+	return job.Run("parallel.InclusiveScanEach", s, func(j *job.Job) { scanEach(j, dst, x, cutForScan(j, by, dst, x), true) })
+}
+
+// ExclusiveScanEach is [ExclusiveScan] on each segment. dst is cut up as x is.
+func ExclusiveScanEach[T Number](s *lockstep.Stream, dst, x *lockstep.Buffer[T], by Segments) error {
+	return job.Run("parallel.ExclusiveScanEach", s, func(j *job.Job) { scanEach(j, dst, x, cutForScan(j, by, dst, x), false) })
+}
+
+func cutForScan[T Number](j *job.Job, by Segments, dst, x *lockstep.Buffer[T]) layout {
+	j.Require(dst.Device() != nil, "dst is nil")
+	requireScannable(j, dst, x)
+	return cut(j, by, x, -1, dst)
+}
+
+func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclusive bool) {
+	if l.columns {
+		rows := pack(j, l, x)
+		scanEach(j, rows, rows, l.packed(), inclusive)
+		copySegments(j, dst, l, rows, l.packed())
+		return
+	}
+	if !l.ragged() && l.length == 0 {
+		return
+	}
+	l.takeShort(j, run,
+		func(grid lockstep.Shape) error {
+			return launchScanAlone(j.Stream, grid, dst, x, l.segmentsBuffers, inclusive)
+		},
+		func(grid lockstep.Shape) error {
+			return launchScanByClusters(j.Stream, grid, dst, x, l.segmentsBuffers, inclusive)
+		})
+	if stages := l.pieceStages(j); len(stages) > 0 {
+		scanStages(j, dst, x, l, stages, inclusive)
+	}
+}
+
+func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stages []stage, inclusive bool) {
+	st := stages[0]
+	partials := job.Uninitialized[T](j, st.partials)
+	if len(stages) > 1 && j.Note(launchSumPairwise(j.Stream, st.groups(), partials, x, l.segmentsBuffers, st.level)) {
+		scanStages(j, partials, partials, l, stages[1:], true)
+	}
+	if j.OK() {
+		j.Note(launchScanPieces(j.Stream, st.groups(), dst, x, partials, l.segmentsBuffers, st.level, inclusive))
+	}
+}
+
+// ExactScan sets dst[i] to the [ExactSum] of x[0] to x[i]. The two are equally long, and
+// either the same buffer or apart.
+//
+// Scratch: 112 bytes for each 256 float32s, and 568 for each 256 float64s.
+func ExactScan[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
+	return job.Run("parallel.ExactScan", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, wholeBuffer(x.Len()), dst, x)) })
+}
+
+// ExactScanEach is [ExactScan] on each segment. dst is cut up as x is.
+func ExactScanEach[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F], by Segments) error {
+	return job.Run("parallel.ExactScanEach", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, by, dst, x)) })
+}
+
+func exactScan[F Float](j *job.Job, dst, x *lockstep.Buffer[F], l layout) {
+	if l.hasGaps() {
+		rows := pack(j, l, x)
+		exactScan(j, rows, rows, l.packed())
+		copySegments(j, dst, l, rows, l.packed())
+		return
+	}
+	_, _, words := format[F]()
+	windows := l.shares(window)
+	digits := job.Uninitialized[int](j, (words-1+flagCount)*windows)
+	if j.OK() && j.Note(launchSumWindows(j.Stream, lockstep.Grid(windows), digits, x, l.segmentsBuffers)) {
+		scan(j, digits, digits, false, 0)
+		j.Note(launchScanWindows(j.Stream, lockstep.Grid(windows), dst, x, digits, l.segmentsBuffers))
+	}
+}

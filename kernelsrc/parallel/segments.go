@@ -1,0 +1,282 @@
+package parallel
+
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// Segments says how a buffer is cut up, for the functions whose names end in Each. Those
+// give each segment the very bits that it would get alone, wherever it starts and whatever
+// the others are. They neither read nor write an element that is in no segment.
+//
+// [Rows], [Columns], [Offsets] and [Runs] make one, which only refers to its buffers.
+// It is checked when it is used. The zero value is an error.
+type Segments struct {
+	// bind checks the segments against a buffer of n elements, and queues what finds them.
+	// There may be at most room runs.
+	bind    func(j *job.Job, n, room int) layout
+	offsets lockstep.AnyBuffer // if the caller's, so that nothing may write them
+}
+
+// A layout is segments that are ready for launches.
+type layout struct {
+	segmentsBuffers
+	n       int  // elements in the buffer
+	columns bool // a segment's elements are stride apart, and segments start next to each other
+}
+
+// Rows are the rows of a row-major matrix at the start of a buffer. stride is the distance
+// from one row to the next, and at least cols.
+func Rows(rows, cols, stride int) Segments {
+	return Segments{bind: func(j *job.Job, n, _ int) layout {
+		if !requireMatrix(j, n, rows, cols, stride) {
+			return layout{}
+		}
+		return rowLayout(j, n, rows, cols, stride)
+	}}
+}
+
+// Columns are the columns of the matrix that [Rows] describes.
+func Columns(rows, cols, stride int) Segments {
+	return Segments{bind: func(j *job.Job, n, _ int) layout {
+		switch {
+		case !requireMatrix(j, n, rows, cols, stride):
+			return layout{}
+		case rows <= 1 || cols == 0 || stride == 1: // each column is in one piece
+			return rowLayout(j, n, cols, rows, rows)
+		}
+		l := rowLayout(j, n, cols, rows, stride)
+		l.columns = true
+		return l
+	}}
+}
+
+func requireMatrix(j *job.Job, n, rows, cols, stride int) bool {
+	return j.Require(rows >= 0 && cols >= 0 && stride >= cols, "a matrix cannot have %d rows, %d columns and a stride of %d", rows, cols, stride) &&
+		j.Require(rows == 0 || cols == 0 || cols <= n && rows-1 <= (n-cols)/stride, "%d rows of %d with a stride of %d do not fit %d elements", rows, cols, stride, n)
+}
+
+func rowLayout(j *job.Job, n, count, length, stride int) layout {
+	if count == 0 || length == 0 {
+		length, stride = 0, 0
+	}
+	words, ints := none[uint32](j), none[int](j)
+	return layout{segmentsBuffers: segmentsBuffers{count, length, stride, indexesBuffers{words, ints}, words, ints, ints}, n: n}
+}
+
+// wholeBuffer returns all of n elements as one segment.
+func wholeBuffer(n int) Segments { return Rows(1, n, n) }
+
+// Offsets are the segments from offsets[i] up to, but not including, offsets[i+1]. So there is
+// one more offset than there are segments, which may be empty. If the offsets decrease, or one is
+// outside the buffer, the stream's next wait returns a fault.
+func Offsets[I Index](offsets *lockstep.Buffer[I]) Segments {
+	return Segments{offsets: offsets, bind: func(j *job.Job, n, _ int) layout {
+		if !j.Require(offsets.Len() > 0, "there are no offsets, and even no segments take one") {
+			return layout{}
+		}
+		s := segmentsBuffers{count: offsets.Len() - 1, length: n, offsets: asIndexes(j, offsets), found: none[int](j)}
+		return raggedLayout(j, s, offsets.Len(), min(n, greatestIndex[I]()))
+	}}
+}
+
+// Runs are the segments in which neighbouring keys have the same bits. There is a key for each
+// element. [Unique] gives the runs' keys and their number.
+//
+// A buffer for a result of each run may be longer than needed, and the rest of it is left as it
+// was. If it is too short, the stream's next wait returns a fault.
+func Runs[K Number](keys *lockstep.Buffer[K]) Segments {
+	return Segments{bind: func(j *job.Job, n, room int) layout {
+		if !j.Require(keys.Len() == n, "there are %d keys and %d elements", keys.Len(), n) {
+			return layout{}
+		}
+		s, marks := segmentsBuffers{count: room, length: n}, runMarks(j, keys)
+		if n <= math.MaxUint32 {
+			s.offsets = asIndexes(j, job.Uninitialized[uint32](j, min(room, n)+1))
+		} else {
+			s.offsets = asIndexes(j, job.Uninitialized[int](j, min(room, n)+1))
+		}
+		starts, total := countMarks(j, marks)
+		if s.found = total; j.OK() {
+			j.Note(launchListMarks(j.Stream, groups(starts.Len()-1), s.offsets, marks, starts))
+		}
+		return raggedLayout(j, s, 1, n)
+	}}
+}
+
+// runMarks returns a mark for each key that starts a run, and one more for the end.
+func runMarks[K Number](j *job.Job, keys *lockstep.Buffer[K]) *lockstep.Buffer[bool] {
+	marks := job.Uninitialized[bool](j, keys.Len()+1)
+	byWord[K](markRunsAs[uint8, K], markRunsAs[uint16, K], markRunsAs[uint32, K], markRunsAs[uint64, K])(j, marks, keys)
+	return marks
+}
+
+func markRunsAs[W word, K Number](j *job.Job, marks *lockstep.Buffer[bool], keys *lockstep.Buffer[K]) {
+	j.Note(launchMarkRuns(j.Stream, lockstep.Grid(marks.Len()), marks, job.As[W](j, keys)))
+}
+
+// raggedLayout completes s, with a launch that checks so many offsets.
+func raggedLayout(j *job.Job, s segmentsBuffers, checks, limit int) layout {
+	marks := 0
+	if s.length > short {
+		marks = job.Pieces(s.length, block)*marksPerBlock + 1
+	}
+	s.failed, s.owners = job.Scratch[uint32](j, 1), job.Uninitialized[int](j, marks)
+	if j.OK() {
+		j.Note(launchCheckOffsets(j.Stream, lockstep.Grid(max(checks, marks)), s, limit))
+	}
+	return layout{segmentsBuffers: s, n: s.length}
+}
+
+// cut returns the layout of x, for a function that writes the given buffers. If that has results for each
+// segment, room is for how many segments, and otherwise -1.
+func cut[T any](j *job.Job, by Segments, x *lockstep.Buffer[T], room int, written ...interface{ Overlaps(lockstep.AnyBuffer) bool }) layout {
+	j.Require(by.bind != nil, "the segments are the zero value")
+	j.Require(x.Device() != nil, "a buffer is nil")
+	for _, b := range written {
+		j.Require(!b.Overlaps(by.offsets), "a buffer that is written overlaps the offsets")
+	}
+	switch {
+	case !j.RequireStream():
+		return layout{}
+	case room < 0:
+		return by.bind(j, x.Len(), x.Len())
+	}
+	l := by.bind(j, x.Len(), room)
+	j.Require(l.count == room, "there are %d segments, and dst is for %d", l.count, room)
+	return l
+}
+
+// cutForReduction is cut for a function that gives dst an element for each segment.
+func cutForReduction[R, T any](j *job.Job, by Segments, dst *lockstep.Buffer[R], x *lockstep.Buffer[T]) layout {
+	j.Require(dst.Device() != nil, "dst is nil")
+	j.Require(!dst.Overlaps(x), "dst overlaps x")
+	return cut(j, by, x, dst.Len(), dst)
+}
+
+func (l layout) ragged() bool { return l.failed.Len() > 0 }
+
+// hasGaps reports whether the segments are columns, or rows that do not follow one another.
+func (l layout) hasGaps() bool { return l.columns || !l.ragged() && l.count > 1 && l.stride > l.length }
+
+// tasks returns how many segments a grid must cover. It is not 0 for ragged ones, so that a launch
+// reports a failed check.
+func (l layout) tasks() int {
+	if l.ragged() {
+		return max(l.count, 1)
+	}
+	return l.count
+}
+
+// shares is tasks for shares of the elements, where there are no gaps.
+func (l layout) shares(size int) int {
+	if l.ragged() {
+		return max(job.Pieces(l.n, size), 1)
+	}
+	return job.Pieces(l.count*l.length, size)
+}
+
+// inPieces reports whether groups take all the segments: rows that are long, or too few to fill the device anyway.
+func (l layout) inPieces(s *lockstep.Stream) bool {
+	return !l.ragged() && (l.length > short || l.length > 0 && l.count <= units(s))
+}
+
+// pieceStages returns the stages for the segments that takeShort leaves, if there may be any.
+func (l layout) pieceStages(j *job.Job) []stage {
+	if j.OK() && (l.inPieces(j.Stream) || l.owners.Len() > 0) {
+		return l.stages(1)
+	}
+	return nil
+}
+
+// takeShort queues the kernel for the short segments, if there may be any. A core takes a segment alone.
+// On a GPU a cluster does, each of whose lanes holds so many elements.
+func (l layout) takeShort(j *job.Job, each int, alone, byClusters func(grid lockstep.Shape) error) {
+	switch s := j.Stream; {
+	case !j.OK() || l.inPieces(s):
+	case byCores(s):
+		j.Note(alone(lockstep.Grid(l.tasks())))
+	case l.found.Len() > 0: // the kernel chooses the clusters' width, and loops
+		j.Note(byClusters(groups(min(job.Pieces(l.n+1, groupSize), 4*groupsPerUnit*units(s)))))
+	default:
+		j.Note(byClusters(lockstep.Grid(l.tasks() << clusterLevels(l.count, l.length, each, l.ragged()))))
+	}
+}
+
+// A stage is a launch over the pieces at one level.
+type stage struct {
+	level
+	tasks    [2]int // along x and y
+	partials int    // how many elements it writes for the next stage
+}
+
+func (s stage) groups() lockstep.Shape { return lockstep.Grid(s.tasks[0]*groupSize, s.tasks[1]) }
+
+// stages returns the launches that bring each segment down to one piece, if a piece gives keep results.
+func (l layout) stages(keep int) (all []stage) {
+	for n, longest := l.n, l.length; ; longest = (span{n: longest}).partials(keep).n {
+		s := stage{level: level{len(all), keep}, tasks: [2]int{l.count, max(job.Pieces(longest, block), 1)}}
+		if l.ragged() {
+			s.tasks = [2]int{job.Pieces(l.n, block), 1}
+		}
+		if longest <= block {
+			return append(all, s)
+		}
+		n = span{start: n}.partials(keep).start
+		s.partials = n
+		all = append(all, s)
+	}
+}
+
+// packed returns the layout of a copy of the segments that has no gaps.
+func (l layout) packed() layout {
+	if !l.ragged() {
+		l.n, l.stride, l.columns = l.count*l.length, l.length, false
+	}
+	return l
+}
+
+// pack returns a copy of x in the layout l.packed(). x has equally many elements for each of l's.
+func pack[T any](j *job.Job, l layout, x *lockstep.Buffer[T]) *lockstep.Buffer[T] {
+	p := l.packed()
+	b := job.Uninitialized[T](j, x.Len()/max(l.n, 1)*p.n)
+	copySegments(j, b, p, x, l)
+	return b
+}
+
+// copySegments copies between a layout and its packed form, in either direction.
+func copySegments[T any](j *job.Job, dst *lockstep.Buffer[T], to layout, src *lockstep.Buffer[T], from layout) {
+	switch n := min(dst.Len(), src.Len()); {
+	case !j.OK() || n == 0:
+	case to.hasGaps() || from.hasGaps():
+		byWord[T](copyAs[uint8, T], copyAs[uint16, T], copyAs[uint32, T], copyAs[uint64, T])(j, dst, to, src, from)
+	default:
+		j.Note(lockstep.Copy(j.Stream, job.Slice(j, dst, 0, n), job.Slice(j, src, 0, n)))
+	}
+}
+
+func copyAs[W word, T any](j *job.Job, dst *lockstep.Buffer[T], to layout, src *lockstep.Buffer[T], from layout) {
+	steps := func(l layout) [2]int {
+		if l.columns {
+			return [2]int{l.stride, 1}
+		}
+		return [2]int{1, l.stride}
+	}
+	grid, words := lockstep.Grid(to.length, to.count), job.As[W](j, src)
+	if to.columns || from.columns {
+		grid = grid.Group(8, 32) // whole sectors of memory on both sides
+	}
+	j.Note(launchCopyMatrix(j.Stream, grid, job.As[W](j, dst), words, steps(to), steps(from), words.Len()/from.n))
+}
+
+// downColumns returns how to cut a matrix's columns into parts, each for one thread.
+func downColumns(s *lockstep.Stream, rows, cols, stride int) matrix {
+	// Parts are as long as leaves enough threads to fill the device.
+	m := matrix{rows, stride, 64}
+	for m.size < short && job.Pieces(rows, 2*m.size)*cols >= groupsPerUnit*groupSize*units(s) {
+		m.size *= 2
+	}
+	return m
+}

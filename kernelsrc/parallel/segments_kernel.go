@@ -1,0 +1,192 @@
+package parallel
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+// A segment of up to short elements is the work of a thread or a subgroup. A longer
+// one is cut, from its own start, into pieces of a block, each the work of a group.
+const short = tile
+
+// A span is where a segment lies in a buffer.
+type span struct{ start, n int }
+
+func (s span) end() int { return s.start + s.n }
+
+func part[T any](x []T, s span) []T { return x[s.start:][:s.n] }
+
+// partials returns where a segment of several pieces has their results, if each gives up to
+// keep. Such spans never overlap and are in order, so they are the segments of another level.
+func (s span) partials(keep int) span {
+	return span{s.start / block * 2 * keep, s.n/block*keep + min(s.n%block, keep)}
+}
+
+// segments is what a kernel knows of a [Segments]: rows, or else ragged segments with offsets.
+type segments struct {
+	count  int // for runs, the most that there may be
+	length int // of each row, or of the buffer that ragged segments lie in
+	stride int
+
+	// These are empty for rows.
+	offsets indexes
+	failed  []uint32 // what checkOffsets found wrong
+	owners  []int    // the long segment that holds each multiple of short, or -1
+
+	found []int // for runs, how many offsets there are
+}
+
+const badOffsets, tooManyRuns = 1, 2
+
+func (s segments) ragged() bool { return len(s.failed) > 0 }
+
+// len returns the number of segments. Each kernel calls it before it writes anything.
+func (s segments) len() int {
+	if s.ragged() && s.failed[0] != 0 {
+		if s.failed[0] == tooManyRuns {
+			panic("parallel: the keys have more runs than dst has room for")
+		}
+		panic("parallel: the offsets decrease, or one is outside the buffer")
+	}
+	return s.uncheckedLen()
+}
+
+func (s segments) uncheckedLen() int {
+	if len(s.found) > 0 {
+		return min(s.found[0]-1, s.count)
+	}
+	return s.count
+}
+
+func (s segments) at(i int) span {
+	if s.ragged() {
+		start := s.offsets.at(i)
+		return span{start, s.offsets.at(i+1) - start}
+	}
+	return span{i * s.stride, s.length}
+}
+
+// owner returns the first of segments lo to hi-1 that ends after position p, or else hi.
+// Rows must have no gaps.
+func (s segments) owner(p, lo, hi int) int {
+	if s.ragged() {
+		return search(lo, hi, func(i int) bool { return s.offsets.at(i+1) > p })
+	}
+	return min(p/s.length, hi)
+}
+
+// checkOffsets fills in failed and owners. No offset may be above limit.
+//
+//lockstep:kernel name=launchCheckOffsets
+func checkOffsets(t kernel.Thread, s segments, limit int) {
+	i, count := t.X(), s.uncheckedLen()
+	if len(s.found) > 0 {
+		if i == 0 && s.found[0]-1 > count {
+			kernel.AtomicOr(&s.failed[0], tooManyRuns)
+		}
+	} else if i <= count && uint(s.offsets.at(i)) > uint(limit) || i < count && s.at(i).n < 0 {
+		kernel.AtomicOr(&s.failed[0], badOffsets)
+	}
+	if i < len(s.owners) {
+		owner := s.owner(i*short, 0, count)
+		if owner == count || s.at(owner).n <= short || s.at(owner).start > i*short {
+			owner = -1
+		}
+		s.owners[i] = owner
+	}
+}
+
+// A level says what a launch over pieces reads: at depth 0 the segments, and
+// otherwise the partials of the depth before.
+type level struct{ depth, keep int }
+
+// A piece is up to a block of a segment, at some level.
+type piece struct {
+	span
+	segment int
+	k       int  // its number in the segment
+	whole   span // the segment
+}
+
+// alone reports whether the piece is the whole segment.
+func (p piece) alone() bool { return p.whole.n <= block }
+
+// slot returns where the piece's results start among the partials.
+func (p piece) slot(keep int) int { return p.whole.partials(keep).start + p.k*keep }
+
+// marksPerBlock is how many owners a block of the buffer has.
+const marksPerBlock = block / short
+
+// eachPiece visits the pieces of task (x, y). With owners, those are the long segments'
+// pieces that start in block x of the buffer, so all tasks have about the same work.
+// Otherwise it is piece y of segment x, unless that segment is ragged and long.
+//
+// A segment has fewer pieces at each deeper level. The tasks of its first ones take them.
+func (s segments) eachPiece(x, y int, l level, visit func(p piece)) {
+	count, marks := s.len(), 1
+	if len(s.owners) > 0 {
+		marks = marksPerBlock + 1
+	}
+	for m, previous := 0, -1; m < marks; m++ {
+		i, k := x, y
+		if marks > 1 {
+			i = s.owners[x*marksPerBlock+m]
+		}
+		if i < 0 || i >= count || i == previous {
+			continue
+		}
+		whole := s.at(i)
+		previous = i
+		mine := !s.ragged() || whole.n <= short
+		if marks > 1 {
+			k = (max(x*block-whole.start, 0) + block - 1) / block
+			mine = whole.start+k*block < (x+1)*block
+		}
+		for range l.depth {
+			mine, whole = mine && whole.n > block, whole.partials(l.keep)
+		}
+		if mine && (k == 0 || k*block < whole.n) {
+			visit(piece{span{whole.start + k*block, min(whole.n-k*block, block)}, i, k, whole})
+		}
+	}
+}
+
+// ifShort has a thread visit the segment at its position, if that is short.
+func (s segments) ifShort(t kernel.Thread, visit func(i int, in span)) {
+	if i := t.X(); i < s.len() {
+		if in := s.at(i); in.n <= short {
+			visit(i, in)
+		}
+	}
+}
+
+// eachOfShare has a thread visit its share of the numbers below n.
+func eachOfShare(t kernel.Thread, n int, visit func(i int)) {
+	size := (n + t.SizeX() - 1) / t.SizeX()
+	for i := t.X() * size; i < min((t.X()+1)*size, n); i++ {
+		visit(i)
+	}
+}
+
+// markRuns marks the keys that differ from the one before, the first, and the end.
+//
+//lockstep:kernel name=launchMarkRuns types=uint32
+func markRuns[W word](t kernel.Thread, marks []bool, keys []W) {
+	i := t.X()
+	marks[i] = i == 0 || i >= len(keys) || keys[i] != keys[i-1]
+}
+
+// listMarks writes the positions of the marks, as far as there is room.
+//
+//lockstep:kernel name=launchListMarks group=groupSize
+func listMarks(t kernel.Thread, positions indexes, marks []bool, starts []int) {
+	eachKept(t, marks, starts, func(to, from int) {
+		if to < positions.len() {
+			positions.set(to, from)
+		}
+	})
+}
+
+// copyMatrix copies elements of size words. Element (x, y) lies at x*steps[0] + y*steps[1].
+//
+//lockstep:kernel name=launchCopyMatrix types=uint32
+func copyMatrix[W word](t kernel.Thread, dst, src []W, dstSteps, srcSteps [2]int, size int) {
+	move(dst, t.X()*dstSteps[0]+t.Y()*dstSteps[1], src, t.X()*srcSteps[0]+t.Y()*srcSteps[1], size)
+}
