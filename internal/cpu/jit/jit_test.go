@@ -183,6 +183,37 @@ func TestFloat16(t *testing.T) {
 	}
 }
 
+// TestFloat16Loads converts as it loads, unless a store has come between.
+func TestFloat16Loads(t *testing.T) {
+	const threads = 1 << 10
+	j, tr := newJudge(t), trial{grid: [3]int{threads, 1, 1}, in: counting(threads), outBytes: 2 * threads, args: []int64{0}}
+	for body, want := range map[string]bool{
+		"out[i] = kernel.ToFloat16(in[i].Float32() * 3)":                                            true,
+		"out[i] = in[i]; h := out[i+n]; out[i] = in[0]; out[i] = kernel.ToFloat16(h.Float32() * 3)": false,
+	} {
+		k := compileTyped(t, "kernel.Float16", "", body)
+		for _, isa := range machines(t) {
+			c := newCode(k, isa, silent)
+			f := vectorize.Kernel(k, c.usual().Layout, isa).Func
+			if has(f, func(in *lir.Instr) bool { return in.Op == lir.LoadFloat16 }) != want {
+				t.Errorf("%s: want a converting load: %v, in\n%v", body, want, f)
+			}
+			if !j.check(t, k, c, tr, true) {
+				t.Error("the kernel faulted")
+			}
+		}
+	}
+}
+
+// TestFirstLaneStaysOnTheUsualPath does not let the vectoriser assume that no lane is the first.
+func TestFirstLaneStaysOnTheUsualPath(t *testing.T) {
+	isa := hostOrSkip(t)
+	k := compileSource(t, "group=32,4", "if s := kernel.Reduce(t, in[i], func(a, b int32) int32 { return a + b }); t.Lane() == 0 && t.InGrid() { out[t.Y()] = s }")
+	if f := vectorize.Kernel(k, newCode(k, isa, silent).usual().Layout, isa).Func; !has(f, func(in *lir.Instr) bool { return in.Op == lir.Shuffle }) {
+		t.Errorf("only a batch that has bailed out does the work:\n%v", f)
+	}
+}
+
 // TestUsualPath pins what the vectoriser achieves: the instructions that a batch
 // runs away from the edges of the grid.
 func TestUsualPath(t *testing.T) {

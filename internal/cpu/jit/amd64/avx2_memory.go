@@ -32,6 +32,8 @@ func (a avx2) vectorAccess(in *lir.Instr) {
 		to, op := a.operand(in), vmovupsIn
 		if in.Op == lir.LoadSplat {
 			op = vbroadcast.at(in.Type)
+		} else if in.Op == lir.LoadFloat16 {
+			op = vcvtph2ps
 		} else if in.Mem.Size() < 4 {
 			op = extendingLoads[in.Mem]
 		}

@@ -33,6 +33,8 @@ func (a avx512) vectorAccess(in *lir.Instr) {
 		to, op := located(in.Loc), lanewise(vmovdquIn, in.Type)
 		if in.Op == lir.LoadSplat {
 			op = lanewise(vbroadcast, in.Type).touching(size)
+		} else if in.Op == lir.LoadFloat16 {
+			op = whole(vcvtph2ps).touching(zmmBytes / 2)
 		} else if size < 4 {
 			op = whole(extendingLoads[in.Mem]).touching(zmmBytes / 4 * size)
 		}

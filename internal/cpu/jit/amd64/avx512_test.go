@@ -142,6 +142,7 @@ func avx512Forms() (all []form) {
 	add(ir.Narrow, 0, "kunpckbw k$0,k$2,k$1", m32, m64, m64)
 	add(ir.Narrow, 0, "vmovups zmm$0,ZMMWORD [const]; vpermi2d zmm$0,zmm$1,zmm$2", v32, v64, v64)
 	add(ir.FromHalf, 0, "vpmovdw ymm$0,zmm$1; vcvtph2ps zmm$0,ymm$0", v32, v32)
+	add(lir.LoadFloat16, ir.MemU16, "vcvtph2ps zmm$0,YMMWORD [@]", v32, i64, i64)
 	add(ir.ToHalf, 0, "vcvtps2ph ymm$0,zmm$1,0x0; vpmovzxwd zmm$0,ymm$0", v32, v32)
 	add(ir.FloatConv, 0, "vcvtpd2ps ymm15,zmm$2; vcvtpd2ps ymm$0,zmm$1; vinserti32x8 zmm$0,zmm$0,ymm15,0x1", v32, v64, v64)
 	add(ir.Mul, 0, "vpmulld zmm$0,zmm$1,zmm$2", v32, v32, v32)

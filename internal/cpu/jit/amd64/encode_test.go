@@ -123,6 +123,7 @@ func forms() (all []form) {
 	add(lir.First, 0, "vmovq", i64, v64)
 	add(lir.LoadSplat, ir.MemF32, "vpbroadcastd", v32, i64, i64)
 	add(lir.LoadSigned, ir.MemI32, "movsxd", i64, i64, i64)
+	add(lir.LoadFloat16, ir.MemU16, "vcvtph2ps", v32, i64, i64)
 	add(lir.LoadHalves, ir.MemI32, "vmovups vinserti128", v32, i64, i64, i64)
 	add(lir.StoreFirst, ir.MemF32, "vmovd", lir.Void, i64, i64, v32)
 	add(lir.StoreFirst, ir.MemF64, "vmovq", lir.Void, i64, i64, v64)

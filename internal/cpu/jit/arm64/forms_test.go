@@ -122,6 +122,7 @@ func memoryForms() (all []form) {
 		}
 	}
 	add(lir.LoadSigned, ir.MemI32, "ldrsw x1, @", i64, i64)
+	add(lir.LoadFloat16, ir.MemU16, "ldr d1, @; fcvtl v1.4s, v1.4h", v32, i64)
 	add(lir.StoreFirst, ir.MemF32, "str s4, @", lir.Void, i64, v32)
 	add(lir.StoreFirst, ir.MemF64, "str d4, @", lir.Void, i64, v64)
 	const address = "add x14, x2, x3; "

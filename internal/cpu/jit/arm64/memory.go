@@ -143,6 +143,10 @@ func (a *assembler) read(in *lir.Instr) reg {
 		extend = vsxtl
 	}
 	a.transferAt(storeOf(vectors, min(4*size, vectorBytes)).load(), d, in)
+	if in.Op == lir.LoadFloat16 {
+		a.put(vfcvtl&^double, d, d, 0)
+		return d
+	}
 	for ; size < 4; size *= 2 {
 		a.put(extend.from(int64(size)), d, d, 0)
 	}

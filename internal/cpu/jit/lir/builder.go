@@ -55,7 +55,7 @@ func (b *Builder) add(in Instr, to *Block) *Instr {
 
 // Emit appends an instruction like in, and returns it or its equivalent.
 func (b *Builder) Emit(in Instr) *Instr {
-	if in.Op == ir.Load || in.Op == LoadSplat {
+	if in.Op == ir.Load || in.Op == LoadSplat || in.Op == LoadFloat16 {
 		return b.load(in)
 	}
 	if !isPure(in.Op) {

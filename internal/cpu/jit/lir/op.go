@@ -48,6 +48,7 @@ const (
 
 	LoadSplat   // a scalar Load into every lane
 	LoadSigned  // a scalar Load of 32 bits, extended by its sign; made by Finish
+	LoadFloat16 // a vector Load of 16 bits for each lane, and FromHalf
 	LoadHalves  // a Load of half a vector, and of the upper half with Args[2] in place of Args[1]
 	StoreFirst  // a Store of lane 0
 	Gather      // a Load whose Args[1] is a vector, signed; lanes outside the mask Args[3] are not read
@@ -103,6 +104,7 @@ var opTable = [256]struct {
 	Permute:       {"permute", pure},
 	LoadSplat:     {"loadsplat", load},
 	LoadSigned:    {"loadsigned", load},
+	LoadFloat16:   {"loadfloat16", load},
 	LoadHalves:    {"loadhalves", load},
 	StoreFirst:    {"storefirst", effect},
 	Gather:        {"gather", load},

@@ -48,6 +48,8 @@ func (b *Builder) simplify(in *Instr) *Instr {
 		return b.Op(ir.Add, x, x)
 	case in.Op == ir.FMul && y == b.Float(in.Type, 2):
 		return b.Op(ir.FAdd, x, x)
+	case in.Op == ir.FromHalf && x.Op == ir.Load && x.Mem == ir.MemU16 && b.IsFresh(x):
+		return b.Emit(Instr{Op: LoadFloat16, Type: V32, Mem: x.Mem, Args: x.Args, Shift: x.Shift, Imm: x.Imm})
 	case in.Op == ir.Narrow && halves(x, y):
 		return x.Args[0]
 	case in.Op == Shuffle && in.Args[2] == b.Lanes(V32, func(i int) int64 { return int64(i) }):

@@ -71,6 +71,8 @@ func (g *valueGen) logic(op ir.Op, x, y *value) *value {
 		return g.uniform(ir.Bool, g.b.Op(op, g.scalar(x), g.scalar(y)))
 	case x.form == packed || y.form == packed || op == ir.Xor || x.size+y.size >= maxLazy:
 		return g.pack(ir.Bool, build())
+	case x.isConstant() || y.isConstant(): // as in t.Lane() == 0 && i < n, so nobody should assume that the lanes agree
+		return g.pack(ir.Bool, build())
 	}
 	dual := ir.And
 	if op == ir.And {
