@@ -42,3 +42,11 @@ func decodeHalf(h uint16) float32 {
 	}
 	return math.Float32frombits(sign | b)
 }
+
+// decodeBFloat16 returns the [BFloat16] with the bits h.
+func decodeBFloat16(h uint16) float32 {
+	if h&0x7fff > 0x7f80 {
+		return math.Float32frombits(0x7fc00000)
+	}
+	return math.Float32frombits(uint32(h) << 16)
+}

@@ -47,12 +47,7 @@ func ToBFloat16[F Float](x F) BFloat16 {
 func (h Float16) Float32() float32 { return decodeHalf(h.Encoding) }
 
 // Float32 returns h exactly.
-func (h BFloat16) Float32() float32 {
-	if h.Encoding&0x7fff > 0x7f80 {
-		return math.Float32frombits(0x7fc00000)
-	}
-	return math.Float32frombits(uint32(h.Encoding) << 16)
-}
+func (h BFloat16) Float32() float32 { return decodeBFloat16(h.Encoding) }
 
 // roundToOdd returns the bits of x as a float32, choosing the odd neighbour
 // when x lies between two. A later rounding to fewer bits then gives what

@@ -85,6 +85,8 @@ func (l *lowerer) scalarIntrinsic(name string, t *typ, args []*ir.Value, pos tok
 		return l.Convert(ir.ToHalf, ir.I32, l.Convert(ir.Bitcast, ir.F32, args[0]))
 	case "decodeHalf":
 		return l.Convert(ir.FromHalf, ir.F32, args[0])
+	case "decodeBFloat16": // a NaN needs no care, since its bits cannot be seen
+		return l.Convert(ir.Bitcast, ir.F32, l.OpInt(ir.Shl, args[0], 16))
 	case "Copysign":
 		sign := int64(-1) << (t.irType().Bits() - 1)
 		bits := l.Op(ir.Or, l.OpInt(ir.And, l.bits(args[0]), ^sign), l.OpInt(ir.And, l.visibleBits(args[1]), sign))
