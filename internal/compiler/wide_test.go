@@ -183,3 +183,21 @@ func TestLoopsArePartlyUnrolled(t *testing.T) {
 		}
 	}
 }
+
+// TestRegistersAllowLargerLoops has twelve loads in an iteration.
+func TestRegistersAllowLargerLoops(t *testing.T) {
+	const body = "for range i { }; s := float32(i); for k := range n { for c := range 12 { s = s*s + x[k*12+c] } }; y[i] = s"
+	for options, want := range map[string]int{"": 3, "registers=64": 4*3 + 3} {
+		if k := variantsOf(t, options, body)[0]; strings.Count(accesses(k.Body), "l16") != want {
+			t.Errorf("with %q: got %s, want %d wide loads", options, accesses(k.Body), want)
+		}
+	}
+}
+
+// TestAccessesMergeAcrossOthers has more loads between the first and last of a row than the pass keeps track of.
+func TestAccessesMergeAcrossOthers(t *testing.T) {
+	const body = "for range i { }; var s float32; for c := range 4 { s += float32(v[i][c]); for r := range 30 { s += x[(c*30+r)*32] } }; y[i] = s"
+	if k := variantsOf(t, "", body)[0]; accesses(k.Body) != "l16 "+strings.Repeat("l4 ", 120)+"s4" {
+		t.Errorf("got %s", accesses(k.Body))
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,6 +35,7 @@ type Decl struct {
 	Position  backend.Position
 
 	group     [3]int
+	registers int
 	unchecked bool
 }
 
@@ -142,6 +144,11 @@ func (ld *loader) option(u *unit, d *Decl, pos token.Pos, key, text string) erro
 			return err
 		}
 		return d.setGroup(sides)
+	case key == "registers":
+		var err error
+		if d.registers, err = strconv.Atoi(text); err != nil || d.registers < ir.MinRegisters || d.registers > ir.MaxRegisters {
+			return fmt.Errorf("it must be a number from %d to %d", ir.MinRegisters, ir.MaxRegisters)
+		}
 	case key == "types":
 		spelled, args, err := ld.evalList(u, pos, text)
 		if err != nil {
@@ -149,7 +156,7 @@ func (ld *loader) option(u *unit, d *Decl, pos token.Pos, key, text string) erro
 		}
 		return d.addInstance(spelled, args)
 	default:
-		return errors.New("the options are name=, group=, types=, warm= and unchecked, and their values hold no spaces")
+		return errors.New("the options are name=, group=, registers=, types=, warm= and unchecked, and their values hold no spaces")
 	}
 	return nil
 }

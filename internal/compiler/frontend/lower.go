@@ -47,7 +47,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 		return nil, err
 	}
 	defer catch(&err)
-	k := &ir.Kernel{Name: name, Group: d.group, UsesGroups: d.group != [3]int{}, Locate: sourceMap{p.fset, p.files}.line}
+	k := &ir.Kernel{Name: name, Group: d.group, Registers: d.registers, UsesGroups: d.group != [3]int{}, Locate: sourceMap{p.fset, p.files}.line}
 	l := p.build(k, evaluate, p.units[p.Types], func(l *lowerer) {
 		l.Pos = ir.Pos{At: d.Func.Pos()}
 		fn := l.function(d.Func, typeArgs)

@@ -26,6 +26,9 @@ type Kernel struct {
 	UsesSubgroups bool   // its groups must be whole subgroups
 	Group         [3]int // the shape that its directive fixes, or zero
 
+	// Registers, if not zero, is how many its directive allows each thread on a GPU.
+	Registers int
+
 	// SubgroupsDiverge is set if some subgroups of a group may reach a subgroup
 	// operation that others do not.
 	SubgroupsDiverge bool
@@ -53,6 +56,12 @@ type Kernel struct {
 	values int
 	consts map[constKey]*Value
 }
+
+// The range of [Kernel.Registers]. With the least, a multiprocessor can still hold all its threads.
+const (
+	MinRegisters = 32
+	MaxRegisters = 255
+)
 
 // MaxSmall is the greatest position, size or length in a Small launch.
 const MaxSmall = 1<<31 - 1

@@ -102,6 +102,21 @@ func TestVariantsAssemble(t *testing.T) {
 	}
 }
 
+func TestRegistersLeaveRoomForTheGroup(t *testing.T) {
+	needAssembler(t)
+	for options, want := range map[string]string{
+		"registers=255 group=128": ".maxnreg 255", "registers=255 group=288": ".maxnreg 168",
+		"registers=40 group=1024": ".maxnreg 40", "registers=100": ".maxnreg 64",
+	} {
+		text := "package p\nimport \"github.com/lockstep-go/lockstep/kernel\"\n//lockstep:kernel " + options +
+			"\nfunc k(t kernel.Thread, x []int) { x[t.X()] = t.LocalX() }"
+		m := compile(t, sources.Package{Files: []sources.File{{Name: "k.go", Text: text}}}, nil)
+		if got := assembleModule(t, m); !strings.Contains(got, want+"\n") {
+			t.Errorf("%s: want %s, in\n%s", options, want, got)
+		}
+	}
+}
+
 func TestFlattenedBarriersAssemble(t *testing.T) {
 	needAssembler(t)
 	packages := projectPackages(t)

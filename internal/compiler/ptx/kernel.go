@@ -68,10 +68,17 @@ func (p *printer) unknown(v *ir.Value) string {
 
 // groupBound returns the directive that keeps k's registers few enough for its
 // groups to launch. Small groups always can, and get none: told a bound, the
-// driver's linker spends registers up to it, and fewer groups run at once.
+// driver's linker spends registers up to it, and fewer groups run at once. That is
+// just what a kernel asks for if it names a number of registers.
 func groupBound(k *ir.Kernel) string {
 	const alwaysFits = 256 // threads of 255 registers
 	switch threads := k.Group[0] * k.Group[1] * k.Group[2]; {
+	case k.Registers > 0:
+		if threads == 0 && k.UsesGroups {
+			threads = backend.MaxGroupSize
+		}
+		// Each quarter of a multiprocessor has 512 registers for a lane, and gives them out by eights.
+		return fmt.Sprintf(".maxnreg %d\n", min(k.Registers, 512/max((threads+127)/128, 1)&^7))
 	case threads > alwaysFits:
 		return fmt.Sprintf(".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
 	case threads == 0 && k.UsesGroups: // the launch may choose any shape

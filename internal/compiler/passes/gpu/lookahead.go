@@ -8,10 +8,9 @@ import (
 )
 
 // Limits on an iteration that is unrolled: on its values, and on the loads that start early.
-const (
-	maxUnrolledSize  = 128
-	maxUnrolledLoads = 10
-)
+// They grow with the registers that a kernel allows itself.
+func maxUnrolledSize(k *ir.Kernel) int  { return max(k.Registers, ir.MinRegisters) * 4 }
+func maxUnrolledLoads(k *ir.Kernel) int { return max(k.Registers, ir.MinRegisters) / 3 }
 
 // A lookahead says what of a loop's iteration can be done before the earlier ones have run.
 type lookahead struct {
@@ -72,17 +71,17 @@ func (p *path) latest() stage {
 }
 
 // isSmallLoop reports whether a loop is small enough to unroll, and holds no other.
-func isSmallLoop(loop *ir.Value) bool {
+func isSmallLoop(k *ir.Kernel, loop *ir.Value) bool {
 	size := 0
 	return !loop.Contains(func(v *ir.Value) bool {
 		size++
-		return size > maxUnrolledSize || v.Op == ir.Loop
+		return size > maxUnrolledSize(k) || v.Op == ir.Loop
 	})
 }
 
 // lookAhead returns nil unless loop has loads from buffers that can start early.
 func lookAhead(k *ir.Kernel, loop *ir.Value) *lookahead {
-	if next := loop.Body.Jump(); next.Op != ir.Continue || next.Target != loop || !isSmallLoop(loop) {
+	if next := loop.Body.Jump(); next.Op != ir.Continue || next.Target != loop || !isSmallLoop(k, loop) {
 		return nil
 	}
 	l := &lookahead{Value: loop, effects: analysis.EffectsOf(k, loop.Body), stages: map[*ir.Value]stage{}}
@@ -97,7 +96,7 @@ func lookAhead(k *ir.Kernel, loop *ir.Value) *lookahead {
 			loads, useful = loads+1, useful || s.Obj.Space == ir.Buffer && l.stageOf(s.Args[0]) != invariant
 		}
 	}
-	if l.refused || !useful || loads > maxUnrolledLoads || len(l.exits) == 0 || l.checksBoundCounters() {
+	if l.refused || !useful || loads > maxUnrolledLoads(k) || len(l.exits) == 0 || l.checksBoundCounters() {
 		return nil
 	}
 	return l

@@ -11,7 +11,7 @@ func overlapDelaysLoads(k *ir.Kernel) bool {
 	}
 	pins := func(v *ir.Value) bool { return writesBuffer(v) || v.Op.Fences() }
 	return followsWrite(k, readOnly) || k.Body.Contains(func(v *ir.Value) bool {
-		return v.Op == ir.Loop && isSmallLoop(v) && v.Contains(readOnly) && v.Contains(pins)
+		return v.Op == ir.Loop && isSmallLoop(k, v) && v.Contains(readOnly) && v.Contains(pins)
 	})
 }
 

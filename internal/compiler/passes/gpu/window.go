@@ -127,6 +127,7 @@ func (f *windowFinder) access(open []*window, v *ir.Value) []*window {
 		i, f.windows = len(open)-1, append(f.windows, open[len(open)-1])
 	}
 	w := open[i]
+	open = append(slices.Delete(open, i, i+1), w) // so that the one that has waited longest is the first to go
 	m.unwritten = w.crossed
 	w.members = append(w.members, m)
 	if v.Op == ir.Store {

@@ -17,6 +17,10 @@ func (T) /*ERROR "named function"*/method(t kernel.Thread) {}
 //lockstep:kernel warm=cuda
 func tepid(t kernel.Thread) {}
 
+// ERROR "a number from 32 to 255"
+//lockstep:kernel registers=256
+func greedy(t kernel.Thread) {}
+
 // ERROR "the options are"
 //lockstep:kernel grop=4
 func typo(t kernel.Thread) {}
