@@ -33,6 +33,7 @@ test-opencl:
 # Needs PoCL, which is given the kernel variants and tile sizes of a GPU.
 test-gpu-variants:
 	$(call conform,opencl-as-gpu:0)
+	$(if $(CASES),,LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=opencl-as-gpu:0 $(GO) test -count 1 -tags '$(TAGS)' ./examples/llama -run DevicesAgree)
 
 # Needs Intel's OpenCL for CPUs: micromamba create -p $(INTEL_OPENCL) -c conda-forge intel-opencl-rt
 INTEL_OPENCL ?= $(TOOLS)/intel-opencl
