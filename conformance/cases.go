@@ -9,6 +9,7 @@ import (
 	"github.com/lockstep-go/lockstep/conformance/internal/maths"
 	"github.com/lockstep-go/lockstep/conformance/internal/parallel"
 	"github.com/lockstep-go/lockstep/conformance/internal/random"
+	"github.com/lockstep-go/lockstep/conformance/internal/sparse"
 )
 
 // areas lists the cases of each package under internal.
@@ -20,6 +21,7 @@ var areas = []func() []check.Case{
 	random.Cases,
 	parallel.Cases,
 	linalg.Cases,
+	sparse.Cases,
 }
 
 // Cases returns the names of all cases, in the order of a report.

@@ -9,4 +9,5 @@ import (
 	_ "github.com/lockstep-go/lockstep/kernelsrc/linalg"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/parallel"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/random"
+	_ "github.com/lockstep-go/lockstep/kernelsrc/sparse"
 )

@@ -69,6 +69,7 @@ var importable = []string{
 	module, module + "/backend", module + "/registry", module + "/conformance", module + "/kerneltest",
 	module + "/kernel", module + "/kernel/kmath", module + "/kernel/krand", module + "/kernel/vec",
 	module + "/kernelsrc/imaging", module + "/kernelsrc/linalg", module + "/kernelsrc/parallel", module + "/kernelsrc/random",
+	module + "/kernelsrc/sparse",
 }
 
 // asFile makes a file of some declarations or statements, and says how its name must end.

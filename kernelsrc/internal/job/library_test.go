@@ -16,6 +16,7 @@ import (
 	"github.com/lockstep-go/lockstep/kernelsrc/linalg"
 	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 	"github.com/lockstep-go/lockstep/kernelsrc/random"
+	"github.com/lockstep-go/lockstep/kernelsrc/sparse"
 )
 
 func must[T any](v T, err error) T {
@@ -53,6 +54,8 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 	f, u := func() *lockstep.Buffer[F] { return one[F](s, 1) }, func() *lockstep.Buffer[uint32] { return one[uint32](s, 0) }
 	m, p := func() linalg.Matrix[F] { return must(linalg.View(f(), 1, 1, 1)) }, func() imaging.Image[imaging.RGBA] { return pixel[imaging.RGBA](s) }
 	batch := func() lockstep.View3[F] { return must(lockstep.NewView3(f(), 1, 1, 1)) }
+	csr := sparse.CSR[F]{Rows: 1, Cols: 1, Starts: []int32{0, 1}, Columns: []int32{0}, Values: []F{1}}
+	a := must(sparse.Upload(s, csr))
 	var at image.Point
 	return []call{
 		{parallel.Sum[F], ctx, s, f()}, {parallel.SumInto[F], s, f(), f()},
@@ -84,6 +87,10 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{linalg.MulBatch[F], s, batch(), batch(), batch()}, {linalg.MulAddBatch[F], s, batch(), 1, batch(), batch(), 1},
 		{linalg.SolveTriangular[F], ctx, s, m(), m(), true, m()}, {linalg.InvertTriangular[F], ctx, s, m(), m(), true}, {linalg.Cholesky[F], ctx, s, m(), m()},
 		{linalg.LU[F], ctx, s, m(), one[int32](s, 0), m()}, {linalg.SolveLU[F], s, m(), m(), one[int32](s, 0), m()}, {linalg.SolveCholesky[F], s, m(), m(), m()},
+
+		{sparse.Upload[F], s, csr}, {sparse.Download[F], ctx, s, a}, {sparse.Transpose[F], ctx, s, a},
+		{sparse.MulVec[F], s, f(), a, f()}, {sparse.Mul[F], s, m(), a, m()},
+		{sparse.CG[F], ctx, s, f(), a, f(), sparse.Options{}}, {sparse.BiCGSTAB[F], ctx, s, f(), a, f(), sparse.Options{}},
 
 		{imaging.NewImage[F], s, 1, 1}, {imaging.Upload, s, image.NewGray(image.Rect(0, 0, 1, 1))}, {imaging.Download, ctx, s, p()},
 		{imaging.CountInputs, s, p(), p(), at}, {imaging.StitchingError, s, p(), p(), at}, {imaging.ExposureDiffRGB, s, p(), p(), at},
