@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/lockstep-go/lockstep/kernelsrc/sparse"
+)
+
+// maxEmptyRows keeps a short file that claims a huge size from taking all memory.
+const maxEmptyRows = 1 << 20
+
+// readMatrix reads a square matrix from a file, which is compressed if its name says so.
+func readMatrix[F sparse.Float](name string) (none sparse.CSR[F], err error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return none, err
+	}
+	defer f.Close()
+	var data io.Reader = f
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".gz":
+		if data, err = gzip.NewReader(f); err != nil {
+			return none, fmt.Errorf("%s: not a gzip file: %w", name, err)
+		}
+	case ".bz2":
+		data = bzip2.NewReader(f)
+	}
+	text := transform.NewReader(data, unicode.BOMOverride(transform.Nop))
+	switch m, err := sparse.ReadMatrixMarket[F](text); {
+	case err != nil:
+		return none, fmt.Errorf("%s: %w", name, err)
+	case m.Rows != m.Cols:
+		return none, fmt.Errorf("%s: the matrix is %d x %d, and must be square", name, m.Rows, m.Cols)
+	case m.Rows > len(m.Entries)+maxEmptyRows:
+		return none, fmt.Errorf("%s: the matrix has %d rows and only %d entries, so it is singular", name, m.Rows, len(m.Entries))
+	default:
+		return m.CSR()
+	}
+}
+
+// readVector reads n numbers from a .npy file, which may hold them as a row or a column.
+func readVector[F sparse.Float](name string, n int) (v []F, err error) {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
+	}
+	defer f.Close()
+	defer func() {
+		if recover() != nil { // package npy panics on some damaged headers
+			err = errors.New("the header is damaged")
+		}
+	}()
+	r, err := npy.NewReader(bufio.NewReader(f))
+	if err != nil {
+		return nil, fmt.Errorf("not a .npy file: %w", err)
+	}
+	shape := r.Header.Descr.Shape
+	if !slices.Equal(shape, []int{n}) && !slices.Equal(shape, []int{n, 1}) && !slices.Equal(shape, []int{1, n}) {
+		return nil, fmt.Errorf("the shape is %v, and the matrix needs a vector of %d", shape, n)
+	}
+	for _, read := range []func(*npy.Reader) ([]F, error){readAs[F, float64], readAs[F, float32], readAs[F, int64], readAs[F, int32]} {
+		switch v, err = read(r); {
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, fmt.Errorf("the file ends before its %d numbers", n)
+		case !errors.Is(err, npy.ErrTypeMismatch):
+			return v, err
+		}
+	}
+	return nil, fmt.Errorf("the type is %s, and must be float64, float32, int64 or int32", r.Header.Descr.Type)
+}
+
+func readAs[F sparse.Float, T float64 | float32 | int64 | int32](r *npy.Reader) ([]F, error) {
+	var stored []T
+	err := r.Read(&stored)
+	v := make([]F, len(stored))
+	for i, e := range stored {
+		v[i] = F(e)
+	}
+	return v, err
+}
+
+// checkOutput finds out early that a solution could not be saved, or would replace an input.
+func checkOutput(name string, inputs ...string) error {
+	if name == "" {
+		return nil
+	}
+	out, err := os.Stat(name)
+	if err != nil {
+		_, err = os.Stat(filepath.Dir(name))
+		return err
+	}
+	for _, input := range inputs {
+		if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+			return fmt.Errorf("%s is an input: choose another file with -out", name)
+		}
+	}
+	if out.IsDir() {
+		return fmt.Errorf("%s is a directory", name)
+	}
+	return nil
+}
+
+// writeVector writes a .npy file. One that exists is replaced only by a whole new one.
+func writeVector[F sparse.Float](name string, v []F) error {
+	var data bytes.Buffer
+	if err := npy.Write(&data, v); err != nil {
+		return err
+	}
+	mode := os.FileMode(0o666)
+	if old, err := os.Stat(name); err == nil {
+		if mode = old.Mode(); !mode.IsRegular() { // such as a pipe
+			return os.WriteFile(name, data.Bytes(), mode)
+		}
+		if name, err = filepath.EvalSymlinks(name); err != nil {
+			return err
+		}
+	}
+	f, err := os.OpenFile(filepath.Join(filepath.Dir(name), ".solve-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, err)
+	}
+	_, err = data.WriteTo(f)
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), name)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", name, errors.Join(err, os.Remove(f.Name())))
+	}
+	return nil
+}
