@@ -31,7 +31,7 @@ type Device struct {
 
 func newDevice(b backend.Backend, index int, info DeviceInfo, cfg *config) (*Device, error) {
 	log := cfg.logger.With("device", info.ID)
-	driver, err := b.Open(index, backend.Options{Logger: log, Context: cfg.context})
+	driver, err := b.Open(index, backend.Options{Logger: log, Context: cfg.context, GL: cfg.gl})
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", info.ID, err)
 	}

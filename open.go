@@ -175,6 +175,7 @@ type config struct {
 	memoryLimit int
 	cacheDir    string
 	context     uintptr
+	gl          backend.GLContext
 	profiling   bool
 	report      profileReport
 	err         error

@@ -42,6 +42,9 @@ type Options struct {
 	// Context, if not zero, is a context of the caller's to work in: a
 	// CUcontext or cl_context. Closing the device leaves it alive.
 	Context uintptr
+	// GL, if not zero, is the OpenGL context that the device is to share with. A
+	// device that cannot do so opens all the same.
+	GL GLContext
 }
 
 // A Device is an open device.

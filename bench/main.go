@@ -5,7 +5,7 @@
 //
 // It fails if a result is wrong or a run fails, but not if a peer is missing.
 //
-// Of Lockstep, it imports only what users can.
+// Of Lockstep, it imports only what users can, and what stands for their OpenGL bindings.
 package main
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen
@@ -47,6 +47,7 @@ var tables = []table{
 	{"scaling", "Scaling on the CPU", (*bench).scaling},
 	{"small", "Small launches on the CPU", (*bench).smallLaunches},
 	{"views", "Views against flat indexes", (*bench).views},
+	{"opengl", "A frame for OpenGL", (*bench).openGL},
 	{"startup", "Start-up", (*bench).startup},
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/lockstep-go/lockstep/conformance/internal/language"
 	"github.com/lockstep-go/lockstep/conformance/internal/linalg"
 	"github.com/lockstep-go/lockstep/conformance/internal/maths"
+	"github.com/lockstep-go/lockstep/conformance/internal/opengl"
 	"github.com/lockstep-go/lockstep/conformance/internal/parallel"
 	"github.com/lockstep-go/lockstep/conformance/internal/random"
 	"github.com/lockstep-go/lockstep/conformance/internal/sparse"
@@ -16,6 +17,7 @@ import (
 var areas = []func() []check.Case{
 	language.Cases,
 	host.Cases,
+	opengl.Cases,
 	imaging.Cases,
 	maths.Cases,
 	random.Cases,

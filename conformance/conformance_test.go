@@ -26,7 +26,7 @@ func recorded(t *testing.T) digest.Record {
 }
 
 // aboutTheDriver matches the cases that ask most of a backend and its driver.
-var aboutTheDriver = regexp.MustCompile(`^(host|language/(faults|reports|found|groups|atomics|floats|print))/`)
+var aboutTheDriver = regexp.MustCompile(`^(host|opengl|language/(faults|reports|found|groups|atomics|floats|print))/`)
 
 // slowToBuild reports whether dev is a driver for the CPU that was found, and not asked
 // for. Its compiler would take minutes over the whole suite.

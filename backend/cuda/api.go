@@ -51,6 +51,8 @@ type api struct {
 	// This came with CUDA 12.9.
 	logsRegisterCallback function
 
+	gl glAPI
+
 	// assembler opens another library of the driver's, when it is first needed.
 	assembler func() (*assembler, error)
 }
@@ -140,6 +142,7 @@ func bind(lib ffi.Library) (*api, error) {
 		funcGetParamInfo:         want("cuFuncGetParamInfo"),
 		logsRegisterCallback:     want("cuLogsRegisterCallback"),
 	}
+	cu.gl = bindGL(lib, names)
 	return cu, b.Err()
 }
 

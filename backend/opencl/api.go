@@ -43,6 +43,8 @@ type api struct {
 
 	createKernel, releaseKernel, setKernelArg, enqueueNDRangeKernel function
 	getKernelInfo, getKernelArgInfo, getKernelWorkGroupInfo         function
+
+	gl glAPI
 }
 
 func bind(lib ffi.Library) (*api, error) {
@@ -103,6 +105,7 @@ func bind(lib ffi.Library) (*api, error) {
 		getKernelArgInfo:       need("clGetKernelArgInfo"),
 		getKernelWorkGroupInfo: need("clGetKernelWorkGroupInfo"),
 	}
+	cl.gl = bindGL(lib)
 	return cl, b.Err()
 }
 

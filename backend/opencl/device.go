@@ -37,6 +37,8 @@ type device struct {
 	// work of any stream.
 	chores uintptr
 	lost   atomic.Bool
+	// glRefusal says why the context could not be made to share with OpenGL.
+	glRefusal error
 }
 
 func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {
@@ -51,6 +53,8 @@ func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {
 	var err error
 	if opts.Context != 0 {
 		err = d.adoptContext(opts.Context)
+	} else if opts.GL.Context != 0 {
+		err = d.newGLContext(opts.GL)
 	} else {
 		err = d.newContext()
 	}

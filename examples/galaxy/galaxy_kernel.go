@@ -75,3 +75,22 @@ func expose(t kernel.Thread, counts [][2]uint32, stars []star) {
 		kernel.AtomicAdd(&counts[int(p.Y)*side+int(p.X)][t.X()%2], 1)
 	}
 }
+
+// A vertex is a star as OpenGL draws it.
+type vertex struct {
+	at     vec.Vec2[float32] // from -1 to 1
+	colour [4]uint8
+}
+
+// plot makes the vertices, amber for one galaxy and blue for the other.
+//
+//lockstep:kernel
+func plot(t kernel.Thread, vertices []vertex, stars []star) {
+	i := t.X()
+	colour := [4]uint8{200, 140, 50, 255}
+	if i%2 == 1 {
+		colour = [4]uint8{60, 130, 220, 255}
+	}
+	at := stars[i].at.Scale(1.0 / reach)
+	vertices[i] = vertex{vec.V2(at.X, -at.Y), colour}
+}

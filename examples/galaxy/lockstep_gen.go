@@ -69,3 +69,19 @@ var lockstep_expose = lockstep.NewLauncher(lockstepProgram, "expose")
 func _() {
 	var _ func(kernel.Thread, [][2]uint32, []star) = expose // if this fails, run "go generate"
 }
+
+// Plot queues the kernel plot on a stream.
+//
+// plot makes the vertices, amber for one galaxy and blue for the other.
+func Plot(s *lockstep.Stream, grid lockstep.Shape, vertices *lockstep.Buffer[vertex], stars *lockstep.Buffer[star], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, vertices)
+	lockstep.BufferArg(call, stars)
+	return lockstep_plot.Launch(s, grid, call, defs...)
+}
+
+var lockstep_plot = lockstep.NewLauncher(lockstepProgram, "plot")
+
+func _() {
+	var _ func(kernel.Thread, []vertex, []star) = plot // if this fails, run "go generate"
+}

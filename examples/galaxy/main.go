@@ -4,9 +4,14 @@
 // halfway. The orbits are chaotic, so one wrong bit would spread to every star.
 // Both runs end in the same bytes.
 //
+// With -window or -picture it runs once, and OpenGL draws the stars from a buffer that
+// it shares with the device. A window needs the system's GLFW, and a picture only EGL.
+//
 // Usage:
 //
 //	galaxy [-from device] [-to device] [-stars n] [-frames n] [-out file]
+//	galaxy -window [-from device] [-stars n]
+//	galaxy -picture file [-from device] [-stars n] [-frames n]
 package main
 
 import (
@@ -25,18 +30,31 @@ import (
 	"github.com/lockstep-go/lockstep"
 )
 
+const seed = 1
+
 func main() {
 	from := flag.String("from", "auto", "the `device` to start on")
 	to := flag.String("to", "cpu", "the `device` to move to")
 	stars := flag.Int("stars", 4096, "the `number` of stars")
 	frames := flag.Int("frames", 100, "the `number` of pictures")
 	out := flag.String("out", "galaxy.gif", "the `file` to write")
+	window := flag.Bool("window", false, "draw the stars in a window, until it is closed")
+	picture := flag.String("picture", "", "draw the last frame into this PNG `file`, with no display")
 	flag.Parse()
 
-	var animation bytes.Buffer
-	err := run(context.Background(), os.Stdout, &animation, *from, *to, *stars, *frames)
-	if err == nil {
-		err = os.WriteFile(*out, animation.Bytes(), 0o666)
+	ctx := context.Background()
+	var file bytes.Buffer
+	var err error
+	switch {
+	case *window:
+		err = showWindow(ctx, os.Stdout, *from, *stars)
+	case *picture != "":
+		*out, err = *picture, takePicture(ctx, os.Stdout, &file, *from, *stars, *frames)
+	default:
+		err = run(ctx, os.Stdout, &file, *from, *to, *stars, *frames)
+	}
+	if err == nil && !*window {
+		err = os.WriteFile(*out, file.Bytes(), 0o666)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -80,7 +98,6 @@ func run(ctx context.Context, report, animation io.Writer, from, to string, star
 
 // simulate starts on one stream and finishes on another.
 func simulate(ctx context.Context, start, finish *lockstep.Stream, stars, frames int) (*gif.GIF, []star, error) {
-	const seed = 1
 	u, err := newUniverse(start, stars)
 	if err != nil {
 		return nil, nil, err

@@ -32,17 +32,23 @@ func (u *universe) moveTo(ctx context.Context, s *lockstep.Stream) (*universe, e
 	return moved, lockstep.Transfer(ctx, s, moved.stars, u.s, u.stars)
 }
 
-// frame takes some steps, and then a picture.
-func (u *universe) frame(ctx context.Context) (*image.Paletted, error) {
+// advance takes the steps from one frame to the next.
+func (u *universe) advance() error {
 	const steps = 6
 	everyStar := lockstep.Grid(u.stars.Len())
 	for range steps {
 		if err := Advance(u.s, everyStar, u.next, u.stars); err != nil {
-			return nil, err
+			return err
 		}
 		u.stars, u.next = u.next, u.stars
 	}
-	if err := errors.Join(lockstep.Fill(u.s, u.counts, [2]uint32{}), Expose(u.s, everyStar, u.counts, u.stars)); err != nil {
+	return nil
+}
+
+// frame advances, and then takes a picture.
+func (u *universe) frame(ctx context.Context) (*image.Paletted, error) {
+	everyStar := lockstep.Grid(u.stars.Len())
+	if err := errors.Join(u.advance(), lockstep.Fill(u.s, u.counts, [2]uint32{}), Expose(u.s, everyStar, u.counts, u.stars)); err != nil {
 		return nil, err
 	}
 	counts, err := lockstep.Download(ctx, u.s, u.counts)

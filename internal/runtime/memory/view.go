@@ -16,6 +16,7 @@ type owner struct {
 	*allocation
 	cleanup runtime.Cleanup
 	closed  atomic.Bool // a [Hold] may still keep the allocation
+	revoked atomic.Pointer[error]
 }
 
 // A View is a range of bytes of an allocation: a buffer without its type. The
@@ -88,7 +89,7 @@ func (v *View) Valid() error {
 	case !v.Exists():
 		return errs.Nil("buffer")
 	case v.closed.Load() || v.owner.usage.Closed() || v.owner.closed.Load() && !v.borrowed:
-		return errs.Closed("buffer")
+		return v.owner.closedError()
 	}
 	return nil
 }

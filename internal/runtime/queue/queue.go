@@ -13,6 +13,7 @@ package queue
 import (
 	"cmp"
 	"context"
+	"io"
 	"sync"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -44,6 +45,7 @@ type Device struct {
 	queues   lifetime.Set[*Queue]
 	events   lifetime.Set[*Event]
 	graphs   lifetime.Set[*Graph]
+	owned    lifetime.Set[io.Closer]
 	origin   reading // of the device's clock, when a profile began
 }
 
@@ -101,6 +103,9 @@ func (d *Device) Close() error {
 // Free frees what is left once the device is closed and its last user has gone.
 func (d *Device) Free() error {
 	failures := []error{d.Timelines.FreeUnused(), d.origin.close()}
+	for _, c := range d.owned.Seal() {
+		failures = append(failures, c.Close())
+	}
 	for _, g := range d.graphs.Seal() {
 		failures = append(failures, g.driver.Close())
 	}

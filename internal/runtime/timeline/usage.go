@@ -46,6 +46,13 @@ func (d *Device) NoteAll(u *Usage) {
 	}
 }
 
+// Last returns the last work on each timeline that needs the object.
+func (u *Usage) Last() []Point {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return slices.Clone(u.last)
+}
+
 // Succeed makes the new u wait for all that the closed old does.
 func (u *Usage) Succeed(old *Usage) { u.last = old.last }
 

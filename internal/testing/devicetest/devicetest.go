@@ -2,7 +2,8 @@
 //
 // LOCKSTEP_REQUIRE lists backends, such as "opencl,cuda", whose absence is a
 // failure instead of a skip; the PTX emitter's tests also look there for
-// "ptxas". LOCKSTEP_TEST_DEVICES lists the devices to use, in place of all.
+// "ptxas", and package gltest for "opengl".
+// LOCKSTEP_TEST_DEVICES lists the devices to use, in place of all.
 // The disk cache is off unless LOCKSTEP_CACHE names a folder.
 //
 // Of this module, it imports only the root package, backend and registry.
@@ -82,7 +83,7 @@ func Open(tb testing.TB, name string, opts ...lockstep.OpenOption) *lockstep.Dev
 
 var openAll = sync.OnceValues(func() ([]*lockstep.Device, error) {
 	for _, name := range list("LOCKSTEP_REQUIRE") {
-		if name == "ptxas" {
+		if name == "ptxas" || name == "opengl" {
 			continue
 		}
 		dev, err := open(name)
