@@ -78,7 +78,7 @@ wine    = WINEPREFIX='$(TOOLS)/wine' WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,ms
 windows = GOOS=windows GOFLAGS="$(lean) -exec=$(WINE)" $(wine)
 prng    = $(TOOLS)/wine/drive_c/windows/system32/bcryptprimitives.dll
 test-windows: $(prng)
-	$(windows) $(GO) build .
+	$(windows) $(GO) build . ./opengl
 	$(windows) $(call conform,cpu)
 
 $(prng):
@@ -159,9 +159,9 @@ cross:
 		GOOS=$${p%/*} GOARCH=$${p#*/} $(GO) build -gcflags='all=-N -l -dwarf=false' -tags "$$tags" $(PACKAGES); \
 	done; done
 
-# The root package links all the code that differs by platform. Windows has test-windows.
+# Package opengl and its imports have all the code that differs by platform. Windows has test-windows.
 cross-quick:
-	$(MAKE) cross PACKAGES=. PLATFORMS=darwin/arm64
+	$(MAKE) cross PACKAGES=./opengl PLATFORMS=darwin/arm64
 
 clean:
 	rm -rf bin out

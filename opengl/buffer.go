@@ -282,7 +282,7 @@ func (b *buffer) free() (err error) {
 		err = errs.Invalid("buffer object %d was closed while it was acquired: release it first", b.gl.Name)
 	}
 	if b.shared != nil {
-		err = errs.Join(err, b.shared.close(b.view))
+		err = errs.Join(err, b.shared.unregister(b.view))
 	}
 	return err
 }

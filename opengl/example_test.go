@@ -52,7 +52,7 @@ func ExampleBuffer() {
 	check(lockstep.Fill(s, half, 9)) // or any launch
 	check(vertices.Release(context.Background(), s))
 
-	fmt.Println(gl.BufferBytes(name, 4))
+	fmt.Printf("%d\n", gl.BufferBytes(name, 4))
 	fmt.Println(lockstep.Fill(s, half, 0))
 	// Output:
 	// [1 2 9 9]

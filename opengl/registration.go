@@ -3,6 +3,7 @@ package opengl
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
@@ -43,8 +44,21 @@ func register(queues *queue.Device, c *gl.Context, get func() (gl.Buffer, error)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot share memory with this OpenGL context: %w", queues.ID, err)
 	}
-	queues.Own(driver)
-	return &registration{queues: queues, context: c, buffer: b, driver: driver}, nil
+	r := &registration{queues: queues, context: c, buffer: b, driver: driver}
+	queues.Own(r)
+	return r, nil
+}
+
+// Close unregisters the buffer object. Closing the device calls it on any thread, where
+// a driver may refuse for want of the context.
+func (r *registration) Close() error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := r.driver.Close()
+	if err != nil && r.context.CheckCurrent() != nil {
+		return fmt.Errorf("%w, and buffer object %d is still shared: close its Buffer or Texture before the device: %w", ErrNotCurrent, r.buffer.Name, err)
+	}
+	return err
 }
 
 // acquire starts the device's turn, and returns the memory for it.
@@ -108,12 +122,12 @@ func (r *registration) release(h queue.Handle, v *memory.View) error {
 	return r.drain(h)
 }
 
-// close waits for the work on the buffer object, and unregisters it. If it is acquired,
+// unregister waits for the work on the buffer object, and closes r. If it is acquired,
 // v is its memory, which has been revoked.
-func (r *registration) close(v *memory.View) error {
+func (r *registration) unregister(v *memory.View) error {
 	gate := r.queues.Timelines.Gate
 	if gate.Enter() != nil {
-		return nil //nolint:nilerr // closing the device has done it
+		return nil // closing the device has done it
 	}
 	defer gate.Leave()
 	var marks []queue.Mark
@@ -127,6 +141,6 @@ func (r *registration) close(v *memory.View) error {
 	for _, m := range marks {
 		failures = append(failures, m.Wait(context.Background()))
 	}
-	r.queues.Disown(r.driver)
-	return errs.Join(append(failures, r.driver.Close())...)
+	r.queues.Disown(r)
+	return errs.Join(append(failures, r.Close())...)
 }

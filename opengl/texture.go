@@ -173,5 +173,5 @@ func (t *Texture) free() error {
 		return nil
 	}
 	defer t.pixels.Delete()
-	return t.o.shared.close(nil)
+	return t.o.shared.unregister(nil)
 }

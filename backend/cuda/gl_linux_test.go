@@ -50,6 +50,22 @@ func TestGLOnMock(t *testing.T) {
 	}
 }
 
+func TestDeviceOutlivesGLContextOnMock(t *testing.T) {
+	gl := gltest.Headless(t, glcontext.Desktop)
+	gltest.Register(t, "mock", cuda.MockedWithGL(0))
+	dev, err := opengl.Open("mock:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := opengl.NewBuffer[uint32](dev, gl.NewBuffer(make([]byte, 16))); err != nil {
+		t.Fatal(err)
+	}
+	gl.Close()
+	if err := dev.Close(); !errors.Is(err, opengl.ErrNotCurrent) {
+		t.Errorf("closing the device gives %v, want %v", err, opengl.ErrNotCurrent)
+	}
+}
+
 func TestKernelInGLBufferOnMock(t *testing.T) {
 	gl := gltest.Headless(t, glcontext.Desktop)
 	gltest.Register(t, "mock", cuda.MockedWithGL(1))

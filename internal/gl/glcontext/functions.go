@@ -15,14 +15,28 @@ import (
 
 // From glcorearb.h, without GL_.
 const (
-	Points, One, Blend, ColorBufferBit = 0, 1, 0x0be2, 0x4000
-	UnsignedByte, Float, RGBA, RGBA8   = 0x1401, 0x1406, 0x1908, 0x8058
-	Renderer                           = 0x1f01
+	Points         = 0
+	One            = 1
+	Blend          = 0x0be2
+	ColorBufferBit = 0x4000
+	UnsignedByte   = 0x1401
+	Float          = 0x1406
+	RGBA           = 0x1908
+	RGBA8          = 0x8058
+	Renderer       = 0x1f01
 
-	ArrayBuffer, PixelPackBuffer, PixelUnpackBuffer, DynamicDraw = 0x8892, 0x88eb, 0x88ec, 0x88e8
-	Texture2D, PackAlignment, UnpackAlignment                    = 0x0de1, 0x0d05, 0x0cf5
-	Framebuffer, ColorAttachment0                                = 0x8d40, 0x8ce0
-	VertexShader, FragmentShader, LinkStatus                     = 0x8b31, 0x8b30, 0x8b82
+	ArrayBuffer       = 0x8892
+	PixelPackBuffer   = 0x88eb
+	PixelUnpackBuffer = 0x88ec
+	DynamicDraw       = 0x88e8
+	Texture2D         = 0x0de1
+	PackAlignment     = 0x0d05
+	UnpackAlignment   = 0x0cf5
+	Framebuffer       = 0x8d40
+	ColorAttachment0  = 0x8ce0
+	VertexShader      = 0x8b31
+	FragmentShader    = 0x8b30
+	LinkStatus        = 0x8b82
 )
 
 // Functions are those of one context. OpenGL ES lacks the optional ones.
