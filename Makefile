@@ -10,7 +10,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstep-ci
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-opencl test-gpu-variants test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
+.PHONY: build test test-opencl test-gpu-variants test-emulation test-emulation-quick test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
 .PHONY: demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
@@ -34,6 +34,20 @@ test-opencl:
 test-gpu-variants:
 	$(call conform,opencl-as-gpu:0)
 	$(if $(CASES),,LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=opencl-as-gpu:0 $(GO) test -count 1 -tags '$(TAGS)' ./examples/llama -run DevicesAgree)
+
+# Runs conformance and random kernels on the first OpenCL device, without float64 or 64-bit atomics.
+# PoCL's environment has it flush subnormals, which the probe must find out.
+# Any other driver needs EMULATE=subnormals,float64,atomic64.
+EMULATE ?= float64,atomic64
+SEEDS   ?= 1-1000
+lacking = POCL_EXTRA_BUILD_FLAGS=-cl-denorms-are-zero LOCKSTEP_EMULATE='$(EMULATE)'
+test-emulation:
+	$(lacking) $(call conform,opencl:0)
+	$(lacking) LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=opencl:0 \
+		$(GO) test -count 1 -timeout 0 -tags '$(TAGS)' ./internal/testing/randkernel -v -run DevicesAgree -seeds $(SEEDS)
+
+test-emulation-quick:
+	$(MAKE) test-emulation CASES='language/(emulated|floats|print)' SEEDS=1-8
 
 # Needs Intel's OpenCL for CPUs: micromamba create -p $(INTEL_OPENCL) -c conda-forge intel-opencl-rt
 INTEL_OPENCL ?= $(TOOLS)/intel-opencl

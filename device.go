@@ -31,9 +31,12 @@ type Device struct {
 
 func newDevice(b backend.Backend, index int, info DeviceInfo, cfg *config) (*Device, error) {
 	log := cfg.logger.With("device", info.ID)
-	driver, err := b.Open(index, backend.Options{Logger: log, Context: cfg.context, GL: cfg.gl})
+	driver, err := b.Open(index, backend.Options{Logger: log, Context: cfg.context, GL: cfg.gl, Emulate: cfg.emulate})
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", info.ID, err)
+	}
+	if p, ok := driver.(backend.Prober); ok {
+		p.Probe(&info)
 	}
 	d := &Device{gate: lifetime.NewGate()}
 	_, inHost := driver.(backend.HostDevice)

@@ -23,7 +23,7 @@ var exported = map[string]any{
 	"Backends":           lockstep.Backends, "BufferArg": lockstep.BufferArg[int32], "BuildAll": lockstep.BuildAll,
 	"CUDASource": lockstep.CUDASource, "CacheDir": lockstep.CacheDir, "Copy": lockstep.Copy[int32],
 	"Copy2D": lockstep.Copy2D[int32], "Defaults": lockstep.Defaults, "Define": lockstep.Define[int],
-	"Devices": lockstep.Devices, "Download": lockstep.Download[int32], "Exported": lockstep.Exported,
+	"Devices": lockstep.Devices, "Download": lockstep.Download[int32], "Emulate": lockstep.Emulate, "Exported": lockstep.Exported,
 	"Fill": lockstep.Fill[int32], "FirstOf": lockstep.FirstOf, "Flags": lockstep.Flags,
 	"ForeignContext": lockstep.ForeignContext, "GoSource": lockstep.GoSource, "Grid": lockstep.Grid,
 	"Header": lockstep.Header, "Logger": lockstep.Logger, "MemoryLimit": lockstep.MemoryLimit,

@@ -86,11 +86,14 @@ func discover(name string) (backend.Backend, []DeviceInfo, error) {
 // its first device, a device's ID ("opencl:1", "cpu:reference"), or "auto".
 //
 // "auto" means what LOCKSTEP_DEVICE names, if that is set. Otherwise it is the
-// first GPU or accelerator that works, or else the CPU; see [Device.Fallback].
-// No other name ever falls back.
+// first GPU or accelerator that works and that emulation does not make slower than
+// the CPU, or else the CPU; see [Device.Fallback]. No other name ever falls back.
 func Open(name string, opts ...OpenOption) (*Device, error) {
 	cfg := &config{output: os.Stderr, cacheDir: diskcache.Default()}
 	cfg.report, cfg.err = profileFromEnvironment()
+	if err := cfg.emulate.UnmarshalText([]byte(os.Getenv("LOCKSTEP_EMULATE"))); err != nil {
+		return nil, errs.Invalid("LOCKSTEP_EMULATE: %v", err)
+	}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(cfg)
@@ -149,10 +152,8 @@ func openBest(cfg *config) (*Device, error) {
 				continue
 			case info.Kind == backend.CPU && name != "cpu":
 				err = fmt.Errorf("%s: %s is a CPU", info.ID, info.Name)
-			case info.Unfit != "":
-				err = fmt.Errorf("%s: %s", info.ID, info.Unfit)
 			default:
-				d, err = newDevice(b, i, info, cfg)
+				d, err = openIfSuitable(b, i, info, cfg)
 			}
 			if err == nil {
 				d.fallback = errs.Join(reasons...)
@@ -163,6 +164,28 @@ func openBest(cfg *config) (*Device, error) {
 		}
 	}
 	return nil, fmt.Errorf("%w %q: %w", ErrNoDevice, "auto", errs.Join(reasons...))
+}
+
+// openIfSuitable opens a device unless it is unfit or slow, which may show only once it is open.
+func openIfSuitable(b backend.Backend, index int, info DeviceInfo, cfg *config) (*Device, error) {
+	objection := func(info DeviceInfo) error {
+		if why := cmp.Or(info.Unfit, info.Slow); why != "" {
+			return fmt.Errorf("%s: %s", info.ID, why)
+		}
+		return nil
+	}
+	if err := objection(info); err != nil {
+		return nil, err
+	}
+	d, err := newDevice(b, index, info, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := objection(d.Info()); err != nil {
+		d.report = profileReport{} // nobody has used it
+		return nil, errs.Join(err, d.Close())
+	}
+	return d, nil
 }
 
 // An OpenOption is a setting for [Open].
@@ -176,6 +199,7 @@ type config struct {
 	cacheDir    string
 	context     uintptr
 	gl          backend.GLContext
+	emulate     backend.Emulation
 	profiling   bool
 	report      profileReport
 	err         error
@@ -213,3 +237,8 @@ func CacheDir(dir string) OpenOption { return func(c *config) { c.cacheDir = dir
 // ForeignContext makes the device work in the caller's CUcontext or cl_context,
 // which must belong to it and outlive it.
 func ForeignContext(handle uintptr) OpenOption { return func(c *config) { c.context = handle } }
+
+// Emulate makes an OpenCL device emulate e even if it need not, in place of what
+// LOCKSTEP_EMULATE lists. It is for testing emulation, for measuring its cost, and for
+// avoiding a faulty operation. Other devices ignore it.
+func Emulate(e backend.Emulation) OpenOption { return func(c *config) { c.emulate = e } }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 )
@@ -41,6 +42,8 @@ type KernelProfile struct {
 	// faster. FailedPreconditions has the first few reasons, each with its source line.
 	General             int
 	FailedPreconditions []string
+	// Emulated is the part of the device's emulations that the kernel pays for.
+	Emulated backend.Emulation
 }
 
 // Profile waits for the work of all streams, and returns what it and all before it has

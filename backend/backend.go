@@ -45,6 +45,8 @@ type Options struct {
 	// GL, if not zero, is the OpenGL context that the device is to share with. A
 	// device that cannot do so opens all the same.
 	GL GLContext
+	// Emulate asks for emulations that the device may not need. A backend that has none ignores it.
+	Emulate Emulation
 }
 
 // A Device is an open device.

@@ -47,7 +47,8 @@ package backend
 // words that threads have asked for, and records follow from word 1: the
 // thread's number, one more than the index in [Signature.Prints], and a word
 // for each operand. A record that does not fit whole is dropped. One thread's
-// records stand in the order that it printed them.
+// records stand in the order that it printed them. Without 64-bit atomics the
+// count stops soon after 2³⁰.
 const Convention = 2
 
 // Offsets in the argument block.

@@ -19,7 +19,7 @@ const (
 	EmulateFloat32                           // every operation on float32
 	EmulateFloat64                           // every operation on float64
 	// EmulateAtomic64 makes a 64-bit atomic of two 32-bit ones. That serves println, and
-	// add, and, or and xor where their results go unused.
+	// add, and, or and xor where their results go unused and sums have their words to themselves.
 	EmulateAtomic64
 	// EmulateStrictMath hides the operands of floats from a compiler that would fold x*0,
 	// fuse products or reorder sums.

@@ -16,6 +16,11 @@ type DeviceInfo struct {
 	Units       int // multiprocessors, compute units or cores
 	AddressBits int
 	Has         Features
+	// Emulated is what Go kernels get by other means than the device's own. A driver is tested
+	// when its device is opened, so only an open device has the full answer.
+	Emulated Emulation
+	// Slow, if not empty, says why the CPU is likely to be faster. "auto" then passes over the device.
+	Slow string
 	// Unfit, if not empty, says why Go kernels cannot keep their promise on the
 	// device. They are then refused, and native programs still run.
 	Unfit string

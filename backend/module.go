@@ -24,8 +24,8 @@ type Module interface {
 	// old gives [ErrUnsupported].
 	PTX(PTXTarget) (string, error)
 	// OpenCL returns the module as OpenCL C 1.2, or [ErrUnsupported] if a kernel
-	// needs a feature that the target lacks. The device must be little-endian,
-	// with 64-bit integers and float32 subnormals. Kernels declare their own
+	// needs a feature that the target lacks and that cannot be emulated. The device
+	// must be little-endian, with 64-bit integers. Kernels declare their own
 	// local memory: their SharedBytes, up to 16 bytes more, and 8 for each
 	// thread of the largest possible group if they use subgroups.
 	OpenCL(OpenCLTarget) (string, error)
@@ -40,6 +40,9 @@ type PTXTarget struct {
 // An OpenCLTarget describes the device that OpenCL C is for.
 type OpenCLTarget struct {
 	Has Features
+	// Emulate is what the code must do by other means than the device's. It also
+	// emulates what Has and ExactDivide leave out.
+	Emulate Emulation
 	// ExactDivide is set if the program will be built with
 	// -cl-fp32-correctly-rounded-divide-sqrt. Otherwise the code does without.
 	ExactDivide bool

@@ -45,6 +45,12 @@ const (
 	GPUVariants                 // up to four, also with 32-bit indexes and wide accesses
 )
 
+// A Prober is a [Device] that can say more of itself once it is open.
+type Prober interface {
+	// Probe tests the driver, and corrects what the backend has listed for the device.
+	Probe(*DeviceInfo)
+}
+
 // A Locator is a [Buffer] that knows where its memory lies, so that two which
 // share bytes can be told. Otherwise they share only what one handle names.
 type Locator interface {

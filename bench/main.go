@@ -36,6 +36,7 @@ type table struct {
 var tables = []table{
 	{"cuda", "Kernels through CUDA", (*bench).cudaKernels},
 	{"opencl", "Kernels on the GPU through OpenCL", (*bench).openCLKernels},
+	{"emulation", "The cost of emulation under OpenCL", (*bench).emulation},
 	{"bandwidth", "Element-wise bandwidth through CUDA", (*bench).bandwidth},
 	{"gpu-sweep", "The libraries through CUDA", (*bench).gpuSweep},
 	{"gpu-sparse", "Sparse matrices through CUDA", (*bench).gpuSparse},
@@ -85,7 +86,7 @@ func run(ctx context.Context) error {
 	flag.StringVar(&b.openBLASPath, "openblas", defaultOpenBLAS(), "OpenBLAS's shared `library`, which LOCKSTEP_OPENBLAS can name too")
 	filter := flag.String("run", "", "run only the rows whose names, such as suite/hotspot or Mul/float32/64x64x64, match this `regexp`, in either case")
 	skip := flag.String("skip", "^$", "leave out the rows that match this `regexp`")
-	flag.BoolVar(&b.brief, "brief", false, "leave out default flags, and the OpenCL runtimes as peers of the CPU")
+	flag.BoolVar(&b.brief, "brief", false, "leave out default flags, the OpenCL runtimes as peers of the CPU, and all emulations but subnormals")
 	cpu := flag.String("cpu", "cpu", "the CPU `device`, such as cpu:avx2")
 	cpuTime := flag.Bool("cputime", false, "time the CPU by the processor time used, for one core of a busy machine")
 	onlyBuild := flag.Bool("build", false, "only build the CUDA peers, for a machine that will be given their folder")

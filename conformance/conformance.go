@@ -128,7 +128,7 @@ func run(ctx context.Context, cases []check.Case, record digest.Record, opts Opt
 	var all sync.WaitGroup
 	for d, dev := range devices {
 		info := dev.Info()
-		report.Devices[d] = Device{info.ID, info.Name, info.Driver, info.Kind, info.Unfit}
+		report.Devices[d] = Device{info.ID, info.Name, info.Driver, info.Kind, info.Unfit, info.Emulated}
 		all.Go(func() {
 			errs[d] = runOn(ctx, dev, cases, func(i int, o *check.Outcome) {
 				reporting.Lock()

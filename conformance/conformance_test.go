@@ -60,7 +60,7 @@ func TestDevices(t *testing.T) {
 					case Failed:
 						t.Fatal(result.Reason)
 					case Skipped:
-						if dev.Info().Kind == backend.CPU && strings.HasPrefix(c.Name, "language/") {
+						if dev.Info().Kind == backend.CPU && strings.HasPrefix(c.Name, "language/") && !devicetest.LacksAtomics(dev, result.Reason) {
 							t.Fatalf("a CPU has the whole language, but: %s", result.Reason)
 						}
 						t.Skip(result.Reason)

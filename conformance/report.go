@@ -26,6 +26,8 @@ type Device struct {
 	Driver string             `json:"driver"`
 	Kind   backend.DeviceKind `json:"kind"`
 	Unfit  string             `json:"unfit,omitempty"`
+
+	Emulated backend.Emulation `json:"emulated,omitempty"`
 }
 
 // A Case is one check.
@@ -118,7 +120,11 @@ func (r *Report) String() string {
 	fmt.Fprintln(w)
 	for d, dev := range r.Devices {
 		n := r.count(d)
-		fmt.Fprintf(w, "%s\t%d passed,\t%d skipped,\t%d failed\t%s\n", dev.ID, n[Passed], n[Skipped], n[Failed], dev.Name)
+		name := dev.Name
+		if dev.Emulated != 0 {
+			name += ", emulating " + dev.Emulated.String()
+		}
+		fmt.Fprintf(w, "%s\t%d passed,\t%d skipped,\t%d failed\t%s\n", dev.ID, n[Passed], n[Skipped], n[Failed], name)
 	}
 	_ = w.Flush()
 	return text.String()

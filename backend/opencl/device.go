@@ -32,6 +32,7 @@ type device struct {
 	*hardware
 	context      uintptr
 	logger       *slog.Logger
+	forced       backend.Emulation // what the user asked for
 	subscription notify.Key
 	// chores is a queue for mapping host memory, which must not wait for the
 	// work of any stream.
@@ -49,7 +50,7 @@ func (hw *hardware) Open(opts backend.Options) (backend.Device, error) {
 	if hw.poclCPU() {
 		defer ffi.StartWorkers()() // it can be set to stop its threads with the last context
 	}
-	d := &device{hardware: hw, logger: opts.Logger, subscription: notifications.Subscribe(opts.Logger)}
+	d := &device{hardware: hw, logger: opts.Logger, forced: opts.Emulate, subscription: notifications.Subscribe(opts.Logger)}
 	var err error
 	if opts.Context != 0 {
 		err = d.adoptContext(opts.Context)

@@ -24,6 +24,7 @@ type hardware struct {
 	info         backend.DeviceInfo
 
 	rank         int  // lower is a better default
+	integrated   bool // a GPU that shares the host's memory
 	outdated     bool // older than OpenCL 1.2
 	nvidia, pocl bool // whose driver it is
 	capability   int  // the major compute capability, with NVIDIA's driver
@@ -36,8 +37,7 @@ type hardware struct {
 
 	probed struct {
 		sync.Mutex
-		done    bool
-		missing []string // what the probe found the device to lack
+		results map[backend.Emulation]backend.Emulation // by what was forced
 	}
 }
 
@@ -88,7 +88,9 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 		hw.cl = cl.withWorkStealing()
 	}
 	hw.workerStack = hw.findWorkerStack()
-	hw.rank = rankOf(info, q.number(deviceHostUnifiedMemory) != 0)
+	hw.integrated = info.Kind == backend.GPU && q.number(deviceHostUnifiedMemory) != 0
+	hw.describeEmulations(info, claimedEmulations(q.number(deviceSingleFPConfig), info.Has))
+	hw.rank = rankOf(info, hw.integrated)
 	if q.err != nil {
 		return nil, q.err
 	}
@@ -112,7 +114,6 @@ func describe(cl *api, platform, id uintptr) (*hardware, error) {
 
 // shortcomings lists what Go kernels need and the device reports that it lacks.
 func shortcomings(q *query, extensions []string) []string {
-	float := q.number(deviceSingleFPConfig)
 	embedded := q.text(deviceProfile) == "EMBEDDED_PROFILE"
 	var missing []string
 	for _, need := range []struct {
@@ -122,9 +123,6 @@ func shortcomings(q *query, extensions []string) []string {
 		{"a compiler", q.number(deviceCompilerAvailable) != 0},
 		{"little-endian byte order", q.number(deviceEndianLittle) != 0},
 		{"64-bit integers (cles_khr_int64)", !embedded || slices.Contains(extensions, "cles_khr_int64")},
-		{"float32 subnormals (CL_FP_DENORM)", float&fpDenorm != 0},
-		{"float32 infinities and NaNs (CL_FP_INF_NAN)", float&fpInfNaN != 0},
-		{"float32 rounding to nearest (CL_FP_ROUND_TO_NEAREST)", float&fpRoundToNearest != 0},
 	} {
 		if !need.met {
 			missing = append(missing, need.what)
@@ -155,13 +153,15 @@ func kindOf(types int) backend.DeviceKind {
 	}
 }
 
-func rankOf(info *backend.DeviceInfo, sharesHostMemory bool) int {
+func rankOf(info *backend.DeviceInfo, integrated bool) int {
 	switch {
 	case info.Unfit != "":
-		return 3
+		return 4
 	case info.Kind != backend.GPU:
+		return 3
+	case info.Emulated&(backend.EmulateSubnormals|backend.EmulateFloat32) != 0: // it may have a better driver too
 		return 2
-	case sharesHostMemory:
+	case integrated:
 		return 1
 	default:
 		return 0

@@ -26,7 +26,12 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 	if d.info.Unfit != "" {
 		return backend.Source{}, d.refuse(d.info.Unfit)
 	}
-	text, err := m.OpenCL(d.target())
+	target := d.target()
+	var err error
+	if target.Emulate, err = d.emulations(); err != nil {
+		return backend.Source{}, err
+	}
+	text, err := m.OpenCL(target)
 	return backend.Source{Language: backend.OpenCLC, Name: "kernels.cl", Text: text, Options: d.exactOptions(), Module: m}, err
 }
 
@@ -56,6 +61,9 @@ func (d *device) exactOptions() []string {
 	options := []string{"-cl-std=CL1.2", "-w"}
 	if d.exactDivide {
 		options = append(options, "-cl-fp32-correctly-rounded-divide-sqrt")
+	}
+	if d.forced&backend.EmulateSubnormals != 0 { // so that the emulation is put to the test
+		options = append(options, "-cl-denorms-are-zero")
 	}
 	return options
 }

@@ -96,11 +96,7 @@ func TestUnusableLoader(t *testing.T) {
 }
 
 func TestUnfitDevices(t *testing.T) {
-	const all = fpDenorm | fpInfNaN | fpRoundToNearest
 	for want, properties := range map[string]map[uint32]string{
-		"subnormals":      {deviceSingleFPConfig: number(all &^ fpDenorm)},
-		"NaNs":            {deviceSingleFPConfig: number(all &^ fpInfNaN)},
-		"to nearest":      {deviceSingleFPConfig: number(all &^ fpRoundToNearest)},
 		"little-endian":   {deviceEndianLittle: number(0)},
 		"a compiler":      {deviceCompilerAvailable: number(0)},
 		"64-bit integers": {deviceProfile: "EMBEDDED_PROFILE"},
@@ -115,6 +111,19 @@ func TestUnfitDevices(t *testing.T) {
 	_, err := claiming(t, map[uint32]string{deviceVersion: "OpenCL 1.1 old"}).Open(0, backend.Options{Logger: slog.Default()})
 	if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "OpenCL 1.1") {
 		t.Errorf("got %v, want a refusal that names the version", err)
+	}
+}
+
+func TestDevicesEmulateWhatTheyDoNotClaim(t *testing.T) {
+	const all, extensions = fpDenorm | fpInfNaN | fpRoundToNearest | fpExactDivide, "cl_khr_fp64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics"
+	for lacks, want := range map[uint32]backend.Emulation{
+		0: 0, fpDenorm: backend.EmulateSubnormals, fpExactDivide: backend.EmulateDivision,
+		fpInfNaN: backend.EmulateFloat32, fpRoundToNearest: backend.EmulateFloat32,
+	} {
+		b := claiming(t, map[uint32]string{deviceSingleFPConfig: number(all &^ lacks), deviceExtensions: extensions})
+		if info := drivertest.Devices(t, b)[0]; info.Emulated != want || info.Unfit != "" {
+			t.Errorf("without the flag %#x: it emulates %q, want %q; unfit: %q", lacks, info.Emulated, want, info.Unfit)
+		}
 	}
 }
 
@@ -151,12 +160,22 @@ func TestLyingDevice(t *testing.T) {
 		if d := r.Device.(*device); !d.pocl && !d.nvidia {
 			r.Skip("the option is only a hint")
 		}
-		src, err := r.Device.Lower(new(module))
+		m, info := new(module), r.Info
+		_, err := r.Device.Lower(m)
 		r.Check(err)
-		if _, err := r.Device.Build(r.Context(), src); !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "subnormal") {
-			r.Errorf("got %v, want a refusal that names subnormals", err)
+		if r.Device.(backend.Prober).Probe(&info); info.Emulated&backend.EmulateSubnormals == 0 || m.target.Emulate != info.Emulated {
+			r.Errorf("the device emulates %q and its code %q, want subnormals in both", info.Emulated, m.target.Emulate)
 		}
 	})
+}
+
+func TestDeviceThatCannotBeProbed(t *testing.T) {
+	r := drivertest.Open(t, mocked(t, "clBuildProgram", returning(errOutOfResources)), 0, backend.Options{})
+	info := r.Info
+	r.Device.(backend.Prober).Probe(&info)
+	if _, err := r.Device.Lower(new(module)); err == nil || !strings.Contains(info.Unfit, "probing") {
+		t.Errorf("lowering gives %v and Unfit is %q, want both to fail", err, info.Unfit)
+	}
 }
 
 func TestFailedWorkLosesTheDevice(t *testing.T) {

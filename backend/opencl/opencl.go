@@ -5,7 +5,7 @@
 // The system's OpenCL loader is opened on first use, so a program that links
 // the package still starts where there is none.
 //
-// Of this module, it imports only backend, registry and backend/internal.
+// Of this module, it imports only backend, kernel, registry and backend/internal.
 package opencl
 
 import (

@@ -12,82 +12,170 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/ffi"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
+	exact "github.com/lockstep-go/lockstep/kernel"
 )
 
 //go:embed probe.cl
-var probeText string
+var probePrelude string
 
-// roundingCases is how many quotients and roots the probe tries. Approximate
-// ones are wrong for a tenth of all operands or more.
-const roundingCases = 128
-
-// A probeCase is one operation that a device must get exactly right.
-type probeCase struct {
-	needs    string
-	operands [3]float32
-	want     float32
+// A probe is a kernel that tries a device's arithmetic, and the results that it must give.
+// A driver's claims are not enough: compilers take liberties, and can be told to by
+// their environment.
+type probe struct {
+	body  strings.Builder
+	words []uint64 // three zeros, and then for each float type a row for each trial
+	wants []probeResult
 }
 
-// probeCases returns the cases in the order that probe.cl computes them.
-func probeCases(rounding int) []probeCase {
-	cases := []probeCase{
-		{"float32 subnormal results", [3]float32{0x1p-126, 0.5}, 0x1p-127},
-		{"float32 subnormal operands", [3]float32{0x1p-127, 0x1p-127}, 0x1p-126},
-		{"products that stay unfused under FP_CONTRACT OFF", [3]float32{4097, 4097, -16785408}, 0},
-		{"an fma that rounds once", [3]float32{4097, 4097, 0x1p-30}, 16785410},
-	}
-	for i := range rounding {
-		a, b := float32(7919*i+41), float32(613*i+41)
-		cases = append(cases,
-			probeCase{"correctly rounded float32 division", [3]float32{a, b}, a / b},
-			probeCase{"correctly rounded float32 square roots", [3]float32{a}, float32(math.Sqrt(float64(a)))})
-	}
-	return cases
+// A probeResult is what one test must leave in one word.
+type probeResult struct {
+	word    int
+	bits    uint64
+	remedy  backend.Emulation // the test's
+	isFloat bool
+	double  bool // the test is of float64
+	tiny    bool // the trial is near underflow
 }
 
-// probeOnce checks that the hardware computes as its properties claim. A driver
-// can be set up, through its environment, to flush, fuse or approximate.
-func (d *device) probeOnce() error {
-	d.probed.Lock()
-	defer d.probed.Unlock()
-	if !d.probed.done {
-		missing, err := d.probe(probeText, d.exactOptions())
-		if err != nil {
-			return fmt.Errorf("probing the device's arithmetic: %w", err)
+// newProbe returns a probe of what the given emulations leave to the device.
+func newProbe(emulated backend.Emulation) *probe {
+	p := &probe{words: make([]uint64, 3)}
+	if emulated&backend.EmulateFloat32 == 0 {
+		addTests[float32](p, emulated)
+	}
+	if emulated&backend.EmulateFloat64 == 0 {
+		addTests[float64](p, emulated)
+	}
+	return p
+}
+
+func addTests[F exact.Float](p *probe, emulated backend.Emulation) {
+	float, integer, double := "float", "uint", isFloat64[F]()
+	if double {
+		float, integer = "double", "ulong"
+	}
+	needless := func(t probeTest[F]) bool { return !double && t.remedy&emulated != 0 }
+	singles := slices.DeleteFunc(singleOperations[F](), needless)
+	tests := slices.Concat(singles, slices.DeleteFunc(temptations[F](), needless))
+	ordinary, tiny := trials[F]()
+
+	fmt.Fprintf(&p.body, "#define FLOAT %[1]s\n#define BITS %[2]s\n#define AS_FLOAT as_%[1]s\n#define AS_BITS as_%[2]s\n", float, integer)
+	fmt.Fprintf(&p.body, "row = words + %d + %d * get_global_id(0);\n", len(p.words), 4+len(tests))
+	for i, t := range tests {
+		text := t.text
+		if _, isFloat := t.want(ordinary[0]).(F); isFloat {
+			text = "AS_BITS(" + text + ")"
 		}
-		d.probed.done, d.probed.missing = true, missing
+		fmt.Fprintf(&p.body, "TEST(%d, %s)\n", i, text)
 	}
-	if len(d.probed.missing) > 0 {
-		return d.refuse("a test shows that it lacks " + strings.Join(d.probed.missing, ", "))
-	}
-	return nil
-}
+	p.body.WriteString("#undef FLOAT\n#undef BITS\n#undef AS_FLOAT\n#undef AS_BITS\n")
 
-// probe runs text, and returns what the wrong results show to be missing.
-func (d *device) probe(text string, options []string) (missing []string, err error) {
-	rounding := 0
-	if d.exactDivide { // otherwise compiled code divides by other means
-		rounding = roundingCases
-	}
-	cases := fpmode.Get(func() []probeCase { return probeCases(rounding) })
-	rows := make([][3]float32, len(cases))
-	for i, c := range cases {
-		rows[i] = c.operands
-	}
-
-	src := backend.Source{Name: "probe.cl", Text: text, Options: append(options, fmt.Sprint("-DROUNDING_CASES=", rounding))}
-	if err := d.runProbe(src, rows); err != nil {
-		return nil, err
-	}
-	for i, c := range cases {
-		if math.Float32bits(rows[i][0]) != math.Float32bits(c.want) && !slices.Contains(missing, c.needs) {
-			missing = append(missing, c.needs)
+	for trial, o := range slices.Concat(ordinary, tiny) {
+		p.words = append(p.words, bitsOf(o.a), bitsOf(o.b), bitsOf(o.c), o.n)
+		for i, t := range tests {
+			want := probeResult{word: len(p.words), remedy: t.remedy, tiny: trial >= len(ordinary), double: double}
+			p.words = append(p.words, 0)
+			switch result := t.want(o).(type) {
+			case F:
+				want.bits, want.isFloat = bitsOf(result), true
+			case uint64:
+				want.bits = result
+			case bool:
+				if result {
+					want.bits = 1
+				}
+			}
+			if !want.tiny || i < len(singles) {
+				p.wants = append(p.wants, want)
+			}
 		}
 	}
-	return missing, nil
 }
 
-func (d *device) runProbe(src backend.Source, rows [][3]float32) (err error) {
+func bitsOf[F exact.Float](x F) uint64 {
+	if isFloat64[F]() {
+		return math.Float64bits(float64(x))
+	}
+	return uint64(math.Float32bits(float32(x)))
+}
+
+// accepts reports whether got is the right result. Any NaN does for another.
+func (r probeResult) accepts(got uint64) bool {
+	isNaN := func(bits uint64) bool {
+		if r.double {
+			return bits<<1 > 0x7ff<<53
+		}
+		return uint32(bits)<<1 > 0xff<<24
+	}
+	return got == r.bits || r.isFloat && isNaN(got) && isNaN(r.bits)
+}
+
+// text returns the probe's source.
+func (p *probe) text(float64s bool) string {
+	text := probePrelude
+	if float64s {
+		text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+	}
+	return text + "kernel void probe(volatile global ulong *words) {\nvolatile global ulong *row;\n" + p.body.String() + "}\n"
+}
+
+// judge returns the emulations that the wrong results among words call for: those on
+// ordinary operands, and then any more for those near underflow.
+func (p *probe) judge(words []uint64) (ordinary, tiny backend.Emulation) {
+	var underflowing backend.Emulation
+	for _, r := range p.wants {
+		switch {
+		case r.accepts(words[r.word]):
+		case r.double && r.tiny:
+			tiny |= backend.EmulateFloat64
+		case r.double:
+			ordinary |= backend.EmulateFloat64
+		case r.tiny:
+			underflowing |= r.remedy
+		default:
+			ordinary |= r.remedy
+		}
+	}
+	if ordinary&backend.EmulateFloat32 != 0 { // which takes in the others
+		ordinary &= backend.EmulateFloat32 | backend.EmulateFloat64
+	} else if underflowing&^ordinary != 0 {
+		tiny |= backend.EmulateSubnormals
+	}
+	return ordinary, tiny
+}
+
+// probe returns the emulations that the device needs, which include those already known.
+// It passes the probe's text through bend, which only tests give anything to do.
+func (d *device) probe(known backend.Emulation, bend func(string) string) (backend.Emulation, error) {
+	p := fpmode.Get(func() *probe { return newProbe(known) })
+	if len(p.wants) == 0 {
+		return known, nil
+	}
+	src := backend.Source{Name: "probe.cl", Text: bend(p.text(known&backend.EmulateFloat64 == 0)), Options: d.exactOptions()}
+	try := func(hide bool) (ordinary, tiny backend.Emulation, err error) {
+		if hide {
+			src.Options = append(src.Options, "-DHIDE")
+		}
+		words := slices.Clone(p.words)
+		err = d.runProbe(src, words)
+		ordinary, tiny = p.judge(words)
+		return ordinary, tiny, err
+	}
+	hidden := known&backend.EmulateStrictMath != 0
+	ordinary, tiny, err := try(hidden)
+	if err != nil || ordinary == 0 || hidden {
+		return known | ordinary | tiny, err
+	}
+	// The fault may be the compiler's alone, and hiding from it costs far less.
+	still, stillTiny, err := try(true)
+	if ordinary&^still != 0 && still&^ordinary&backend.EmulateFloat32 == 0 {
+		return known | backend.EmulateStrictMath | still | stillTiny, err
+	}
+	return known | ordinary | tiny, err
+}
+
+// runProbe runs a thread for each trial, on words.
+func (d *device) runProbe(src backend.Source, words []uint64) (err error) {
 	defer ffi.KeepSignals()()
 	p, err := d.build(src)
 	if err != nil {
@@ -98,25 +186,25 @@ func (d *device) runProbe(src backend.Source, rows [][3]float32) (err error) {
 	if err != nil {
 		return err
 	}
-	size := len(rows) * int(unsafe.Sizeof(rows[0]))
-	mem, err := d.cl.createBuffer.create(d.context, memReadWrite|memCopyHostPtr, uintptr(size), uintptr(unsafe.Pointer(&rows[0])))
+	size := 8 * len(words)
+	mem, err := d.cl.createBuffer.create(d.context, memReadWrite|memCopyHostPtr, uintptr(size), uintptr(unsafe.Pointer(&words[0])))
 	if err != nil {
 		return err
 	}
 	b := &buffer{d: d, mem: mem}
 	defer func() { err = errors.Join(err, b.Close()) }()
 
-	one := [3]int{1, 1, 1}
 	s, err := d.NewStream()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := s.Launch(k, &backend.Launch{Groups: one, Group: one, Dims: 1, Args: []backend.Arg{{Buffer: b}}}); err != nil {
+	launch := &backend.Launch{Groups: [3]int{ordinaryTrials + tinyTrials, 1, 1}, Group: [3]int{1, 1, 1}, Dims: 1, Args: []backend.Arg{{Buffer: b}}}
+	if err := s.Launch(k, launch); err != nil {
 		return err
 	}
 	withCompiler(func() {
-		err = d.call(&d.cl.enqueueReadBuffer, s.Handle(), mem, blocking, 0, uintptr(size), uintptr(unsafe.Pointer(&rows[0])), 0, 0, 0)
+		err = d.call(&d.cl.enqueueReadBuffer, s.Handle(), mem, blocking, 0, uintptr(size), uintptr(unsafe.Pointer(&words[0])), 0, 0, 0)
 	})
 	return err
 }

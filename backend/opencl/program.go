@@ -35,12 +35,6 @@ func (d *device) Build(ctx context.Context, src backend.Source) (backend.Program
 	if d.noLinker {
 		return nil, fmt.Errorf("%w: %s cannot build %s: %s", backend.ErrUnsupported, d.info.Name, src.Name, d.info.Unfit)
 	}
-	// A binary was built on a device like this one, which had passed the probe.
-	if src.Module != nil && len(src.Binary) == 0 {
-		if err := d.probeOnce(); err != nil {
-			return nil, err
-		}
-	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -14,16 +15,47 @@ import (
 var devicesCommand = command{
 	name:    "devices",
 	summary: "list the devices, and why a backend has none",
-	details: `Devices prints each device's name for lockstep.Open, its properties and limits.
+	details: `Devices prints each device's name for lockstep.Open, its properties and limits,
+and what it emulates.
 
 This command has every backend. Your own program has CUDA and OpenCL only if it
 is built with -tags cuda,opencl.`,
 	setup: func(*flag.FlagSet) action {
 		return func(_ context.Context, out console, _ []string) error {
-			_, err := io.WriteString(out.stdout, describeBackends(lockstep.Backends()))
+			backends, err := probedBackends()
+			if err != nil {
+				return err
+			}
+			_, err = io.WriteString(out.stdout, describeBackends(backends))
 			return err
 		}
 	},
+}
+
+// probedBackends lists the backends. It opens the OpenCL devices, since only a test of
+// the driver shows all that they emulate.
+func probedBackends() ([]lockstep.BackendStatus, error) {
+	backends := lockstep.Backends()
+	for _, b := range backends {
+		for i, info := range b.Devices {
+			if b.Name != "opencl" || info.Unfit != "" {
+				continue
+			}
+			dev, err := lockstep.Open(info.ID)
+			switch {
+			case errors.Is(err, lockstep.ErrArgument): // a setting is wrong
+				return nil, err
+			case err != nil:
+				b.Devices[i].Unfit = err.Error()
+			default:
+				b.Devices[i] = dev.Info()
+				if err := dev.Close(); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return backends, nil
 }
 
 func describeBackends(backends []lockstep.BackendStatus) string {
@@ -58,9 +90,11 @@ func describeDevice(d lockstep.DeviceInfo) string {
 	row("driver", "%s", d.Driver)
 	row("kind", "%s, %d units, %d-bit addresses", d.Kind, d.Units, d.AddressBits)
 	row("features", "float64: %s, 64-bit atomics: %s", has(backend.Float64), has(backend.Atomic64))
+	row("emulates", "%s", d.Emulated)
 	row("memory", "%s, up to %s in a buffer", size(d.MemoryBytes), size(d.MaxBufferBytes))
 	row("group", "up to %d threads, %v by axis, and %s of shared memory", d.MaxGroupSize, d.MaxGroup, size(d.MaxSharedBytes))
 	row("launch", "up to %s of arguments", size(d.MaxArgBytes))
+	row("slow", "%s", d.Slow)
 	row("unfit", "%s", d.Unfit)
 	return text.String()
 }

@@ -40,6 +40,7 @@ ptx: ` + strings.Join((&emitter{target: "ptx", capability: defaultCapability}).s
 		flags.StringVar(&e.target, "target", "ir", "the `form` to print: "+strings.Join(targets, ", "))
 		flags.StringVar(&e.stage, "stage", "", "print the IR after this `stage`, not the last: "+strings.Join(compiler.Stages(), ", "))
 		flags.IntVar(&e.capability, "sm", defaultCapability, "the compute `capability` that PTX is for, such as 86 for 8.6")
+		flags.TextVar(&e.emulate, "emulate", backend.Emulation(0), "the `emulations` that OpenCL C is to have, such as subnormals,float64")
 		flags.Func("D", "override a marked constant with `name=value`; may be repeated", e.define)
 		flags.BoolVar(&e.cpu.onlyAccesses, "accesses", false, "for the CPU, print only what each access to memory has become")
 		flags.Func("grid", "for the CPU, the launch's threads as `x,y,z` (default 4096,4096)", e.cpu.grid.parser(backend.MaxThreads))
@@ -55,6 +56,7 @@ var targets = append([]string{"ir", "opencl", "ptx"}, cpuTargets...)
 type emitter struct {
 	target, stage string
 	capability    int
+	emulate       backend.Emulation
 	defines       map[string]constant.Value
 	cpu           cpuEmitter
 }
@@ -75,6 +77,8 @@ func (e *emitter) run(ctx context.Context, out console, args []string) error {
 		return usageError(`name a package or a file, such as "." for the working directory`)
 	case !slices.Contains(targets, e.target):
 		return usageError(fmt.Sprintf("unknown target %q: choose from %s", e.target, strings.Join(targets, ", ")))
+	case e.emulate != 0 && e.target != "opencl":
+		return usageError("-emulate is for OpenCL C: add -target opencl")
 	case e.cpu.onlyAccesses && !e.forCPU():
 		return usageError("-accesses is for the CPU: add -target cpu")
 	case e.stage != "" && e.forCPU():
@@ -149,5 +153,5 @@ func (e *emitter) gpuTarget() compiler.Target {
 	if e.target == "ptx" {
 		return compiler.PTXTarget(backend.PTXTarget{Capability: e.capability})
 	}
-	return compiler.OpenCLTarget(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true})
+	return compiler.OpenCLTarget(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true, Emulate: e.emulate})
 }

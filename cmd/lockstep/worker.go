@@ -66,7 +66,7 @@ func runCases(ctx context.Context, device string, in io.Reader, send func(messag
 	}
 	defer dev.Close()
 	info := dev.Info()
-	send(message{Opened: &conformance.Device{ID: info.ID, Name: info.Name, Driver: info.Driver, Kind: info.Kind, Unfit: info.Unfit}})
+	send(message{Opened: &conformance.Device{ID: info.ID, Name: info.Name, Driver: info.Driver, Kind: info.Kind, Unfit: info.Unfit, Emulated: info.Emulated}})
 	if len(names) == 0 {
 		return nil
 	}

@@ -7,7 +7,7 @@
 // Constants are folded and printed with the host's floats, so every stage runs
 // inside [fpmode.Do].
 //
-// It imports its own subpackages, backend, sources, sealed and fpmode. It uses the
+// It imports its own subpackages, backend, sources, sealed, softfloat and fpmode. It uses the
 // interpreter to compute tables.
 package compiler
 

@@ -33,7 +33,7 @@ func PTXTarget(t backend.PTXTarget) Target {
 
 // OpenCLTarget returns the target for OpenCL C.
 func OpenCLTarget(t backend.OpenCLTarget) Target {
-	return Target{legalize.Passes(clc.Describe(t)), func(kernels []*ir.Kernel) (string, error) { return clc.Emit(kernels, t) }}
+	return Target{legalize.Passes(clc.Describe(t)), func(kernels []*ir.Kernel) (string, error) { return clc.Emit(kernels, t, routineBody) }}
 }
 
 // Stages returns the names of the target's own passes, in order. They follow [Stages].

@@ -179,7 +179,7 @@ func printAlone(op ir.Op, form ir.Form) map[string]error {
 	}
 	k.Body = append(k.Body, v, k.NewValue(ir.Return, ir.Void))
 	_, inPTX := ptx.Emit([]*ir.Kernel{k}, backend.PTXTarget{Capability: 90})
-	_, inC := clc.Emit([]*ir.Kernel{k}, fullOpenCL)
+	_, inC := clc.Emit([]*ir.Kernel{k}, fullOpenCL, nil)
 	return map[string]error{"ptx": inPTX, "clc": inC}
 }
 

@@ -27,7 +27,7 @@ func Cases() []check.Case {
 		controlCases, labelCases, rangeCases, variableCases, functionCases, closureCases, genericCases,
 		structCases, arrayCases, pointerCases, sliceCases, viewCases, tableCases, importCases, vectorCases, memoryCases, wideCases,
 		gridCases, groupCases, bigSharedCases, subgroupCases, raggedCases, atomicCases,
-		defineCases, printCases, faultCases, reportCases, uncheckedCases, refusalCases, foundCases,
+		defineCases, printCases, faultCases, reportCases, uncheckedCases, refusalCases, foundCases, emulatedCases,
 	)
 }
 

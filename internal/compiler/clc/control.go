@@ -78,7 +78,7 @@ func (p *printer) jump(v, owner *ir.Value) {
 	switch {
 	case v.Op == ir.Unreachable:
 	case v.Op == ir.Return:
-		p.line("return;")
+		p.line("%s", p.exit)
 	case v.Op != ir.Break && !restarts:
 		p.unknown(v)
 	case v.Target == owner && restarts == (owner.Op == ir.Loop):

@@ -11,12 +11,13 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
-// A printer prints one kernel.
+// A printer prints one kernel or routine.
 type printer struct {
 	*module
 	k     *ir.Kernel
 	text  strings.Builder
-	depth int // of indentation
+	depth int    // of indentation
+	exit  string // the statement for a Return
 	err   error
 
 	exprs     []expr          // by ID: a value's C variable or expression, or a construct's label
@@ -33,12 +34,16 @@ var types = [...]string{
 	ir.Bool: "bool", ir.I32: "uint", ir.I64: "ulong", ir.F32: "float", ir.F64: "double", ir.Vec2: "uint2", ir.Vec4: "uint4",
 }
 
-// entry returns k's entry point.
-func (m *module) entry(k *ir.Kernel) (string, error) {
-	p := &printer{
-		module: m, k: k, depth: 1,
+func (m *module) newPrinter(k *ir.Kernel) *printer {
+	return &printer{
+		module: m, k: k, depth: 1, exit: "return;",
 		exprs: make([]expr, k.NumValues()), inline: inlinable(k), variables: map[uint64]expr{}, jumped: map[string]bool{},
 	}
+}
+
+// entry returns k's entry point.
+func (m *module) entry(k *ir.Kernel) (string, error) {
+	p := m.newPrinter(k)
 	params := p.bindObjects()
 	p.prepareGroup()
 	p.text.WriteString("\n")

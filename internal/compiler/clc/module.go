@@ -25,15 +25,16 @@ var library embed.FS
 // A module is what kernels share.
 type module struct {
 	target   backend.OpenCLTarget
+	routines Routines
 	head     strings.Builder // declarations
-	included map[string]bool
+	included map[string]bool // files of the library, and routines
 	tables   spell.Tables
 }
 
 // Emit returns a program with an entry point for each kernel, which must have been
 // legalized for [Describe] of the same target.
-func Emit(kernels []*ir.Kernel, target backend.OpenCLTarget) (string, error) {
-	m := &module{target: target, included: map[string]bool{}}
+func Emit(kernels []*ir.Kernel, target backend.OpenCLTarget, routines Routines) (string, error) {
+	m := &module{target: target, routines: routines, included: map[string]bool{}}
 	m.head.WriteString(spell.Header)
 	m.include("base")
 	var entries strings.Builder

@@ -11,6 +11,10 @@ import (
 // Describe returns what [Emit] needs of kernels for a target.
 func Describe(target backend.OpenCLTarget) legalize.Target {
 	t := legalize.Target{Has: target.Has, Defects: ^target.FreeOf, Barriers: legalize.Convergent, Warps: target.Warps}
+	t.Emulate = emulations(target)
+	if t.Emulate&backend.EmulateAtomic64 != 0 {
+		t.Has &^= backend.Atomic64
+	}
 	// PoCL miscompiles barriers in branches, or takes exponential time over them.
 	if !target.NestedBarriers {
 		t.Barriers = legalize.Unconditional
@@ -18,6 +22,21 @@ func Describe(target backend.OpenCLTarget) legalize.Target {
 		t.Barriers = legalize.Independent
 	}
 	return t
+}
+
+// emulations returns those that a target asks for, and those for what it lacks.
+func emulations(target backend.OpenCLTarget) backend.Emulation {
+	e := target.Emulate
+	if target.Has&backend.Float64 == 0 {
+		e |= backend.EmulateFloat64
+	}
+	if target.Has&backend.Atomic64 == 0 {
+		e |= backend.EmulateAtomic64
+	}
+	if !target.ExactDivide {
+		e |= backend.EmulateDivision
+	}
+	return e
 }
 
 var features = []struct {

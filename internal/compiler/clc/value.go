@@ -24,9 +24,6 @@ var functions = map[ir.Op]string{
 	ir.FMA: "fma", ir.Sqrt: "sqrt", ir.FAbs: "fabs", ir.Floor: "floor", ir.Ceil: "ceil", ir.Trunc: "trunc", ir.RoundEven: "rint",
 }
 
-// emulations replace the float32 operations that OpenCL lets a device get wrong.
-var emulations = map[ir.Op]string{ir.FDiv: "exact_divide", ir.Sqrt: "exact_sqrt"}
-
 // signed holds the operations that read their operands as signed.
 var signed = map[ir.Op]bool{
 	ir.ShrS: true, ir.MinS: true, ir.MaxS: true, ir.DivS: true, ir.RemS: true, ir.LtS: true, ir.LeS: true,
@@ -47,6 +44,8 @@ func (p *printer) value(v *ir.Value) expr {
 	case ir.FaultSite:
 		p.line("%s", spell.Site(p.k.Sites[v.Imm]))
 		return literal(ir.I32, v.Imm)
+	case ir.Call:
+		return p.callRoutine(v)
 	case ir.Pack:
 		return p.pack(v)
 	case ir.Extract:
@@ -84,9 +83,6 @@ func asSigned(v *ir.Value, e expr) expr {
 func (p *printer) arithmetic(v *ir.Value, x []expr) expr {
 	t := v.Type
 	switch {
-	case t == ir.F32 && !p.target.ExactDivide && emulations[v.Op] != "":
-		p.include("exact")
-		return call(emulations[v.Op], x...)
 	case operators[v.Op] != "":
 		return compound("%s %s %s", x[0].term(), operators[v.Op], x[1].term())
 	case functions[v.Op] != "":

@@ -181,6 +181,9 @@ const (
 	// MemoryFence orders the thread's accesses to the Record, and waits for nobody.
 	MemoryFence
 
+	// Call gives the result of the [Routine] Imm. Floats pass as their bits.
+	Call
+
 	// Barriers with Fence that give all threads the same result.
 	BarrierCount // I32: how many threads have arrived, which those that have returned never do
 	AnyFaulted   // whether Args[0] holds in any thread; once it does there, it does at each later AnyFaulted

@@ -183,6 +183,8 @@ var opTable = [256]opInfo{
 	FaultSite:   {name: "faultsite", forms: fixed(I32), imm: ImmSite, level: Legalized},
 	MemoryFence: {name: "memoryfence", flags: fences, forms: fixed(Void), level: Legalized},
 
+	Call: {name: "call", flags: pure | variadic, imm: ImmRoutine, level: Legalized},
+
 	BarrierCount: {name: "barriercount", flags: collective | needsGroups | fences, forms: fixed(I32), level: Legalized},
 	AnyFaulted:   {name: "anyfaulted", flags: collective | needsGroups | fences, forms: fixed(Bool, Bool), level: Legalized},
 	AnyRepeats:   {name: "anyrepeats", flags: collective | needsGroups | fences, forms: fixed(Bool, Bool), level: Legalized},

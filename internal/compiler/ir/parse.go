@@ -294,6 +294,8 @@ func (p *parser) instruction(v *Value, suffix string) {
 	switch v.Op.Imm() {
 	case ImmAxis:
 		v.Imm, suffix = uint64(p.index("axis", axisNames, suffix)), ""
+	case ImmRoutine:
+		v.Imm = uint64(p.index("routine", routineNames(), p.take()))
 	case ImmBarrier:
 		if p.peek() != "" {
 			v.Imm = uint64(p.index("barrier", barrierNames, p.take()))

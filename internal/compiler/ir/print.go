@@ -118,6 +118,8 @@ func (p *printer) instruction(v *Value) {
 	switch v.Op.Imm() {
 	case ImmAxis:
 		p.WriteString("." + axisNames[v.Imm])
+	case ImmRoutine:
+		p.WriteString(" " + v.Callee().String())
 	case ImmBarrier:
 		p.WriteString(strings.TrimRight(" "+barrierNames[v.Imm], " "))
 	case ImmOffset, ImmWord, ImmNumber:

@@ -58,6 +58,7 @@ const (
 	ImmWord            // the index of a 32-bit word of Args[0]
 	ImmSite            // an index into the kernel's Sites
 	ImmBarrier         // a set of Fence and FaultCheck
+	ImmRoutine         // an index into [Routines]
 	ImmNumber          // any number
 )
 

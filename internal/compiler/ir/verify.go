@@ -94,6 +94,8 @@ func (c *verifier) validImm(v *Value) bool {
 		return len(v.Args) > 0 && v.Imm < 4 && 32*int(v.Imm)+v.Type.Bits() <= v.Args[0].Type.Bits()
 	case ImmSite:
 		return v.Imm < uint64(len(c.k.Sites))
+	case ImmRoutine:
+		return v.Imm < uint64(len(Routines()))
 	case ImmBarrier:
 		return v.Imm&^(Fence|FaultCheck) == 0
 	default:
@@ -123,6 +125,8 @@ func wellTypedVariadic(v *Value) bool {
 		return slices.EqualFunc(v.Args, v.Params, sameType)
 	case Break, Continue:
 		return slices.EqualFunc(v.Args, v.Receivers(), sameType)
+	case Call:
+		return v.Callee().accepts(v)
 	case Pack:
 		bits := 0
 		for _, a := range v.Args {

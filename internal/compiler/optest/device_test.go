@@ -39,8 +39,16 @@ func TestDriversAgreeWithTheInterpreter(t *testing.T) {
 		b, _ := registry.Backend(name)
 		index, err := strconv.Atoi(number)
 		must(t, err)
-		driver, err := b.Open(index, backend.Options{Logger: slog.New(slog.DiscardHandler)})
-		must(t, p.compare(p.launch(t, keep(t, driver, err)), want))
+		emulations := []backend.Emulation{0}
+		if name == "opencl" {
+			emulations = append(emulations, backend.EmulateSubnormals|backend.EmulateStrictMath, backend.EmulateFloat32|backend.EmulateFloat64)
+		}
+		for _, e := range emulations {
+			driver, err := b.Open(index, backend.Options{Logger: slog.New(slog.DiscardHandler), Emulate: e})
+			if err := p.compare(p.launch(t, keep(t, driver, err)), want); err != nil {
+				t.Errorf("emulating %q: %v", e, err)
+			}
+		}
 	})
 }
 

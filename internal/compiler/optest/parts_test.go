@@ -47,6 +47,7 @@ var parts = []part{
 	{"the JIT for NEON (internal/cpu/jit/vectorize, then arm64)", false, jitFor(jit.NEON, arm64.NEON{})},
 	{"PTX (internal/compiler/ptx)", true, emitPTX},
 	{"OpenCL C (internal/compiler/clc)", true, emitOpenCL},
+	{"emulation (internal/compiler/routine.go, passes/legalize/margins.go)", true, emitEmulated},
 }
 
 func TestEveryPartKnowsEveryOperation(t *testing.T) {
@@ -214,5 +215,13 @@ func emitPTX(p program, _ result) error {
 
 func emitOpenCL(p program, _ result) error {
 	_, err := p.module().OpenCL(backend.OpenCLTarget{Has: p.Needs, ExactDivide: true})
+	return err
+}
+
+func emitEmulated(p program, _ result) error {
+	text, err := p.module().OpenCL(backend.OpenCLTarget{Has: backend.Atomic64, ExactDivide: true, Emulate: backend.EmulateSubnormals})
+	if strings.Contains(text, "double") {
+		return errors.New("a float64 is left")
+	}
 	return err
 }

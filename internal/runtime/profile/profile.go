@@ -1,6 +1,6 @@
 // Package profile adds up what a device's kernels cost, and keeps a timeline of its work.
 //
-// Of this module, it imports only clock.
+// Of this module, it imports only backend and clock.
 package profile
 
 import (
@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/clock"
 )
 
@@ -40,6 +41,7 @@ type Row struct {
 	Registers, SpillBytes int
 	General               int
 	FailedPreconditions   []string
+	Emulated              backend.Emulation
 }
 
 // An Entry describes an entry point of a kernel.
@@ -105,6 +107,16 @@ func (l *Log) Built(program string, kernels []string, took time.Duration) {
 		name = kernels[0]
 	}
 	l.keep(Span{Name: name, Entry: &Entry{Program: program}, Track: buildTrack, Start: l.Now() - took, Length: took})
+}
+
+// Emulates notes what the device emulates for a kernel. The log may be nil.
+func (l *Log) Emulates(program, kernel string, e backend.Emulation) {
+	if l == nil || e == 0 {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.row(program, kernel).Emulated |= e
 }
 
 func (l *Log) row(program, name string) *Row {

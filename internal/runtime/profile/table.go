@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Table returns rows as text, with the failed preconditions below.
+// Table returns rows as text, with emulations and failed preconditions below.
 func Table(rows []Row) string {
 	var total time.Duration
 	for _, r := range rows {
@@ -35,6 +35,9 @@ func Table(rows []Row) string {
 		table.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 	for _, r := range rows {
+		if r.Emulated != 0 && r.Launches > 0 {
+			fmt.Fprintf(&table, "\n%s emulates %s\n", plain(r.title()), r.Emulated)
+		}
 		if r.General > 0 {
 			fmt.Fprintf(&table, "\n%s ran its general code in %d of %d launches:\n", plain(r.title()), r.General, r.Launches)
 		}

@@ -150,13 +150,16 @@ func (d *Device) refusal(k *compiler.Kernel) error {
 		}
 	}
 	var why string
-	switch lacks := sig.Needs &^ d.info.Has; {
+	switch lacks := k.Needs(d.info.Emulated) &^ d.info.Has; {
 	case d.info.Unfit != "":
 		why = d.info.Unfit
 	case lacks&backend.Float64 != 0:
 		why = "the device has no float64"
 	case lacks&backend.Atomic64 != 0:
 		why = "the device has no 64-bit atomics"
+		if d.info.Emulated&backend.EmulateAtomic64 != 0 {
+			why += ", and emulates only sums or bitwise operations, in separate words and with their results unused"
+		}
 	case sig.SharedBytes > d.info.MaxSharedBytes:
 		why = fmt.Sprintf("it needs %d bytes of shared memory, and the device has %d", sig.SharedBytes, d.info.MaxSharedBytes)
 	case argBytes > d.info.MaxArgBytes:
@@ -172,6 +175,11 @@ func (d *Device) lower(name string, m *compiler.Module) (backend.Source, error) 
 	src, err := d.driver.Lower(m)
 	src.Name = name
 	return src, err
+}
+
+// emulates tells any profile what the device emulates for a kernel.
+func (d *Device) emulates(program string, k *compiler.Kernel) {
+	d.kernels.Queues.Profile.Emulates(program, k.Optimized.Name, k.Emulated(d.info.Emulated))
 }
 
 // built tells any profile what some kernels of a program took to build.

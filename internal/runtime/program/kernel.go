@@ -61,6 +61,7 @@ func (p *Program) compile(ctx context.Context, name string) (kernel, error) {
 		return kernel{}, err
 	}
 	d.built(c.Name, []string{name}, clock.Now()-began)
+	d.emulates(c.Name, module.Kernels[0])
 
 	entries := module.Kernels[0].Entries()
 	parts := []*part{{code: c, kernel: name, module: module}}

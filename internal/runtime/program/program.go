@@ -165,6 +165,7 @@ func (p *Program) buildGo(ctx context.Context, exported *export.Binary) error {
 	}
 	p.dev.built(p.Name(), p.names, clock.Now()-began)
 	for _, k := range fit {
+		p.dev.emulates(p.Name(), k)
 		entries := k.Entries()
 		built, err := p.dev.kernels.GoKernel(c, entries)
 		p.put(entries[0].Signature.Name, built, err)

@@ -54,3 +54,5 @@ func (a asGPU) Open(_ int, opts backend.Options) (backend.Device, error) {
 type gpuDevice struct{ backend.Device }
 
 func (gpuDevice) Traits() backend.Traits { return backend.Traits{Variants: backend.GPUVariants} }
+
+func (d gpuDevice) Probe(info *backend.DeviceInfo) { d.Device.(backend.Prober).Probe(info) }

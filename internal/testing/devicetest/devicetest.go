@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/registry"
 )
 
@@ -79,6 +80,12 @@ func Open(tb testing.TB, name string, opts ...lockstep.OpenOption) *lockstep.Dev
 		}
 	})
 	return dev
+}
+
+// LacksAtomics reports whether a message is the one refusal that emulation leaves: that
+// of a kernel's 64-bit atomics, on a device without them.
+func LacksAtomics(dev *lockstep.Device, message string) bool {
+	return dev.Info().Has&backend.Atomic64 == 0 && strings.Contains(message, "the device has no 64-bit atomics")
 }
 
 var openAll = sync.OnceValues(func() ([]*lockstep.Device, error) {

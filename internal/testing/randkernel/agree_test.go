@@ -123,8 +123,8 @@ func (o *oracle) learn(t *testing.T, cases []grammar.Case) {
 
 // A tally counts what one device did.
 type tally struct {
-	kernels, faulting, wrong int
-	took                     time.Duration
+	kernels, faulting, refused, wrong int
+	took                              time.Duration
 }
 
 // This kernel has a loop that the JIT generates at two depths of scopes.
@@ -159,7 +159,9 @@ func TestDevicesAgreeWithTwins(t *testing.T) {
 			tallies[d].took += time.Since(start)
 			for i := range got {
 				tallies[d].kernels++
-				if got[i] != wants[i] {
+				if devicetest.LacksAtomics(dev, string(got[i])) {
+					tallies[d].refused++
+				} else if got[i] != wants[i] {
 					tallies[d].wrong++
 					t.Errorf("%s, seed %d:\n got %s\nwant %s%s", dev.Info().ID, batch[i], got[i], wants[i], o.reduced(t, dev, cases[i], wants[i]))
 				} else if got[i].Faulted() {
@@ -170,7 +172,7 @@ func TestDevicesAgreeWithTwins(t *testing.T) {
 	}
 	for d, dev := range devices {
 		n := tallies[d]
-		t.Logf("%s (%s): %d kernels, %d with faults, %d wrong, in %.1f s", dev.Info().ID, dev.Info().Name, n.kernels, n.faulting, n.wrong, n.took.Seconds())
+		t.Logf("%s (%s): %d kernels, %d with faults, %d refused, %d wrong, in %.1f s", dev.Info().ID, dev.Info().Name, n.kernels, n.faulting, n.refused, n.wrong, n.took.Seconds())
 	}
 }
 

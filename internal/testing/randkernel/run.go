@@ -57,6 +57,10 @@ func runProgram(ctx context.Context, dev *lockstep.Device, cases []grammar.Case)
 	outcomes := make([]trial.Outcome, len(cases))
 	for i, c := range cases {
 		k, err := prog.Kernel(c.Name + c.TypeArgs)
+		if errors.Is(err, lockstep.ErrUnsupported) { // the others are built
+			outcomes[i] = trial.Outcome(errorPrefix + err.Error())
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

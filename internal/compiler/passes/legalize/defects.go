@@ -9,23 +9,18 @@ import (
 
 // opaqueZero returns a zero that no compiler can know: the top byte of the grid's
 // width, which [backend.MaxThreads] keeps clear. It serves as an optimisation barrier.
-func opaqueZero(b *ir.Builder, t ir.Type) *ir.Value {
+func opaqueZero(b *ir.Builder, t ir.Type) *ir.Value { return opaqueZeroAlong(b, t, 0) }
+
+// opaqueZeroAlong takes it from the grid's size along any axis. No compiler can know that two are equal.
+func opaqueZeroAlong(b *ir.Builder, t ir.Type, axis int) *ir.Value {
 	switch t {
 	case ir.I32:
-		return argument(b, ir.MemU8, backend.BlockGrid+7)
+		return argument(b, ir.MemU8, backend.BlockGrid+8*axis+7)
 	case ir.I64:
-		return b.Convert(ir.ZExt, t, opaqueZero(b, ir.I32))
+		return b.Convert(ir.ZExt, t, opaqueZeroAlong(b, ir.I32, axis))
 	default:
-		return b.Convert(ir.Bitcast, t, opaqueZero(b, bitsOf(t)))
+		return b.Convert(ir.Bitcast, t, opaqueZeroAlong(b, t.AsBits(), axis))
 	}
-}
-
-// bitsOf returns the integer type that is as wide as a float type.
-func bitsOf(float ir.Type) ir.Type {
-	if float == ir.F32 {
-		return ir.I32
-	}
-	return ir.I64
 }
 
 // hideNegations avoids [backend.LostNegation]. Versions 13.0 and 13.2 of NVIDIA's

@@ -18,6 +18,8 @@ import (
 // A Target describes a device and the compiler that builds code for it.
 type Target struct {
 	Has backend.Features
+	// Emulate is what the code must do by other means than the device's.
+	Emulate backend.Emulation
 	// Defects are those of the compiler, which the code must avoid.
 	Defects  backend.Defects
 	Barriers Barriers
@@ -68,6 +70,12 @@ var stages = []stage{
 	{"hoist-checks", forAny(hoistChecks), always},
 	// After hoist-checks, which moves nothing across a branch.
 	{"bypass-divisions", forAny(bypassDivisions), func(t Target) bool { return t.SlowDivision64 }},
+	// Emulation branches too. Each of these four takes what those before it leave to the hardware.
+	{"emulate-floats", emulateFloats, emulates(^(backend.EmulateSubnormals | backend.EmulateAtomic64 | backend.EmulateStrictMath))},
+	{"emulate-subnormals", forAny(emulateSubnormals), emulates(backend.EmulateSubnormals)},
+	{"hide-operands", forAny(hideOperands), emulates(backend.EmulateStrictMath)},
+	{"floats-as-bits", floatsAsBits, emulates(keptAsBits[ir.F32] | keptAsBits[ir.F64])},
+	{"split-atomics", forAny(splitAtomics), emulates(backend.EmulateAtomic64)},
 	{"coordinates", forAny(lowerCoordinates), always},
 	{"grid-edges", testGridEdges, always},
 	// After the last two, so that the path of a fault shares no value with them.
@@ -91,6 +99,10 @@ func always(Target) bool { return true }
 
 func avoids(d backend.Defects) func(Target) bool {
 	return func(t Target) bool { return t.Defects&d != 0 }
+}
+
+func emulates(e backend.Emulation) func(Target) bool {
+	return func(t Target) bool { return t.Emulate&e != 0 }
 }
 
 func forAny(f func(*ir.Kernel) *ir.Kernel) func(*ir.Kernel, Target) *ir.Kernel {

@@ -11,6 +11,7 @@ import (
 
 func TestPasses(t *testing.T) {
 	target := Target{Has: backend.Atomic64, Barriers: Unconditional, ChecksPerBranch: 2, SkipFlatAxes: true}
+	target.Emulate = backend.EmulateSubnormals | backend.EmulateDivision | backend.EmulateFloat64
 	var all []passes.Pass
 	for _, s := range stages {
 		all = append(all, s.pass(target))
@@ -26,6 +27,8 @@ func TestTargetsGetOnlyThePassesThatTheyAskFor(t *testing.T) {
 		"hide-negations":   {Defects: backend.LostNegation},
 		"hide-zeros":       {Defects: backend.LostZeroSign},
 		"bypass-divisions": {SlowDivision64: true},
+		"emulate-floats":   {Emulate: backend.EmulateFMA},
+		"split-atomics":    {Emulate: backend.EmulateAtomic64},
 		"count-arrivals":   {Barriers: Independent},
 	}
 	for wanted, target := range optional {
