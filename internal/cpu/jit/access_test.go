@@ -90,6 +90,43 @@ func TestRowWalks(t *testing.T) {
 	}
 }
 
+// TestRuns has each thread load and store neighbouring elements, in a row of n.
+func TestRuns(t *testing.T) {
+	const load = "var v [16]int32; for j := range v { v[j] = int32(in[i*n+j+1]) }; "
+	j := newJudge(t)
+	for body, want := range map[string]int{ // how many accesses are transposed
+		load + "for j := range v { out[i*n+15-j] = E(v[j]*v[j/2]) }":                           32,
+		load + "for j := range v { out[i*19+j] = E(v[j]) }; out[i*19+16] = 5":                  32,
+		load + "for j := range v { out[i*n+j] = E(v[j]) }; out[i*n+3] = 5":                     16,
+		load + "if v[0]&1 == 0 { for j := range v { out[i*n+j] = E(v[j]) } }":                  16,
+		load + "for r := range n / 17 { for j := range v { out[i*n+r*17+j] = E(v[j]) } }":      32,
+		"for j := range 16 { out[i*n+j+1] = out[i*n+j] + in[i*n+j] }":                          0,
+		"var s E; for j := range 16 { s = 3*s + in[i*n+j] - in[(i+1)*n-1-j] }; out[i*n+1] = s": 32,
+	} {
+		for m, isa := range machines(t) {
+			words := 1 + m%2
+			elem := "int" + strconv.Itoa(32*words)
+			k := compileTyped(t, elem, "unchecked", "type E = "+elem+"; "+body)
+			c, got := newCode(k, isa, silent), 0
+			for _, kind := range allocated(k, c.usual().Layout, isa).Accesses {
+				if kind == vectorize.Transposed {
+					got++
+				}
+			}
+			if got != want {
+				t.Errorf("%s: %d accesses of %s are transposed, want %d", body, got, elem, want)
+			}
+			for _, n := range []int{19, 35} {
+				for _, threads := range []int{64, 70} {
+					tr := trial{grid: [3]int{threads, 1, 1}, outBytes: 4 * words * threads * n, in: counting(words * threads * n), args: []int64{int64(n)}}
+					j.check(t, k, c, tr, n == 19)
+				}
+			}
+			mustBeNative(t, c)
+		}
+	}
+}
+
 // Rows that are read ahead and written late would show if the buffers overlap.
 func TestRowWalkOnOverlappingBuffers(t *testing.T) {
 	const threads, n = 64, 40

@@ -11,6 +11,8 @@ var (
 	vmovmsk           = float(0x50)
 	vblendv           = pair{packed(t3A, 0x4a), packed(t3A, 0x4b)}
 	vshufps           = opcode{none, t0F, 0xc6, false}
+	vunpcklps         = opcode{none, t0F, 0x14, false}
+	vunpckhps         = opcode{none, t0F, 0x15, false}
 	vpblendd          = packed(t3A, 0x02)
 	vpermq            = packed(t3A, 0x00).sized(true)
 	vperm2i128        = packed(t3A, 0x46)
@@ -143,12 +145,15 @@ func (a avx2) convert(in *lir.Instr, d reg) {
 func (a avx2) shuffle(d reg, x, y *lir.Instr, from []int) {
 	var fromY byte
 	inPlace, everyOther, withinHalves, wholeHalves := true, from[0] < 2, true, true
+	everyOtherPair, zipped := from[0]&^2 == 0, from[0]&^2 == 0
 	index := make([]uint32, len(from))
 	for i, n := range from {
 		index[i] = uint32(n & 7)
 		fromY |= bit(n >= 8) << i
 		inPlace = inPlace && n&7 == i
 		everyOther = everyOther && n == from[0]+2*i
+		everyOtherPair = everyOtherPair && n == from[0]+i&^1*2+i&1
+		zipped = zipped && n == from[0]+i&4+i&3/2+i&1*8
 		withinHalves = withinHalves && n&7 == from[i&3]&3+i&4
 		wholeHalves = wholeHalves && n == from[i&4]&^3+i&3
 	}
@@ -159,6 +164,11 @@ func (a avx2) shuffle(d reg, x, y *lir.Instr, from []int) {
 	case everyOther:
 		a.ymm(vshufps, d, a.inVector(x, tmp0), a.operand(y), [...]byte{0b10_00_10_00, 0b11_01_11_01}[from[0]])
 		a.ymm(vpermq, d, 0, d.operand(), 0b11_01_10_00)
+	case everyOtherPair:
+		a.ymm(vshufps, d, a.inVector(x, tmp0), a.operand(y), [...]byte{0b01_00_01_00, 0b11_10_11_10}[from[0]/2])
+		a.ymm(vpermq, d, 0, d.operand(), 0b11_01_10_00)
+	case zipped:
+		a.ymm([...]opcode{vunpcklps, vunpckhps}[from[0]/2], d, a.inVector(x, tmp0), a.operand(y))
 	case fromY == 0b1100_1100 && withinHalves:
 		a.ymm(vshufps, d, a.inVector(x, tmp0), a.operand(y), byte(index[0]|index[1]<<2|index[2]<<4|index[3]<<6))
 	case wholeHalves:

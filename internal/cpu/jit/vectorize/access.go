@@ -14,7 +14,7 @@ const (
 	WholeOrLanes // Contiguous if all lanes are active, and otherwise ScatterByLane
 	Shuffled     // see wideLoad
 	Interleaved  // see pendingStore
-	Transposed   // see loadColumn and storeColumn
+	Transposed   // see loadColumn, storeColumn and run
 	InRegisters  // see lookUp
 	Clustered    // see loadClustered
 	Fields       // see quad

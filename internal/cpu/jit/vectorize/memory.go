@@ -14,6 +14,7 @@ type memoryGen struct {
 	pending    []pendingStore             // see flushStores
 	columns    map[*ir.Value]lir.Address  // see loadColumn
 	quads      map[*quad][]*lir.Instr     // see loadField
+	blocks     map[*run]*block            // see blockOf
 	held       map[*ir.Value]*heldColumns // by store
 	prefetched map[lir.Address]bool       // with Disp in cache lines
 }
@@ -21,7 +22,7 @@ type memoryGen struct {
 func newMemoryGen(g *addressGen) *memoryGen {
 	return &memoryGen{
 		addressGen: g, columns: map[*ir.Value]lir.Address{}, held: map[*ir.Value]*heldColumns{},
-		quads: map[*quad][]*lir.Instr{}, prefetched: map[lir.Address]bool{},
+		quads: map[*quad][]*lir.Instr{}, blocks: map[*run]*block{}, prefetched: map[lir.Address]bool{},
 	}
 }
 
@@ -29,6 +30,9 @@ func newMemoryGen(g *addressGen) *memoryGen {
 func (g *memoryGen) loadOp(v *ir.Value, inLoop bool) *value {
 	p := g.locate(v)
 	if vectors := g.loadColumn(v, p); vectors != nil {
+		return g.pack(v.Type, vectors)
+	}
+	if vectors := g.loadRun(v, p); vectors != nil {
 		return g.pack(v.Type, vectors)
 	}
 	if vectors := g.loadField(v, p); vectors != nil {
@@ -48,7 +52,7 @@ func (g *memoryGen) storeOp(v *ir.Value, inLoop bool) {
 	if !inLoop {
 		g.prefetch(lir.PrefetchStore, v, p)
 	}
-	if x := g.operand(v, 1); !g.storeColumn(v, p, x) {
+	if x := g.operand(v, 1); !g.storeColumn(v, p, x) && !g.storeRun(v, p, x) {
 		g.store(p, x)
 	}
 }

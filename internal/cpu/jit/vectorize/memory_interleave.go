@@ -131,11 +131,30 @@ func (g *memoryGen) interleave(fields []pendingStore) {
 		for j, f := range fields {
 			sources[j] = g.vectors(f.x)[i]
 		}
+		if n == 2 && g.machine.VectorBytes() == 32 {
+			for part, x := range g.zipByHalves(sources, words) {
+				g.b.Store(p.mem, g.vector(p, i).Plus(int64(32*part)), x)
+			}
+			continue
+		}
 		for part := range n {
 			g.b.Store(p.mem, g.vector(p, i).Plus(int64(part*g.machine.VectorBytes())), g.pick(sources, func(word int) int {
 				element := part*perVector + word/words
 				return (element%n*perVector+element/n)*words + word%words
 			}))
 		}
+	}
+}
+
+// zipByHalves interleaves two vectors of eight words, whose elements have one word or two.
+// It does that within each half and then exchanges halves, since AVX2's other shuffles are slow.
+func (g *memoryGen) zipByHalves(pair []*lir.Instr, words int) []*lir.Instr {
+	within := func(upper int) *lir.Instr {
+		return g.pick(pair, func(i int) int { return i&4 + 2*upper + i&3/words/2 + i%words + i/words%2*8 })
+	}
+	zipped := []*lir.Instr{within(0), within(1)}
+	return []*lir.Instr{
+		g.pick(zipped, func(i int) int { return i&3 + i&4*2 }),
+		g.pick(zipped, func(i int) int { return i&3 + i&4*2 + 4 }),
 	}
 }

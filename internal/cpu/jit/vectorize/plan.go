@@ -19,13 +19,14 @@ type accessPlan struct {
 	used            []bool                 // by ID: something takes the value
 	columnLoads     map[*ir.Value]bool     // see unitStepLoads
 	quads           map[*ir.Value]*quad    // by load
+	runs            map[*ir.Value]*run     // by access
 	rowWalks        map[*ir.Value]*rowWalk // by access
 	betweenBarriers map[*ir.Value]bool     // see loadsBetweenBarriers
 	trailingAtomics []*ir.Value
 	privatized      []*ir.Value // see privatizedAtomics
 }
 
-func planAccesses(k *ir.Kernel, layout Layout) *accessPlan {
+func planAccesses(k *ir.Kernel, layout Layout, vectorBytes int) *accessPlan {
 	p := &accessPlan{
 		layout: layout, usesGroups: k.UsesGroups, sums: analysis.Sums{},
 		tableOffsets: map[*ir.Object]int64{}, used: make([]bool, k.NumValues()),
@@ -43,6 +44,9 @@ func planAccesses(k *ir.Kernel, layout Layout) *accessPlan {
 	}
 	p.columnLoads, p.trailingAtomics = unitStepLoads(k, layout, p.sums), trailingAtomics(k, p.used)
 	p.quads, p.rowWalks = findQuads(k, p.sums), findRowWalks(k, p.sums)
+	if layout.Lanes > 1 {
+		p.runs = findRuns(k, p.sums, vectorBytes, p.columnLoads)
+	}
 	p.betweenBarriers = loadsBetweenBarriers(k)
 	p.privatized = privatizedAtomics(k, p.trailingAtomics, p.sums)
 	return p

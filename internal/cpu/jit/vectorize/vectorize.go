@@ -26,8 +26,8 @@
 // # Memory
 //
 // Elements that lie close together are read by a [wideLoad] and shuffles, and
-// stores to the fields of a struct are interleaved into whole vectors. Columns go
-// through a transpose, and a thread's last atomics go to a [partial] result.
+// stores to the fields of a struct are interleaved into whole vectors. Columns and each [run]
+// go through a transpose, and a thread's last atomics go to a [partial] result.
 // Only what is left is gathered, or done lane by lane. [AccessKind] lists the ways.
 //
 // # Scalar code
@@ -107,7 +107,7 @@ func Kernel(k *ir.Kernel, layout Layout, m lir.Machine) Code {
 
 func newKernelGen(k *ir.Kernel, layout Layout, b *lir.Builder, m lir.Machine) *kernelGen {
 	values := newValueGen(k, layout.Lanes, b, m)
-	addresses := &addressGen{&arithGen{values}, planAccesses(k, layout), newAccessLog(k)}
+	addresses := &addressGen{&arithGen{values}, planAccesses(k, layout, m.VectorBytes()), newAccessLog(k)}
 	g := &kernelGen{
 		arithGen: addresses.arithGen, Layout: layout, memory: newMemoryGen(addresses), atomics: &atomicGen{addressGen: addresses},
 		indexes: indexArithmetic(k), slowSqrts: slowSqrts(k),
