@@ -2,6 +2,7 @@ package conformance
 
 import (
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
+	"github.com/lockstep-go/lockstep/conformance/internal/fft"
 	"github.com/lockstep-go/lockstep/conformance/internal/host"
 	"github.com/lockstep-go/lockstep/conformance/internal/imaging"
 	"github.com/lockstep-go/lockstep/conformance/internal/language"
@@ -24,6 +25,7 @@ var areas = []func() []check.Case{
 	parallel.Cases,
 	linalg.Cases,
 	sparse.Cases,
+	fft.Cases,
 }
 
 // Cases returns the names of all cases, in the order of a report.

@@ -7,6 +7,7 @@ import (
 	_ "github.com/lockstep-go/lockstep/backend/cuda"
 	_ "github.com/lockstep-go/lockstep/backend/opencl"
 	_ "github.com/lockstep-go/lockstep/internal/gl/glcheck"
+	_ "github.com/lockstep-go/lockstep/kernelsrc/fft"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/imaging"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/linalg"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/parallel"

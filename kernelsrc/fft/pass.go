@@ -1,0 +1,148 @@
+package fft
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+// radices returns those of the stages of a transform, in order, or false if its
+// length has too large a prime factor. With the butterflies, this fixes the results.
+func radices(n int) (all []int, ok bool) {
+	for ; n%4 == 0; n /= 4 {
+		all = append(all, 4)
+	}
+	if n%2 == 0 {
+		all, n = slices.Insert(all, 0, 2), n/2
+	}
+	for r := 3; r <= maxRadix; r += 2 {
+		for ; n%r == 0; n /= r {
+			all = append(all, r)
+		}
+	}
+	return all, n == 1
+}
+
+func product(factors []int) int {
+	n := 1
+	for _, f := range factors {
+		n *= f
+	}
+	return n
+}
+
+// A pass is some consecutive stages of a transform, which one launch does.
+type pass struct {
+	radices []int
+	// The products of the radices before these, of these, and of those after.
+	before, length, after int
+	inner                 int // the stride of the axis
+}
+
+func (p pass) srcStep() int { return p.before * p.after * p.inner }
+func (p pass) dstStep() int { return p.before * p.inner }
+
+// layout returns that for buffers of the given length.
+func (p pass) layout(elements int) layout {
+	return layout{uint32(p.length), uint32(elements / p.length), uint32(p.srcStep()), uint32(p.dstStep()), uint32(p.inner)}
+}
+
+// cut divides stages into the passes with the least total cost.
+func cut(radices []int, inner int, cost func(pass) float64) []pass {
+	// These are about the first i stages.
+	best, least := make([][]pass, len(radices)+1), make([]float64, len(radices)+1)
+	for i := 1; i <= len(radices); i++ {
+		least[i] = math.Inf(1)
+		for from := range i {
+			p := pass{radices[from:i], product(radices[:from]), product(radices[from:i]), product(radices[i:]), inner}
+			if total := least[from] + cost(p); total < least[i] {
+				best[i], least[i] = append(slices.Clone(best[from]), p), total
+			}
+		}
+	}
+	return best[len(radices)]
+}
+
+// eachTwiddle calls put with twiddles 1 to length-1 of each frequency k from lo to hi-1.
+// A stage that follows radices of this pass with the product span multiplies input q of
+// its butterfly at frequency f within the pass by twiddle q·span + f.
+func eachTwiddle[F Float](p pass, c *circle, lo, hi int, put func(k, i int, w number[F])) {
+	span := 1
+	for _, r := range p.radices {
+		unit := c.n / (p.before * span * r)
+		for q := 1; q < r; q++ {
+			for f := range span {
+				for k := lo; k < hi; k++ {
+					put(k, q*span+f, root[F](c, q*(k+f*p.before)*unit))
+				}
+			}
+		}
+		span *= r
+	}
+}
+
+// twiddleTable returns a table of the given size, which put fills, followed by the powers
+// of each odd radix's root. It also returns where those of each radix start.
+func twiddleTable[F Float](b *builder, p pass, c *circle, size int, put func(table []number[F], k, i int, w number[F])) (table []number[F], starts map[int]int) {
+	const together = 64 // frequencies, whose twiddles share cache lines in any layout
+	odd := slices.DeleteFunc(slices.Compact(slices.Clone(p.radices)), func(r int) bool { return r%2 == 0 })
+	starts = map[int]int{}
+	for _, r := range odd {
+		starts[r], size = size, size+r
+	}
+	if table = newTable[F](b, size); table == nil {
+		return nil, nil
+	}
+	for k := 0; k < p.before && b.running(); k += together {
+		eachTwiddle(p, c, k, min(k+together, p.before), func(k, i int, w number[F]) { put(table, k, i, w) })
+	}
+	for _, r := range odd {
+		for e := range r {
+			table[starts[r]+e] = root[F](c, e*(c.n/r))
+		}
+	}
+	return table, starts
+}
+
+// numbers is a buffer of complex numbers.
+type numbers[F Float] = lockstep.Buffer[number[F]]
+
+// An operation queues a transform along one axis, or a pass of one, for whole buffers.
+type operation[F Float] func(j *job.Job, dst, src *numbers[F], d direction[F])
+
+// bySize does one operation on buffers of fewer than n numbers, and another on the rest.
+func bySize[F Float](n int, small, large operation[F]) operation[F] {
+	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
+		if src.Len() < n {
+			small(j, dst, src, d)
+		} else {
+			large(j, dst, src, d)
+		}
+	}
+}
+
+// A schedule is the passes of a transform. Only the last can work in place.
+type schedule[F Float] []operation[F]
+
+// run goes back and forth between dst and scratch. Dst is either src or apart from it.
+func (s schedule[F]) run(j *job.Job, dst, src *numbers[F], d direction[F]) {
+	j.Scope(func() {
+		var scratch *numbers[F]
+		last := len(s) - 1
+		toDst := last%2 == 1 && !dst.Overlaps(src)
+		for _, pass := range s[:last] {
+			next := dst
+			if !toDst {
+				if scratch == nil {
+					scratch = job.Uninitialized[number[F]](j, src.Len())
+				}
+				next = scratch
+			}
+			pass(j, next, src, direction[F]{d.sign, 1})
+			src, toDst = next, !toDst
+		}
+		s[last](j, dst, src, d)
+	})
+}
