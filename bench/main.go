@@ -40,11 +40,13 @@ var tables = []table{
 	{"bandwidth", "Element-wise bandwidth through CUDA", (*bench).bandwidth},
 	{"gpu-sweep", "The libraries through CUDA", (*bench).gpuSweep},
 	{"gpu-sparse", "Sparse matrices through CUDA", (*bench).gpuSparse},
+	{"gpu-fft", "Fourier transforms through CUDA", (*bench).gpuTransforms},
 	{"driver", "Launches and transfers through CUDA", (*bench).driverCosts},
 	{"cpu", "Kernels on the CPU", (*bench).cpuKernels},
 	{"pocl", "Kernels through PoCL", (*bench).poclKernels},
 	{"cpu-sweep", "The libraries on the CPU", (*bench).cpuSweep},
 	{"cpu-sparse", "Sparse matrices on the CPU", (*bench).cpuSparse},
+	{"cpu-fft", "Fourier transforms on the CPU", (*bench).cpuTransforms},
 	{"scaling", "Scaling on the CPU", (*bench).scaling},
 	{"small", "Small launches on the CPU", (*bench).smallLaunches},
 	{"views", "Views against flat indexes", (*bench).views},
@@ -62,6 +64,8 @@ type bench struct {
 	now                func() time.Duration // for timing the CPU
 	toolkit            peers.Toolkit
 	openBLASPath       string
+	fftwFolder         string
+	fftwSeconds        float64
 
 	cpu     *lockstep.Stream
 	devices []*lockstep.Device // that tables have opened
@@ -84,6 +88,8 @@ func run(ctx context.Context) error {
 	flag.StringVar(&b.toolkit.Dir, "peers", filepath.Join(cache, "lockstep-bench"), "the `folder` that keeps what nvcc builds")
 	flag.StringVar(&b.toolkit.Arch, "arch", "native", "the `GPU` that nvcc builds for, such as sm_90")
 	flag.StringVar(&b.openBLASPath, "openblas", defaultOpenBLAS(), "OpenBLAS's shared `library`, which LOCKSTEP_OPENBLAS can name too")
+	flag.StringVar(&b.fftwFolder, "fftw", os.Getenv("LOCKSTEP_FFTW"), "the `folder` of FFTW's shared libraries, which LOCKSTEP_FFTW can name too")
+	flag.Float64Var(&b.fftwSeconds, "fftw-planning", 10, "the `seconds` that FFTW may spend on each plan")
 	filter := flag.String("run", "", "run only the rows whose names, such as suite/hotspot or Mul/float32/64x64x64, match this `regexp`, in either case")
 	skip := flag.String("skip", "^$", "leave out the rows that match this `regexp`")
 	flag.BoolVar(&b.brief, "brief", false, "leave out default flags, the OpenCL runtimes as peers of the CPU, and all emulations but subnormals")
