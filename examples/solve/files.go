@@ -46,6 +46,8 @@ func readMatrix[F sparse.Float](name string) (none sparse.CSR[F], err error) {
 		return none, fmt.Errorf("%s: %w", name, err)
 	case m.Rows != m.Cols:
 		return none, fmt.Errorf("%s: the matrix is %d x %d, and must be square", name, m.Rows, m.Cols)
+	case m.Rows == 0:
+		return none, fmt.Errorf("%s: the matrix has no rows, so there is nothing to solve", name)
 	case m.Rows > len(m.Entries)+maxEmptyRows:
 		return none, fmt.Errorf("%s: the matrix has %d rows and only %d entries, so it is singular", name, m.Rows, len(m.Entries))
 	default:
@@ -65,9 +67,14 @@ func readVector[F sparse.Float](name string, n int) (v []F, err error) {
 			err = errors.New("the header is damaged")
 		}
 	}()
-	r, err := npy.NewReader(bufio.NewReader(f))
+	data := bufio.NewReader(f)
+	// From version 2 the header's length has 32 bits, and package npy allocates whatever it claims.
+	if start, err := data.Peek(12); err == nil && bytes.HasPrefix(start, npy.Magic[:]) && start[6] >= 2 && start[10]|start[11] != 0 {
+		return nil, errors.New("the header claims 64 KiB or more")
+	}
+	r, err := npy.NewReader(data)
 	if err != nil {
-		return nil, fmt.Errorf("not a .npy file: %w", err)
+		return nil, fmt.Errorf("not a .npy file of version 1 or 2: %w", err)
 	}
 	shape := r.Header.Descr.Shape
 	if !slices.Equal(shape, []int{n}) && !slices.Equal(shape, []int{n, 1}) && !slices.Equal(shape, []int{1, n}) {

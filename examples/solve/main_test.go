@@ -155,6 +155,8 @@ func TestFailuresKeepTheOldOutput(t *testing.T) {
 		"not plain text":               {matrix: file(t, "a.mtx", gzipped(t, definite))},
 		"not a gzip file":              {matrix: file(t, "a.mtx.gz", definite)},
 		"unexpected EOF":               {matrix: file(t, "a.mtx.gz", gzipped(t, definite)[:60])},
+		"has no rows":                  {matrix: file(t, "a.mtx", banner+"general\n0 0 0")},
+		"claims 64 KiB or more":        with("\x93NUMPY\x02\x00\xff\xff\xff\xff{"),
 		"there is no method":           {matrix: a, method: "lu"},
 		"is an input":                  {matrix: a, b: out},
 		"not a .npy file":              with("1 2 3 4 5 6 7"),
