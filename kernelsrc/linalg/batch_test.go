@@ -112,6 +112,7 @@ func TestBatchesOfAnyLayout(t *testing.T) {
 	sizes := [][4]int{
 		{0, 2, 2, 2}, {3, 0, 2, 2}, {9, 2, 0, 2}, {1, 3, 2, 5}, {37, 3, 5, 2}, {3, 1, 7, 5}, {2, 5, 7, 1}, {3, 1, 3, 1},
 		{3, 13, 3, 17}, {2, 2, 3, 4*breadth + 1}, {2, 3, chunk + 1, 2}, {2, 2, maxChain + 1, 2},
+		{3, 131, 7, 1}, {2, 1, 7, 131},
 	}
 	for _, size := range slices.Repeat(sizes, 16) {
 		items, m, k, n := size[0], size[1], size[2], size[3]
@@ -130,4 +131,15 @@ func TestBatchesOfAnyLayout(t *testing.T) {
 		p.expect(cs, as, bs)
 		sameBits(t, fmt.Sprint(size, p.how, c.layout, a.layout, b.layout), got, cs)
 	}
+}
+
+func TestLongSumsInBands(t *testing.T) {
+	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(21, 22))
+	const rows, k = 131, maxChain + blockTerms + 3
+	c, cs := randomMatrix[float64](t, s, r, rows, 1, 1, false, false)
+	a, as := randomMatrix[float64](t, s, r, rows, k, 1, true, false)
+	x, xs := randomMatrix[float64](t, s, r, k, 1, 1, false, false)
+	got := result(t, s, c, func(j *job.Job) { j.Note(MulAdd(s, c, 0.3, a, x, -0.7)) })
+	newProduct(assign, c, a, x).scaled(0.3, -0.7).expect(cs, as, xs)
+	sameBits(t, "the product", got, cs)
 }

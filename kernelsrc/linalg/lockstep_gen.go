@@ -595,7 +595,7 @@ func _[F Float]() {
 
 // launchVectorByRows queues the kernel vectorByRows on a stream.
 //
-// vectorByRows has a thread for each row. It suits CPUs, and rows too short to stage.
+// vectorByRows is for GPUs, and rows too short to stage.
 func launchVectorByRows[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, alpha F, beta F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -619,6 +619,65 @@ var lockstep_vectorByRows = lockstep.NewLauncher(lockstepProgram, "vectorByRows"
 
 func _[F Float]() {
 	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut, F, F) = vectorByRows[F] // if this fails, run "go generate"
+}
+
+// launchVectorByPieces queues the kernel vectorByPieces on a stream.
+//
+// vectorByPieces is for CPUs. They load a piece of each lane's row as a vector, and transpose those in registers.
+func launchVectorByPieces[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, by cut, alpha F, beta F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, yl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	lockstep.ValueArg(call, by)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
+	return lockstep_vectorByPieces.Launch(s, grid, call, defs...)
+}
+
+var lockstep_vectorByPieces = lockstep.NewLauncher(lockstepProgram, "vectorByPieces",
+	lockstep.Instance{Name: "vectorByPieces[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "vectorByPieces[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, cut, F, F) = vectorByPieces[F] // if this fails, run "go generate"
+}
+
+// launchVectorByBands queues the kernel vectorByBands on a stream.
+//
+// vectorByBands is for CPUs, and an a with a row step of 1 and at least a subgroup of rows. A group
+// takes a band of rows, and reads its part of a few columns from end to end, which the prefetcher
+// can follow. Each segment is one chain.
+func launchVectorByBands[F Float](s *lockstep.Stream, grid lockstep.Shape, how mode, y *lockstep.Buffer[F], yl layout, a *lockstep.Buffer[F], al layout, x *lockstep.Buffer[F], xl layout, terms int, height int, alpha F, beta F, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, yl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, xl)
+	lockstep.ValueArg(call, terms)
+	lockstep.ValueArg(call, height)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
+	return lockstep_vectorByBands.Launch(s, grid, call, defs...)
+}
+
+var lockstep_vectorByBands = lockstep.NewLauncher(lockstepProgram, "vectorByBands",
+	lockstep.Instance{Name: "vectorByBands[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "vectorByBands[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, mode, []F, layout, []F, layout, []F, layout, int, int, F, F) = vectorByBands[F] // if this fails, run "go generate"
 }
 
 // launchVectorByGroups queues the kernel vectorByGroups on a stream.

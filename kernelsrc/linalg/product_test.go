@@ -61,7 +61,10 @@ func TestVectorKernels(t *testing.T) {
 }
 
 func vectorKernels[F Float](t *testing.T, s *lockstep.Stream) {
-	for name, launch := range map[string]vectorKernel[F]{"rows": multiplyVectorByRows[F], "groups": multiplyVectorByGroups[F](deepStaging), "short groups": multiplyVectorByGroups[F](shortStaging)} {
+	for name, launch := range map[string]vectorKernel[F]{
+		"rows": multiplyVectorByRows[F], "pieces": multiplyVectorByPieces[F],
+		"groups": multiplyVectorByGroups[F](deepStaging), "short groups": multiplyVectorByGroups[F](shortStaging),
+	} {
 		atEdges(t, s, name, stagedRows, 1, stagedTerms, func(p product[F]) (err error) {
 			c, b := p.c, p.b
 			for col := range c.cols {
@@ -73,6 +76,35 @@ func vectorKernels[F Float](t *testing.T, s *lockstep.Stream) {
 		inSegments(t, s, name, stagedRows, 0, func(terms int, sums, a, b Matrix[F], _ int) error {
 			return launch(s, newProduct(assign, sums, a, b), cut{terms, true})
 		})
+	}
+}
+
+func TestBandKernel(t *testing.T) {
+	onEachDevice(t, bandKernel[float32], bandKernel[float64])
+}
+
+func bandKernel[F Float](t *testing.T, s *lockstep.Stream) {
+	const lanes = kernel.SubgroupSize
+	r := rand.New(rand.NewPCG(19, 20))
+	for i, want := range []struct {
+		how               mode
+		rows, k, numCores int
+	}{
+		{assign, lanes, 0, 1}, {subtract, 4*lanes + 1, 2*bandTerms - 1, 3}, {scale, 5*lanes - 1, bandTerms, 2}, {subtract, bandShare * lanes, 1, 1},
+	} {
+		c, cs := randomMatrix[F](t, s, r, want.rows, 1, 1, i == 1, i == 2)
+		a, as := randomMatrix[F](t, s, r, want.rows, want.k, 1, true, false)
+		x, xs := randomMatrix[F](t, s, r, want.k, 1, 1, false, i == 1)
+		p := product[F]{want.how, c, a, x, 0.3, -0.7, 1}
+		got := result(t, s, c, func(j *job.Job) { j.Note(multiplyVectorByBands[F](want.numCores)(s, p, oneChain(want.k))) })
+		if want.how == subtract {
+			for row := range want.rows {
+				cs[c.at(row, 0)] = eliminate(cs[c.at(row, 0)], want.k, want.k+1, func(k int) (F, F) { return as[a.at(row, k)], xs[x.at(k, 0)] })
+			}
+		} else {
+			p.expect(cs, as, xs)
+		}
+		sameBits(t, fmt.Sprintf("%+v", want), got, cs)
 	}
 }
 

@@ -54,11 +54,7 @@ func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout, ki
 			}
 		}
 	}
-	withStep(xl.colStep, func(step int) {
-		for i := range n {
-			x[xl.at(i, 0)+j*step] = -column[i]
-		}
-	})
+	walkColumn(x, xl, j, 0, n, func(i int, p *F) { *p = -column[i&(chunk-1)] })
 }
 
 // factorCorner makes the Cholesky factor of a corner. It is for CPUs. A thread has one

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernel"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
@@ -45,7 +46,11 @@ var (
 
 func vectorKernelFor[F Float](j *job.Job, a Matrix[F]) vectorKernel[F] {
 	switch {
-	case onCPU(j) || a.cols <= tinyRow:
+	case inBands(j, a):
+		return multiplyVectorByBands[F](units(j))
+	case onCPU(j):
+		return multiplyVectorByPieces[F]
+	case a.cols <= tinyRow:
 		return multiplyVectorByRows[F]
 	case a.cols <= shortRow:
 		return multiplyVectorByGroups[F](shortStaging)
@@ -54,9 +59,31 @@ func vectorKernelFor[F Float](j *job.Job, a Matrix[F]) vectorKernel[F] {
 	}
 }
 
+// inBands reports whether a's columns are long enough, and run the right way, for vectorByBands.
+func inBands[F Float](j *job.Job, a Matrix[F]) bool {
+	return onCPU(j) && a.rowStep == 1 && a.rows >= 4*kernel.SubgroupSize
+}
+
+// multiplyVectorByBands makes the bands as high as leaves work for each core.
+func multiplyVectorByBands[F Float](cores int) vectorKernel[F] {
+	return func(s *lockstep.Stream, p product[F], by cut) error {
+		const lanes, leastShare = kernel.SubgroupSize, 4
+		segments := by.segments(p.a.cols)
+		bands := max(job.Pieces(p.a.rows, bandShare*lanes), job.Pieces(cores, segments*p.items))
+		height := max(job.Pieces(p.a.rows, bands*lanes), leastShare) * lanes
+		grid := lockstep.Grid(job.Pieces(p.a.rows, height)*lanes, segments, p.items)
+		return launchVectorByBands(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.layout, by.terms, height, p.alpha, p.beta)
+	}
+}
+
 func multiplyVectorByRows[F Float](s *lockstep.Stream, p product[F], by cut) error {
 	grid := lockstep.Grid(p.a.rows, by.segments(p.a.cols), p.items)
 	return launchVectorByRows(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.layout, by, p.alpha, p.beta)
+}
+
+func multiplyVectorByPieces[F Float](s *lockstep.Stream, p product[F], by cut) error {
+	grid := lockstep.Grid(p.a.rows, by.segments(p.a.cols), p.items)
+	return launchVectorByPieces(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.layout, by, p.alpha, p.beta)
 }
 
 func multiplyVectorByGroups[F Float](g staging) vectorKernel[F] {
@@ -70,6 +97,9 @@ func multiplyVectorByGroups[F Float](g staging) vectorKernel[F] {
 func multiplyVectorInBlocks[F Float](j *job.Job, p product[F]) {
 	const groupsPerUnit = 4
 	by := cut{terms: segmentTerms(job.Pieces(p.a.rows, stagedRows), p.a.cols, groupsPerUnit*units(j)), blocked: true}
+	if inBands(j, p.a) {
+		by.terms = blockTerms
+	}
 	sumSegments(j, p, by.terms, maxSegmentSums, func(sums, a, x Matrix[F], _ int) error {
 		return vectorKernelFor(j, a)(j.Stream, newProduct(assign, sums, a, x), by)
 	})

@@ -21,10 +21,22 @@ func (stack *blockStack[F]) endBlock(n int, last bool, sum F) F {
 	return sum
 }
 
-// vectorByRows has a thread for each row. It suits CPUs, and rows too short to stage.
+// vectorByRows is for GPUs, and rows too short to stage.
 //
-//lockstep:kernel name=launchVectorByRows types=float32 types=float64
+//lockstep:kernel name=launchVectorByRows types=float32 types=float64 warm=gpu
 func vectorByRows[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut, alpha, beta F) {
+	multiplyRow(t, false, how, y, yl, a, al, x, xl, by, alpha, beta)
+}
+
+// vectorByPieces is for CPUs. They load a piece of each lane's row as a vector, and transpose those in registers.
+//
+//lockstep:kernel name=launchVectorByPieces types=float32 types=float64 warm=cpu
+func vectorByPieces[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut, alpha, beta F) {
+	multiplyRow(t, true, how, y, yl, a, al, x, xl, by, alpha, beta)
+}
+
+// multiplyRow sums the thread's row.
+func multiplyRow[F Float](t kernel.Thread, inPieces bool, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, by cut, alpha, beta F) {
 	yl, al, xl = yl.plane(t.Y()+t.Z()), al.plane(t.Z()), xl.plane(t.Z())
 	i, first := t.X(), t.Y()*by.terms
 	end, at := min(first+by.terms, al.cols), yl.at(i, 0)
@@ -34,21 +46,86 @@ func vectorByRows[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, a
 	}
 	var stack blockStack[F]
 	for k0 := first; k0 < end; k0 += blockTerms {
-		chain := func(rowStep, colStep int) {
-			for k := k0; k < min(k0+blockTerms, end); k++ {
-				sum = kernel.FMA(a[al.origin+i*rowStep+k*colStep], sign[F](how)*x[xl.at(k, 0)], sum)
+		k, stop := k0, min(k0+blockTerms, end)
+		add := func(k int, v F) { sum = kernel.FMA(v, sign[F](how)*x[xl.at(k, 0)], sum) }
+		pieces := func(colStep int) {
+			for ; k < stop-(widest-1); k += widest {
+				for n := range widest {
+					add(k+n, a[al.at(i, 0)+(k+n)*colStep])
+				}
 			}
 		}
-		if al.colStep == 1 { // with a constant step, a CPU loads along the rows and transposes
-			chain(al.rowStep, 1)
+		if inPieces && al.colStep == 1 {
+			pieces(1)
+		} else if inPieces && al.colStep == -1 {
+			pieces(-1)
+		}
+		rest := func(rowStep, colStep int) {
+			for ; k < stop; k++ {
+				add(k, a[al.origin+i*rowStep+k*colStep])
+			}
+		}
+		if al.colStep == 1 {
+			rest(al.rowStep, 1)
 		} else {
-			withStep(al.rowStep, func(step int) { chain(step, al.colStep) })
+			withStep(al.rowStep, func(step int) { rest(step, al.colStep) })
 		}
 		if by.blocked {
 			sum = stack.endBlock((k0-first)/blockTerms, k0+blockTerms >= end, sum)
 		}
 	}
 	finish(how, &y[at], sum, alpha, beta)
+}
+
+// A thread of vectorByBands has up to bandShare rows, and adds bandTerms terms to one at a time.
+// Both are powers of two, and affect no result.
+const bandShare, bandTerms = 64, 4
+
+// vectorByBands is for CPUs, and an a with a row step of 1 and at least a subgroup of rows. A group
+// takes a band of rows, and reads its part of a few columns from end to end, which the prefetcher
+// can follow. Each segment is one chain.
+//
+//lockstep:kernel name=launchVectorByBands group=kernel.SubgroupSize types=float32 types=float64 warm=cpu
+func vectorByBands[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, terms, height int, alpha, beta F) {
+	const lanes = kernel.SubgroupSize
+	yl, al, xl = yl.plane(t.GroupY()+t.GroupZ()), al.plane(t.GroupZ()), xl.plane(t.GroupZ())
+	top, k := t.GroupX()*height, t.GroupY()*terms
+	bottom, end := min(top+height, al.rows), min(k+terms, al.cols)
+	var sums [bandShare]F
+	// The last rows repeat some earlier ones, which are not their own, so that vectors stay whole.
+	eachRow := func(f func(i int, own bool, sum *F)) {
+		for n, first := 0, top; first < bottom; n, first = n+1, first+lanes {
+			i := min(first, al.rows-lanes) + t.Lane()
+			f(i, i >= first, &sums[n&(bandShare-1)])
+		}
+	}
+	addTerms := func(count int) {
+		for ; k < end-(count-1); k += count {
+			var factors [bandTerms]F
+			for n := range count {
+				factors[n] = sign[F](how) * x[xl.at(k+n, 0)]
+			}
+			eachRow(func(i int, _ bool, sum *F) {
+				v := *sum
+				for n := range count {
+					v = kernel.FMA(a[al.at(0, k+n)+i], factors[n], v)
+				}
+				*sum = v
+			})
+		}
+	}
+	eachRow(func(i int, own bool, sum *F) {
+		if own && how.subtracts() {
+			withStep(yl.rowStep, func(step int) { *sum = y[yl.origin+i*step] })
+		}
+	})
+	addTerms(bandTerms)
+	addTerms(1)
+	eachRow(func(i int, own bool, sum *F) {
+		if own {
+			withStep(yl.rowStep, func(step int) { finish(how, &y[yl.origin+i*step], *sum, alpha, beta) })
+		}
+	})
 }
 
 // None of these sizes affects a result.

@@ -43,6 +43,16 @@ func scaledProducts[F lib.Float](t *check.T) {
 	}
 }
 
+// tallProducts has matrices with so many rows that a CPU takes them in bands or in pieces.
+func tallProducts[F lib.Float](t *check.T) {
+	x, v, w := noise[F](131, 37, 1), noise[F](37, 1, 2), noise[F](131, 1, 3)
+	for _, flipped := range []bool{false, true} {
+		out := check.Upload(t, w.data)
+		t.Must(lib.MulVecAdd(t.Stream, out, 0.3, place(t, x, flipped).Matrix, check.Upload(t, v.data), -0.7))
+		check.Holds(t, fmt.Sprint("MulVecAdd, flipped ", flipped), out, x.times(v).plus(0.3, w, -0.7).data)
+	}
+}
+
 // A batch is some matrices of one shape, on the host and one after another on the device.
 type batch[F lib.Float] struct {
 	items []model[F]

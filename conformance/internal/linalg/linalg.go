@@ -29,6 +29,7 @@ func cases[F lib.Float](name string) []check.Case {
 		{Name: "linalg/leaves/" + name, Run: leaves[F]},
 		{Name: "linalg/hardQuotients/" + name, Run: hardQuotients[F]},
 		{Name: "linalg/scaledProducts/" + name, Run: scaledProducts[F]},
+		{Name: "linalg/tallProducts/" + name, Run: tallProducts[F]},
 		{Name: "linalg/batches/" + name, Run: batches[F]},
 		{Name: "linalg/lu/" + name, Run: factorisations[F]},
 		{Name: "linalg/badPivots/" + name, Run: badPivots[F]},
