@@ -26,9 +26,14 @@ func ExactSumInto[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error
 	})
 }
 
-// partialSums returns partialCells cells, which together hold the sum of x.
+// partialSums returns up to partialCells cells, which together hold the sum of x.
 func partialSums[F Float](j *job.Job, x *lockstep.Buffer[F]) *lockstep.Buffer[uint32] {
 	_, _, words := format[F]()
+	if byCores(j.Stream) {
+		size, cell := slab*max(job.Pieces(x.Len(), slab*sharesPerCore*units(j.Stream)), 2), job.Scratch[uint32](j, words)
+		j.Note(launchAccumulateSlabs(j.Stream, lockstep.Grid(job.Pieces(x.Len(), size)*slabColumns), cell, x, size))
+		return cell
+	}
 	shares, size := divide(j.Stream, x.Len())
 	cells := job.Scratch[uint32](j, partialCells*words)
 	j.Note(launchAccumulate(j.Stream, groups(shares), cells, x, size))
@@ -65,9 +70,9 @@ func addBuffer[F Float](ctx context.Context, name string, s *lockstep.Stream, ce
 		if !j.Require(cell != nil, "the accumulator is nil") {
 			return
 		}
-		partial := job.Fetch(j, partialSums(j, x), 0, partialCells*len(cell))
-		for i := 0; i < partialCells && j.OK(); i++ {
-			addCell(cell, nthCell[F](partial, i))
+		cells := partialSums(j, x)
+		for partial := job.Fetch(j, cells, 0, cells.Len()); len(partial) > 0 && j.OK(); partial = partial[len(cell):] {
+			addCell(cell, partial[:len(cell)])
 		}
 	})
 }

@@ -55,24 +55,12 @@ const (
 //
 // A float64 has so many digits that its limbs are slow, so an expansion is tried first.
 //
-//lockstep:kernel name=launchAccumulate group=groupSize types=float32 types=float64
+//lockstep:kernel name=launchAccumulate group=groupSize types=float32 types=float64 warm=gpu
 func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	_, _, words := format[F]()
 	ours := kernel.Shared[[cell64]uint32](t)[:words]
 	gather := func(digits int, limb func(digit int) *int64) {
-		visitAll(t, share(t, x, size), func(_ int, v F) {
-			if !isFinite(v) {
-				raise(ours, flagOf(v))
-				return
-			}
-			digit, low, high := split(v)
-			if *limb(digit) += low; high != 0 {
-				*limb(digit + 1) += high
-			}
-		})
-		for digit := range digits {
-			deposit(ours, digit, *limb(digit))
-		}
+		addByLimbs(ours, digits, limb, func(visit func(F)) { visitAll(t, share(t, x, size), func(_ int, v F) { visit(v) }) })
 	}
 	if _, narrow := any(F(0)).(float32); narrow {
 		// A GPU indexes shared memory much faster than a thread's own.
@@ -89,6 +77,23 @@ func accumulate[F Float](t kernel.Thread, cells []uint32, x []F, size int) {
 	addWord(nthCell[F](cells, t.GroupX()%partialCells), ours, t.LocalX())
 }
 
+// addByLimbs adds up to 256 terms to a cell, by way of so many limbs, which start at zero.
+func addByLimbs[F Float](cell []uint32, digits int, limb func(digit int) *int64, eachTerm func(visit func(F))) {
+	eachTerm(func(v F) {
+		if !isFinite(v) {
+			raise(cell, flagOf(v))
+			return
+		}
+		digit, low, high := split(v)
+		if *limb(digit) += low; high != 0 {
+			*limb(digit + 1) += high
+		}
+	})
+	for digit := range digits {
+		deposit(cell, digit, *limb(digit))
+	}
+}
+
 // addWord adds to a cell word i of another, if it has so many.
 func addWord(cell, other []uint32, i int) {
 	switch flags := len(cell) - 1; {
@@ -99,13 +104,15 @@ func addWord(cell, other []uint32, i int) {
 	}
 }
 
-// roundCells has one group round the sum of partialCells cells.
+// roundCells has one group round the sum of up to partialCells cells.
 //
 //lockstep:kernel name=launchRoundCells group=groupSize types=float32 types=float64
 func roundCells[F Float](t kernel.Thread, dst []F, cells []uint32) {
 	sum := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0)
-	for i := t.LocalX() / partialCells; i < len(sum); i += groupSize / partialCells {
-		addWord(sum, nthCell[F](cells, t.LocalX()%partialCells), i)
+	if n := t.LocalX() % partialCells; n*len(sum) < len(cells) {
+		for i := t.LocalX() / partialCells; i < len(sum); i += groupSize / partialCells {
+			addWord(sum, nthCell[F](cells, n), i)
+		}
 	}
 	if t.Barrier(); t.LocalX() == 0 {
 		dst[0] = round[F](sum)

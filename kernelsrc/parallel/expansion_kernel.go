@@ -23,11 +23,12 @@ func (e *expansion[F]) absorb(x F) (lost F) {
 
 // tryAdd adds x if that loses nothing, and reports whether it did.
 func (e *expansion[F]) tryAdd(x F) bool {
-	next := expansion[F]{hi: e.hi, lo: e.lo}
-	if next.absorb(x) != 0 {
+	hi, rest := twoSum(e.hi, x)
+	lo := e.lo + rest
+	if lo-e.lo != rest || lo-rest != e.lo { // taking away the larger is exact
 		return false
 	}
-	e.hi, e.lo = next.hi, next.lo
+	e.hi, e.lo = hi, lo
 	return true
 }
 

@@ -23,74 +23,83 @@ var lockstepText3 string
 //go:embed "compact_kernel.go"
 var lockstepText4 string
 
-//go:embed "estimate_kernel.go"
+//go:embed "coreexact_kernel.go"
 var lockstepText5 string
 
-//go:embed "exact_kernel.go"
+//go:embed "corescan_kernel.go"
 var lockstepText6 string
 
-//go:embed "exacteach_kernel.go"
+//go:embed "corescatter_kernel.go"
 var lockstepText7 string
 
-//go:embed "exactscan_kernel.go"
+//go:embed "estimate_kernel.go"
 var lockstepText8 string
 
-//go:embed "expansion_kernel.go"
+//go:embed "exact_kernel.go"
 var lockstepText9 string
 
-//go:embed "extreme_kernel.go"
+//go:embed "exacteach_kernel.go"
 var lockstepText10 string
 
-//go:embed "fixed_kernel.go"
+//go:embed "exactscan_kernel.go"
 var lockstepText11 string
 
-//go:embed "group_kernel.go"
+//go:embed "expansion_kernel.go"
 var lockstepText12 string
 
-//go:embed "groupsort_kernel.go"
+//go:embed "extreme_kernel.go"
 var lockstepText13 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "fixed_kernel.go"
 var lockstepText14 string
 
-//go:embed "index_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText15 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText16 string
 
-//go:embed "number_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText17 string
 
-//go:embed "scan_kernel.go"
+//go:embed "index_kernel.go"
 var lockstepText18 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText19 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText20 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText21 string
 
-//go:embed "sort_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText22 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText23 string
 
-//go:embed "sum_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText24 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText25 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText26 string
 
-//go:embed "tree_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText27 string
+
+//go:embed "sumeach_kernel.go"
+var lockstepText28 string
+
+//go:embed "topk_kernel.go"
+var lockstepText29 string
+
+//go:embed "tree_kernel.go"
+var lockstepText30 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -99,29 +108,32 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "cascade_kernel.go", Text: lockstepText2},
 		{Name: "cluster_kernel.go", Text: lockstepText3},
 		{Name: "compact_kernel.go", Text: lockstepText4},
-		{Name: "estimate_kernel.go", Text: lockstepText5},
-		{Name: "exact_kernel.go", Text: lockstepText6},
-		{Name: "exacteach_kernel.go", Text: lockstepText7},
-		{Name: "exactscan_kernel.go", Text: lockstepText8},
-		{Name: "expansion_kernel.go", Text: lockstepText9},
-		{Name: "extreme_kernel.go", Text: lockstepText10},
-		{Name: "fixed_kernel.go", Text: lockstepText11},
-		{Name: "group_kernel.go", Text: lockstepText12},
-		{Name: "groupsort_kernel.go", Text: lockstepText13},
-		{Name: "histogram_kernel.go", Text: lockstepText14},
-		{Name: "index_kernel.go", Text: lockstepText15},
-		{Name: "mergesort_kernel.go", Text: lockstepText16},
-		{Name: "number_kernel.go", Text: lockstepText17},
-		{Name: "scan_kernel.go", Text: lockstepText18},
-		{Name: "scaneach_kernel.go", Text: lockstepText19},
-		{Name: "scatter_kernel.go", Text: lockstepText20},
-		{Name: "segments_kernel.go", Text: lockstepText21},
-		{Name: "sort_kernel.go", Text: lockstepText22},
-		{Name: "sorteach_kernel.go", Text: lockstepText23},
-		{Name: "sum_kernel.go", Text: lockstepText24},
-		{Name: "sumeach_kernel.go", Text: lockstepText25},
-		{Name: "topk_kernel.go", Text: lockstepText26},
-		{Name: "tree_kernel.go", Text: lockstepText27},
+		{Name: "coreexact_kernel.go", Text: lockstepText5},
+		{Name: "corescan_kernel.go", Text: lockstepText6},
+		{Name: "corescatter_kernel.go", Text: lockstepText7},
+		{Name: "estimate_kernel.go", Text: lockstepText8},
+		{Name: "exact_kernel.go", Text: lockstepText9},
+		{Name: "exacteach_kernel.go", Text: lockstepText10},
+		{Name: "exactscan_kernel.go", Text: lockstepText11},
+		{Name: "expansion_kernel.go", Text: lockstepText12},
+		{Name: "extreme_kernel.go", Text: lockstepText13},
+		{Name: "fixed_kernel.go", Text: lockstepText14},
+		{Name: "group_kernel.go", Text: lockstepText15},
+		{Name: "groupsort_kernel.go", Text: lockstepText16},
+		{Name: "histogram_kernel.go", Text: lockstepText17},
+		{Name: "index_kernel.go", Text: lockstepText18},
+		{Name: "mergesort_kernel.go", Text: lockstepText19},
+		{Name: "number_kernel.go", Text: lockstepText20},
+		{Name: "scan_kernel.go", Text: lockstepText21},
+		{Name: "scaneach_kernel.go", Text: lockstepText22},
+		{Name: "scatter_kernel.go", Text: lockstepText23},
+		{Name: "segments_kernel.go", Text: lockstepText24},
+		{Name: "sort_kernel.go", Text: lockstepText25},
+		{Name: "sorteach_kernel.go", Text: lockstepText26},
+		{Name: "sum_kernel.go", Text: lockstepText27},
+		{Name: "sumeach_kernel.go", Text: lockstepText28},
+		{Name: "topk_kernel.go", Text: lockstepText29},
+		{Name: "tree_kernel.go", Text: lockstepText30},
 	},
 	Library: true,
 })
@@ -257,6 +269,121 @@ func _[W word]() {
 	var _ func(kernel.Thread, []W, []W, int, []bool, []int) = moveKept[W] // if this fails, run "go generate"
 }
 
+// launchAccumulateSlabs queues the kernel accumulateSlabs on a stream.
+//
+// accumulateSlabs is accumulate for a CPU, whose vectors add floats much faster than limbs. Its
+// groups are so few that they share one cell.
+func launchAccumulateSlabs[F Float](s *lockstep.Stream, grid lockstep.Shape, cell *lockstep.Buffer[uint32], x *lockstep.Buffer[F], size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, cell)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, size)
+	return lockstep_accumulateSlabs.Launch(s, grid, call, defs...)
+}
+
+var lockstep_accumulateSlabs = lockstep.NewLauncher(lockstepProgram, "accumulateSlabs",
+	lockstep.Instance{Name: "accumulateSlabs[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "accumulateSlabs[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []uint32, []F, int) = accumulateSlabs[F] // if this fails, run "go generate"
+}
+
+// launchSumShares queues the kernel sumShares on a stream.
+//
+// sumShares adds up whole shares.
+func launchSumShares[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], levels uint32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, levels)
+	return lockstep_sumShares.Launch(s, grid, call, defs...)
+}
+
+var lockstep_sumShares = lockstep.NewLauncher(lockstepProgram, "sumShares",
+	lockstep.Instance{Name: "sumShares[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "sumShares[int]", Types: []reflect.Type{reflect.TypeFor[int]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, uint32) = sumShares[T] // if this fails, run "go generate"
+}
+
+// launchScanShares queues the kernel scanShares on a stream.
+//
+// scanShares is scanTiles for shares. sums has those of all but the last.
+func launchScanShares[T Number](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], sums *lockstep.Buffer[T], levels uint32, inclusive bool, first T, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, sums)
+	lockstep.ValueArg(call, levels)
+	lockstep.ValueArg(call, inclusive)
+	lockstep.ValueArg(call, first)
+	return lockstep_scanShares.Launch(s, grid, call, defs...)
+}
+
+var lockstep_scanShares = lockstep.NewLauncher(lockstepProgram, "scanShares",
+	lockstep.Instance{Name: "scanShares[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "scanShares[int]", Types: []reflect.Type{reflect.TypeFor[int]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, uint32, bool, T) = scanShares[T] // if this fails, run "go generate"
+}
+
+// launchLinkValues queues the kernel linkValues on a stream.
+//
+// linkValues makes a list of the values for each index. tails is a hash table of 2^bits zeros,
+// and gets one more than the last position so far in each list.
+func launchLinkValues[I Integer](s *lockstep.Stream, grid lockstep.Shape, links *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], tails *lockstep.Buffer[uint16], index *lockstep.Buffer[I], n int, bits uint32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, links)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, tails)
+	lockstep.BufferArg(call, index)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, bits)
+	return lockstep_linkValues.Launch(s, grid, call, defs...)
+}
+
+var lockstep_linkValues = lockstep.NewLauncher(lockstepProgram, "linkValues",
+	lockstep.Instance{Name: "linkValues[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
+)
+
+func _[I Integer]() {
+	var _ func(kernel.Thread, []uint32, []uint32, []uint16, []I, int, uint32) = linkValues[I] // if this fails, run "go generate"
+}
+
+// launchAddLists queues the kernel addLists on a stream.
+//
+// addLists adds the list that starts at the thread's position, if one does, to its element of dst.
+func launchAddLists[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], links *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, links)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	return lockstep_addLists.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addLists = lockstep.NewLauncher(lockstepProgram, "addLists",
+	lockstep.Instance{Name: "addLists[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addLists[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []F) = addLists[F, I] // if this fails, run "go generate"
+}
+
 // launchAccumulate queues the kernel accumulate on a stream.
 //
 // accumulate adds x to the cells. A thread adds its terms to limbs of its own, one
@@ -283,7 +410,7 @@ func _[F Float]() {
 
 // launchRoundCells queues the kernel roundCells on a stream.
 //
-// roundCells has one group round the sum of partialCells cells.
+// roundCells has one group round the sum of up to partialCells cells.
 func launchRoundCells[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1357,6 +1484,43 @@ var lockstep_dotBlocks = lockstep.NewLauncher(lockstepProgram, "dotBlocks",
 
 func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T) = dotBlocks[T] // if this fails, run "go generate"
+}
+
+// launchSumBlocksByCores queues the kernel sumBlocksByCores on a stream.
+func launchSumBlocksByCores[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	return lockstep_sumBlocksByCores.Launch(s, grid, call, defs...)
+}
+
+var lockstep_sumBlocksByCores = lockstep.NewLauncher(lockstepProgram, "sumBlocksByCores",
+	lockstep.Instance{Name: "sumBlocksByCores[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "sumBlocksByCores[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T) = sumBlocksByCores[T] // if this fails, run "go generate"
+}
+
+// launchDotBlocksByCores queues the kernel dotBlocksByCores on a stream.
+func launchDotBlocksByCores[T Number](s *lockstep.Stream, grid lockstep.Shape, sums *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	return lockstep_dotBlocksByCores.Launch(s, grid, call, defs...)
+}
+
+var lockstep_dotBlocksByCores = lockstep.NewLauncher(lockstepProgram, "dotBlocksByCores",
+	lockstep.Instance{Name: "dotBlocksByCores[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "dotBlocksByCores[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T) = dotBlocksByCores[T] // if this fails, run "go generate"
 }
 
 // launchSumAlone queues the kernel sumAlone on a stream.

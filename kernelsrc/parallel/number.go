@@ -27,6 +27,7 @@ var interpreters = []string{"cpu:reference", "cpu:check"}
 
 const (
 	groupsPerUnit = 8       // that keep a multiprocessor busy
+	sharesPerCore = 4       // so that a slow core holds nobody up
 	leastForCore  = 1 << 12 // elements that are worth waking a core for
 )
 

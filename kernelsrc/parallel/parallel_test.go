@@ -150,8 +150,7 @@ func TestAccumulatorFromGoroutines(t *testing.T) {
 	}
 }
 
-// TestLongestShares gives each thread all the terms that it can take, and the
-// greatest that a digit holds.
+// TestLongestShares gives each thread all the terms that it can take.
 func TestLongestShares(t *testing.T) {
 	dev := devicetest.Open(t, "cpu")
 	const term = -(2 - 0x1p-23) * 0x1p33

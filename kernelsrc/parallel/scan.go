@@ -1,6 +1,8 @@
 package parallel
 
 import (
+	"math/bits"
+
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
@@ -37,20 +39,43 @@ func requireScannable[T Number](j *job.Job, dst, x *lockstep.Buffer[T]) bool {
 
 // scan is scanTiles on any length.
 func scan[T Number](j *job.Job, dst, x *lockstep.Buffer[T], inclusive bool, first T) {
+	if byCores(j.Stream) {
+		scanByCores(j, dst, x, inclusive, first)
+	} else {
+		scanByGroups(j, dst, x, inclusive, first)
+	}
+}
+
+func scanByGroups[T Number](j *job.Job, dst, x *lockstep.Buffer[T], inclusive bool, first T) {
 	tiles := job.Pieces(x.Len(), tile)
 	starts := x // a single tile does not read them
 	if tiles > 1 {
 		starts = job.Uninitialized[T](j, x.Len()/tile+1)
 		j.Note(launchSumTiles(j.Stream, groups(x.Len()/tile), starts, x))
 	}
-	// Each group can scan the tiles' sums for itself. That doubles its arithmetic to save a
-	// launch, which on a CPU soon stops paying.
-	const fewOnCPU = 2
-	scanned := tiles > tile || tiles > fewOnCPU && byCores(j.Stream)
+	// Each group can scan a tile of sums for itself. That doubles its arithmetic to save a launch.
+	scanned := tiles > tile
 	if scanned {
-		scan(j, starts, starts, false, identity[T]())
+		scanByGroups(j, starts, starts, false, identity[T]())
 	}
 	if j.OK() {
 		j.Note(launchScanTiles(j.Stream, groups(tiles), dst, x, starts, scanned, inclusive, first))
+	}
+}
+
+func scanByCores[T Number](j *job.Job, dst, x *lockstep.Buffer[T], inclusive bool, first T) {
+	size := x.Len() // a single share needs no sums
+	if cores := units(j.Stream); cores > 1 {
+		size = job.Pieces(size, sharesPerCore*cores)
+	}
+	levels := uint32(bits.Len(uint(max(size, leastForCore) - 1)))
+	shares := job.Pieces(x.Len(), 1<<levels)
+	sums := x
+	if shares > 1 {
+		sums = job.Uninitialized[T](j, shares-1)
+		j.Note(launchSumShares(j.Stream, lockstep.Grid(shares-1), sums, x, levels))
+	}
+	if j.OK() {
+		j.Note(launchScanShares(j.Stream, lockstep.Grid(shares), dst, x, sums, levels, inclusive, first))
 	}
 }

@@ -12,7 +12,7 @@ const (
 
 // sumTiles adds up whole tiles.
 //
-//lockstep:kernel name=launchSumTiles group=groupSize types=float32 types=int
+//lockstep:kernel name=launchSumTiles group=groupSize types=float32 types=int warm=gpu
 func sumTiles[T Number](t kernel.Thread, sums, x []T) {
 	var l line[T]
 	for k := range run {
@@ -48,7 +48,7 @@ func tileBounds[T Number](t kernel.Thread, sums []T) (start, end T) {
 // dst[i-1], and first for the sum of none. If there are several tiles, starts holds
 // what sumTiles wrote and one more element, or if scanned their exclusive scan.
 //
-//lockstep:kernel name=launchScanTiles group=groupSize types=float32 types=int
+//lockstep:kernel name=launchScanTiles group=groupSize types=float32 types=int warm=gpu
 func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, scanned, inclusive bool, first T) {
 	start, end, several := identity[T](), identity[T](), t.GroupsX() > 1
 	if scanned {

@@ -32,10 +32,13 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 		} else {
 			dense = dense && values.Len() <= maxContended
 		}
-		if dense {
-			scatterToCells(j, dst, keyed[I, F]{index, values})
-		} else {
-			scatterBySorting(j, dst, keyed[I, F]{index, values})
+		switch sent := (keyed[I, F]{index, values}); {
+		case dense:
+			scatterToCells(j, dst, sent)
+		case byCores(j.Stream) && sent.len() <= maxLinked && !dst.Overlaps(index) && !dst.Overlaps(values):
+			scatterByLists(j, dst, sent)
+		default:
+			scatterBySorting(j, dst, sent)
 		}
 	})
 }
@@ -62,6 +65,15 @@ func scatterToCells[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sen
 	}
 	if j.OK() {
 		j.Note(launchSettle(s, each, dst, copies, cells, failed, sent.keys)) // dst is no longer than the values
+	}
+}
+
+func scatterByLists[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
+	const slotsPerValue = 8 // at least, so that few meet
+	bits := indexBits(slotsPerValue * sent.len())
+	failed, tails, links := job.Scratch[uint32](j, 1), job.Scratch[uint16](j, 1<<bits), job.Uninitialized[uint32](j, sent.len())
+	if j.Note(launchLinkValues(j.Stream, lockstep.Grid(1), links, failed, tails, sent.keys, dst.Len(), uint32(bits))) {
+		j.Note(launchAddLists(j.Stream, lockstep.Grid(sent.len()), dst, links, failed, sent.keys, sent.values))
 	}
 }
 

@@ -73,11 +73,15 @@ func sum[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T]) {
 
 // sumRound adds up each block.
 func sumRound[T Number](j *job.Job, sums, x, y *lockstep.Buffer[T]) {
-	switch grid := groups(job.Pieces(x.Len(), block)); {
+	threads, sum, dot := groupSize, launchSumBlocks[T], launchDotBlocks[T]
+	if byCores(j.Stream) {
+		threads, sum, dot = side, launchSumBlocksByCores[T], launchDotBlocksByCores[T]
+	}
+	switch grid := lockstep.Grid(job.Pieces(x.Len(), block) * threads); {
 	case !j.OK():
 	case y == nil:
-		j.Note(launchSumBlocks(j.Stream, grid, sums, x))
+		j.Note(sum(j.Stream, grid, sums, x))
 	default:
-		j.Note(launchDotBlocks(j.Stream, grid, sums, x, y))
+		j.Note(dot(j.Stream, grid, sums, x, y))
 	}
 }

@@ -130,7 +130,7 @@ func sumBySubgroup[T Number](t kernel.Thread, x terms[T]) T {
 func addPieces[T Number](t kernel.Thread, dst, partials []T, all terms[T], s segments, l level) {
 	r := kernel.Shared[tree[T]](t)
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
-		r.reduce(t, sumColumn(t, p.n, all.in(p.span).at), add, func(sum T) {
+		r.reduce(t, sumColumn(t.LocalX(), p.n, all.in(p.span).at), add, func(sum T) {
 			if p.alone() {
 				dst[p.segment] = sum
 			} else {

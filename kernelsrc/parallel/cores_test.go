@@ -1,0 +1,119 @@
+package parallel
+
+// A CPU has kernels of its own. These tests hold them to the others, and to the host, at sizes
+// that are too slow for conformance on the interpreters.
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+)
+
+func uploaded[T any](t *testing.T, s *lockstep.Stream, x []T) *lockstep.Buffer[T] {
+	b, err := lockstep.Upload(s, x)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// updated returns what a step makes of a copy of x.
+func updated[T any](t *testing.T, s *lockstep.Stream, x []T, step func(*job.Job, *lockstep.Buffer[T])) (result []T) {
+	if err := job.RunContext(t.Context(), t.Name(), s, func(j *job.Job) {
+		b := uploaded(t, s, x)
+		step(j, b)
+		result = job.Fetch(j, b, 0, len(x))
+	}); err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func normals(r *rand.Rand, n int) []float32 {
+	x := make([]float32, n)
+	for i := range x {
+		x[i] = float32(r.NormFloat64())
+	}
+	return x
+}
+
+func TestScansAgree(t *testing.T) {
+	s, x := devicetest.Open(t, "cpu").Stream(), normals(rand.New(rand.NewPCG(3, 4)), tile*tile+tile+3)
+	for _, inclusive := range []bool{false, true} {
+		byCores := updated(t, s, x, func(j *job.Job, x *lockstep.Buffer[float32]) { scanByCores(j, x, x, inclusive, 0) })
+		byGroups := updated(t, s, x, func(j *job.Job, x *lockstep.Buffer[float32]) { scanByGroups(j, x, x, inclusive, 0) })
+		if !slices.Equal(byCores, byGroups) {
+			t.Errorf("they differ where inclusive is %v", inclusive)
+		}
+	}
+}
+
+func TestScattersAgree(t *testing.T) {
+	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(5, 6))
+	old, index := normals(r, 1<<18), make([]int32, maxLinked)
+	for k := range index {
+		index[k] = r.Int32N(1 << r.IntN(19)) // lists of every length
+	}
+	sent := keyed[int32, float32]{uploaded(t, s, index), uploaded(t, s, normals(r, len(index)))}
+	byLists := updated(t, s, old, func(j *job.Job, dst *lockstep.Buffer[float32]) { scatterByLists(j, dst, sent) })
+	bySorting := updated(t, s, old, func(j *job.Job, dst *lockstep.Buffer[float32]) { scatterBySorting(j, dst, sent) })
+	if !slices.Equal(byLists, bySorting) || slices.Equal(byLists, old) {
+		t.Error("they differ, or added nothing")
+	}
+}
+
+func TestExactSumsOfEveryRange(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { exactSumsOfEveryRange[float32](t, -149, 127) })
+	t.Run("float64", func(t *testing.T) { exactSumsOfEveryRange[float64](t, -1074, 1023) })
+}
+
+// Each thread gets all the terms that a limb can take, and the greatest that a digit holds.
+func TestFullLimbs(t *testing.T) {
+	s, x := devicetest.Open(t, "cpu").Stream(), slices.Repeat([]float32{-(2 - 0x1p-23) * 0x1p33}, batch*maxBatches)
+	x[0] = math.SmallestNonzeroFloat32 // too small for a sum in floats
+	want := make([]uint32, cell32)
+	for _, v := range x {
+		addTerm(want, v)
+	}
+	for threads, launch := range map[int]func(*lockstep.Stream, lockstep.Shape, *lockstep.Buffer[uint32], *lockstep.Buffer[float32], int, ...lockstep.Definition) error{
+		groupSize: launchAccumulate[float32], slabColumns: launchAccumulateSlabs[float32],
+	} {
+		got := updated(t, s, make([]uint32, cell32), func(j *job.Job, cell *lockstep.Buffer[uint32]) {
+			j.Note(launch(s, lockstep.Grid(threads), cell, uploaded(t, s, x), len(x)))
+		})
+		if !slices.Equal(got, want) {
+			t.Errorf("%d threads give %x, want %x", threads, got, want)
+		}
+	}
+}
+
+// Each column has one small term, and equal large ones whose losses add up.
+func exactSumsOfEveryRange[F Float](t *testing.T, least, greatest int) {
+	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(7, 8))
+	_, _, words := format[F]()
+	x := make([]F, slab+5*slabColumns+3)
+	for apart := range 100 {
+		for _, small := range []int{least + 10, -40, greatest - apart - r.IntN(16)} {
+			got, want := make([]uint32, words), make([]uint32, words)
+			for i := range x {
+				switch row := i / slabColumns; {
+				case row == slabRows-1:
+					x[i] = F(math.Ldexp(-1-0.9*r.Float64(), small))
+				case row == 0:
+					x[i] = F(math.Ldexp(1+0.9*r.Float64(), small+apart))
+				default:
+					x[i] = x[i%slabColumns]
+				}
+				addTerm(want, x[i])
+			}
+			if err := addBuffer(t.Context(), t.Name(), s, got, uploaded(t, s, x)); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("terms of 2^%d and 2^%d give %x and %v, want %x", small, small+apart, got, err, want)
+			}
+		}
+	}
+}
