@@ -11,7 +11,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstep-ci
 export CGO_ENABLED := 0
 
 .PHONY: build test test-opencl test-gpu-variants test-emulation test-emulation-quick test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
-.PHONY: demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
+.PHONY: test-mpi demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -100,9 +100,14 @@ $(prng):
 	$(wine) $(WINE) wineboot --init
 	ld -m i386pep --shared --entry 0 -o '$@' .ci/bcryptprimitives.def
 
+# Needs the launchers in MPIEXEC, a list like PATH: conda-forge's mpich and openmpi, and Debian's openmpi-bin.
+MPIEXEC ?= $(TOOLS)/mpich/bin/mpiexec:$(TOOLS)/openmpi/bin/mpiexec:/usr/bin/mpiexec.openmpi
+test-mpi:
+	LOCKSTEP_TEST_MPIEXEC='$(MPIEXEC)' $(GO) test -count 1 -p 1 -tags '$(TAGS)' ./cluster ./examples/heat -run UnderMPI
+
 # The race detector needs a C compiler.
 race:
-	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/... ./internal/runtime/...
+	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/... ./internal/runtime/... ./cluster/...
 
 # Blends a panorama on every device, compares the results and writes pictures to out/.
 demo:

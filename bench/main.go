@@ -51,6 +51,7 @@ var tables = []table{
 	{"small", "Small launches on the CPU", (*bench).smallLaunches},
 	{"views", "Views against flat indexes", (*bench).views},
 	{"opengl", "A frame for OpenGL", (*bench).openGL},
+	{"ranks", "Ranks on MPI", (*bench).ranks},
 	{"startup", "Start-up", (*bench).startup},
 }
 
@@ -81,6 +82,9 @@ func main() {
 func run(ctx context.Context) error {
 	if device, job, ok := strings.Cut(os.Getenv(jobVariable), " "); ok {
 		return runJob(ctx, device, job)
+	}
+	if device := os.Getenv(rankVariable); device != "" {
+		return runRank(ctx, device, os.Args[1:])
 	}
 	b := &bench{report: report{out: os.Stdout}, gpuSizes: gpuSizes, cpuSizes: cpuSizes, now: wallTime}
 	cache, _ := os.UserCacheDir() // without one, the working directory will do

@@ -23,6 +23,7 @@ var areas = []func() []check.Case{
 	maths.Cases,
 	random.Cases,
 	parallel.Cases,
+	parallel.ClusterCases,
 	linalg.Cases,
 	sparse.Cases,
 	fft.Cases,

@@ -1,6 +1,6 @@
 // Package ffi loads C libraries at run time and calls them, without cgo.
 //
-// A library is never unloaded: drivers run threads of their own, which would
+// It never unloads a library: drivers run threads of their own, which would
 // outlive their code.
 //
 // Libraries are loaded and called in the default floating-point mode, and cannot

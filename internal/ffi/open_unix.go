@@ -15,10 +15,11 @@ func open(name string) (Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	return symbols(handle), nil
+	return Symbols(handle), nil
 }
 
-func symbols(handle uintptr) Library {
+// Symbols returns the library that a handle from dlopen names.
+func Symbols(handle uintptr) Library {
 	return func(symbol string) uintptr {
 		addr, _ := purego.Dlsym(handle, symbol) // zero says that it is missing
 		return addr

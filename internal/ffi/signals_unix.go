@@ -21,7 +21,7 @@ type action struct {
 const sigIgn = 1
 
 var sigaction = sync.OnceValue(func() Func {
-	b := Binder{Library: symbols(purego.RTLD_DEFAULT)}
+	b := Binder{Library: Symbols(purego.RTLD_DEFAULT)}
 	return b.Optional("sigaction")
 })
 

@@ -20,7 +20,7 @@ var ordinaryStack = sync.OnceValue(defaultStack)
 
 // defaultStack returns the size of the stack that a thread would get now.
 func defaultStack() int {
-	libc := Binder{Library: symbols(purego.RTLD_DEFAULT)}
+	libc := Binder{Library: Symbols(purego.RTLD_DEFAULT)}
 	var attributes threadAttributes
 	var size int
 	libc.Required("pthread_attr_init").Call(uintptr(unsafe.Pointer(&attributes)))

@@ -21,7 +21,7 @@ const (
 )
 
 func libc(name string) Func {
-	b := Binder{Library: symbols(purego.RTLD_DEFAULT)}
+	b := Binder{Library: Symbols(purego.RTLD_DEFAULT)}
 	return b.Optional(name)
 }
 

@@ -66,7 +66,7 @@ var (
 
 var importable = []string{
 	"context", "errors", "fmt", "log", "log/slog", "math", "os", "regexp", "slices", "testing", "gonum.org/v1/gonum/mat",
-	module, module + "/backend", module + "/registry", module + "/conformance", module + "/kerneltest", module + "/opengl",
+	module, module + "/backend", module + "/registry", module + "/conformance", module + "/kerneltest", module + "/opengl", module + "/cluster",
 	module + "/kernel", module + "/kernel/kmath", module + "/kernel/krand", module + "/kernel/vec",
 	module + "/kernelsrc/fft",
 	module + "/kernelsrc/imaging", module + "/kernelsrc/linalg", module + "/kernelsrc/parallel", module + "/kernelsrc/random",

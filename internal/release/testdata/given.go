@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/cluster"
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
@@ -15,6 +16,7 @@ var (
 	ctx                context.Context
 	err                error
 	dev                *lockstep.Device
+	comm               *cluster.Comm
 	s, copies, compute *lockstep.Stream
 	x, y, values       *lockstep.Buffer[float32]
 	keys               *lockstep.Buffer[uint32]

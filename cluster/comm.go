@@ -1,0 +1,132 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/cluster/internal/member"
+	"github.com/lockstep-go/lockstep/internal/job"
+)
+
+// A Comm is one rank's link to the others, under one tag. Any goroutine can use it, until
+// the function that it was given to returns.
+type Comm struct {
+	*rank
+	tag int
+}
+
+// A rank is what all its Comms share.
+type rank struct {
+	member *member.Member
+	place  place
+	stages stagePool
+	busy   sync.Map // of the lanes that a call is using
+}
+
+func (c *Comm) valid() bool { return c != nil && c.rank != nil }
+
+// Rank returns this rank's number, from 0.
+func (c *Comm) Rank() int {
+	if !c.valid() {
+		return 0
+	}
+	return c.member.Rank()
+}
+
+// Size returns the number of ranks.
+func (c *Comm) Size() int {
+	if !c.valid() {
+		return 0
+	}
+	return c.member.Size()
+}
+
+// maxTag leaves room for two of MPI's tags for each, of the 32767 that every library has.
+const maxTag = 9999
+
+// WithTag returns the same link, for calls that meet only those with the same tag, which
+// is from 0 to 9999. Goroutines that communicate at the same time need a tag each, or their
+// calls could meet in any order; that is an error when it is seen.
+func (c *Comm) WithTag(tag int) *Comm {
+	if !c.valid() {
+		return nil
+	}
+	return &Comm{c.rank, tag}
+}
+
+// A lane is a sequence of messages that only one call at a time may add to.
+type lane struct {
+	tag, peer int
+	kind      laneKind
+}
+
+type laneKind int
+
+const (
+	collectives laneKind = iota
+	sends
+	receives
+)
+
+// A call is one function of the package at work.
+type call struct {
+	*job.Job
+	ctx        context.Context
+	comm       *Comm
+	rank, size int
+	tag        int    // of MPI's
+	what       string // all that the ranks must agree on, as an error would give it
+}
+
+// collective runs a call that all ranks make. Its name and details must be the same on all.
+func (c *Comm) collective(ctx context.Context, s *lockstep.Stream, name, details string, body func(*call)) error {
+	return c.run(ctx, s, name, name+details, []lane{{kind: collectives}}, body)
+}
+
+// run runs a call on some lanes, and fails the job if the call fails.
+func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, lanes []lane, body func(*call)) error {
+	if !c.valid() {
+		return fmt.Errorf("cluster.%s: %w: the Comm, or what should have one, is nil", name, lockstep.ErrArgument)
+	}
+	if err := c.member.Err(); err != nil {
+		return err
+	}
+	err := job.RunContext(ctx, "cluster."+name, s, func(j *job.Job) {
+		k := &call{Job: j, ctx: ctx, comm: c, rank: c.Rank(), size: c.Size(), tag: 1 + 2*c.tag, what: what}
+		if lanes[0].kind != collectives {
+			k.tag++
+		}
+		j.Require(0 <= c.tag && c.tag <= maxTag, "the tag %d is not from 0 to %d", c.tag, maxTag)
+		for _, l := range lanes {
+			l.tag = c.tag
+			_, busy := c.busy.LoadOrStore(l, nil)
+			if !j.Require(!busy, "another goroutine is in a call that this one could be mistaken for: give each its own Comm.WithTag") {
+				return
+			}
+			defer c.busy.Delete(l)
+		}
+		body(k)
+	})
+	if err != nil {
+		return c.member.Fail(err)
+	}
+	return nil
+}
+
+// requireRank is [job.Job.Require] for a rank that the job has.
+func (k *call) requireRank(rank int) bool {
+	return k.Require(0 <= rank && rank < k.size, "there is no rank %d, of %d", rank, k.size)
+}
+
+// sync waits for the call's stream, and reports whether all is well. Ahead of the first
+// message of a collective call, it keeps the others from finishing if this rank has faulted.
+func (k *call) sync() bool { return k.OK() && k.Note(k.Stream.Sync(k.ctx)) }
+
+// of describes the type of a call's elements, for its details.
+func of[T any]() string { return " of " + reflect.TypeFor[T]().String() }
+
+// ofSome describes their number too.
+func ofSome[T any](n int) string { return fmt.Sprintf(" of %d %v", n, reflect.TypeFor[T]()) }

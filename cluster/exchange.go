@@ -1,0 +1,143 @@
+package cluster
+
+import (
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/cluster/internal/transport"
+	"github.com/lockstep-go/lockstep/internal/job"
+)
+
+// A message is device memory on its way to or from another rank.
+type message struct {
+	peer int
+	data *lockstep.Buffer[byte]
+}
+
+func messageOf[T any](k *call, peer int, b *lockstep.Buffer[T]) message {
+	return message{peer, job.As[byte](k.Job, b)}
+}
+
+// A message travels in chunks, whose size both ends must know. So it depends only on the kind of
+// call: one with few messages takes the largest, and one that may have a message for every rank
+// divides a budget.
+const fewChunk = 2 << 20
+
+func (k *call) manyChunk() int { return min(max(16<<20/k.size, 32<<10), fewChunk) }
+
+// exchange sends and receives some messages, at most one of each for a peer, and waits for the stream.
+//
+// It goes in rounds, which each have the next chunk of every message. A round needs only the
+// same round of its peers, so no pattern of messages can deadlock. Three are under way at once:
+// one leaves the device, one is with MPI, and one arrives on the device.
+func (k *call) exchange(out, in []message, chunk int) {
+	longest := 0
+	envelopes := func(messages []message) (all []envelope) {
+		for _, m := range messages {
+			all, longest = append(all, envelope{m.peer, m.data.Len()}), max(longest, m.data.Len())
+		}
+		return all
+	}
+	if !k.RequireStream() || !k.announce(envelopes(out), envelopes(in)) {
+		return
+	}
+	var rounds [3]round
+	n := job.Pieces(longest, chunk)
+	for i := 0; i < n+2 && k.OK(); i++ {
+		if i < n {
+			rounds[i%3].download(k, out, in, i*chunk, chunk)
+		}
+		if 1 <= i && i <= n {
+			rounds[(i-1)%3].post(k)
+		}
+		if 2 <= i {
+			rounds[(i-2)%3].upload(k)
+		}
+	}
+	k.sync()
+	for _, r := range rounds[:min(n, len(rounds))] {
+		k.release(r.stage)
+	}
+}
+
+// A round is one chunk of each message that is long enough.
+type round struct {
+	stage    *stage
+	out, in  []chunk
+	staged   *lockstep.Event // also says that the round before in this stage has left it
+	requests []*transport.Request
+}
+
+// A chunk is a part of a message, and its place in a stage.
+type chunk struct {
+	message
+	offset int
+}
+
+// download lays out the round that starts at a byte, and queues the reads of what it sends.
+func (r *round) download(k *call, out, in []message, start, size int) {
+	used := 0
+	cut := func(messages []message) (chunks []chunk) {
+		for i, m := range messages {
+			switch n := min(m.data.Len()-start, size); {
+			case n <= 0:
+			case i > 0 && m.data == messages[i-1].data: // the same for another rank
+				last := chunks[len(chunks)-1]
+				chunks = append(chunks, chunk{message{m.peer, last.data}, last.offset})
+			default:
+				chunks = append(chunks, chunk{message{m.peer, job.Slice(k.Job, m.data, start, start+n)}, used})
+				used += (n + 63) &^ 63
+			}
+		}
+		return chunks
+	}
+	if r.out, r.in = cut(out), cut(in); r.stage == nil { // no later round is longer
+		r.stage = k.stage(k.Stream.Device(), used)
+	}
+	for i, c := range r.out {
+		if k.OK() && (i == 0 || c.offset != r.out[i-1].offset) {
+			k.Note(lockstep.ReadAsync(k.Stream, r.pinned(k, c), c.data))
+		}
+	}
+	if k.OK() {
+		var err error
+		r.staged, err = k.Stream.Record()
+		k.Note(err)
+	}
+}
+
+func (r *round) pinned(k *call, c chunk) *lockstep.HostBuffer[byte] {
+	part, err := r.stage.pinned.Slice(c.offset, c.offset+c.data.Len())
+	k.Note(err)
+	return part
+}
+
+// post hands the round to MPI.
+func (r *round) post(k *call) {
+	defer r.staged.Close()
+	if !k.OK() || !k.Note(r.staged.Wait(k.ctx)) {
+		return
+	}
+	r.requests = r.requests[:0]
+	for _, c := range r.in {
+		r.requests = append(r.requests, k.comm.member.Recv(c.peer, k.tag, r.stage.bytes[c.offset:][:c.data.Len()]))
+	}
+	for _, c := range r.out {
+		r.requests = append(r.requests, k.comm.member.Send(c.peer, k.tag, r.stage.bytes[c.offset:][:c.data.Len()]))
+	}
+}
+
+// upload waits for MPI, and queues the writes of what has arrived.
+func (r *round) upload(k *call) {
+	k.wait(r.requests...)
+	for _, c := range r.in {
+		if k.OK() {
+			k.Note(lockstep.WriteAsync(k.Stream, c.data, r.pinned(k, c)))
+		}
+	}
+}
+
+// copyBuffer is [lockstep.Copy] in a call.
+func copyBuffer[T any](k *call, dst, src *lockstep.Buffer[T]) {
+	if k.OK() {
+		k.Note(lockstep.Copy(k.Stream, dst, src))
+	}
+}

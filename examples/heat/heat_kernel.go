@@ -1,0 +1,32 @@
+package main
+
+import "github.com/lockstep-go/lockstep/kernel"
+
+//go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen
+
+// loss is the part of its heat that a cell radiates in a step.
+const loss = 1.0 / 256
+
+// place puts a ball that gives heat, off the centre of a cube. The origin is that of the rank's part.
+//
+//lockstep:kernel name=launchPlace
+func place(t kernel.Thread, source kernel.View3[float32], origin [3]int, n int) {
+	z, y, x := origin[0]+t.Z()-n/3, origin[1]+t.Y()-n/2, origin[2]+t.X()-n/5
+	if 36*(z*z+y*y+x*x) <= n*n {
+		source.Set(t.Z(), t.Y(), t.X(), 1)
+	}
+}
+
+// relax is a step of Jacobi's method. Only u has its halo.
+//
+//lockstep:kernel name=launchRelax
+func relax(t kernel.Thread, next, u, source kernel.View3[float32]) {
+	z, y, x := t.Z(), t.Y(), t.X()
+	around := u.At(z, y+1, x+1) + u.At(z+2, y+1, x+1) + u.At(z+1, y, x+1) + u.At(z+1, y+2, x+1) + u.At(z+1, y+1, x) + u.At(z+1, y+1, x+2)
+	next.Set(z, y, x, around*((1-loss)/6)+source.At(z, y, x))
+}
+
+//lockstep:kernel name=launchSubtract
+func subtract(t kernel.Thread, a, b kernel.View3[float32]) {
+	*a.Ptr(t.Z(), t.Y(), t.X()) -= b.At(t.Z(), t.Y(), t.X())
+}
