@@ -14,12 +14,14 @@ type library struct {
 	abi
 
 	initThread, initialized, finalize, commRank, commSize, setErrhandler, errorString ffi.Func
-	isend, irecv, ibarrier, test, cancel                                              ffi.Func
+	isend, irecv, iprobe, getCount, ibarrier, test, cancel                            ffi.Func
 }
 
 // An abi has the values that mpi.h defines in different ways.
 type abi struct {
 	world, bytes, errorsReturn, anySource, anyTag, serialized uintptr
+	// sourceAt is the index of MPI_SOURCE among the ints of an MPI_Status. MPI_TAG follows it.
+	sourceAt int
 	// leavesAtExit is set if the library may tell the launcher that it is done only in a C
 	// atexit handler. Go runs none, and the launcher would then kill the other ranks.
 	leavesAtExit bool
@@ -38,6 +40,8 @@ func bind(name string, symbols ffi.Library) (*library, error) {
 		errorString:   b.Required("MPI_Error_string"),
 		isend:         b.Required("MPI_Isend"),
 		irecv:         b.Required("MPI_Irecv"),
+		iprobe:        b.Required("MPI_Iprobe"),
+		getCount:      b.Required("MPI_Get_count"),
 		ibarrier:      b.Required("MPI_Ibarrier"),
 		test:          b.Required("MPI_Test"),
 		cancel:        b.Required("MPI_Cancel"),
@@ -60,7 +64,7 @@ func bind(name string, symbols ffi.Library) (*library, error) {
 	case world != 0:
 		lib.abi = abi{world: world, bytes: symbols("ompi_mpi_byte"), errorsReturn: symbols("ompi_mpi_errors_return"), anySource: minus1, anyTag: minus1, serialized: 2}
 	default:
-		lib.abi = abi{world: 0x44000000, bytes: 0x4c00010d, errorsReturn: 0x54000001, anySource: minus2, anyTag: minus1, serialized: 2}
+		lib.abi = abi{world: 0x44000000, bytes: 0x4c00010d, errorsReturn: 0x54000001, anySource: minus2, anyTag: minus1, serialized: 2, sourceAt: 2}
 	}
 	lib.leavesAtExit = world == 0
 	return lib, nil

@@ -27,6 +27,10 @@ import (
 type world struct {
 	lib        *library
 	rank, size int32
+	probed     struct { // keeps polling from allocating
+		status      status
+		found, size int32
+	}
 
 	mu     sync.Mutex
 	posted []*transport.Request

@@ -29,6 +29,7 @@ type Launcher struct {
 }
 
 // Each runs a subtest for each launcher, and once more for the standard ABI of one that has it.
+// That is MPICH, whose ranks then speak TCP as if each were on a machine of its own.
 func Each(t *testing.T, test func(*testing.T, Launcher)) {
 	paths := filepath.SplitList(os.Getenv("LOCKSTEP_TEST_MPIEXEC"))
 	if len(paths) == 0 {
@@ -38,7 +39,8 @@ func Each(t *testing.T, test func(*testing.T, Launcher)) {
 		prefix := filepath.Join(path, "..", "..")
 		t.Run(filepath.Base(prefix), func(t *testing.T) { test(t, Launcher{Path: path}) })
 		if standard, _ := filepath.Glob(prefix + "/lib/libmpi_abi.so.?"); standard != nil {
-			t.Run(filepath.Base(prefix)+"-abi", func(t *testing.T) { test(t, Launcher{path, []string{"LOCKSTEP_MPI=" + standard[0]}}) })
+			env := []string{"LOCKSTEP_MPI=" + standard[0], "MPIR_CVAR_NOLOCAL=1", "UCX_TLS=tcp,self", "UCX_NET_DEVICES=lo"}
+			t.Run(filepath.Base(prefix)+"-abi", func(t *testing.T) { test(t, Launcher{path, env}) })
 		}
 	}
 }
