@@ -1,5 +1,6 @@
-// Package parallel has sums, searches, scans, compaction, histograms and sorts
-// over buffers, exact sums, and the group-level pieces for users' own kernels.
+// Package parallel has sums, searches, scans, compaction, histograms, sorts and top-k
+// over buffers and their [Segments], exact sums, and the group-level pieces for
+// users' own kernels.
 //
 // A float result depends on the data alone. Each function states its order of
 // operations, and the scratch memory that it takes from the device's pool. The

@@ -1,6 +1,10 @@
 package parallel
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"math"
+
+	"github.com/lockstep-go/lockstep/kernel"
+)
 
 // A thread of an exact scan takes a window of the buffer, whatever segments lie in it. What a
 // segment has gathered in earlier windows is a sum of cells, and so of integers. Their digits and
@@ -38,24 +42,29 @@ func scanWindows[F Float](t kernel.Thread, dst, x []F, digits []int, s segments)
 	var words [cell64]uint32
 	cell, count, start := nthCell[F](words[:], 0), s.len(), t.X()*window
 	for i := s.owner(start, 0, count); i < count && s.at(i).start < start+window; i++ {
-		in, sum := s.at(i), expansion[F]{}
+		in, sum := s.at(i), runningSum[F]{}
 		if in.start < start {
-			sum = resume[F](cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+in.start/window] })
+			sum.resume(cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+in.start/window] })
 		}
 		for k := max(in.start, start); k < min(in.end(), start+window); k++ {
 			sum.add(cell, x[k])
-			if dst[k] = sum.value(cell); sum.spilled {
-				sum.hi, sum.lo = 0, 0 // they are in the cell now
-			}
+			dst[k] = sum.value(cell)
 		}
-		if sum.spilled {
+		if sum.lost.spilled {
 			clear(cell)
 		}
 	}
 }
 
-// resume puts a sum of cells in an expansion, and what does not fit in the empty cell.
-func resume[F Float](cell []uint32, row func(d int) int) (sum expansion[F]) {
+// A runningSum is an exact sum that is cheap to round often: an estimate, with what that has
+// lost kept in an expansion and its cell.
+type runningSum[F Float] struct {
+	near estimate[F]
+	lost expansion[F]
+}
+
+// resume starts from a sum of cells, and an empty cell.
+func (r *runningSum[F]) resume(cell []uint32, row func(d int) int) {
 	flags := len(cell) - 1
 	for d := range flags + flagCount {
 		if v := row(d); d < flags {
@@ -64,15 +73,40 @@ func resume[F Float](cell []uint32, row func(d int) int) (sum expansion[F]) {
 			raise(cell, 1<<(d-flags))
 		}
 	}
-	for {
-		v := round[F](cell)
-		if v == 0 {
-			return sum
+	r.near.doubt, r.lost.spilled = F(math.Inf(1)), true
+}
+
+func (r *runningSum[F]) add(cell []uint32, x F) {
+	next := r.near.sum
+	if lost := next.absorb(x); lost != 0 {
+		if !isFinite(lost) {
+			next, lost = r.near.sum, x
 		}
-		if !sum.tryAdd(v) {
-			sum.spilled = true
-			return sum
+		r.near.doubt += kernel.Abs(lost)
+		r.lost.add(cell, lost)
+	}
+	r.near.sum = next
+}
+
+// value returns the sum, rounded once. If the estimate cannot tell, it puts all in the cell, and
+// takes a new estimate out of that.
+func (r *runningSum[F]) value(cell []uint32) F {
+	v, sure := r.near.value()
+	if sure {
+		return v
+	}
+	r.near.sum.flush(cell)
+	r.lost.flush(cell)
+	*r = runningSum[F]{lost: expansion[F]{spilled: true}}
+	for taken := 0; ; taken++ {
+		rest := round[F](cell)
+		if taken == 0 {
+			v = rest
 		}
-		addTerm(cell, -v)
+		if rest == 0 || taken == 2 || !r.near.sum.tryAdd(rest) {
+			r.near.doubt = kernel.Abs(rest)
+			return v
+		}
+		addTerm(cell, -rest)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // Min returns the least element of x, which must not be empty. As in Go's min,
 // a NaN wins and -0 is less than +0.
 //
-// Scratch, here and in the three functions below: at most 16 bytes for 4000 elements.
+// Scratch, here and in the three functions below: at most a byte for 240 elements.
 func Min[T Number](ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[T]) (T, error) {
 	return extreme(ctx, "parallel.Min", s, x, Ascending)
 }
@@ -119,7 +119,11 @@ func leastAs[W word, T Number](j *job.Job, values *lockstep.Buffer[T], index ind
 		})
 	for _, st := range l.pieceStages(j) {
 		partials := rankedScratch[W](j, st.partials)
-		j.Note(launchLeastInPieces(s, st.groups(), dst, partials, x, l.segmentsBuffers, st.level, o))
+		if byCores(s) {
+			j.Note(launchLeastInPiecesByCores(s, st.groupsOf(side), dst, partials, x, l.segmentsBuffers, st.level, o))
+		} else {
+			j.Note(launchLeastInPieces(s, st.groups(), dst, partials, x, l.segmentsBuffers, st.level, o))
+		}
 		x = partials
 	}
 }

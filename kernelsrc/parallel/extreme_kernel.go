@@ -96,17 +96,43 @@ func leastByClusters[W word](t kernel.Thread, dst ranked[W], x []W, s segments, 
 	})
 }
 
-//lockstep:kernel name=launchLeastInPieces group=groupSize types=uint32 types=uint64
+//lockstep:kernel name=launchLeastInPieces group=groupSize warm=gpu types=uint32 types=uint64
 func leastInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order) {
 	r := kernel.Shared[tree[candidate[W]]](t)
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		best := lastPlace[W](t.LocalX())
-		visitAll(t, part(x.values, p.span), func(i int, bits W) { best.consider(o, i, bits) })
-		r.reduce(t, best, lesser, func(best candidate[W]) {
-			out, at := results(dst, partials, p, 1)
-			out.setExtreme(at, o, best.key, x.position(p.start+int(best.index), p.k*block+int(best.index)), p.n)
-		})
+		visitPiece(t, part(x.values, p.span), func(i int, bits W) { best.consider(o, i, bits) })
+		r.reduce(t, best, lesser, func(best candidate[W]) { setWinner(dst, partials, x, p, o, best) })
 	})
+}
+
+// leastInPiecesByCores is leastInPieces for a CPU, whose vectors a small group fills.
+//
+//lockstep:kernel name=launchLeastInPiecesByCores group=side warm=cpu types=uint32 types=uint64
+func leastInPiecesByCores[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order) {
+	all, me := kernel.Shared[[side]candidate[W]](t), t.LocalX()
+	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
+		values, best, i := part(x.values, p.span), lastPlace[W](me), 0
+		for ; i <= len(values)-side; i += side {
+			best.consider(o, i+me, (*[side]W)(values[i:])[me])
+		}
+		if i+me < len(values) {
+			best.consider(o, i+me, values[i+me])
+		}
+		all[me] = best
+		if t.Barrier(); me == 0 {
+			for k := 1; k < side; k++ {
+				best = lesser(best, all[k])
+			}
+			setWinner(dst, partials, x, p, o, best)
+		}
+		t.Barrier()
+	})
+}
+
+func setWinner[W word](dst, partials, x ranked[W], p piece, o order, best candidate[W]) {
+	out, at := results(dst, partials, p, 1)
+	out.setExtreme(at, o, best.key, x.position(p.start+int(best.index), p.k*block+int(best.index)), p.n)
 }
 
 // results returns where a piece's results go.

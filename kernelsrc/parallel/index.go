@@ -9,7 +9,7 @@ import (
 )
 
 // none returns an empty buffer, for a parameter that a launch does not use.
-func none[T any](j *job.Job) *lockstep.Buffer[T] { return job.Uninitialized[T](j, 0) }
+func none[T any](j *job.Job) *lockstep.Buffer[T] { return job.Empty[T](j) }
 
 // asIndexes returns b as kernels take it.
 func asIndexes[I Index](j *job.Job, b *lockstep.Buffer[I]) indexesBuffers {

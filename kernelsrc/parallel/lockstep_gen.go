@@ -676,6 +676,43 @@ func _[W word]() {
 	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order) = leastInPieces[W] // if this fails, run "go generate"
 }
 
+// launchLeastInPiecesByCores queues the kernel leastInPiecesByCores on a stream.
+//
+// leastInPiecesByCores is leastInPieces for a CPU, whose vectors a small group fills.
+func launchLeastInPiecesByCores[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], partials rankedBuffers[W], x rankedBuffers[W], s segmentsBuffers, l level, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, partials.values)
+	lockstep.BufferArg(call, partials.positions.narrow)
+	lockstep.BufferArg(call, partials.positions.wide)
+	lockstep.BufferArg(call, x.values)
+	lockstep.BufferArg(call, x.positions.narrow)
+	lockstep.BufferArg(call, x.positions.wide)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	lockstep.ValueArg(call, o)
+	return lockstep_leastInPiecesByCores.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_leastInPiecesByCores = lockstep.NewLauncher(lockstepProgram, "leastInPiecesByCores",
+	lockstep.Instance{Name: "leastInPiecesByCores[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "leastInPiecesByCores[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order) = leastInPiecesByCores[W] // if this fails, run "go generate"
+}
+
 // launchLeastDown queues the kernel leastDown on a stream.
 //
 // leastDown searches down the columns of a matrix, with a thread for each column and part.
@@ -1757,17 +1794,14 @@ func _[W word]() {
 
 // launchSelectAlone queues the kernel selectAlone on a stream.
 //
-// selectAlone is selectInPieces for a CPU, with a share of the tasks for each core. It keeps the least
-// keys so far in a heap whose root is the greatest, and passes them on sorted.
-func launchSelectAlone[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], partials rankedBuffers[W], x rankedBuffers[W], s segmentsBuffers, l level, o order, tasks int, defs ...lockstep.Definition) error {
+// selectAlone is for a CPU. It has a share of the segments along x, and equal parts of each along y.
+// It keeps a part's k least keys so far in a heap whose root is the greatest, and writes them sorted.
+func launchSelectAlone[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], x rankedBuffers[W], s segmentsBuffers, k int, o order, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.BufferArg(call, dst.values)
 	lockstep.BufferArg(call, dst.positions.narrow)
 	lockstep.BufferArg(call, dst.positions.wide)
-	lockstep.BufferArg(call, partials.values)
-	lockstep.BufferArg(call, partials.positions.narrow)
-	lockstep.BufferArg(call, partials.positions.wide)
 	lockstep.BufferArg(call, x.values)
 	lockstep.BufferArg(call, x.positions.narrow)
 	lockstep.BufferArg(call, x.positions.wide)
@@ -1779,9 +1813,8 @@ func launchSelectAlone[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst ran
 	lockstep.BufferArg(call, s.failed)
 	lockstep.BufferArg(call, s.owners)
 	lockstep.BufferArg(call, s.found)
-	lockstep.ValueArg(call, l)
+	lockstep.ValueArg(call, k)
 	lockstep.ValueArg(call, o)
-	lockstep.ValueArg(call, tasks)
 	return lockstep_selectAlone.Launch(s2, grid, call, defs...)
 }
 
@@ -1790,7 +1823,7 @@ var lockstep_selectAlone = lockstep.NewLauncher(lockstepProgram, "selectAlone",
 )
 
 func _[W word]() {
-	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order, int) = selectAlone[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, ranked[W], ranked[W], segments, int, order) = selectAlone[W] // if this fails, run "go generate"
 }
 
 // launchTakeFirst queues the kernel takeFirst on a stream.

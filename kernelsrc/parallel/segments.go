@@ -9,7 +9,7 @@ import (
 
 // Segments says how a buffer is cut up, for the functions whose names end in Each. Those
 // give each segment the very bits that it would get alone, wherever it starts and whatever
-// the others are. They neither read nor write an element that is in no segment.
+// the others are. An element that is in no segment keeps its value, and affects no result.
 //
 // [Rows], [Columns], [Offsets] and [Runs] make one, which only refers to its buffers.
 // It is checked when it is used. The zero value is an error.
@@ -212,7 +212,11 @@ type stage struct {
 	partials int    // how many elements it writes for the next stage
 }
 
-func (s stage) groups() lockstep.Shape { return lockstep.Grid(s.tasks[0]*groupSize, s.tasks[1]) }
+func (s stage) groups() lockstep.Shape { return s.groupsOf(groupSize) }
+
+func (s stage) groupsOf(threads int) lockstep.Shape {
+	return lockstep.Grid(s.tasks[0]*threads, s.tasks[1])
+}
 
 // stages returns the launches that bring each segment down to one piece, if a piece gives keep results.
 func (l layout) stages(keep int) (all []stage) {

@@ -148,6 +148,25 @@ func (s segments) eachPiece(x, y int, l level, visit func(p piece)) {
 	}
 }
 
+// visitPiece is visitAll with a batch that divides a block.
+func visitPiece[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
+	const size = strip * groupSize
+	start := 0
+	for ; start+size <= len(x); start += size {
+		whole := (*[size]T)(x[start:])
+		var column [strip]T
+		for k := range strip {
+			column[k] = whole[k*groupSize+t.LocalX()]
+		}
+		for k := range strip {
+			visit(start+k*groupSize+t.LocalX(), column[k])
+		}
+	}
+	for i := start + t.LocalX(); i < len(x); i += groupSize {
+		visit(i, x[i])
+	}
+}
+
 // ifShort has a thread visit the segment at its position, if that is short.
 func (s segments) ifShort(t kernel.Thread, visit func(i int, in span)) {
 	if i := t.X(); i < s.len() {

@@ -29,6 +29,9 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 	case l.columns:
 		sumColumns(j, dst, x, y, l.length, l.stride)
 		return
+	case !l.ragged() && !l.hasGaps() && l.length > 0 && l.length%block == 0:
+		sumWholeBlocks(j, dst, x, y, l.length/block)
+		return
 	case y == nil:
 		l.takeShort(j, strip,
 			func(grid lockstep.Shape) error { return launchSumAlone(s, grid, dst, x, segments) },
@@ -47,6 +50,22 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 		}
 		x, y = partials, nil
 	}
+}
+
+// sumWholeBlocks is sumEach for rows that follow one another and have so many whole blocks, which
+// are then those of the buffer.
+func sumWholeBlocks[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], blocks int) {
+	n := dst.Len() * blocks * block
+	if x = job.Slice(j, x, 0, n); y != nil {
+		y = job.Slice(j, y, 0, n)
+	}
+	if blocks == 1 {
+		sumRound(j, dst, x, y)
+		return
+	}
+	sums := job.Uninitialized[T](j, dst.Len()*blocks)
+	sumRound(j, sums, x, y)
+	sumEach(j, dst, sums, nil, rowLayout(j, sums.Len(), dst.Len(), blocks, blocks))
 }
 
 // sumColumns is sumEach for columns, of which there are as many as dst has elements.

@@ -40,6 +40,10 @@ func (v terms[T]) len() int { return len(v.x) }
 
 func (v terms[T]) in(s span) terms[T] { return terms[T]{part(v.x, s), part(v.y, s), v.products} }
 
+// from returns the terms from i on. A thread that starts at its own first term has constant indexes,
+// which take no registers.
+func (v terms[T]) from(i int) terms[T] { return v.in(span{i, v.len() - i}) }
+
 func (v terms[T]) at(i int) T {
 	if v.products {
 		return v.x[i] * v.y[i]
@@ -60,6 +64,22 @@ func (v terms[T]) shortColumn(c int) T {
 	return v.padded(c) + v.padded(c+columns) + (v.padded(c+2*columns) + v.padded(c+3*columns))
 }
 
+// column adds up a column of up to a block.
+func (v terms[T]) column(c int) T {
+	eight := func(at func(int) T, row int) T { return sumStrip(func(k int) T { return at((row + k) * columns) }) }
+	all := func(at func(int) T) T { return eight(at, 0) + eight(at, 8) + (eight(at, 16) + eight(at, 24)) }
+	switch {
+	case v.len() == block: // needs no test at each term
+		return all(v.in(span{c, block - columns + 1}).at)
+	case c >= v.len():
+		return identity[T]()
+	case v.len() <= 8*columns:
+		return eight(v.from(c).padded, 0)
+	default:
+		return all(v.from(c).padded)
+	}
+}
+
 // addAlone has a thread add up a short segment.
 func addAlone[T Number](t kernel.Thread, dst []T, all terms[T], s segments) {
 	s.ifShort(t, func(i int, in span) {
@@ -70,11 +90,11 @@ func addAlone[T Number](t kernel.Thread, dst []T, all terms[T], s segments) {
 			var sum T
 			switch c := k * strip; {
 			case in.n > columns:
-				sum = sumStrip(func(k int) T { return x.shortColumn(c + k) })
+				sum = sumStrip(x.from(c).shortColumn)
 			case c+strip <= in.n:
 				sum = sumStrip(x.in(span{c, strip}).at)
 			default:
-				sum = sumStrip(func(k int) T { return x.padded(c + k) })
+				sum = sumStrip(x.from(c).padded)
 			}
 			sums.push(depth, k, sum, 0)
 		}
@@ -88,7 +108,7 @@ func addByClusters[T Number](t kernel.Thread, dst []T, all terms[T], s segments)
 		if x := all.in(in); c.whole {
 			sum = sumBySubgroup(t, x)
 		} else {
-			_, sum = reduceCluster(c, sumStrip(func(k int) T { return x.padded(c.lane*strip + k) }), add)
+			_, sum = reduceCluster(c, sumStrip(x.from(min(c.lane*strip, in.n)).padded), add)
 		}
 		if c.leads {
 			dst[i] = orZero(sum, in.n)
@@ -101,11 +121,13 @@ func addByClusters[T Number](t kernel.Thread, dst []T, all terms[T], s segments)
 // trades half of its values with its partner, which leaves 12 shuffles of 43.
 func sumBySubgroup[T Number](t kernel.Thread, x terms[T]) T {
 	var sums [strip]T
-	for k := range strip {
-		if x.len() <= columns {
-			sums[k] = x.padded(k*lanes + t.Lane())
-		} else {
-			sums[k] = x.shortColumn(k*lanes + t.Lane())
+	if mine := x.from(min(t.Lane(), x.len())); x.len() <= columns {
+		for k := range strip {
+			sums[k] = mine.padded(k * lanes)
+		}
+	} else {
+		for k := range strip {
+			sums[k] = mine.shortColumn(k * lanes)
 		}
 	}
 	for level := range stripLevels {
@@ -130,7 +152,7 @@ func sumBySubgroup[T Number](t kernel.Thread, x terms[T]) T {
 func addPieces[T Number](t kernel.Thread, dst, partials []T, all terms[T], s segments, l level) {
 	r := kernel.Shared[tree[T]](t)
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
-		r.reduce(t, sumColumn(t.LocalX(), p.n, all.in(p.span).at), add, func(sum T) {
+		r.reduce(t, all.in(p.span).column(t.LocalX()), add, func(sum T) {
 			if p.alone() {
 				dst[p.segment] = sum
 			} else {

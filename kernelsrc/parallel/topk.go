@@ -54,24 +54,37 @@ func topKAs[W word, I Index, T Number](j *job.Job, dst keyed[T, I], x *lockstep.
 	if l.columns {
 		x, l = pack(j, l, x), l.packed()
 	}
-	if selectEach(j, out, unranked[W](j, x), k, l, directed[T](o)); !byCores(s) {
-		chosen := rowLayout(j, dst.len(), l.count, k, k)
-		chosen.found = l.found
-		sortEach(j, dst, chosen, o, false)
+	if byCores(s) {
+		selectByCores(j, out, unranked[W](j, x), k, l, directed[T](o))
+		return
+	}
+	selectByGroups(j, out, unranked[W](j, x), k, l, directed[T](o))
+	chosen := rowLayout(j, dst.len(), l.count, k, k)
+	chosen.found = l.found
+	sortEach(j, dst, chosen, o, false)
+}
+
+// selectByCores finds the k least keys of each segment, sorted. Rows that are too few for
+// the cores are first brought down in parts.
+func selectByCores[W word](j *job.Job, dst, x rankedBuffers[W], k int, l layout, o order) {
+	s := j.Stream
+	shares := min(l.tasks(), tasksPerCore*units(s))
+	if parts := min(units(s)/max(l.count, 1), l.length/max(leastForCore, 64*k)); parts > 1 && !l.ragged() {
+		n := l.count * parts * k
+		partials := rankedScratch[W](j, n)
+		j.Note(launchSelectAlone(s, lockstep.Grid(shares, parts), partials, x, l.segmentsBuffers, k, o))
+		x, l = partials, rowLayout(j, n, l.count, parts*k, parts*k)
+	}
+	if j.OK() {
+		j.Note(launchSelectAlone(s, lockstep.Grid(shares, 1), dst, x, l.segmentsBuffers, k, o))
 	}
 }
 
-// selectEach finds the k least keys of each segment. Only on a CPU do they come out sorted.
-func selectEach[W word](j *job.Job, dst, x rankedBuffers[W], k int, l layout, o order) {
-	s := j.Stream
+// selectByGroups finds the k least keys of each segment, in the order that they have there.
+func selectByGroups[W word](j *job.Job, dst, x rankedBuffers[W], k int, l layout, o order) {
 	launch := func(st stage, segments segmentsBuffers) rankedBuffers[W] {
 		partials := rankedScratch[W](j, st.partials)
-		if byCores(s) {
-			grid := lockstep.Grid(min(st.tasks[0], tasksPerCore*units(s)), st.tasks[1])
-			j.Note(launchSelectAlone(s, grid, dst, partials, x, segments, st.level, o, st.tasks[0]))
-		} else {
-			j.Note(launchSelectInPieces(s, st.groups(), dst, partials, x, segments, st.level, o))
-		}
+		j.Note(launchSelectInPieces(j.Stream, st.groups(), dst, partials, x, segments, st.level, o))
 		return partials
 	}
 	if l.ragged() {

@@ -13,11 +13,6 @@ const maxSelected = block / 4
 // pad fills a place for which a segment has no element.
 func (r ranked[W]) pad(i int, o order) { r.set(i, unkey(o, ^W(0)), -1) }
 
-// take copies element i of a piece of x.
-func (r ranked[W]) take(at int, x ranked[W], p piece, i int) {
-	r.set(at, x.values[p.start+i], x.position(p.start+i, p.k*block+i))
-}
-
 // A selector finds the least keys of a piece by radix selection.
 type selector struct {
 	t      kernel.Thread
@@ -33,7 +28,7 @@ func threshold[W word](s selector, x []W, n uint32, o order) (digits W, shift, t
 	t, me := s.t, s.t.LocalX()
 	for shift = width[W](); shift > 0 && n > 0; {
 		shift -= digitBits
-		visitAll(t, x, func(_ int, bits W) {
+		visitPiece(t, x, func(_ int, bits W) {
 			if k := uint64(key(o, bits) >> (shift % width[W]())); W(k>>digitBits) == digits {
 				kernel.AtomicAdd(&s.counts[k%radix], 1)
 			}
@@ -62,7 +57,7 @@ func selectInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segme
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		values, n := part(x.values, p.span), min(p.n, l.keep)
 		digits, shift, ties := threshold(finder, values, uint32(n), o)
-		visitAll(t, values, func(i int, bits W) {
+		visitPiece(t, values, func(i int, bits W) {
 			if k, word := key(o, bits)>>(shift%width[W]()), uint32(i)/32%groupSize; k < digits {
 				kernel.AtomicOr(&below[word], 1<<(uint32(i)%32))
 			} else if k == digits {
@@ -80,7 +75,8 @@ func selectInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segme
 			sure, maybe = sure|maybe&-maybe, maybe&(maybe-1)
 		}
 		for ; sure != 0; sure, next = sure&(sure-1), next+1 {
-			out.take(next, x, p, me*32+bits.TrailingZeros32(sure))
+			i := me*32 + bits.TrailingZeros32(sure)
+			out.set(next, values[i], x.position(p.start+i, p.k*block+i))
 		}
 		for i := n + me; p.alone() && i < l.keep; i += groupSize {
 			out.pad(at+i, o)
@@ -89,49 +85,66 @@ func selectInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segme
 	})
 }
 
-// selectAlone is selectInPieces for a CPU, with a share of the tasks for each core. It keeps the least
-// keys so far in a heap whose root is the greatest, and passes them on sorted.
+// selectAlone is for a CPU. It has a share of the segments along x, and equal parts of each along y.
+// It keeps a part's k least keys so far in a heap whose root is the greatest, and writes them sorted.
 //
 //lockstep:kernel name=launchSelectAlone group=1 warm=cpu types=uint32
-func selectAlone[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order, tasks int) {
-	room := kernel.Shared[[maxSelected]candidate[W]](t)
-	eachOfShare(t, tasks, func(task int) {
-		s.eachPiece(task, t.Y(), l, func(p piece) {
-			values := part(x.values, p.span)
-			heap := room[:min(len(values), l.keep)]
-			for i := len(heap) - 1; i >= 0; i-- {
-				siftDown(heap, i, candidate[W]{key(o, values[i]), int32(i)})
+func selectAlone[W word](t kernel.Thread, dst, x ranked[W], s segments, k int, o order) {
+	room := kernel.Shared[[maxSelected]entry[W]](t)
+	eachOfShare(t, s.len(), func(segment int) {
+		in := s.at(segment)
+		first, at := in.n*t.Y()/t.SizeY(), (segment*t.SizeY()+t.Y())*k
+		values := part(x.values, in)[first : in.n*(t.Y()+1)/t.SizeY()]
+		heap := room[:min(len(values), k)]
+		for i := len(heap) - 1; i >= 0; i-- {
+			siftDown(heap, i, entry[W]{key(o, values[i]), i})
+		}
+		for i := len(heap); i < len(values); i++ {
+			if i = nextBelow(values, i, room[0].key, o); i < len(values) {
+				siftDown(heap, 0, entry[W]{key(o, values[i]), i})
 			}
-			for i, worst := len(heap), room[0].key; i < len(values); i++ {
-				if k := key(o, values[i]); k < worst {
-					siftDown(heap, 0, candidate[W]{k, int32(i)})
-					worst = room[0].key
-				}
-			}
-			out, at := results(dst, partials, p, l.keep)
-			for n := len(heap) - 1; n >= 0; n-- {
-				out.take(at+n, x, p, int(heap[0].index))
-				siftDown(heap[:max(n, 1)], 0, heap[n])
-			}
-			for i := len(heap); p.alone() && i < l.keep; i++ {
-				out.pad(at+i, o)
-			}
-		})
+		}
+		for n := len(heap) - 1; n >= 0; n-- {
+			i := heap[0].index
+			dst.set(at+n, values[i], x.position(in.start+first+i, first+i))
+			siftDown(heap[:max(n, 1)], 0, heap[n])
+		}
+		for i := len(heap); i < k; i++ {
+			dst.pad(at+i, o)
+		}
 	})
 }
 
-// siftDown puts c in the subheap whose root, at i, is vacant.
-func siftDown[W word](heap []candidate[W], i int, c candidate[W]) {
+// nextBelow returns the first index from i on whose key is below the limit, or else len(x).
+func nextBelow[W word](x []W, i int, limit W, o order) int {
+	for i < len(x) && key(o, x[i]) >= limit {
+		i++
+	}
+	return i
+}
+
+// An entry is a candidate from a part of any length.
+type entry[W word] struct {
+	key   W
+	index int
+}
+
+func (a entry[W]) precedes(b entry[W]) bool {
+	return a.key < b.key || a.key == b.key && a.index < b.index
+}
+
+// siftDown puts e in the subheap whose root, at i, is vacant.
+func siftDown[W word](heap []entry[W], i int, e entry[W]) {
 	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child].precedes(heap[child+1]) {
 			child++
 		}
-		if heap[child].precedes(c) {
+		if heap[child].precedes(e) {
 			break
 		}
 		heap[i] = heap[child]
 	}
-	heap[i] = c
+	heap[i] = e
 }
 
 // takeFirst copies the first k elements of each sorted segment.

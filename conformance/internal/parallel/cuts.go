@@ -94,6 +94,14 @@ func smallCuts(t *check.T) []cut {
 	return []cut{columnsOf(67, 3, 4), offsetsOf[int32](t, 1, 0, 1, 7, 67, 1031)}
 }
 
+// sortingCuts has segments that a GPU sorts in one run, and in one and two merges.
+func sortingCuts(t *check.T) []cut {
+	return []cut{rowsOf(3, 0, 2), rowsOf(23, 13, 14), columnsOf(5, 7, 8), offsetsOf[int32](t, 3, 0, 1, 2, 0, 31, 1025, 2053), runsOf(t, 1, 3, 70, 1)}
+}
+
+// wholeBlocks has rows of one and of two of a sum's blocks.
+func wholeBlocks(*check.T) []cut { return []cut{rowsOf(2, 8192, 8192), rowsOf(2, 16384, 16384)} }
+
 func gather[T any](x []T, positions []int) []T {
 	segment := make([]T, len(positions))
 	for i, p := range positions {

@@ -161,8 +161,10 @@ func sortsOfEach[K lib.Number](t *check.T, c cut) {
 	moved := mapped(c, sequence(0, c.n, 1), sequence(0, c.n, 1), func(from []int) []int { return gather(from, ranking(gather(x, from), lib.Ascending)) })
 	check.Holds(t, "keys of SortPairsEach of "+c.name, keys, gather(x, moved))
 	check.Holds(t, "values of SortPairsEach of "+c.name, carried, gather(values, moved))
+}
 
-	index := check.Upload(t, blank[int32](c.n))
+func argSortsOfEach[K lib.Number](t *check.T, c cut) {
+	x, index := specials[K](c), check.Upload(t, blank[int32](c.n))
 	t.Must(lib.ArgSortEach(t.Stream, index, check.Upload(t, x), c.by, lib.Descending))
 	check.Holds(t, "ArgSortEach of "+c.name, index, mapped(c, blank[int32](c.n), x, func(x []K) []int32 { return narrowed(ranking(x, lib.Descending)) }))
 }
@@ -191,7 +193,7 @@ func topsOfEach[T lib.Number](t *check.T, c cut) { checkTop(t, c, specials[T](c)
 
 // wholeOrders has the functions of order that take no segments.
 func wholeOrders(t *check.T) {
-	for _, n := range []int{0, 1, 67, 4099} {
+	for _, n := range []int{0, 1, 67} {
 		x := specials[float32](rowsOf(n, 1, 1))[:n]
 		down, values := ranking(x, lib.Descending), records(n)
 		src, alone, paired, carried, index := check.Upload(t, x), check.Upload(t, x), check.Upload(t, x), check.Upload(t, values), check.Alloc[int32](t, n)
@@ -201,6 +203,11 @@ func wholeOrders(t *check.T) {
 		check.Holds(t, fmt.Sprint("values of SortPairsDescending of ", n), carried, gather(values, down))
 		check.Holds(t, fmt.Sprint("ArgSort of ", n), index, narrowed(ranking(x, lib.Ascending)))
 	}
+
+	long := specials[float32](rowsOf(1, 4099, 4099)) // too long for one group to merge
+	keys := check.Upload(t, long)
+	t.Must(lib.SortDescending(t.Stream, keys))
+	check.Holds(t, "SortDescending by radix", keys, gather(long, ranking(long, lib.Descending)))
 
 	// The last has so many ties that k falls among them in each piece.
 	ties := numbers[float32](8501)

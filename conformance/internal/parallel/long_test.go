@@ -58,6 +58,7 @@ func TestRandomSegments(t *testing.T) {
 			"exact-sum":  {exactSumsOfEach[float32], exactSumsOfEach[float64]},
 			"exact-scan": {exactScansOfEach[float32], exactScansOfEach[float64]},
 			"sort":       {sortsOfEach[float32], sortsOfEach[float64], sortsOfEach[uint8]},
+			"argsort":    {argSortsOfEach[float32], argSortsOfEach[int64]},
 			"top":        {anyTop[float32], anyTop[float64], anyTop[int8]},
 		} {
 			t.Run(name, func(t *testing.T) {

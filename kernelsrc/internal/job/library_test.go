@@ -56,6 +56,7 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 	batch := func() lockstep.View3[F] { return must(lockstep.NewView3(f(), 1, 1, 1)) }
 	csr := sparse.CSR[F]{Rows: 1, Cols: 1, Starts: []int32{0, 1}, Columns: []int32{0}, Values: []F{1}}
 	a := must(sparse.Upload(s, csr))
+	by := parallel.Rows(1, 1, 1)
 	var at image.Point
 	return []call{
 		{parallel.Sum[F], ctx, s, f()}, {parallel.SumInto[F], s, f(), f()},
@@ -68,6 +69,16 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{parallel.Count[uint32, uint32], s, u(), u()}, {parallel.Histogram[uint32, F], s, u(), f(), -1, 1},
 		{parallel.Sort[F], s, f()}, {parallel.SortPairs[F, F], s, f(), f()},
 		{parallel.ExactSum[F], ctx, s, f()}, {parallel.ScatterAdd[F, uint32], s, f(), u(), f()},
+		{parallel.SumEach[F], s, f(), f(), by}, {parallel.DotEach[F], s, f(), f(), f(), by}, {parallel.ExactSumEach[F], s, f(), f(), by},
+		{parallel.MinEach[F], s, f(), f(), by}, {parallel.MaxEach[F], s, f(), f(), by},
+		{parallel.ArgMinEach[uint32, F], s, u(), f(), by}, {parallel.ArgMaxEach[uint32, F], s, u(), f(), by},
+		{parallel.InclusiveScanEach[F], s, f(), f(), by}, {parallel.ExclusiveScanEach[F], s, f(), f(), by},
+		{parallel.ExactScan[F], s, f(), f()}, {parallel.ExactScanEach[F], s, f(), f(), by},
+		{parallel.SortDescending[F], s, f()}, {parallel.SortPairsDescending[F, F], s, f(), f()}, {parallel.ArgSort[uint32, F], s, u(), f(), 1},
+		{parallel.SortEach[F], s, f(), by, 1}, {parallel.SortPairsEach[F, F], s, f(), f(), by, 1}, {parallel.ArgSortEach[uint32, F], s, u(), f(), by, 1},
+		{parallel.TopK[uint32, F], s, f(), u(), f(), 1, 1}, {parallel.TopKEach[uint32, F], s, f(), u(), f(), 1, by, 1},
+		{parallel.Unique[F], ctx, s, f(), f()}, {parallel.UniqueInto[F], s, f(), one(s, 0), f()},
+		{parallel.ScatterAddRows[F, uint32], s, f(), u(), f(), 1},
 		{(*parallel.Accumulator32).AddBuffer, new(parallel.Accumulator32), ctx, s, f()},
 		{(*parallel.Accumulator64).AddBuffer, new(parallel.Accumulator64), ctx, s, one(s, 1.0)},
 		{(*parallel.Accumulator32).UnmarshalBinary, new(parallel.Accumulator32), must(parallel.Accumulator32{}.MarshalBinary())},

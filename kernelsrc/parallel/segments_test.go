@@ -1,0 +1,69 @@
+package parallel_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
+)
+
+func TestBadSegments(t *testing.T) {
+	s := devicetest.Open(t, "cpu").Stream()
+	data := []int32{3, 1, 2, 0, 5, 4}
+	x, two, pair, six := must(lockstep.Upload(s, data)), must(lockstep.Alloc[int32](s, 2)), must(lockstep.Alloc[int32](s, 2)), must(lockstep.Alloc[int32](s, 6))
+	floats, rows, head := must(lockstep.Alloc[float32](s, 6)), parallel.Rows(2, 3, 3), must(x.Slice(0, 2))
+	for want, err := range map[string]error{
+		"zero value":                              parallel.SumEach(s, two, x, parallel.Segments{}),
+		"-1 rows":                                 parallel.SumEach(s, two, x, parallel.Rows(-1, 3, 3)),
+		"3 columns and a stride of 2":             parallel.MaxEach(s, two, x, parallel.Columns(2, 3, 2)),
+		"stride of 4 do not fit 6":                parallel.SumEach(s, two, x, parallel.Rows(2, 3, 4)),
+		"9223372036854775807 do not fit":          parallel.SortEach(s, x, parallel.Rows(3, 1, math.MaxInt), parallel.Ascending),
+		"3 segments, and dst is for 2":            parallel.SumEach(s, two, x, parallel.Columns(2, 3, 3)),
+		"no offsets":                              parallel.SumEach(s, two, x, parallel.Offsets[int](nil)),
+		"overlaps the offsets":                    parallel.InclusiveScanEach(s, x, x, parallel.Offsets(head)),
+		"2 keys and 6 elements":                   parallel.SumEach(s, two, x, parallel.Runs(pair)),
+		"0 keys":                                  parallel.SumEach(s, two, x, parallel.Runs[int8](nil)),
+		"dst overlaps x":                          parallel.MinEach(s, head, x, rows),
+		"dst overlaps y":                          parallel.DotEach(s, head, six, x, rows),
+		"x has 6 elements and y has 2":            parallel.DotEach(s, two, x, pair, rows),
+		"neither Ascending nor Descending":        parallel.SortEach(s, x, rows, 2),
+		"read-only":                               parallel.SortPairsEach(s, x, six.ReadOnly(), parallel.Columns(2, 3, 3), parallel.Ascending),
+		"index overlaps keys":                     parallel.ArgSort(s, x, x, parallel.Ascending),
+		"k is -1":                                 parallel.TopK(s, two, pair, x, -1, parallel.Ascending),
+		"must have k = 3":                         parallel.TopK(s, two, pair, x, 3, parallel.Ascending),
+		"2 segments, and dst is for 1":            parallel.TopKEach(s, two, pair, x, 2, rows, parallel.Ascending),
+		"two of dst, index and x overlap":         parallel.TopK(s, two, two, x, 2, parallel.Ascending),
+		"no whole rows of 4":                      parallel.ScatterAddRows(s, floats, two, floats, 4),
+		"2 indexes and 6 values, in rows of 2":    parallel.ScatterAddRows(s, floats, two, floats, 2),
+		"ScatterAddRows: invalid argument: cols ": parallel.ScatterAddRows(s, floats, two, floats, 0),
+	} {
+		if !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want ErrArgument with %q", err, want)
+		}
+	}
+	if got := must(lockstep.Download(t.Context(), s, x)); !slices.Equal(got, data) {
+		t.Errorf("refused calls changed x to %v", got)
+	}
+}
+
+// TestTopKInParts has a row for several cores, with ties in each part.
+func TestTopKInParts(t *testing.T) {
+	s := devicetest.Open(t, "cpu").Stream()
+	data, want := make([]float32, 100003), []int32{}
+	for i := 0; i < len(data); i += 10007 {
+		data[i], want = 1, append(want, int32(i))
+	}
+	want = append(want, 1, 2)
+	dst, index := must(lockstep.Alloc[float32](s, len(want))), must(lockstep.Alloc[int32](s, len(want)))
+	if err := parallel.TopK(s, dst, index, must(lockstep.Upload(s, data)), len(want), parallel.Descending); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(lockstep.Download(t.Context(), s, index)); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
