@@ -72,6 +72,12 @@ func TestPrimitivesAgreeWithPlainGo(t *testing.T) {
 		sorting[uint32](n, randomBits), sorting[float32](n, spread[float32](-1, 1)), sorting[float64](1000, spread[float64](-1, 1)))
 }
 
+func TestSegmentsAgreeWithPlainGo(t *testing.T) {
+	rows, byOffsets, byKeys := even(7, 300), uneven(50, 2000, false), uneven(50, 2000, true)
+	verifyRoutines(t, nil, sumEach[float32](byKeys, false), dotEach[float32](byOffsets), maxEach[float32](rows), scanEach[float32](rows, false),
+		sortEach[float32](byOffsets), topK[float32](rows, 5), argSort[float32](100), scatterAddRows[float32](30, 5, 7))
+}
+
 func TestLinearAlgebraAgreesWithOpenBLAS(t *testing.T) {
 	blas, _, err := peers.LoadOpenBLAS(defaultOpenBLAS())
 	if err != nil {
@@ -82,7 +88,7 @@ func TestLinearAlgebraAgreesWithOpenBLAS(t *testing.T) {
 		vectorProduct[float32](wide), vectorProduct[float64](wide.t()), cholesky[float32](ctx, 9),
 		solve[float32](ctx, square, 1), solve[float32](ctx, square.t(), 1), solve[float64](ctx, square, 4), solve[float64](ctx, square.t(), 4),
 		scaledProduct[float32](wide, tall), batchProduct[float32](3, wide, tall), batchProduct[float64](3, tall.t(), wide.t()),
-		lu[float64](ctx, 9), solveLU[float32](9, 1), solveLU[float64](9, 9), solveCholesky[float32](9, 9))
+		sumColumns[float32](5, 9, false), lu[float64](ctx, 9), solveLU[float32](9, 1), solveLU[float64](9, 9), solveCholesky[float32](9, 9))
 }
 
 func TestFloat64IsHeldToItsOwnPrecision(t *testing.T) {

@@ -15,7 +15,7 @@ type float interface{ float32 | float64 }
 
 // sweep returns the libraries' routines at every size and shape that is timed.
 func sweep(ctx context.Context) []*routine {
-	return slices.Concat(sweepOf[float32](ctx), sweepOf[float64](ctx), []*routine{
+	return slices.Concat(sweepOf[float32](ctx), sweepOf[float64](ctx), segmentRoutines[float32](), segmentRoutines[float64](), []*routine{
 		scan[uint32](1<<28, randomBits), sorting[uint32](1<<20, randomBits), sorting[uint32](1<<28, randomBits),
 	})
 }

@@ -22,7 +22,7 @@ type Toolkit struct {
 type build struct{ files, flags []string }
 
 var (
-	cubBuild    = build{[]string{"cub.cu"}, []string{"-shared", "-Xcompiler=-fPIC"}}
+	cubBuild    = build{[]string{"cub.cu", "cub_segments.h"}, []string{"-shared", "-Xcompiler=-fPIC"}}
 	driverBuild = build{[]string{"driver.cu"}, []string{"-shared", "-Xcompiler=-fPIC", "-lcuda"}}
 )
 
