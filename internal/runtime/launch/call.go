@@ -110,9 +110,15 @@ type Axis struct{ Len, Stride int }
 // AddView adds a view of a buffer, which may be nil. The axes must not lead outside it.
 func (c *Call) AddView(elem reflect.Type, v *memory.View, axes []Axis) {
 	from := len(c.values)
-	for _, a := range axes {
-		if a.Len <= 1 {
-			a.Stride = 1 // which is as true as any, and runs the fastest code
+	last := len(axes) - 1
+	for i, a := range axes {
+		// An axis of one element never uses its stride, so it gets the one that runs the fastest code.
+		switch {
+		case a.Len > 1:
+		case i < last && (axes[last].Len <= 1 || axes[last].Stride == 1):
+			a.Stride = 0 // the rows are aligned for any wide access
+		default:
+			a.Stride = 1 // the view is contiguous, or its transpose is
 		}
 		c.values = binary.LittleEndian.AppendUint64(c.values, uint64(a.Len))
 		c.values = binary.LittleEndian.AppendUint64(c.values, uint64(a.Stride))

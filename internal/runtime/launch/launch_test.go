@@ -122,6 +122,32 @@ func TestArgumentsOfAGoKernel(t *testing.T) {
 	rt.Fails(t, b.run(launch.Grid(0), out, uint16(1)), errs.ErrArgument, "(out)", "read-only")
 }
 
+// TestUnusedStrides wants strides that meet the preconditions of the fastest variants.
+func TestUnusedStrides(t *testing.T) {
+	const header = backend.BlockHeaderSize
+	b := newBench(t, &backend.Signature{BlockSize: backend.BufferSize + 2*backend.AxisSize, Params: []backend.Param{
+		{Name: "x", Position: 1, Layout: "int32", Size: 4, Offset: header, Buffer: true, Reads: true, Rank: 2},
+	}})
+	x, shape := rt.Buffer(b.Handle, make([]byte, 400)...), launch.Grid(1)
+	for _, c := range []struct{ dims, strides, want [2]int }{
+		{dims: [2]int{2, 5}, strides: [2]int{7, 1}, want: [2]int{7, 1}},
+		{dims: [2]int{1, 5}, strides: [2]int{7, 1}, want: [2]int{0, 1}},
+		{dims: [2]int{1, 5}, strides: [2]int{3, 7}, want: [2]int{1, 7}},
+		{dims: [2]int{5, 1}, strides: [2]int{7, 3}, want: [2]int{7, 1}},
+		{dims: [2]int{1, 1}, strides: [2]int{7, 3}, want: [2]int{0, 1}},
+	} {
+		var call launch.Call
+		call.AddView(reflect.TypeFor[int32](), x, []launch.Axis{{Len: c.dims[0], Stride: c.strides[0]}, {Len: c.dims[1], Stride: c.strides[1]}})
+		rt.OK(t, b.kernel.Launch(b.Handle, &shape, &call))
+		axes := b.last.Args[2].Value[header+backend.BufferSize:]
+		for i, want := range c.want {
+			if got := binary.LittleEndian.Uint64(axes[i*backend.AxisSize+backend.AxisStride:]); got != uint64(want) {
+				t.Errorf("%v with the strides %v: axis %d got the stride %d, want %d", c.dims, c.strides, i, got, want)
+			}
+		}
+	}
+}
+
 func TestArgumentsOfANativeKernel(t *testing.T) {
 	b := newBench(t, nil,
 		backend.NativeParam{Name: "in", Kind: backend.BufferParam, Layout: "int32", ReadOnly: true},
