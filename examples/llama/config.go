@@ -52,7 +52,7 @@ func readConfig(f *file) (*config, error) {
 	c.readRotation(f)
 
 	// These change nothing in a model that has come this far.
-	for _, key := range []string{"vocab_size", "expert_used_count", "rope.scaling.original_context_length", "rope.scaling.finetuned"} {
+	for _, key := range []string{"vocab_size", "tensor_data_layout", "expert_used_count", "rope.scaling.original_context_length", "rope.scaling.finetuned"} {
 		delete(f.keys, "llama."+key)
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.keys)) {

@@ -172,19 +172,23 @@ func (f *file) vector(name string, n int) []float32 {
 
 // readRow reads the next row of t. W must be the tensor's own type, or float32.
 func readRow[W weight](t *tensor, row []W) error {
-	_, err := io.ReadFull(t.data, t.row)
+	data := t.row
+	_, err := io.ReadFull(t.data, data)
 	switch row := any(row).(type) {
 	case []int8:
-		for i := range row {
-			row[i] = t.quant(i)
+		for b := range len(row) / q8Weights {
+			to, from := row[b*q8Weights:][:q8Weights], data[b*q8Bytes+2:][:q8Weights]
+			for i, w := range from {
+				to[i] = int8(w)
+			}
 		}
 	case []kernel.Float16:
 		for i := range row {
-			row[i] = kernel.Float16FromBits(le.Uint16(t.row[2*i:]))
+			row[i] = kernel.Float16FromBits(le.Uint16(data[2*i : 2*i+2]))
 		}
 	case []kernel.BFloat16:
 		for i := range row {
-			row[i] = kernel.BFloat16FromBits(le.Uint16(t.row[2*i:]))
+			row[i] = kernel.BFloat16FromBits(le.Uint16(data[2*i : 2*i+2]))
 		}
 	case []float32:
 		for i := range row {
@@ -198,7 +202,7 @@ func readRow[W weight](t *tensor, row []W) error {
 func (t *tensor) at(i int) float32 {
 	switch t.format {
 	case gguf.GGMLTypeQ8_0:
-		return float32(t.quant(i)) * t.scale(i/q8Weights)
+		return float32(int8(t.row[i/q8Weights*q8Bytes+2+i%q8Weights])) * t.scale(i/q8Weights)
 	case gguf.GGMLTypeF16:
 		return kernel.Float16FromBits(le.Uint16(t.row[2*i:])).Float32()
 	case gguf.GGMLTypeBF16:
@@ -207,8 +211,6 @@ func (t *tensor) at(i int) float32 {
 		return math.Float32frombits(le.Uint32(t.row[4*i:]))
 	}
 }
-
-func (t *tensor) quant(i int) int8 { return int8(t.row[i/q8Weights*q8Bytes+2+i%q8Weights]) }
 
 func (t *tensor) scale(block int) float32 {
 	return kernel.Float16FromBits(le.Uint16(t.row[block*q8Bytes:])).Float32()

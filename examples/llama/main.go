@@ -44,7 +44,7 @@ func main() {
 	})
 	flag.IntVar(&j.n, "n", 64, "the most `tokens` to generate")
 	flag.IntVar(&j.batch, "batch", 64, "the most `tokens` to feed at once")
-	flag.Float64Var(&j.temperature, "temp", 0, "sample at this `temperature` (default 0.8 with -seed, and else 0, which is greedy)")
+	flag.Float64Var(&j.temperature, "temp", 0, "sample at this `temperature` (default 0.8 with -seed or -top-k, and else 0, which is greedy)")
 	flag.IntVar(&j.topK, "top-k", 40, "sample among this `number` of the likeliest tokens")
 	seed := flag.Uint64("seed", 0, "sample with this `seed`")
 	device := flag.String("device", "auto", "the `device` to run on")
@@ -55,7 +55,7 @@ func main() {
 		os.Exit(2)
 	}
 	given := map[string]bool{}
-	if flag.Visit(func(f *flag.Flag) { given[f.Name] = true }); given["seed"] && !given["temp"] {
+	if flag.Visit(func(f *flag.Flag) { given[f.Name] = true }); (given["seed"] || given["top-k"]) && !given["temp"] {
 		j.temperature = 0.8
 	}
 	j.random = krand.New(*seed, 0)
