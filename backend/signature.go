@@ -60,7 +60,15 @@ type Features uint32
 const (
 	Float64  Features = 1 << iota // float64 values
 	Atomic64                      // atomics on 64-bit integers
+
+	// No kernel needs matrix units. They make kernel.TileFMA and kernel.TileDot4 fast.
+	// [Module.PTX] uses those that a device claims, once they have passed a test on it.
+	MatrixFloat64
+	MatrixInt8
 )
+
+// MatrixUnits is the set of all kinds of matrix unit.
+const MatrixUnits = MatrixFloat64 | MatrixInt8
 
 // A Position is a place in kernel source.
 type Position struct {

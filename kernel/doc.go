@@ -1,6 +1,6 @@
 // Package kernel is what kernel code imports: the thread's position, group
-// memory and barriers, subgroup operations, atomics, exact float functions
-// and 16-bit float storage.
+// memory and barriers, subgroup operations, products of tiles, atomics,
+// exact float functions and 16-bit float storage.
 //
 // A kernel is a function in a file named *_kernel.go, marked with a directive:
 //
@@ -26,7 +26,7 @@ import (
 // any user's. From the others it takes the declarations alone, and supplies
 // the meaning itself.
 //
-//go:embed thread.go group.go atomic.go float.go half.go view.go *_kernel.go
+//go:embed thread.go group.go atomic.go float.go half.go matrix.go view.go *_kernel.go
 var text embed.FS
 
 func init() {

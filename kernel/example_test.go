@@ -77,3 +77,32 @@ func ExampleThread_Subgroup() {
 	fmt.Println(sums, err)
 	// Output: [5050 6] <nil>
 }
+
+func ExampleDot4() {
+	a, b := kernel.PackInt8x4(1, 2, 3, -1), kernel.PackInt8x4(10, 10, 10, 10)
+	fmt.Println(kernel.Dot4(a, b, 1000), kernel.Dot4Mixed(kernel.PackUint8x4(1, 2, 3, 255), b, 0))
+	// Output: 1050 2610
+}
+
+func ExampleTileFMA() {
+	c := kernel.NewView2(make([]float64, 128), kernel.TileRows, kernel.TileCols)
+	err := kerneltest.Run(lockstep.Grid(32).Group(32), func(t kernel.Thread) {
+		a := kernel.LoadTileA(t, func(i, k int) float64 { return float64(i) })
+		b := kernel.LoadTileB(t, func(k, j int) float64 { return float64(k * j) })
+		kernel.TileFMA(t, a, b, kernel.LoadTileC(t, c.At)).Store(t, c.Set)
+	})
+	fmt.Println(c.At(1, 1), c.At(10, 2), err)
+	// Output: 28 560 <nil>
+}
+
+func ExampleTileDot4() {
+	c := kernel.NewView2(make([]int32, 128), kernel.TileRows, kernel.TileCols)
+	err := kerneltest.Run(lockstep.Grid(32).Group(32), func(t kernel.Thread) {
+		a := kernel.LoadTileA(t, func(i, _ int) kernel.Int8x4 { return kernel.PackInt8x4(int8(i), 0, 0, 1) })
+		b := kernel.LoadTileB(t, func(_, j int) kernel.Int8x4 { return kernel.PackInt8x4(-1, 0, 0, int8(j)) })
+		once := kernel.TileDot4(t, a, b, kernel.TileC[int32]{})
+		once.Combine(once, func(x, y int32) int32 { return x + y }).Store(t, c.Set)
+	})
+	fmt.Println(c.At(10, 2), err)
+	// Output: -128 <nil>
+}

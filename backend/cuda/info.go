@@ -59,7 +59,7 @@ func describe(cu *api, ordinal int) (*hardware, error) {
 		Kind:           backend.GPU,
 		Units:          attribute(deviceMultiprocessorCount),
 		AddressBits:    64,
-		Has:            backend.Float64 | backend.Atomic64,
+		Has:            backend.Float64 | backend.Atomic64 | matrixUnits(hw.capability),
 		MemoryBytes:    memory,
 		MaxBufferBytes: memory,
 		MaxSharedBytes: attribute(deviceMaxSharedPerBlockOptIn),
@@ -85,4 +85,16 @@ func driverRelease() string {
 		return ""
 	}
 	return ", driver " + strings.TrimSpace(string(release))
+}
+
+// matrixUnits returns those of a compute capability. Float64 counts only on the chips
+// for data centres: on the others its matrix instructions are no faster than FMAs.
+func matrixUnits(capability int) (has backend.Features) {
+	if capability >= 75 {
+		has |= backend.MatrixInt8
+	}
+	if capability == 80 || capability == 90 || capability == 100 {
+		has |= backend.MatrixFloat64
+	}
+	return has
 }

@@ -91,6 +91,9 @@ func describeDevice(d lockstep.DeviceInfo) string {
 	row("kind", "%s, %d units, %d-bit addresses", d.Kind, d.Units, d.AddressBits)
 	row("features", "float64: %s, 64-bit atomics: %s", has(backend.Float64), has(backend.Atomic64))
 	row("emulates", "%s", d.Emulated)
+	if d.Has&backend.MatrixUnits != 0 {
+		row("matrix units", "float64: %s, int8: %s", has(backend.MatrixFloat64), has(backend.MatrixInt8))
+	}
 	row("memory", "%s, up to %s in a buffer", size(d.MemoryBytes), size(d.MaxBufferBytes))
 	row("group", "up to %d threads, %v by axis, and %s of shared memory", d.MaxGroupSize, d.MaxGroup, size(d.MaxSharedBytes))
 	row("launch", "up to %s of arguments", size(d.MaxArgBytes))

@@ -151,7 +151,7 @@ func (e *emitter) stages() []string {
 
 func (e *emitter) gpuTarget() compiler.Target {
 	if e.target == "ptx" {
-		return compiler.PTXTarget(backend.PTXTarget{Capability: e.capability})
+		return compiler.PTXTarget(backend.PTXTarget{Capability: e.capability}, backend.MatrixUnits)
 	}
 	return compiler.OpenCLTarget(backend.OpenCLTarget{Has: backend.Float64 | backend.Atomic64, ExactDivide: true, Emulate: e.emulate})
 }

@@ -93,7 +93,8 @@ type Module struct {
 	sealed.Mark
 	Kernels []*Kernel
 
-	only *ir.Kernel // if set, the one entry point; see [Kernel.Alone]
+	only  *ir.Kernel       // if set, the one entry point; see [Kernel.Alone]
+	units backend.Features // see [Module.On]
 }
 
 // A Kernel is one kernel in its two final forms, which must not be changed.

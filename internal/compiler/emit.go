@@ -26,9 +26,9 @@ type Target struct {
 	print  func([]*ir.Kernel) (string, error)
 }
 
-// PTXTarget returns the target for PTX.
-func PTXTarget(t backend.PTXTarget) Target {
-	return Target{legalize.Passes(ptx.Describe(t)), func(kernels []*ir.Kernel) (string, error) { return ptx.Emit(kernels, t) }}
+// PTXTarget returns the target for PTX that may use the given matrix units.
+func PTXTarget(t backend.PTXTarget, units backend.Features) Target {
+	return Target{legalize.Passes(ptx.Describe(t, units)), func(kernels []*ir.Kernel) (string, error) { return ptx.Emit(kernels, t) }}
 }
 
 // OpenCLTarget returns the target for OpenCL C.
@@ -45,7 +45,9 @@ func (t Target) Stages() (names []string) {
 }
 
 // PTX returns the module's entry points as PTX.
-func (m *Module) PTX(target backend.PTXTarget) (string, error) { return m.Emit(PTXTarget(target)) }
+func (m *Module) PTX(target backend.PTXTarget) (string, error) {
+	return m.Emit(PTXTarget(target, m.units))
+}
 
 // OpenCL returns the module's entry points as OpenCL C.
 func (m *Module) OpenCL(target backend.OpenCLTarget) (string, error) {

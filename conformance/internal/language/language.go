@@ -26,7 +26,7 @@ func Cases() []check.Case {
 		integerCases, floatCases, nanCases, conversionCases, complexCases, mathCases, bitsCases, halfCases,
 		controlCases, labelCases, rangeCases, variableCases, functionCases, closureCases, genericCases,
 		structCases, arrayCases, pointerCases, sliceCases, viewCases, tableCases, importCases, vectorCases, memoryCases, wideCases,
-		gridCases, groupCases, bigSharedCases, subgroupCases, raggedCases, atomicCases,
+		gridCases, groupCases, bigSharedCases, subgroupCases, raggedCases, tileCases, atomicCases,
 		defineCases, printCases, faultCases, reportCases, uncheckedCases, refusalCases, foundCases, emulatedCases,
 	)
 }

@@ -5,6 +5,9 @@ import "github.com/lockstep-go/lockstep/internal/compiler/ir"
 // region prints r, which belongs to the construct owner, if any.
 func (p *printer) region(r ir.Region, owner *ir.Value) {
 	for _, v := range r {
+		if v.Op != ir.Shuffle {
+			p.shuffled = nil
+		}
 		switch {
 		case v.Construct != nil:
 			p.construct(v)

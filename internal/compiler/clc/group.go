@@ -44,7 +44,10 @@ func (p *printer) collective(v *ir.Value) {
 	case v.Op == ir.Ballot && p.target.Warps:
 		p.include("warp")
 		p.define(v, call("warp_ballot", x...))
+	case v.Op == ir.Shuffle && v.Args[0] == p.shuffled:
+		p.define(v, atom("subgroup_words(lanes, turn)[%s & 31]", x[1].term()))
 	case v.Op == ir.Shuffle:
+		p.shuffled = v.Args[0]
 		p.define(v, atom("subgroup_shuffle(lanes, ++turn, %s, %s)", x[0], x[1]))
 	case v.Op == ir.Ballot:
 		p.define(v, atom("subgroup_ballot(lanes, ++turn, %s)", x[0]))

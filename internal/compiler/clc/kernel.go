@@ -27,7 +27,8 @@ type printer struct {
 	jumped    map[string]bool // labels
 	counter   int
 
-	loop *ir.Value // the innermost
+	loop     *ir.Value // the innermost
+	shuffled *ir.Value // if the last value was a Shuffle, its word, which is still in local memory
 }
 
 var types = [...]string{

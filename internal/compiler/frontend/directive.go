@@ -32,6 +32,7 @@ type Decl struct {
 	Func      *types.Func
 	Instances []Instance         // from types=
 	WarmOnly  backend.DeviceKind // from warm=: CPU, GPU or empty
+	WarmNeeds backend.Features   // from warm=: if not zero, the device must have one of them
 	Position  backend.Position
 
 	group     [3]int
@@ -130,9 +131,11 @@ func (ld *loader) option(u *unit, d *Decl, pos token.Pos, key, text string) erro
 	switch {
 	case key == "unchecked" && text == "":
 		d.unchecked = true
+	case key == "warm" && text == "matrix":
+		d.WarmNeeds = backend.MatrixUnits
 	case key == "warm":
 		if d.WarmOnly = map[string]backend.DeviceKind{"cpu": backend.CPU, "gpu": backend.GPU}[text]; d.WarmOnly == "" {
-			return errors.New("it must be warm=cpu or warm=gpu")
+			return errors.New("it must be warm=cpu, warm=gpu or warm=matrix")
 		}
 	case key == "name":
 		if d.Launcher = text; !token.IsIdentifier(text) || text == "_" {

@@ -15,6 +15,7 @@ var (
 	plainIntrinsics = map[string]ir.Op{
 		"FMA": ir.FMA, "Sqrt": ir.Sqrt, "Abs": ir.FAbs, "Floor": ir.Floor, "Ceil": ir.Ceil, "Trunc": ir.Trunc,
 		"RoundToEven": ir.RoundEven, "leadingZeros": ir.Clz, "onesCount": ir.Popcount, "mulHigh": ir.MulHiU,
+		"Dot4": ir.Dot4, "Dot4Mixed": ir.Dot4Mixed,
 	}
 	// coordinates are methods of Thread, once X, Y or Z is appended.
 	coordinates = map[string]ir.Op{"": ir.Global, "Size": ir.GridSize, "Local": ir.Local, "Group": ir.Group, "GroupSize": ir.GroupSize}
@@ -50,6 +51,8 @@ func (l *lowerer) intrinsic(fn *closure, args []value, pos token.Pos) []value {
 		return []value{l.assumeUniform(args[0])}
 	case "Shuffle":
 		return []value{l.shuffle(t, args[1], args[2], pos)}
+	case "TileFMA", "TileDot4":
+		return []value{l.multiplyTiles(t, args[1], args[2], args[3])}
 	}
 	var operands []*ir.Value
 	for _, arg := range args {
@@ -129,6 +132,16 @@ func (l *lowerer) collective(flags uint64) {
 func (l *lowerer) subgroupOperation() {
 	l.UsesSubgroups = true
 	l.collective(ir.FaultCheck)
+}
+
+// multiplyTiles returns c + a×b, as a t.
+func (l *lowerer) multiplyTiles(t *typ, a, b, c value) value {
+	l.subgroupOperation()
+	sums := value{typ: t}
+	for i, sum := range c.parts {
+		sums.parts = append(sums.parts, l.Emit(ir.Value{Op: ir.MMA, Type: sum.Type, Imm: uint64(i), Args: slices.Concat(a.parts, b.parts, c.parts)}))
+	}
+	return sums
 }
 
 // assumeUniform marks the parts of v. A big value has none, and stays as it is.

@@ -31,7 +31,7 @@ type instruction struct {
 	dst       int
 	src       [3]int
 	object    int   // index in the kernel's objects
-	args      []int // of a jump
+	args      []int // of a jump or an MMA
 	receivers []int
 	next      *int
 }
@@ -164,6 +164,9 @@ func (a *assembler) instruction(v *ir.Value) {
 	in := instruction{Value: v, op: v.Op, to: v.Type}
 	if copy(in.src[:], a.registers(v.Args)) > 0 {
 		in.from = v.Args[0].Type
+	}
+	if v.Op == ir.MMA {
+		in.args = a.registers(v.Args)
 	}
 	if v.Type != ir.Void {
 		in.dst = a.registers(v.Defines())[0]

@@ -230,6 +230,10 @@ func (m *machine) awaited(threads []*thread) *instruction {
 
 // exchange does a subgroup's operation.
 func exchange(in *instruction, subgroup []*thread) {
+	if in.op == ir.MMA {
+		multiplyTiles(in, subgroup)
+		return
+	}
 	var given [kernel.SubgroupSize]uint64
 	var ballot uint64
 	for lane, t := range subgroup {
@@ -243,5 +247,18 @@ func exchange(in *instruction, subgroup []*thread) {
 		case ir.Shuffle:
 			t.registers[in.dst] = given[t.registers[in.src[1]]%kernel.SubgroupSize]
 		}
+	}
+}
+
+// multiplyTiles does an MMA. Its result has a register apart from its operands'.
+func multiplyTiles(in *instruction, subgroup []*thread) {
+	a, b := ir.TileFactors(int(in.Imm))
+	factor := func(from, arg int) uint64 { return subgroup[from].registers[in.args[arg]] }
+	for lane, t := range subgroup {
+		sum := factor(lane, ir.FragmentC+int(in.Imm))
+		for k := range kernel.TileTerms {
+			sum = ir.Eval(ir.TileStep(in.to), in.to, in.to, factor(a.At(lane, k)), factor(b.At(lane, k)), sum)
+		}
+		t.registers[in.dst] = sum
 	}
 }

@@ -26,6 +26,10 @@ func Eval(op Op, to, from Type, a, b, c uint64) uint64 {
 		return uint64(math.Float32bits(kernel.Float16FromBits(uint16(a)).Float32()))
 	case op == ToHalf:
 		return uint64(kernel.ToFloat16(math.Float32frombits(uint32(a))).Bits())
+	case op == Dot4:
+		return uint64(uint32(kernel.Dot4(kernel.Int8x4(a), kernel.Int8x4(b), int32(c))))
+	case op == Dot4Mixed:
+		return uint64(uint32(kernel.Dot4Mixed(kernel.Uint8x4(a), kernel.Int8x4(b), int32(c))))
 	case from == F32:
 		x, y, z := math.Float32frombits(uint32(a)), math.Float32frombits(uint32(b)), math.Float32frombits(uint32(c))
 		return evalFloat(op, to, x, y, z)

@@ -43,6 +43,8 @@ const (
 	MaxU
 	Clz // leading zeros; the width for 0
 	Popcount
+	Dot4      // I32: Args[2] plus the products of the four signed bytes of Args[0] and Args[1]
+	Dot4Mixed // likewise, but those of Args[0] are unsigned
 
 	// Division truncates. A thread that reaches it never has a zero divisor,
 	// nor MinInt over -1, so it must not be moved ahead of a condition or check.
@@ -129,10 +131,11 @@ const (
 
 	// Operations of a subgroup. All of its threads that have not faulted reach them
 	// together, and so does the whole group unless the kernel has SubgroupsDiverge.
-	// Shuffle and Ballot never meet a faulted thread, since a SubgroupCheck or a
+	// Shuffle, Ballot and MMA never meet a faulted thread, since a SubgroupCheck or a
 	// Barrier with FaultCheck comes between any Check and them.
 	Shuffle       // the I32 Args[0] of the subgroup's lane Args[1], an I32 below 32
 	Ballot        // I32 whose bit i is the Bool Args[0] of lane i
+	MMA           // element Imm of the thread's fragment of C + A×B: see [FragmentA] and [TileFactors]
 	SubgroupCheck // ends all threads of the subgroup if one has faulted
 
 	// Constructs.

@@ -89,6 +89,9 @@ var opTable = [256]opInfo{
 	Clz:      {name: "clz", flags: arithmetic, forms: closed(1, I32, I64)},
 	Popcount: {name: "popcount", flags: arithmetic, forms: closed(1, I32, I64)},
 
+	Dot4:      {name: "dot4", flags: arithmetic, forms: closed(3, I32)},
+	Dot4Mixed: {name: "dot4mixed", flags: arithmetic, forms: closed(3, I32)},
+
 	DivS: {name: "divs", flags: arithmetic | division | partial, forms: closed(2, I32, I64), unsigned: DivU},
 	DivU: {name: "divu", flags: arithmetic | division | partial, forms: closed(2, I32, I64), signed: DivS},
 	RemS: {name: "rems", flags: arithmetic | division | partial, forms: closed(2, I32, I64), unsigned: RemU},
@@ -155,6 +158,7 @@ var opTable = [256]opInfo{
 	Barrier:       {name: "barrier", flags: collective | needsGroups | fences, forms: fixed(Void), imm: ImmBarrier},
 	Shuffle:       {name: "shuffle", flags: subgroupOp | varying, forms: fixed(I32, I32, I32)},
 	Ballot:        {name: "ballot", flags: subgroupOp | varying, forms: fixed(I32, Bool)},
+	MMA:           {name: "mma", flags: subgroupOp | varying, forms: closed(FragmentC+TileResults, I32, F64), imm: ImmElement},
 	SubgroupCheck: {name: "subgroupcheck", flags: subgroupOp | mayNotFinish, forms: fixed(Void)},
 
 	Block: {name: "block", flags: construct, forms: fixed(Void)},

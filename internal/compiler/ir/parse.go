@@ -300,7 +300,7 @@ func (p *parser) instruction(v *Value, suffix string) {
 		if p.peek() != "" {
 			v.Imm = uint64(p.index("barrier", barrierNames, p.take()))
 		}
-	case ImmOffset, ImmWord, ImmNumber:
+	case ImmOffset, ImmWord, ImmElement, ImmNumber:
 		v.Imm = uint64(p.number(p.take()))
 	}
 	for ; v.Mem.String() != suffix; v.Mem++ {

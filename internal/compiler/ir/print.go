@@ -122,7 +122,7 @@ func (p *printer) instruction(v *Value) {
 		p.WriteString(" " + v.Callee().String())
 	case ImmBarrier:
 		p.WriteString(strings.TrimRight(" "+barrierNames[v.Imm], " "))
-	case ImmOffset, ImmWord, ImmNumber:
+	case ImmOffset, ImmWord, ImmElement, ImmNumber:
 		fmt.Fprintf(p, " %d", v.Imm)
 	}
 	if v.Obj != nil {

@@ -56,6 +56,7 @@ const (
 	ImmAxis            // 0, 1 or 2
 	ImmOffset          // in bytes, into the argument block
 	ImmWord            // the index of a 32-bit word of Args[0]
+	ImmElement         // an index below TileResults
 	ImmSite            // an index into the kernel's Sites
 	ImmBarrier         // a set of Fence and FaultCheck
 	ImmRoutine         // an index into [Routines]

@@ -92,6 +92,8 @@ func (c *verifier) validImm(v *Value) bool {
 		return v.Imm <= uint64(c.k.BlockSize) && int(v.Imm)+v.Mem.Size() <= c.k.BlockSize
 	case ImmWord:
 		return len(v.Args) > 0 && v.Imm < 4 && 32*int(v.Imm)+v.Type.Bits() <= v.Args[0].Type.Bits()
+	case ImmElement:
+		return v.Imm < TileResults
 	case ImmSite:
 		return v.Imm < uint64(len(c.k.Sites))
 	case ImmRoutine:

@@ -183,7 +183,7 @@ func optimiser(p program, want result) (err error) {
 func jitFor(set jit.Set, isa emit.ISA) func(program, result) error {
 	return func(p program, want result) error {
 		if runs := set.Check() == nil; !runs || want.out == nil {
-			f := vectorize.Kernel(p.Kernel, vectorize.Layout{Lanes: lanes(p.Kernel, isa), Task: p.Group}, isa).Func
+			f := vectorize.Kernel(passes.ExpandTiles(p.Kernel, 0), vectorize.Layout{Lanes: lanes(p.Kernel, isa), Task: p.Group}, isa).Func
 			isa.Combine(f)
 			regalloc.Allocate(f, isa)
 			emit.Func(f, isa)
@@ -209,8 +209,9 @@ func (p program) module() *compiler.Module {
 }
 
 func emitPTX(p program, _ result) error {
-	_, err := p.module().PTX(backend.PTXTarget{Capability: 90})
-	return err
+	_, err := p.module().On(backend.MatrixUnits).PTX(backend.PTXTarget{Capability: 90})
+	_, old := p.module().PTX(backend.PTXTarget{Capability: 50})
+	return errors.Join(err, old)
 }
 
 func emitOpenCL(p program, _ result) error {

@@ -72,6 +72,8 @@ func immediatesOf(op ir.Op) []uint64 {
 		return []uint64{0, 1, 2}
 	case ir.ImmOffset:
 		return []uint64{paramOffset}
+	case ir.ImmElement:
+		return []uint64{1, 2}
 	case ir.ImmBarrier:
 		return []uint64{ir.Fence, ir.FaultCheck, ir.Fence | ir.FaultCheck}
 	default:

@@ -79,7 +79,7 @@ func compile(t *testing.T, source sources.Package, all map[string]sources.Packag
 
 func assembleModule(t *testing.T, m *compiler.Module) string {
 	t.Helper()
-	text, err := m.PTX(backend.PTXTarget{Capability: 90})
+	text, err := m.On(backend.MatrixUnits).PTX(backend.PTXTarget{Capability: 90})
 	must(t, err)
 	assemble(t, text)
 	return text

@@ -10,6 +10,9 @@ import (
 // region prints r. The end of the construct next, if any, follows directly.
 func (p *printer) region(r ir.Region, next *ir.Value) {
 	for _, v := range r {
+		if v.Op != ir.MMA {
+			p.product = tileProduct{}
+		}
 		switch p.locate(v); {
 		case v.Construct != nil:
 			p.construct(v)

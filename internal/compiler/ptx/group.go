@@ -19,6 +19,8 @@ func (p *printer) collective(v *ir.Value) string {
 		return p.temp(ir.I32, "shfl.sync.idx.b32", x[0], x[1], lastLane, allLanes)
 	case v.Op == ir.Ballot:
 		return p.temp(ir.I32, "vote.sync.ballot.b32", x[0], allLanes)
+	case v.Op == ir.MMA:
+		return p.mma(v)
 	default:
 		return p.unknown(v)
 	}

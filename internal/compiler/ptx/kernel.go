@@ -24,6 +24,7 @@ type printer struct {
 	variables map[uint64]string // their registers
 	regs      [len(classes)]int
 	labels    int
+	product   tileProduct // of the last value, if that was an MMA
 
 	next, last location // of the next instruction, and of the last in text
 }

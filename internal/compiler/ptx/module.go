@@ -17,25 +17,31 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/spell"
 )
 
-// version is the first to have shfl.sync and vote.sync. It came with CUDA 9.
-const version = "6.0"
-
 // A module is what kernels share.
 type module struct {
 	head   strings.Builder // declarations
 	tables spell.Tables
 	files  map[string]int // the numbers of source files
+
+	capability int          // the device's
+	needs      architecture // the oldest that has all the instructions so far
+}
+
+// require notes that the module has an instruction which came with a.
+func (m *module) require(a architecture) {
+	if a.capability > m.needs.capability {
+		m.needs = a
+	}
 }
 
 // Emit returns a module with an entry point for each kernel, which must have been
 // legalized for [Describe] of the same target.
 func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
-	arch, err := architecture(target)
+	arch, err := baseline(target)
 	if err != nil {
 		return "", err
 	}
-	m := &module{files: map[string]int{}}
-	fmt.Fprintf(&m.head, "%s\n.version %s\n.target sm_%d\n.address_size 64\n", spell.Header, version, arch)
+	m := &module{files: map[string]int{}, capability: target.Capability, needs: arch}
 	// An alignment of 16 lets the assembler merge neighbouring accesses.
 	m.head.WriteString("\n.extern .shared .align 16 .b8 shared_memory[];\n")
 	var entries strings.Builder
@@ -46,7 +52,8 @@ func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
 		}
 		entries.WriteString(text)
 	}
-	return m.head.String() + entries.String(), nil
+	header := fmt.Sprintf("%s\n.version %s\n.target sm_%d\n.address_size 64\n", spell.Header, m.needs.version, m.needs.capability)
+	return header + m.head.String() + entries.String(), nil
 }
 
 // table returns the symbol of a table. Tables lie in global memory, because

@@ -4,20 +4,33 @@ import (
 	"fmt"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes/legalize"
 )
 
-// Compute capabilities.
-const (
-	// oldest is the first with all that the code uses.
-	oldest = 50
-	// independent is the first that schedules a warp's threads independently.
-	// Code for an older target would run there in a compatibility mode.
-	independent = 70
+// An architecture is a compute capability, and the version of PTX that a module for it
+// declares. A module names the oldest that it can, since a driver refuses a version that
+// is newer than itself.
+type architecture struct {
+	capability int
+	version    string
+}
+
+// PTX 6.0, which came with CUDA 9, is the first to have shfl.sync and vote.sync.
+var (
+	maxwell = architecture{50, "6.0"}
+	pascal  = architecture{61, "6.0"} // has dp4a
+	// volta is the first that schedules a warp's threads independently. Code for an
+	// older target would run there in a compatibility mode.
+	volta  = architecture{70, "6.0"}
+	turing = architecture{75, "6.5"}
+	ampere = architecture{80, "7.0"}
+	hopper = architecture{90, "7.8"}
 )
 
-// Describe returns what [Emit] needs of kernels for a target.
-func Describe(target backend.PTXTarget) legalize.Target {
+// Describe returns what [Emit] needs of kernels for a target. They keep their MMAs for
+// those of the given matrix units that it has.
+func Describe(target backend.PTXTarget, units backend.Features) legalize.Target {
 	t := legalize.Target{
 		Has:             backend.Float64 | backend.Atomic64,
 		Defects:         backend.LostNegation,
@@ -26,23 +39,29 @@ func Describe(target backend.PTXTarget) legalize.Target {
 		ChecksPerBranch: 4, // a thread has seven predicates
 		SlowDivision64:  true,
 		SkipFlatAxes:    true,
+		DotProducts:     target.Capability >= pascal.capability,
+	}
+	for typ, in := range products {
+		if target.Capability >= in.quarter.since.capability {
+			t.Has |= units & ir.MatrixUnit(typ)
+		}
 	}
 	// Up to sm_6x every barrier is aligned: the threads of a warp that have not
 	// exited must reach it together, which one on its way to report a fault does not.
-	if target.Capability < independent {
+	if target.Capability < volta.capability {
 		t.Barriers = legalize.Convergent
 	}
 	return t
 }
 
-// architecture returns the number in the .target directive.
-func architecture(target backend.PTXTarget) (int, error) {
-	switch c := target.Capability; {
+// baseline returns the architecture of a module that has only the usual instructions.
+func baseline(target backend.PTXTarget) (architecture, error) {
+	switch c, oldest := target.Capability, maxwell.capability; {
 	case c < oldest:
-		return 0, fmt.Errorf("compute capability %d.%d, below %d.%d: %w", c/10, c%10, oldest/10, oldest%10, backend.ErrUnsupported)
-	case c < independent:
-		return oldest, nil
+		return architecture{}, fmt.Errorf("compute capability %d.%d, below %d.%d: %w", c/10, c%10, oldest/10, oldest%10, backend.ErrUnsupported)
+	case c < volta.capability:
+		return maxwell, nil
 	default:
-		return independent, nil
+		return volta, nil
 	}
 }

@@ -17,7 +17,7 @@ var instructions = map[ir.Op]string{
 	ir.And: "and.b#", ir.Or: "or.b#", ir.Xor: "xor.b#",
 	ir.Shl: "shl.b#", ir.ShrS: "shr.s#", ir.ShrU: "shr.u#",
 	ir.MinS: "min.s#", ir.MinU: "min.u#", ir.MaxS: "max.s#", ir.MaxU: "max.u#",
-	ir.Clz: "clz.b#", ir.Popcount: "popc.b#",
+	ir.Clz: "clz.b#", ir.Popcount: "popc.b#", ir.Dot4: "dp4a.s32.s32", ir.Dot4Mixed: "dp4a.u32.s32",
 	ir.DivS: "div.s#", ir.DivU: "div.u#", ir.RemS: "rem.s#", ir.RemU: "rem.u#",
 
 	ir.FAdd: "add.rn.f#", ir.FSub: "sub.rn.f#", ir.FMul: "mul.rn.f#", ir.FDiv: "div.rn.f#",
@@ -97,6 +97,8 @@ func (p *printer) arithmetic(v *ir.Value, x []string) string {
 		if t == ir.I64 {
 			return p.temp(t, "cvt.u64.u32", p.temp(ir.I32, op, x...))
 		}
+	case ir.Dot4, ir.Dot4Mixed:
+		p.require(pascal)
 	case ir.FDiv:
 		if one := v.Args[0]; one.Op == ir.Const && one.Float() == 1 {
 			op, x = sized("rcp.rn.f#", t), x[1:]

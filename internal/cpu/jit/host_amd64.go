@@ -14,8 +14,8 @@ var hasAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.Ha
 var hasAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512CD
 
 var hostSets = map[Set]hostSet{
-	AVX512: {amd64.AVX512{}, amd64.AVX2{}, hasAVX2 && hasAVX512, "one of AVX-512 F, DQ, BW, VL and CD"},
-	AVX2:   {amd64.AVX2{}, nil, hasAVX2, "one of AVX2, FMA, BMI1, BMI2 and POPCNT"},
+	AVX512: {amd64.AVX512{VNNI: cpu.X86.HasAVX512VNNI}, amd64.AVX2{}, hasAVX2 && hasAVX512, "one of AVX-512 F, DQ, BW, VL and CD"},
+	AVX2:   {amd64.AVX2{VNNI: cpu.X86.HasAVXVNNI}, nil, hasAVX2, "one of AVX2, FMA, BMI1, BMI2 and POPCNT"},
 }
 
 // enter resumes a frame, and returns the address of the one that ran last. Its

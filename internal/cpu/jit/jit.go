@@ -14,7 +14,7 @@
 // Once a kernel has run for a while, a [tuner] times other sizes, down to scalar code.
 //
 // Of this module, the package imports only its stages, analysis, clock, exec, fpmode,
-// interp, ir and kernel.
+// interp, ir, passes and kernel.
 package jit
 
 import (
@@ -28,6 +28,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/interp"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
 )
@@ -46,10 +47,10 @@ func Compile(k *ir.Kernel, set Set, log *slog.Logger) (exec.Code, error) {
 	if err := set.Check(); err != nil {
 		return nil, err
 	}
-	if err := vectorize.Check(k); err != nil {
+	c := hostCode(k, set, log)
+	if err := vectorize.Check(c.kernel); err != nil {
 		return nil, err
 	}
-	c := hostCode(k, set, log)
 	if !k.UsesGroups || k.Group != [3]int{} {
 		p, err := c.compile(c.usual())
 		if err != nil {
@@ -97,7 +98,7 @@ func newCode(k *ir.Kernel, isa emit.ISA, log *slog.Logger) *code {
 }
 
 func hostCode(k *ir.Kernel, set Set, log *slog.Logger) *code {
-	c := newCode(k, hostSets[set].isa, log)
+	c := newCode(passes.ExpandTiles(k, 0), hostSets[set].isa, log)
 	c.scalarISA, c.tunes = cmp.Or(hostSets[set].scalar, c.isa), true
 	return c
 }

@@ -2,7 +2,7 @@
 // export, at once or entry point by entry point at first use.
 //
 // Of this module, it imports backend, registry, clock, diskcache, the compiler, and the
-// runtime's errs, lifetime, timeline, launch, recipe and export.
+// runtime's errs, lifetime, timeline, launch, recipe, export and selftest.
 package program
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
 	"github.com/lockstep-go/lockstep/internal/runtime/lifetime"
 	"github.com/lockstep-go/lockstep/internal/runtime/recipe"
+	"github.com/lockstep-go/lockstep/internal/runtime/selftest"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 )
 
@@ -33,6 +34,7 @@ type Device struct {
 	gate      *lifetime.Gate
 	defaults  recipe.Settings
 	cache     *diskcache.Cache // nil if it is off
+	selfTest  *selftest.Device
 
 	code lifetime.Set[*code]
 	registered
@@ -43,6 +45,7 @@ func NewDevice(kernels *launch.Device, defaults recipe.Settings, cacheDir string
 	q := kernels.Queues
 	d := &Device{kernels: kernels, driver: q.Driver, info: &kernels.Info, timelines: q.Timelines, gate: q.Timelines.Gate, defaults: defaults}
 	d.traits = backend.TraitsOf(d.driver, *d.info)
+	d.selfTest = &selftest.Device{Driver: d.driver, Build: d.buildTest, Log: kernels.Log}
 	if cacheDir != "" && d.info.BinaryFormat != "" {
 		d.cache = diskcache.New(cacheDir)
 	}
@@ -172,7 +175,7 @@ func (d *Device) refusal(k *compiler.Kernel) error {
 
 // lower returns the source that the device builds for a module.
 func (d *Device) lower(name string, m *compiler.Module) (backend.Source, error) {
-	src, err := d.driver.Lower(m)
+	src, err := d.driver.Lower(d.onMatrixUnits(m))
 	src.Name = name
 	return src, err
 }

@@ -99,7 +99,7 @@ func (p *Program) describe() (*compiler.Package, error) {
 	maps.Copy(p.constants, pkg.Constants())
 	for _, d := range pkg.Decls() {
 		p.decls = append(p.decls, d.Name)
-		if d.WarmOnly != "" && (d.WarmOnly == backend.CPU) != (p.dev.info.Kind == backend.CPU) {
+		if d.WarmOnly != "" && (d.WarmOnly == backend.CPU) != (p.dev.info.Kind == backend.CPU) || d.WarmNeeds != 0 && d.WarmNeeds&p.dev.info.Has == 0 {
 			p.unwarmed = append(p.unwarmed, d.Name)
 		}
 	}

@@ -74,3 +74,11 @@ func rows(t kernel.Thread, x []uint32) {
 		x[0] = kernel.Ballot(t, x[t.X()] > 2)
 	}
 }
+
+//lockstep:kernel group=32
+func tiles(t kernel.Thread, x kernel.View2[kernel.Int8x4], sums kernel.View2[int32]) {
+	c := kernel.TileDot4(t, kernel.LoadTileA(t, x.At), kernel.LoadTileB(t, x.At), kernel.TileC[int32]{})
+	c.Store(t, func(i, j int, sum int32) {
+		sums.Set(i, j, kernel.Dot4(x.At(i, j), 3, kernel.Dot4Mixed(5, x.At(j, j), sum)))
+	})
+}

@@ -34,6 +34,8 @@ type Target struct {
 	// SkipFlatAxes is set if it pays to test a group's shape first, to spare it
 	// the tests for the grid's edge along axes on which it is one thread thick.
 	SkipFlatAxes bool
+	// DotProducts is set if the emitter prints Dot4 and Dot4Mixed.
+	DotProducts bool
 }
 
 // Barriers says what a target demands of the code around a barrier.
@@ -63,6 +65,8 @@ func (s stage) pass(t Target) passes.Pass {
 
 // No pass changes its argument. One that has nothing to do may return it.
 var stages = []stage{
+	{"expand-tiles", expandTiles, always},
+	{"expand-dots", forAny(expandDots), func(t Target) bool { return !t.DotProducts }},
 	{"reduce-divisions", forAny(reduceDivisions), always},
 	// No later pass simplifies, so what these two hide stays hidden.
 	{"hide-negations", forAny(hideNegations), avoids(backend.LostNegation)},

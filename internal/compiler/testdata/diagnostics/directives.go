@@ -13,7 +13,7 @@ type T struct{}
 //lockstep:kernel
 func (T) /*ERROR "named function"*/method(t kernel.Thread) {}
 
-// ERROR "warm=cpu or warm=gpu"
+// ERROR "warm=cpu, warm=gpu or warm=matrix"
 //lockstep:kernel warm=cuda
 func tepid(t kernel.Thread) {}
 

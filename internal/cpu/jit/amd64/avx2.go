@@ -11,7 +11,9 @@ import (
 
 // AVX2 is the instruction set with 256-bit vectors. It needs FMA, F16C, BMI1, BMI2,
 // LZCNT and POPCNT as well. A mask is a vector whose lanes are all ones or all zeros.
-type AVX2 struct{}
+type AVX2 struct {
+	VNNI bool // it may use AVX-VNNI
+}
 
 const ymmBytes = 32
 
@@ -35,8 +37,12 @@ func (AVX2) Class(t lir.Type) lir.Class {
 func (AVX2) Registers(c lir.Class) []int32 { return avx2Registers[c] }
 
 // Has implements [lir.Machine].
-func (AVX2) Has(op lir.Op, t lir.Type) bool {
+func (m AVX2) Has(op lir.Op, t lir.Type) bool {
 	switch op {
+	case ir.Dot4Mixed:
+		return m.VNNI
+	case lir.DotBytes, lir.DotHalves:
+		return true
 	case lir.Gather, lir.LoadHalves, lir.StoreFirst, lir.StoreMasked, lir.Permute, lir.Accumulate, lir.Prefetch, lir.PrefetchStore:
 		return true
 	default:

@@ -72,6 +72,12 @@ func (a avx2) computeVector(in *lir.Instr, d reg) {
 	case ir.FMA:
 		op, first, second, third := fmaForm(in, d)
 		a.ymm(op, a.loadVector(d, a.operand(first)), a.inVector(second, tmp1), a.operand(third))
+	case lir.DotBytes, lir.DotHalves:
+		a.ymm(dots[in.Op], d, a.inVector(x, tmp0), a.operand(y))
+	case ir.Dot4Mixed:
+		sum := startingRegister(in.Args[2], d, x, y)
+		a.ymm(dots[in.Op], a.loadVector(sum, a.operand(in.Args[2])), a.inVector(x, tmp1), a.operand(y))
+		a.loadVector(d, sum.operand())
 	case ir.Sqrt:
 		a.ymm(vsqrt.at(t), d, 0, a.operand(x))
 	case ir.Floor, ir.Ceil, ir.Trunc, ir.RoundEven:

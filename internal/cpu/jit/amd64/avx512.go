@@ -9,7 +9,9 @@ import (
 // AVX512 is the instruction set with 512-bit vectors: AVX-512 F, DQ, BW, VL and
 // CD, on top of all that [AVX2] needs. A mask has a register of its own kind,
 // with a bit for each lane and zeros above.
-type AVX512 struct{}
+type AVX512 struct {
+	VNNI bool // it may use AVX-512 VNNI
+}
 
 const zmmBytes = 64
 
@@ -34,7 +36,7 @@ func (AVX512) Class(t lir.Type) lir.Class {
 func (AVX512) Registers(c lir.Class) []int32 { return avx512Registers[c] }
 
 // Has implements [lir.Machine].
-func (AVX512) Has(op lir.Op, t lir.Type) bool {
+func (m AVX512) Has(op lir.Op, t lir.Type) bool {
 	switch op {
 	case ir.Mul, ir.ShrS, ir.MinS, ir.MinU, ir.MaxS, ir.MaxU, ir.LtU, ir.Clz,
 		ir.SToFloat, ir.UToFloat, ir.FloatToS, ir.FloatToU, lir.Truncate, lir.RsqrtEstimate, lir.PermutePair, lir.LoadMasked, lir.Scatter:
@@ -42,7 +44,7 @@ func (AVX512) Has(op lir.Op, t lir.Type) bool {
 	case lir.LoadHalves, lir.StoreFirst:
 		return false
 	default:
-		return AVX2{}.Has(op, t)
+		return AVX2(m).Has(op, t)
 	}
 }
 

@@ -94,6 +94,11 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 		op, first, second, third := fmaForm(in, d)
 		op.code += byte(in.Imm)
 		a.apply(whole(op), a.intoVector(d, first), a.inVector(second, tmp1), third)
+	case lir.DotBytes, lir.DotHalves:
+		a.evex(whole(dots[in.Op]), d, a.inVector(x, tmp0), a.operand(y))
+	case ir.Dot4Mixed:
+		d = a.startFrom(z, d, x, y)
+		a.evex(whole(dots[in.Op]), d, a.inVector(x, tmp1), a.operand(y))
 	case ir.Sqrt:
 		a.apply(lanewise(vsqrt, t), d, 0, x)
 	case lir.RsqrtEstimate:
@@ -134,10 +139,7 @@ func (a avx512) computeVector(in *lir.Instr, d reg) reg {
 // startFrom copies old to d, for an instruction that keeps some of its lanes.
 // It takes another register if d holds one of the operands, and returns which.
 func (a avx512) startFrom(old *lir.Instr, d reg, operands ...*lir.Instr) reg {
-	if !isIn(old, d) && slices.ContainsFunc(operands, func(x *lir.Instr) bool { return isIn(x, d) }) {
-		d = tmp0
-	}
-	return a.intoVector(d, old)
+	return a.intoVector(startingRegister(old, d, operands...), old)
 }
 
 func (a avx512) binaryVector(in *lir.Instr, d reg) reg {

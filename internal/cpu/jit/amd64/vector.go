@@ -44,6 +44,9 @@ var (
 	vcvtph2ps, vcvtps2ph  = packed(t38, 0x13), packed(t3A, 0x1d)
 	vgather               = pair{packed(t38, 0x90), packed(t38, 0x91).sized(true)}
 
+	// dots work on parts of lanes, so AVX-512 can neither mask nor broadcast them as it does binaries.
+	dots = [...]opcode{ir.Dot4Mixed: packed(t38, 0x50), lir.DotBytes: packed(t38, 0x04), lir.DotHalves: packed(t0F, 0xf5)}
+
 	// extendingLoads fill 32-bit lanes from smaller elements.
 	extendingLoads = [...]opcode{
 		ir.MemU8: packed(t38, 0x31), ir.MemS8: packed(t38, 0x21), ir.MemU16: packed(t38, 0x33), ir.MemS16: packed(t38, 0x23),
@@ -82,6 +85,15 @@ func fmaForm(in *lir.Instr, d reg) (op opcode, first, second, third *lir.Instr) 
 	default:
 		return byW(form213).at(in.Type), x, y, z
 	}
+}
+
+// startingRegister returns where to put old, for an instruction that updates it: in d,
+// unless that would overwrite one of the other operands.
+func startingRegister(old *lir.Instr, d reg, operands ...*lir.Instr) reg {
+	if !isIn(old, d) && slices.ContainsFunc(operands, func(x *lir.Instr) bool { return isIn(x, d) }) {
+		return tmp0
+	}
+	return d
 }
 
 func isIn(v *lir.Instr, r reg) bool { return v.Loc == lir.Loc{Kind: lir.Register, N: int32(r)} }

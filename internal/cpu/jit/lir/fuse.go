@@ -6,7 +6,8 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
-// fuseLoads joins each scalar load that is only extended by its sign with the extension.
+// fuseLoads joins each scalar load that is only extended by its sign, or only put in every
+// lane, with that operation.
 func (f *Func) fuseLoads() {
 	uses := make([]int32, f.NumInstrs)
 	count := func(values []*Instr) {
@@ -26,10 +27,19 @@ func (f *Func) fuseLoads() {
 	for _, b := range f.Blocks {
 		for i := 1; i < len(b.Instrs); i++ {
 			load, in := b.Instrs[i-1], b.Instrs[i]
-			if in.Op == ir.SExt && in.Type == I64 && in.Args[0] == load && load.Op == ir.Load && load.Mem == ir.MemI32 && uses[load.ID] == 1 {
-				in.Op, in.Mem, in.Args, in.Shift, in.Imm, in.Source = LoadSigned, load.Mem, load.Args, load.Shift, load.Imm, load.Source
-				b.Instrs[i-1] = nil
+			if in.Args[0] != load || load.Op != ir.Load || load.Mem != ir.MemI32 || uses[load.ID] != 1 {
+				continue
 			}
+			switch {
+			case in.Op == ir.SExt && in.Type == I64:
+				in.Op = LoadSigned
+			case in.Op == Splat && in.Type == V32:
+				in.Op = LoadSplat
+			default:
+				continue
+			}
+			in.Mem, in.Args, in.Shift, in.Imm, in.Source = load.Mem, load.Args, load.Shift, load.Imm, load.Source
+			b.Instrs[i-1] = nil
 		}
 		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *Instr) bool { return in == nil })
 	}

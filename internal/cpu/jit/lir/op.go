@@ -35,6 +35,8 @@ const (
 	Invariant                                // a scalar Load of memory that never changes
 	AndNot                                   // Args[0] &^ Args[1], of vectors or masks
 	MulWide                                  // the product of the low halves of 64-bit lanes, unsigned
+	DotBytes                                 // in each 16 bits, the saturated sum of two products: of unsigned bytes of Args[0] and signed ones of Args[1]
+	DotHalves                                // in each 32-bit lane, the sum of the two products of signed halves
 	Ctz                                      // trailing zeros of a scalar that is not zero
 	Truncate                                 // FloatToS, but unspecified out of range
 	RsqrtEstimate                            // 1/Sqrt of float32 lanes, within 2^-14 of its size
@@ -92,6 +94,8 @@ var opTable = [256]struct {
 	Invariant:     {"invariant", pure},
 	AndNot:        {"andnot", pure},
 	MulWide:       {"mulwide", pure},
+	DotBytes:      {"dotbytes", pure},
+	DotHalves:     {"dothalves", pure},
 	Ctz:           {"ctz", pure},
 	Truncate:      {"truncate", pure},
 	RsqrtEstimate: {"rsqrtestimate", pure},

@@ -1,7 +1,7 @@
 // Package listing prints the JIT's code for people to read. Any host can list the
 // code for any instruction set.
 //
-// Of this module, the package imports only the JIT's packages, exec and ir.
+// Of this module, the package imports only the JIT's packages, exec, ir and passes.
 package listing
 
 import (
@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/emit"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/vectorize"
@@ -28,6 +29,7 @@ type Listing struct {
 
 // New generates the code. The group matters only if k uses groups.
 func New(k *ir.Kernel, set jit.Set, grid, group [3]int) (*Listing, error) {
+	k = passes.ExpandTiles(k, 0)
 	l := &Listing{kernel: k, set: instructionSets[set]}
 	var err error
 	l.code, err = jit.Generate(k, l.set.ISA, &exec.Launch{Grid: grid, Group: group})

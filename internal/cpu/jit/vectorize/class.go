@@ -13,6 +13,7 @@ const (
 	unknownOp    class = iota
 	launchOp           // kernelGen.launchValue
 	integerOp          // arithGen.integer, or valueGen.logic for Bools
+	dotOp              // arithGen.dot
 	comparisonOp       // arithGen.compare
 	floatOp            // arithGen.float
 	conversionOp       // arithGen.convert
@@ -42,6 +43,8 @@ func classOf(op ir.Op) class {
 	case ir.Add, ir.Sub, ir.Mul, ir.MulHiU, ir.And, ir.Or, ir.Xor, ir.Shl, ir.ShrS, ir.ShrU,
 		ir.MinS, ir.MinU, ir.MaxS, ir.MaxU, ir.Clz, ir.Popcount, ir.DivS, ir.DivU, ir.RemS, ir.RemU:
 		return integerOp
+	case ir.Dot4, ir.Dot4Mixed:
+		return dotOp
 	case ir.Eq, ir.Ne, ir.LtS, ir.LeS, ir.LtU, ir.LeU:
 		return comparisonOp
 	case ir.FAdd, ir.FSub, ir.FMul, ir.FDiv, ir.FMA, ir.Sqrt, ir.FNeg, ir.FAbs,

@@ -151,7 +151,7 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 	switch class {
 	case launchOp:
 		return g.launchValue(v)
-	case integerOp, comparisonOp, floatOp, conversionOp, notOp, selectOp:
+	case integerOp, dotOp, comparisonOp, floatOp, conversionOp, notOp, selectOp:
 		return g.arithmetic(class, v)
 	case loadOp:
 		return g.memory.loadOp(v, g.control.inLoop())
@@ -189,6 +189,8 @@ func (g *kernelGen) arithmetic(class class, v *ir.Value) *value {
 		return g.choose(x, args[1], args[2], g.ranges.Of(v))
 	case class == conversionOp:
 		return g.convert(op, v.Type, x)
+	case class == dotOp:
+		return g.dot(op, x, args[1], args[2])
 	case class == notOp:
 		return g.not(x)
 	case op == ir.Sqrt && g.slowSqrts[v.ID]:
