@@ -46,8 +46,11 @@ func (m matrix[F]) view(d *dataset) (linalg.Matrix[F], error) {
 	return linalg.View(m.on(d), m.rows, m.cols, m.cols)
 }
 
-func (m matrix[F]) forPeer(d *dataset) peers.Matrix {
-	return peers.Matrix{Address: m.address(d), Rows: m.rows, Cols: m.cols, Transposed: m.transposed}
+func (m matrix[F]) forPeer(d *dataset) peers.Matrix { return m.at(m.address(d)) }
+
+// at returns a peer's matrix of the form.
+func (f form) at(address uintptr) peers.Matrix {
+	return peers.Matrix{Address: address, Rows: f.rows, Cols: f.cols, Transposed: f.transposed}
 }
 
 // withViews returns what calls f with a side's views of the matrices.

@@ -18,6 +18,9 @@ type BLAS struct {
 	// instead: its own routine for batches crashes on small matrices in version 0.3.34.
 	batches bool
 
+	// MulInt8 sets the rows of int32s at dst to x times y. Only cuBLAS has it.
+	MulInt8 func(dst uintptr, x, y Matrix) error
+
 	cells [20]uint64 // for the arguments of one call that go by reference
 }
 

@@ -65,6 +65,15 @@ func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {
 		}
 		return blas.callCUDA("cublas"+strings.ToUpper(string(p))+routine, words(blas.session, p, args)...)
 	}
+	b.MulInt8 = func(dst uintptr, x, y Matrix) error {
+		// CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I and CUBLAS_GEMM_DEFAULT
+		const int8s, int32s, computeInt32, anyAlgorithm = 3, 10, 72, ^uintptr(0)
+		opX, strideX := x.layout()
+		opY, strideY := y.layout()
+		return blas.callCUDA("cublasGemmEx", blas.session, opY.number, opX.number, uintptr(y.Cols), uintptr(x.Rows), uintptr(x.Cols),
+			b.reference(0, 1), y.Address, int8s, uintptr(strideY), x.Address, int8s, uintptr(strideX),
+			b.reference(1, 0), dst, int32s, uintptr(y.Cols), computeInt32, anyAlgorithm)
+	}
 	var work *lockstep.Buffer[float64] // kept between calls
 	b.lapack = func(p Precision, routine string, args ...any) error {
 		name, all := "cusolverDn"+strings.ToUpper(string(p))+routine, words(solver.session, p, args)

@@ -66,13 +66,13 @@ func firstItem[F Float](j *job.Job, name string, v lockstep.View3[F], items int)
 	return Matrix[F]{data: v.Buffer(), layout: layout{rows: dims[1], cols: dims[2], planeStep: steps[0], rowStep: steps[1], colStep: steps[2]}}
 }
 
-func isEmpty[F Float](v lockstep.View3[F]) bool {
+func isEmpty[T any](v lockstep.View3[T]) bool {
 	dims := v.Dims()
 	return slices.Contains(dims[:], 0)
 }
 
 // distinct reports whether each axis of v steps past all that those with lesser strides reach.
-func distinct[F Float](v lockstep.View3[F]) bool {
+func distinct[T any](v lockstep.View3[T]) bool {
 	dims, strides, axes := v.Dims(), v.Strides(), [3]int{0, 1, 2}
 	slices.SortFunc(axes[:], func(x, y int) int { return cmp.Compare(strides[x], strides[y]) })
 	reach := 0

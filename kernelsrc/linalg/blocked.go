@@ -34,7 +34,7 @@ func multiplyInBlocks[F Float](j *job.Job, p product[F]) {
 			if onCPU(j) {
 				return segmentsByColumns(j.Stream, terms, sums, a, b, segments)
 			}
-			return segmentsByTiles(j.Stream, tilingFor[F](job.Pieces(units(j), segments), assign, sums.layout, terms, 1), terms, sums, a, b, segments)
+			return segmentsByTiles(j.Stream, tilingFor(tilingsOn[F](j, true), job.Pieces(units(j), segments), assign, sums.layout, terms, 1), terms, sums, a, b, segments)
 		})
 	})
 }
@@ -107,5 +107,9 @@ func segmentsByColumns[F Float](s *lockstep.Stream, terms int, sums, a, b Matrix
 
 func segmentsByTiles[F Float](s *lockstep.Stream, t tiling, terms int, sums, a, b Matrix[F], segments int) error {
 	grid := lockstep.Grid(job.Pieces(sums.cols, t.side)*t.threads, job.Pieces(sums.rows, t.side), segments)
+	if t.onUnits {
+		sums, a, b := doubles(sums), doubles(a), doubles(b)
+		return launchUnitSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defs...)
+	}
 	return launchTileSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defs...)
 }

@@ -1,5 +1,5 @@
-// Package linalg is dense linear algebra in float32 and float64, with the same
-// bits on every device.
+// Package linalg is dense linear algebra in float32 and float64, and products of
+// int8s, with the same bits on every device.
 //
 // A [Matrix] is row-major with a stride, as in gonum, so a mat.Dense goes in as
 // it is:

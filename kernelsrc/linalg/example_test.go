@@ -89,3 +89,14 @@ func ExampleSolveCholesky() {
 	fmt.Println(linalg.Cholesky(ctx, s, a, a), linalg.SolveCholesky(s, x, a, x), must(linalg.Download(ctx, s, x)).Data)
 	// Output: <nil> <nil> [1 2]
 }
+
+func ExampleMulInt8() {
+	dev := must(lockstep.Open("auto"))
+	defer dev.Close()
+	ctx, s := context.Background(), dev.Stream()
+
+	a := must(lockstep.NewView2(must(lockstep.Upload(s, []int8{127, 127, 127, -128, 1, 2})), 2, 3))
+	c := must(lockstep.NewView2(must(lockstep.Alloc[int32](s, 4)), 2, 2))
+	fmt.Println(linalg.MulInt8(s, c, a, a.T()), must(lockstep.Download(ctx, s, c.Buffer())))
+	// Output: <nil> [48387 -15875 -15875 16389]
+}

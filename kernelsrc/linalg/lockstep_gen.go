@@ -20,26 +20,35 @@ var lockstepText2 string
 //go:embed "element_kernel.go"
 var lockstepText3 string
 
-//go:embed "leaf_kernel.go"
+//go:embed "int8_gpu_kernel.go"
 var lockstepText4 string
 
-//go:embed "lu_kernel.go"
+//go:embed "int8_kernel.go"
 var lockstepText5 string
 
-//go:embed "order_kernel.go"
+//go:embed "leaf_kernel.go"
 var lockstepText6 string
 
-//go:embed "product_kernel.go"
+//go:embed "lu_kernel.go"
 var lockstepText7 string
 
-//go:embed "tiles_kernel.go"
+//go:embed "order_kernel.go"
 var lockstepText8 string
 
-//go:embed "triangle_kernel.go"
+//go:embed "product_kernel.go"
 var lockstepText9 string
 
-//go:embed "vector_kernel.go"
+//go:embed "tiles_kernel.go"
 var lockstepText10 string
+
+//go:embed "triangle_kernel.go"
+var lockstepText11 string
+
+//go:embed "units_kernel.go"
+var lockstepText12 string
+
+//go:embed "vector_kernel.go"
+var lockstepText13 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/linalg",
@@ -47,13 +56,16 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "batch_kernel.go", Text: lockstepText},
 		{Name: "columns_kernel.go", Text: lockstepText2},
 		{Name: "element_kernel.go", Text: lockstepText3},
-		{Name: "leaf_kernel.go", Text: lockstepText4},
-		{Name: "lu_kernel.go", Text: lockstepText5},
-		{Name: "order_kernel.go", Text: lockstepText6},
-		{Name: "product_kernel.go", Text: lockstepText7},
-		{Name: "tiles_kernel.go", Text: lockstepText8},
-		{Name: "triangle_kernel.go", Text: lockstepText9},
-		{Name: "vector_kernel.go", Text: lockstepText10},
+		{Name: "int8_gpu_kernel.go", Text: lockstepText4},
+		{Name: "int8_kernel.go", Text: lockstepText5},
+		{Name: "leaf_kernel.go", Text: lockstepText6},
+		{Name: "lu_kernel.go", Text: lockstepText7},
+		{Name: "order_kernel.go", Text: lockstepText8},
+		{Name: "product_kernel.go", Text: lockstepText9},
+		{Name: "tiles_kernel.go", Text: lockstepText10},
+		{Name: "triangle_kernel.go", Text: lockstepText11},
+		{Name: "units_kernel.go", Text: lockstepText12},
+		{Name: "vector_kernel.go", Text: lockstepText13},
 	},
 	Library: true,
 })
@@ -261,6 +273,142 @@ var lockstep_find = lockstep.NewLauncher(lockstepProgram, "find",
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []uint32, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
+}
+
+// launchWordsByUnits queues the kernel wordsByUnits on a stream.
+//
+// wordsByUnits is the product of int8s for GPUs that have matrix units. It takes both
+// operands from packDown, in whole quads. They have so many words, which like span is a
+// multiple of wordSlab.
+func launchWordsByUnits(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], b *lockstep.Buffer[quad], words int, span int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, words)
+	lockstep.ValueArg(call, span)
+	return lockstep_wordsByUnits.Launch(s, grid, call, defs...)
+}
+
+var lockstep_wordsByUnits = lockstep.NewLauncher(lockstepProgram, "wordsByUnits")
+
+func _() {
+	var _ func(kernel.Thread, []int32, layout, []quad, []quad, int, int) = wordsByUnits // if this fails, run "go generate"
+}
+
+// launchWordsByPatches queues the kernel wordsByPatches on a stream.
+//
+// wordsByPatches is wordsByUnits for other GPUs. Each thread makes a patch of its subgroup's square.
+func launchWordsByPatches(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], b *lockstep.Buffer[quad], words int, span int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, words)
+	lockstep.ValueArg(call, span)
+	return lockstep_wordsByPatches.Launch(s, grid, call, defs...)
+}
+
+var lockstep_wordsByPatches = lockstep.NewLauncher(lockstepProgram, "wordsByPatches")
+
+func _() {
+	var _ func(kernel.Thread, []int32, layout, []quad, []quad, int, int) = wordsByPatches // if this fails, run "go generate"
+}
+
+// launchPackDown queues the kernel packDown on a stream.
+//
+// packDown writes the words of each row of x down a column of dst, which is as wide as
+// the grid. Past the last row it repeats that one.
+func launchPackDown(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[kernel.Int8x4], x *lockstep.Buffer[int8], l layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, l)
+	return lockstep_packDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_packDown = lockstep.NewLauncher(lockstepProgram, "packDown")
+
+func _() {
+	var _ func(kernel.Thread, []kernel.Int8x4, []int8, layout) = packDown // if this fails, run "go generate"
+}
+
+// launchTransposeWords queues the kernel transposeWords on a stream.
+//
+// transposeWords is packDown for rows that are whole words already.
+func launchTransposeWords(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[kernel.Int8x4], x *lockstep.Buffer[kernel.Int8x4], rows int, words int, pitch int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, rows)
+	lockstep.ValueArg(call, words)
+	lockstep.ValueArg(call, pitch)
+	return lockstep_transposeWords.Launch(s, grid, call, defs...)
+}
+
+var lockstep_transposeWords = lockstep.NewLauncher(lockstepProgram, "transposeWords")
+
+func _() {
+	var _ func(kernel.Thread, []kernel.Int8x4, []kernel.Int8x4, int, int, int) = transposeWords // if this fails, run "go generate"
+}
+
+// launchPackAcross queues the kernel packAcross on a stream.
+//
+// packAcross writes the words of each row of x, plus the bias, along a row of dst.
+func launchPackAcross(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[kernel.Uint8x4], x *lockstep.Buffer[int8], l layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, l)
+	return lockstep_packAcross.Launch(s, grid, call, defs...)
+}
+
+var lockstep_packAcross = lockstep.NewLauncher(lockstepProgram, "packAcross")
+
+func _() {
+	var _ func(kernel.Thread, []kernel.Uint8x4, []int8, layout) = packAcross // if this fails, run "go generate"
+}
+
+// launchAddSpans queues the kernel addSpans on a stream.
+//
+// addSpans sets c to the sum of a stack of packed matrices.
+func launchAddSpans(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, sums *lockstep.Buffer[int32], count int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, sums)
+	lockstep.ValueArg(call, count)
+	return lockstep_addSpans.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addSpans = lockstep.NewLauncher(lockstepProgram, "addSpans")
+
+func _() {
+	var _ func(kernel.Thread, []int32, layout, []int32, int) = addSpans // if this fails, run "go generate"
+}
+
+// launchWordsByColumns queues the kernel wordsByColumns on a stream.
+//
+// wordsByColumns is productByColumns for int8s. It takes a from packAcross and b from
+// packDown. Both have so many words, which like span is a multiple of unroll.
+func launchWordsByColumns(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[kernel.Uint8x4], b *lockstep.Buffer[kernel.Int8x4], words int, span int, height int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, words)
+	lockstep.ValueArg(call, span)
+	lockstep.ValueArg(call, height)
+	return lockstep_wordsByColumns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_wordsByColumns = lockstep.NewLauncher(lockstepProgram, "wordsByColumns")
+
+func _() {
+	var _ func(kernel.Thread, []int32, layout, []kernel.Uint8x4, []kernel.Int8x4, int, int, int) = wordsByColumns // if this fails, run "go generate"
 }
 
 // launchSubstituteLeaf queues the kernel substituteLeaf on a stream.
@@ -591,6 +739,50 @@ var lockstep_startSolution = lockstep.NewLauncher(lockstepProgram, "startSolutio
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout, []F, layout, []F, layout, []int32) = startSolution[F] // if this fails, run "go generate"
+}
+
+// launchProductByUnits queues the kernel productByUnits on a stream.
+//
+// productByUnits is productByTiles for GPUs that have matrix units for float64.
+func launchProductByUnits(s *lockstep.Stream, grid lockstep.Shape, how mode, c *lockstep.Buffer[float64], cl layout, a *lockstep.Buffer[float64], al layout, b *lockstep.Buffer[float64], bl layout, alpha float64, beta float64, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ValueArg(call, how)
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, alpha)
+	lockstep.ValueArg(call, beta)
+	return lockstep_productByUnits.Launch(s, grid, call, defs...)
+}
+
+var lockstep_productByUnits = lockstep.NewLauncher(lockstepProgram, "productByUnits")
+
+func _() {
+	var _ func(kernel.Thread, mode, []float64, layout, []float64, layout, []float64, layout, float64, float64) = productByUnits // if this fails, run "go generate"
+}
+
+// launchUnitSegments queues the kernel unitSegments on a stream.
+//
+// unitSegments is tileSegments for those GPUs.
+func launchUnitSegments(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[float64], cl layout, a *lockstep.Buffer[float64], al layout, b *lockstep.Buffer[float64], bl layout, terms int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, c)
+	lockstep.ValueArg(call, cl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, b)
+	lockstep.ValueArg(call, bl)
+	lockstep.ValueArg(call, terms)
+	return lockstep_unitSegments.Launch(s, grid, call, defs...)
+}
+
+var lockstep_unitSegments = lockstep.NewLauncher(lockstepProgram, "unitSegments")
+
+func _() {
+	var _ func(kernel.Thread, []float64, layout, []float64, layout, []float64, layout, int) = unitSegments // if this fails, run "go generate"
 }
 
 // launchVectorByRows queues the kernel vectorByRows on a stream.

@@ -82,7 +82,7 @@ func multiply[F Float](j *job.Job, p product[F]) {
 			p.a = forColumns(j, p)
 			j.Note(multiplyByColumns(j.Stream, bandHeight(units(j), p.c.layout, p.items), p))
 		default:
-			j.Note(multiplyByTiles(j.Stream, tilingFor[F](units(j), p.how, p.c.layout, p.a.cols, p.items), p))
+			j.Note(multiplyByTiles(j.Stream, tilingFor(tilingsOn[F](j, false), units(j), p.how, p.c.layout, p.a.cols, p.items), p))
 		}
 	})
 }
@@ -139,5 +139,9 @@ func bandHeight(cores int, c layout, items int) int {
 
 func multiplyByTiles[F Float](s *lockstep.Stream, t tiling, p product[F]) error {
 	grid := lockstep.Grid(job.Pieces(p.c.cols, t.side)*t.threads, job.Pieces(p.c.rows, t.side), p.items)
+	if t.onUnits {
+		p := any(p).(product[float64])
+		return launchProductByUnits(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.T().layout, p.alpha, p.beta, t.defs...)
+	}
 	return launchProductByTiles(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.T().layout, p.alpha, p.beta, t.defs...)
 }

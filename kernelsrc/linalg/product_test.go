@@ -28,12 +28,12 @@ func TestTilingFor(t *testing.T) {
 		{subtractLower, 2048, 2048, 2048, 64},
 		{assign, 16, 4096, 4096, 16},
 	} {
-		if got := tilingFor[float32](units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms, 1); got.side != c.side {
+		if got := tilingFor(tilings32, units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms, 1); got.side != c.side {
 			t.Errorf("%+v gets tiles of %d", c, got.side)
 		}
 	}
 	for _, side := range []int{16, 32, 64, 128} {
-		if got := tilingFor[float32](units, assign, layout{rows: side, cols: side}, 256, 10*units); got.side != side {
+		if got := tilingFor(tilings32, units, assign, layout{rows: side, cols: side}, 256, 10*units); got.side != side {
 			t.Errorf("many items of side %d get tiles of %d", side, got.side)
 		}
 	}

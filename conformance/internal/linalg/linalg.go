@@ -8,13 +8,20 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 	lib "github.com/lockstep-go/lockstep/kernelsrc/linalg"
 )
 
 // Cases returns the cases.
-func Cases() []check.Case { return append(cases[float32]("float32"), cases[float64]("float64")...) }
+func Cases() []check.Case {
+	return slices.Concat(cases[float32]("float32"), cases[float64]("float64"), []check.Case{
+		{Name: "linalg/wideProduct/float64", Run: wideProduct},
+		{Name: "linalg/int8/products", Run: int8Products},
+		{Name: "linalg/int8/overflow", Run: int8Overflow},
+	})
+}
 
 func cases[F lib.Float](name string) []check.Case {
 	return []check.Case{
@@ -244,4 +251,14 @@ func hardQuotients[F lib.Float](t *check.T) {
 		y.data[at], x.data[at*n+at] = quotient[0], quotient[1]
 		solveOne(t, x, lib.Lower, y, false)
 	}
+}
+
+// wideProduct is large enough for a GPU to make it on matrix units. The products of its first
+// rows are subnormal, or underflow to zeros whose signs no padding may disturb.
+func wideProduct(t *check.T) {
+	x := noise[float64](385, 9, 1).apply(func(v float64, i, _ int) float64 { return when(i < 8, math.Ldexp(v, -1066-i), v) })
+	y := noise[float64](9, 353, 2)
+	dst := place(t, noise[float64](x.rows, y.cols, 3), false)
+	t.Must(lib.Mul(t.Stream, dst.Matrix, place(t, x, false).Matrix, place(t, y, false).Matrix))
+	dst.holds(t, "Mul", x.times(y))
 }

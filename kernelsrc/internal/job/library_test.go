@@ -57,6 +57,7 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 	csr := sparse.CSR[F]{Rows: 1, Cols: 1, Starts: []int32{0, 1}, Columns: []int32{0}, Values: []F{1}}
 	a := must(sparse.Upload(s, csr))
 	by := parallel.Rows(1, 1, 1)
+	bytes := must(lockstep.NewView2(one[int8](s, 1), 1, 1))
 	var at image.Point
 	return []call{
 		{parallel.Sum[F], ctx, s, f()}, {parallel.SumInto[F], s, f(), f()},
@@ -95,6 +96,7 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{linalg.CheckNaN[F], ctx, s, m()}, {linalg.CheckSymmetric[F], ctx, s, m(), 0}, {linalg.CheckDiagonal[F], ctx, s, m()},
 		{linalg.Mul[F], s, m(), m(), m()}, {linalg.MulVec[F], s, f(), m(), f()}, {linalg.MulOwnTranspose[F], s, m(), m()},
 		{linalg.MulAdd[F], s, m(), 1, m(), m(), 1}, {linalg.MulVecAdd[F], s, f(), 1, m(), f(), 1},
+		{linalg.MulInt8, s, must(lockstep.NewView2(one[int32](s, 0), 1, 1)), bytes, bytes},
 		{linalg.MulBatch[F], s, batch(), batch(), batch()}, {linalg.MulAddBatch[F], s, batch(), 1, batch(), batch(), 1},
 		{linalg.SolveTriangular[F], ctx, s, m(), m(), true, m()}, {linalg.InvertTriangular[F], ctx, s, m(), m(), true}, {linalg.Cholesky[F], ctx, s, m(), m()},
 		{linalg.LU[F], ctx, s, m(), one[int32](s, 0), m()}, {linalg.SolveLU[F], s, m(), m(), one[int32](s, 0), m()}, {linalg.SolveCholesky[F], s, m(), m(), m()},
