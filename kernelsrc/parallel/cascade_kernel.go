@@ -1,7 +1,7 @@
 package parallel
 
-// cascadeLevels is enough for the runs of a short segment.
-const cascadeLevels = 9
+// cascadeLevels is enough for the strips of a short segment.
+const cascadeLevels = 8
 
 // A cascade adds values pairwise as they arrive. Like a binary counter, it holds a
 // subtree for each set bit of their number.

@@ -51,12 +51,32 @@ func scanShares[T Number](t kernel.Thread, dst, x, sums []T, levels uint32, incl
 	}
 	x = share(t, x, 1<<levels)
 	dst = share(t, dst, 1<<levels)[:len(x)]
+	if stack.scan(dst, x, t.GroupX()<<levels, total, inclusive); !inclusive && t.GroupX() == 0 {
+		dst[0] = first
+	}
+}
+
+// scanAlone has a core scan each segment of its share.
+//
+//lockstep:kernel name=launchScanAlone group=1 types=float32 warm=cpu
+func scanAlone[T Number](t kernel.Thread, dst, x []T, s segments, inclusive bool) {
+	var stack deepCascade[T]
+	eachOfShare(t, s.len(), func(i int) {
+		in := s.at(i)
+		if stack.scan(part(dst, in), part(x, in), 0, identity[T](), inclusive); !inclusive && in.n > 0 {
+			dst[in.start] = 0
+		}
+	})
+}
+
+// scan scans x into dst, after n elements that it has taken in, whose sum is total.
+func (s *deepCascade[T]) scan(dst, x []T, n int, total T, inclusive bool) {
 	// scanLine returns the sums from before the line at i to after it.
 	scanLine := func(i int, at func(k int) T) line[T] {
 		l := loadLine(at)
 		sum := l.upsweep(sideLevels, add)
 		l.downsweep(sideLevels, total, add)
-		total = stack.push(t.GroupX()<<levels+i, sideLevels, total, sum)
+		total = s.push(n+i, sideLevels, total, sum)
 		l[side] = total
 		return l
 	}
@@ -69,6 +89,9 @@ func scanShares[T Number](t kernel.Thread, dst, x, sums []T, levels uint32, incl
 				to[k] = l[k+shift]
 			}
 		}
+		if i == len(x) {
+			return
+		}
 		l := scanLine(i, func(k int) T { return term(x, i+k) })
 		for k := range side - 1 {
 			if i+k < len(dst) {
@@ -78,7 +101,7 @@ func scanShares[T Number](t kernel.Thread, dst, x, sums []T, levels uint32, incl
 	}
 	if inclusive {
 		scanLines(1)
-	} else if scanLines(0); t.GroupX() == 0 {
-		dst[0] = first
+	} else {
+		scanLines(0)
 	}
 }

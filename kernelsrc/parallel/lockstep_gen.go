@@ -336,6 +336,34 @@ func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T, uint32, bool, T) = scanShares[T] // if this fails, run "go generate"
 }
 
+// launchScanAlone queues the kernel scanAlone on a stream.
+//
+// scanAlone has a core scan each segment of its share.
+func launchScanAlone[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, inclusive)
+	return lockstep_scanAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanAlone = lockstep.NewLauncher(lockstepProgram, "scanAlone",
+	lockstep.Instance{Name: "scanAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments, bool) = scanAlone[T] // if this fails, run "go generate"
+}
+
 // launchLinkValues queues the kernel linkValues on a stream.
 //
 // linkValues makes a list of the values for each index. tails is a hash table of 2^bits zeros,
@@ -850,32 +878,6 @@ var lockstep_scanTiles = lockstep.NewLauncher(lockstepProgram, "scanTiles",
 
 func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T, bool, bool, T) = scanTiles[T] // if this fails, run "go generate"
-}
-
-// launchScanAlone queues the kernel scanAlone on a stream.
-func launchScanAlone[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[T](call)
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, x)
-	lockstep.ValueArg(call, s.count)
-	lockstep.ValueArg(call, s.length)
-	lockstep.ValueArg(call, s.stride)
-	lockstep.BufferArg(call, s.offsets.narrow)
-	lockstep.BufferArg(call, s.offsets.wide)
-	lockstep.BufferArg(call, s.failed)
-	lockstep.BufferArg(call, s.owners)
-	lockstep.BufferArg(call, s.found)
-	lockstep.ValueArg(call, inclusive)
-	return lockstep_scanAlone.Launch(s2, grid, call, defs...)
-}
-
-var lockstep_scanAlone = lockstep.NewLauncher(lockstepProgram, "scanAlone",
-	lockstep.Instance{Name: "scanAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-)
-
-func _[T Number]() {
-	var _ func(kernel.Thread, []T, []T, segments, bool) = scanAlone[T] // if this fails, run "go generate"
 }
 
 // launchScanByClusters queues the kernel scanByClusters on a stream.

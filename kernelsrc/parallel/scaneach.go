@@ -28,18 +28,22 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 		copySegments(j, dst, l, rows, l.packed())
 		return
 	}
-	if !l.ragged() && l.length == 0 {
-		return
-	}
-	l.takeShort(j, run,
-		func(grid lockstep.Shape) error {
-			return launchScanAlone(j.Stream, grid, dst, x, l.segmentsBuffers, inclusive)
-		},
-		func(grid lockstep.Shape) error {
-			return launchScanByClusters(j.Stream, grid, dst, x, l.segmentsBuffers, inclusive)
-		})
-	if stages := l.pieceStages(j); len(stages) > 0 {
-		scanStages(j, dst, x, l, stages, inclusive)
+	switch s := j.Stream; {
+	case !j.OK() || !l.ragged() && l.length == 0:
+	case !byCores(s):
+		if !l.inPieces(s) {
+			j.Note(launchScanByClusters(s, l.clusters(s, run), dst, x, l.segmentsBuffers, inclusive))
+		}
+		if stages := l.pieceStages(j); len(stages) > 0 {
+			scanStages(j, dst, x, l, stages, inclusive)
+		}
+	case l.fewLongRows(s):
+		for i := 0; i < l.count && j.OK(); i++ {
+			lo, hi := i*l.stride, i*l.stride+l.length
+			j.Scope(func() { scan(j, job.Slice(j, dst, lo, hi), job.Slice(j, x, lo, hi), inclusive, 0) })
+		}
+	default:
+		j.Note(launchScanAlone(s, lockstep.Grid(l.coreShares(s)), dst, x, l.segmentsBuffers, inclusive))
 	}
 }
 

@@ -2,14 +2,13 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// These kernels give each segment the running sums that scanTiles would.
+// These kernels give each segment, on a GPU, the running sums that scanTiles would.
 
 // A scanner is one of the threads that scan a segment or a piece together. In each round they
 // take a run each. Their number is a power of two, so every round is a subtree of the order.
 type scanner[T Number] struct {
 	lane, width int
-	rounds      int // at most 2^depth
-	depth       int
+	rounds      int // at most 2^roundLevels
 
 	inclusive  bool
 	start, end T    // the running sums before x, and after it if it is a whole block
@@ -26,7 +25,7 @@ func (s scanner[T]) scan(dst, x []T, across func(v, start T) (before, after, tot
 		eachOfRun(x, i, func(k int, p *T) { l[k+1] = *p })
 		before, after, total := across(l.upsweep(runLevels, add), s.start)
 		l.downsweep(runLevels, before, add)
-		if s.start = sums.push(s.depth, round, total, s.start); s.lane == s.width-1 {
+		if s.start = sums.push(roundLevels, round, total, s.start); s.lane == s.width-1 {
 			after = s.start
 		}
 		if l[run] = after; s.continued && i+run == block {
@@ -39,21 +38,13 @@ func (s scanner[T]) scan(dst, x []T, across func(v, start T) (before, after, tot
 	}
 }
 
-//lockstep:kernel name=launchScanAlone warm=cpu types=float32
-func scanAlone[T Number](t kernel.Thread, dst, x []T, s segments, inclusive bool) {
-	s.ifShort(t, func(_ int, in span) {
-		me := scanner[T]{width: 1, rounds: (in.n + run - 1) / run, depth: cascadeLevels - 1, inclusive: inclusive, start: identity[T]()}
-		me.scan(part(dst, in), part(x, in), func(v, start T) (before, after, total T) { return start, start, v })
-	})
-}
-
 // A subgroup scans a short segment, and a group a block, in 2^roundLevels rounds.
 const roundLevels = 3
 
 //lockstep:kernel name=launchScanByClusters group=groupSize warm=gpu types=float32
 func scanByClusters[T Number](t kernel.Thread, dst, x []T, s segments, inclusive bool) {
 	s.byClusters(t, run, func(c cluster, _ int, in span) {
-		me := scanner[T]{lane: c.lane, width: c.width, rounds: c.rounds, depth: roundLevels, inclusive: inclusive, start: identity[T]()}
+		me := scanner[T]{lane: c.lane, width: c.width, rounds: c.rounds, inclusive: inclusive, start: identity[T]()}
 		me.scan(part(dst, in), part(x, in), func(v, start T) (before, after, total T) {
 			siblings, total := reduceCluster(c, v, add)
 			before = prefix(start, siblings, c.lane, add)
@@ -64,7 +55,7 @@ func scanByClusters[T Number](t kernel.Thread, dst, x []T, s segments, inclusive
 
 // sumPairwise adds up the whole pieces of the segments that have several.
 //
-//lockstep:kernel name=launchSumPairwise group=groupSize types=float32
+//lockstep:kernel name=launchSumPairwise group=groupSize warm=gpu types=float32
 func sumPairwise[T Number](t kernel.Thread, partials, x []T, s segments, l level) {
 	const tiles = block / tile
 	r, runs, me := kernel.Shared[tree[T]](t), kernel.Shared[[tiles * groupSize]T](t), t.LocalX()
@@ -88,11 +79,11 @@ func sumPairwise[T Number](t kernel.Thread, partials, x []T, s segments, l level
 
 // scanPieces is given the inclusive scan of what sumPairwise wrote.
 //
-//lockstep:kernel name=launchScanPieces group=groupSize types=float32
+//lockstep:kernel name=launchScanPieces group=groupSize warm=gpu types=float32
 func scanPieces[T Number](t kernel.Thread, dst, x, partials []T, s segments, l level, inclusive bool) {
 	r := kernel.Shared[tree[T]](t)
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
-		me := scanner[T]{lane: t.LocalX(), width: groupSize, rounds: (p.n + tile - 1) / tile, depth: roundLevels, inclusive: inclusive, start: identity[T]()}
+		me := scanner[T]{lane: t.LocalX(), width: groupSize, rounds: (p.n + tile - 1) / tile, inclusive: inclusive, start: identity[T]()}
 		if me.continued = !p.alone(); me.continued {
 			me.end = partials[p.slot(1)]
 		}

@@ -198,11 +198,25 @@ func (l layout) takeShort(j *job.Job, each int, alone, byClusters func(grid lock
 	case !j.OK() || l.inPieces(s):
 	case byCores(s):
 		j.Note(alone(lockstep.Grid(l.tasks())))
-	case l.found.Len() > 0: // the kernel chooses the clusters' width, and loops
-		j.Note(byClusters(groups(min(job.Pieces(l.n+1, groupSize), 4*groupsPerUnit*units(s)))))
 	default:
-		j.Note(byClusters(lockstep.Grid(l.tasks() << clusterLevels(l.count, l.length, each, l.ragged()))))
+		j.Note(byClusters(l.clusters(s, each)))
 	}
+}
+
+// clusters returns the grid for clusters whose lanes each hold so many elements.
+func (l layout) clusters(s *lockstep.Stream, each int) lockstep.Shape {
+	if l.found.Len() > 0 { // the kernel chooses the clusters' width, and loops
+		return groups(min(job.Pieces(l.n+1, groupSize), 4*groupsPerUnit*units(s)))
+	}
+	return lockstep.Grid(l.tasks() << clusterLevels(l.count, l.length, each, l.ragged()))
+}
+
+// coreShares returns into how many shares to cut the segments, so that all cores stay busy where lengths differ.
+func (l layout) coreShares(s *lockstep.Stream) int { return min(l.tasks(), 64*units(s)) }
+
+// fewLongRows reports whether a CPU's cores are busier if they all work on each row in turn.
+func (l layout) fewLongRows(s *lockstep.Stream) bool {
+	return !l.ragged() && l.count < 2*units(s) && l.length >= leastForCore*units(s)
 }
 
 // A stage is a launch over the pieces at one level.

@@ -81,7 +81,7 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 	const fillsGPU = 1 << 22
 	ownSorts := l.count == 1 || l.length >= fillsGPU
 	if byCores(s) {
-		ownSorts = l.count == 1 || l.count < 2*units(s) && l.length >= leastForCore*units(s)
+		ownSorts = l.count == 1 || l.fewLongRows(s)
 	}
 	switch {
 	case !j.OK():
@@ -91,14 +91,11 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 		}
 	case byCores(s):
 		spare := x.slice(j, 0, l.packed().n).spare(j)
-		j.Note(launchSortAlone(s, lockstep.Grid(min(l.tasks(), tasksPerCore*units(s))), asPairs(x), asPairs(spare), l.segmentsBuffers, how))
+		j.Note(launchSortAlone(s, lockstep.Grid(l.coreShares(s)), asPairs(x), asPairs(spare), l.segmentsBuffers, how))
 	default:
 		mergeSortEach(j, x, l, how)
 	}
 }
-
-// tasksPerCore keeps all cores busy where the tasks' lengths differ.
-const tasksPerCore = 64
 
 func asPairs[W, V word](x keyed[W, V]) pairsBuffers[W, V] {
 	return pairsBuffers[W, V]{x.keys, x.values}

@@ -67,8 +67,7 @@ func topKAs[W word, I Index, T Number](j *job.Job, dst keyed[T, I], x *lockstep.
 // selectByCores finds the k least keys of each segment, sorted. Rows that are too few for
 // the cores are first brought down in parts.
 func selectByCores[W word](j *job.Job, dst, x rankedBuffers[W], k int, l layout, o order) {
-	s := j.Stream
-	shares := min(l.tasks(), tasksPerCore*units(s))
+	s, shares := j.Stream, l.coreShares(j.Stream)
 	if parts := min(units(s)/max(l.count, 1), l.length/max(leastForCore, 64*k)); parts > 1 && !l.ragged() {
 		n := l.count * parts * k
 		partials := rankedScratch[W](j, n)
