@@ -105,9 +105,9 @@ func (a realAxis[F]) forward(j *job.Job, dst *numbers[F], src *lockstep.Buffer[F
 		return
 	}
 	j.Scope(func() {
-		work := job.Uninitialized[number[F]](j, rows*half)
-		if a.complex(j, work, job.As[number[F]](j, src), forward[F]()); j.OK() {
-			j.Note(launchUntangle(j.Stream, lockstep.Grid(half+1, rows), dst, work, a.roots, half, scale))
+		work := job.Uninitialized[number[F]](j, rows*half+1)
+		if a.complex(j, job.Slice(j, work, 0, rows*half), job.As[number[F]](j, src), forward[F]()); j.OK() {
+			j.Note(launchUntangle(j.Stream, lockstep.Grid(half, rows), dst, work, a.roots, half, scale))
 		}
 	})
 }

@@ -22,18 +22,16 @@ func modulate[F Float](t kernel.Thread, dst, src, factors []number[F], dstLength
 }
 
 // untangle makes the half spectrum of a row of 2n real numbers, from the transform
-// of its n pairs.
+// of its n pairs. Src has one number to spare, so that no load is under a condition.
 //
 //lockstep:kernel name=launchUntangle types=float32 types=float64
 func untangle[F Float](t kernel.Thread, dst, src, roots []number[F], n int, scale F) {
 	k, row, d := t.X(), t.Y()*n, direction[F]{1, scale / 2}
-	var x number[F]
-	if k > 0 && k < n {
-		x = d.leave(mix(src[row+k], src[row+n-k], roots[k]))
-	} else if z := src[row]; k == 0 {
-		x.re = scaled(z.re+z.im, scale)
-	} else {
-		x.re = scaled(z.re-z.im, scale)
+	a := src[row+k]
+	x := d.leave(mix(a, src[row+n-k], roots[k]))
+	if k == 0 {
+		x = number[F]{re: scaled(a.re+a.im, scale)}
+		dst[t.Y()*(n+1)+n] = number[F]{re: scaled(a.re-a.im, scale)}
 	}
 	dst[t.Y()*(n+1)+k] = x
 }

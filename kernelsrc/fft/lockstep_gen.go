@@ -68,7 +68,7 @@ func _[F Float]() {
 // launchUntangle queues the kernel untangle on a stream.
 //
 // untangle makes the half spectrum of a row of 2n real numbers, from the transform
-// of its n pairs.
+// of its n pairs. Src has one number to spare, so that no load is under a condition.
 func launchUntangle[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[number[F]], src *lockstep.Buffer[number[F]], roots *lockstep.Buffer[number[F]], n int, scale F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)

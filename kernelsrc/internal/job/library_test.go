@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/kernelsrc/fft"
 	"github.com/lockstep-go/lockstep/kernelsrc/imaging"
 	"github.com/lockstep-go/lockstep/kernelsrc/linalg"
 	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
@@ -58,6 +59,8 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 	a := must(sparse.Upload(s, csr))
 	by := parallel.Rows(1, 1, 1)
 	bytes := must(lockstep.NewView2(one[int8](s, 1), 1, 1))
+	z := func() *lockstep.Buffer[complex64] { return one[complex64](s, 1) }
+	plan, realPlan := must(fft.NewPlan[complex64](ctx, s, 1)), must(fft.NewRealPlan[F, complex64](ctx, s, 1))
 	var at image.Point
 	return []call{
 		{parallel.Sum[F], ctx, s, f()}, {parallel.SumInto[F], s, f(), f()},
@@ -104,6 +107,10 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{sparse.Upload[F], s, csr}, {sparse.Download[F], ctx, s, a}, {sparse.Transpose[F], ctx, s, a},
 		{sparse.MulVec[F], s, f(), a, f()}, {sparse.Mul[F], s, m(), a, m()},
 		{sparse.CG[F], ctx, s, f(), a, f(), sparse.Options{}}, {sparse.BiCGSTAB[F], ctx, s, f(), a, f(), sparse.Options{}},
+
+		{func(ctx context.Context, s *lockstep.Stream) (any, error) { return fft.NewPlan[complex64](ctx, s, 1) }, ctx, s},
+		{(*fft.Plan[complex64]).Forward, plan, s, z(), z()}, {(*fft.Plan[complex64]).Inverse, plan, s, z(), z()},
+		{(*fft.RealPlan[F, complex64]).Forward, realPlan, s, z(), f()}, {(*fft.RealPlan[F, complex64]).Inverse, realPlan, s, f(), z()},
 
 		{imaging.NewImage[F], s, 1, 1}, {imaging.Upload, s, image.NewGray(image.Rect(0, 0, 1, 1))}, {imaging.Download, ctx, s, p()},
 		{imaging.CountInputs, s, p(), p(), at}, {imaging.StitchingError, s, p(), p(), at}, {imaging.ExposureDiffRGB, s, p(), p(), at},
