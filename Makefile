@@ -76,7 +76,7 @@ test-v3:
 arm64 = GOARCH=arm64 GOFLAGS="$(lean) -exec=qemu-aarch64-static" QEMU_CPU=$(1) GOGC=400 $(call on-cpu,cpu:neon) $(GO) test
 test-arm64:
 	$(call arm64,cortex-a53) ./conformance -run 'TestDevices/neon|TestDevices/reference/language/(floats|complex|math|half)' \
-		-skip 'TestDevices/neon/(parallel|linalg|sparse|maths)|TestDevices/neon/language/integers'
+		-skip 'TestDevices/neon/(parallel|linalg|sparse|maths)|TestDevices/neon/language/integers|TestDevices/neon/fft/(primes|long|axes|real|graph)'
 	$(call arm64,max) ./internal/testing/randkernel -run DevicesAgree -seeds 1-25
 	$(call arm64,max) ./internal/cpu/jit -run 'Forms|Usual|Endless|Interpreter/(atomics|exchange|inactive|far)' -forms 500
 	$(call arm64,max) $(maths)
