@@ -35,9 +35,9 @@ func transformGroups(elements int) []transformGroup {
 	for n := 1 << 8; n <= 1<<24; n *= 2 {
 		powers = append(powers, []int{n})
 	}
-	rows := func(real bool, shapes ...[]int) (all []*transform) {
+	rows := func(isReal bool, shapes ...[]int) (all []*transform) {
 		for _, shape := range shapes {
-			all = append(all, newTransform[float32, complex64](shape, elements, real), newTransform[float64, complex128](shape, elements/2, real))
+			all = append(all, newTransform[float32, complex64](shape, elements, isReal), newTransform[float64, complex128](shape, elements/2, isReal))
 		}
 		return all
 	}
@@ -48,16 +48,16 @@ func transformGroups(elements int) []transformGroup {
 	}
 }
 
-func newTransform[F fft.Float, C fft.Complex](shape []int, elements int, real bool) *transform {
+func newTransform[F fft.Float, C fft.Complex](shape []int, elements int, isReal bool) *transform {
 	n, sides := 1, make([]string, len(shape))
 	for i, side := range shape {
 		if n, sides[i] = n*side, fmt.Sprint(side); len(shape) == 1 {
 			sides[i] = power(side)
 		}
 	}
-	r := &transform{Transform: peers.Transform{Precision: peers.PrecisionOf[F](), Shape: shape, Batch: max(elements/n, 1), Real: real}}
+	r := &transform{Transform: peers.Transform{Precision: peers.PrecisionOf[F](), Shape: shape, Batch: max(elements/n, 1), Real: isReal}}
 	name, in, out := "FFT", 2*n, 2*n
-	if last := shape[len(shape)-1]; real {
+	if last := shape[len(shape)-1]; isReal {
 		name, in, out = "RealFFT", n, 2*n/last*(last/2+1)
 	}
 	r.name = fmt.Sprintf("%s/%T/%s", name, F(0), strings.Join(sides, "x"))
@@ -65,7 +65,7 @@ func newTransform[F fft.Float, C fft.Complex](shape []int, elements int, real bo
 	dst, src := output[F](&r.workload, r.Batch*out), input[F](&r.workload, r.Batch*in, spread[F](-most, most))
 	r.dst, r.src = dst, src
 	r.plan = func(ctx context.Context, s *lockstep.Stream) (func(*dataset) error, func() error, error) {
-		if real {
+		if isReal {
 			p, err := fft.NewRealPlan[F, C](ctx, s, shape...)
 			return func(d *dataset) error {
 				to, err := lockstep.Reinterpret[C](dst.on(d))

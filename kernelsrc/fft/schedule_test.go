@@ -98,9 +98,9 @@ func agree[F Float](t *testing.T, trials []trial, schedulers ...scheduler) {
 	}
 }
 
-func shapes(batch int, real bool, all ...[]int) (trials []trial) {
+func shapes(batch int, isReal bool, all ...[]int) (trials []trial) {
 	for _, shape := range all {
-		trials = append(trials, trial{shape, batch, real})
+		trials = append(trials, trial{shape, batch, isReal})
 	}
 	return trials
 }

@@ -45,7 +45,7 @@ func (r *resources) close() error {
 }
 
 // newTransform makes a plan's tables, and waits for them so that any stream can use them.
-func newTransform[F Float](ctx context.Context, name string, s *lockstep.Stream, shape []int, real bool, targetFor targetChooser) (*transform[F], error) {
+func newTransform[F Float](ctx context.Context, name string, s *lockstep.Stream, shape []int, isReal bool, targetFor targetChooser) (*transform[F], error) {
 	t := &transform[F]{resources: &resources{device: s.Device()}, shape: slices.Clone(shape)}
 	err := job.RunContext(ctx, name, s, func(j *job.Job) {
 		if !j.RequireStream() || !requireShape(j, shape) {
@@ -53,7 +53,7 @@ func newTransform[F Float](ctx context.Context, name string, s *lockstep.Stream,
 		}
 		info := t.device.Info()
 		b := &builder{Job: j, target: targetFor(info, int(unsafe.Sizeof(number[F]{}))), ctx: ctx, bufferBytes: info.MaxBufferBytes}
-		fpmode.Do(func() { t.prepare(b, real) })
+		fpmode.Do(func() { t.prepare(b, isReal) })
 		if t.tables = b.tables; j.OK() {
 			j.Note(j.Stream.Sync(ctx))
 		}
@@ -76,14 +76,14 @@ func requireShape(j *job.Job, shape []int) bool {
 	return j.OK()
 }
 
-func (t *transform[F]) prepare(b *builder, real bool) {
+func (t *transform[F]) prepare(b *builder, isReal bool) {
 	elements := product(t.shape)
 	if elements == 0 {
 		return
 	}
 	complexAxes, inner := t.shape, 1
 	t.signalParts = 2 * elements
-	if real {
+	if isReal {
 		last := len(t.shape) - 1
 		a := newRealAxis[F](b, t.shape[last])
 		t.real, t.signalParts, complexAxes, inner = &a, elements, t.shape[:last], a.n/2+1

@@ -23,7 +23,7 @@ func Cases() []check.Case {
 
 func cases[F lib.Float, C lib.Complex](name string) []check.Case {
 	// The first number of each is the size of the batch, and the others are the shape.
-	of := func(kind string, run func(*check.T, []int, []F, lib.Norm), batches ...[]int) check.Case {
+	group := func(kind string, run func(*check.T, []int, []F, lib.Norm), batches ...[]int) check.Case {
 		return check.Case{Name: "fft/" + kind + "/" + name, Run: func(t *check.T) {
 			for i, b := range batches {
 				run(t, b[1:], noise[F](2*product(b)), lib.Norm(i%3))
@@ -32,12 +32,12 @@ func cases[F lib.Float, C lib.Complex](name string) []check.Case {
 	}
 	complexes, reals := complexes[F, C], reals[F, C]
 	return []check.Case{
-		of("lengths", complexes, []int{0, 8}, []int{0, 0}, []int{3, 1}, []int{3, 2}, []int{2, 3}, []int{35, 8}, []int{2, 16},
+		group("lengths", complexes, []int{0, 8}, []int{0, 0}, []int{3, 1}, []int{3, 2}, []int{2, 3}, []int{35, 8}, []int{2, 16},
 			[]int{1, 49}, []int{2, 61}, []int{3, 143}, []int{2, 135}, []int{3, 256}, []int{1, 1000}),
-		of("primes", complexes, []int{2, 67}, []int{1, 134}, []int{1, 257}, []int{1, 67, 3}),
-		of("long", complexes, []int{1, 8192}),
-		of("axes", complexes, []int{0, 3, 0}, []int{2, 1, 1}, []int{2, 12, 17}, []int{1, 32, 32}, []int{1, 4, 1, 5}, []int{2, 3, 6, 10}),
-		of("real", reals, []int{0, 0}, []int{0, 6}, []int{2, 1}, []int{3, 2}, []int{2, 9}, []int{3, 64}, []int{1, 67}, []int{1, 134},
+		group("primes", complexes, []int{2, 67}, []int{1, 134}, []int{1, 257}, []int{1, 67, 3}),
+		group("long", complexes, []int{1, 8192}),
+		group("axes", complexes, []int{0, 3, 0}, []int{2, 1, 1}, []int{2, 12, 17}, []int{1, 32, 32}, []int{1, 4, 1, 5}, []int{2, 3, 6, 10}),
+		group("real", reals, []int{0, 0}, []int{0, 6}, []int{2, 1}, []int{3, 2}, []int{2, 9}, []int{3, 64}, []int{1, 67}, []int{1, 134},
 			[]int{2, 6, 20}, []int{1, 5, 1}, []int{1, 3, 4, 7}),
 		{Name: "fft/specials/" + name, Run: specials[F, C]},
 		{Name: "fft/graph/" + name, Run: inGraph[F, C]},
@@ -136,7 +136,7 @@ func inGraph[F lib.Float, C lib.Complex](t *check.T) {
 	p, err := lib.NewPlan[C](t.Ctx, t.Stream, n)
 	t.Must(err)
 	defer p.Close()
-	x, y := paired(noise[F](2*n)), paired(noise[F](4*n))[:n]
+	x, y := paired(noise[F](2*n)), paired(noise[F](4 * n))[:n]
 	first, second := check.Upload(t, x), check.Upload(t, y)
 	g, err := t.Stream.Capture(func(s *lockstep.Stream) error { return p.Forward(s, as[C](t, first), as[C](t, first)) })
 	t.Must(err)

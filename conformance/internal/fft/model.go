@@ -44,10 +44,11 @@ func roots[F lib.Float](n int) []z[F] {
 	return each(all.([]complex128), func(_ int, w complex128) z[F] { return z[F]{F(real(w)), F(imag(w))} })
 }
 
+func of(x float64) *big.Float { return big.NewFloat(x).SetPrec(192) }
+
 // circle solves wⁿ = 1 by Newton's method, which owes nothing to the library's series.
 func circle(n int) []complex128 {
 	type wide struct{ re, im *big.Float }
-	of := func(x float64) *big.Float { return big.NewFloat(x).SetPrec(192) }
 	times := func(a, b wide) wide {
 		re, im := of(0).Mul(a.re, b.re), of(0).Mul(a.re, b.im)
 		return wide{re.Sub(re, of(0).Mul(a.im, b.im)), im.Add(im, of(0).Mul(a.im, b.re))}
