@@ -117,6 +117,8 @@ const (
 	flawAsymmetry
 )
 
+func isPivot[F Float](v F) bool { return v > 0 && v*0 == 0 }
+
 // sectionBits is how many bits of an element's number a word of find holds.
 const sectionBits = 31
 
@@ -128,7 +130,7 @@ const sectionBits = 31
 func find[F Float](t kernel.Thread, first []uint32, what flaw, x []F, l layout, tolerance F) {
 	v := load(t, x, l)
 	flawed := what == flawZero && v == 0 || what == flawNaN && v != v //nolint:gocritic // true of NaN alone
-	flawed = flawed || what == flawPivot && !(v > 0 && v*0 == 0) || what == flawDivisor && !(v != 0 && v*0 == 0)
+	flawed = flawed || what == flawPivot && !isPivot(v) || what == flawDivisor && !(v != 0 && v*0 == 0)
 	if what == flawAsymmetry && t.X() > t.Y() {
 		mirror := x[l.at(t.X(), t.Y())]
 		flawed = v != mirror && !(kernel.Abs(v-mirror) <= tolerance)

@@ -696,8 +696,7 @@ func _[F Float]() {
 
 // launchFactorCorner queues the kernel factorCorner on a stream.
 //
-// factorCorner makes the Cholesky factor of a corner. It is for CPUs. A thread has one
-// row, and works out each pivot for itself.
+// factorCorner makes the Cholesky factor of a corner. It is for CPUs.
 func launchFactorCorner[F Float](s *lockstep.Stream, grid lockstep.Shape, l *lockstep.Buffer[F], ll layout, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -713,6 +712,32 @@ var lockstep_factorCorner = lockstep.NewLauncher(lockstepProgram, "factorCorner"
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout) = factorCorner[F] // if this fails, run "go generate"
+}
+
+// launchFactorSmall queues the kernel factorSmall on a stream.
+//
+// factorSmall is all of Cholesky for a CPU and up to a leaf of rows, where more launches would take longer
+// than the work. It goes down a panel of rows at a time, with a thread for each, and is given the transpose of a.
+// It makes the factor in l, sets good to the number of pivots before any bad one, and if that is all, sets dst.
+func launchFactorSmall[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], dl layout, a *lockstep.Buffer[F], al layout, l *lockstep.Buffer[F], good *lockstep.Buffer[int32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.ValueArg(call, dl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, l)
+	lockstep.BufferArg(call, good)
+	return lockstep_factorSmall.Launch(s, grid, call, defs...)
+}
+
+var lockstep_factorSmall = lockstep.NewLauncher(lockstepProgram, "factorSmall",
+	lockstep.Instance{Name: "factorSmall[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "factorSmall[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout, []F, []int32) = factorSmall[F] // if this fails, run "go generate"
 }
 
 // launchStartSolution queues the kernel startSolution on a stream.

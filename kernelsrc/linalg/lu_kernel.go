@@ -84,9 +84,16 @@ func panelBySubgroup[F Float](t kernel.Thread, a []F, al layout, partners []int3
 // reports each exchange. A pivot needs the whole column, and groups cannot wait for one another, so
 // there is only one. It goes in Crout's order, which writes an element only when it has all its terms.
 func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, exchanged func(j, p int)) {
-	upper, pivotRow := kernel.Shared[[panel]panelRow[F]](t), kernel.Shared[[panel]F](t) // upper is by columns
+	upper, pivotRow := kernel.Shared[[panel]panelRow[F]](t), kernel.Shared[[panel]F](t)
 	finalists := kernel.Shared[[kernel.SubgroupSize]candidate[F]](t)
 	at := func(i, k int) *F { return &a[al.origin+k*al.colStep+i] }
+	// u is a finished element. A GPU loads several of a column at once, and a CPU's lanes a row.
+	u := func(k, col int) *F {
+		if threads == kernel.SubgroupSize {
+			return &upper[k].at[col]
+		}
+		return &upper[col].at[k]
+	}
 	width, id, lane := min(al.cols, panel), t.LocalX(), t.Lane()
 	// eachRow calls f for the thread's share of the rows from first on.
 	eachRow := func(first int, f func(i int)) {
@@ -100,13 +107,13 @@ func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, e
 	divisor := F(1)
 	for j := range width {
 		// Sum column j, and on the way divide the one before by its pivot.
-		best, before, u := candidate[F]{size: -1}, max(j-1, 0), &upper[j].at
+		best, before := candidate[F]{size: -1}, max(j-1, 0)
 		eachRow(j, func(i int) {
 			last := *at(i, before)
-			sum := subtractTerms(*at(i, j), before, func(k int) F { return *at(i, k) }, u)
+			sum := subtractTerms(*at(i, j), before, func(k int) F { return *at(i, k) }, func(k int) F { return *u(k, j) })
 			if j > 0 {
 				last /= divisor
-				sum = kernel.FMA(-last, u[before], sum)
+				sum = kernel.FMA(-last, *u(before, j), sum)
 				*at(i, before), *at(i, j) = last, sum
 			}
 			if c := newCandidate(sum, i); c.size > best.size {
@@ -134,10 +141,10 @@ func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, e
 
 		// Finish row j.
 		if id < width {
-			if sum := subtractTerms(v, j, func(k int) F { return pivotRow[k] }, &upper[lane].at); lane > j {
+			if sum := subtractTerms(v, j, func(k int) F { return pivotRow[k] }, func(k int) F { return *u(k, lane) }); lane > j {
 				v = sum
 			}
-			*at(j, lane), upper[lane].at[j] = v, v
+			*at(j, lane), *u(j, lane) = v, v
 		}
 		if divisor = pivotRow[j]; divisor == 0 { // so is all below it
 			divisor = 1
@@ -147,21 +154,21 @@ func factorWithPivots[F Float](t kernel.Thread, threads int, a []F, al layout, e
 	eachRow(width, func(i int) { *at(i, max(width-1, 0)) /= divisor })
 }
 
-// subtractTerms continues a chain with -l(k)*u[k] for k below n, with several loads in flight.
+// subtractTerms continues a chain with -l(k)*u(k) for k below n, with several loads in flight.
 // The last few repeat a term that they then ignore, since a GPU would wait for each load under a condition.
-func subtractTerms[F Float](sum F, n int, l func(k int) F, u *[panel]F) F {
+func subtractTerms[F Float](sum F, n int, l, u func(k int) F) F {
 	const inFlight = 8
 	whole := n &^ (inFlight - 1)
 	for first := 0; first < whole; first += inFlight {
 		for i := range inFlight {
 			k := first&(panel-inFlight) + i
-			sum = kernel.FMA(-l(k), u[k], sum)
+			sum = kernel.FMA(-l(k), u(k), sum)
 		}
 	}
 	if whole < n {
 		for i := range inFlight - 1 {
 			k := whole&(panel-inFlight) + i
-			if next := kernel.FMA(-l(max(min(k, n-1), 0)), u[k], sum); k < n {
+			if next := kernel.FMA(-l(max(min(k, n-1), 0)), u(k), sum); k < n {
 				sum = next
 			}
 		}

@@ -148,14 +148,31 @@ func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]
 		n := a.rows
 		requireSquare(j, "a", a)
 		requireShape(j, "dst", dst, n, n)
-		l := scratch[F](j, n, n+cornerShift).block(0, n, 0, n)
-		keepTriangle(j, l, a, Lower)
-		factorColumns(j, l, 0, n, maxChain+1)
-		if at, found := search(j, flawPivot, l.corners().diagonal(), 0); found {
-			j.Note(&ElementError{at, at, ErrNotPositiveDefinite})
+		if j.RequireStream() && onCPU(j) && n <= leaf {
+			factorAtOnce(j, dst, a)
+		} else {
+			factorByHalves(j, dst, a)
 		}
-		apply(j, opFactor, dst, l, l.corners(), 0)
 	})
+}
+
+func factorAtOnce[F Float](j *job.Job, dst, a Matrix[F]) {
+	l, good := job.Uninitialized[F](j, a.rows*a.rows), job.Uninitialized[int32](j, 1)
+	j.Note(launchFactorSmall(j.Stream, lockstep.Grid(panel), dst.data, dst.layout, a.data, a.T().layout, l, good))
+	if at := int(job.Fetch(j, good, 0, 1)[0]); at < a.rows {
+		j.Note(&ElementError{at, at, ErrNotPositiveDefinite})
+	}
+}
+
+func factorByHalves[F Float](j *job.Job, dst, a Matrix[F]) {
+	n := a.rows
+	l := scratch[F](j, n, n+cornerShift).block(0, n, 0, n)
+	keepTriangle(j, l, a, Lower)
+	factorColumns(j, l, 0, n, maxChain+1)
+	if at, found := search(j, flawPivot, l.corners().diagonal(), 0); found {
+		j.Note(&ElementError{at, at, ErrNotPositiveDefinite})
+	}
+	apply(j, opFactor, dst, l, l.corners(), 0)
 }
 
 // corners returns the matrix that has the factors of m's corners in their places.

@@ -32,13 +32,19 @@ func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout, ki
 	}
 	var column [chunk]F
 	packColumn(&column, 1, x, xl, j, 0, n)
+	substituteColumn(&column, n, l, ll, kind)
+	walkColumn(x, xl, j, 0, n, func(i int, p *F) { *p = -column[i&(chunk-1)] })
+}
+
+// substituteColumn replaces n right-hand sides with the negatives of their solution.
+func substituteColumn[F Float](column *[chunk]F, n int, l []F, ll layout, kind diagonalKind) {
 	for i0 := 0; i0 < n; i0 += strip {
 		row := func(i int) int { return min(i0+i, n-1) }
 		var sums [strip]F
 		for i := range sums {
 			sums[i] = column[row(i)]
 		}
-		multiplyStrip(&sums, l, ll, row, &column, 0, i0)
+		multiplyStrip(&sums, l, ll, row, column, 0, i0)
 		for i := range sums {
 			if i0+i < n {
 				if kind == storedDiagonal {
@@ -54,18 +60,26 @@ func substitute[F Float](t kernel.Thread, x []F, xl layout, l []F, ll layout, ki
 			}
 		}
 	}
-	walkColumn(x, xl, j, 0, n, func(i int, p *F) { *p = -column[i&(chunk-1)] })
 }
 
-// factorCorner makes the Cholesky factor of a corner. It is for CPUs. A thread has one
-// row, and works out each pivot for itself.
+// factorCorner makes the Cholesky factor of a corner. It is for CPUs.
 //
 //lockstep:kernel name=launchFactorCorner group=panel types=float32 types=float64 warm=cpu
 func factorCorner[F Float](t kernel.Thread, l []F, ll layout) {
-	columns := kernel.Shared[[panel][panel]F](t)
-	n, i := min(ll.rows, panel), t.LocalX()
+	n, i, columns := min(ll.rows, panel), t.LocalX(), kernel.Shared[[panel][panel]F](t)
+	finishCorner(t, columns, n, func(j int) (sum, pivot F) { return l[ll.at(min(i, n-1), j)], l[ll.at(j, j)] }, func(j int, v, _ F) {
+		if j <= i && i < n {
+			l[ll.at(i, j+cornerShift)] = v
+		}
+	})
+}
+
+// finishCorner factors n columns of a corner. A thread has one row, and works out each pivot for
+// itself. start gives its element of column j and the diagonal's, and finished gets those of the factor.
+func finishCorner[F Float](t kernel.Thread, columns *[panel][panel]F, n int, start func(j int) (sum, pivot F), finished func(j int, v, root F)) {
+	i := t.LocalX()
 	for j := range n {
-		sum, pivot := l[ll.at(min(i, n-1), j)], l[ll.at(j, j)]
+		sum, pivot := start(j)
 		for k := range j {
 			f := columns[k][j]
 			sum, pivot = kernel.FMA(-columns[k][i], f, sum), kernel.FMA(-f, f, pivot)
@@ -75,10 +89,70 @@ func factorCorner[F Float](t kernel.Thread, l []F, ll layout) {
 		if i == j {
 			v = root
 		}
-		if columns[j][i] = v; j <= i && i < n {
-			l[ll.at(i, j+cornerShift)] = v
-		}
+		columns[j][i] = v
+		finished(j, v, root)
 		t.Barrier()
+	}
+}
+
+// factorSmall is all of Cholesky for a CPU and up to a leaf of rows, where more launches would take longer
+// than the work. It goes down a panel of rows at a time, with a thread for each, and is given the transpose of a.
+// It makes the factor in l, sets good to the number of pivots before any bad one, and if that is all, sets dst.
+//
+//lockstep:kernel name=launchFactorSmall group=panel types=float32 types=float64 warm=cpu
+func factorSmall[F Float](t kernel.Thread, dst []F, dl layout, a []F, al layout, l []F, good []int32) {
+	columns, pivots := kernel.Shared[[panel][panel]F](t), kernel.Shared[[panel]F](t)
+	n, lane := min(al.rows, leaf), t.LocalX()
+	byRows, byColumns, bad := layout{rowStep: n, colStep: 1}, layout{rowStep: 1, colStep: n}, n
+	var own [chunk]F // the thread's row, whose finished elements are negated
+	for top := 0; top < n; top += panel {
+		i, bottom := top+lane, min(top+panel, n)
+		keep := func(from, to int) {
+			if i < n {
+				walkColumn(l, byColumns, i, from, to, func(k int, p *F) { *p = -own[k&(chunk-1)] })
+			}
+			t.Barrier()
+		}
+		if i < n {
+			packColumn(&own, 1, a, al, i, 0, bottom)
+		}
+		substituteColumn(&own, top, l, byRows, storedDiagonal)
+		keep(0, top)
+
+		for first := top; first < bottom; first += strip {
+			column := func(j int) int { return min(first+j, bottom-1) }
+			var sums [strip]F
+			for j := range sums {
+				sums[j] = own[column(j)]
+			}
+			multiplyStrip(&sums, l, byRows, column, &own, 0, top)
+			for j, sum := range sums {
+				own[column(j)] = sum
+			}
+		}
+		pivots[lane] = own[i&(chunk-1)]
+		t.Barrier()
+		finishCorner(t, columns, bottom-top, func(j int) (sum, pivot F) { return own[top+j], pivots[j] }, func(j int, v, root F) {
+			if own[top+j] = -v; !isPivot(root) {
+				bad = min(bad, top+j)
+			}
+		})
+		keep(top, bottom)
+	}
+
+	if lane == 0 {
+		good[0] = int32(bad)
+	}
+	for i := 0; i < n && bad == n; i++ {
+		for left := 0; left < n; left += panel {
+			var v F
+			if j := left + lane; j < n {
+				if j <= i {
+					v = l[byRows.at(i, j)]
+				}
+				withStep(dl.colStep, func(step int) { dst[dl.at(i, 0)+j*step] = v })
+			}
+		}
 	}
 }
 
