@@ -18,9 +18,9 @@ func ExampleMulAdd() {
 	defer dev.Close()
 	ctx, s := context.Background(), dev.Stream()
 
-	a, c := matrix(s, 2, 2, 1, 2, 3, 4), matrix(s, 2, 2, 100, 0, 0, 100)
-	fmt.Println(linalg.MulAdd(s, c, 2, a, a.T(), -1), must(linalg.Download(ctx, s, c)).Data) // c = 2aaᵀ - c
-	// Output: <nil> [-90 22 22 -50]
+	a, c := matrix(s, 1, 2, 1, 2), matrix(s, 2, 2, 100, 0, 0, 100)
+	fmt.Println(linalg.MulAdd(s, c, 2, a.T(), a, -1), must(linalg.Download(ctx, s, c)).Data) // c = 2aᵀa - c
+	// Output: <nil> [-98 4 4 -92]
 }
 
 func ExampleMulVecAdd() {

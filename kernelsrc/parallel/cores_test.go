@@ -101,10 +101,10 @@ func exactSumsOfEveryRange[F Float](t *testing.T, least, greatest int) {
 		for _, small := range []int{least + 10, -40, greatest - apart - r.IntN(16)} {
 			got, want := make([]uint32, words), make([]uint32, words)
 			for i := range x {
-				switch row := i / slabColumns; {
-				case row == slabRows-1:
+				switch i / slabColumns {
+				case slabRows - 1:
 					x[i] = F(math.Ldexp(-1-0.9*r.Float64(), small))
-				case row == 0:
+				case 0:
 					x[i] = F(math.Ldexp(1+0.9*r.Float64(), small+apart))
 				default:
 					x[i] = x[i%slabColumns]

@@ -22,8 +22,6 @@ const (
 	digits64 = 1<<11/32 + 1
 
 	sawNaN, sawPlusInf, sawMinusInf = 1, 2, 4
-
-	nan32 = 0x7fc00000
 )
 
 // isNarrow reports whether F has 32 bits. A type test would miss the host's named types.
