@@ -32,9 +32,11 @@ type tree struct {
 
 // byTiles reports whether a device multiplies vectors as a GPU does. The
 // interpreters do, so that the GPU's kernel is checked on any machine.
-func byTiles(s *lockstep.Stream) bool {
-	info := s.Device().Info()
-	return info.Kind != backend.CPU || info.ID == "cpu:reference" || info.ID == "cpu:check"
+func byTiles(s *lockstep.Stream) bool { return s.Device().Info().Kind != backend.CPU || interprets(s) }
+
+func interprets(s *lockstep.Stream) bool {
+	id := s.Device().Info().ID
+	return id == "cpu:reference" || id == "cpu:check"
 }
 
 func newPlan(o *owner, starts []int32, onDevice *lockstep.Buffer[int32]) *plan {

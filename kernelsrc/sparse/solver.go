@@ -217,11 +217,13 @@ func (v *solver[F]) record() {
 // iterationsPerGraph weighs the host's wait after each replay against the products
 // that are wasted after the last iteration.
 func iterationsPerGraph(s *lockstep.Stream, work int) int {
-	most, enough := 16, 1<<27
-	if s.Device().Info().Kind == backend.CPU {
-		most, enough = 3, 1<<16
+	switch {
+	case interprets(s):
+		return 1
+	case s.Device().Info().Kind == backend.CPU:
+		return min(1+(1<<16)/work, 3)
 	}
-	return min(1+enough/work, most)
+	return min(1+(1<<27)/work, 16)
 }
 
 func (v *solver[F]) vector() *lockstep.Buffer[F] { return job.Uninitialized[F](v.Job, v.a.rows) }
