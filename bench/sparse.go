@@ -135,13 +135,13 @@ func (b *bench) gpuSparse(ctx context.Context) {
 	cusparse, err := peers.LoadCuSPARSE(dev.Stream())
 	b.missing("cuSPARSE", err)
 	b.sparseTable(ctx, b.gpuHarness(), dev.Stream(), false, cusparse, 1<<21)
-	b.solverTable(ctx, dev.Stream(), "cupy", 1000, wallTime)
+	b.solverTable(ctx, dev.Stream(), "cupy", 1000)
 }
 
 func (b *bench) cpuSparse(ctx context.Context) {
 	b.paragraph("%s. The peer is plain Go.", describe(b.cpu.Device()))
 	b.sparseTable(ctx, harness{hostClock(b.now, time.Millisecond), 20 * time.Millisecond, b.rounds}, b.cpu, true, nil, 1<<18)
-	b.solverTable(ctx, b.cpu, "scipy", 300, b.now)
+	b.solverTable(ctx, b.cpu, "scipy", 300)
 }
 
 func (b *bench) sparseTable(ctx context.Context, h harness, s *lockstep.Stream, onCPU bool, cusparse *peers.CuSPARSE, rows int) {
@@ -170,7 +170,8 @@ func (b *bench) sparseTable(ctx context.Context, h harness, s *lockstep.Stream, 
 }
 
 // solverTable times whole solutions of Poisson's equation beside those of a Python library.
-func (b *bench) solverTable(ctx context.Context, s *lockstep.Stream, library string, side int, now func() time.Duration) {
+// Both go by the wall clock, even under -cputime.
+func (b *bench) solverTable(ctx context.Context, s *lockstep.Stream, library string, side int) {
 	name, rounds := "CG/float64/"+by(side, side), min(b.rounds, 5)
 	if !b.wants(name) {
 		return
@@ -178,7 +179,7 @@ func (b *bench) solverTable(ctx context.Context, s *lockstep.Stream, library str
 	theirs, err := peers.SolvePoisson(ctx, library, side, rounds)
 	b.missing(library, err)
 	b.table(fmt.Sprintf("%-24s", "Solver"), "Iterations", "Lockstep", "Peer", "Its iterations", "Its time", "Ratio")
-	ours, err := solvePoisson(ctx, s, side, rounds, now)
+	ours, err := solvePoisson(ctx, s, side, rounds)
 	if err == nil && theirs != nil && !(theirs[0].Residual < 2e-8) { // it stops by its own estimate
 		err = fmt.Errorf("%s leaves a residual of %g", library, theirs[0].Residual)
 	}
@@ -198,7 +199,7 @@ func (b *bench) solverTable(ctx context.Context, s *lockstep.Stream, library str
 }
 
 // solvePoisson is peers.SolvePoisson with Lockstep.
-func solvePoisson(ctx context.Context, s *lockstep.Stream, side, rounds int, now func() time.Duration) ([]peers.Solution, error) {
+func solvePoisson(ctx context.Context, s *lockstep.Stream, side, rounds int) ([]peers.Solution, error) {
 	s, free := s.Scope()
 	defer free()
 	n := side * side
@@ -218,12 +219,12 @@ func solvePoisson(ctx context.Context, s *lockstep.Stream, side, rounds int, now
 		if err := errors.Join(lockstep.Fill(s, x, 0), s.Sync(ctx)); err != nil {
 			return nil, err
 		}
-		start := now()
+		start := time.Now()
 		result, err := sparse.CG(ctx, s, x, a, b, sparse.Options{})
 		if err != nil {
 			return nil, err
 		}
-		solutions[i] = peers.Solution{Iterations: result.Iterations, Residual: result.Residual, Seconds: (now() - start).Seconds()}
+		solutions[i] = peers.Solution{Iterations: result.Iterations, Residual: result.Residual, Seconds: time.Since(start).Seconds()}
 	}
 	return solutions[1:], nil
 }

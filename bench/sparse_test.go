@@ -26,7 +26,7 @@ func TestCGTakesSciPysIterations(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ours, err := solvePoisson(t.Context(), devicetest.Open(t, "cpu").Stream(), side, 1, wallTime)
+	ours, err := solvePoisson(t.Context(), devicetest.Open(t, "cpu").Stream(), side, 1)
 	if err != nil || ours[0].Iterations != theirs[0].Iterations {
 		t.Errorf("got %v and %v, and SciPy %v", ours, err, theirs)
 	}
