@@ -73,6 +73,7 @@ const (
 	// UnsafeVectorizer is Intel's vectoriser for CPUs ending the process. It recurses
 	// without end on a loop such as that of Fibonacci's numbers, and its code makes loads
 	// that stand under a false condition. No form of a kernel is safe, so it is turned off.
+	// It is then turned off for each loop too, or it would reorder the loop's float sums.
 	UnsafeVectorizer
 )
 

@@ -163,7 +163,7 @@ func k(t kernel.Thread, x []int32, y []float32) {
 	for _, may := range []backend.Defects{0, backend.LostNegation, backend.LostZeroSign, backend.UnsafeVectorizer, all} {
 		code, err := m.OpenCL(backend.OpenCLTarget{FreeOf: all &^ may})
 		hides, scalar := strings.Contains(code, "args.word[0] >> 56"), strings.Contains(code, "intel_vec_len_hint(1)")
-		if err != nil || hides != (may&^backend.UnsafeVectorizer != 0) || scalar != (may&backend.UnsafeVectorizer != 0) {
+		if err != nil || scalar != strings.Contains(code, "loop vectorize(disable)") || hides != (may&^backend.UnsafeVectorizer != 0) || scalar != (may&backend.UnsafeVectorizer != 0) {
 			t.Errorf("with the defects %b: got %v\n%s", may, err, code)
 		}
 	}

@@ -1,6 +1,9 @@
 package clc
 
-import "github.com/lockstep-go/lockstep/internal/compiler/ir"
+import (
+	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/compiler/ir"
+)
 
 // region prints r, which belongs to the construct owner, if any.
 func (p *printer) region(r ir.Region, owner *ir.Value) {
@@ -43,6 +46,9 @@ func (p *printer) construct(v *ir.Value) {
 		p.loop = v
 		if v.NoUnroll {
 			p.line("#pragma unroll 1")
+		}
+		if p.target.FreeOf&backend.UnsafeVectorizer == 0 {
+			p.text.WriteString(ifIntel("#pragma clang loop vectorize(disable)"))
 		}
 		p.nested("for (;;) {", v.Body, v)
 		p.loop = outer

@@ -56,11 +56,14 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", k.Group[0], k.Group[1], k.Group[2])
 	}
 	if p.target.FreeOf&backend.UnsafeVectorizer == 0 {
-		out.WriteString("#ifdef cl_intel_vec_len_hint\n__attribute__((intel_vec_len_hint(1)))\n#endif\n")
+		out.WriteString(ifIntel("__attribute__((intel_vec_len_hint(1)))"))
 	}
 	fmt.Fprintf(&out, "kernel void %[1]s(%[2]sglobal ulong *record, const args_%[1]s args)\n{\n%[3]s}\n", k.Symbol, params, p.declarations()+p.text.String())
 	return out.String(), p.err
 }
+
+// ifIntel returns a line that only compilers with Intel's vectoriser see.
+func ifIntel(line string) string { return "#ifdef cl_intel_vec_len_hint\n" + line + "\n#endif\n" }
 
 // unknown makes the kernel fail for a value that has no spelling.
 func (p *printer) unknown(v *ir.Value) expr {
