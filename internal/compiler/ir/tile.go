@@ -10,7 +10,9 @@ import "github.com/lockstep-go/lockstep/backend"
 //	B  (q, g)   (q+4, g)
 //	C  (g, 2q)  (g, 2q+1)  (g+8, 2q)  (g+8, 2q+1)
 const (
-	FragmentA, FragmentB, FragmentC = 0, 4, 6
+	FragmentA = 0
+	FragmentB = 4
+	FragmentC = 6
 
 	// TileResults is the size of a fragment of C.
 	TileResults = 4

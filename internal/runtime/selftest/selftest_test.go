@@ -108,7 +108,8 @@ func TestExactUnitsAreUsed(t *testing.T) {
 	}{{90, backend.MatrixUnits, 2}, {80, backend.MatrixUnits, 2}, {86, backend.MatrixInt8, 1}, {75, backend.MatrixInt8, 1}, {90, 0, 0}} {
 		g := &gpu{capability: c.capability, units: chain(math.FMA)}
 		build := g.open(t, c.claims)
-		build(userSource[:strings.Index(userSource, "kernel.TileFMA")] + "}")
+		head, _, _ := strings.Cut(userSource, "kernel.TileFMA")
+		build(head + "}")
 		rt.Equal(t, "tests for a kernel without tiles", g.tests, 0)
 		for range 2 {
 			rt.Equal(t, fmt.Sprint("units on sm_", c.capability), build(userSource), c.claims)

@@ -63,7 +63,8 @@ type warp struct {
 }
 
 func simulate(text string, u units, l *backend.Launch) error {
-	_, body, _ := strings.Cut(text[strings.Index(text, ".entry"):], "{")
+	_, entry, _ := strings.Cut(text, ".entry")
+	_, body, _ := strings.Cut(entry, "{")
 	var code [][]string
 	for line := range strings.Lines(body) {
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n,;{}", r) })
