@@ -28,7 +28,8 @@ func random[W Word](r *rand.Rand) W {
 	cut := func() W { return ^W(0) >> r.Uint32N(width[W]()) }
 	switch r.IntN(4) {
 	case 0:
-		return cut() ^ cut() ^ cut()
+		a, b, c := cut(), cut(), cut()
+		return a ^ b ^ c
 	case 1:
 		return W(r.Uint64()) &^ cut()
 	default:
@@ -68,7 +69,7 @@ func (f format[W, F]) each(n int, try func(x, y, z W)) {
 }
 
 func (f format[W, F]) same(got W, want F) bool {
-	return got == f.encode(want) || isNaN(got) && want != want
+	return got == f.encode(want) || isNaN(got) && math.IsNaN(float64(want))
 }
 
 func TestAgreesWithHardware(t *testing.T) {
