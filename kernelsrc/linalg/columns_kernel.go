@@ -100,16 +100,10 @@ func packColumn[F Float](column *[chunk]F, factor F, b []F, bl layout, j, k0, en
 	walkColumn(b, bl, j, k0, end, func(k int, p *F) { column[k&(chunk-1)] = factor * *p })
 }
 
-// walkColumn visits rows k to end-1 of column j. If it lies in one piece, the threads'
-// accesses are transposed in registers.
-func walkColumn[F Float](b []F, bl layout, j, k, end int, visit func(k int, p *F)) {
-	for ; bl.rowStep == 1 && bl.colStep != 1 && k < end-(widest-1); k += widest {
-		for n := range widest {
-			visit(k+n, &b[bl.at(0, j)+k+n])
-		}
-	}
+// walkColumn visits rows k0 to end-1 of column j.
+func walkColumn[F Float](b []F, bl layout, j, k0, end int, visit func(k int, p *F)) {
 	withStep(bl.colStep, func(step int) {
-		for ; k < end; k++ {
+		for k := k0; k < end; k++ {
 			visit(k, &b[bl.at(k, 0)+j*step])
 		}
 	})

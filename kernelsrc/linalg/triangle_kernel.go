@@ -109,12 +109,12 @@ func factorSmall[F Float](t kernel.Thread, dst []F, dl layout, a []F, al layout,
 		i, bottom := top+lane, min(top+panel, n)
 		keep := func(from, to int) {
 			if i < n {
-				walkColumn(l, byColumns, i, from, to, func(k int, p *F) { *p = -own[k&(chunk-1)] })
+				walkInPieces(l, byColumns, i, from, to, func(k int, p *F) { *p = -own[k&(chunk-1)] })
 			}
 			t.Barrier()
 		}
 		if i < n {
-			packColumn(&own, 1, a, al, i, 0, bottom)
+			walkInPieces(a, al, i, 0, bottom, func(k int, p *F) { own[k&(chunk-1)] = *p })
 		}
 		substituteColumn(&own, top, l, byRows, storedDiagonal)
 		keep(0, top)
@@ -154,6 +154,17 @@ func factorSmall[F Float](t kernel.Thread, dst []F, dl layout, a []F, al layout,
 			}
 		}
 	}
+}
+
+// walkInPieces is walkColumn, but where a column is contiguous the threads' accesses are transposed in
+// registers. The solver does without, since its time on other layouts then varies up to twofold.
+func walkInPieces[F Float](b []F, bl layout, j, k, end int, visit func(k int, p *F)) {
+	for ; bl.rowStep == 1 && k < end-(widest-1); k += widest {
+		for n := range widest {
+			visit(k+n, &b[bl.at(0, j)+k+n])
+		}
+	}
+	walkColumn(b, bl, j, k, end, visit)
 }
 
 // startSolution sets x to the rows of b that the pivots name, or with no pivots to b.
