@@ -112,7 +112,7 @@ func leastAs[W word, T Number](j *job.Job, values *lockstep.Buffer[T], index ind
 		leastInColumns(j, dst, x, l, o)
 		return
 	}
-	l.takeShort(j, strip,
+	l.takeShort(j,
 		func(grid lockstep.Shape) error { return launchLeastAlone(s, grid, dst, x.values, l.segmentsBuffers, o) },
 		func(grid lockstep.Shape) error {
 			return launchLeastByClusters(s, grid, dst, x.values, l.segmentsBuffers, o)

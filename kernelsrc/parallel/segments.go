@@ -192,14 +192,14 @@ func (l layout) pieceStages(j *job.Job) []stage {
 }
 
 // takeShort queues the kernel for the short segments, if there may be any. A core takes a segment alone.
-// On a GPU a cluster does, each of whose lanes holds so many elements.
-func (l layout) takeShort(j *job.Job, each int, alone, byClusters func(grid lockstep.Shape) error) {
+// On a GPU a cluster does, each of whose lanes holds a strip.
+func (l layout) takeShort(j *job.Job, alone, byClusters func(grid lockstep.Shape) error) {
 	switch s := j.Stream; {
 	case !j.OK() || l.inPieces(s):
 	case byCores(s):
 		j.Note(alone(lockstep.Grid(l.tasks())))
 	default:
-		j.Note(byClusters(l.clusters(s, each)))
+		j.Note(byClusters(l.clusters(s, strip)))
 	}
 }
 

@@ -97,9 +97,7 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 	}
 }
 
-func asPairs[W, V word](x keyed[W, V]) pairsBuffers[W, V] {
-	return pairsBuffers[W, V]{x.keys, x.values}
-}
+func asPairs[W, V word](x keyed[W, V]) pairsBuffers[W, V] { return pairsBuffers[W, V](x) }
 
 func sortRow[W, V word](j *job.Job, x keyed[W, V], how segmentSort) {
 	if how.numbered {

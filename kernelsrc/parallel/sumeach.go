@@ -33,11 +33,11 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 		sumWholeBlocks(j, dst, x, y, l.length/block)
 		return
 	case y == nil:
-		l.takeShort(j, strip,
+		l.takeShort(j,
 			func(grid lockstep.Shape) error { return launchSumAlone(s, grid, dst, x, segments) },
 			func(grid lockstep.Shape) error { return launchSumByClusters(s, grid, dst, x, segments) })
 	default:
-		l.takeShort(j, strip,
+		l.takeShort(j,
 			func(grid lockstep.Shape) error { return launchDotAlone(s, grid, dst, x, y, segments) },
 			func(grid lockstep.Shape) error { return launchDotByClusters(s, grid, dst, x, y, segments) })
 	}
@@ -107,7 +107,7 @@ func ExactSumEach[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F], by Se
 			exactColumns(j, dst, x, l.length, l.stride)
 			return
 		}
-		l.takeShort(j, strip,
+		l.takeShort(j,
 			func(grid lockstep.Shape) error { return launchExactAlone(j.Stream, grid, dst, x, l.segmentsBuffers) },
 			func(grid lockstep.Shape) error {
 				return launchExactByClusters(j.Stream, grid, dst, x, l.segmentsBuffers)

@@ -85,7 +85,7 @@ func cuts(t *check.T) []cut {
 		rowsOf(0, 3, 3), rowsOf(3, 0, 2), rowsOf(1, 1, 1), rowsOf(149, 13, 13), rowsOf(3, 1031, 1033),
 		columnsOf(0, 2, 2), columnsOf(1, 3, 4), columnsOf(5, 37, 38), columnsOf(263, 3, 3),
 		offsetsOf[int32](t, 0), offsetsOf[int32](t, 3, 0, 1, 2, 0, 0, 31, 257, 1024, 1025, 0, 8209, 5, 0), offsetsOf[int](t, 0, few...),
-		runsOf(t, 1), runsOf(t, 2, append(few, 1100)...),
+		runsOf(t, 1), runsOf(t, 2, slices.Concat(few, []int{1100})...),
 	}
 }
 
