@@ -12,7 +12,7 @@
 // An error on one rank fails the job: the calls of all ranks then return a [*RankError].
 // That includes a kernel's fault, a cancelled context, and ranks that disagree about a call.
 //
-// Of this module, the package imports the root package, backend, kernelsrc/parallel, job,
+// Of this module, the package imports the root package, backend, kernel, kernelsrc/parallel, job,
 // the runtime's launch for the layout of types, and its own internal packages.
 package cluster
 

@@ -7,12 +7,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/cluster/internal/checkpoint"
 	"github.com/lockstep-go/lockstep/internal/job"
-	"github.com/lockstep-go/lockstep/internal/runtime/launch"
+	"github.com/lockstep-go/lockstep/kernel"
 )
 
 // Save writes some arrays, without their halos, and a note of up to 32 MiB, such as the number of a
@@ -47,7 +49,8 @@ func Save(ctx context.Context, c *Comm, s *lockstep.Stream, path string, note []
 }
 
 // Load sets some arrays, but not their halos, from a file that [Save] wrote on any number of ranks.
-// They must have the sizes and the types that were saved, in that order. It returns the note.
+// They must have the sizes and the types that were saved, in that order; names of types and fields
+// do not count. It returns the note.
 //
 // If the file is missing, damaged or of other arrays, all ranks return that error, the arrays
 // are unchanged, and the job goes on. For a missing file the error wraps [fs.ErrNotExist].
@@ -57,7 +60,7 @@ func Load(ctx context.Context, c *Comm, s *lockstep.Stream, path string, arrays 
 		var file *os.File
 		var data io.Reader
 		note, refusal = k.onRoot(func() (note []byte, err error) {
-			if file, err = os.Open(path); err != nil {
+			if file, err = checkpoint.Open(path); err != nil {
 				return nil, err
 			}
 			if note, data, err = read(file, all); err != nil {
@@ -102,10 +105,28 @@ func read(file *os.File, all []array) (note []byte, data io.Reader, err error) {
 
 func describe(all []array) (stored []checkpoint.Array) {
 	for _, a := range all {
-		element, _ := launch.Layout(a.element) // a buffer has taken it
-		stored = append(stored, checkpoint.Array{Element: element, Size: a.lengths})
+		stored = append(stored, checkpoint.Array{Element: spell(a.element), Size: a.lengths})
 	}
 	return stored
+}
+
+// spell returns how a file names a type that a buffer can hold.
+func spell(t reflect.Type) string {
+	switch {
+	case t == reflect.TypeFor[kernel.Float16]():
+		return "float16"
+	case t == reflect.TypeFor[kernel.BFloat16]():
+		return "bfloat16"
+	case t.Kind() == reflect.Array:
+		return fmt.Sprintf("[%d]%s", t.Len(), spell(t.Elem()))
+	case t.Kind() == reflect.Struct:
+		var fields []string
+		for field := range t.Fields() {
+			fields = append(fields, spell(field.Type))
+		}
+		return "struct{" + strings.Join(fields, ";") + "}"
+	}
+	return t.Kind().String()
 }
 
 // onArrays runs a collective call on some arrays, once the ranks have agreed on them.

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep/cluster"
+	"github.com/lockstep-go/lockstep/kernel"
 )
 
 type particle struct {
@@ -122,6 +123,18 @@ func TestBadFilesChangeNothing(t *testing.T) {
 		equal("whether a file is missing", errors.Is(err, fs.ErrNotExist), true)
 		equal("whether a folder is missing", errors.Is(cluster.Save(r.ctx, r.Comm, r.s, missing, nil, arrays...), fs.ErrNotExist), true)
 		intact()
+	})
+}
+
+func TestHalvesAreToldApart(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "weights")
+	onRanks(t, 1, func(r *rank) {
+		grid := gridOf(r, [1]int{4}, 4).Grid
+		check(cluster.Save(r.ctx, r.Comm, r.s, file, nil, must(cluster.NewArray[[2]kernel.Float16](r.s, grid))))
+		_, err := cluster.Load(r.ctx, r.Comm, r.s, file, must(cluster.NewArray[[2]kernel.BFloat16](r.s, grid)))
+		if text := fmt.Sprint(err); !strings.Contains(text, "[2]float16") || !strings.Contains(text, "[2]bfloat16") {
+			t.Errorf("got %v", err)
+		}
 	})
 }
 

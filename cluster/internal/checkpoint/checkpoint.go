@@ -14,9 +14,8 @@ import (
 	"hash"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 )
 
 const (
@@ -42,7 +41,7 @@ type Header struct {
 
 // An Array describes one array.
 type Array struct {
-	Element string `json:"element"` // a Go type, without names
+	Element string `json:"element"` // a Go type without names, in which float16 and bfloat16 are numbers too
 	Size    []int  `json:"size"`
 }
 
@@ -57,13 +56,13 @@ type Writer struct {
 	err  error
 }
 
-const partial = ".partial-"
-
 // Create starts a file. The arrays' bytes are to follow.
 func Create(path string, h Header) (*Writer, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	old, err := statRegular(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
+	path = followLinks(path)
 	header, err := json.Marshal(h)
 	if err != nil {
 		return nil, err
@@ -71,9 +70,17 @@ func Create(path string, h Header) (*Writer, error) {
 	if len(header) > maxHeader {
 		return nil, errors.New("the note and the list of arrays are too long")
 	}
-	file, err := os.OpenFile(path+partial+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	removePartials(path)
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	file, err := os.OpenFile(path+partial+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
+	}
+	if old != nil {
+		_ = file.Chmod(mode) // for what the umask has taken, on a disk that has modes
 	}
 	w := &Writer{path: path, file: file, sum: crc32.New(castagnoli)}
 	start, _ := binary.Append(nil, binary.LittleEndian, preamble{magic, version, uint32(len(header))}) // it has a fixed size
@@ -97,17 +104,8 @@ func (w *Writer) Commit() error {
 	if err := os.Rename(w.file.Name(), w.path); err != nil {
 		return err
 	}
-	// Either file is whole, so it is no failure if the folder cannot be synced or tidied.
-	dir, err := os.Open(filepath.Dir(w.path))
-	if err == nil {
-		defer dir.Close()
-		_ = dir.Sync()
-		names, _ := dir.Readdirnames(0)
-		for _, name := range names { // what saves that were killed have left
-			if rest, ok := strings.CutPrefix(name, filepath.Base(w.path)+partial); ok && len(rest) == len(rand.Text()) {
-				_ = os.Remove(filepath.Join(dir.Name(), name))
-			}
-		}
+	if dir, err := os.Open(folderOf(w.path)); err == nil {
+		_, _ = dir.Sync(), dir.Close() // either file is whole, and not every folder can be synced
 	}
 	return nil
 }
@@ -115,6 +113,14 @@ func (w *Writer) Commit() error {
 // Discard removes the file, unless it was committed.
 func (w *Writer) Discard() {
 	_, _ = w.file.Close(), os.Remove(w.file.Name()) // both fail after a Commit
+}
+
+// Open opens a file for [Read].
+func Open(path string) (*os.File, error) {
+	if _, err := statRegular(path); err != nil {
+		return nil, err
+	}
+	return os.Open(path)
 }
 
 // Read checks a whole file, and returns its header and the bytes of its arrays.
