@@ -64,8 +64,7 @@ func (c *Comm) Open(names string, opts ...lockstep.OpenOption) (*lockstep.Device
 	if strings.TrimSpace(names) == "auto" {
 		names = cmp.Or(strings.TrimSpace(os.Getenv("LOCKSTEP_DEVICE")), names)
 	}
-	list := strings.Split(names, ",")
-	name, turn := strings.TrimSpace(list[c.place.localRank%len(list)]), c.place.localRank/len(list)
+	name, turn := pickName(names, c.place.localRank)
 	if name == "cpu" || strings.Contains(name, ":") { // and so no driver need be loaded
 		return lockstep.Open(name, opts...)
 	}
@@ -76,6 +75,18 @@ func (c *Comm) Open(names string, opts ...lockstep.OpenOption) (*lockstep.Device
 		return lockstep.Open(name, opts...)
 	}
 	return dev, err
+}
+
+// pickName returns a rank's name in a list, and how many ranks before it have the same.
+func pickName(names string, rank int) (name string, turn int) {
+	list := strings.Split(names, ",")
+	nameOf := func(rank int) string { return strings.TrimSpace(list[rank%len(list)]) }
+	for before := range rank {
+		if nameOf(before) == nameOf(rank) {
+			turn++
+		}
+	}
+	return nameOf(rank), turn
 }
 
 // pickDevice returns the ID of the GPU whose turn it is, or else the name as it is.

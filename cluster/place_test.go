@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
@@ -20,6 +21,14 @@ func TestRanksTakeTurnsAtGPUs(t *testing.T) {
 	}{{"auto", 0, "cuda:0"}, {"auto", 1, "cuda:2"}, {"auto", 2, "cuda:0"}, {"cuda", 2, "cuda:3"}, {"opencl", 1, "opencl"}, {"none", 1, "none"}} {
 		if got := pickDevice(backends, c.name, c.turn); got != c.want {
 			t.Errorf("turn %d at %s gives %s, want %s", c.turn, c.name, got, c.want)
+		}
+	}
+}
+
+func TestRanksTakeTurnsAtNames(t *testing.T) {
+	for rank, want := range []string{"cuda 0", "cuda 1", "cpu 0", "cuda 2", "cuda 3", "cpu 1"} {
+		if name, turn := pickName("cuda, cuda,cpu", rank); fmt.Sprint(name, " ", turn) != want {
+			t.Errorf("rank %d has turn %d at %s, want %s", rank, turn, name, want)
 		}
 	}
 }
