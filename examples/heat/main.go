@@ -43,7 +43,7 @@ func main() {
 	flag.Float64Var(&o.tolerance, "tolerance", 1e-4, "stop when a step changes the cells by less than `this`, as a root mean square")
 	flag.IntVar(&o.steps, "steps", 100000, "stop after so many `steps` in any case")
 	flag.StringVar(&o.checkpoint, "checkpoint", "", "keep a checkpoint in this `file`, and go on from it if it exists")
-	flag.IntVar(&o.every, "every", 200, "the `steps` between checkpoints")
+	flag.IntVar(&o.every, "every", 200, "the `steps` between checkpoints; the last step has one too")
 	flag.StringVar(&o.device, "device", "auto", "the `devices` that the ranks on a machine take turns at, such as cuda,cpu")
 	flag.Parse()
 	if flag.NArg() > 0 || o.n < 1 || o.steps < 1 || o.every < 1 || !(o.tolerance >= 0) {
@@ -88,8 +88,9 @@ func (o options) run(ctx context.Context, c *cluster.Comm) error {
 		}
 	}
 	began := time.Now()
-	for shown, saved := began, p.Step; p.Residual > o.tolerance && p.Step < o.steps; {
-		steps := min(round-p.Step%round, o.steps-p.Step)
+	done := func() bool { return p.Residual <= o.tolerance || p.Step >= o.steps }
+	for shown := began; !done(); {
+		steps := min(round-p.Step%round, o.every-p.Step%o.every, o.steps-p.Step)
 		residual, err := f.advance(ctx, steps)
 		if err != nil {
 			return err
@@ -97,12 +98,11 @@ func (o options) run(ctx context.Context, c *cluster.Comm) error {
 		if p.Step += steps; p.Step%round == 0 { // so that a run ends alike wherever it was stopped
 			p.Residual = residual
 		}
-		if o.checkpoint != "" && p.Step-saved >= o.every {
+		if o.checkpoint != "" && (p.Step%o.every == 0 || done()) {
 			note, _ := json.Marshal(p) // its numbers are finite
 			if err := cluster.Save(ctx, c, s, o.checkpoint, note, f.u); err != nil {
 				return err
 			}
-			saved = p.Step
 		}
 		if time.Since(shown) > 2*time.Second {
 			fmt.Fprintf(o.log, "step %d, residual %.3g\n", p.Step, residual)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -41,7 +42,7 @@ func dieAfter(file string) {
 func output(t *testing.T, ranks int, o options) string {
 	t.Helper()
 	var out strings.Builder
-	o.out, o.log, o.every = &out, io.Discard, round
+	o.out, o.log, o.every = &out, cmp.Or(o.log, io.Discard), 40
 	if err := cluster.RunLocal(t.Context(), ranks, o.run); err != nil {
 		t.Fatal(err)
 	}
@@ -82,8 +83,10 @@ func TestGoingOn(t *testing.T) {
 	stopped := o
 	stopped.steps = round + 7
 	output(t, 4, stopped)
-	if got := output(t, 3, o); got != want || !strings.HasPrefix(got, "steady") {
-		t.Errorf("got\n%swant\n%s", got, want)
+	var log strings.Builder
+	o.log = &log
+	if got := output(t, 3, o); got != want || !strings.HasPrefix(got, "steady") || !strings.Contains(log.String(), "from step 57") {
+		t.Errorf("got\n%s%swant\n%s", &log, got, want)
 	}
 }
 
