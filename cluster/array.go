@@ -11,7 +11,7 @@ import (
 )
 
 // An Array has a T for each cell of a [Grid]. A rank holds its part and the halo around that in
-// one buffer. The methods that take a context are collective.
+// one buffer. The methods that take a context are collective, under the tag of the grid's [Comm].
 type Array[T any, A Axes] struct {
 	spread     array
 	buffer     *lockstep.Buffer[T]
@@ -109,6 +109,7 @@ func (a *Array[T, A]) Flatten(ctx context.Context, s *lockstep.Stream) (share *l
 		var err error
 		share, err = lockstep.AllocUninitialized[T](k.Stream, u.shares.length(k.rank))
 		k.Note(err)
+		k.sync()
 		k.agree()
 		u.flatten(k, cells{job.As[byte](k.Job, share), u.element}, u.shares)
 	})

@@ -102,7 +102,7 @@ func shareOf[T any](r *rank, whole []T, cuts []int) *lockstep.Buffer[T] {
 
 // scenarios succeed on any number of ranks.
 var scenarios = map[string]func(*rank){
-	"ring": ring, "goroutines": goroutines, "collectives": collectives, "sums": sums, "extremes": extremes,
+	"ring": ring, "halves": halves, "goroutines": goroutines, "collectives": collectives, "sums": sums, "extremes": extremes,
 	"allReduce": allReduce, "halos": halos, "flatten": flatten,
 }
 

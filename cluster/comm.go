@@ -83,11 +83,11 @@ type call struct {
 
 // collective runs a call that all ranks make. Its name and details must be the same on all.
 func (c *Comm) collective(ctx context.Context, s *lockstep.Stream, name, details string, body func(*call)) error {
-	return c.run(ctx, s, name, name+details, []lane{{kind: collectives}}, body)
+	return c.run(ctx, s, name, name+details, lane{kind: collectives}, body)
 }
 
-// run runs a call on some lanes, and fails the job if the call fails.
-func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, lanes []lane, body func(*call)) error {
+// run runs a call on a lane, and fails the job if the call fails.
+func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, l lane, body func(*call)) error {
 	if !c.valid() {
 		return fmt.Errorf("cluster.%s: %w: the Comm, or what should have one, is nil", name, lockstep.ErrArgument)
 	}
@@ -96,19 +96,19 @@ func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, l
 	}
 	err := job.RunContext(ctx, "cluster."+name, s, func(j *job.Job) {
 		k := &call{Job: j, ctx: ctx, comm: c, rank: c.Rank(), size: c.Size(), tag: 1 + 2*c.tag, what: what}
-		if lanes[0].kind != collectives {
+		if l.kind != collectives {
 			k.tag++
 		}
 		j.Require(0 <= c.tag && c.tag <= maxTag, "the tag %d is not from 0 to %d", c.tag, maxTag)
-		for _, l := range lanes {
-			l.tag = c.tag
-			_, busy := c.busy.LoadOrStore(l, nil)
-			if !j.Require(!busy, "another goroutine is in a call that this one could be mistaken for: give each its own Comm.WithTag") {
-				return
-			}
-			defer c.busy.Delete(l)
+		if !j.OK() || !j.Note(context.Cause(ctx)) {
+			return
 		}
-		body(k)
+		l.tag = c.tag
+		_, busy := c.busy.LoadOrStore(l, nil)
+		if j.Require(!busy, "another goroutine is in a call that this one could be mistaken for: give each its own Comm.WithTag") {
+			defer c.busy.Delete(l)
+			body(k)
+		}
 	})
 	if err != nil {
 		return c.member.Fail(err)

@@ -2,8 +2,12 @@ package cluster_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log"
+	"os"
+	"path/filepath"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/cluster"
@@ -68,4 +72,81 @@ func ExampleArray_Exchange() {
 		log.Fatal(err)
 	}
 	// Output: [7] in [3] parts [2 0 0 0 1]
+}
+
+// Three rows give the same sums on any number of ranks. Rounding at each addition would lose the 1.
+func ExampleAllReduce() {
+	err := cluster.RunLocal(context.Background(), 2, func(ctx context.Context, c *cluster.Comm) error {
+		dev, err := c.Open("cpu")
+		if err != nil {
+			return err
+		}
+		defer dev.Close()
+		s := dev.Stream()
+
+		batch := []float32{1e8, 2, 1, 3, -1e8, 4}
+		first, end := 3*c.Rank()/c.Size(), 3*(c.Rank()+1)/c.Size()
+		rows, err := lockstep.Upload(s, batch[2*first:2*end])
+		if err != nil {
+			return err
+		}
+		sums, err := lockstep.Alloc[float32](s, 2)
+		if err != nil {
+			return err
+		}
+		if err := cluster.AllReduce(ctx, c, s, sums, rows); err != nil {
+			return err
+		}
+		result, err := lockstep.Download(ctx, s, sums)
+		if c.Rank() == 0 {
+			fmt.Println(result)
+		}
+		return err
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: [1 9]
+}
+
+// What three ranks have saved, two can load.
+func ExampleLoad() {
+	dir, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // it is temporary
+	file := filepath.Join(dir, "checkpoint")
+
+	job := func(ctx context.Context, c *cluster.Comm) error {
+		dev, err := c.Open("cpu")
+		if err != nil {
+			return err
+		}
+		defer dev.Close()
+		s := dev.Stream()
+
+		grid, err := cluster.NewGrid(ctx, c, [2]int{6, 4})
+		if err != nil {
+			return err
+		}
+		a, err := cluster.NewArray[float32](s, grid)
+		if err != nil {
+			return err
+		}
+		note, err := cluster.Load(ctx, c, s, file, a)
+		if errors.Is(err, fs.ErrNotExist) {
+			return cluster.Save(ctx, c, s, file, fmt.Append(nil, "saved as ", grid), a)
+		}
+		if c.Rank() == 0 {
+			fmt.Printf("%s, loaded as %v\n", note, grid)
+		}
+		return err
+	}
+	for _, ranks := range []int{3, 2} {
+		if err := cluster.RunLocal(context.Background(), ranks, job); err != nil {
+			fmt.Println(err)
+		}
+	}
+	// Output: saved as [6 4] in [3 1] parts, loaded as [6 4] in [2 1] parts
 }

@@ -116,6 +116,11 @@ func (r *round) post(k *call) {
 	if !k.OK() || !k.Note(r.staged.Wait(k.ctx)) {
 		return
 	}
+	for _, c := range r.out {
+		if !k.Note(r.pinned(k, c).Err()) { // another goroutine's wait may have taken the stream's error
+			return
+		}
+	}
 	r.requests = r.requests[:0]
 	for _, c := range r.in {
 		r.requests = append(r.requests, k.comm.member.Recv(c.peer, k.tag, r.stage.bytes[c.offset:][:c.data.Len()]))

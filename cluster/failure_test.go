@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -48,6 +49,11 @@ type mishap struct {
 var mishaps = []mishap{
 	{"fault", func(r *rank) error { return second(cluster.Sum(r.ctx, r.Comm, r.s, faulted(r))) }, "index 3 out of range", nil, false},
 	{"fault at the leaf", func(r *rank) error { return cluster.Broadcast(r.ctx, r.Comm, r.s, faulted(r), 2) }, "index 3 out of range", nil, false},
+	{"fault ahead of Flatten", func(r *rank) error {
+		a := must(cluster.NewArray[int32](r.s, must(cluster.NewGrid(r.ctx, r.Comm, [1]int{3}))))
+		faulted(r)
+		return second(a.Flatten(r.ctx, r.s))
+	}, "index 3 out of range", nil, false},
 	{"fault that was ignored", func(r *rank) error {
 		x := faulted(r)
 		_ = r.s.Sync(r.ctx)
@@ -83,6 +89,17 @@ var mishaps = []mishap{
 		cancel()
 		return second(cluster.Sum(odd(r, ended, r.ctx), r.Comm, r.s, alloc[int32](r, 1)))
 	}, "context canceled", context.Canceled, false},
+	{"cancelled barrier", func(r *rank) error {
+		ended, cancel := context.WithCancel(r.ctx)
+		cancel()
+		return r.Barrier(odd(r, ended, r.ctx))
+	}, "context canceled", context.Canceled, false},
+	{"Goexit", func(r *rank) error {
+		if r.Rank() == 1 {
+			runtime.Goexit() // as t.Fatal does
+		}
+		return r.Barrier(r.ctx)
+	}, "runtime.Goexit", nil, false},
 	{"own error", func(r *rank) error {
 		if r.Rank() == 1 {
 			return errors.New("no input")

@@ -32,6 +32,13 @@ func TestMain(m *testing.M) {
 	case "mishap":
 		i, _ := strconv.Atoi(number)
 		err = mishaps[i].run(run)
+	case "absent": // rank 1 ends before it has joined, which MPICH's launcher does not mind
+		if os.Getenv("PMI_RANK") == "1" || os.Getenv("PMIX_RANK") == "1" {
+			os.Exit(1)
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		err = cluster.Run(ctx, play("cpu", roles["busy"]))
+		cancel()
 	default:
 		err = run(play("cpu", roles[role]))
 	}
@@ -117,6 +124,7 @@ func TestUnderMPI(t *testing.T) {
 			t.Run("large", func(t *testing.T) { passes(t, l.Command(t, 2, "large"), 2) })
 		}
 		t.Run("killed", func(t *testing.T) { fails(t, l.Command(t, 3, "killed"), "") })
+		t.Run("absent", func(t *testing.T) { fails(t, l.Command(t, 2, "absent"), "") })
 
 		l.Env = append(l.Env, "LOCKSTEP_CLUSTER_TIMEOUT=2s")
 		t.Run("stopped", func(t *testing.T) { fails(t, l.Command(t, 3, "stopped"), "rank 1 has not answered for 2s") })

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -17,7 +18,7 @@ import (
 // A RankError is the error that failed a job, and the rank where it arose. On other ranks
 // Err has the same text, and wraps the same of the errors that packages lockstep and
 // context define.
-type RankError = member.Failure
+type RankError = member.RankError
 
 // ErrRankLost marks a rank that has not answered for a minute, or for the duration in
 // LOCKSTEP_CLUSTER_TIMEOUT. One that is only busy does answer.
@@ -27,7 +28,8 @@ var ErrRankLost = member.ErrLost
 // rank. The context that f gets also ends when the job fails.
 //
 // Run returns once f has on all ranks. If any returned an error, or the job failed, they
-// all return the [*RankError] of the lowest such rank. Under a launcher it can be called once.
+// all return the [*RankError] of the lowest such rank. Under a launcher it can be called once,
+// and all ranks must call it within a minute of each other, or LOCKSTEP_CLUSTER_TIMEOUT if that is more.
 func Run(ctx context.Context, f func(context.Context, *Comm) error) error {
 	launcher := mpi.FindLauncher()
 	if launcher == nil {
@@ -37,7 +39,11 @@ func Run(ctx context.Context, f func(context.Context, *Comm) error) error {
 	if err != nil {
 		return err
 	}
-	t, err := launcher.Join()
+	// Not every launcher ends the job for a rank that has failed before it joined.
+	limit := max(timeout, time.Minute)
+	joining, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("some rank has not joined in %v (see LOCKSTEP_CLUSTER_TIMEOUT): %w", limit, ErrRankLost))
+	defer cancel()
+	t, err := launcher.Join(joining)
 	if err != nil {
 		return fmt.Errorf("cluster: %w", err)
 	}
@@ -69,7 +75,7 @@ func RunLocal(ctx context.Context, ranks int, f func(context.Context, *Comm) err
 	others.Wait()
 	// The rank where the failure arose has the error itself, and not only its text.
 	if failure, ok := errs[0].(*RankError); ok { //nolint:errorlint // Leave does not wrap it
-		return errs[failure.Rank]
+		return cmp.Or(errs[failure.Rank], errs[0])
 	}
 	return cmp.Or(errs...)
 }
@@ -92,11 +98,18 @@ func runRank(ctx context.Context, t transport.Transport, timeout time.Duration, 
 	m := member.New(ctx, t, timeout)
 	c := &Comm{rank: &rank{member: m}}
 	defer c.stages.close()
+	returned := false
+	defer func() {
+		if !returned {
+			_ = m.Fail(errors.New("its function has panicked, or called runtime.Goexit")) // the others return it
+			go func() { _ = m.Leave() }()                                                 // which must not hold up a panic
+		}
+	}()
 	err := c.findPlace(m.Context())
 	if err == nil {
 		err = f(m.Context(), c)
 	}
-	if err != nil {
+	if returned = true; err != nil {
 		_ = m.Fail(err) // Leave returns it
 	}
 	return m.Leave()

@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"sync"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/job"
@@ -10,7 +12,7 @@ import (
 // Send sends src to another rank, which calls [Recv] with as many elements. It may wait
 // until that rank does, so ranks that send to each other, or around a ring, need [SendRecv].
 func Send[T any](ctx context.Context, c *Comm, s *lockstep.Stream, src *lockstep.Buffer[T], to int) error {
-	return c.run(ctx, s, "Send", transferOf[T](), []lane{{peer: to, kind: sends}}, func(k *call) {
+	return c.run(ctx, s, "Send", transferOf[T](), lane{peer: to, kind: sends}, func(k *call) {
 		if k.requireOther(to) {
 			k.exchange([]message{messageOf(k, to, src)}, nil, fewChunk)
 		}
@@ -19,7 +21,11 @@ func Send[T any](ctx context.Context, c *Comm, s *lockstep.Stream, src *lockstep
 
 // Recv fills dst with what another rank sends next.
 func Recv[T any](ctx context.Context, c *Comm, s *lockstep.Stream, dst *lockstep.Buffer[T], from int) error {
-	return c.run(ctx, s, "Recv", transferOf[T](), []lane{{peer: from, kind: receives}}, func(k *call) {
+	return receive(ctx, c, s, "Recv", dst, from)
+}
+
+func receive[T any](ctx context.Context, c *Comm, s *lockstep.Stream, name string, dst *lockstep.Buffer[T], from int) error {
+	return c.run(ctx, s, name, transferOf[T](), lane{peer: from, kind: receives}, func(k *call) {
 		if k.requireOther(from) {
 			k.exchange(nil, []message{messageOf(k, from, dst)}, fewChunk)
 		}
@@ -28,15 +34,23 @@ func Recv[T any](ctx context.Context, c *Comm, s *lockstep.Stream, dst *lockstep
 
 // SendRecv is [Send] and [Recv] at the same time. The buffers may overlap, and both ranks may be this one.
 func SendRecv[T any](ctx context.Context, c *Comm, s *lockstep.Stream, dst *lockstep.Buffer[T], from int, src *lockstep.Buffer[T], to int) error {
-	return c.run(ctx, s, "SendRecv", transferOf[T](), []lane{{peer: to, kind: sends}, {peer: from, kind: receives}}, func(k *call) {
+	// Neither half may wait for the other, since a peer may make its two calls one after the other.
+	var receiver sync.WaitGroup
+	var receiveErr error
+	err := c.run(ctx, s, "SendRecv", transferOf[T](), lane{peer: to, kind: sends}, func(k *call) {
 		switch {
 		case to == k.rank && from == k.rank:
 			copyBuffer(k, dst, src)
 			k.sync()
-		case k.requireOther(to) && k.requireOther(from):
-			k.exchange([]message{messageOf(k, to, apart(k, src, dst))}, []message{messageOf(k, from, dst)}, fewChunk)
+		case k.requireOther(to):
+			if out := messageOf(k, to, apart(k, src, dst)); k.OK() {
+				receiver.Go(func() { receiveErr = receive(ctx, c, s, "SendRecv", dst, from) })
+				k.exchange([]message{out}, nil, fewChunk)
+			}
 		}
 	})
+	receiver.Wait() // a failure of either half ends the other
+	return cmp.Or(err, receiveErr)
 }
 
 func transferOf[T any]() string { return "a Send or Recv" + of[T]() }

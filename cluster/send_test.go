@@ -34,6 +34,27 @@ func ring(r *rank) {
 	}
 }
 
+// halves has the SendRecv of rank 0 meet a Send and a Recv that come one after the other.
+func halves(r *rank) {
+	left, right := r.neighbours()
+	for _, n := range []int{1, long} {
+		for _, sendsFirst := range []bool{false, true} {
+			dst, src := alloc[int32](r, n), upload(r, count(r.Rank(), n))
+			switch {
+			case r.Rank() == 0:
+				check(cluster.SendRecv(r.ctx, r.Comm, r.s, dst, left, src, right))
+			case sendsFirst:
+				check(cluster.Send(r.ctx, r.Comm, r.s, src, right))
+				check(cluster.Recv(r.ctx, r.Comm, r.s, dst, left))
+			default:
+				check(cluster.Recv(r.ctx, r.Comm, r.s, dst, left))
+				check(cluster.Send(r.ctx, r.Comm, r.s, src, right))
+			}
+			holds(r, "what came from the left", dst, count(left, n))
+		}
+	}
+}
+
 func goroutines(r *rank) {
 	var all sync.WaitGroup
 	errs, sums := make([]error, 8), make([]int32, 8)

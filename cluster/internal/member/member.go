@@ -15,16 +15,16 @@ import (
 	"github.com/lockstep-go/lockstep/cluster/internal/transport"
 )
 
-// A Failure is the error that ended a job, and the rank where it arose.
-type Failure struct {
+// A RankError is the error that ended a job, and the rank where it arose.
+type RankError struct {
 	Rank int
 	Err  error
 }
 
-func (f *Failure) Error() string { return fmt.Sprintf("rank %d: %v", f.Rank, f.Err) }
+func (f *RankError) Error() string { return fmt.Sprintf("rank %d: %v", f.Rank, f.Err) }
 
 // Unwrap returns f.Err.
-func (f *Failure) Unwrap() error { return f.Err }
+func (f *RankError) Unwrap() error { return f.Err }
 
 // A Member is one rank of a job.
 type Member struct {
@@ -38,8 +38,8 @@ type Member struct {
 	mu       sync.Mutex
 	peers    []peer
 	stage    stage
-	failure  *Failure // of the lowest rank so far
-	lingered int      // ticks that it has waited to leave a failed job
+	failure  *RankError // of the lowest rank so far
+	lingered int        // ticks that it has waited to leave a failed job
 }
 
 // A stage says how near its end a rank is.
@@ -113,12 +113,12 @@ func (m *Member) Fail(err error) error {
 
 func (m *Member) fail(err error) {
 	if m.failure == nil {
-		m.record(&Failure{m.Rank(), err})
+		m.record(&RankError{m.Rank(), err})
 		m.tellAll(failureNotice(err))
 	}
 }
 
-func (m *Member) record(f *Failure) {
+func (m *Member) record(f *RankError) {
 	if m.failure == nil || f.Rank < m.failure.Rank {
 		m.failure = f
 	}

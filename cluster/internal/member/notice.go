@@ -130,7 +130,7 @@ func (m *Member) hear(data []byte) {
 	p.silence = 0
 	switch n.Kind {
 	case failed:
-		m.record(&Failure{from, n})
+		m.record(&RankError{from, n})
 	case reached:
 		p.stage, p.theirs = n.Stage, n.Counts
 		m.checkCounts(from)

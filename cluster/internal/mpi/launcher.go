@@ -97,6 +97,9 @@ func (l *Launcher) checkSize(size int) bool {
 	if l.size > 0 {
 		return size == l.size
 	}
+	if tasks, _ := strconv.Atoi(os.Getenv("SLURM_STEP_NUM_TASKS")); size == 1 && tasks > 1 {
+		return false
+	}
 	return !slices.ContainsFunc([]string{"PMIX_RANK", "PMI_RANK", "PMI_ID", "PALS_RANKID"}, func(variable string) bool {
 		rank, _ := strconv.Atoi(os.Getenv(variable))
 		return rank >= size

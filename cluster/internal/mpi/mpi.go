@@ -42,13 +42,14 @@ type world struct {
 
 var joined atomic.Bool
 
-// Join makes this process a rank of the launcher's job.
-func (l *Launcher) Join() (transport.Transport, error) {
+// Join makes this process a rank of the launcher's job. That waits for all ranks, or until ctx ends.
+func (l *Launcher) Join(ctx context.Context) (transport.Transport, error) {
 	if joined.Swap(true) {
 		return nil, errors.New("MPI can be started only once in a process")
 	}
 	w := &world{wake: make(chan struct{}, 1), closing: make(chan struct{}), closed: make(chan error, 1)}
-	started := make(chan error)
+	started := make(chan error, 1)
+	defer ffi.KeepSignals()() // even if start never returns
 	go func() {
 		runtime.LockOSThread() // MPI must end on the thread that started it
 		defer runtime.UnlockOSThread()
@@ -60,10 +61,15 @@ func (l *Launcher) Join() (transport.Transport, error) {
 			w.closed <- w.end(<-left)
 		}
 	}()
-	if err := <-started; err != nil {
-		return nil, fmt.Errorf("a launcher started this program (%s is set), but %w", l.variable, err)
+	select {
+	case err := <-started:
+		if err != nil {
+			return nil, fmt.Errorf("a launcher started this program (%s is set), but %w", l.variable, err)
+		}
+		return w, nil
+	case <-ctx.Done():
+		return nil, fmt.Errorf("starting MPI: %w", context.Cause(ctx))
 	}
-	return w, nil
 }
 
 func (w *world) start(l *Launcher) (err error) {

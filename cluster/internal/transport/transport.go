@@ -6,7 +6,7 @@ package transport
 
 import "context"
 
-// Any, as the peer of a receive, takes a message from any rank. Nobody is taken to be in
+// Any is the peer of a receive that takes a message from any rank. Nobody is taken to be in
 // a hurry for it.
 const Any = -1
 
