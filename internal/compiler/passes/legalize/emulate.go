@@ -14,7 +14,11 @@ func Emulated(k *ir.Kernel, device backend.Emulation) (used backend.Emulation) {
 		return 0
 	}
 	k.Body.Walk(func(v *ir.Value) {
-		switch r, ok := ir.RoutineFor(v); {
+		r, ok := ir.RoutineFor(v)
+		if v.Op == ir.MMA && v.Type == ir.F64 { // as expand-tiles will spell it
+			r, ok = ir.Routine{Op: ir.FMA, From: ir.F64, To: ir.F64}, true
+		}
+		switch {
 		case isAtomic64(v):
 			used |= backend.EmulateAtomic64
 		case !ok:
