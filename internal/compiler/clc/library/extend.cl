@@ -6,7 +6,8 @@ uint extend8(uint x) { asm("cvt.s32.s8 %0, %0;" : "+r"(x)); return x; }
 uint extend16(uint x) { asm("cvt.s32.s16 %0, %0;" : "+r"(x)); return x; }
 ulong extend32(uint x) { ulong y; asm("cvt.s64.s32 %0, %1;" : "=l"(y) : "r"(x)); return y; }
 #else
-uint extend8(uint x) { return (char)x; }
+// Mesa's llvmpipe crashes on some selections of chars.
+uint extend8(uint x) { return (int)(x << 24) >> 24; }
 uint extend16(uint x) { return (short)x; }
 ulong extend32(uint x) { return (int)x; }
 #endif
