@@ -117,15 +117,17 @@ func TestOpenCLSuitsASmallDevice(t *testing.T) {
 	t.Skip("clang is missing")
 }
 
-func TestOpenCLNamesWhatIsMissing(t *testing.T) {
-	for missing, body := range map[string]string{
-		"float64":        "x[0] = int64(float64(x[1]) / 3)",
-		"64-bit atomics": "kernel.AtomicAdd(&x[0], 1)",
-	} {
-		_, err := moduleOf(t, "k.go", "//lockstep:kernel\nfunc k(t kernel.Thread, x []int64) { "+body+" }").OpenCL(backend.OpenCLTarget{})
-		if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "kernel k needs "+missing) {
-			t.Errorf("without %s: got %v", missing, err)
-		}
+func TestOpenCLEmulatesOrNamesWhatIsMissing(t *testing.T) {
+	bare := func(body string) (string, error) {
+		return moduleOf(t, "k.go", "//lockstep:kernel\nfunc k(t kernel.Thread, x []int64) { "+body+" }").OpenCL(backend.OpenCLTarget{})
+	}
+	code, err := bare("kernel.AtomicAdd(&x[0], int64(float64(x[1]) / 3))")
+	if err != nil || strings.Contains(code, "double") || strings.Contains(code, "cl_khr_int64") {
+		t.Errorf("got %v, want code that needs no extension\n%s", err, code)
+	}
+	_, err = bare("kernel.AtomicMax(&x[0], 1)")
+	if !errors.Is(err, backend.ErrUnsupported) || !strings.Contains(err.Error(), "kernel k needs 64-bit atomics") {
+		t.Errorf("a maximum without 64-bit atomics: got %v", err)
 	}
 }
 
