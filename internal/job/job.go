@@ -17,6 +17,7 @@ type Job struct {
 	ctx     context.Context // nil in a call that only queues work
 	err     error
 	scratch []lockstep.AnyBuffer
+	empty   *lockstep.Buffer[byte] // see Empty
 }
 
 // Run calls body, gives its scratch memory back to the pool, and returns its
@@ -51,7 +52,7 @@ func (j *Job) Scope(step func()) {
 	for _, b := range j.scratch[outer:] {
 		j.Note(b.Close()) // queued work keeps it alive
 	}
-	j.scratch = j.scratch[:outer]
+	j.scratch, j.empty = j.scratch[:outer], nil
 }
 
 // OK reports whether all has gone well so far.
@@ -94,6 +95,15 @@ func scratch[T any](j *Job, alloc func(*lockstep.Stream, int) (*lockstep.Buffer[
 		}
 	}
 	return b
+}
+
+// Empty is [Scratch] with no elements, for a parameter that a launch does not use. All are
+// views of one buffer, since a view costs far less than an allocation.
+func Empty[T any](j *Job) *lockstep.Buffer[T] {
+	if j.empty == nil {
+		j.empty = Uninitialized[byte](j, 0)
+	}
+	return As[T](j, j.empty)
 }
 
 // As returns a view of b as elements of type U.

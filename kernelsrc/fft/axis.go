@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 func forward[F Float]() direction[F] { return direction[F]{1, 1} }

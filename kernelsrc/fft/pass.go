@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // radices returns those of the stages of a transform, in order, or false if its

@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // Complex is the set of types that a spectrum can have.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 var sweepTo = flag.Int("sweep", 16, "compare the schedules at every length up to this one")

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // A tileSize is a choice of the constants of passByTiles.

@@ -2,7 +2,7 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // maxSegmentSums bounds the scratch of a blocked product, in elements.

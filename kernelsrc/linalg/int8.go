@@ -3,8 +3,8 @@ package linalg
 import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // MulInt8 sets dst to the product of a and b, which may have any strides. Pass a.T() or

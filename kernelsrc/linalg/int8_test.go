@@ -10,8 +10,8 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // randomStrided returns a matrix with gaps: in rows, in columns, or with no stride of 1.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // LU factors a, which may have any shape, with partial pivoting. It sets dst, which may be a,

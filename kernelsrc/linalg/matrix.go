@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // General is a matrix in host memory: element (i, j) is Data[i*Stride+j]. The

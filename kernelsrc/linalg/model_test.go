@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // randomMatrix returns a block of a larger matrix, and the contents of its buffer.

@@ -3,7 +3,7 @@ package linalg
 import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // A product is the work of multiplying a by b into c, in each of some planes.

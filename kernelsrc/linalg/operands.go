@@ -1,6 +1,6 @@
 package linalg
 
-import "github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+import "github.com/lockstep-go/lockstep/internal/job"
 
 func requireShape[F Float](j *job.Job, name string, m Matrix[F], rows, cols int) {
 	j.Require(m.rows == rows && m.cols == cols, "%s is %s, and must be %d×%d", name, m.shape(), rows, cols)

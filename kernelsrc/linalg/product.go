@@ -2,7 +2,7 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // Mul sets dst to the product of a and b. Pass a.T() or b.T() for a transpose.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 func TestTilingFor(t *testing.T) {

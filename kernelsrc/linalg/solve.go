@@ -2,7 +2,7 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // SolveLU sets dst to the x for which a times x is b, given the square lu and the pivots that

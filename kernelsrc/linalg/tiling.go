@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // A tiling is a choice of the constants of productByTiles.

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // SolveTriangular sets dst to the x for which t times x is b. It reads only the

@@ -3,7 +3,7 @@ package linalg
 import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // unitTilings are those of productByUnits. Their speeds are estimates, from the time that

@@ -6,8 +6,8 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 func TestLargeProductsGoToMatrixUnits(t *testing.T) {

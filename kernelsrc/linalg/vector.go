@@ -2,8 +2,8 @@ package linalg
 
 import (
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/kernel"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 // asVector returns a product of the same chains in which c and b are columns, if c is one

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
 )
 
 func uploaded[T any](t *testing.T, s *lockstep.Stream, x []T) *lockstep.Buffer[T] {

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // Min returns the least element of x, which must not be empty. As in Go's min,

@@ -3,7 +3,7 @@ package parallel
 import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // Count adds to counts[v] the number of elements of x that equal v. It passes

@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // none returns an empty buffer, for a parameter that a launch does not use.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // InclusiveScan sets dst[i] to the sum of x[0] to x[i]. The two are equally long,

@@ -2,7 +2,7 @@ package parallel
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // InclusiveScanEach is [InclusiveScan] on each segment. dst is cut up as x is.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // ScatterAdd adds values[i] to dst[index[i]], for all i. Each element becomes the

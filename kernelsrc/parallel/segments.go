@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // Segments says how a buffer is cut up, for the functions whose names end in Each. Those

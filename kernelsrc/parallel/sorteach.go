@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // SortEach sorts each segment of keys, as [Sort] or [SortDescending] would.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // SumEach sets dst[i] to the [Sum] of segment i of x. dst must not overlap x.

@@ -2,7 +2,7 @@ package parallel
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // TopK sets dst to the first k elements of x in the given order, and index to their positions: the

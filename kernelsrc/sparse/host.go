@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep/internal/fpmode"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // maxSize bounds the numbers of rows, columns and entries, since indexes have 32 bits.

@@ -15,7 +15,7 @@ import (
 	"unicode"
 
 	"github.com/lockstep-go/lockstep/internal/fpmode"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // A ParseError says what is wrong with a Matrix Market file, and on which line,

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/kernelsrc/internal/job"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 )
 
