@@ -55,6 +55,11 @@ type OpenCLTarget struct {
 	// IndependentThreads is set with Warps from compute capability 7.0 on. Barriers then do
 	// not wait for threads that have faulted, which makes the code around them faster.
 	IndependentThreads bool
+	// SerialStack, if not zero, is for a CPU whose compiler vectorises loops. One work-item then
+	// does the work of a whole group, in each kernel where that takes at most so many bytes
+	// of stack. Such a kernel requires work-groups of 1 by 1 by 1. Launch it with a work-item
+	// for each group, and with the group's three sizes as the global offset.
+	SerialStack int
 	// FreeOf lists the defects that the compiler is known not to have. The code
 	// avoids all others, at a small cost in speed.
 	FreeOf Defects

@@ -40,9 +40,10 @@ type Variants uint8
 
 // The families.
 const (
-	NoVariants  Variants = iota // for a compiler too slow to be given each kernel again
-	CPUVariants                 // without the checks that the host can make: one, or one for each layout of views
-	GPUVariants                 // up to four, also with 32-bit indexes and wide accesses
+	NoVariants     Variants = iota // for a compiler too slow to be given each kernel again
+	CPUVariants                    // without the checks that the host can make: one, or one for each layout of views
+	GPUVariants                    // up to four, also with 32-bit indexes and wide accesses
+	SerialVariants                 // up to four, without those checks, and one for disjoint buffers: see [OpenCLTarget.SerialStack]
 )
 
 // A Prober is a [Device] that can say more of itself once it is open.

@@ -17,14 +17,15 @@ type kernel struct {
 	info                backend.KernelInfo
 	guaranteedGroupSize int         // the most threads that the driver guarantees to launch
 	gate                *launchGate // nil unless the device is PoCL's CPU
+	serial              bool        // a work-item does a whole group's work, as [backend.OpenCLTarget.SerialStack] says
 
 	// The driver keeps arguments in the cl_kernel, so mu is held from the first
 	// of them until the launch is queued. It also protects what follows, which
 	// lives here so that a launch allocates nothing.
-	mu            sync.Mutex
-	words         [9]uintptr // the arguments of a call
-	mem           uintptr
-	global, local [3]int
+	mu                    sync.Mutex
+	words                 [9]uintptr // the arguments of a call
+	mem                   uintptr
+	offset, global, local [3]int
 }
 
 func (p *program) Kernel(name string) (backend.Kernel, error) {
@@ -70,6 +71,9 @@ func (p *program) newKernel(name string) (*kernel, error) {
 		k.info.Group, k.info.ParamsKnown = group, true
 		k.info.Params, err = nativeParams(p.params[name])
 		return k, err
+	}
+	if k.serial = d.poclCPU() && group == [3]int{1, 1, 1}; k.serial {
+		k.info.MaxGroupSize = d.info.MaxGroupSize
 	}
 	if d.workerStack > 0 {
 		// Half is left for the driver, and for values that its compiler adds.
@@ -120,9 +124,12 @@ func (k *kernel) launch(s *stream, l *backend.Launch) (err error) {
 		}
 	}
 
-	k.local = l.Group
+	dims := l.Dims
+	if k.local = l.Group; k.serial {
+		dims, k.offset, k.local = 3, l.Group, [3]int{1, 1, 1}
+	}
 	for axis, groups := range l.Groups {
-		k.global[axis] = groups * l.Group[axis]
+		k.global[axis] = groups * k.local[axis]
 	}
 	if k.gate != nil {
 		k.gate.mu.Lock()
@@ -131,8 +138,8 @@ func (k *kernel) launch(s *stream, l *backend.Launch) (err error) {
 			return err
 		}
 	}
-	err = d.call(&d.cl.enqueueNDRangeKernel, append(k.words[:0], s.queue, k.handle, uintptr(l.Dims),
-		0, uintptr(unsafe.Pointer(&k.global)), uintptr(unsafe.Pointer(&k.local)), 0, 0, 0)...)
+	err = d.call(&d.cl.enqueueNDRangeKernel, append(k.words[:0], s.queue, k.handle, uintptr(dims),
+		uintptr(unsafe.Pointer(&k.offset)), uintptr(unsafe.Pointer(&k.global)), uintptr(unsafe.Pointer(&k.local)), 0, 0, 0)...)
 	if threads := l.Group[0] * l.Group[1] * l.Group[2]; threads > k.guaranteedGroupSize && errors.Is(err, errOutOfResources) {
 		return fmt.Errorf("%w: the device lacks the registers for a group of %d threads, and has enough for %d: %w",
 			backend.ErrUnsupported, threads, k.guaranteedGroupSize, err)

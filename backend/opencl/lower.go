@@ -9,9 +9,12 @@ import (
 )
 
 func (d *device) Traits() backend.Traits {
-	if d.info.Kind == backend.CPU { // those compilers are too slow to be given each kernel three times
+	if d.poclCPU() {
 		// For a binary, PoCL compiles each kernel a second time, for groups of any size.
-		return backend.Traits{OwnCache: d.pocl && poclCaches()}
+		return backend.Traits{Variants: backend.SerialVariants, OwnCache: poclCaches()}
+	}
+	if d.info.Kind == backend.CPU { // those compilers are too slow to be given each kernel three times
+		return backend.Traits{}
 	}
 	return backend.Traits{Variants: backend.GPUVariants}
 }
@@ -40,6 +43,10 @@ func (d *device) Lower(m backend.Module) (backend.Source, error) {
 func (d *device) target() backend.OpenCLTarget {
 	t := backend.OpenCLTarget{Has: d.info.Has, ExactDivide: d.exactDivide, NestedBarriers: !d.pocl, Warps: d.nvidia}
 	t.IndependentThreads = d.capability >= 7
+	if d.poclCPU() {
+		const enough = 1 << 20 // so that the code is the same on most hosts
+		t.SerialStack = min(d.workerStack/4, enough)
+	}
 	intel := strings.HasPrefix(d.info.Driver, "Intel")
 	// PoCL uses NVIDIA's assembler for NVIDIA's devices too.
 	if !intel && !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {

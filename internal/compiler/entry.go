@@ -52,6 +52,8 @@ func (m *Module) AddVariants(ctx context.Context, family backend.Variants) error
 	switch family {
 	case backend.CPUVariants:
 		return m.addCPUVariants(ctx)
+	case backend.SerialVariants:
+		return m.addEach(ctx, serialVariants)
 	case backend.GPUVariants:
 		return m.AddGPUVariants(ctx)
 	}

@@ -105,17 +105,61 @@ func (k *Kernel) CPUVariants(ctx context.Context) (variants []Variant, err error
 // AddGPUVariants gives the kernels their variants, which become further entry
 // points of the module.
 func (m *Module) AddGPUVariants(ctx context.Context) error {
+	return m.addEach(ctx, func(ctx context.Context, k *ir.Kernel) ([]Variant, error) { return gpuVariants(ctx, k, ignore) })
+}
+
+func (m *Module) addEach(ctx context.Context, variants func(context.Context, *ir.Kernel) ([]Variant, error)) error {
 	var g errgroup.Group
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for _, k := range m.Kernels {
 		g.Go(func() (err error) {
 			if worthVarying(k.Optimized) {
-				k.Variants, err = gpuVariants(ctx, k.Optimized, ignore)
+				k.Variants, err = variants(ctx, k.Optimized)
 			}
 			return err
 		})
 	}
 	return g.Wait()
+}
+
+// serialVariants returns the variants of k for a C compiler that vectorises a loop over its
+// threads, the fastest first.
+func serialVariants(ctx context.Context, k *ir.Kernel) (variants []Variant, err error) {
+	defer contain(&err)
+	starts, err := specialise(ctx, k, ignore, opt.UnitStrides)
+	if err != nil {
+		return nil, err
+	}
+	last := starts[len(starts)-1]
+	cautious := specialisation{last.Kernel, &passes.Context{Guard: last.Guard.Clone()}}
+	cautious.Guard.Cautious = true
+	if starts, err = withDisjoint(ctx, starts, opt.DisjointBuffers(mayOverlap), ignore); err != nil {
+		return nil, err
+	}
+	for _, s := range append(starts, cautious) {
+		if s == cautious && !last.Guard.HasDoubts() {
+			break
+		}
+		proved, err := run(ctx, s.Kernel, opt.Prove, s.Context, ignore)
+		if err != nil {
+			return nil, err
+		}
+		proved.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, k.Symbol)
+		proved.TileWidth = gpu.SerialTileWidth(proved)
+		variants = append(variants, Variant{Kernel: proved, Guard: s.Guard.Guard()})
+	}
+	return variants, nil
+}
+
+// mayOverlap reports whether k writes a buffer and has another.
+func mayOverlap(k *ir.Kernel) bool {
+	buffers, writes := 0, false
+	for _, p := range k.Params {
+		if p.Buffer {
+			buffers, writes = buffers+1, writes || p.Writes
+		}
+	}
+	return buffers > 1 && writes
 }
 
 // gpuVariants returns the variants of k, the fastest first.

@@ -47,6 +47,17 @@ func UniformAlongX(k *ir.Kernel) *Uniformity {
 	})
 }
 
+// UniformInSerial is Uniform for a legalized kernel whose threads are to run one after
+// another. For a kernel without groups it is about those of one row.
+func UniformInSerial(k *ir.Kernel) *Uniformity {
+	return uniform(k, func(u *Uniformity, v *ir.Value) bool {
+		if v.Op == ir.LocalID {
+			return k.UsesGroups || v.Imm == 0
+		}
+		return v.Op == ir.Load && (v.Obj.Space == ir.Private || v.Obj.Space == ir.Record) || variesInGroup(u, v)
+	})
+}
+
 // A rule says whether an instruction's result differs within some set of threads,
 // given what is known of its operands. Private memory is not its concern.
 type rule func(*Uniformity, *ir.Value) bool

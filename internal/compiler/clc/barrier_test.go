@@ -25,7 +25,7 @@ const threads = 128
 // higher one first, once they have called it often enough. The first 8 words of
 // x are never written.
 const opening = `
-//lockstep:kernel group=64
+//lockstep:kernel %s
 func %s(t kernel.Thread, x []int32, fuse, n int) {
 	me, sum, steps := t.X(), int32(0), 0
 	step := func() {
@@ -42,13 +42,13 @@ func %s(t kernel.Thread, x []int32, fuse, n int) {
 
 // agree checks that kernels with the given bodies, with the fuse at each of its
 // lengths, give on every device the reference's fault or else its result.
-func agree(t *testing.T, bodies map[string]string, fuses []int, n int) {
+func agree(t *testing.T, options string, bodies map[string]string, fuses []int, n int) {
 	reference := devicetest.Open(t, "cpu:reference")
 	data := make([]int32, 8+threads)
 	copy(data, []int32{0, 1, 2, 3, 1, 0, 2, 1})
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
 		for name, body := range bodies {
-			text := fmt.Sprintf(opening, name, body)
+			text := fmt.Sprintf(opening, options, name, body)
 			judge, program := build(t, reference, text), build(t, dev, text)
 			for _, fuse := range fuses {
 				want, wantErr := run(t, reference, judge, name, lockstep.Grid(threads), data, fuse, n)
@@ -66,7 +66,7 @@ func agree(t *testing.T, bodies map[string]string, fuses []int, n int) {
 }
 
 func TestFaultedThreadsFindTheirWay(t *testing.T) {
-	agree(t, map[string]string{
+	agree(t, "group=64", map[string]string{
 		"oneBarrierInALoop": `for range n { step(); t.Barrier() }`,
 		"loadedBound":       `step(); for range x[3] { t.Barrier(); step() }`,
 		"loadedCondition":   `step(); if x[1] == 0 { t.Barrier() }; step(); t.Barrier(); step()`,
@@ -87,7 +87,7 @@ func TestFaultedThreadsFindTheirWay(t *testing.T) {
 }
 
 func TestLoopsEndWhenAllThreadsHaveFaulted(t *testing.T) {
-	agree(t, map[string]string{
+	agree(t, "group=64", map[string]string{
 		"rareBarrier": `for i := range n { if i == fuse { t.Barrier() }; sum += x[me+i] }; t.Barrier()`,
 		"countedBound": `k := 0; for i := range n { sum += x[me+i]; k += i&3 }
 			for range k { t.Barrier() }`,
@@ -146,7 +146,28 @@ func TestFaultsInMazes(t *testing.T) {
 		m := &maze{Rand: rand.New(rand.NewPCG(uint64(seed), 0))}
 		bodies[fmt.Sprint("maze", seed)] = m.statements(3, nil, true) + "step()"
 	}
-	agree(t, bodies, []int{-5, 1, 2, 3, 4, 6, 9}, 3)
+	agree(t, "group=64", bodies, []int{-5, 1, 2, 3, 4, 6, 9}, 3)
+}
+
+// TestMazesWithoutChecks has nothing flattened, so a CPU runs the group's control apart from
+// the threads'. The kernels without groups have their uniform loops interchanged there.
+func TestMazesWithoutChecks(t *testing.T) {
+	inGroups, alone := map[string]string{}, map[string]string{}
+	for i := range *mazes / 4 {
+		seed := *firstMaze + i
+		m, name := &maze{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}, fmt.Sprint("maze", seed)
+		inGroups[name] = m.statements(3, nil, true) + "step()"
+		alone[name] = strings.ReplaceAll(m.statements(3, nil, false), "t.GroupX()", "t.Y()") + "step()"
+	}
+	agree(t, "group=64 unchecked", inGroups, []int{-5}, 3)
+	agree(t, "unchecked", alone, []int{-5}, 3)
+}
+
+// So many stores have a CPU declare its loop over threads parallel.
+func TestManyPlanes(t *testing.T) {
+	agree(t, "unchecked", map[string]string{
+		"planes": "if me < n {\n" + strings.Repeat("sum += x[8+steps*n+me]; x[8+steps*n+me] = sum + int32(me); steps++\n", 14) + "}",
+	}, []int{-5}, 9)
 }
 
 type maze struct {

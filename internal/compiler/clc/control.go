@@ -50,6 +50,9 @@ func (p *printer) construct(v *ir.Value) {
 		if p.target.FreeOf&backend.UnsafeVectorizer == 0 {
 			p.text.WriteString(ifIntel("#pragma clang loop vectorize(disable)"))
 		}
+		if v.Parallel {
+			p.line("#pragma clang loop vectorize(assume_safety)")
+		}
 		p.nested("for (;;) {", v.Body, v)
 		p.loop = outer
 		p.label(name.text + "_next")
@@ -63,6 +66,9 @@ func (p *printer) construct(v *ir.Value) {
 func (p *printer) branches(v *ir.Value) {
 	isEmpty := func(r ir.Region) bool { return r[0].Op == ir.Break && r[0].Target == v }
 	condition := p.operand(v.Args[0])
+	if p.k.Serial && v.Else[0].Op == ir.FaultSite { // or the code for a fault takes registers from the loops around it
+		condition = atom("__builtin_expect(%s, 1)", condition)
+	}
 	if isEmpty(v.Body) {
 		p.nested("if (!"+condition.term()+") {", v.Else, v)
 		return

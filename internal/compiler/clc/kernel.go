@@ -52,8 +52,12 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%s\ntypedef struct { ulong word[%d]; } args_%s;\n", spell.Comment(k.Name), k.BlockSize/8, k.Symbol)
-	if k.Group != [3]int{} {
-		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", k.Group[0], k.Group[1], k.Group[2])
+	group := k.Group
+	if k.Serial {
+		group = [3]int{1, 1, 1}
+	}
+	if group != [3]int{} {
+		fmt.Fprintf(&out, "__attribute__((reqd_work_group_size(%d, %d, %d)))\n", group[0], group[1], group[2])
 	}
 	if p.target.FreeOf&backend.UnsafeVectorizer == 0 {
 		out.WriteString(ifIntel("__attribute__((intel_vec_len_hint(1)))"))

@@ -6,7 +6,10 @@ var workItemFunctions = map[ir.Op]string{ir.LocalID: "get_local_id", ir.GroupID:
 
 // builtin spells a LocalID, a GroupID or a LocalSize. OpenCL's are as wide as the
 // device's addresses.
-func builtin(v *ir.Value) expr {
+func (p *printer) builtin(v *ir.Value) expr {
+	if p.k.Serial && v.Op == ir.LocalSize {
+		return cast(types[v.Type], atom("get_global_offset(%d)", v.Imm))
+	}
 	return cast(types[v.Type], atom("%s(%d)", workItemFunctions[v.Op], v.Imm))
 }
 

@@ -32,7 +32,8 @@ func (p *printer) bindObjects() string {
 		switch name := spell.Object(o); o.Space {
 		case ir.Buffer:
 			params[o.Index] = "global uchar *" + name + ", "
-			if restrict && p.k.ReadOnly(o) { // on a buffer that is written, it would let accesses cross barriers
+			// On a buffer that is written it would let accesses cross barriers, but a serial kernel has none.
+			if restrict && p.k.ReadOnly(o) || p.k.Serial && o.Disjoint {
 				params[o.Index] = "global uchar *restrict " + name + ", "
 			}
 			p.line("%s += %s;", name, word(o.Offset))

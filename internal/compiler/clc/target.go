@@ -11,6 +11,7 @@ import (
 // Describe returns what [Emit] needs of kernels for a target.
 func Describe(target backend.OpenCLTarget) legalize.Target {
 	t := legalize.Target{Has: target.Has &^ backend.MatrixUnits, Defects: ^target.FreeOf, Barriers: legalize.Convergent, Warps: target.Warps}
+	t.SerialStack = target.SerialStack
 	t.Emulate = emulations(target)
 	if t.Emulate&backend.EmulateAtomic64 != 0 {
 		t.Has &^= backend.Atomic64

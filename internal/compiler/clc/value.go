@@ -38,7 +38,7 @@ func (p *printer) value(v *ir.Value) expr {
 	case ir.Arg:
 		return p.argument(v)
 	case ir.LocalID, ir.GroupID, ir.LocalSize:
-		return builtin(v)
+		return p.builtin(v)
 	case ir.GetVar:
 		return p.variable(v, v.Type)
 	case ir.FaultSite:

@@ -91,7 +91,7 @@ func (c *Copier) CopyConstruct(v *Value, args []*Value, fill func(r Region, self
 		return func(self *Value) {
 			c.Set(v, self)
 			c.SetAll(v.Params, self.Params)
-			self.NoUnroll = v.NoUnroll
+			self.NoUnroll, self.Parallel = v.NoUnroll, v.Parallel
 			fill(r, self)
 		}
 	}

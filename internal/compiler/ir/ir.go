@@ -60,6 +60,8 @@ type Construct struct {
 	Results []*Value // visible after the construct
 	// NoUnroll asks a driver's compiler to leave a Loop rolled, as it has few iterations.
 	NoUnroll bool
+	// Parallel is set on a legalized loop if no iteration depends on another through memory.
+	Parallel bool
 }
 
 // A Region is a list of values. The last, and no other, is a jump.

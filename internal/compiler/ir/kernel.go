@@ -53,6 +53,10 @@ type Kernel struct {
 	// one thread. So none sticks out of the grid along the others.
 	TileAxes int
 
+	// Serial is set in a legalized kernel if each of the device's threads does the work of a
+	// whole group. It has no LocalID and no barrier, and LocalSize is that of the user's group.
+	Serial bool
+
 	values int
 	consts map[constKey]*Value
 }

@@ -267,7 +267,7 @@ func (p *parser) value() *Value {
 
 func (p *parser) construct(v *Value, results []definition) {
 	v.Construct, p.labels[p.take()] = &Construct{}, v
-	v.NoUnroll = p.accept("nounroll")
+	v.NoUnroll, v.Parallel = p.accept("nounroll"), p.accept("parallel")
 	var params []definition
 	if slices.Contains(p.words, "=") {
 		params = p.definitions()

@@ -96,6 +96,9 @@ func (p *printer) construct(v *Value, depth int) {
 	if v.NoUnroll {
 		p.WriteString("nounroll ")
 	}
+	if v.Parallel {
+		p.WriteString("parallel ")
+	}
 	p.define(v.Params...)
 	if len(v.Args) > 0 {
 		p.WriteString(p.list(v.Args) + " ")

@@ -28,6 +28,7 @@ func (k *Kernel) attributes() []attribute {
 		flag("groups", &k.UsesGroups), flag("subgroups", &k.UsesSubgroups), flag("diverge", &k.SubgroupsDiverge),
 		numbers("shape", &k.Group[0], &k.Group[1], &k.Group[2]), numbers("registers", &k.Registers),
 		flag("small", &k.Small), numbers("coarsening", &k.Coarsening), numbers("tile", &k.TileWidth), numbers("axes", &k.TileAxes),
+		flag("serial", &k.Serial),
 	}
 }
 

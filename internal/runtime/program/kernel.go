@@ -21,7 +21,7 @@ type kernel struct {
 }
 
 // A part is those entry points of a Go kernel that the driver builds at once. For a
-// GPU that is each by itself, since most programs run only one.
+// GPU and for PoCL that is each by itself, since most programs run only one.
 type part struct {
 	code   *code
 	kernel string
@@ -65,7 +65,7 @@ func (p *Program) compile(ctx context.Context, name string) (kernel, error) {
 
 	entries := module.Kernels[0].Entries()
 	parts := []*part{{code: c, kernel: name, module: module}}
-	if d.traits.Variants == backend.GPUVariants {
+	if d.traits.Variants == backend.GPUVariants || d.traits.Variants == backend.SerialVariants {
 		parts = make([]*part, len(entries))
 		for i := range parts {
 			parts[i] = &part{code: c, kernel: name, module: module.Kernels[0].Alone(i)}

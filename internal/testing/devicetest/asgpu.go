@@ -53,6 +53,18 @@ func (a asGPU) Open(_ int, opts backend.Options) (backend.Device, error) {
 
 type gpuDevice struct{ backend.Device }
 
+func (d gpuDevice) Lower(m backend.Module) (backend.Source, error) {
+	return d.Device.Lower(gpuModule{m})
+}
+
+// A gpuModule has a work-item for each thread.
+type gpuModule struct{ backend.Module }
+
+func (m gpuModule) OpenCL(t backend.OpenCLTarget) (string, error) {
+	t.SerialStack = 0
+	return m.Module.OpenCL(t)
+}
+
 func (gpuDevice) Traits() backend.Traits { return backend.Traits{Variants: backend.GPUVariants} }
 
 func (d gpuDevice) Probe(info *backend.DeviceInfo) { d.Device.(backend.Prober).Probe(info) }

@@ -48,6 +48,23 @@ func chooseTile(k *ir.Kernel) *ir.Kernel {
 	return &out
 }
 
+// SerialTileWidth returns [ir.Kernel.TileWidth] for a CPU that runs a group row by row. The
+// rows are as long as can be, unless threads walk down a column of a buffer.
+func SerialTileWidth(k *ir.Kernel) int {
+	p, s := newAddresses(), slopes{}
+	across := func(v *ir.Value) bool {
+		if !v.Op.IsAccess() || v.Obj.Space != ir.Buffer {
+			return false
+		}
+		base, _ := p.of(v.Args[0])
+		return s.acrossRows(base)
+	}
+	if k.UsesGroups || k.Body.Contains(across) {
+		return 0
+	}
+	return backend.MaxGroupSize
+}
+
 // acrossRows reports whether an offset grows by a row from one x to the next.
 func (s slopes) acrossRows(b *base) bool {
 	const line = 128 // bytes that are fetched together

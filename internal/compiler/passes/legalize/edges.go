@@ -7,9 +7,9 @@ import (
 )
 
 // testGridEdges has the threads outside the grid return at once. A kernel that
-// uses groups runs them whole.
+// uses groups runs them whole, and one that is serialized stops at the edge.
 func testGridEdges(k *ir.Kernel, t Target) *ir.Kernel {
-	if k.UsesGroups {
+	if k.UsesGroups || serializes(k, t) {
 		return k
 	}
 	axes := cmp.Or(k.TileAxes, 3)

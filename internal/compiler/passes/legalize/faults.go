@@ -26,7 +26,9 @@ func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
 	}
 	out := k.Blank()
 	if l.values > 0 && mustFlatten(k, t) {
-		l.stash = newStash(out, 8*l.values)
+		// A faulted thread keeps its values here while it goes through barriers with the
+		// others. Variables would be carried along by all threads.
+		l.stash = addPrivate(out, "fault", 8*l.values)
 	}
 	ir.Build(out, func(b *ir.Builder) {
 		fault := b.Block(func(self *ir.Value) {
@@ -47,10 +49,8 @@ func lowerChecks(k *ir.Kernel, t Target) *ir.Kernel {
 	return passes.DCE(out)
 }
 
-// newStash adds private memory to k, for a faulted thread to keep its values in while it
-// goes through barriers with the others. Variables would be carried along by all threads.
-func newStash(k *ir.Kernel, size int) *ir.Object {
-	o := k.AddObject(&ir.Object{Space: ir.Private, Name: "fault", Size: size, Offset: (k.PrivateBytes + 7) &^ 7})
+func addPrivate(k *ir.Kernel, name string, size int) *ir.Object {
+	o := k.AddObject(&ir.Object{Space: ir.Private, Name: name, Size: size, Offset: (k.PrivateBytes + 7) &^ 7})
 	k.PrivateBytes = o.Offset + size
 	return o
 }

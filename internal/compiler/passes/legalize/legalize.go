@@ -6,7 +6,7 @@
 // return, and a failed check is a branch to code that fills in the fault record.
 // No construct has Params or Results: variables stand in for them.
 //
-// Of this module, the package imports only backend, ir, analysis and passes.
+// Of this module, the package imports only backend, kernel, ir, analysis and passes.
 package legalize
 
 import (
@@ -36,6 +36,9 @@ type Target struct {
 	SkipFlatAxes bool
 	// DotProducts is set if the emitter prints Dot4 and Dot4Mixed.
 	DotProducts bool
+	// SerialStack, if not zero, has each group run as one thread of a CPU's, if that
+	// takes no more than so many bytes of stack.
+	SerialStack int
 }
 
 // Barriers says what a target demands of the code around a barrier.
@@ -80,11 +83,13 @@ var stages = []stage{
 	{"hide-operands", forAny(hideOperands), emulates(backend.EmulateStrictMath)},
 	{"floats-as-bits", floatsAsBits, emulates(keptAsBits[ir.F32] | keptAsBits[ir.F64])},
 	{"split-atomics", forAny(splitAtomics), emulates(backend.EmulateAtomic64)},
+	{"widen-positions", forAny(widenPositions), serial},
 	{"coordinates", forAny(lowerCoordinates), always},
 	{"grid-edges", testGridEdges, always},
 	// After the last two, so that the path of a fault shares no value with them.
 	{"faults", lowerChecks, always},
 	{"count-arrivals", forAny(countArrivals), func(t Target) bool { return t.Barriers == Independent }},
+	{"serialize-groups", serializeGroups, serial},
 	{"flatten-barriers", flattenBarriers, func(t Target) bool { return t.Barriers != Independent }},
 	{"out-of-ssa", forAny(leaveSSA), always},
 }
@@ -100,6 +105,8 @@ func Passes(t Target) (list []passes.Pass) {
 }
 
 func always(Target) bool { return true }
+
+func serial(t Target) bool { return t.SerialStack > 0 }
 
 func avoids(d backend.Defects) func(Target) bool {
 	return func(t Target) bool { return t.Defects&d != 0 }

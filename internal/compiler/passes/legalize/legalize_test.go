@@ -14,7 +14,11 @@ func TestPasses(t *testing.T) {
 	target.Emulate = backend.EmulateSubnormals | backend.EmulateDivision | backend.EmulateFloat64
 	var all []passes.Pass
 	for _, s := range stages {
-		all = append(all, s.pass(target))
+		own := target
+		if s.name == "serialize-groups" {
+			own.SerialStack = 1024
+		}
+		all = append(all, s.pass(own))
 	}
 	passtest.Run(t, all...)
 }
