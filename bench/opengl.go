@@ -58,12 +58,12 @@ func (b *bench) frameRows(ctx context.Context, h harness, gl *glcontext.Function
 	frame, err1 := lockstep.Upload(s, want)
 	host, err2 := lockstep.AllocHost[byte](dev, len(want))
 	texture, err3 := opengl.NewTexture(dev, glcontext.Texture2D, textures[0], 0)
-	defer texture.Close()
 	buffer, err4 := opengl.NewBuffer[byte](dev, buffers[0])
-	defer buffer.Close()
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
-		return err
+		return err // closing the device frees the others
 	}
+	defer texture.Close()
+	defer buffer.Close()
 
 	for _, row := range []struct {
 		name    string
