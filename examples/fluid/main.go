@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/examples/internal/output"
 )
 
 type options struct {
@@ -43,15 +44,20 @@ func main() {
 	if flag.NArg() > 0 {
 		log.Fatalf("fluid takes only flags, not %q", flag.Arg(0))
 	}
-
-	var animation bytes.Buffer
-	err := run(context.Background(), os.Stderr, &animation, o)
-	if err == nil {
-		err = os.WriteFile(*out, animation.Bytes(), 0o666)
-	}
-	if err != nil {
+	if err := runToFile(context.Background(), os.Stderr, *out, o); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func runToFile(ctx context.Context, report io.Writer, name string, o options) error {
+	if err := output.Check(name); err != nil {
+		return err
+	}
+	var animation bytes.Buffer
+	if err := run(ctx, report, &animation, o); err != nil {
+		return err
+	}
+	return output.Write(name, animation.Bytes())
 }
 
 func run(ctx context.Context, report, animation io.Writer, o options) error {

@@ -5,6 +5,7 @@ import (
 	"image/gif"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -62,5 +63,17 @@ func TestBadOptions(t *testing.T) {
 		if run(t.Context(), io.Discard, io.Discard, o) == nil {
 			t.Errorf("%+v is accepted", o)
 		}
+	}
+}
+
+func TestOutputIsCheckedBeforeTheWork(t *testing.T) {
+	var report strings.Builder
+	dir, o := t.TempDir(), options{"cpu", 24, 1, 1}
+	if err := runToFile(t.Context(), &report, filepath.Join(dir, "absent", "a.gif"), o); err == nil || report.Len() > 0 {
+		t.Errorf("got %v after:\n%s", err, &report)
+	}
+	err := runToFile(t.Context(), &report, filepath.Join(dir, "a.gif"), o)
+	if data, _ := os.ReadFile(filepath.Join(dir, "a.gif")); err != nil || !bytes.HasPrefix(data, []byte("GIF89a")) {
+		t.Errorf("got %v and %.6q", err, data)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/lockstep-go/lockstep/examples/internal/output"
 	"github.com/lockstep-go/lockstep/kernelsrc/sparse"
 )
 
@@ -101,52 +101,11 @@ func readAs[F sparse.Float, T float64 | float32 | int64 | int32](r *npy.Reader) 
 	return v, err
 }
 
-// checkOutput finds out early that a solution could not be saved, or would replace an input.
-func checkOutput(name string, inputs ...string) error {
-	if name == "" {
-		return nil
-	}
-	out, err := os.Stat(name)
-	if err != nil {
-		_, err = os.Stat(filepath.Dir(name))
-		return err
-	}
-	for _, input := range inputs {
-		if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
-			return fmt.Errorf("%s is an input: choose another file with -out", name)
-		}
-	}
-	if out.IsDir() {
-		return fmt.Errorf("%s is a directory", name)
-	}
-	return nil
-}
-
-// writeVector writes a .npy file. One that exists is replaced only by a whole new one.
+// writeVector writes a .npy file.
 func writeVector[F sparse.Float](name string, v []F) error {
 	var data bytes.Buffer
 	if err := npy.Write(&data, v); err != nil {
 		return err
 	}
-	mode := os.FileMode(0o666)
-	if old, err := os.Stat(name); err == nil {
-		if mode = old.Mode(); !mode.IsRegular() { // such as a pipe
-			return os.WriteFile(name, data.Bytes(), mode)
-		}
-		if name, err = filepath.EvalSymlinks(name); err != nil {
-			return err
-		}
-	}
-	f, err := os.OpenFile(filepath.Join(filepath.Dir(name), ".solve-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", name, err)
-	}
-	_, err = data.WriteTo(f)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), name)
-	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", name, errors.Join(err, os.Remove(f.Name())))
-	}
-	return nil
+	return output.Write(name, data.Bytes())
 }

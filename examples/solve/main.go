@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/examples/internal/output"
 	"github.com/lockstep-go/lockstep/kernelsrc/sparse"
 )
 
@@ -47,6 +48,9 @@ func main() {
 		r.matrix = flag.Arg(0)
 		_ = flag.CommandLine.Parse(flag.Args()[1:]) // it exits on an error
 	}
+	if flag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "solve: %q is one file too many; a right side goes after -b\n", flag.Arg(0))
+	}
 	if r.matrix == "" || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
@@ -65,8 +69,10 @@ func run[F sparse.Float](ctx context.Context, r request) error {
 	if !slices.Contains([]string{"auto", "cg", "bicgstab"}, r.method) {
 		return fmt.Errorf("there is no method %q: choose cg, bicgstab or auto", r.method)
 	}
-	if err := checkOutput(r.out, r.matrix, r.b); err != nil {
-		return err
+	if r.out != "" {
+		if err := output.Check(r.out, r.matrix, r.b); err != nil {
+			return err
+		}
 	}
 	dev, err := lockstep.Open(r.device)
 	if err != nil {

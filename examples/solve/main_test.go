@@ -178,3 +178,10 @@ func TestFailuresKeepTheOldOutput(t *testing.T) {
 		t.Errorf("a success gives %v and %v, and leaves %v", err, errX, left)
 	}
 }
+
+func TestOutputIsCheckedBeforeTheWork(t *testing.T) {
+	a := file(t, "a.mtx", definite)
+	if printed, _, err := try(t, request{matrix: a, out: filepath.Join(a, "x.npy")}); err == nil || printed != "" {
+		t.Errorf("got %v after\n%s", err, printed)
+	}
+}

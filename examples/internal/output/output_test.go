@@ -1,0 +1,44 @@
+package output
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestRefusesBeforeTheWork(t *testing.T) {
+	dir := t.TempDir()
+	kept := filepath.Join(dir, "kept")
+	if err := os.WriteFile(kept, []byte("old"), 0o444); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"", dir, kept, filepath.Join(kept, "x"), filepath.Join(dir, "absent", "x"), filepath.Join(dir, strings.Repeat("x", 300))} {
+		for _, err := range []error{Check(name), Write(name, []byte("new"))} {
+			if err == nil || !strings.HasPrefix(err.Error(), "cannot write") || strings.Contains(err.Error(), ".output-") {
+				t.Errorf("%q gives %v", name, err)
+			}
+		}
+	}
+	left, _ := os.ReadDir(dir)
+	if data, err := os.ReadFile(kept); err != nil || string(data) != "old" || len(left) != 1 {
+		t.Errorf("got %q and %v, beside %v", data, err, left)
+	}
+}
+
+func TestReplacesTheFileBehindALink(t *testing.T) {
+	dir := t.TempDir()
+	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	if err := errors.Join(os.WriteFile(file, []byte("old and longer"), 0o600), os.Symlink(file, link)); err != nil {
+		t.Skip(err)
+	}
+	if err := Check(link, file); err == nil || !strings.Contains(err.Error(), "is an input") {
+		t.Errorf("a link to an input gives %v", err)
+	}
+	err := errors.Join(Check(link), Write(link, []byte("new")), Check(os.DevNull), Write(os.DevNull, nil))
+	left, _ := os.ReadDir(dir)
+	if data, _ := os.ReadFile(file); err != nil || string(data) != "new" || len(left) != 2 {
+		t.Errorf("got %q and %v, beside %v", data, err, left)
+	}
+}
