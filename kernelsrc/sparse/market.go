@@ -39,8 +39,8 @@ const maxLine = 1 << 20
 // real, integer or pattern; general, symmetric or skew-symmetric. A bad file gives a
 // [ParseError].
 //
-// It reads plain text, in ASCII or UTF-8, with at most 1 MiB in a line. For a file that is
-// compressed, in UTF-16 or has a byte order mark, pass a reader that undoes that.
+// It reads plain text, in ASCII or UTF-8, with or without a byte order mark, and with at most
+// 1 MiB in a line. For a file that is compressed or in UTF-16, pass a reader that undoes that.
 //
 // The entries are in the order of the file, each followed by its mirror image if it has
 // one. Those of a pattern are 1, and the zeros of an array are left out. Memory follows
@@ -154,11 +154,11 @@ func (p *parser[F]) banner() error {
 		return err
 	}
 	text := p.lines.Text()
-	switch words := strings.Fields(strings.ToLower(strings.TrimLeft(text, "% \t"))); {
+	switch words := strings.Fields(strings.ToLower(strings.TrimLeft(text, "\ufeff% \t"))); {
 	case len(words) >= 5 && words[0] == "matrixmarket": // like NIST's reader, it ignores further words
 		return p.kind(words[1:5])
 	case strings.ContainsFunc(text, isBinary):
-		return p.errorf("the file starts with %.16q, which is not plain text: undo any compression, archive, UTF-16 or byte order mark first", text)
+		return p.errorf("the file starts with %.16q, which is not plain text: undo any compression, archive or UTF-16 first", text)
 	}
 	return p.errorf("the file starts with %.60q, and must start like %q", text, example)
 }

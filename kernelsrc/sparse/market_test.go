@@ -44,6 +44,7 @@ func TestReadsFilesAsTheyAreSaved(t *testing.T) {
 		"CR":                  strings.ReplaceAll(plain, "\n", "\r"),
 		"no last newline":     strings.TrimSpace(plain),
 		"Latin-1":             strings.ReplaceAll(plain, "é", "\xe9"),
+		"byte order mark":     "\ufeff" + plain,
 		"tabs":                strings.ReplaceAll(plain, " ", "\t"),
 		"no-break spaces":     strings.ReplaceAll(plain, " ", "\u00a0"),
 		"blanks everywhere":   "\n  " + strings.ReplaceAll(plain, "\n", " \n\n   "),
@@ -84,7 +85,6 @@ func TestRefusesBadFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       "line 1: the file is empty",
 		"2 2 1\n1 1 1":                           `line 1: the file starts with "2 2 1"`,
-		"\ufeff" + general:                       `line 1: the file starts with "\ufeff%%MatrixMarket ", which is not plain text`,
 		"\xff\xfe%\x00%\x00":                     `line 1: the file starts with "\xff\xfe%\x00%\x00", which is not plain text`,
 		"\x1f\x8b\x08":                           `line 1: the file starts with "\x1f\x8b\b", which is not plain text`,
 		general + "2 2 1\n1 1 1-2":               `line 3: the value "1-2" is not a number`,
