@@ -49,6 +49,9 @@ func main() {
 	seed := flag.Uint64("seed", 0, "sample with this `seed`")
 	device := flag.String("device", "auto", "the `device` to run on")
 	flag.Parse()
+	if flag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "llama: %q follows no flag; put a prompt of several words in quotes\n", flag.Arg(0))
+	}
 	if j.path == "" || len(j.prompts) == 0 || flag.NArg() > 0 {
 		fmt.Fprintln(os.Stderr, "usage: llama -model file.gguf -prompt text [flags]")
 		flag.PrintDefaults()

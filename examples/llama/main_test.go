@@ -109,6 +109,21 @@ func TestEnds(t *testing.T) {
 	}
 }
 
+// The file calls this token plain text, and names another as the end.
+func TestEndOfTurn(t *testing.T) {
+	m, id := newSeeded(tiny, f16), pieceID("bc")
+	m.keys["tokenizer.ggml.tokens"].([]string)[id] = "<|im_end|>"
+	v := configOf(t, m.write(t)).vocabulary
+	if got, err := v.encode("<|im_end|>"); err != nil || !slices.Equal(got, []uint32{1, id}) {
+		t.Errorf("got the tokens %v (%v)", got, err)
+	}
+	q, logits := &sequence{left: 9}, make([]float32, len(v.texts))
+	logits[id] = 1
+	if err := q.extend(v, logits); err != nil || q.left != 0 || len(q.text) > 0 {
+		t.Errorf("got %q (%v), with %d tokens to come", q.text, err, q.left)
+	}
+}
+
 func pieceID(piece string) uint32 { return uint32(firstPiece + slices.Index(pieces, piece)) }
 
 func TestEncode(t *testing.T) {

@@ -36,6 +36,9 @@ const (
 // space stands for a space in a piece.
 const space = "▁"
 
+// endings end a text in models that are tuned for chat, whose files often do not say so.
+var endings = strings.Fields("</s> <|im_end|> <|end|> <|eot_id|> <|eom_id|> <|endoftext|> <|end_of_text|> <end_of_turn> <EOT>")
+
 func readVocabulary(f *file) *vocabulary {
 	kind := value(f, "tokenizer.ggml.model", "")
 	f.require(kind == "llama", "the vocabulary is of the kind %q, and only SentencePiece (\"llama\") is supported", kind)
@@ -49,8 +52,11 @@ func readVocabulary(f *file) *vocabulary {
 	v := &vocabulary{ids: map[string]uint32{}, spaced: value(f, "tokenizer.ggml.add_space_prefix", true)}
 	for id := range uint32(n) {
 		end := 8 + le.Uint64(pieces) // the parser has checked the lengths
-		piece, text := string(pieces[8:end]), ""
-		switch pieces = pieces[end:]; le.Uint32(types[4*id:]) {
+		piece, text, role := string(pieces[8:end]), "", le.Uint32(types[4*id:])
+		if slices.Contains(endings, piece) {
+			role, v.stops = controlToken, append(v.stops, id)
+		}
+		switch pieces = pieces[end:]; role {
 		case normalToken:
 			text = strings.ReplaceAll(piece, space, " ")
 		case userToken:
@@ -74,7 +80,7 @@ func readVocabulary(f *file) *vocabulary {
 		return uint32(f.integer("tokenizer.ggml."+name+"_token_id", otherwise, 0, n-1))
 	}
 	bos, eos := id("bos", 1), id("eos", 2)
-	v.stops = []uint32{eos, id("eot", int(eos))}
+	v.stops = append(v.stops, eos, id("eot", int(eos)), id("eom", int(eos)))
 	if value(f, "tokenizer.ggml.add_bos_token", true) {
 		v.first = []uint32{bos}
 	}
