@@ -26,6 +26,8 @@ type printer struct {
 	labels    int
 	product   tileProduct // of the last value, if that was an MMA
 
+	leastRegisters int // with which the instructions so far can be assembled
+
 	next, last location // of the next instruction, and of the last in text
 }
 
@@ -52,7 +54,7 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%s\n.visible .entry %s(\n%s\t.param .u64 record,\n\t.param .align 8 .b8 args[%d])\n",
 		spell.Comment(k.Name), k.Symbol, params, k.BlockSize)
-	out.WriteString(groupBound(k) + "{\n")
+	out.WriteString(groupBound(k, p.leastRegisters) + "{\n")
 	for t, n := range p.regs {
 		if n > 0 {
 			fmt.Fprintf(&out, "\t.reg .%s %s<%d>;\n", classes[t].typ, classes[t].prefix, n)
@@ -70,8 +72,8 @@ func (p *printer) unknown(v *ir.Value) string {
 // groupBound returns the directive that keeps k's registers few enough for its
 // groups to launch. Small groups always can, and get none: told a bound, the
 // driver's linker spends registers up to it, and fewer groups run at once. That is
-// just what a kernel asks for if it names a number of registers.
-func groupBound(k *ir.Kernel) string {
+// just what a kernel asks for if it names a number of registers, which is raised to least.
+func groupBound(k *ir.Kernel, least int) string {
 	const alwaysFits = 256 // threads of 255 registers
 	switch threads := k.Group[0] * k.Group[1] * k.Group[2]; {
 	case k.Registers > 0:
@@ -79,7 +81,7 @@ func groupBound(k *ir.Kernel) string {
 			threads = backend.MaxGroupSize
 		}
 		// Each quarter of a multiprocessor has 512 registers for a lane, and gives them out by eights.
-		return fmt.Sprintf(".maxnreg %d\n", min(k.Registers, 512/max((threads+127)/128, 1)&^7))
+		return fmt.Sprintf(".maxnreg %d\n", min(max(k.Registers, least), 512/max((threads+127)/128, 1)&^7))
 	case threads > alwaysFits:
 		return fmt.Sprintf(".reqntid %d, %d, %d\n", k.Group[0], k.Group[1], k.Group[2])
 	case threads == 0 && k.UsesGroups: // the launch may choose any shape

@@ -25,6 +25,10 @@ var products = map[ir.Type]struct{ whole, quarter product }{
 	},
 }
 
+// wideProductRegisters is the least limit on a thread's registers under which the assembler
+// takes a whole MMA of float64. Even the largest group leaves a thread so many.
+const wideProductRegisters = 64
+
 // A tileProduct is the operands of some MMAs, and the registers that hold all their results.
 type tileProduct struct {
 	args    []*ir.Value
@@ -58,6 +62,9 @@ func (p *printer) multiplyTiles(v *ir.Value) []string {
 	a, b, c := x[ir.FragmentA:ir.FragmentB], x[ir.FragmentB:ir.FragmentC], x[ir.FragmentC:]
 	in := products[v.Type]
 	if p.capability >= in.whole.since.capability {
+		if v.Type == ir.F64 {
+			p.leastRegisters = wideProductRegisters
+		}
 		return multiply(in.whole, a, b, c)
 	}
 	upper, lower := c[:2], c[2:]

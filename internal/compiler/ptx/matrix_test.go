@@ -80,3 +80,14 @@ func TestTilesGetTheOldestInstructionsThatAreFastest(t *testing.T) {
 		})
 	}
 }
+
+func TestTilesAssembleUnderAnyLimitOnRegisters(t *testing.T) {
+	needAssembler(t)
+	for _, options := range []string{"group=32 registers=32", "group=1024 registers=32", "group=1024", ""} {
+		source := strings.Replace(fmt.Sprintf(tileSource, "float64", "float64", "TileFMA"), "group=32", options, 1)
+		m := compile(t, sources.Package{Path: "p", Files: []sources.File{{Name: "p_kernel.go", Text: source}}}, nil)
+		text, err := m.On(backend.MatrixUnits).PTX(backend.PTXTarget{Capability: 90})
+		must(t, err)
+		t.Run(options, func(t *testing.T) { assemble(t, text) })
+	}
+}
