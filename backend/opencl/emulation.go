@@ -50,7 +50,7 @@ func (d *device) emulations() (backend.Emulation, error) {
 	if e, ok := d.probed.results[d.forced]; ok {
 		return e, nil
 	}
-	e, err := d.probe(d.info.Emulated|d.forced, func(text string) string { return text })
+	e, err := d.probeWhatBuilds(d.info.Emulated|d.forced, func(text string) string { return text })
 	if err != nil {
 		return 0, fmt.Errorf("probing the device's arithmetic: %w", err)
 	}

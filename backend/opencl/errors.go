@@ -17,6 +17,7 @@ const (
 	errOutOfHostMemory            status = -6
 	errProfilingInfoNotAvailable  status = -7
 	errMemCopyOverlap             status = -8
+	errBuildProgramFailure        status = -11
 	errLinkerNotAvailable         status = -16
 	errKernelArgInfoNotAvailable  status = -19
 	errInvalidCommandQueue        status = -36

@@ -144,6 +144,22 @@ func (p *probe) judge(words []uint64) (ordinary, tiny backend.Emulation) {
 	return ordinary, tiny
 }
 
+// probeWhatBuilds is [device.probe] for a compiler that may reject a part of the probe. That
+// part is emulated too. With both types of float emulated, there is nothing left to build.
+func (d *device) probeWhatBuilds(known backend.Emulation, bend func(string) string) (e backend.Emulation, err error) {
+	const single, double = backend.EmulateFloat32, backend.EmulateFloat64
+	for _, untried := range []backend.Emulation{0, backend.EmulateConversions, double, single, single | double} {
+		if untried != 0 && untried&^known == 0 {
+			continue
+		}
+		if e, err = d.probe(known|untried, bend); !errors.Is(err, errBuildProgramFailure) {
+			break
+		}
+		d.logger.Warn("the driver rejected the probe, so more will be emulated", "error", err)
+	}
+	return e, err
+}
+
 // probe returns the emulations that the device needs, which include those already known.
 // It passes the probe's text through bend, which only tests give anything to do.
 func (d *device) probe(known backend.Emulation, bend func(string) string) (backend.Emulation, error) {

@@ -24,6 +24,8 @@ func TestProbe(t *testing.T) {
 		{"approximate", []string{
 			"fma(X(a), Y(b), Z(c))", "a * b + c", "X(a) / Y(b)", "a * (1 / b)", "rint(", "round(",
 		}, backend.EmulateFMA | backend.EmulateDivision | backend.EmulateConversions},
+		{"a conversion is rejected", []string{"rint(", "@("}, backend.EmulateConversions},
+		{"everything is rejected", []string{"kernel void", "@"}, backend.EmulateFloat32},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			drivertest.Each(t, system, func(r *drivertest.Rig) {
@@ -32,7 +34,7 @@ func TestProbe(t *testing.T) {
 					r.Skip("the device lacks some of what the probe tests")
 				}
 				known := backend.EmulateFloat64 // which halves the work
-				got, err := d.probe(known, strings.NewReplacer(c.bend...).Replace)
+				got, err := d.probeWhatBuilds(known, strings.NewReplacer(c.bend...).Replace)
 				if r.Check(err); got != known|c.want {
 					r.Errorf("the device needs %q, want %q", got&^known, c.want)
 				}
