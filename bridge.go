@@ -36,5 +36,12 @@ func init() {
 		b.v.Derive(v, 0, v.Size())
 		return b
 	}
+	bridge.ExactUnits = func(stream any, units backend.Features) backend.Features {
+		s := stream.(*Stream)
+		if s.Device().validWith(s.handle.Context) != nil {
+			return 0
+		}
+		return s.dev.programs.ExactUnits(s.handle.Context, units)
+	}
 	bridge.OnGL = func(gl backend.GLContext) any { return OpenOption(func(c *config) { c.gl = gl }) }
 }

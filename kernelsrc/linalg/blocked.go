@@ -34,7 +34,10 @@ func multiplyInBlocks[F Float](j *job.Job, p product[F]) {
 			if onCPU(j) {
 				return segmentsByColumns(j.Stream, terms, sums, a, b, segments)
 			}
-			return segmentsByTiles(j.Stream, tilingFor(tilingsOn[F](j, true), job.Pieces(units(j), segments), assign, sums.layout, terms, 1), terms, sums, a, b, segments)
+			best := func(all []tiling) tiling {
+				return tilingFor(all, job.Pieces(units(j), segments), assign, sums.layout, terms, 1)
+			}
+			return segmentsByTiles(j.Stream, tilingOn[F](j, true, best), terms, sums, a, b, segments)
 		})
 	})
 }

@@ -15,7 +15,7 @@
 // stream; the others only queue work. Scratch memory, where a function takes any
 // from the device's pool, is stated.
 //
-// Of this module, the package imports only the root package, backend, registry, job, kernel and fpmode.
+// Of this module, the package imports only the root package, backend, registry, bridge, job, kernel and fpmode.
 package linalg
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

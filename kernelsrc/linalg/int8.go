@@ -85,7 +85,7 @@ func wordKernelFor(j *job.Job, c layout) wordKernel {
 	switch {
 	case onCPU(j):
 		return wordsInBands(bandHeight(units(j), c, 1))
-	case !has(j, backend.MatrixInt8):
+	case !hasUnits(j, backend.MatrixInt8):
 		return wordsInPatches
 	case min(c.rows, c.cols) > wordsOnUnitsLarge.cols && 2*wordsOnUnitsLarge.groups(c) >= units(j):
 		return wordsOnUnitsLarge

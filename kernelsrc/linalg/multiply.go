@@ -82,7 +82,8 @@ func multiply[F Float](j *job.Job, p product[F]) {
 			p.a = forColumns(j, p)
 			j.Note(multiplyByColumns(j.Stream, bandHeight(units(j), p.c.layout, p.items), p))
 		default:
-			j.Note(multiplyByTiles(j.Stream, tilingFor(tilingsOn[F](j, false), units(j), p.how, p.c.layout, p.a.cols, p.items), p))
+			best := func(all []tiling) tiling { return tilingFor(all, units(j), p.how, p.c.layout, p.a.cols, p.items) }
+			j.Note(multiplyByTiles(j.Stream, tilingOn[F](j, false, best), p))
 		}
 	})
 }

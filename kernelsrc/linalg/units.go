@@ -4,6 +4,7 @@ import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/job"
+	"github.com/lockstep-go/lockstep/internal/runtime/bridge"
 )
 
 // unitTilings are those of productByUnits. Their speeds are estimates, from the time that
@@ -13,18 +14,23 @@ var unitTilings = []tiling{
 	{side: 128, slab: unitSlab, threads: unitThreads, speed: 250, onUnits: true, defs: []lockstep.Definition{lockstep.Define("unitTile", 128)}},
 }
 
-func has(j *job.Job, f backend.Features) bool { return j.Stream.Device().Info().Has&f != 0 }
+// hasUnits reports whether the job's device has a kind of matrix unit that passes its test.
+// Without that the kernels for units run on shuffles, far more slowly than the others.
+func hasUnits(j *job.Job, kind backend.Features) bool { return bridge.ExactUnits(j.Stream, kind) != 0 }
 
-// tilingsOn returns those that the job's device has for F, to sum in one chain or in blocks.
-func tilingsOn[F Float](j *job.Job, inBlocks bool) []tiling {
-	switch _, double := any(F(0)).(float64); {
-	case !double || !has(j, backend.MatrixFloat64):
-		return tilings[F]()
-	case inBlocks: // the largest tiles leave no registers for the pairwise sum
-		return tilingsWithUnits[:len(tilingsWithUnits)-1]
-	default:
-		return tilingsWithUnits
+// tilingOn returns the one that best picks of the tilings that the job's device has for F,
+// to sum in one chain or in blocks. A product too small for matrix units waits for no test of them.
+func tilingOn[F Float](j *job.Job, inBlocks bool, best func([]tiling) tiling) tiling {
+	if _, double := any(F(0)).(float64); double {
+		all := tilingsWithUnits
+		if inBlocks { // the largest tiles leave no registers for the pairwise sum
+			all = all[:len(all)-1]
+		}
+		if t := best(all); !t.onUnits || hasUnits(j, backend.MatrixFloat64) {
+			return t
+		}
 	}
+	return best(tilings[F]())
 }
 
 // doubles returns m, whose elements must be float64s, as a matrix of that type.

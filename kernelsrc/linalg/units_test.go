@@ -1,13 +1,18 @@
 package linalg
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
+	"github.com/lockstep-go/lockstep/registry"
 )
 
 func TestLargeProductsGoToMatrixUnits(t *testing.T) {
@@ -50,4 +55,70 @@ func unitsHaveNoRace(t *testing.T, s *lockstep.Stream) {
 	a := upload(t, s, 1, terms, x)
 	got := result(t, s, c, func(j *job.Job) { j.Note(multiplyByTiles(s, unitTilings[0], newProduct(assign, c, a, a.T()))) })
 	sameBits(t, "a row times itself", got, []float64{4 * terms})
+}
+
+// A claimant is the interpreter, passed off as a GPU of one multiprocessor with matrix units.
+type claimant struct {
+	backend.Device
+	refusal error // the result of building a test of the units
+	tests   int
+}
+
+func (*claimant) Name() string { return "claimant" }
+
+func (*claimant) reference() (backend.Backend, int, backend.DeviceInfo) {
+	cpu, _ := registry.Backend("cpu")
+	infos, _ := cpu.Devices()
+	index := slices.IndexFunc(infos, func(info backend.DeviceInfo) bool { return info.ID == "cpu:reference" })
+	return cpu, index, infos[index]
+}
+
+func (c *claimant) Devices() ([]backend.DeviceInfo, error) {
+	_, _, info := c.reference()
+	info.ID, info.Kind, info.Units, info.Unlisted = "claimant:0", backend.GPU, 1, true
+	info.Has |= backend.MatrixUnits
+	return []backend.DeviceInfo{info}, nil
+}
+
+func (c *claimant) Open(_ int, opts backend.Options) (_ backend.Device, err error) {
+	cpu, index, _ := c.reference()
+	c.Device, err = cpu.Open(index, opts)
+	return c, err
+}
+
+func (c *claimant) Build(ctx context.Context, src backend.Source) (backend.Program, error) {
+	if strings.HasPrefix(src.Name, "selftest") {
+		if c.tests++; c.refusal != nil {
+			return nil, c.refusal
+		}
+	}
+	return c.Device.Build(ctx, src)
+}
+
+func TestOnlyUnitsThatPassTheirTestAreChosen(t *testing.T) {
+	for _, refusal := range []error{nil, &backend.BuildError{Err: errors.New("no such instruction")}} {
+		c := &claimant{refusal: refusal}
+		registry.RegisterBackend(c)
+		dev, err := lockstep.Open("claimant:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = job.Run("test", dev.Stream(), func(j *job.Job) {
+			onUnits := func(side int) bool {
+				return tilingOn[float64](j, false, func(all []tiling) tiling {
+					return tilingFor(all, 1, assign, layout{rows: side, cols: side}, side, 1)
+				}).onUnits
+			}
+			j.Require(!onUnits(32) && c.tests == 0, "a small product waited for the units")
+			for range 2 {
+				j.Require(onUnits(1024) == (refusal == nil), "a product of float64s got the wrong kernel")
+				large := wordKernelFor(j, layout{rows: 1024, cols: 1024}).rows == wordsOnUnitsLarge.rows
+				j.Require(large == (refusal == nil), "a product of int8s got the wrong kernel")
+			}
+			j.Require(c.tests == 2, "there were %d tests of two kinds of unit", c.tests)
+		})
+		if err := errors.Join(err, dev.Close()); err != nil {
+			t.Errorf("with the refusal %v: %v", refusal, err)
+		}
+	}
 }

@@ -1,4 +1,4 @@
-// Package bridge lets package opengl reach the runtime's objects behind those of
+// Package bridge lets packages opengl and linalg reach the runtime's objects behind those of
 // package lockstep, which sets these variables. An argument or a result of type any is
 // the lockstep type that the comment names.
 //
@@ -24,6 +24,9 @@ var (
 	View func(buffer any) *memory.View
 	// Bytes returns a *Buffer[byte] of a *Device that is a view of all of v.
 	Bytes func(device any, v *memory.View) any
+	// ExactUnits returns those of the given matrix units that kernels get on the device of a
+	// *Stream. It may wait for their test, and returns none if the stream's context ends first.
+	ExactUnits func(stream any, units backend.Features) backend.Features
 	// OnGL returns the OpenOption that sets [backend.Options.GL].
 	OnGL func(backend.GLContext) any
 )

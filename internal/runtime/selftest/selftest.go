@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler"
@@ -48,8 +49,14 @@ type Device struct {
 	Build func(context.Context, backend.Source) (backend.Program, error)
 	Log   *slog.Logger
 
-	mu            sync.Mutex
-	tested, exact backend.Features
+	mu            sync.Mutex    // held during a test
+	tested, exact atomic.Uint32 // sets of units
+}
+
+// Known returns what [Device.Exact] would, if that needs no test. It never waits.
+func (d *Device) Known(units backend.Features) (exact backend.Features, ok bool) {
+	ok = units&^backend.Features(d.tested.Load()) == 0
+	return units & backend.Features(d.exact.Load()), ok
 }
 
 // Exact returns those of the given matrix units that pass their test, which each
@@ -58,22 +65,22 @@ func (d *Device) Exact(ctx context.Context, units backend.Features) backend.Feat
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, t := range tests {
-		if units&^d.tested&t.unit == 0 {
+		if _, ok := d.Known(units & t.unit); ok {
 			continue
 		}
 		err := d.run(ctx, t)
-		// Any other failure, such as a lack of memory, may be gone by the next call.
-		if _, refused := errors.AsType[*backend.BuildError](err); err == nil || refused ||
-			errors.Is(err, errInexact) || errors.Is(err, backend.ErrUnsupported) {
-			d.tested |= t.unit
-		}
 		if err == nil {
-			d.exact |= t.unit
+			d.exact.Or(uint32(t.unit))
 		} else {
 			d.Log.Warn("tiles will be multiplied without the matrix units", "type", t.element, "because", err)
 		}
+		// Any other failure, such as a lack of memory, may be gone by the next call.
+		if _, refused := errors.AsType[*backend.BuildError](err); err == nil || refused ||
+			errors.Is(err, errInexact) || errors.Is(err, backend.ErrUnsupported) {
+			d.tested.Or(uint32(t.unit))
+		}
 	}
-	return units & d.exact
+	return units & backend.Features(d.exact.Load())
 }
 
 // run returns nil if the device passes.
