@@ -28,6 +28,7 @@ import (
 	"os"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/examples/internal/output"
 )
 
 const seed = 1
@@ -54,7 +55,7 @@ func main() {
 		err = run(ctx, os.Stdout, &file, *from, *to, *stars, *frames)
 	}
 	if err == nil && !*window {
-		err = os.WriteFile(*out, file.Bytes(), 0o666)
+		err = output.Write(*out, file.Bytes())
 	}
 	if err != nil {
 		log.Fatal(err)
