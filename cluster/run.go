@@ -15,7 +15,7 @@ import (
 	"github.com/lockstep-go/lockstep/cluster/internal/transport"
 )
 
-// A RankError is the error that failed a job, and the rank where it arose. On other ranks
+// A RankError has the Err that failed a job, and the Rank where that arose. On other ranks
 // Err has the same text, and wraps the same of the errors that packages lockstep and
 // context define.
 type RankError = member.RankError
