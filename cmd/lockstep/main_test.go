@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -109,7 +110,12 @@ func TestWarmAndCache(t *testing.T) {
 	contains(t, lockstepCommand(t, 0, "cache"), "entries    0\n")
 	lockstepCommand(t, 0, "gen", "-likely")
 	contains(t, lockstepCommand(t, 0, "warm", "-likely", "-device", device, "./..."), device+" is warm")
-	contains(t, lockstepCommand(t, 0, "cache"), "entries    4\n")
+	const kernels = 4 // each has an entry for every variant that the device gets
+	var entries int
+	_, count, _ := strings.Cut(lockstepCommand(t, 0, "cache"), "entries")
+	if _, err := fmt.Sscan(count, &entries); err != nil || entries < kernels {
+		t.Errorf("%d kernels have left %d entries: %v", kernels, entries, err)
+	}
 	contains(t, lockstepCommand(t, 0, "cache", "-clear"), "entries    0\n")
 }
 

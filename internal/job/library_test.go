@@ -108,7 +108,8 @@ func calls(ctx context.Context, s *lockstep.Stream) []call {
 		{sparse.MulVec[F], s, f(), a, f()}, {sparse.Mul[F], s, m(), a, m()},
 		{sparse.CG[F], ctx, s, f(), a, f(), sparse.Options{}}, {sparse.BiCGSTAB[F], ctx, s, f(), a, f(), sparse.Options{}},
 
-		{func(ctx context.Context, s *lockstep.Stream) (any, error) { return fft.NewPlan[complex64](ctx, s, 1) }, ctx, s},
+		// Only the plan for a large prime runs kernels.
+		{func(ctx context.Context, s *lockstep.Stream) (any, error) { return fft.NewPlan[complex64](ctx, s, 211) }, ctx, s},
 		{(*fft.Plan[complex64]).Forward, plan, s, z(), z()}, {(*fft.Plan[complex64]).Inverse, plan, s, z(), z()},
 		{(*fft.RealPlan[F, complex64]).Forward, realPlan, s, z(), f()}, {(*fft.RealPlan[F, complex64]).Inverse, realPlan, s, f(), z()},
 

@@ -1,4 +1,3 @@
-//nolint:unused // cases launch kernels by name
 package language
 
 import "github.com/lockstep-go/lockstep/kernel"

@@ -72,13 +72,13 @@ func sumsOverRanks(t *check.T) {
 	for _, cuts := range [][]int{{0, 8300, 8301, len(x)}, {0, 0, 100, len(x)}} {
 		for _, got := range onRanks(t, func(r rank) ([]float32, error) {
 			share, err := lockstep.Upload(r.s, x[cuts[r.Rank()]:cuts[r.Rank()+1]])
-			got, errs := make([]float32, 5), make([]error, 5)
+			got, errs := make([]float32, 5), [6]error{5: err}
 			got[0], errs[0] = cluster.Sum(r.ctx, r.Comm, r.s, share)
 			got[1], errs[1] = cluster.Dot(r.ctx, r.Comm, r.s, share, share)
 			got[2], errs[2] = cluster.ExactSum(r.ctx, r.Comm, r.s, share)
 			got[3], errs[3] = cluster.Min(r.ctx, r.Comm, r.s, share)
 			got[4], errs[4] = cluster.Max(r.ctx, r.Comm, r.s, share)
-			return got, errors.Join(append(errs, err)...)
+			return got, errors.Join(errs[:]...)
 		}) {
 			check.Equal(t, fmt.Sprint("the sums and extremes for the cuts ", cuts), got, want)
 		}
