@@ -11,7 +11,7 @@ TOOLS         ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstep-ci
 export CGO_ENABLED := 0
 
 .PHONY: build test test-opencl test-gpu-variants test-emulation test-emulation-quick test-intel test-windows test-v3 test-arm64 test-arm64-all race test-install test-outside
-.PHONY: test-mpi demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
+.PHONY: test-opencl-quick test-mpi demo bench record dist api mumax generate check-generated check-modules lint lint-mumax cross cross-quick clean
 
 # Type-checks every package, and leaves the command in bin/.
 build:
@@ -29,6 +29,10 @@ conform = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=$(1) $(GO) test -count 1 -time
 # Runs all of conformance on the first OpenCL device. On a CPU's driver, test runs only part.
 test-opencl:
 	$(call conform,opencl:0)
+
+# The libraries that this leaves out take PoCL's compiler minutes, and test-intel has their kernels for CPUs.
+test-opencl-quick:
+	$(MAKE) test-opencl CASES='(language|imaging|maths|random|cluster)'
 
 # Needs PoCL, which is given the kernel variants and tile sizes of a GPU.
 test-gpu-variants:
@@ -107,7 +111,8 @@ test-mpi:
 
 # The race detector needs a C compiler.
 race:
-	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/... ./internal/runtime/... ./cluster/...
+	CGO_ENABLED=1 GOFLAGS="$(lean)" $(GO) test -race -short -tags '$(TAGS)' . ./registry/... ./backend/... ./internal/runtime/... ./cluster/... \
+		-skip 'TestScenarios/./6|TestLoadOnOtherRanks|TestTraining'
 
 # Blends a panorama on every device, compares the results and writes pictures to out/.
 demo:

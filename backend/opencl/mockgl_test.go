@@ -89,7 +89,8 @@ func (m *GLMock) forward(name string, args ...uintptr) uintptr {
 // parse reads a list of properties, and checks the OpenGL context that it names, if any.
 func (m *GLMock) parse(list *uintptr) (pairs []uintptr, shares bool, code status) {
 	values := map[uintptr]uintptr{}
-	for p := (*[2]uintptr)(unsafe.Pointer(list)); p[0] != 0; p = (*[2]uintptr)(unsafe.Add(unsafe.Pointer(p), 16)) {
+	for ; *list != 0; list = (*uintptr)(unsafe.Add(unsafe.Pointer(list), 16)) {
+		p := unsafe.Slice(list, 2)
 		pairs, values[p[0]] = append(pairs, p[0], p[1]), p[1]
 	}
 	if delete(values, 0x1084); len(values) == 0 {

@@ -6,7 +6,7 @@ package main
 import (
 	_ "github.com/lockstep-go/lockstep/backend/cuda"
 	_ "github.com/lockstep-go/lockstep/backend/opencl"
-	_ "github.com/lockstep-go/lockstep/cluster"
+	_ "github.com/lockstep-go/lockstep/internal/clustercheck"
 	_ "github.com/lockstep-go/lockstep/internal/gl/glcheck"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/fft"
 	_ "github.com/lockstep-go/lockstep/kernelsrc/imaging"

@@ -1,7 +1,7 @@
 // Package parallel holds the conformance cases of kernelsrc/parallel. Expected
 // values come from plain loops in the documented orders, and from math/big.
 //
-// Of this module, it imports only the root package, check, kernel, registry and kernelsrc/parallel.
+// Of this module, it imports only the root package, check, kernel, registry, internal/linked and kernelsrc/parallel.
 package parallel
 
 import (
