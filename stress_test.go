@@ -189,7 +189,9 @@ func TestHundredThousandRoundsStayFlat(t *testing.T) {
 		after := run(rounds - rounds/10)
 		equal(t, "total", must(lockstep.Download(t.Context(), s, total))[0], int32(rounds))
 		equal(t, "allocations", dev.Memory().Allocations, 2)
-		if after.heap > before.heap+2<<20 || after.resident > before.resident+32<<20 || after.threads > before.threads+runtime.NumCPU()+2 {
+		// The race detector keeps its own memory for each page that the heap has ever used.
+		swollen := !raceEnabled && after.resident > before.resident+32<<20
+		if after.heap > before.heap+2<<20 || swollen || after.threads > before.threads+runtime.NumCPU()+2 {
 			t.Errorf("grew from %+v to %+v", before, after)
 		}
 	})
