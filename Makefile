@@ -166,6 +166,9 @@ check-modules:
 		echo "$$mod"; GOWORK=off $(GO) -C $$(dirname $$mod) mod tidy -diff; \
 	done
 
+# The linter caches findings with the path of the checkout that made them, and looks there for //nolint. So no two checkouts share a cache.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/out/lint-cache
+
 # Needs golangci-lint 2.
 lint:
 	$(GOLANGCI_LINT) run $$($(GO) list -m -f '{{.Dir}}/...')
