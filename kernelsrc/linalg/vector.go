@@ -61,7 +61,7 @@ func vectorKernelFor[F Float](j *job.Job, a Matrix[F]) vectorKernel[F] {
 
 // inBands reports whether a's columns are long enough, and run the right way, for vectorByBands.
 func inBands[F Float](j *job.Job, a Matrix[F]) bool {
-	return onCPU(j) && a.rowStep == 1 && a.rows >= 4*kernel.SubgroupSize
+	return onCPU(j) && a.rowStep == 1 && a.rows >= kernel.SubgroupSize
 }
 
 // multiplyVectorByBands makes the bands as high as leaves work for each core.

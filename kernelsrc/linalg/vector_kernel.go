@@ -89,7 +89,8 @@ const bandShare, bandTerms = 64, 4
 func vectorByBands[F Float](t kernel.Thread, how mode, y []F, yl layout, a []F, al layout, x []F, xl layout, terms, height int, alpha, beta F) {
 	const lanes = kernel.SubgroupSize
 	yl, al, xl = yl.plane(t.GroupY()+t.GroupZ()), al.plane(t.GroupZ()), xl.plane(t.GroupZ())
-	top, k := t.GroupX()*height, t.GroupY()*terms
+	// A subgroup operation makes the JIT run the group as one batch. Narrower ones would each fetch the whole band, for a part of it.
+	top, k := kernel.Shuffle(t, t.GroupX()*height, 0), t.GroupY()*terms
 	bottom, end := min(top+height, al.rows), min(k+terms, al.cols)
 	var sums [bandShare]F
 	// The last rows repeat some earlier ones, which are not their own, so that vectors stay whole.
