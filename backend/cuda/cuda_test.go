@@ -92,11 +92,25 @@ func TestLaunchInOtherContext(t *testing.T) {
 		t.Run("guest", func(t *testing.T) { // on a thread without that context
 			guest := drivertest.Open(t, system, 0, backend.Options{Context: other})
 			guest.CheckAdd(guest.Kernel(kernels, "add"))
+			checkPeers(drivertest.Open(t, system, 0, backend.Options{}), guest)
 		})
 	})
 	if log.Len() > 0 {
 		t.Errorf("the driver complained:\n%s", &log)
 	}
+}
+
+// checkPeers has one context wait for another's event, and copy from its memory. Devices that are opened
+// in the usual way share a context, so only this takes the path between two GPUs on a machine with one.
+func checkPeers(to, from *drivertest.Rig) {
+	dst, src := to.Upload(drivertest.Words(1, 2, 3)), from.Upload(drivertest.Words(4, 5, 6))
+	from.Check(from.Stream.Fill(src, 0, 4, drivertest.Words(7)))
+	filled, err := from.Stream.Record()
+	from.Check(err)
+	defer func() { from.Check(filled.Close()) }()
+	to.Check(to.Stream.Wait(filled))
+	to.Check(to.Stream.Copy(backend.Region{Buffer: dst, Offset: 4, Pitch: 8}, backend.Region{Buffer: src, Pitch: 8}, 8, 1))
+	to.Expect(dst, 0, drivertest.Words(1, 7, 5))
 }
 
 func TestNoDriver(t *testing.T) {

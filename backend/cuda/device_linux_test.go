@@ -102,6 +102,8 @@ func TestOtherContexts(t *testing.T) {
 		t.Error("a buffer of another device was adopted")
 	}
 
+	checkPeers(primary, guest)
+
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cu := primary.Device.(*device).cu
