@@ -8,29 +8,6 @@ import (
 	"github.com/lockstep-go/lockstep"
 )
 
-// A cudaLibrary is cuBLAS or cuSOLVER, with a handle that works in one stream.
-type cudaLibrary struct {
-	*library
-	session uintptr
-}
-
-// loadCUDALibrary loads the first of the files that it can, and calls the two functions that make a handle.
-func loadCUDALibrary(s *lockstep.Stream, create, setStream string, files ...string) (cudaLibrary, error) {
-	l, err := load(files...)
-	if err != nil {
-		return cudaLibrary{}, err
-	}
-	var newSession func(*uintptr) int32
-	if bind(l, &newSession, create); l.err != nil {
-		return cudaLibrary{}, l.err
-	}
-	c := cudaLibrary{library: l}
-	if err := status(create, newSession(&c.session)); err != nil {
-		return cudaLibrary{}, err
-	}
-	return c, c.callCUDA(setStream, c.session, s.Handle())
-}
-
 // LoadCuBLAS loads the toolkit's cuBLAS and cuSOLVER, to queue work on s. In their
 // default modes, which these are, they multiply float32s as such and not as TF32.
 func LoadCuBLAS(s *lockstep.Stream) (*BLAS, error) {

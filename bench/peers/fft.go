@@ -40,12 +40,12 @@ func (t Transform) lengths() (shape []int32, src, dst int32) {
 
 // LoadCuFFT loads the toolkit's cuFFT, to queue work on s.
 func LoadCuFFT(s *lockstep.Stream) (*FFT, error) {
-	l, err := load("libcufft.so", "/usr/local/cuda/lib64/libcufft.so", "libcufft.so.12", "libcufft.so.11")
+	l, err := loadInContext(s, "libcufft.so", "/usr/local/cuda/lib64/libcufft.so", "libcufft.so.12", "libcufft.so.11")
 	if err != nil {
 		return nil, err
 	}
 	var planMany func(plan *int32, rank int32, n, inEmbed *int32, inStride, inDistance int32, outEmbed *int32, outStride, outDistance, kind, batch int32) int32
-	if bind(l, &planMany, "cufftPlanMany"); l.err != nil {
+	if bind(l.library, &planMany, "cufftPlanMany"); l.err != nil {
 		return nil, l.err
 	}
 	type variant struct {
@@ -64,7 +64,10 @@ func LoadCuFFT(s *lockstep.Stream) (*FFT, error) {
 		var handle int32
 		kind := kinds[variant{t.Precision, t.Real}]
 		shape, in, out := t.lengths()
-		if err := status("cufftPlanMany", planMany(&handle, int32(len(shape)), &shape[0], nil, 1, in, nil, 1, out, kind.code, int32(t.Batch))); err != nil {
+		err := l.inContext(func() error {
+			return status("cufftPlanMany", planMany(&handle, int32(len(shape)), &shape[0], nil, 1, in, nil, 1, out, kind.code, int32(t.Batch)))
+		})
+		if err != nil {
 			return nil, nil, err
 		}
 		args := []uintptr{uintptr(handle), src, dst}
