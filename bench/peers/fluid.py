@@ -54,8 +54,9 @@ def multiply(u, v):
 
 
 @fuse()
-def advance(now, start, difference, product, inside, kept, of_difference, of_product, keep):
-    return keep * inside * start + (1 - keep) * (kept * now + of_difference * difference + of_product * product)
+def advance(now, start, difference, product, inside, kept, of_difference, of_product, keep, rest):
+    # rest is 1 - keep. Arithmetic on scalars alone could widen a fused kernel to double precision.
+    return keep * inside * start + rest * (kept * now + of_difference * difference + of_product * product)
 
 
 def step(start):
@@ -64,7 +65,7 @@ def step(start):
         fields = xp.fft.irfft2(to_velocities * now, s=(n, n))
         multiply(fields[0], fields[1])
         spectra = xp.fft.rfft2(fields)
-        now = advance(now, start, spectra[0], spectra[1], inside, kept, of_difference, of_product, numpy.float32(keep))
+        now = advance(now, start, spectra[0], spectra[1], inside, kept, of_difference, of_product, numpy.float32(keep), numpy.float32(1 - keep))
     return now
 
 
