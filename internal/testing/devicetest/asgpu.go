@@ -9,8 +9,8 @@ import (
 )
 
 // AsGPU names a device that is the first OpenCL driver for the CPU, passed off
-// as a GPU. It gets the variants and the tile sizes of one, so that those are
-// tested where there is none. It is there once this package has opened it.
+// as a GPU. It gets the variants and the tile sizes of one, and the limits of NVIDIA's OpenCL,
+// so that those are tested where there is none. It is there once this package has opened it.
 const AsGPU = "opencl-as-gpu:0"
 
 type asGPU struct{}
@@ -36,6 +36,11 @@ func (a asGPU) Devices() ([]backend.DeviceInfo, error) {
 		return nil, err
 	}
 	info.ID, info.Kind, info.Unlisted = AsGPU, backend.GPU, true
+	info.MaxSharedBytes, info.MaxGroupSize = min(info.MaxSharedBytes, 48<<10), min(info.MaxGroupSize, 1024)
+	for axis := range 3 {
+		info.MaxGroup[axis] = min(info.MaxGroup[axis], [3]int{1024, 1024, 64}[axis])
+		info.MaxGroups[axis] = min(info.MaxGroups[axis], [3]int{1<<31 - 1, 65535, 65535}[axis])
+	}
 	return []backend.DeviceInfo{info}, nil
 }
 
