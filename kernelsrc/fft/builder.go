@@ -17,12 +17,14 @@ type target struct {
 	// which run the GPU's kernel. The interpreters do too, so that any machine checks it.
 	lanes                         int
 	units, sharedBytes, groupSize int
+	fewBuilds                     bool // a faster form of the GPU's kernel is not worth its build
 }
 
 func targetOf(info backend.DeviceInfo, numberBytes int) target {
 	t := target{numberBytes: numberBytes, units: max(info.Units, 1), sharedBytes: info.MaxSharedBytes, groupSize: info.MaxGroupSize}
 	if info.Kind == backend.CPU {
 		t.sharedBytes = min(t.sharedBytes, 48<<10) // larger tiles would gain nothing, and each takes a build
+		t.fewBuilds = true
 	}
 	switch {
 	case strings.HasSuffix(info.Name, " AVX512 JIT"):

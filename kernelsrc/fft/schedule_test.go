@@ -44,7 +44,7 @@ type scheduler struct {
 // The GPUs have few units, so that short buffers get the tilings of long ones.
 var (
 	h100     = target{units: 1, sharedBytes: 227 << 10, groupSize: 1024}
-	smallGPU = target{units: 2, sharedBytes: 32 << 10, groupSize: 256}
+	smallGPU = target{units: 2, sharedBytes: 32 << 10, groupSize: 256, fewBuilds: true}
 	avx2     = target{lanes: 8, units: 1}
 	avx512   = target{lanes: 16, units: 16}
 )
@@ -126,7 +126,7 @@ func TestSchedulesAgree(t *testing.T) {
 // These are too long for conformance, and take every size of tile and up to three passes.
 func TestGPUsAgreeOnLongTransforms(t *testing.T) {
 	trials := slices.Concat(
-		shapes(3, false, []int{4096}, []int{8192}, []int{1 << 14}, []int{1 << 20}, []int{4096, 260}, []int{100003}),
+		shapes(3, false, []int{4096}, []int{8192}, []int{1 << 14}, []int{1 << 20}, []int{4096, 260}, []int{1001}, []int{100003}),
 		shapes(1, false, []int{1 << 23}), shapes(1, true, []int{1080, 1920}),
 	)
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {

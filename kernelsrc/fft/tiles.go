@@ -179,6 +179,9 @@ func tiledLaunch[F Float](b *builder, p tiledPass, twiddles *numbers[F], roots m
 	if p.tile != tile {
 		defs = []lockstep.Definition{lockstep.Define("tile", p.tile), lockstep.Define("threads", p.threads)}
 	}
+	if !b.fewBuilds && (p.length%11 == 0 || p.length%13 == 0) {
+		defs = append(defs, lockstep.Define("withElevenAndThirteen", true))
+	}
 	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
 		if dst.Overlaps(src) {
 			src = job.Slice(j, twiddles, 0, 0)

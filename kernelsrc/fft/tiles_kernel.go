@@ -7,6 +7,12 @@ import "github.com/lockstep-go/lockstep/kernel"
 //lockstep:const
 const tile, threads = 2048, 128
 
+// withElevenAndThirteen keeps the butterflies of those radices in registers too, at the price of
+// a longer kernel. Without it they go through private memory, as larger ones do, with the same results.
+//
+//lockstep:const
+const withElevenAndThirteen = false
+
 const slots = tile + tile/8 // with padding against bank conflicts
 
 // A round is what a group does between two barriers: one stage, or two in registers.
@@ -106,6 +112,10 @@ func passByTiles[F Float](t kernel.Thread, dst, src, twiddles []number[F], round
 			inRegisters(5, 1)
 		case r.radix == 7:
 			inRegisters(7, 1)
+		case withElevenAndThirteen && r.radix == 11:
+			inRegisters(11, 1)
+		case withElevenAndThirteen && r.radix == 13:
+			inRegisters(13, 1)
 		default:
 			var x, room [maxRadix]number[F]
 			run(int(r.radix|1), 1, x[:], x[:], room[:])
