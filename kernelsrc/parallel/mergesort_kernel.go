@@ -24,9 +24,10 @@ const (
 //lockstep:kernel name=launchMergeSort group=groupSize types=uint32,uint32 types=uint64,uint32
 func mergeSort[W, V word](t kernel.Thread, dst, keys []W, dstValues, values []V, size int, o order) {
 	var runs []W
-	if _, long := any(W(0)).(uint64); long {
+	switch any(W(0)).(type) { // under an if, both arrays would count against the device's shared memory
+	case uint64:
 		runs = kernel.Shared[[fewKeys64]W](t)[:]
-	} else {
+	default:
 		runs = kernel.Shared[[fewKeys32]W](t)[:]
 	}
 	// The places that binary searches try lie a power of two apart, so they are spread over the banks.
