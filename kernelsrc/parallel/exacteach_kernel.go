@@ -97,7 +97,9 @@ func exactDown[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, m matri
 	if len(cells) > 0 {
 		cell = nthCell[F](cells, t.X())
 	}
-	n, at := min(m.size, m.rows-first), func(i int) F { return x[(first+i)*m.stride+t.X()] }
+	n := min(m.size, m.rows-first)
+	// The min changes nothing, but lets a guard drop the check where the last part is short.
+	at := func(i int) F { return x[min(first+i, m.rows-1)*m.stride+t.X()] }
 	e := estimateAll(n, at)
 	if t.SizeY() == 1 {
 		dst[t.X()] = settled(e, cell, n, at)

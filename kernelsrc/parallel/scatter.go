@@ -114,8 +114,8 @@ func ScatterAddRows[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer
 		j.Note(launchNumber(j.Stream, lockstep.Grid(n), sent.values))
 		sorted := sent.spare(j)
 		sortInto(j, sorted, sent, Ascending, indexBits(dst.Len()/cols))
-		if j.OK() && j.Note(launchAddRowStretches(j.Stream, lockstep.Grid(cols, n/stretch), cells, sorted.keys, sorted.values, values)) {
-			j.Note(launchAddRowRuns(j.Stream, lockstep.Grid(cols, n), dst, cells, failed, index, sorted.keys, sorted.values, values, dst.Len()/cols))
+		if j.OK() && j.Note(launchAddRowStretches(j.Stream, acrossColumns(j.Stream, cols, n/stretch), cells, sorted.keys, sorted.values, values)) {
+			j.Note(launchAddRowRuns(j.Stream, acrossColumns(j.Stream, cols, n), dst, cells, failed, index, sorted.keys, sorted.values, values, dst.Len()/cols))
 		}
 	})
 }

@@ -289,6 +289,15 @@ func copyAs[W word, T any](j *job.Job, dst *lockstep.Buffer[T], to layout, src *
 	j.Note(launchCopyMatrix(j.Stream, grid, job.As[W](j, dst), words, steps(to), steps(from), words.Len()/from.n))
 }
 
+// acrossColumns returns the grid for a kernel whose threads run along the rows of a matrix. Such a
+// kernel's loops can end apart, so a GPU would otherwise get narrow groups, which read short pieces of many rows.
+func acrossColumns(s *lockstep.Stream, cols, rows int) lockstep.Shape {
+	if byCores(s) || cols < lanes || rows < groupSize/lanes {
+		return lockstep.Grid(cols, rows)
+	}
+	return lockstep.Grid(cols, rows).Group(lanes, groupSize/lanes)
+}
+
 // downColumns returns how to cut a matrix's columns into parts, each for one thread.
 func downColumns(s *lockstep.Stream, rows, cols, stride int) matrix {
 	// Parts are as long as leaves enough threads to fill the device.

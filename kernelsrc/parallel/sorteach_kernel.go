@@ -145,9 +145,9 @@ func mergeRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, len
 			i, next := first+k, k/apart+1
 			other, hi := otherRun(i)
 			if next*apart < p.n && (first+next*apart)&(length-1) != 0 {
-				hi = bounds[next]
+				hi = bounds[next%groupSize]
 			}
-			to := p.whole.start + i&^length + passed(i, bounds[next-1], hi) - other
+			to := p.whole.start + i&^length + passed(i, bounds[(next-1)%groupSize], hi) - other
 			dst.keys[to] = keys[i]
 			move(dst.values, to, src.values, p.whole.start+i, how.size)
 		}

@@ -136,7 +136,7 @@ func exactColumns[F Float](j *job.Job, dst, x *lockstep.Buffer[F], rows, stride 
 			cells = job.Scratch[uint32](j, cols*words)
 		}
 		partials := job.Uninitialized[F](j, 2*parts*cols)
-		j.Note(launchExactDown(j.Stream, lockstep.Grid(cols, parts), partials, cells, x, m))
+		j.Note(launchExactDown(j.Stream, acrossColumns(j.Stream, cols, parts), partials, cells, x, m))
 		x, rows, stride = partials, 2*parts, cols
 	}
 }
