@@ -104,5 +104,3 @@ EXPORT_ALL(float32, float)
 EXPORT_ALL(float64, double)
 EXPORT(scan, uint32, unsigned)
 EXPORT(sort, uint32, unsigned)
-
-#include "cub_segments.h"

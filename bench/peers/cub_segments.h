@@ -1,4 +1,4 @@
-// The part of cub.cu that works on segments. All these routines take the same arguments.
+// The routines on segments, which are appended to cub.cu for its build. All these routines take the same arguments.
 #include <cub/device/device_segmented_radix_sort.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_segmented_sort.cuh>

@@ -33,9 +33,13 @@ func baselineBuild(src Source, a Arithmetic) build {
 	return build{src.cuda, []string{"-cubin"}}
 }
 
+func allBuilds() []build {
+	return []build{cubBuild, driverBuild, baselineBuild(Twelve, Same), baselineBuild(Twelve, Default), baselineBuild(Suite, Same), baselineBuild(HeldOut, Same)}
+}
+
 // BuildAll builds whatever is not built yet, side by side. It needs no GPU.
 func (t Toolkit) BuildAll(ctx context.Context) error {
-	builds := []build{cubBuild, driverBuild, baselineBuild(Twelve, Same), baselineBuild(Twelve, Default), baselineBuild(Suite, Same), baselineBuild(HeldOut, Same)}
+	builds := allBuilds()
 	errs := make([]error, len(builds))
 	var wg sync.WaitGroup
 	for i, b := range builds {
