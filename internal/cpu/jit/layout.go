@@ -2,6 +2,7 @@ package jit
 
 import (
 	"cmp"
+	"runtime"
 
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/exec"
@@ -26,11 +27,12 @@ type planner struct {
 	vector  int // the 32-bit lanes in a vector
 	lanes   int // in a batch, unless there is reason for another size
 	large   int // see largeLaunch
+	tasks   int // see minTasks
 	columns columns
 }
 
 func newPlanner(k *ir.Kernel, vectorBytes int) planner {
-	return planner{kernel: k, vector: vectorBytes / 4, lanes: usualLanes(k, vectorBytes/4), large: largeLaunch, columns: walksColumns(k)}
+	return planner{kernel: k, vector: vectorBytes / 4, lanes: usualLanes(k, vectorBytes/4), large: largeLaunch, tasks: minTasks(k), columns: walksColumns(k)}
 }
 
 // usualLanes returns a good size for k's batches. Two vectors in flight hide much
@@ -46,6 +48,16 @@ func usualLanes(k *ir.Kernel, vector int) int {
 		return vector
 	}
 	return 2 * vector
+}
+
+// minTasks returns how many tasks a tuner's wider batches must leave, for the cores to share. Few threads
+// are worth tuning if they loop: where that is down a column, or by the grid's size, wide batches read far faster.
+func minTasks(k *ir.Kernel) int {
+	const usually, perCore = 256, 8
+	if k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Loop }) {
+		return min(perCore*runtime.GOMAXPROCS(0), usually)
+	}
+	return usually
 }
 
 // columns says whether a kernel has accesses in which neighbours along y share a
@@ -94,8 +106,6 @@ const (
 	// longRow is how many batches make a row whose two ends, which mostly take
 	// the slow way, do not matter.
 	longRow = 16
-	// minTasks is how many tasks a tuner's wider batches must leave, for the cores to share.
-	minTasks = 256
 	// maxScalarGroup is the largest group that may run as scalar code, which takes a frame for each thread.
 	maxScalarGroup = 256
 )
@@ -142,7 +152,7 @@ func (p planner) choose(l *exec.Launch) layoutChoice {
 		}
 	}
 	if !k.UsesGroups { // the tuner will see whether a row's ends matter
-		room = min(l.Grid[0], launched/choice.Task[1]/minTasks)
+		room = min(l.Grid[0], launched/choice.Task[1]/p.tasks)
 	}
 	for lanes := 2 * choice.Lanes; lanes <= min(room, frame.MaxLanes); lanes *= 2 {
 		choice.widestRival = lanes

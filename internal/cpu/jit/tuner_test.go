@@ -84,7 +84,9 @@ func TestShortScalarLoops(t *testing.T) {
 }
 
 func TestRivals(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	const sifts = -1 // times the lanes
+	const sumColumn = "var s int32; for j := range n { s += in[j*len(out)+i] }; out[i] = s"
 	for _, c := range []struct {
 		options, body string
 		grid          [3]int
@@ -92,6 +94,8 @@ func TestRivals(t *testing.T) {
 	}{
 		{"", "out[i] = in[i]", [3]int{1000, 1, 1}, nil},
 		{"", "out[i] = in[i]", [3]int{1 << 14, 1, 1}, []int{32, 64, 8}},
+		{"", sumColumn, [3]int{1000, 1, 1}, nil},
+		{"", sumColumn, [3]int{2048, 1, 1}, []int{32, 64, 8}},
 		{"", "out[i] = in[in[i]]", [3]int{1 << 13, 1, 1}, []int{1, 32, 8}},
 		{"", "out[i] = in[in[i]]", [3]int{1, 1 << 13, 1}, []int{1}},
 		{"", kernels["few walk"], [3]int{1 << 14, 1, 1}, []int{sifts * 64, 1, 32, 64, 8}},
