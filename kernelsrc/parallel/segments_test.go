@@ -3,6 +3,7 @@ package parallel_test
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -65,5 +66,31 @@ func TestTopKInParts(t *testing.T) {
 	}
 	if got := must(lockstep.Download(t.Context(), s, index)); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// A CPU cuts the columns of a wide matrix into shorter parts than conformance reaches.
+func TestColumnsOfWideMatrix(t *testing.T) {
+	const cols = 515
+	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(1, 2))
+	data := make([]float32, 8200*cols)
+	for i := range data {
+		data[i] = r.Float32() - 0.5
+	}
+	x, dst := must(lockstep.Upload(s, data)), must(lockstep.Alloc[float32](s, cols))
+	for _, rows := range []int{65, 257, 4096, 4097, 8200} {
+		if err := parallel.SumEach(s, dst, x, parallel.Columns(rows, cols, cols)); err != nil {
+			t.Fatal(err)
+		}
+		got := contents(s, dst)
+		for c := 0; c < cols; c += 64 {
+			column := make([]float32, rows)
+			for i := range column {
+				column[i] = data[i*cols+c]
+			}
+			if want := must(parallel.Sum(t.Context(), s, must(lockstep.Upload(s, column)))); got[c] != want {
+				t.Errorf("column %d of %d rows: got %v, want %v", c, rows, got[c], want)
+			}
+		}
 	}
 }

@@ -68,6 +68,9 @@ func sumWholeBlocks[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], blocks 
 	sumEach(j, dst, sums, nil, rowLayout(j, sums.Len(), dst.Len(), blocks, blocks))
 }
 
+// A CPU's prefetcher follows about streamedRows rows at once, if they have at least streamedColumns.
+const streamedRows, streamedColumns = 16, 512
+
 // sumColumns is sumEach for columns, of which there are as many as dst has elements.
 func sumColumns[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], rows, stride int) {
 	if !j.OK() {
@@ -75,6 +78,9 @@ func sumColumns[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], rows, strid
 	}
 	cols, blocks := dst.Len(), job.Pieces(rows, block)
 	m := downColumns(j.Stream, rows, cols, stride)
+	if byCores(j.Stream) && cols >= streamedColumns && rows > 4*streamedRows {
+		m.size = streamedRows
+	}
 	rowLevels := bits.Len(uint(job.Pieces(min(rows, block), columns) - 1))
 	parts := job.Pieces(min(rows, columns)<<rowLevels, m.size)
 
@@ -92,7 +98,7 @@ func sumColumns[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], rows, strid
 		j.Note(launchDotDown(j.Stream, grid, partSums, x, y, m, uint32(rowLevels)))
 	}
 	if parts > 1 {
-		sumColumns(j, blockSums, partSums, nil, parts, blocks*cols) // so few are added pairwise
+		sumColumns(j, blockSums, partSums, nil, parts, blocks*cols)
 	}
 	if blocks > 1 {
 		sumColumns(j, dst, blockSums, nil, blocks, cols)

@@ -167,7 +167,8 @@ type matrix struct{ rows, stride, size int }
 
 // addDown adds down the columns of a matrix, with a thread for each column, part of a block,
 // and block. A block's sum is the pairwise sum of its terms taken column by column, so a part
-// is a stretch of that sequence. A block has 2^rowLevels rows.
+// is a stretch of that sequence. A block has 2^rowLevels rows. The parts' sums are left in the
+// order that makes their own sum pairwise. There are up to a row of them, or exactly two.
 func addDown[T Number](t kernel.Thread, sums []T, x terms[T], m matrix, rowLevels uint32) {
 	const depth = 8 // for the strips of a short segment
 	rowLevels %= 8
@@ -183,7 +184,11 @@ func addDown[T Number](t kernel.Thread, sums []T, x terms[T], m matrix, rowLevel
 			return identity[T]()
 		}), 0)
 	}
-	sums[(t.Y()*t.SizeZ()+t.Z())*t.SizeX()+t.X()] = parts.total(depth, strips)
+	place := t.Y()
+	if t.SizeY() > columns {
+		place = place&1*columns + place>>1
+	}
+	sums[(place*t.SizeZ()+t.Z())*t.SizeX()+t.X()] = parts.total(depth, strips)
 }
 
 //lockstep:kernel name=launchSumAlone warm=cpu types=float32
