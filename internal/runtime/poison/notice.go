@@ -29,6 +29,18 @@ type notice struct {
 
 	returned               stamp // by a wait on its own stream
 	reported, acknowledged stamp // by any wait
+
+	late      bool    // it stands for poison that spread after its error was acknowledged, and is on no stream
+	successor *notice // the newest late one that has come of it
+}
+
+// spreadLate returns the notice for poison that spreads from n, which was
+// acknowledged by e. It has been reported, and is yet to be acknowledged.
+func (n *notice) spreadLate(e Epoch) *notice {
+	if n.successor == nil || n.successor.acknowledged.by(e) {
+		n.successor = &notice{late: true, reported: n.reported}
+	}
+	return n.successor
 }
 
 // first returns the error of the earliest notice up to n for which old is false, or nil.

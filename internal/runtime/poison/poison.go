@@ -5,7 +5,8 @@
 // kernel writes, so a write is taken as a cure only if it was queued after a wait
 // had reported the error. A command that also reads the range cures it only if
 // the error was acknowledged: reported to a caller who had asked about it, and
-// not merely to one who read other data.
+// not merely to one who read other data. Poison that spreads after that must be
+// acknowledged anew, or work in two passes, the second in place, would lose it.
 //
 // The package sees finished commands, in an order that agrees with their streams
 // and events. Of this module, it imports only errs and ranges.
@@ -87,15 +88,18 @@ func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
 	var cause *Cause
 	for _, a := range accesses {
 		for _, p := range a.Ranges.causes.Meeting(a.Lo, a.Hi) {
-			spreads := a.Reads && !(p.Value.notice.acknowledged.by(queued) &&
-				(a.Volatile || overwrites(accesses, a.Ranges, max(p.Lo, a.Lo), min(p.Hi, a.Hi))))
+			acknowledged := p.Value.notice.acknowledged.by(queued)
+			excused := a.Volatile && (acknowledged || p.Value.notice.late) ||
+				acknowledged && overwrites(accesses, a.Ranges, max(p.Lo, a.Lo), min(p.Hi, a.Hi))
 			// A fault does not replace an earlier one that nobody has heard of, since a wait returns the earlier.
-			if spreads || own != nil && a.Writes && !p.Value.notice.reported.by(queued) {
+			if a.Reads && !excused || own != nil && a.Writes && !p.Value.notice.reported.by(queued) {
 				cause = newer(cause, p.Value, queued)
 			}
 		}
 	}
-	cause = newer(cause, own, queued)
+	if cause = newer(cause, own, queued); cause != nil && cause.notice.acknowledged.by(queued) {
+		cause = &Cause{cause.Err, cause.notice.spreadLate(queued)}
+	}
 	for _, a := range accesses {
 		switch {
 		case !a.Writes:

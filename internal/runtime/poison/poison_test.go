@@ -142,3 +142,21 @@ func TestFollowerInheritsOnlyNews(t *testing.T) {
 	rt.Fails(t, early.sync(), errFirst)
 	rt.OK(t, early.sync(), late.sync())
 }
+
+func TestPoisonThatSpreadsLateSurvivesAnUpdate(t *testing.T) {
+	s, x, y := &stream{Ledger: new(poison.Ledger)}, new(poison.Ranges), new(poison.Ranges)
+	spoils := func(accesses ...poison.Access) bool { return poison.Apply(accesses, s.Now(), nil) != nil }
+	read, write := poison.Access{Ranges: x, Hi: 4, Reads: true}, poison.Access{Ranges: y, Hi: 4, Writes: true}
+	update := poison.Access{Ranges: y, Hi: 4, Reads: true, Writes: true}
+	poison.Apply([]poison.Access{{Ranges: x, Hi: 4, Writes: true}}, s.Now(), s.Raise(poison.Fault, errFirst))
+	rt.Fails(t, s.sync(), errFirst)
+	for range 2 {
+		rt.Equal(t, "a copy is spoilt", spoils(read, write), true)
+		rt.OK(t, s.sync())
+		rt.Equal(t, "and stays so", spoils(update), true)
+		rt.Equal(t, "it spreads from memory that others can write", spoils(poison.Access{Ranges: y, Hi: 4, Reads: true, Volatile: true}), false)
+		rt.Fails(t, s.AnswerRead(s.begin(), y.Find(0, 4)), errFirst)
+		rt.Equal(t, "it stays so once it has been read", spoils(update), false)
+	}
+	rt.Equal(t, "a write cures it unread", spoils(read, write) && !spoils(write) && y.Find(0, 4) == nil, true)
+}
