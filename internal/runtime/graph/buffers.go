@@ -14,8 +14,8 @@ import (
 // buffers is the memory that a graph's steps use.
 type buffers struct {
 	slots   map[slotKey]*slot
-	byRoot  map[memory.Root][]*slot
-	rebound bool // since overlaps were last checked
+	byRoot  map[memory.Root][]*slot // after the recording, in the order of their offsets
+	rebound bool                    // since overlaps were last checked
 
 	holds []memory.Hold // on the recorded buffers, and after the recording on the closed ones
 	made  []*block
@@ -26,6 +26,7 @@ type slot struct {
 	recorded, current *memory.View
 	steps             []*step
 	written           bool
+	reach             int // the furthest end of the recorded ranges up to this one in byRoot
 }
 
 type slotKey struct {
@@ -62,6 +63,28 @@ func (s *slot) noteWrites(commands []*queue.Command) {
 	}
 }
 
+// sortSlots ends the recording's list of slots for each buffer, without those of calls that were refused.
+func (b *buffers) sortSlots() {
+	for root, slots := range b.byRoot {
+		slots = slices.DeleteFunc(slots, func(s *slot) bool { return len(s.steps) == 0 })
+		slices.SortStableFunc(slots, func(s, t *slot) int { return cmp.Compare(s.recorded.Offset(), t.recorded.Offset()) })
+		reach := 0
+		for _, s := range slots {
+			reach = max(reach, s.recorded.Offset()+s.recorded.Size())
+			s.reach = reach
+		}
+		b.byRoot[root] = slots
+	}
+}
+
+// touching returns a run of a buffer's slots that has all those which meet or adjoin the bytes lo to hi-1.
+func (b *buffers) touching(root memory.Root, lo, hi int) []*slot {
+	slots := b.byRoot[root]
+	first, _ := slices.BinarySearchFunc(slots, lo, func(s *slot, at int) int { return cmp.Compare(s.reach, at) })
+	end, _ := slices.BinarySearchFunc(slots, hi+1, func(s *slot, at int) int { return cmp.Compare(s.recorded.Offset(), at) })
+	return slots[first:end]
+}
+
 // Rebind has replays use now wherever the recording used the same bytes of old.
 func (g *Graph) Rebind(old, now *memory.View) error {
 	if err := now.UsableBy(g.dev.Heap, false); err != nil {
@@ -73,10 +96,9 @@ func (g *Graph) Rebind(old, now *memory.View) error {
 	defer g.mu.Unlock()
 	var inside []*slot
 	lo, hi := old.Offset(), old.Offset()+old.Size()
-	for _, s := range g.byRoot[old.Root()] {
+	for _, s := range g.touching(old.Root(), lo, hi) {
 		from := s.recorded.Offset()
 		switch to := from + s.recorded.Size(); {
-		case len(s.steps) == 0: // of a call that was refused
 		case lo <= from && to <= hi:
 			if err := now.UsableBy(g.dev.Heap, s.written && !s.recorded.ReadOnly()); err != nil {
 				return s.steps[0].blame(err)

@@ -1,13 +1,9 @@
 package graph
 
 import (
-	"context"
 	"reflect"
 	"slices"
-	"strings"
-	"unsafe"
 
-	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
@@ -22,6 +18,8 @@ type Call interface {
 	// Value returns the place of the value for a parameter, or nil if there is no such
 	// parameter. It refuses a type that the parameter does not take.
 	Value(param string, t reflect.Type) ([]byte, error)
+	// Values returns the parameters that take values.
+	Values() []string
 }
 
 // Func returns a call that has no values.
@@ -35,6 +33,7 @@ type funcCall struct {
 func (c funcCall) Name() string                                 { return c.name }
 func (c funcCall) Queue(h queue.Handle, v []*memory.View) error { return c.queue(h, v) }
 func (funcCall) Value(string, reflect.Type) ([]byte, error)     { return nil, nil }
+func (funcCall) Values() []string                               { return nil }
 
 // The calls that take nothing but their buffers, the destination first.
 var (
@@ -66,6 +65,9 @@ func (f Fill) Value(param string, t reflect.Type) ([]byte, error) {
 	return f.Element, launch.SameLayout(param, f.Type, t)
 }
 
+// Values returns the one parameter.
+func (Fill) Values() []string { return []string{"value"} }
+
 // An Origin says what a call is a part of.
 type Origin struct {
 	Label string // the user's name for it
@@ -81,74 +83,4 @@ func (o *Origin) Caller() string {
 		return o.Label + "/" + o.Function
 	}
 	return o.Label + o.Function
-}
-
-// answersTo reports whether the user means s by a name, and may set its parameter.
-func (s *step) answersTo(name, param string) bool {
-	if o := &s.origin; o.Function != "" {
-		return (name == o.Label || name == o.Function) && slices.Contains(o.Params, param)
-	}
-	generic, _, _ := strings.Cut(s.Name(), "[")
-	return name == s.origin.Label || name == s.Name() || name == generic
-}
-
-// A setting is the steps that have a parameter, and the places of its values.
-type setting struct {
-	steps  []*step
-	places [][]byte
-}
-
-type settingKey struct {
-	name, param string
-	typ         reflect.Type
-}
-
-// Set gives a parameter a value in the calls that have a name or a label.
-func (g *Graph) Set(name, param string, v reflect.Value) error {
-	if _, err := launch.Layout(v.Type()); err != nil {
-		return err
-	}
-	if err := g.lock(context.Background()); err != nil {
-		return err
-	}
-	defer g.mu.Unlock()
-	found, err := g.setting(settingKey{name, param, v.Type()})
-	if err != nil {
-		return err
-	}
-	value := reflect.New(v.Type())
-	value.Elem().Set(v)
-	bytes := unsafe.Slice((*byte)(value.UnsafePointer()), v.Type().Size())
-	for i, place := range found.places {
-		if !slices.Equal(place, bytes) {
-			copy(place, bytes)
-			g.markStale(found.steps[i])
-		}
-	}
-	return nil
-}
-
-// setting searches the steps once for each key, since the same comes before every replay.
-func (g *Graph) setting(key settingKey) (setting, error) {
-	found, ok := g.settings[key]
-	if ok {
-		return found, nil
-	}
-	for _, s := range g.steps {
-		if key.name == "" || !s.answersTo(key.name, key.param) {
-			continue
-		}
-		place, err := s.Value(key.param, key.typ)
-		if err != nil {
-			return setting{}, s.blame(err)
-		}
-		if place != nil {
-			found = setting{append(found.steps, s), append(found.places, place)}
-		}
-	}
-	if len(found.steps) == 0 {
-		return found, errs.Invalid("no call in the graph that is named or labelled %q has a parameter %q that can be set", key.name, key.param)
-	}
-	g.settings[key] = found
-	return found, nil
 }

@@ -34,6 +34,7 @@ type Graph struct {
 	steps    []*step
 	kernels  map[*launch.Kernel]struct{}
 	settings map[settingKey]setting
+	byName   map[string][]*step // nil until a value is set
 	buffers
 
 	stale  []*step      // to be planned before the next replay
@@ -231,5 +232,5 @@ func (g *Graph) Close() {
 		b.hold.Release()
 	}
 	g.state, g.buffers = closed, buffers{}
-	g.steps, g.stale, g.kernels, g.settings, g.driver = nil, nil, nil, nil, nil
+	g.steps, g.stale, g.kernels, g.settings, g.byName, g.driver = nil, nil, nil, nil, nil, nil
 }

@@ -1,6 +1,7 @@
 package graph_test
 
 import (
+	"bytes"
 	"errors"
 	"math/rand/v2"
 	"reflect"
@@ -41,9 +42,46 @@ func TestSetFindsCallsByTheirOrigin(t *testing.T) {
 		rt.OK(t, g.Set(c.name, "value", reflect.ValueOf(byte(i+1))), g.Replay(h), h.Sync())
 		rt.Equal(t, c.name, x.Bytes(), c.want)
 	}
-	rt.Fails(t, g.Set("lib.Fixed", "value", reflect.ValueOf(byte(1))), errs.ErrArgument, "no call")
+	rt.Fails(t, g.Set("lib.Fixed", "value", reflect.ValueOf(byte(1))), errs.ErrArgument, "are: Fill, lib.Open, mine")
+	rt.Fails(t, g.Set("mine", "Value", reflect.ValueOf(byte(1))), errs.ErrArgument, "those calls have: value")
 	rt.Fails(t, g.Set("", "value", reflect.ValueOf(byte(1))), errs.ErrArgument, "no call")
 	rt.Fails(t, g.Set("Fill", "value", reflect.ValueOf(1)), errs.ErrArgument, "takes uint8")
+}
+
+// The model looks at every recorded view.
+func TestRebindFindsTheViewsWithin(t *testing.T) {
+	const size = 24
+	r := rand.New(rand.NewPCG(2, 0))
+	part := func(v *memory.View) *memory.View {
+		lo := r.IntN(size + 1)
+		return v.Part(lo, r.IntN(min(size-lo, 1<<r.IntN(5))+1))
+	}
+	for range 300 {
+		g, h := begin(t)
+		recorded, other := rt.Buffer(h, make([]byte, size)...), rt.Buffer(h, make([]byte, size)...)
+		old, want := part(recorded), make([]byte, size)
+		within, across := false, false
+		for range 4 {
+			v := part(recorded)
+			rt.OK(t, g.Add(h, graph.Origin{}, fill(1), v))
+			if old.Offset() <= v.Offset() && v.Offset()+v.Size() <= old.Offset()+old.Size() {
+				within = true
+				copy(want[v.Offset():], bytes.Repeat([]byte{1}, v.Size()))
+			} else if v.Overlaps(old) {
+				across = true
+			}
+		}
+		rt.OK(t, g.Finish(h))
+		switch err := g.Rebind(old, other.Part(old.Offset(), old.Size())); {
+		case across:
+			rt.Fails(t, err, errs.ErrArgument, "reaches beyond")
+		case !within:
+			rt.Fails(t, err, errs.ErrArgument, "did not use")
+		default:
+			rt.OK(t, err, g.Replay(h), h.Sync())
+			rt.Equal(t, "the other buffer", other.Bytes(), want)
+		}
+	}
 }
 
 // The model compares every pair of buffers. A refusal must leave no trace.

@@ -102,6 +102,7 @@ func (g *Graph) Finish(h queue.Handle) (err error) {
 		}
 		return open
 	})
+	g.sortSlots()
 	if err := g.separateResults(h); err != nil || len(g.steps) == 0 {
 		return err
 	}

@@ -59,12 +59,12 @@ func (r *Recorded) Queue(h queue.Handle, buffers []*memory.View) error {
 // parameter. It refuses a type that the parameter does not take. A parameter whose
 // name the driver does not tell goes by its position, from "1".
 func (r *Recorded) Value(param string, t reflect.Type) ([]byte, error) {
-	i := r.kernel.argumentIndex(r.args.args, param)
+	i := slices.Index(r.names(), param)
 	if i < 0 {
 		return nil, nil
 	}
 	a := &r.args.args[i]
-	if a.buffer || a.argType == localType {
+	if !a.isValue() {
 		return nil, errs.Invalid("parameter %s takes %s, which is no value", param, a.argType)
 	}
 	return r.args.values[a.from:a.to], SameLayout(param, a.typ, t)
@@ -79,20 +79,29 @@ func SameLayout(param string, want, got reflect.Type) error {
 	return nil
 }
 
-func (k *Kernel) argumentIndex(args []argument, param string) int {
-	n := 0
-	for i, a := range args {
-		name := strconv.Itoa(i + 1)
-		switch {
-		case k.sig != nil:
-			name = k.sig.Params[i].Name
-		case k.info.ParamsKnown && k.takesParam(a.argType):
-			name = cmp.Or(k.info.Params[n].Name, name)
-			n++
-		}
-		if name == param {
-			return i
+// Values returns the parameters that take values.
+func (r *Recorded) Values() (params []string) {
+	for i, name := range r.names() {
+		if r.args.args[i].isValue() {
+			params = append(params, name)
 		}
 	}
-	return -1
+	return params
+}
+
+func (a *argument) isValue() bool { return !a.buffer && a.argType != localType }
+
+// names returns the name of each argument's parameter.
+func (r *Recorded) names() []string {
+	k, names, n := r.kernel, make([]string, len(r.args.args)), 0
+	for i, a := range r.args.args {
+		switch names[i] = strconv.Itoa(i + 1); {
+		case k.sig != nil:
+			names[i] = k.sig.Params[i].Name
+		case k.info.ParamsKnown && k.takesParam(a.argType):
+			names[i] = cmp.Or(k.info.Params[n].Name, names[i])
+			n++
+		}
+	}
+	return names
 }
