@@ -82,16 +82,6 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	},
 })
 
-// A launch fails if one of these tables has changed. After removing one, run "go generate".
-var (
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Cosines", &Cosines)
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Reversed", &Reversed)
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Sines", &Sines)
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "VelocityX", &VelocityX)
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "VelocityY", &VelocityY)
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/bench/kernels", "Weights", &Weights)
-)
-
 // NearestCentre queues the kernel nearestCentre on a stream.
 //
 // nearestCentre assigns each of n points to one of k clusters. The points are

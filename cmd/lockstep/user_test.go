@@ -107,7 +107,7 @@ func TestNewUser(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "./user.exe").CombinedOutput()
 	const changed = "true launching sides: invalid argument: the program has changed the read-only table example.com/user/shapes/v2.Sides, " +
 		"and a device would not see that: pass the values as an argument or in a buffer"
-	if want := "[12 24][45 72][9][15][11137]" + changed + "[9 12]"; err != nil || string(out) != want {
+	if want := "[12 24][45 72][9][15][11137]" + changed + "[9 12]true"; err != nil || string(out) != want {
 		t.Errorf("the program printed %s, %v; want %s", out, err, want)
 	}
 	if runtime.GOOS == "linux" {
@@ -191,7 +191,7 @@ func TestGenOwnsOnlyItsFiles(t *testing.T) {
 	check(t, os.Remove("saxpy_kernel.go"))
 	check(t, os.Remove("größe [1]_kernel.go"))
 	lockstepCommand(t, 0, "gen")
-	if left, _ := filepath.Glob("lockstep_gen*"); left != nil {
+	if left, _ := filepath.Glob("*lockstep_gen*"); left != nil {
 		t.Errorf("%v outlived the kernels", left)
 	}
 	contains(t, lockstepCommand(t, 1, "gen"), "found no file named *_kernel.go")

@@ -21,7 +21,7 @@ type change struct {
 
 // changes compares p's generated files with those that it should have, by name.
 func (p *Package) changes(want map[string][]byte) (all []change, _ error) {
-	for _, name := range []string{codeFile, testFile} {
+	for _, name := range generatedFiles {
 		path := filepath.Join(p.dir, name)
 		old, err := os.ReadFile(path)
 		missing, generated := errors.Is(err, fs.ErrNotExist), bytes.Contains(old, []byte(header))

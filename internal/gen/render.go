@@ -24,12 +24,11 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 // render returns the generated files by name. A package of helpers has no test:
 // its functions are compiled with the kernels that call them.
 func (pl *plan) render() (map[string][]byte, error) {
-	names := []string{codeFile}
-	if len(pl.Launchers) > 0 {
-		names = append(names, testFile)
-	}
 	files := map[string][]byte{}
-	for _, name := range names {
+	for _, name := range generatedFiles {
+		if name == testFile && len(pl.Launchers) == 0 || name == tablesFile && len(pl.Tables) == 0 {
+			continue
+		}
 		var text bytes.Buffer
 		err := templates.ExecuteTemplate(&text, strings.TrimSuffix(name, ".go")+".tmpl", pl)
 		if err == nil {

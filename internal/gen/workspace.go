@@ -114,7 +114,7 @@ func (ws workspace) read(l listing) (*Package, error) {
 				return nil, err
 			}
 			p.Kernel = append(p.Kernel, sources.File{Name: path, Text: string(text)})
-		} else if name != codeFile && name != testFile {
+		} else if !slices.Contains(generatedFiles, name) {
 			p.host = append(p.host, path)
 		}
 	}

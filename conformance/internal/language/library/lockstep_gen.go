@@ -18,8 +18,3 @@ var _ = registry.RegisterProgram(&registry.Program{
 	},
 	Library: true,
 })
-
-// A launch fails if one of these tables has changed. After removing one, run "go generate".
-var (
-	_ = registry.RegisterTable("github.com/lockstep-go/lockstep/conformance/internal/language/library", "Digits", &Digits)
-)
