@@ -17,9 +17,21 @@ func requireApart[F Float](j *job.Job, dst Matrix[F], name string, m Matrix[F]) 
 // requireAlike checks an operand that is read element by element as dst is written.
 func requireAlike[F Float](j *job.Job, dst Matrix[F], name string, m Matrix[F]) {
 	requireShape(j, name, m, dst.rows, dst.cols)
-	if dst.data != m.data || dst.layout != m.layout {
+	if !same(dst, m) {
 		requireApart(j, dst, name, m)
 	}
+}
+
+// same reports whether two matrices have each element in the same place, through whatever views.
+func same[F Float](a, b Matrix[F]) bool {
+	if a.data == b.data {
+		return a.layout == b.layout
+	}
+	// A buffer that cannot be sliced is empty, or is refused by the launch.
+	x, _ := a.data.Slice(a.origin, a.origin+1)
+	y, _ := b.data.Slice(b.origin, b.origin+1)
+	a.origin = b.origin
+	return a.layout == b.layout && x.Overlaps(y)
 }
 
 // overlap reports whether two matrices may share an element. It is exact for

@@ -21,7 +21,7 @@ func SolveLU[F Float](s *lockstep.Stream, dst, lu Matrix[F], pivots *lockstep.Bu
 		requireSystem(j, dst, "lu", lu, b)
 		requirePivots(j, dst, pivots)
 		j.Scope(func() {
-			if dst.data == b.data && dst.layout == b.layout {
+			if same(dst, b) {
 				b = packed(j, b)
 			}
 			prepare(j, dst, b, lu, pivots)

@@ -26,7 +26,7 @@ func SolveTriangular[F Float](ctx context.Context, s *lockstep.Stream, dst, t Ma
 	return job.RunContext(ctx, "linalg.SolveTriangular", s, func(j *job.Job) {
 		requireSystem(j, dst, "t", t, b)
 		checkDiagonal(j, t)
-		if dst.data != b.data || dst.layout != b.layout {
+		if !same(dst, b) {
 			apply(j, opCopy, dst, b, b, 0)
 		}
 		solve(j, dst, t, half)

@@ -46,7 +46,7 @@ func TestBadInput(t *testing.T) {
 		"must have one":                    parallel.SumInto(s, short, x),
 		"parallel.ArgMax: invalid":         failure(parallel.ArgMax(ctx, s, none)),
 		"dst has 2 elements and x has 3":   parallel.InclusiveScan(s, short, x),
-		"dst overlaps x;":                  parallel.ExclusiveScan(s, must(x.Slice(1, 3)), must(x.Slice(0, 2))),
+		"dst overlaps x,":                  parallel.ExclusiveScan(s, must(x.Slice(1, 3)), must(x.Slice(0, 2))),
 		"3 elements are kept":              failure(parallel.Compact(ctx, s, short, x, keep)),
 		"dst overlaps x or keep":           failure(parallel.Compact(ctx, s, x, x, keep)),
 		"counts overlaps x":                parallel.Count(s, values, values),
