@@ -73,6 +73,9 @@ func run[F sparse.Float](ctx context.Context, r request) error {
 		if err := output.Check(r.out, r.matrix, r.b); err != nil {
 			return err
 		}
+		if output.IsStandard(r.out) {
+			r.stdout = r.stderr // so that the solution has it alone
+		}
 	}
 	dev, err := lockstep.Open(r.device)
 	if err != nil {
@@ -83,7 +86,9 @@ func run[F sparse.Float](ctx context.Context, r request) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(r.stdout, "matrix: %d x %d, %d entries\n", m.Rows, m.Cols, len(m.Values))
+	if _, err := fmt.Fprintf(r.stdout, "matrix: %d x %d, %d entries\n", m.Rows, m.Cols, len(m.Values)); err != nil {
+		return err
+	}
 
 	s := dev.Stream()
 	a, err := sparse.Upload(s, m)
@@ -159,9 +164,12 @@ func solve[F sparse.Float](ctx context.Context, r request, s *lockstep.Stream, a
 		case failure != nil && !ran:
 			return nil, failure
 		default:
-			fmt.Fprintf(r.stdout, "method: %s\niterations: %d\nresidual: %.3e\n", name, result.Iterations, result.Residual)
-			if failure != nil {
-				return nil, failure
+			_, err := fmt.Fprintf(r.stdout, "method: %s\niterations: %d\nresidual: %.3e\n", name, result.Iterations, result.Residual)
+			if err = errors.Join(failure, err); err != nil {
+				return nil, err
+			}
+			if result == (sparse.Result{}) {
+				fmt.Fprintf(r.stderr, "the right side is zero in %T, so the solution is too\n", F(0))
 			}
 			return lockstep.Download(ctx, s, x)
 		}

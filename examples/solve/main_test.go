@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -92,12 +93,14 @@ func TestReadsFilesAsTheyAreSaved(t *testing.T) {
 	}
 	want := sparse.CSR[float64]{Rows: 3, Cols: 3, Starts: []int32{0, 2, 5, 7}, Columns: []int32{0, 1, 0, 1, 2, 1, 2}, Values: []float64{4, -1, -1, 3, -1.5, -1.5, 5}}
 	for name, content := range map[string]string{
-		"bom.mtx":      encoded(unicode.UTF8BOM),
-		"utf16le.mtx":  encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"utf16be.mtx":  encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"latin1.mtx":   definite + "% temp\xe9rature\n",
-		"plain.mtx.gz": gzipped(t, definite),
-		"BOM.MTX.GZ":   gzipped(t, encoded(unicode.UTF8BOM)),
+		"bom.mtx":         encoded(unicode.UTF8BOM),
+		"utf16le.mtx":     encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"utf16be.mtx":     encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"latin1.mtx":      definite + "% temp\xe9rature\n",
+		"plain.mtx.gz":    gzipped(t, definite),
+		"packed.mtx":      gzipped(t, definite),
+		"unpacked.mtx.gz": definite,
+		"BOM.MTX.GZ":      gzipped(t, encoded(unicode.UTF8BOM)),
 		"a.mtx.bz2": "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\x0f\x86\xba\x48\x00\x00\x0b\xdd\x80\x00\x10\x42\x03\x3e\x00\x00\x02\x2e\x2f\x9c\x60\x20\x00\x54\x44\xc8" +
 			"\x68\x98\x04\xc6\x80\x6a\x79\x44\x36\x93\xd4\x01\xa6\x23\x06\xd1\xa2\xf1\xa0\x32\x40\x84\x45\xef\xcf\x94\x77\x13\xd9\x48\xa2\x81\x06\x06\x03\x76" +
 			"\xce\x7c\x56\xa5\x97\xee\x82\x86\x48\x2a\x43\x67\x5f\xae\x03\x60\xa7\x14\xc8\x44\x0c\x3b\xe1\x77\x24\x53\x85\x09\x00\xf8\x6b\xa4\x80",
@@ -105,6 +108,30 @@ func TestReadsFilesAsTheyAreSaved(t *testing.T) {
 		if got, err := readMatrix[float64](file(t, name, content)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v and %v", name, got, err)
 		}
+	}
+}
+
+func TestReadsVectorsOfAnyRealType(t *testing.T) {
+	for _, v := range []any{[]float32{1, 2}, []int64{1, 2}, []int16{1, 2}, []int8{1, 2}, []uint64{1, 2}, []uint32{1, 2}, []uint16{1, 2}, []uint8{1, 2}} {
+		if got, err := readVector[float32](file(t, "b.npy", asNPY(t, v)), 2); err != nil || !slices.Equal(got, []float32{1, 2}) {
+			t.Errorf("%T: got %v and %v", v, got, err)
+		}
+	}
+	for v, fits := range map[[2]float64]bool{{0, 0}: true, {1e-60, -1}: true, {1e-60, 0}: false, {0, -1e-44}: false, {1, -1e39}: false} {
+		name := file(t, "b.npy", asNPY(t, v[:]))
+		_, single := readVector[float32](name, 2)
+		if _, double := readVector[float64](name, 2); double != nil || fits != (single == nil) {
+			t.Errorf("%v gives %v in float32 and %v in float64", v, single, double)
+		}
+	}
+}
+
+func TestFailsIfItCannotPrint(t *testing.T) {
+	_, closed := io.Pipe()
+	_ = closed.Close() // it returns nil
+	err := run[float64](t.Context(), request{device: "cpu:reference", method: "auto", matrix: file(t, "a.mtx", definite), stdout: closed, stderr: io.Discard})
+	if !errors.Is(err, io.ErrClosedPipe) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -152,9 +179,8 @@ func TestFailuresKeepTheOldOutput(t *testing.T) {
 		"2000000000 rows and only 1":   {matrix: file(t, "a.mtx", banner+"general\n2000000000 2000000000 1\n1 1 1")},
 		"no convergence: the residual": {matrix: a, options: sparse.Options{MaxIterations: 1}},
 		"not positive definite":        {matrix: file(t, "a.mtx", banner+"general\n1 1 1\n1 1 -1"), method: "cg"},
-		"not plain text":               {matrix: file(t, "a.mtx", gzipped(t, definite))},
-		"not a gzip file":              {matrix: file(t, "a.mtx.gz", definite)},
-		"unexpected EOF":               {matrix: file(t, "a.mtx.gz", gzipped(t, definite)[:60])},
+		"not plain text":               {matrix: file(t, "a.zip", "PK\x03\x04")},
+		"file is truncated":            {matrix: file(t, "a.mtx.gz", gzipped(t, definite)[:60])},
 		"has no rows":                  {matrix: file(t, "a.mtx", banner+"general\n0 0 0")},
 		"claims 64 KiB or more":        with("\x93NUMPY\x02\x00\xff\xff\xff\xff{"),
 		"there is no method":           {matrix: a, method: "lu"},

@@ -27,8 +27,19 @@ func Check(name string, inputs ...string) error {
 	return describe(name, err)
 }
 
+// IsStandard reports whether a name leads to standard output, as /dev/stdout does.
+func IsStandard(name string) bool {
+	named, err1 := os.Stat(name)
+	standard, err2 := os.Stdout.Stat()
+	return err1 == nil && err2 == nil && os.SameFile(named, standard)
+}
+
 // Write writes a file. One that exists is replaced only by a whole new one.
 func Write(name string, data []byte) error {
+	if IsStandard(name) { // the shell may have opened it for appending
+		_, err := os.Stdout.Write(data)
+		return describe(name, err)
+	}
 	f, target, err := create(name)
 	if err != nil {
 		return describe(name, err)
@@ -49,7 +60,8 @@ func Write(name string, data []byte) error {
 // There is no such file for a pipe or a device, which must be written directly.
 func create(name string) (f *os.File, target string, err error) {
 	mode := fs.FileMode(0o666)
-	switch old, err := os.Stat(name); {
+	old, err := os.Stat(name)
+	switch {
 	case name == "":
 		return nil, "", errors.New("the name is empty")
 	case errors.Is(err, fs.ErrNotExist):
@@ -57,18 +69,32 @@ func create(name string) (f *os.File, target string, err error) {
 		return nil, "", err
 	case old.IsDir():
 		return nil, "", errors.New("it is a directory")
-	case !old.Mode().IsRegular():
+	case !old.Mode().IsRegular() || IsStandard(name):
 		return nil, "", nil
 	case old.Mode()&0o222 == 0: // renaming would replace it all the same
 		return nil, "", errors.New("it is read-only")
 	default:
 		mode = old.Mode()
-		if name, err = filepath.EvalSymlinks(name); err != nil {
-			return nil, "", err
-		}
 	}
-	f, err = os.OpenFile(filepath.Join(filepath.Dir(name), ".output-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	return f, name, err
+	target = behindLinks(name)
+	dir, _ := filepath.Split(target)
+	f, err = os.OpenFile(dir+".output-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err == nil && old != nil {
+		_ = f.Chmod(mode) // undoes the umask, on a file system that has modes
+	}
+	return f, target, err
+}
+
+// behindLinks follows symbolic links to a file, which need not exist. They must have no cycle.
+func behindLinks(name string) string {
+	next, err := os.Readlink(name)
+	if err != nil {
+		return name
+	}
+	if dir, _ := filepath.Split(name); !filepath.IsAbs(next) {
+		next = dir + next // Join would take ".." back through a link to a folder
+	}
+	return behindLinks(next)
 }
 
 // describe names the user's file in an error, in place of the temporary one.

@@ -42,3 +42,32 @@ func TestReplacesTheFileBehindALink(t *testing.T) {
 		t.Errorf("got %q and %v, beside %v", data, err, left)
 	}
 }
+
+func TestKeepsALinkToNothingAndTheMode(t *testing.T) {
+	dir := t.TempDir()
+	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	if err := os.Symlink("file", link); err != nil {
+		t.Skip(err)
+	}
+	if err := errors.Join(Write(link, nil), os.Chmod(file, 0o666), Write(link, []byte("new"))); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(file); err != nil || info.Mode() != 0o666 || info.Size() != 3 {
+		t.Errorf("got %v and %v", info, err)
+	}
+}
+
+func TestAppendsToStandardOutput(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	defer func(old *os.File) { os.Stdout = old }(os.Stdout)
+	os.Stdout = log
+	_, err = log.WriteString("old ")
+	err = errors.Join(err, Check(log.Name()), Write(log.Name(), []byte("new")))
+	if data, _ := os.ReadFile(log.Name()); err != nil || string(data) != "old new" {
+		t.Errorf("got %q and %v", data, err)
+	}
+}
