@@ -47,6 +47,10 @@ type FaultError struct {
 	Cause   string        // such as "index out of range" or "panic: 3"
 	Message string        // such as "index 64 out of range for b, with length 64"
 
+	// CalledBy is the launch's label from [Stream.WithLabel], the library function
+	// that made the launch, or both, as in "pressure/linalg.SolveLU".
+	CalledBy string
+
 	// These three are set for a failed bounds check. Name spells what was indexed,
 	// sliced or converted, as the caller wrote it if it is a helper's parameter.
 	// Index is the index, the slice bound, or the length of the array to convert to.
@@ -64,7 +68,7 @@ type FaultError struct {
 
 func newFault(f report.Fault) error {
 	site := f.Site
-	e := &FaultError{Kernel: f.Kernel, Position: site.Position, Caller: site.Caller, Thread: f.Thread, Cause: site.Cause, Name: site.Name}
+	e := &FaultError{Kernel: f.Kernel, CalledBy: f.CalledBy, Position: site.Position, Caller: site.Caller, Thread: f.Thread, Cause: site.Cause, Name: site.Name}
 	fpmode.Do(func() {
 		if e.Message = site.Message(f.Values); site.Name == "" {
 			e.Value = site.Value(f.Values)
@@ -78,7 +82,7 @@ func newFault(f report.Fault) error {
 	return e
 }
 
-// Error returns the position, the message, the calls, the kernel and the thread, in one line.
+// Error returns the position, the message, the calls, the kernel, the thread and the caller, in one line.
 func (e *FaultError) Error() string {
 	if e == nil {
 		return "<nil>"
@@ -90,7 +94,11 @@ func (e *FaultError) Error() string {
 	if e.Kernel != "" {
 		where = "kernel " + e.Kernel + ", thread"
 	}
-	return fmt.Sprintf("%s: %s in %s (%d, %d, %d)", e.Position, what, where, e.Thread[0], e.Thread[1], e.Thread[2])
+	text := fmt.Sprintf("%s: %s in %s (%d, %d, %d)", e.Position, what, where, e.Thread[0], e.Thread[1], e.Thread[2])
+	if e.CalledBy != "" {
+		text += ", called by " + e.CalledBy
+	}
+	return text
 }
 
 // Unwrap returns e.Err.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
@@ -67,6 +68,8 @@ func k(t kernel.Thread, out kernel.View2[int32], w weights) { out.Set(t.X(), 1, 
 		holds(t, "the first replay", s, out, 0, 0, 11, 12)
 		holds(t, "the second", s, other, 0, 0, 23, 24)
 		fails(t, g.Set("k", "out", 1), lockstep.ErrArgument, "View2")
+		fails(t, g.Set("k", "Bias", 1), lockstep.ErrArgument, "those calls have: w.Bias")
+		fails(t, g.Set("k", "w.Values", values), lockstep.ErrArgument, "Rebind")
 	})
 }
 
@@ -120,6 +123,40 @@ func TestFaultFollowsReplaysToAnotherStream(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A solution takes several launches, of which the later ones work in place.
+func TestFaultFollowsThroughALibrary(t *testing.T) {
+	s := devicetest.Open(t, "cpu:reference").Stream()
+	matrix := func(v float32) linalg.Matrix[float32] {
+		return must(linalg.View(must(lockstep.Upload(s, []float32{v})), 1, 1, 1))
+	}
+	x, y, singular := matrix(8), matrix(0), matrix(0)
+	g := must(s.Capture(func(s *lockstep.Stream) error { return linalg.SolveCholesky(s.WithLabel("first"), x, singular, x) }))
+	ok(t, g.Replay(s))
+	fault, is := errors.AsType[*lockstep.FaultError](s.Sync(t.Context()))
+	if !is || !strings.HasSuffix(fault.Error(), ", called by first/linalg.SolveCholesky") {
+		t.Fatalf("got %v, want a fault that names the call", fault)
+	}
+	ok(t, linalg.SolveCholesky(s, y, matrix(2), x))
+	_, err := linalg.Download(t.Context(), s, y)
+	fails(t, err, fault)
+
+	ok(t, errors.Join(linalg.Fill(s, x, 8), linalg.SolveCholesky(s, y, matrix(2), x)))
+	holds(t, "the solution for new data", s, y.View().Buffer(), 2)
+}
+
+func TestLibrariesWorkInPlaceThroughTwoViews(t *testing.T) {
+	s := devicetest.Open(t, "cpu:reference").Stream()
+	b := must(lockstep.Upload(s, []float32{9, 1, 2, 9}))
+	view := func(lo int) *lockstep.Buffer[float32] { return must(b.Slice(lo, lo+2)) }
+	column := func(lo int) linalg.Matrix[float32] { return must(linalg.View(view(lo), 2, 1, 1)) }
+	identity, exchange := must(linalg.View(must(lockstep.Upload(s, []float32{1, 0, 0, 1})), 2, 2, 2)), must(lockstep.Upload(s, []int32{1, 0}))
+	ok(t, parallel.InclusiveScan(s, view(1), view(1).ReadOnly()))
+	ok(t, errors.Join(linalg.Scale(s, column(1), 2, column(1)), linalg.SolveLU(s, column(1), identity, exchange, column(1))))
+	holds(t, "the result", s, b, 9, 6, 2, 9)
+	fails(t, parallel.InclusiveScan(s, view(1), view(2)), lockstep.ErrArgument, "overlaps")
+	fails(t, linalg.Scale(s, column(1), 2, column(0)), lockstep.ErrArgument, "overlaps")
 }
 
 func TestForgottenGraphsMakeRoom(t *testing.T) {

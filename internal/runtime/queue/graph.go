@@ -174,7 +174,7 @@ func (q *Queue) runGraph(r *graphRun, here timeline.Point, e entry) error {
 	}
 	for step, commands := range g.steps {
 		for _, c := range commands {
-			part := entry{at: e.at, queued: e.queued, signature: canFault(c)}
+			part := entry{caller: e.caller, at: e.at, queued: e.queued, signature: canFault(c)}
 			if part.signature != nil {
 				part.record = r.arrived.Bytes()[step*backend.FaultSize-offset:][:backend.FaultSize]
 			}

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -29,6 +30,7 @@ type segment struct {
 // An entry is what retiring needs to know of a command.
 type entry struct {
 	name     string
+	caller   string // see [Handle.Caller]
 	at       int64
 	queued   poison.Epoch
 	accesses int
@@ -67,7 +69,7 @@ type checkpoint struct {
 
 // note adds the entry of c to the journal. The timeline is locked.
 func (q *Queue) note(e *entry, c *Command) {
-	e.name = c.Name
+	e.name, e.caller = c.Name, cmp.Or(c.caller, e.caller)
 	for i := range c.Accesses {
 		a := &c.Accesses[i]
 		v := a.View

@@ -104,6 +104,7 @@ func (q *Queue) decodeFault(e *entry) error {
 	if err != nil {
 		return err
 	}
+	fault.CalledBy = e.caller
 	return q.dev.newFault(fault)
 }
 

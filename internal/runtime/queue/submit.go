@@ -187,7 +187,7 @@ func (q *Queue) issue(c *Command, caller string) error {
 	if err := q.claim(c, here); err != nil {
 		return err
 	}
-	e := entry{at: here.At, queued: ledger.Now(), retired: c.Retired}
+	e := entry{caller: caller, at: here.At, queued: ledger.Now(), retired: c.Retired}
 	switch w := c.Work.(type) {
 	case *Launch:
 		if err = q.giveRecord(w, &e); err != nil {

@@ -13,10 +13,11 @@ import (
 
 // A Fault is the lowest faulting thread of a launch.
 type Fault struct {
-	Kernel string
-	Site   backend.Site
-	Thread [3]int
-	Values [2]uint64 // see [backend.Site.Message]
+	Kernel   string
+	CalledBy string // the launch's label and library function, which the queue fills in
+	Site     backend.Site
+	Thread   [3]int
+	Values   [2]uint64 // see [backend.Site.Message]
 }
 
 // Faulted reports whether a thread has filled in a fault record.
@@ -39,5 +40,5 @@ func DecodeFault(sig *backend.Signature, record []byte) (Fault, error) {
 		low, high = low<<backend.SiteBits|piece, high<<backend.SiteBits|low>>(64-backend.SiteBits)
 	}
 	position := [3]int{int(thread % width), int(thread / width % height), int(thread / width / height)}
-	return Fault{sig.Name, sig.Sites[site], position, [2]uint64{low, high}}, nil
+	return Fault{Kernel: sig.Name, Site: sig.Sites[site], Thread: position, Values: [2]uint64{low, high}}, nil
 }
