@@ -117,6 +117,7 @@ func (r profileReport) write(d *Device) error {
 		return nil
 	}
 	if err := log.Timeline().Save(r.timeline); err != nil {
+		fmt.Fprintln(os.Stderr, "lockstep: the timeline is lost:", err) // a deferred Close drops its error
 		return fmt.Errorf("LOCKSTEP_PROFILE: %w", err)
 	}
 	return nil

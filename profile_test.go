@@ -105,5 +105,6 @@ func TestVariableProfilesEveryDevice(t *testing.T) {
 	equal(t, "launches by process", launches, [3]int{1: 1, 2: 2})
 
 	t.Setenv("LOCKSTEP_PROFILE", filepath.Join(t.TempDir(), "absent", "trace.json"))
-	stderrOf(t, func() { fails(t, devicetest.Open(t, "cpu").Close(), os.ErrNotExist, "LOCKSTEP_PROFILE") })
+	printed := stderrOf(t, func() { fails(t, devicetest.Open(t, "cpu").Close(), os.ErrNotExist, "LOCKSTEP_PROFILE") })
+	matches(t, printed, `the timeline is lost: .*absent`)
 }
