@@ -18,6 +18,15 @@ func TestCheckerOrdersStreams(t *testing.T) {
 	read := func(s *lockstep.Stream) error {
 		return add.Launch(s, lockstep.Grid(8), must(lockstep.Alloc[int32](s, 8)), x, int32(1))
 	}
+	// x as a matrix of two rows
+	columns := func(lo, hi int) lockstep.View2[int32] { return must(must(lockstep.NewView2(x, 2, 4)).Slice(1, lo, hi)) }
+	writeColumns := func(s *lockstep.Stream, lo, hi int) error {
+		return lockstep.Copy2D(s, columns(lo, hi).Buffer(), 4, must(lockstep.Alloc[int32](s, 8)), 4, hi-lo, 2)
+	}
+	peek := kernelOf(t, dev, "//lockstep:kernel\nfunc peek(t kernel.Thread, n int, dst []int32, src kernel.View2[int32]) { dst[n] = src.At(0, 0) }")
+	readView := func(s *lockstep.Stream, v lockstep.View2[int32]) error {
+		return peek.Launch(s, lockstep.Grid(1), 0, must(lockstep.Alloc[int32](s, 1)), v)
+	}
 	follow := func(later, earlier *lockstep.Stream) error { return later.Wait(must(earlier.Record())) }
 	for _, c := range []struct {
 		name, race string
@@ -30,7 +39,13 @@ func TestCheckerOrdersStreams(t *testing.T) {
 		{"an event that is too early", "by Fill", func() error { return errors.Join(follow(b, a), write(a, 0, 8), read(b)) }},
 		{"a wait on the wrong stream", "by Fill", func() error { return errors.Join(write(a, 0, 8), b.Sync(ctx), read(b)) }},
 		{"a replay", "by Fill", func() error { return errors.Join(write(a, 0, 8), must(b.Capture(read)).Replay(b)) }},
+		{"columns that meet", "read of src by peek", func() error { return errors.Join(readView(a, columns(1, 3).T()), writeColumns(b, 2, 4)) }},
+		{"a later row", "by Copy", func() error { return errors.Join(writeColumns(a, 1, 2), write(b, 5, 6)) }},
 
+		{"other columns", "", func() error {
+			return errors.Join(readView(a, columns(1, 3).T()), writeColumns(b, 0, 1), writeColumns(b, 3, 4))
+		}},
+		{"between rows", "", func() error { return errors.Join(writeColumns(a, 1, 2), write(b, 2, 5)) }},
 		{"a new buffer", "", func() error { return write(b, 0, 8) }},
 		{"two reads", "", func() error { return errors.Join(read(a), read(b)) }},
 		{"two halves", "", func() error { return errors.Join(write(a, 0, 4), write(b, 4, 8)) }},

@@ -137,13 +137,19 @@ func (d *draft) content(n int) []byte {
 	return mem
 }
 
+// wrote reports whether the run has written a byte of page n.
+func (d *draft) wrote(n, at int) bool {
+	p := d.pages[n].Load()
+	return p != nil && cell(p.cells[at>>d.grain].Load()).ever() > reading
+}
+
 // difference returns the first place where two drafts of an extent differ, or -1.
 func (d *draft) difference(other *draft) int {
 	for n := range d.pages {
 		if a, b := d.content(n), other.content(n); &a[0] != &b[0] && string(a) != string(b) {
 			_, at := d.original(n)
 			for i := range a {
-				if a[i] != b[i] {
+				if a[i] != b[i] && (d.wrote(n, at+i) || other.wrote(n, at+i)) { // or else another stream has
 					return n*pageSize + at + i
 				}
 			}

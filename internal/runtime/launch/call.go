@@ -10,6 +10,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 )
 
@@ -145,6 +146,24 @@ func (c *Call) access(arg, position int, param string, mode queue.Mode) error {
 	a := extend(&c.command.Accesses)
 	a.View, a.Mode, a.Arg, a.Param = v, mode, position, param
 	return nil
+}
+
+// addFootprints narrows the prepared command's use of each view to that view's elements.
+func (c *Call) addFootprints() {
+	accesses := c.command.Accesses // one for each buffer
+	for _, a := range c.args {
+		if a.rank > 0 {
+			size, axes := int(a.typ.Size()), make([]ordering.Axis, a.rank)
+			for i := range axes {
+				words := c.values[a.from+16*i:]
+				axes[i] = ordering.Axis{Len: int(binary.LittleEndian.Uint64(words)), Stride: size * int(binary.LittleEndian.Uint64(words[8:]))}
+			}
+			accesses[0].Footprint = new(ordering.Strided(size, axes...))
+		}
+		if a.buffer {
+			accesses = accesses[1:]
+		}
+	}
 }
 
 func modeOf(p *backend.Param) (mode queue.Mode) {

@@ -3,7 +3,7 @@
 // arguments out as [backend.Convention] says.
 //
 // Of this module, it imports backend, sources, the compiler for its entry points and
-// guards, and the runtime's errs, timeline, memory, poison, profile, report, queue and transfer.
+// guards, and the runtime's errs, timeline, memory, ordering, poison, profile, report, queue and transfer.
 package launch
 
 import (
@@ -149,6 +149,9 @@ func (k *Kernel) Launch(h queue.Handle, shape *Shape, c *Call) error {
 func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) error {
 	if err := k.prepare(h.Context, shape, p, c); err != nil {
 		return err
+	}
+	if h.Queue.FindsRaces() {
+		c.addFootprints()
 	}
 	defer runtime.KeepAlive(k) // its code may be freed with it
 	return h.Submit(&c.command)

@@ -6,6 +6,7 @@
 package ordering
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -59,16 +60,14 @@ func (c *Checker) HostWaits(point Clock) {
 
 // A Use is one command's use of a buffer.
 type Use struct {
-	Range
+	Offset int
+	Footprint
+	Writes         bool  // or only reads
 	At             int64 // the command's number on its stream
 	Command, Param string
 }
 
-// A Range is the bytes Lo to Hi-1, and whether they are written or only read.
-type Range struct {
-	Lo, Hi int
-	Writes bool
-}
+func (u *Use) end() int { return u.Offset + u.size }
 
 // A History holds the uses of one allocation that a later one may race with. The
 // zero value is empty.
@@ -76,47 +75,58 @@ type History struct {
 	byStream map[*Stream]*uses
 }
 
-// uses are one stream's last read and last write of each byte. Whatever races with
-// an earlier one races with that too.
+// uses are one stream's last read and last write of each byte, or of each footprint that
+// has gaps. Whatever races with an earlier one races with that too.
 type uses struct {
 	newest        int64
-	reads, writes ranges.Map[Use]
+	reads, writes ranges.Map[*Use]
+	strided       map[Use]*Use // by the offset, the footprint and Writes
+}
+
+func (s *uses) add(u *Use) {
+	switch s.newest = u.At; {
+	case !u.dense():
+		s.strided[Use{Offset: u.Offset, Footprint: u.Footprint, Writes: u.Writes}] = u
+	case u.Writes:
+		s.writes.Set(u.Offset, u.end(), u)
+	default:
+		s.reads.Set(u.Offset, u.end(), u)
+	}
+}
+
+// conflicts returns the uses after a number that share a byte with u, unless both only read it.
+func (s *uses) conflicts(u *Use, after int64) []*Use {
+	found := slices.Collect(maps.Values(s.strided))
+	for _, e := range slices.Concat(s.writes.Meeting(u.Offset, u.end()), s.reads.Meeting(u.Offset, u.end())) {
+		found = append(found, e.Value)
+	}
+	return slices.DeleteFunc(found, func(v *Use) bool { return v.At <= after || !u.Writes && !v.Writes || !u.meets(v) })
 }
 
 // Add adds a use by s to h, and returns the last one that it races with, if any.
 func (c *Checker) Add(h *History, s *Stream, u Use) (earlier Use, races bool) {
+	if u.size == 0 {
+		return Use{}, false
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	var rivals []*Use
 	for other, theirs := range h.byStream {
-		ordered := max(other.seen, s.after[other])
 		if theirs.newest <= other.seen {
 			delete(h.byStream, other)
-		}
-		if other == s || theirs.newest <= ordered {
-			continue
-		}
-		conflicts := theirs.writes.Meeting(u.Lo, u.Hi)
-		if u.Writes {
-			conflicts = slices.Concat(conflicts, theirs.reads.Meeting(u.Lo, u.Hi))
-		}
-		for _, e := range conflicts {
-			if e.Value.At > ordered && (!races || e.Value.At > earlier.At) {
-				earlier, races = e.Value, true
-			}
+		} else if ordered := max(other.seen, s.after[other]); other != s && theirs.newest > ordered {
+			rivals = append(rivals, theirs.conflicts(&u, ordered)...)
 		}
 	}
 	if h.byStream == nil {
 		h.byStream = map[*Stream]*uses{}
 	}
-	own := h.byStream[s]
-	if own == nil {
-		own = new(uses)
-		h.byStream[s] = own
+	if h.byStream[s] == nil {
+		h.byStream[s] = &uses{strided: map[Use]*Use{}}
 	}
-	if own.newest = u.At; u.Writes {
-		own.writes.Set(u.Lo, u.Hi, u)
-	} else {
-		own.reads.Set(u.Lo, u.Hi, u)
+	h.byStream[s].add(&u)
+	if len(rivals) == 0 {
+		return Use{}, false
 	}
-	return earlier, races
+	return *slices.MaxFunc(rivals, func(a, b *Use) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(b.Param, a.Param)) }), true
 }

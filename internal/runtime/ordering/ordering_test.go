@@ -24,6 +24,7 @@ func TestAgainstTheWholeHistory(t *testing.T) {
 			streams [3]ordering.Stream
 			issued  [3]int64
 			uses    []ordering.Use
+			bytes   = map[ordering.Use]int{} // a bit for each
 		)
 		after, events := [3]before{{}, {}, {}}, []event{{}}
 		for range 60 {
@@ -41,11 +42,12 @@ func TestAgainstTheWholeHistory(t *testing.T) {
 				}
 			default:
 				issued[i]++
-				lo := r.IntN(8)
-				u := ordering.Use{Range: ordering.Range{Lo: lo, Hi: lo + 1 + r.IntN(2), Writes: r.IntN(2) == 0}, At: issued[i]}
+				offset, width, rows := r.IntN(8), 1+r.IntN(2), ordering.Axis{Len: 1 + r.IntN(2), Stride: 3}
+				u := ordering.Use{Offset: offset, Footprint: ordering.Strided(width, rows), Writes: r.IntN(2) == 0, At: issued[i]}
+				bytes[u] = (1<<width - 1) << offset * (1 | 1<<(3*rows.Len-3))
 				rivals := map[ordering.Use]bool{}
 				for n, v := range uses {
-					if !after[i][n] && v.Lo < u.Hi && u.Lo < v.Hi && (u.Writes || v.Writes) {
+					if !after[i][n] && bytes[u]&bytes[v] != 0 && (u.Writes || v.Writes) {
 						rivals[v] = true
 					}
 				}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/poison"
 	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
@@ -29,6 +30,8 @@ type Command struct {
 type Access struct {
 	View *memory.View
 	Mode Mode
+	// Footprint, if set, is the part of the view that is used. Only the search for races needs it.
+	Footprint *ordering.Footprint
 	// Arg, from 1, and Param say which of a kernel's arguments it is.
 	Arg   int
 	Param string

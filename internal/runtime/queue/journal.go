@@ -94,7 +94,10 @@ func (q *Queue) note(e *entry, c *Command) {
 // checkOrder gives e an error if its access races with one of another stream.
 func (q *Queue) checkOrder(e *entry, a *Access, writes bool) {
 	v := a.View
-	use := ordering.Use{Range: ordering.Range{Lo: v.Offset(), Hi: v.Offset() + v.Size(), Writes: writes}, At: e.at, Command: e.name, Param: a.Param}
+	use := ordering.Use{Offset: v.Offset(), Footprint: ordering.Strided(v.Size()), Writes: writes, At: e.at, Command: e.name, Param: a.Param}
+	if a.Footprint != nil {
+		use.Footprint = *a.Footprint
+	}
 	earlier, races := q.dev.checker.Add(&v.Contents().History, &q.order, use)
 	if !races || e.race != nil {
 		return

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
+	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 )
 
@@ -26,7 +27,12 @@ func Copy(h queue.Handle, c queue.Copy) error {
 	if c.DstPitch == c.Width && c.SrcPitch == c.Width {
 		c.Width, c.Rows = c.Width*c.Rows, 1
 	}
-	return submitCopy(h, "Copy", c, queue.Access{View: c.Dst, Mode: queue.Writes}, queue.Access{View: c.Src, Mode: queue.Reads})
+	dst, src := queue.Access{View: c.Dst, Mode: queue.Writes}, queue.Access{View: c.Src, Mode: queue.Reads}
+	if h.Queue.FindsRaces() {
+		dst.Footprint = new(ordering.Strided(c.Width, ordering.Axis{Len: c.Rows, Stride: c.DstPitch}))
+		src.Footprint = new(ordering.Strided(c.Width, ordering.Axis{Len: c.Rows, Stride: c.SrcPitch}))
+	}
+	return submitCopy(h, "Copy", c, dst, src)
 }
 
 // Whole returns the copy of all of src to dst, which is as long.

@@ -1,7 +1,7 @@
 // Package transfer turns copies and fills of any size, alignment and overlap into
 // the commands that drivers take.
 //
-// Of this module, it imports only the runtime's queue, memory and poison.
+// Of this module, it imports only the runtime's queue, memory, ordering and poison.
 package transfer
 
 import (
