@@ -15,7 +15,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -44,18 +43,14 @@ func main() {
 	flag.Parse()
 
 	ctx := context.Background()
-	var file bytes.Buffer
 	var err error
 	switch {
 	case *window:
 		err = showWindow(ctx, os.Stdout, *from, *stars)
 	case *picture != "":
-		*out, err = *picture, takePicture(ctx, os.Stdout, &file, *from, *stars, *frames)
+		err = output.Make(*picture, func(file io.Writer) error { return takePicture(ctx, os.Stdout, file, *from, *stars, *frames) })
 	default:
-		err = run(ctx, os.Stdout, &file, *from, *to, *stars, *frames)
-	}
-	if err == nil && !*window {
-		err = output.Write(*out, file.Bytes())
+		err = output.Make(*out, func(file io.Writer) error { return run(ctx, os.Stdout, file, *from, *to, *stars, *frames) })
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/examples/internal/output"
 )
 
 func main() {
@@ -63,13 +64,13 @@ func deviceNames(list string) []string {
 
 // run renders the scene on each device, and saves the first result.
 func run(ctx context.Context, w io.Writer, sc *scene, devices []string, dir string) error {
-	for _, name := range outputNames() {
-		if path := filepath.Join(dir, name); sc.reads(path) {
-			return fmt.Errorf("%s is one of the inputs: choose another directory with -out", path)
-		}
-	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
+	}
+	for _, name := range outputNames() {
+		if err := output.Check(filepath.Join(dir, name), sc.files()...); err != nil {
+			return err
+		}
 	}
 	fmt.Fprintf(w, "%d pictures on a %dx%d panorama, in %d bands\n\n", len(sc.pictures), sc.size.X, sc.size.Y, sc.halvings()+1)
 	if sc.size.X*sc.size.Y > 1<<21 && slices.Contains(devices, "cpu:reference") {
@@ -124,11 +125,7 @@ func digest(outputs []*image.NRGBA) string {
 
 func save(dir string, outputs []*image.NRGBA) error {
 	for i, name := range outputNames() {
-		f, err := os.Create(filepath.Join(dir, name))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(png.Encode(f, outputs[i]), f.Close()); err != nil {
+		if err := output.Make(filepath.Join(dir, name), func(w io.Writer) error { return png.Encode(w, outputs[i]) }); err != nil {
 			return err
 		}
 	}

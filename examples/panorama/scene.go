@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 )
 
@@ -27,7 +26,7 @@ type scene struct {
 type picture struct {
 	image.Image
 	at   image.Point // of its top left corner
-	file os.FileInfo // nil for a painted one
+	file string      // empty for a painted one
 }
 
 // newScene reads the pictures that the arguments name, or paints some.
@@ -53,23 +52,24 @@ func readPicture(arg string) (picture, error) {
 	if m == nil {
 		return picture{}, errors.New("want file@x,y with whole numbers of up to 9 digits, such as left.jpg@0,-20")
 	}
-	var p picture
+	p := picture{file: m[1]}
 	p.at.X, _ = strconv.Atoi(m[2]) // the pattern admits only what fits
 	p.at.Y, _ = strconv.Atoi(m[3])
-	f, err := os.Open(m[1])
+	f, err := os.Open(p.file)
 	if err != nil {
 		return p, err
 	}
 	defer f.Close()
-	if p.file, err = f.Stat(); err != nil {
+	info, err := f.Stat()
+	if err != nil {
 		return p, err
 	}
-	if !p.file.Mode().IsRegular() {
+	if !info.Mode().IsRegular() {
 		return p, errors.New("not a regular file")
 	}
 
 	// Each reader starts from the beginning of the file.
-	whole := func() *io.SectionReader { return io.NewSectionReader(f, 0, p.file.Size()) }
+	whole := func() *io.SectionReader { return io.NewSectionReader(f, 0, info.Size()) }
 	config, format, err := image.DecodeConfig(whole())
 	if err != nil {
 		return p, fmt.Errorf("not a readable PNG or JPEG file: %w", err)
@@ -116,8 +116,10 @@ func arrange(pictures []picture, width int) (*scene, error) {
 	return sc, nil
 }
 
-// reads reports whether the file at path is one of the pictures.
-func (sc *scene) reads(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && slices.ContainsFunc(sc.pictures, func(p picture) bool { return os.SameFile(p.file, info) })
+// files returns the names of the pictures.
+func (sc *scene) files() (names []string) {
+	for _, p := range sc.pictures {
+		names = append(names, p.file)
+	}
+	return names
 }

@@ -86,7 +86,7 @@ func TestBadInput(t *testing.T) {
 		{"panorama.png@0,0 panorama.png@999999999,0", 0, "the panorama is 1000000015x8"},
 		{"panorama.png@0,0", -20, "the panorama is -20x8"},
 		{"panorama.png@0,0", 15, "picture 1 is 16 wide"},
-		{"panorama.png@0,0", 0, "panorama.png is one of the inputs"},
+		{"panorama.png@0,0", 0, "panorama.png is an input"},
 	} {
 		sc, err := newScene(strings.Fields(tt.args), tt.width)
 		if err == nil {

@@ -2,11 +2,10 @@
 // and little-endian: "LSCP", the version, the length of the header, the header in JSON,
 // the bytes of each array in row-major order, and the CRC-32C of all before it.
 //
-// It imports nothing of this module.
+// Of this module, it imports only safefile.
 package checkpoint
 
 import (
-	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -14,8 +13,9 @@ import (
 	"hash"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
+
+	"github.com/lockstep-go/lockstep/internal/safefile"
 )
 
 const (
@@ -50,19 +50,13 @@ func (a Array) String() string { return fmt.Sprintf("%v %s", a.Size, a.Element) 
 // A Writer makes a file under another name, so that it can replace the old one in one step.
 // It keeps its first error for Commit.
 type Writer struct {
-	path string
-	file *os.File
+	file *safefile.File
 	sum  hash.Hash32
 	err  error
 }
 
 // Create starts a file. The arrays' bytes are to follow.
 func Create(path string, h Header) (*Writer, error) {
-	old, err := statRegular(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	path = followLinks(path)
 	header, err := json.Marshal(h)
 	if err != nil {
 		return nil, err
@@ -70,19 +64,12 @@ func Create(path string, h Header) (*Writer, error) {
 	if len(header) > maxHeader {
 		return nil, errors.New("the note and the list of arrays are too long")
 	}
-	removePartials(path)
-	mode := fs.FileMode(0o666)
-	if old != nil {
-		mode = old.Mode().Perm()
-	}
-	file, err := os.OpenFile(path+partial+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	safefile.RemovePartials(path)
+	file, err := safefile.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	if old != nil {
-		_ = file.Chmod(mode) // for what the umask has taken, on a disk that has modes
-	}
-	w := &Writer{path: path, file: file, sum: crc32.New(castagnoli)}
+	w := &Writer{file: file, sum: crc32.New(castagnoli)}
 	start, _ := binary.Append(nil, binary.LittleEndian, preamble{magic, version, uint32(len(header))}) // it has a fixed size
 	w.Add(append(start, header...))
 	return w, nil
@@ -97,27 +84,18 @@ func (w *Writer) Add(data []byte) {
 
 // Commit puts the file in its place once it is on the disk.
 func (w *Writer) Commit() error {
-	w.Add(binary.LittleEndian.AppendUint32(nil, w.sum.Sum32()))
-	if err := errors.Join(w.err, w.file.Sync(), w.file.Close()); err != nil {
-		return err
+	if w.Add(binary.LittleEndian.AppendUint32(nil, w.sum.Sum32())); w.err != nil {
+		return w.err
 	}
-	if err := os.Rename(w.file.Name(), w.path); err != nil {
-		return err
-	}
-	if dir, err := os.Open(folderOf(w.path)); err == nil {
-		_, _ = dir.Sync(), dir.Close() // either file is whole, and not every folder can be synced
-	}
-	return nil
+	return w.file.Commit()
 }
 
 // Discard removes the file, unless it was committed.
-func (w *Writer) Discard() {
-	_, _ = w.file.Close(), os.Remove(w.file.Name()) // both fail after a Commit
-}
+func (w *Writer) Discard() { w.file.Discard() }
 
 // Open opens a file for [Read].
 func Open(path string) (*os.File, error) {
-	if _, err := statRegular(path); err != nil {
+	if _, err := safefile.Stat(path); err != nil {
 		return nil, err
 	}
 	return os.Open(path)

@@ -2,6 +2,7 @@ package output
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,8 +16,8 @@ func TestRefusesBeforeTheWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"", dir, kept, filepath.Join(kept, "x"), filepath.Join(dir, "absent", "x"), filepath.Join(dir, strings.Repeat("x", 300))} {
-		for _, err := range []error{Check(name), Write(name, []byte("new"))} {
-			if err == nil || !strings.HasPrefix(err.Error(), "cannot write") || strings.Contains(err.Error(), ".output-") {
+		for _, err := range []error{Check(name), Write(name, []byte("new")), Make(name, func(io.Writer) error { return errors.New("it has begun") })} {
+			if err == nil || !strings.HasPrefix(err.Error(), "cannot write") || strings.Contains(err.Error(), ".partial-") {
 				t.Errorf("%q gives %v", name, err)
 			}
 		}
@@ -29,7 +30,7 @@ func TestRefusesBeforeTheWork(t *testing.T) {
 
 func TestReplacesTheFileBehindALink(t *testing.T) {
 	dir := t.TempDir()
-	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	file, link := filepath.Join(dir, strings.Repeat("long", 60)), filepath.Join(dir, "link")
 	if err := errors.Join(os.WriteFile(file, []byte("old and longer"), 0o600), os.Symlink(file, link)); err != nil {
 		t.Skip(err)
 	}
