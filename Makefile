@@ -22,9 +22,11 @@ build:
 test:
 	$(GO) test -timeout 20m -tags '$(TAGS)' work
 
-# Runs conformance on the devices in $(1), and fails if one is missing. CASES=language/faults runs fewer.
+# Runs conformance on the devices in $(1), and fails if one is missing. CASES=language/faults runs fewer,
+# and SKIP leaves out those that match.
 CASES ?=
-conform = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=$(1) $(GO) test -count 1 -timeout 20m -tags '$(TAGS)' ./conformance -run 'TestDevices/./$(CASES)'
+SKIP  ?=
+conform = LOCKSTEP_REQUIRE= LOCKSTEP_TEST_DEVICES=$(1) $(GO) test -count 1 -timeout 20m -tags '$(TAGS)' ./conformance -run 'TestDevices/./$(CASES)' -skip '$(SKIP)'
 
 # Runs all of conformance on the first OpenCL device. On a CPU's driver, test runs only part.
 test-opencl:

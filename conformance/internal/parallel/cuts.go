@@ -94,6 +94,11 @@ func smallCuts(t *check.T) []cut {
 	return []cut{columnsOf(67, 3, 4), offsetsOf[int32](t, 1, 0, 1, 7, 67, 1031)}
 }
 
+// oneCut takes few kernels, and has room for all of the special values.
+func oneCut(t *check.T) []cut {
+	return []cut{offsetsOf[int32](t, 1, 0, 1, 2, 3, 7, 5, 67, 4, 0, 3, 1, 33, 131, 9, 1, 13, 2, 31)}
+}
+
 // sortingCuts has segments that a GPU sorts in one run, and in one and two merges.
 func sortingCuts(t *check.T) []cut {
 	return []cut{rowsOf(3, 0, 2), rowsOf(23, 13, 14), columnsOf(5, 7, 8), offsetsOf[int32](t, 3, 0, 1, 2, 0, 31, 1025, 2053), runsOf(t, 1, 3, 70, 1)}

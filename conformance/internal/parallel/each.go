@@ -192,9 +192,9 @@ func checkTop[T lib.Number](t *check.T, c cut, x []T, k int, o lib.Order) {
 func topsOfEach[T lib.Number](t *check.T, c cut) { checkTop(t, c, specials[T](c), 5, lib.Descending) }
 
 // wholeOrders has the functions of order that take no segments.
-func wholeOrders(t *check.T) {
-	for _, n := range []int{0, 1, 67} {
-		x := specials[float32](rowsOf(n, 1, 1))[:n]
+func wholeOrders[F lib.Float](t *check.T, lengths ...int) {
+	for _, n := range lengths {
+		x := specials[F](rowsOf(n, 1, 1))[:n]
 		down, values := ranking(x, lib.Descending), records(n)
 		src, alone, paired, carried, index := check.Upload(t, x), check.Upload(t, x), check.Upload(t, x), check.Upload(t, values), check.Alloc[int32](t, n)
 		t.Must(errors.Join(lib.SortDescending(t.Stream, alone), lib.SortPairsDescending(t.Stream, paired, carried), lib.ArgSort(t.Stream, index, src, lib.Ascending)))
@@ -203,7 +203,18 @@ func wholeOrders(t *check.T) {
 		check.Holds(t, fmt.Sprint("values of SortPairsDescending of ", n), carried, gather(values, down))
 		check.Holds(t, fmt.Sprint("ArgSort of ", n), index, narrowed(ranking(x, lib.Ascending)))
 	}
+}
 
+func checkWholeTop[F lib.Float](t *check.T, x []F, k int) {
+	dst, index := check.Alloc[F](t, k), check.Alloc[int32](t, k)
+	t.Must(lib.TopK(t.Stream, dst, index, check.Upload(t, x), k, lib.Ascending))
+	values, positions := first(x, k, lib.Ascending)
+	check.Holds(t, fmt.Sprintf("the least %d of %d", k, len(x)), dst, values)
+	check.Holds(t, fmt.Sprintf("positions of the least %d of %d", k, len(x)), index, positions)
+}
+
+// longOrders has the lengths at which they take more than one group.
+func longOrders(t *check.T) {
 	long := specials[float32](rowsOf(1, 4099, 4099)) // too long for one group to merge
 	keys := check.Upload(t, long)
 	t.Must(lib.SortDescending(t.Stream, keys))
@@ -218,11 +229,7 @@ func wholeOrders(t *check.T) {
 		x []float32
 		k int
 	}{{nil, 2}, {numbers[float32](3), 0}, {numbers[float32](3), 3}, {numbers[float32](8501), 1}, {ties, 131}} {
-		dst, index := check.Alloc[float32](t, c.k), check.Alloc[int32](t, c.k)
-		t.Must(lib.TopK(t.Stream, dst, index, check.Upload(t, c.x), c.k, lib.Ascending))
-		values, positions := first(c.x, c.k, lib.Ascending)
-		check.Holds(t, fmt.Sprintf("the least %d of %d", c.k, len(c.x)), dst, values)
-		check.Holds(t, fmt.Sprintf("positions of the least %d of %d", c.k, len(c.x)), index, positions)
+		checkWholeTop(t, c.x, c.k)
 	}
 }
 
