@@ -43,5 +43,6 @@ func init() {
 		}
 		return s.dev.programs.ExactUnits(s.handle.Context, units)
 	}
+	bridge.TakeTurns = func(pick func(string) (string, int)) any { return OpenOption(func(c *config) { c.pick = pick }) }
 	bridge.OnGL = func(gl backend.GLContext) any { return OpenOption(func(c *config) { c.gl = gl }) }
 }

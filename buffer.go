@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/graph"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
@@ -95,7 +96,7 @@ func Wrap[T any](d *Device, data []T) (*Buffer[T], error) {
 		if !ok {
 			return nil, errs.Unsupported("%s cannot compute in a Go slice: upload it", d.Info().ID)
 		}
-		return host.Wrap(asBytes(data)), nil
+		return host.Wrap(hostmem.Bytes(data)), nil
 	})
 }
 

@@ -3,6 +3,7 @@ package lockstep
 import (
 	"cmp"
 
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/graph"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
@@ -84,5 +85,5 @@ func Fill[T any](s *Stream, dst *Buffer[T], value T) error {
 	if err := cmp.Or(dst.view().Valid(), s.valid()); err != nil {
 		return err
 	}
-	return s.do(graph.Fill{Type: dst.elem(), Element: asBytes([]T{value})}, &dst.v)
+	return s.do(graph.Fill{Type: dst.elem(), Element: hostmem.Bytes([]T{value})}, &dst.v)
 }

@@ -33,12 +33,7 @@ func bytesFor[T any](n int) (int, error) {
 	return n * size, nil
 }
 
-// asBytes returns the memory of a slice whose elements hold no pointers.
-func asBytes[T any](s []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[T]())
-}
-
-// elements is the inverse of asBytes.
+// elements is the inverse of hostmem.Bytes.
 func elements[T any](b []byte) []T {
 	if len(b) == 0 {
 		return nil

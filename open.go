@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"log/slog"
 	"os"
 	"slices"
@@ -103,10 +104,12 @@ func Open(name string, opts ...OpenOption) (*Device, error) {
 	if cfg.err != nil {
 		return nil, cfg.err
 	}
-	if name != "auto" {
+	if name = cfg.choose(name); name != "auto" {
 		return openNamed(name, cfg)
 	}
-	name = cmp.Or(strings.TrimSpace(os.Getenv("LOCKSTEP_DEVICE")), name)
+	if named := strings.TrimSpace(os.Getenv("LOCKSTEP_DEVICE")); named != "" {
+		name = cfg.choose(named)
+	}
 	if name == "auto" {
 		return openBest(cfg)
 	}
@@ -124,7 +127,7 @@ func openNamed(name string, cfg *config) (*Device, error) {
 		return nil, fmt.Errorf("%w %q: %w", ErrNoDevice, name, err)
 	}
 	var ids []string
-	for i, info := range infos {
+	for i, info := range cfg.inTurn(infos, func(info DeviceInfo) bool { return name == prefix && info.Unfit == "" }) {
 		switch {
 		case info.Unlisted && name != info.ID:
 		case info.Unlisted && info.Unfit != "":
@@ -145,7 +148,7 @@ func openBest(cfg *config) (*Device, error) {
 		if err != nil {
 			reasons = append(reasons, fmt.Errorf("%s: %w", name, err))
 		}
-		for i, info := range infos {
+		for i, info := range cfg.inTurn(infos, func(info DeviceInfo) bool { return objection(info) == nil }) {
 			var d *Device
 			switch {
 			case info.Unlisted:
@@ -168,12 +171,6 @@ func openBest(cfg *config) (*Device, error) {
 
 // openIfSuitable opens a device unless it is unfit or slow, which may show only once it is open.
 func openIfSuitable(b backend.Backend, index int, info DeviceInfo, cfg *config) (*Device, error) {
-	objection := func(info DeviceInfo) error {
-		if why := cmp.Or(info.Unfit, info.Slow); why != "" {
-			return fmt.Errorf("%s: %s", info.ID, why)
-		}
-		return nil
-	}
 	if err := objection(info); err != nil {
 		return nil, err
 	}
@@ -186,6 +183,44 @@ func openIfSuitable(b backend.Backend, index int, info DeviceInfo, cfg *config) 
 		return nil, errs.Join(err, d.Close())
 	}
 	return d, nil
+}
+
+// objection says why "auto" passes a device over, or returns nil.
+func objection(info DeviceInfo) error {
+	if why := cmp.Or(info.Unfit, info.Slow); why != "" {
+		return fmt.Errorf("%s: %s", info.ID, why)
+	}
+	return nil
+}
+
+// choose returns the name that is meant. A rank of a cluster picks it from a list.
+func (c *config) choose(name string) string {
+	if c.pick != nil {
+		name, c.turn = c.pick(name)
+	}
+	return name
+}
+
+// inTurn yields a backend's devices in the order to try them. Ranks take turns at the GPUs
+// that are usable, so each starts at its own.
+func (c *config) inTurn(infos []DeviceInfo, usable func(DeviceInfo) bool) iter.Seq2[int, DeviceInfo] {
+	var gpus []int
+	for i, info := range infos {
+		if info.Kind != backend.CPU && !info.Unlisted && usable(info) {
+			gpus = append(gpus, i)
+		}
+	}
+	first := 0
+	if c.pick != nil && len(gpus) > 1 {
+		first = gpus[c.turn%len(gpus)]
+	}
+	return func(yield func(int, DeviceInfo) bool) {
+		for n := range infos {
+			if i := (first + n) % len(infos); !yield(i, infos[i]) {
+				return
+			}
+		}
+	}
 }
 
 // An OpenOption is a setting for [Open].
@@ -202,6 +237,8 @@ type config struct {
 	emulate     backend.Emulation
 	profiling   bool
 	report      profileReport
+	pick        func(names string) (name string, turn int) // see bridge.TakeTurns
+	turn        int
 	err         error
 }
 

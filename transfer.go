@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
 	"github.com/lockstep-go/lockstep/internal/runtime/transfer"
@@ -13,7 +14,7 @@ import (
 // done with data when it returns. Any stream may use the buffer at once.
 func Upload[T any](s *Stream, data []T) (*Buffer[T], error) {
 	return newBuffer[T](s, len(data), func(v *memory.View) error {
-		return s.write(v, asBytes(data), queue.Writes|queue.Initialises)
+		return s.write(v, hostmem.Bytes(data), queue.Writes|queue.Initialises)
 	})
 }
 
@@ -23,7 +24,7 @@ func Write[T any](s *Stream, dst *Buffer[T], src []T) error {
 	if err := cmp.Or(dst.view().Valid(), s.valid(), sameLength(dst.Len(), len(src))); err != nil {
 		return err
 	}
-	return s.write(&dst.v, asBytes(src), queue.Writes)
+	return s.write(&dst.v, hostmem.Bytes(src), queue.Writes)
 }
 
 func (s *Stream) write(dst *memory.View, src []byte, mode queue.Mode) error {
@@ -56,7 +57,7 @@ func Read[T any](ctx context.Context, s *Stream, dst []T, src *Buffer[T]) error 
 	if err = cmp.Or(src.view().Valid(), err, sameLength(len(dst), src.Len())); err != nil {
 		return err
 	}
-	return transfer.Read(h, asBytes(dst), &src.v)
+	return transfer.Read(h, hostmem.Bytes(dst), &src.v)
 }
 
 // Transfer copies src to dst, which must be as long, between any two devices.

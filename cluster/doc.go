@@ -12,8 +12,8 @@
 // An error on one rank fails the job: the calls of all ranks then return a [*RankError].
 // That includes a kernel's fault, a cancelled context, and ranks that disagree about a call.
 //
-// Of this module, the package imports the root package, backend, kernel, kernelsrc/parallel, job,
-// the runtime's launch for the layout of types, and its own internal packages.
+// Of this module, the package imports the root package, kernel, kernelsrc/parallel, job, hostmem,
+// the runtime's bridge, its launch for the layout of types, and its own internal packages.
 package cluster
 
 //go:generate go run github.com/lockstep-go/lockstep/internal/cmd/gen -library

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/backend"
+	"github.com/lockstep-go/lockstep/internal/runtime/bridge"
 )
 
 // A place is where a rank stands among those on its machine.
@@ -61,20 +60,8 @@ func (c *Comm) Open(names string, opts ...lockstep.OpenOption) (*lockstep.Device
 	if !c.valid() {
 		return nil, fmt.Errorf("cluster.Open: %w: the Comm is nil", lockstep.ErrArgument)
 	}
-	if strings.TrimSpace(names) == "auto" {
-		names = cmp.Or(strings.TrimSpace(os.Getenv("LOCKSTEP_DEVICE")), names)
-	}
-	name, turn := pickName(names, c.place.localRank)
-	if name == "cpu" || strings.Contains(name, ":") { // and so no driver need be loaded
-		return lockstep.Open(name, opts...)
-	}
-	id := pickDevice(lockstep.Backends(), name, turn)
-	dev, err := lockstep.Open(id, opts...)
-	if name == "auto" && id != name && (err != nil || dev.Info().Slow != "") { // which only opening it has shown
-		_ = dev.Close() // it is unused
-		return lockstep.Open(name, opts...)
-	}
-	return dev, err
+	turns := bridge.TakeTurns(func(names string) (string, int) { return pickName(names, c.place.localRank) })
+	return lockstep.Open(names, append(slices.Clip(opts), turns.(lockstep.OpenOption))...)
 }
 
 // pickName returns a rank's name in a list, and how many ranks before it have the same.
@@ -87,20 +74,4 @@ func pickName(names string, rank int) (name string, turn int) {
 		}
 	}
 	return nameOf(rank), turn
-}
-
-// pickDevice returns the ID of the GPU whose turn it is, or else the name as it is.
-func pickDevice(backends []lockstep.BackendStatus, name string, turn int) string {
-	for _, b := range backends {
-		gpus := slices.DeleteFunc(slices.Clone(b.Devices), func(d lockstep.DeviceInfo) bool {
-			return d.Kind == backend.CPU || d.Unlisted || d.Unfit != "" || name == "auto" && d.Slow != ""
-		})
-		if (name == b.Name || name == "auto") && len(gpus) > 1 {
-			return gpus[turn%len(gpus)].ID
-		}
-		if name == "auto" && len(gpus) > 0 {
-			break
-		}
-	}
-	return name
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/mismatch"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 	"github.com/lockstep-go/lockstep/internal/testing/fpmodetest"
@@ -65,8 +66,8 @@ func TestKernelsIgnoreTheThreadsMode(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := strings.Repeat(string(mismatch.Bytes(right[:])), 3*len(got))
-			if text := mismatch.Describe("out", reflect.TypeOf(got[0]), mismatch.Bytes(got), []byte(want)); text != "" {
+			want := strings.Repeat(string(hostmem.Bytes(right[:])), 3*len(got))
+			if text := mismatch.Describe("out", reflect.TypeOf(got[0]), hostmem.Bytes(got), []byte(want)); text != "" {
 				t.Errorf("%s: %s", name, text)
 			}
 			if fpmode.Current().Equal(fpmode.Default) {
@@ -189,7 +190,7 @@ func TestOrdinaryGoIgnoresTheThreadsMode(t *testing.T) {
 	want := hostResults()
 	fpmodetest.Each(t, func(t *testing.T) {
 		for name, got := range hostResults() {
-			if text := mismatch.Describe(name, reflect.TypeFor[uint64](), mismatch.Bytes(got), mismatch.Bytes(want[name])); text != "" {
+			if text := mismatch.Describe(name, reflect.TypeFor[uint64](), hostmem.Bytes(got), hostmem.Bytes(want[name])); text != "" {
 				t.Error(text)
 			}
 		}

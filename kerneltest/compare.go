@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/digest"
 	"github.com/lockstep-go/lockstep/internal/fpmode"
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/mismatch"
 )
 
@@ -53,7 +54,7 @@ func Keep[E any](t *T, name string, b *lockstep.Buffer[E]) []E {
 	t.Helper()
 	data, err := lockstep.Download(t.Context(), t.Stream, b)
 	t.Must(err)
-	t.keep(name, result{reflect.TypeFor[E](), slices.Clone(mismatch.Bytes(data))})
+	t.keep(name, result{reflect.TypeFor[E](), slices.Clone(hostmem.Bytes(data))})
 	return data
 }
 
@@ -61,7 +62,7 @@ func Keep[E any](t *T, name string, b *lockstep.Buffer[E]) []E {
 // E is a type that a buffer can hold. Its padding is ignored.
 func KeepValues[E any](t *T, name string, values ...E) {
 	t.Helper()
-	r := result{reflect.TypeFor[E](), slices.Clone(mismatch.Bytes(values))}
+	r := result{reflect.TypeFor[E](), slices.Clone(hostmem.Bytes(values))}
 	for _, p := range mismatch.Parts(r.elem) {
 		if p.Kind > reflect.Float64 {
 			t.Fatalf("result %q holds a %s; keep only numbers, bools, and arrays and structs of those", name, p.Kind)

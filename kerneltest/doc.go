@@ -50,5 +50,5 @@
 // language.
 //
 // Of this module, the package imports the root package, kernel, backend, and
-// internal/{bounds,native,digest,fpmode,mismatch}.
+// internal/{bounds,native,digest,fpmode,hostmem,mismatch}.
 package kerneltest

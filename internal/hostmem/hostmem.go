@@ -1,6 +1,6 @@
 // Package hostmem gets memory straight from the operating system, and says how
 // much of it the process may use. Go's own allocator ends the process when it is
-// refused memory, and is slow to give any back.
+// refused memory, and is slow to give any back. It also shows a slice as its bytes.
 //
 // The package imports nothing of this module.
 package hostmem

@@ -8,15 +8,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
-
-// Bytes returns the memory of s.
-func Bytes[E any](s []E) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(reflect.TypeFor[E]().Size()))
-}
 
 // Describe returns "" if got and want, which hold elements of a type that a
 // buffer can, are equal. Otherwise it counts the elements that differ, and has a

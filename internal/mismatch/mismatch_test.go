@@ -4,10 +4,12 @@ import (
 	"math"
 	"reflect"
 	"testing"
+
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 )
 
 func describe[E any](got, want []E) string {
-	return Describe("x", reflect.TypeFor[E](), Bytes(got), Bytes(want))
+	return Describe("x", reflect.TypeFor[E](), hostmem.Bytes(got), hostmem.Bytes(want))
 }
 
 func TestDescribe(t *testing.T) {
@@ -16,7 +18,7 @@ func TestDescribe(t *testing.T) {
 		Pair [2]int16
 	}
 	dirty := make([]padded, 1)
-	Bytes(dirty)[1] = 7
+	hostmem.Bytes(dirty)[1] = 7
 	const tiny, one = math.SmallestNonzeroFloat32, "x differs in 1 of 1 elements:\n\tx[0]"
 	for _, c := range [][2]string{
 		{describe([]float64{math.NaN()}, []float64{math.NaN()}), ""},

@@ -1,7 +1,7 @@
 // Package check is what conformance cases are written with: a counterpart of
 // testing.T that works outside "go test", and comparisons of bytes.
 //
-// Of this module, it imports only the root package, internal/fpmode and internal/mismatch.
+// Of this module, it imports only the root package, internal/fpmode, internal/hostmem and internal/mismatch.
 package check
 
 import (

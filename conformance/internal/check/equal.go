@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/mismatch"
 )
 
@@ -31,4 +32,4 @@ func EqualText(t *T, what, got, want string) {
 }
 
 // Bytes returns the memory of s.
-func Bytes[E any](s []E) []byte { return mismatch.Bytes(s) }
+func Bytes[E any](s []E) []byte { return hostmem.Bytes(s) }

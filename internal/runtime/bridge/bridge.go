@@ -1,4 +1,4 @@
-// Package bridge lets packages opengl and linalg reach the runtime's objects behind those of
+// Package bridge lets packages opengl, linalg and cluster reach the runtime's objects behind those of
 // package lockstep, which sets these variables. An argument or a result of type any is
 // the lockstep type that the comment names.
 //
@@ -27,6 +27,9 @@ var (
 	// ExactUnits returns those of the given matrix units that kernels get on the device of a
 	// *Stream. It may wait for their test, and returns none if the stream's context ends first.
 	ExactUnits func(stream any, units backend.Features) backend.Features
+	// TakeTurns returns the OpenOption of one rank among several. For a name, which may be a list,
+	// pick returns the rank's own, and how many ranks on the machine come before it at that one.
+	TakeTurns func(pick func(names string) (name string, turn int)) any
 	// OnGL returns the OpenOption that sets [backend.Options.GL].
 	OnGL func(backend.GLContext) any
 )
