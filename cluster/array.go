@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"reflect"
 
@@ -25,6 +24,7 @@ type AnyArray interface{ untyped() array }
 type array struct {
 	*layout
 	cells
+	details string // of its calls
 }
 
 func (a *Array[T, A]) untyped() array {
@@ -51,7 +51,7 @@ func NewArray[T any, A Axes](s *lockstep.Stream, g *Grid[A]) (*Array[T, A], erro
 			j.Note(err)
 			return v
 		}
-		a.buffer, a.spread = b, array{l, cells{job.As[byte](j, b), reflect.TypeFor[T]()}}
+		a.buffer, a.spread = b, array{l, cells{job.As[byte](j, b), reflect.TypeFor[T]()}, of[T]() + " on the grid " + l.text}
 		a.all, a.inner = view(windowOn(box{size: l.padded}, l.padded, 0)), view(l.inPart(l.ours))
 	})
 	if err != nil {
@@ -87,10 +87,8 @@ func (a *Array[T, A]) Close() error {
 
 // collective runs a call on the array, under the tag of its grid's Comm.
 func (a array) collective(ctx context.Context, s *lockstep.Stream, name string, body func(*call)) error {
-	return a.comm.collective(ctx, s, name, a.describe(), body)
+	return a.comm.collective(ctx, s, name, a.details, body)
 }
-
-func (a array) describe() string { return fmt.Sprintf(" of %v on the grid %s", a.element, a.text) }
 
 // Exchange fills the halo, edges and corners too, with the cells that it stands for. What lies
 // beyond the end of an axis that is not periodic is left as it is, and can hold boundary values.

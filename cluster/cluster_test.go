@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/cluster"
+	"github.com/lockstep-go/lockstep/registry"
 )
 
 // A rank is one rank of a scenario. Its methods end the scenario by a panic, which play turns into an error.
@@ -34,8 +36,10 @@ func play(devices string, scenario func(*rank)) func(context.Context, *cluster.C
 				err = failure.(stop).error
 			}
 		}()
-		dev := shared()
-		if devices != "" {
+		var dev *lockstep.Device
+		if devices == "" {
+			dev = shared()
+		} else {
 			dev = must(c.Open(devices, lockstep.CacheDir("")))
 			defer dev.Close()
 		}
@@ -115,6 +119,32 @@ func TestScenarios(t *testing.T) {
 					t.Error(err)
 				}
 			})
+		}
+	}
+}
+
+// A distant backend is the CPU, with memory that seems out of the host's reach, as a GPU's is.
+type distant struct{ backend.Backend }
+
+func (distant) Name() string { return "distant" }
+
+func (d distant) Devices() ([]backend.DeviceInfo, error) {
+	infos, err := d.Backend.Devices()
+	infos[0].ID, infos[0].Unlisted = "distant:0", true
+	return infos[:1], err
+}
+
+func (d distant) Open(index int, opts backend.Options) (backend.Device, error) {
+	dev, err := d.Backend.Open(index, opts)
+	return struct{ backend.Device }{dev}, err
+}
+
+func TestThroughPinnedMemory(t *testing.T) {
+	cpu, _ := registry.Backend("cpu")
+	registry.RegisterBackend(distant{cpu})
+	for _, scenario := range []func(*rank){ring, collectives} {
+		if err := cluster.RunLocal(t.Context(), 3, play("distant:0,cpu", scenario)); err != nil {
+			t.Error(err)
 		}
 	}
 }

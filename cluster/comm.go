@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"sync"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/cluster/internal/member"
+	"github.com/lockstep-go/lockstep/cluster/internal/transport"
 	"github.com/lockstep-go/lockstep/internal/job"
 )
 
@@ -23,7 +23,6 @@ type rank struct {
 	member *member.Member
 	place  place
 	stages stagePool
-	busy   sync.Map // of the lanes that a call is using
 }
 
 func (c *Comm) valid() bool { return c != nil && c.rank != nil }
@@ -57,37 +56,38 @@ func (c *Comm) WithTag(tag int) *Comm {
 	return &Comm{c.rank, tag}
 }
 
-// A lane is a sequence of messages that only one call at a time may add to.
-type lane struct {
-	tag, peer int
-	kind      laneKind
+// DetectDeadlocks promises that this rank makes one call at a time from now on, whatever the tags
+// and the goroutines. A call that overlaps another is then an error.
+//
+// In return, ranks that have all promised this get [ErrDeadlock] if they wait for each other in
+// calls that never meet, such as two that are both in [Recv]. Without the promise they go on
+// waiting, since another goroutine could yet make the missing call.
+func (c *Comm) DetectDeadlocks() {
+	if c.valid() {
+		c.member.OneCallAtATime()
+	}
 }
-
-type laneKind int
-
-const (
-	collectives laneKind = iota
-	sends
-	receives
-)
 
 // A call is one function of the package at work.
 type call struct {
 	*job.Job
 	ctx        context.Context
 	comm       *Comm
+	lane       *member.Call
 	rank, size int
-	tag        int    // of MPI's
 	what       string // all that the ranks must agree on, as an error would give it
+	sealed     []byte // see seal; what is final by then
 }
 
 // collective runs a call that all ranks make. Its name and details must be the same on all.
 func (c *Comm) collective(ctx context.Context, s *lockstep.Stream, name, details string, body func(*call)) error {
-	return c.run(ctx, s, name, name+details, lane{kind: collectives}, body)
+	return c.run(ctx, s, name, name+details, func(k *call) {
+		k.onLane(name, member.Lane{Tag: 1 + 2*c.tag, Peer: transport.Any}, body)
+	})
 }
 
-// run runs a call on a lane, and fails the job if the call fails.
-func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, l lane, body func(*call)) error {
+// run runs a call, and fails the job if the call fails.
+func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, body func(*call)) error {
 	if !c.valid() {
 		return fmt.Errorf("cluster.%s: %w: the Comm, or what should have one, is nil", name, lockstep.ErrArgument)
 	}
@@ -95,25 +95,23 @@ func (c *Comm) run(ctx context.Context, s *lockstep.Stream, name, what string, l
 		return err
 	}
 	err := job.RunContext(ctx, "cluster."+name, s, func(j *job.Job) {
-		k := &call{Job: j, ctx: ctx, comm: c, rank: c.Rank(), size: c.Size(), tag: 1 + 2*c.tag, what: what}
-		if l.kind != collectives {
-			k.tag++
-		}
-		j.Require(0 <= c.tag && c.tag <= maxTag, "the tag %d is not from 0 to %d", c.tag, maxTag)
-		if !j.OK() || !j.Note(context.Cause(ctx)) {
-			return
-		}
-		l.tag = c.tag
-		_, busy := c.busy.LoadOrStore(l, nil)
-		if j.Require(!busy, "another goroutine is in a call that this one could be mistaken for: give each its own Comm.WithTag") {
-			defer c.busy.Delete(l)
-			body(k)
+		if j.Require(0 <= c.tag && c.tag <= maxTag, "the tag %d is not from 0 to %d", c.tag, maxTag) && j.Note(context.Cause(ctx)) {
+			body(&call{Job: j, ctx: ctx, comm: c, rank: c.Rank(), size: c.Size(), what: what})
 		}
 	})
 	if err != nil {
 		return c.member.Fail(err)
 	}
 	return nil
+}
+
+// onLane calls body, with the sole use of a lane.
+func (k *call) onLane(name string, l member.Lane, body func(*call)) {
+	var err error
+	if k.lane, err = k.comm.member.Begin(name, l); k.Note(err) {
+		defer k.lane.End()
+		body(k)
+	}
 }
 
 // requireRank is [job.Job.Require] for a rank that the job has.

@@ -150,3 +150,25 @@ func ExampleLoad() {
 	}
 	// Output: saved as [6 4] in [3 1] parts, loaded as [6 4] in [2 1] parts
 }
+
+func ExampleComm_DetectDeadlocks() {
+	_ = os.Setenv("LOCKSTEP_CLUSTER_TIMEOUT", "2s") // the report takes a quarter of that
+	defer func() { _ = os.Unsetenv("LOCKSTEP_CLUSTER_TIMEOUT") }()
+	err := cluster.RunLocal(context.Background(), 2, func(ctx context.Context, c *cluster.Comm) error {
+		c.DetectDeadlocks()
+		dev, err := c.Open("cpu")
+		if err != nil {
+			return err
+		}
+		defer dev.Close()
+		b, err := lockstep.Alloc[float32](dev.Stream(), 1)
+		if err != nil {
+			return err
+		}
+		return cluster.Recv(ctx, c, dev.Stream(), b, 1-c.Rank())
+	})
+	if errors.Is(err, cluster.ErrDeadlock) {
+		fmt.Println(err)
+	}
+	// Output: rank 0: deadlock: rank 0 waits in Recv for rank 1, rank 1 waits in Recv for rank 0
+}

@@ -2,8 +2,9 @@ package cluster
 
 import (
 	"github.com/lockstep-go/lockstep"
-	"github.com/lockstep-go/lockstep/cluster/internal/transport"
+	"github.com/lockstep-go/lockstep/cluster/internal/member"
 	"github.com/lockstep-go/lockstep/internal/job"
+	"github.com/lockstep-go/lockstep/internal/runtime/bridge"
 )
 
 // A message is device memory on its way to or from another rank.
@@ -18,8 +19,8 @@ func messageOf[T any](k *call, peer int, b *lockstep.Buffer[T]) message {
 
 // A message travels in chunks, whose size both ends must know. So it depends only on the kind of
 // call: one with few messages takes the largest, and one that may have a message for every rank
-// divides a budget.
-const fewChunk = 2 << 20
+// divides a budget. The largest stays in a core's cache from one copy to the next.
+const fewChunk = 512 << 10
 
 func (k *call) manyChunk() int { return min(max(16<<20/k.size, 32<<10), fewChunk) }
 
@@ -28,6 +29,9 @@ func (k *call) manyChunk() int { return min(max(16<<20/k.size, 32<<10), fewChunk
 // It goes in rounds, which each have the next chunk of every message. A round needs only the
 // same round of its peers, so no pattern of messages can deadlock. Three are under way at once:
 // one leaves the device, one is with MPI, and one arrives on the device.
+//
+// Even host memory passes through a stage. MPI may use what it is given after a call has failed,
+// and would not notice a buffer's pages going back to the system.
 func (k *call) exchange(out, in []message, chunk int) {
 	longest := 0
 	envelopes := func(messages []message) (all []envelope) {
@@ -36,11 +40,22 @@ func (k *call) exchange(out, in []message, chunk int) {
 		}
 		return all
 	}
-	if !k.RequireStream() || !k.announce(envelopes(out), envelopes(in)) {
+	if !k.RequireStream() {
+		return
+	}
+	queues, err := bridge.Queues(k.Stream.Device())
+	if !k.Note(err) {
 		return
 	}
 	var rounds [3]round
+	for i := range rounds {
+		rounds[i].inHost = queues.InHost
+	}
+	rounds[0].envelopes = k.announce(envelopes(out), envelopes(in))
 	n := job.Pieces(longest, chunk)
+	if n == 0 {
+		k.verify(rounds[0].envelopes)
+	}
 	for i := 0; i < n+2 && k.OK(); i++ {
 		if i < n {
 			rounds[i%3].download(k, out, in, i*chunk, chunk)
@@ -60,10 +75,13 @@ func (k *call) exchange(out, in []message, chunk int) {
 
 // A round is one chunk of each message that is long enough.
 type round struct {
-	stage    *stage
-	out, in  []chunk
-	staged   *lockstep.Event // also says that the round before in this stage has left it
-	requests []*transport.Request
+	// inHost has the caller copy for itself, which is quicker than waking the CPU's stream.
+	inHost    bool
+	stage     *stage
+	out, in   []chunk
+	staged    *lockstep.Event // nil if inHost; also says that the round before in this stage has left it
+	requests  []member.Request
+	envelopes announcement // that are yet to be verified
 }
 
 // A chunk is a part of a message, and its place in a stage.
@@ -93,16 +111,22 @@ func (r *round) download(k *call, out, in []message, start, size int) {
 		r.stage = k.stage(k.Stream.Device(), used)
 	}
 	for i, c := range r.out {
-		if k.OK() && (i == 0 || c.offset != r.out[i-1].offset) {
+		switch {
+		case !k.OK() || i > 0 && c.offset == r.out[i-1].offset:
+		case r.inHost:
+			k.Note(lockstep.Read(k.ctx, k.Stream, r.bytes(c), c.data))
+		default:
 			k.Note(lockstep.ReadAsync(k.Stream, r.pinned(k, c), c.data))
 		}
 	}
-	if k.OK() {
+	if k.OK() && !r.inHost {
 		var err error
 		r.staged, err = k.Stream.Record()
 		k.Note(err)
 	}
 }
+
+func (r *round) bytes(c chunk) []byte { return r.stage.bytes[c.offset:][:c.data.Len()] }
 
 func (r *round) pinned(k *call, c chunk) *lockstep.HostBuffer[byte] {
 	part, err := r.stage.pinned.Slice(c.offset, c.offset+c.data.Len())
@@ -110,23 +134,33 @@ func (r *round) pinned(k *call, c chunk) *lockstep.HostBuffer[byte] {
 	return part
 }
 
-// post hands the round to MPI.
-func (r *round) post(k *call) {
+func (r *round) awaitDownload(k *call) {
 	defer r.staged.Close()
-	if !k.OK() || !k.Note(r.staged.Wait(k.ctx)) {
-		return
-	}
-	for _, c := range r.out {
-		if !k.Note(r.pinned(k, c).Err()) { // another goroutine's wait may have taken the stream's error
-			return
+	if k.OK() && k.Note(r.staged.Wait(k.ctx)) {
+		for _, c := range r.out {
+			k.Note(r.pinned(k, c).Err()) // another goroutine's wait may have taken the stream's error
 		}
 	}
-	r.requests = r.requests[:0]
-	for _, c := range r.in {
-		r.requests = append(r.requests, k.comm.member.Recv(c.peer, k.tag, r.stage.bytes[c.offset:][:c.data.Len()]))
+}
+
+// post hands the round to MPI.
+func (r *round) post(k *call) {
+	if !r.inHost {
+		r.awaitDownload(k)
 	}
+	if !k.OK() {
+		return
+	}
+	r.requests = r.requests[:0]
 	for _, c := range r.out {
-		r.requests = append(r.requests, k.comm.member.Send(c.peer, k.tag, r.stage.bytes[c.offset:][:c.data.Len()]))
+		r.requests = append(r.requests, k.lane.Send(c.peer, r.bytes(c)))
+	}
+	if !k.verify(r.envelopes) {
+		return
+	}
+	r.envelopes = announcement{}
+	for _, c := range r.in {
+		r.requests = append(r.requests, k.lane.Recv(c.peer, r.bytes(c)))
 	}
 }
 
@@ -134,7 +168,11 @@ func (r *round) post(k *call) {
 func (r *round) upload(k *call) {
 	k.wait(r.requests...)
 	for _, c := range r.in {
-		if k.OK() {
+		switch {
+		case !k.OK():
+		case r.inHost:
+			k.Note(lockstep.Write(k.Stream, c.data, r.bytes(c)))
+		default:
 			k.Note(lockstep.WriteAsync(k.Stream, c.data, r.pinned(k, c)))
 		}
 	}

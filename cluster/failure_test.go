@@ -109,7 +109,7 @@ var mishaps = []mishap{
 	{"message length", func(r *rank) error {
 		left, right := r.neighbours()
 		return cluster.SendRecv(r.ctx, r.Comm, r.s, alloc[int32](r, long), left, alloc[int32](r, odd(r, long+1, long)), right)
-	}, "rank 1 has a Send or Recv of int32, with a message of 7344040 bytes", lockstep.ErrArgument, true},
+	}, "rank 1 has a Send or Recv of int32, with a message of 1839016 bytes", lockstep.ErrArgument, true},
 	{"left early", func(r *rank) error {
 		if r.Rank() == 1 {
 			return nil

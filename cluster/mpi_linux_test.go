@@ -60,9 +60,10 @@ var roles = map[string]func(*rank){
 			scenarios[name](r)
 		}
 	},
-	"large":   past2GiB,
-	"killed":  func(r *rank) { signalOne(r, syscall.SIGKILL) },
-	"stopped": func(r *rank) { signalOne(r, syscall.SIGSTOP) },
+	"deadlock": func(r *rank) { check(recvFromLeft(r)) },
+	"large":    past2GiB,
+	"killed":   func(r *rank) { signalOne(r, syscall.SIGKILL) },
+	"stopped":  func(r *rank) { signalOne(r, syscall.SIGSTOP) },
 	"busy": func(r *rank) {
 		time.Sleep(odd(r, 4*time.Second, 0))
 		check(r.Barrier(r.ctx))
@@ -128,6 +129,7 @@ func TestUnderMPI(t *testing.T) {
 
 		l.Env = append(l.Env, "LOCKSTEP_CLUSTER_TIMEOUT=2s")
 		t.Run("stopped", func(t *testing.T) { fails(t, l.Command(t, 3, "stopped"), "rank 1 has not answered for 2s") })
+		t.Run("deadlock", func(t *testing.T) { fails(t, l.Command(t, 2, "deadlock"), "rank 1 waits in Recv for rank 0") })
 		t.Run("busy", func(t *testing.T) { passes(t, l.Command(t, 2, "busy"), 2) })
 
 		l.Env = []string{"LOCKSTEP_MPI=libnone.so.1"}

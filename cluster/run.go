@@ -24,6 +24,10 @@ type RankError = member.RankError
 // LOCKSTEP_CLUSTER_TIMEOUT. One that is only busy does answer.
 var ErrRankLost = member.ErrLost
 
+// ErrDeadlock marks ranks that wait for each other in calls that can never meet. The error
+// names them and their calls. See [Comm.DetectDeadlocks].
+var ErrDeadlock = member.ErrDeadlock
+
 // Run calls f as one rank of the job that mpiexec or srun has started, or else as the only
 // rank. The context that f gets also ends when the job fails.
 //

@@ -138,7 +138,7 @@ func onArrays(ctx context.Context, c *Comm, s *lockstep.Stream, name string, arr
 				return
 			}
 			all = append(all, a.untyped())
-			k.what += all[i].describe()
+			k.what += all[i].details
 		}
 		k.sync()
 		if k.agree(); k.OK() {

@@ -6,13 +6,14 @@ import (
 	"sync"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/cluster/internal/member"
 	"github.com/lockstep-go/lockstep/internal/job"
 )
 
 // Send sends src to another rank, which calls [Recv] with as many elements. It may wait
 // until that rank does, so ranks that send to each other, or around a ring, need [SendRecv].
 func Send[T any](ctx context.Context, c *Comm, s *lockstep.Stream, src *lockstep.Buffer[T], to int) error {
-	return c.run(ctx, s, "Send", transferOf[T](), lane{peer: to, kind: sends}, func(k *call) {
+	return c.transfer(ctx, s, "Send", transferOf[T](), to, false, func(k *call) {
 		if k.requireOther(to) {
 			k.exchange([]message{messageOf(k, to, src)}, nil, fewChunk)
 		}
@@ -21,15 +22,13 @@ func Send[T any](ctx context.Context, c *Comm, s *lockstep.Stream, src *lockstep
 
 // Recv fills dst with what another rank sends next.
 func Recv[T any](ctx context.Context, c *Comm, s *lockstep.Stream, dst *lockstep.Buffer[T], from int) error {
-	return receive(ctx, c, s, "Recv", dst, from)
+	return c.transfer(ctx, s, "Recv", transferOf[T](), from, true, func(k *call) { receive(k, dst, from) })
 }
 
-func receive[T any](ctx context.Context, c *Comm, s *lockstep.Stream, name string, dst *lockstep.Buffer[T], from int) error {
-	return c.run(ctx, s, name, transferOf[T](), lane{peer: from, kind: receives}, func(k *call) {
-		if k.requireOther(from) {
-			k.exchange(nil, []message{messageOf(k, from, dst)}, fewChunk)
-		}
-	})
+func receive[T any](k *call, dst *lockstep.Buffer[T], from int) {
+	if k.requireOther(from) {
+		k.exchange(nil, []message{messageOf(k, from, dst)}, fewChunk)
+	}
 }
 
 // SendRecv is [Send] and [Recv] at the same time. The buffers may overlap, and both ranks may be this one.
@@ -37,20 +36,36 @@ func SendRecv[T any](ctx context.Context, c *Comm, s *lockstep.Stream, dst *lock
 	// Neither half may wait for the other, since a peer may make its two calls one after the other.
 	var receiver sync.WaitGroup
 	var receiveErr error
-	err := c.run(ctx, s, "SendRecv", transferOf[T](), lane{peer: to, kind: sends}, func(k *call) {
-		switch {
-		case to == k.rank && from == k.rank:
+	err := c.transfer(ctx, s, "SendRecv", transferOf[T](), to, false, func(k *call) {
+		if to == k.rank && from == k.rank {
 			copyBuffer(k, dst, src)
 			k.sync()
-		case k.requireOther(to):
-			if out := messageOf(k, to, apart(k, src, dst)); k.OK() {
-				receiver.Go(func() { receiveErr = receive(ctx, c, s, "SendRecv", dst, from) })
-				k.exchange([]message{out}, nil, fewChunk)
-			}
+			return
+		}
+		k.requireOther(to)
+		out := messageOf(k, to, apart(k, src, dst))
+		if !k.OK() {
+			return
+		}
+		if half, err := k.lane.Fork(c.laneTo(from, true)); k.Note(err) {
+			receiver.Go(func() {
+				defer half.End()
+				receiveErr = c.run(ctx, s, "SendRecv", k.what, func(k *call) { k.lane = half; receive(k, dst, from) })
+			})
+			k.exchange([]message{out}, nil, fewChunk)
 		}
 	})
 	receiver.Wait() // a failure of either half ends the other
 	return cmp.Or(err, receiveErr)
+}
+
+// transfer runs a call that sends to a peer, or receives from it.
+func (c *Comm) transfer(ctx context.Context, s *lockstep.Stream, name, what string, peer int, receives bool, body func(*call)) error {
+	return c.run(ctx, s, name, what, func(k *call) { k.onLane(name, c.laneTo(peer, receives), body) })
+}
+
+func (c *Comm) laneTo(peer int, receives bool) member.Lane {
+	return member.Lane{Tag: 2 + 2*c.tag, Peer: peer, Receives: receives}
 }
 
 func transferOf[T any]() string { return "a Send or Recv" + of[T]() }

@@ -12,7 +12,7 @@ import (
 )
 
 // long is more elements than three rounds of chunks carry.
-const long = 7<<18 + 1001
+const long = 7<<16 + 1001
 
 func (r *rank) neighbours() (left, right int) {
 	return (r.Rank() + r.Size() - 1) % r.Size(), (r.Rank() + 1) % r.Size()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/lockstep-go/lockstep/internal/hostmem"
 	"github.com/lockstep-go/lockstep/internal/runtime/launch"
 )
 
@@ -42,22 +43,21 @@ func gatherValues[T any](k *call, v T) []T {
 	}
 	defer k.release(s)
 	known := s.bytes[:k.size*size] // from this rank's upward
-	copy(known, asBytes([]T{v}))
+	copy(known, hostmem.Bytes([]T{v}))
 	for have := 1; have < k.size; have *= 2 {
 		to, from, n := (k.rank-have+k.size)%k.size, (k.rank+have)%k.size, min(have, k.size-have)*size
-		if k.announce([]envelope{{to, n}}, []envelope{{from, n}}) && n > 0 {
-			k.wait(k.comm.member.Recv(from, k.tag, known[have*size:][:n]), k.comm.member.Send(to, k.tag, known[:n]))
+		a := k.announce([]envelope{{to, n}}, []envelope{{from, n}})
+		if n == 0 || !k.OK() {
+			k.verify(a)
+		} else if sent := k.lane.Send(to, known[:n]); k.verify(a) {
+			k.wait(k.lane.Recv(from, known[have*size:][:n]), sent)
 		}
 	}
 	if k.OK() {
 		wrap := (k.size - k.rank) * size
-		copy(asBytes(all), slices.Concat(known[wrap:], known[:wrap]))
+		copy(hostmem.Bytes(all), slices.Concat(known[wrap:], known[:wrap]))
 	}
 	return all
-}
-
-func asBytes[T any](s []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(reflect.TypeFor[T]().Size()))
 }
 
 // cuts divide some elements into shares: that of i is from cuts[i] to cuts[i+1]-1.

@@ -61,6 +61,7 @@ type progress struct {
 }
 
 func (o options) run(ctx context.Context, c *cluster.Comm) error {
+	c.DetectDeadlocks()
 	if c.Rank() > 0 {
 		o.out, o.log = io.Discard, io.Discard
 	}

@@ -1,6 +1,6 @@
 // Package member keeps a rank from waiting in vain. It tells all ranks of a failure on
-// any, notices a message whose other side has finished, and asks a rank that is slow
-// whether it is still there.
+// any, notices a message whose other side has finished, asks a rank that is slow
+// whether it is still there, and finds deadlocks.
 //
 // Of this module, it imports only transport and the root package, for its errors.
 package member
@@ -40,6 +40,11 @@ type Member struct {
 	stage    stage
 	failure  *RankError // of the lowest rank so far
 	lingered int        // ticks that it has waited to leave a failed job
+
+	calls  map[Lane]*Call  // under way
+	serial bool            // no call begins while there is another
+	posted map[Lane]uint64 // the messages so far
+	waits  uint64          // see Call.wait
 }
 
 // A stage says how near its end a rank is.
@@ -55,7 +60,6 @@ const (
 type peer struct {
 	ours, theirs counts // theirs are known once it has finished
 	stage        stage
-	awaited      int // by so many of our goroutines
 	silence      int // ticks since a ping that it has not answered
 	lost         bool
 }
@@ -67,6 +71,7 @@ type counts struct{ Sends, Receives uint64 }
 // gives no sign of life for the timeout.
 func New(ctx context.Context, t transport.Transport, timeout time.Duration) *Member {
 	m := &Member{transport: t, timeout: timeout, peers: make([]peer, t.Size()), changed: make(chan struct{}, 1)}
+	m.calls, m.posted = map[Lane]*Call{}, map[Lane]uint64{}
 	m.ctx, m.cancel = context.WithCancelCause(ctx)
 	listening, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var listener sync.WaitGroup
@@ -125,27 +130,6 @@ func (m *Member) record(f *RankError) {
 	m.cancel(f)
 }
 
-// Send starts to send data. The tag is positive.
-func (m *Member) Send(to, tag int, data []byte) *transport.Request {
-	m.count(to, counts{Sends: 1})
-	return transport.Send(m.transport, to, tag, data)
-}
-
-// Recv starts to receive data. The tag is positive.
-func (m *Member) Recv(from, tag int, data []byte) *transport.Request {
-	m.count(from, counts{Receives: 1})
-	return transport.Recv(m.transport, from, tag, data)
-}
-
-func (m *Member) count(rank int, more counts) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	p := &m.peers[rank]
-	p.ours.Sends += more.Sends
-	p.ours.Receives += more.Receives
-	m.checkCounts(rank)
-}
-
 // checkCounts fails the job if a message between this rank and one that has finished
 // can never meet its match.
 func (m *Member) checkCounts(rank int) {
@@ -155,37 +139,6 @@ func (m *Member) checkCounts(rank int) {
 		m.fail(fmt.Errorf("it waits for rank %d, which has finished", rank))
 	case p.ours.Sends > p.theirs.Receives:
 		m.fail(fmt.Errorf("it has sent to rank %d, which has finished without receiving that", rank))
-	}
-}
-
-// Wait waits until the requests have ended, or ctx or the job has.
-func (m *Member) Wait(ctx context.Context, requests ...*transport.Request) error {
-	for _, r := range requests {
-		if err := m.wait(ctx, r); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *Member) wait(ctx context.Context, r *transport.Request) error {
-	await := func(more int) {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.peers[r.Peer].awaited += more
-	}
-	await(1)
-	defer await(-1)
-	select {
-	case <-r.Done:
-		if r.Err != nil {
-			return fmt.Errorf("a message between it and rank %d: %w", r.Peer, r.Err)
-		}
-		return nil
-	case <-ctx.Done():
-		return fmt.Errorf("waiting for rank %d: %w", r.Peer, context.Cause(ctx))
-	case <-m.ctx.Done():
-		return fmt.Errorf("waiting for rank %d: %w", r.Peer, context.Cause(m.ctx))
 	}
 }
 

@@ -27,6 +27,7 @@ type header struct {
 	From   uint32
 	Length uint32
 	Counts counts // between the sender and the receiver
+	Probe  probe
 }
 
 type kind uint8
@@ -36,6 +37,7 @@ const (
 	reached
 	ping
 	pong
+	chasing
 )
 
 // maxText keeps a notice short enough to be sent without waiting for its receiver.
@@ -44,7 +46,7 @@ const maxText = 2000
 // sentinels are the errors that errors.Is can find in the failure of another rank.
 var sentinels = []error{
 	lockstep.ErrArgument, lockstep.ErrClosed, lockstep.ErrAborted, lockstep.ErrNoDevice, lockstep.ErrOutOfMemory,
-	lockstep.ErrDeviceLost, lockstep.ErrUnsupported, context.Canceled, context.DeadlineExceeded, ErrLost,
+	lockstep.ErrDeviceLost, lockstep.ErrUnsupported, context.Canceled, context.DeadlineExceeded, ErrLost, ErrDeadlock,
 }
 
 // ErrLost marks a rank that does not answer.
@@ -138,16 +140,29 @@ func (m *Member) hear(data []byte) {
 		if m.stage < leaving { // or that notice is the answer
 			m.tell(from, notice{header: header{Kind: pong}})
 		}
+	case chasing:
+		m.hearProbe(from, n.Probe, n.text)
 	case pong:
 	}
 }
 
 // watch pings the peers that this rank is waiting for, and gives up on those that stay silent.
+// It starts a probe for each wait that has lasted since the last tick.
 func (m *Member) watch() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.failure != nil && m.stage != running {
 		m.lingered++
+	}
+	awaited := make([]bool, len(m.peers))
+	for _, c := range m.calls {
+		if c.awaited.Request == nil {
+			continue
+		}
+		if c.stalled && m.stage == running {
+			m.chase(c, probe{Origin: uint32(m.Rank()), Wait: c.wait}, "")
+		}
+		awaited[c.awaited.Peer], c.stalled = true, true
 	}
 	for rank := range m.peers {
 		switch p := &m.peers[rank]; {
@@ -158,7 +173,7 @@ func (m *Member) watch() {
 			m.fail(fmt.Errorf("rank %d has not answered for %v: %w", rank, m.timeout, ErrLost))
 		case p.silence > 0:
 			p.silence++
-		case rank != m.Rank() && (p.awaited > 0 || p.stage < m.stage):
+		case rank != m.Rank() && (awaited[rank] || p.stage < m.stage):
 			p.silence = 1
 			m.tell(rank, notice{header: header{Kind: ping}})
 		}

@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"runtime"
 	"slices"
 	"time"
 	"unsafe"
@@ -27,7 +28,9 @@ func (w *world) serve() (pending []*operation) {
 			pending = append(pending, &operation{Request: r})
 		}
 		before := len(pending)
-		if pending = slices.DeleteFunc(pending, w.test); len(posted) > 0 || len(pending) < before {
+		pending = slices.DeleteFunc(pending, w.test)
+		ended := len(pending) < before
+		if ended || len(posted) > 0 {
 			active = time.Now()
 		}
 
@@ -37,6 +40,9 @@ func (w *world) serve() (pending []*operation) {
 		default:
 		}
 		switch {
+		case ended: // and whoever waited may post more at once
+			runtime.Gosched()
+			continue
 		case !slices.ContainsFunc(pending, func(op *operation) bool { return op.Peer != transport.Any }):
 			timer.Reset(idlePoll)
 		case time.Since(active) > spinTime:

@@ -46,6 +46,16 @@ func post(t Transport, r *Request) *Request {
 	return r
 }
 
+// Ended reports whether Done is closed.
+func (r *Request) Ended() bool {
+	select {
+	case <-r.Done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Finish ends r.
 func (r *Request) Finish(err error) {
 	r.Err = err
