@@ -62,6 +62,7 @@ type peer struct {
 	stage        stage
 	silence      int // ticks since a ping that it has not answered
 	lost         bool
+	gaveUp       bool // it has finished because of a failure, whose notice may be yet to come
 }
 
 // counts are the messages that one rank has posted for another.
@@ -134,7 +135,7 @@ func (m *Member) record(f *RankError) {
 // can never meet its match.
 func (m *Member) checkCounts(rank int) {
 	switch p := m.peers[rank]; {
-	case p.stage == running:
+	case p.stage == running || p.gaveUp:
 	case p.ours.Receives > p.theirs.Sends:
 		m.fail(fmt.Errorf("it waits for rank %d, which has finished", rank))
 	case p.ours.Sends > p.theirs.Receives:
@@ -167,7 +168,7 @@ func (m *Member) Leave() error {
 func (m *Member) reach(s stage) bool {
 	m.mu.Lock()
 	m.stage, m.peers[m.Rank()].stage = s, s
-	sent := m.tellAll(notice{header: header{Kind: reached, Stage: s}})
+	sent := m.tellAll(notice{header: header{Kind: reached, Stage: s, GaveUp: m.failure != nil}})
 	m.mu.Unlock()
 	for {
 		behind, lost := false, false

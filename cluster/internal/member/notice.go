@@ -23,6 +23,7 @@ type notice struct {
 type header struct {
 	Kind   kind
 	Stage  stage  // that the sender has reached
+	GaveUp bool   // it has done so after a failure
 	Wraps  uint16 // a bit for each of the sentinels that its failure wraps
 	From   uint32
 	Length uint32
@@ -134,7 +135,7 @@ func (m *Member) hear(data []byte) {
 	case failed:
 		m.record(&RankError{from, n})
 	case reached:
-		p.stage, p.theirs = n.Stage, n.Counts
+		p.stage, p.theirs, p.gaveUp = n.Stage, n.Counts, n.GaveUp
 		m.checkCounts(from)
 	case ping:
 		if m.stage < leaving { // or that notice is the answer
