@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -31,6 +32,13 @@ func (b *Bounds) Operand(v *ir.Value, i int) Range { return b.operands[v.ID][i] 
 // one more is needed, all are taken to grow both ways.
 const maxWidenings = 8
 
+// In a small kernel, some more walks come first that widen a 64-bit parameter only as
+// far as a threshold. Then i+1 cannot wrap, and "i+1 < n" bounds i.
+const (
+	thresholdWalks = 2
+	threshold      = 1 << 40
+)
+
 // Ranges analyses k.
 //
 // It first assumes that each loop parameter stays within the range that it
@@ -42,10 +50,14 @@ func Ranges(k *ir.Kernel) *Bounds {
 	w := rangeWalk{
 		Bounds: &Bounds{defined: make([]Range, n), operands: make([][3]Range, n)},
 		k:      k, facts: facts{now: make([]Range, n), order: map[ordering]bool{}},
-		grows: make([]growth, n), passed: make([]Range, n), left: make([]bool, n),
+		grows: slices.Repeat([]Range{nothing}, n), passed: make([]Range, n), left: make([]bool, n),
 	}
-	for round := 0; ; round++ {
-		w.giveUp, w.changed = round == maxWidenings, false
+	round := 0
+	if k.Small {
+		round = -thresholdWalks
+	}
+	for ; ; round++ {
+		w.cautious, w.giveUp, w.changed = round < 0, round == maxWidenings, false
 		if w.region(k.Body); !w.changed {
 			break
 		}
@@ -56,17 +68,15 @@ func Ranges(k *ir.Kernel) *Bounds {
 	return w.Bounds
 }
 
-type growth struct{ down, up bool }
-
 type rangeWalk struct {
 	*Bounds
 	facts
 	k      *ir.Kernel
-	grows  []growth // by Param
-	passed []Range  // by Param or Result: all that jumps have given it
-	left   []bool   // by construct: a Break to it has been seen
+	grows  []Range // by Param: what it has been widened to
+	passed []Range // by Param or Result: all that jumps have given it
+	left   []bool  // by construct: a Break to it has been seen
 
-	loops, changed, giveUp, tighten bool
+	loops, changed, cautious, giveUp, tighten bool
 }
 
 var nothing = Range{math.MaxInt64, math.MinInt64}
@@ -129,16 +139,14 @@ func (w *rangeWalk) branch(v *ir.Value, r ir.Region, cond bool) bool {
 func (w *rangeWalk) loop(v *ir.Value) {
 	w.loops = true
 	for i, p := range v.Params {
-		r, full := w.at(v.Args[i]), Full(p.Type)
-		if w.tighten {
+		r := w.at(v.Args[i])
+		switch {
+		case w.tighten:
 			r = r.Union(w.passed[p.ID])
-		} else {
-			if w.grows[p.ID].down || w.giveUp {
-				r.Lo = full.Lo
-			}
-			if w.grows[p.ID].up || w.giveUp {
-				r.Hi = full.Hi
-			}
+		case w.giveUp:
+			r = Full(p.Type)
+		default:
+			r = r.Union(w.grows[p.ID])
 		}
 		w.define(p, r)
 		w.passed[p.ID] = nothing
@@ -146,11 +154,15 @@ func (w *rangeWalk) loop(v *ir.Value) {
 	w.region(v.Body)
 	for _, p := range v.Params {
 		assumed, passed, g := w.defined[p.ID], w.passed[p.ID], &w.grows[p.ID]
+		widest := Full(p.Type)
+		if near := (Range{-threshold, threshold}); w.cautious && passed.Within(near) {
+			widest = widest.Meet(near)
+		}
 		if passed.Lo < assumed.Lo {
-			g.down, w.changed = true, true
+			g.Lo, w.changed = widest.Lo, true
 		}
 		if passed.Hi > assumed.Hi {
-			g.up, w.changed = true, true
+			g.Hi, w.changed = widest.Hi, true
 		}
 	}
 }

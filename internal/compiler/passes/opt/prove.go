@@ -73,9 +73,13 @@ func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 		}
 		index[v.ID] = true
 		switch {
+		case v.Op == ir.Narrow && v.Args[0].Op == ir.Arg: // its upper half, which may be that of a mask, is not needed
 		case v.Op.IsArithmetic():
 			for _, a := range v.Args {
-				mark(a, user)
+				if mark(a, user); v.Op.IsMinMax() && a.Op.IsMinMax() { // a clamp, whose inner half is not modest
+					mark(a.Args[0], user)
+					mark(a.Args[1], user)
+				}
 			}
 		case v.Op == ir.Param || v.Op == ir.Result:
 			for i, param := range v.Target.Params {
@@ -92,13 +96,32 @@ func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 			}
 		}
 	}
+	// Whatever a row is, the pitch that multiplies it in an offset is a size.
+	searched := map[*ir.Value]bool{}
+	var markPitches func(v, access *ir.Value)
+	markPitches = func(v, access *ir.Value) {
+		if searched[v] || !isPolynomial(v) {
+			return
+		}
+		searched[v] = true
+		for i, a := range v.Args {
+			if v.Op == ir.Mul && p.IsUniform(a) && !modest(v.Args[1-i], access) {
+				mark(a, access)
+			}
+			markPitches(a, access)
+		}
+	}
 	// An offset may seem huge only because a row comes from 32 bits of data.
 	var markOffset func(v, access *ir.Value)
 	markOffset = func(v, access *ir.Value) {
-		if mark(v, access); !index[v.ID] && (v.Op == ir.Add || v.Op == ir.Sub || v.Op == ir.Mul) && within(v, access, 56) {
+		switch mark(v, access); {
+		case index[v.ID] || !isPolynomial(v):
+		case within(v, access, 56):
 			index[v.ID] = true
 			markOffset(v.Args[0], access)
 			markOffset(v.Args[1], access)
+		default:
+			markPitches(v, access)
 		}
 	}
 	k.Body.Walk(func(v *ir.Value) {
@@ -115,3 +138,5 @@ func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 	})
 	return index
 }
+
+func isPolynomial(v *ir.Value) bool { return v.Op == ir.Add || v.Op == ir.Sub || v.Op == ir.Mul }
