@@ -58,6 +58,10 @@ func (p *printer) value(v *ir.Value) string {
 		x := p.operand(v.Args[0])
 		return p.unlessNaN(v.Type, x, literal(v.Type, v.Type.NaN()), v.Type, x)
 	case ir.Select:
+		if op, a, b := floatMinMax(v); op != "" && p.capability >= ampere.capability {
+			p.require(ampere)
+			return p.temp(v.Type, op, p.operand(a), p.operand(b))
+		}
 		return p.selection(v.Type, p.operands(v.Args))
 	}
 	if instructions[v.Op] == "" {
