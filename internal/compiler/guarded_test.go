@@ -43,7 +43,8 @@ func (w *indexWriter) fill(form string, depth int) string {
 		default:
 			out.WriteString(w.fill(w.pick("(E + E)", "(E + E)", "(E + 3)", "(E - 1)", "(E - E)", "(E * E)", "(E * 4)", "(E * (n - 1))", "(E / (n / m))", "(E / 2)", "(E >> 1)",
 				"(E / n)", "(E % m)", "(E % 3)", "(E & 5)", "(E &^ 3)", "(E << (m & 63))", "min(E, E)", "max(E, E)", "max(E, 0)",
-				"int(int32(E) * 3)", "int(uint32(E) >> 1)", "int(uint8(E))", "either(C, E, E)"), depth-1))
+				"int(int32(E) * 3)", "int(uint32(E) >> 1)", "int(uint8(E))", "either(C, E, E)",
+				"min(max(int(float32(E)*1e3), E), E)", "((E&(1<<31-1) + E&(1<<31-1)) / 2)"), depth-1))
 		}
 	}
 	return out.String()

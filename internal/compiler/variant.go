@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
@@ -189,6 +190,9 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		if err == nil {
 			err = add(proved, s.Context)
 		}
+		if err == nil && s == last {
+			err = addTransposing(ctx, k, add)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -220,4 +224,19 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 		err = add(proved, cautious)
 	}
 	return append(variants[1:], variants[0]), err
+}
+
+// addTransposing adds a variant for the launches that write rows, but read a transposed view. It does so
+// only for a kernel without loops, and if coarsening lets each thread store several results at once.
+func addTransposing(ctx context.Context, k *ir.Kernel, add func(*ir.Kernel, *passes.Context) error) error {
+	readsMatrix := func(p backend.Param) bool { return p.Rank > 1 && p.Reads && !p.Writes }
+	if k.UsesGroups || !slices.ContainsFunc(k.Params, readsMatrix) || k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Loop }) {
+		return nil
+	}
+	c := &passes.Context{Guard: guard.NewBuilder(k)}
+	coarse, err := run(ctx, k, slices.Concat([]passes.Pass{opt.UnitStridesOfResults}, opt.Prove, gpu.Prepare, []passes.Pass{gpu.Coarsen}), c, ignore)
+	if err != nil || coarse.Coarsening == 0 {
+		return err
+	}
+	return add(coarse, c)
 }

@@ -87,6 +87,29 @@ func TestViewsCostWhatFlatIndexesDo(t *testing.T) {
 	}
 }
 
+// TestTransposedViewsAreCoarsened compares the copy of a transposed view with a flat transpose.
+func TestTransposedViewsAreCoarsened(t *testing.T) {
+	views, slice := shaped(t, "", "c.Set(y, x, a.At(y, x))"), flat(t, "", "c[y*w+x] = a[x*h+y]")
+	check(t, views.AddGPUVariants(t.Context()))
+	check(t, slice.AddGPUVariants(t.Context()))
+	k := views.Kernels[0]
+	l := &guard.Launch{Block: make([]byte, k.Optimized.BlockSize), Buffers: apart{}}
+	const side = 1024
+	for offset, numbers := range map[int][]int{
+		backend.BlockGrid:            {side, side, 1},
+		k.Optimized.Params[0].Offset: {0, side * side, side, side, side, 1},
+		k.Optimized.Params[1].Offset: {0, side * side, side, 1, side, side},
+	} {
+		for i, n := range numbers {
+			binary.LittleEndian.PutUint64(l.Block[offset+8*i:], uint64(n))
+		}
+	}
+	i := slices.IndexFunc(k.Variants, func(v compiler.Variant) bool { return v.Guard.FailedPrecondition(l) == "" })
+	if want := costs(slice.Kernels[0].Variants[0].Kernel); i < 0 || !maps.Equal(costs(k.Variants[i].Kernel), want) {
+		t.Errorf("the launch runs variant %d, want one with %v", i, want)
+	}
+}
+
 // TestLayoutsOfViews finds the CPU's variant for some strides of c and a, by how many
 // strides it leaves unknown.
 func TestLayoutsOfViews(t *testing.T) {

@@ -184,6 +184,27 @@ func TestLoopsArePartlyUnrolled(t *testing.T) {
 	}
 }
 
+// TestLoadsStartEarlyPastShortCircuits has a load under a condition that itself ends in a load.
+func TestLoadsStartEarlyPastShortCircuits(t *testing.T) {
+	k := variantsOf(t, "", "for range i { }; var s float32; for k := range n { if k*m < i && x[k*m] > 0 { s = s*s + y[k*m] } }; y[i] = s")[0]
+	waits := func(v *ir.Value) bool {
+		return v.Op == ir.If && v.Contains(func(v *ir.Value) bool { return v.Op == ir.Load }) && v.Contains(func(v *ir.Value) bool { return v.Op == ir.FMul })
+	}
+	if loads := strings.Count(accesses(k.Body), "l4"); loads != 10 || count(k.Kernel, waits) != 1 {
+		t.Errorf("want ten loads, and only the last loop's to stand with its use, in\n%s", k)
+	}
+}
+
+// TestDriversMayUnrollColumns has an inner loop along a row, and one down a column.
+func TestDriversMayUnrollColumns(t *testing.T) {
+	for index, want := range map[string]int{"r*m+k": 2, "k*m+r": 1} {
+		k := variantsOf(t, "", "var s float32; for r := range i { for k := range n { s = s*s + x["+index+"] } }; y[i] = s")[0]
+		if got := count(k.Kernel, func(v *ir.Value) bool { return v.Op == ir.Loop && v.NoUnroll }); got != want {
+			t.Errorf("x[%s]: %d loops are kept from unrolling, want %d, in\n%s", index, got, want, k)
+		}
+	}
+}
+
 // TestRegistersAllowLargerLoops has twelve loads in an iteration.
 func TestRegistersAllowLargerLoops(t *testing.T) {
 	const body = "for range i { }; s := float32(i); for k := range n { for c := range 12 { s = s*s + x[k*12+c] } }; y[i] = s"

@@ -60,6 +60,7 @@ func (p *printer) construct(v *ir.Value) {
 
 func (p *printer) branches(v *ir.Value) {
 	condition, otherwise := p.operand(v.Args[0]), p.names[v.ID]+"_else"
+	p.addressesAhead(v)
 	switch {
 	case isCold(v.Else) && v.Else.Jump().Op == ir.Break:
 		p.emit("@!"+condition+" bra", otherwise)

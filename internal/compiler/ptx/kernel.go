@@ -19,9 +19,10 @@ type printer struct {
 	cold map[*ir.Value]*strings.Builder // by construct: the code that waits for its end
 	err  error
 
-	names     []string          // by ID: a value's register, or a construct's label
-	left      []bool            // by ID: constructs whose end is branched to
-	variables map[uint64]string // their registers
+	names     []string             // by ID: a value's register, or a construct's label
+	left      []bool               // by ID: constructs whose end is branched to
+	variables map[uint64]string    // their registers
+	addresses map[*ir.Value]string // of the loads that have theirs already
 	regs      [len(classes)]int
 	labels    int
 	product   tileProduct // of the last value, if that was an MMA
@@ -45,6 +46,7 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 	p := &printer{
 		module: m, k: k, text: &strings.Builder{}, cold: map[*ir.Value]*strings.Builder{},
 		names: make([]string, k.NumValues()), left: make([]bool, k.NumValues()), variables: map[uint64]string{},
+		addresses: map[*ir.Value]string{},
 	}
 	p.locate(k.Body[0])
 	params := p.bindObjects()

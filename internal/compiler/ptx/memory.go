@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -83,9 +84,23 @@ func (p *printer) address(o *ir.Object, offset *ir.Value) string {
 	}
 }
 
+// addressesAhead prints the addresses of a branch's loads from buffers, if their offsets are
+// known ahead of it. The assembler shares no arithmetic between one branch and the next.
+func (p *printer) addressesAhead(branch *ir.Value) {
+	for _, v := range slices.Concat(branch.Body, branch.Else) {
+		if v.Op == ir.Load && v.Obj.Space == ir.Buffer && v.Args[0].Precedes(branch) {
+			p.addresses[v] = p.address(v.Obj, v.Args[0])
+		}
+	}
+}
+
 // access prints a load, a store or an atomic, and returns its result, if any.
 func (p *printer) access(v *ir.Value) string {
-	x := append([]string{p.address(v.Obj, v.Args[0])}, p.operands(v.Args[1:])...)
+	address, ok := p.addresses[v]
+	if !ok {
+		address = p.address(v.Obj, v.Args[0])
+	}
+	x := append([]string{address}, p.operands(v.Args[1:])...)
 	space := spaces[v.Obj.Space]
 	switch {
 	case v.Op == ir.Load && v.Obj.Space == ir.Record:

@@ -14,6 +14,8 @@ var DisjointBuffers = opt.DisjointBuffers(overlapDelaysLoads)
 
 // Prepare lists the passes that follow [opt.Prove] in each variant.
 var Prepare = []passes.Pass{
+	{Name: "thread-exits", Transform: passes.NoContext(threadExits)},
+	{Name: "group-fields", Transform: passes.NoContext(groupFields)},
 	{Name: "split-tails", Transform: passes.NoContext(splitTails)},
 	{Name: "partial-unroll", Transform: passes.NoContext(unrollPartially)},
 }
@@ -23,14 +25,20 @@ var Prepare = []passes.Pass{
 // it returns the very kernel that it was given.
 var Widen = []passes.Pass{
 	{Name: "widen", Transform: widen},
-	{Name: "coarsen", Transform: coarsen},
+	Coarsen,
 }
+
+// Coarsen is the pass of [Widen] that has each thread do the work of several.
+var Coarsen = passes.Pass{Name: "coarsen", Transform: coarsen}
 
 // Narrow lists the last passes of each variant.
 var Narrow = []passes.Pass{
 	{Name: "tile", Transform: passes.NoContext(chooseTile)},
 	// After all that reasons about addresses, which is easier while nothing wraps at 32 bits.
 	{Name: "narrow", Transform: narrow},
+	// After narrow, the last to ask a guard, which learns more from signed comparisons.
+	{Name: "merge-range-tests", Transform: passes.NoContext(mergeRangeTests)},
+	{Name: "speculate-addresses", Transform: passes.NoContext(speculateAddresses)},
 	{Name: "licm.3", Transform: passes.NoContext(opt.HoistInvariants)},
 	{Name: "narrowed", Transform: passes.NoContext(passes.Finish)},
 }

@@ -179,8 +179,21 @@ func (l *lookahead) construct(v *ir.Value, at *path, ends map[*ir.Value][]*path)
 		s := max(at.latest(), l.stageOf(cond))
 		l.region(v.Body, &path{cond, true, at, s}, ends)
 		l.region(v.Else, &path{cond, false, at, s}, ends)
+		l.classifyResults(v, ends)
 	}
 	return l.after(v, at, ends)
+}
+
+// classifyResults gives a stage to the results of an If that ends only where its two branches
+// do. Each is then a Select, as that of "i < n && x[i] > 0" is once the load has been made.
+func (l *lookahead) classifyResults(v *ir.Value, ends map[*ir.Value][]*path) {
+	then, otherwise := v.Body.Jump(), v.Else.Jump()
+	if len(ends[v]) != 2 || then.Target != v || otherwise.Target != v {
+		return
+	}
+	for i, r := range v.Results {
+		l.stages[r] = max(loaded, l.stageOf(v.Args[0]), l.stageOf(then.Args[i]), l.stageOf(otherwise.Args[i]))
+	}
 }
 
 func (l *lookahead) after(v *ir.Value, before *path, ends map[*ir.Value][]*path) *path {

@@ -62,7 +62,7 @@ func (n *narrower) rewrite(c *ir.Copier, v *ir.Value) bool {
 		c.Break(c.Get(v.Target), n.passed(c, v.Args, v.Receivers())...)
 	case v.Op == ir.Continue:
 		c.Continue(c.Get(v.Target), n.passed(c, v.Args, v.Receivers())...)
-	case v.Op.IsAccess() && (n.index[v.Args[0].ID] || v.Obj.Space != ir.Buffer):
+	case v.Op.IsAccess():
 		wide := c.Get(v.Args[0])
 		c.Set(v.Args[0], n.address(c, v))
 		c.Copy(v)
@@ -115,6 +115,8 @@ func (n *narrower) received(c *ir.Copier, old, all []*ir.Value) {
 // number with a limit below 2^31 gives the same result on their lower halves.
 var int32OrUint32 = analysis.Range{Lo: math.MinInt32, Hi: math.MaxUint32}
 
+var naturalUint32 = analysis.Range{Hi: math.MaxUint32}
+
 // arithmetic reports whether it has replaced v. It may give v a lower half either way.
 func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 	if v.Args[len(v.Args)-1].Type != ir.I64 || v.Op == ir.Bitcast || v.Type == ir.I64 && !n.hasLow(v) {
@@ -140,12 +142,18 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 	case op == ir.SToFloat && n.operands(v, opt.Fits32), op == ir.UToFloat && n.operands(v, natural):
 		out = c.Convert(ir.SToFloat, v.Type, args[0])
 	case op == ir.ShrS && n.operands(v, opt.Fits32, counts), op == ir.ShrU && n.operands(v, natural, counts),
+		op == ir.ShrU && n.known(v, naturalUint32, analysis.Range{Lo: 1, Hi: counts.Hi}), // as in (lo+hi)/2
+		(op == ir.DivS || op == ir.RemS) && n.known(v, analysis.Full(ir.I32), natural),
 		(op == ir.DivU || op == ir.RemU) && n.operands(v, natural, natural),
 		// Extending by the sign keeps the unsigned order too.
 		(op == ir.DivS || op == ir.RemS || op.IsComparison() || op.IsMinMax()) && n.operands(v, opt.Fits32, opt.Fits32):
 		out, n.narrowed[v.ID] = c.Op(op, args...), true
-	case (op == ir.LtU || op == ir.LeU) && n.bounds.Operand(v, 0).Within(int32OrUint32) && n.bounds.Operand(v, 1).Within(natural):
+	case (op == ir.LtU || op == ir.LeU) && n.known(v, int32OrUint32, natural):
 		out = c.Op(op, args...)
+	case op == ir.MinS || op == ir.MaxS:
+		if out = n.clampedConversion(c, v); out == nil {
+			return false
+		}
 	default:
 		return false
 	}
@@ -156,34 +164,69 @@ func (n *narrower) arithmetic(c *ir.Copier, v *ir.Value) bool {
 	return true
 }
 
+// known reports whether range analysis shows that v's two operands lie in the given ranges.
+func (n *narrower) known(v *ir.Value, x, y analysis.Range) bool {
+	return n.bounds.Operand(v, 0).Within(x) && n.bounds.Operand(v, 1).Within(y)
+}
+
+// An operand is one of a value's, and a range that it should lie in.
+type operand struct {
+	user  *ir.Value
+	index int
+	in    analysis.Range
+}
+
 // operands requires v's operands to lie in the given ranges, if that is likely.
 func (n *narrower) operands(v *ir.Value, ranges ...analysis.Range) bool {
-	known := func(i int) bool {
-		r := ranges[i]
-		if r == opt.Fits32 && !v.Op.IsDivision() {
-			r = analysis.Full(ir.I32)
-		}
-		return n.bounds.Operand(v, i).Within(r)
+	all := make([]operand, len(v.Args))
+	for i := range all {
+		all[i] = operand{v, i, ranges[i]}
 	}
-	for i, a := range v.Args {
-		likely := n.index[a.ID] || a.Op == ir.Const || a.Op == ir.Len
-		if !known(i) && !(likely && n.Estimate(a, v).Within(ranges[i])) {
+	return n.require(all...)
+}
+
+// require requires all operands to lie in their ranges, if that is likely of each.
+func (n *narrower) require(all ...operand) bool {
+	open := slices.DeleteFunc(all, func(o operand) bool {
+		if o.in == opt.Fits32 && !o.user.Op.IsDivision() {
+			o.in = analysis.Full(ir.I32)
+		}
+		return n.bounds.Operand(o.user, o.index).Within(o.in)
+	})
+	for _, o := range open {
+		a := o.user.Args[o.index]
+		if likely := n.index[a.ID] || a.Op == ir.Const || a.Op == ir.Len; !likely || !n.Estimate(a, o.user).Within(o.in) {
 			return false
 		}
 	}
-	for i, a := range v.Args {
-		if !known(i) {
-			n.RequireRange(a, v, ranges[i], "an index may not fit 32 bits")
-		}
+	for _, o := range open {
+		n.RequireRange(o.user.Args[o.index], o.user, o.in, "an index may not fit 32 bits")
 	}
 	return true
+}
+
+// clampedConversion returns v in 32 bits if it is like min(max(int(f), lo), hi), and else nil.
+// A conversion saturates, so between limits that fit it makes no difference at which width.
+func (n *narrower) clampedConversion(c *ir.Copier, v *ir.Value) *ir.Value {
+	opposite := map[ir.Op]ir.Op{ir.MinS: ir.MaxS, ir.MaxS: ir.MinS}[v.Op]
+	i := slices.IndexFunc(v.Args, func(a *ir.Value) bool { return a.Op == opposite })
+	if i < 0 {
+		return nil
+	}
+	inner := v.Args[i]
+	j := slices.IndexFunc(inner.Args, func(a *ir.Value) bool { return a.Op == ir.FloatToS })
+	if j < 0 || !n.require(operand{v, 1 - i, opt.Fits32}, operand{inner, 1 - j, opt.Fits32}) {
+		return nil
+	}
+	converted := c.Convert(ir.FloatToS, ir.I32, c.Get(inner.Args[j].Args[0]))
+	return c.Op(v.Op, c.Op(inner.Op, converted, n.low(c, inner.Args[1-j])), n.low(c, v.Args[1-i]))
 }
 
 // address returns an access's offset as a 32-bit index times a power of two,
 // plus a constant. The index fits because the access lies inside its object.
 func (n *narrower) address(c *ir.Copier, access *ir.Value) *ir.Value {
 	const maxShift, maxConst = 8, 1 << 24
-	sum, shift := n.sums.Of(access.Args[0]), maxShift
+	sum, shift := n.sumOf(access), maxShift
 	if len(sum.Terms) == 0 || sum.Const < -maxConst || sum.Const > maxConst {
 		return c.Get(access.Args[0])
 	}
@@ -206,4 +249,15 @@ func (n *narrower) address(c *ir.Copier, access *ir.Value) *ir.Value {
 		}
 	}
 	return c.OpInt(ir.Add, c.OpInt(ir.Mul, c.Convert(ir.SExt, ir.I64, index), 1<<shift), sum.Const)
+}
+
+// sumOf returns an access's offset as a sum. An index into a buffer that may be huge stays one
+// term, since its check needs it whole.
+func (n *narrower) sumOf(access *ir.Value) analysis.Sum {
+	offset := access.Args[0]
+	start, at := splitConstant(offset)
+	if !n.index[offset.ID] && access.Obj.Space == ir.Buffer && start.IsWithConst(ir.Mul) {
+		return analysis.Sum{Terms: []analysis.Term{{X: start.Args[0], Times: start.Args[1].Int()}}, Const: at}
+	}
+	return n.sums.Of(offset)
 }

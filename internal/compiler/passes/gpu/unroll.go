@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/compiler/passes"
+	"github.com/lockstep-go/lockstep/internal/compiler/passes/opt"
 )
 
 const unrollFactor = 4
@@ -37,16 +38,19 @@ func unrollPartially(k *ir.Kernel) *ir.Kernel {
 		return k
 	}
 	u := &unroller{bounds: analysis.Ranges(k), sums: analysis.Sums{}}
-	return passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
+	unrolled := passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {
 		if loops[v] == nil {
 			return u.current != nil && u.current.replace(c, v)
 		}
 		if u.Copier, u.loop = c, loops[v]; u.isShort() {
 			return false
 		}
-		u.unroll(nested[v])
+		// A driver may unroll further, which costs the short loops of a nest more than it gains.
+		// A walk down a column is seldom short, and may have the code if it is the only loop to want it.
+		u.unroll(nested[v] && (len(loops) > 1 || !u.walksColumn()))
 		return true
 	})
+	return opt.IfConvertLogic(unrolled) // the loads have left the operands of && and ||
 }
 
 type unroller struct {
@@ -90,8 +94,12 @@ func (u *unroller) early(it *iteration, v *ir.Value) *ir.Value {
 		return u.OpInt(ir.Add, u.early(u.iterations[0], v), step*int64(it.number))
 	}
 	if it.values[v] == nil {
-		like := ir.Value{Op: v.Op, Type: v.Type, Mem: v.Mem, Imm: v.Imm, Obj: v.Obj}
-		for _, a := range v.Args {
+		like, args := ir.Value{Op: v.Op, Type: v.Type, Mem: v.Mem, Imm: v.Imm, Obj: v.Obj}, v.Args
+		if branch := v.Target; v.Op == ir.Result {
+			i := slices.Index(branch.Results, v)
+			like, args = ir.Value{Op: ir.Select, Type: v.Type}, []*ir.Value{branch.Args[0], branch.Body.Jump().Args[i], branch.Else.Jump().Args[i]}
+		}
+		for _, a := range args {
 			like.Args = append(like.Args, u.early(it, a))
 		}
 		u.Pos = v.Pos
@@ -116,12 +124,11 @@ func (u *unroller) reaches(it *iteration, p *path) *ir.Value {
 	return u.Op(ir.And, u.reaches(it, p.outer), u.is(it, p.cond, p.truth))
 }
 
-func (u *unroller) unroll(nested bool) {
+func (u *unroller) unroll(noFurther bool) {
 	loop := u.loop.Value
 	u.SetAll(loop.Results, u.Block(func(both *ir.Value) {
 		rest := u.Loop(u.GetAll(loop.Args), func(self *ir.Value) {
-			// A driver may unroll further, which costs the short loops of a nest more than it gains.
-			self.NoUnroll = nested
+			self.NoUnroll = noFurther
 			u.Set(loop, both)
 			u.fill(self)
 		})
@@ -134,6 +141,16 @@ func (u *unroller) unroll(nested bool) {
 		})
 		u.Break(both, results...)
 	}))
+}
+
+// walksColumn reports whether a load moves on by a row in each iteration.
+func (u *unroller) walksColumn() bool {
+	isRow := func(t analysis.Term) bool {
+		return t.Y != nil && max(u.loop.stageOf(t.X), u.loop.stageOf(t.Y)) == counted
+	}
+	return slices.ContainsFunc(u.loop.steps, func(s step) bool {
+		return s.Op == ir.Load && s.Obj.Space == ir.Buffer && slices.ContainsFunc(u.sums.Of(s.Args[0]).Terms, isRow)
+	})
 }
 
 // fill appends the body of the unrolled loop. It breaks out with the Params for the original one.

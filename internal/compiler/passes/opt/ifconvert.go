@@ -11,8 +11,8 @@ import (
 // of taking it.
 const maxSpeculatedCost = 16
 
-// ifConvertLogic turns && and || on cheap operands into And and Or.
-func ifConvertLogic(k *ir.Kernel) *ir.Kernel {
+// IfConvertLogic turns && and || on cheap operands into And and Or.
+func IfConvertLogic(k *ir.Kernel) *ir.Kernel {
 	return ifConvert(k, func(v *ir.Value) bool {
 		return !slices.ContainsFunc(v.Results, func(r *ir.Value) bool { return r.Type != ir.Bool })
 	})

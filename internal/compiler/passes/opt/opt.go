@@ -13,7 +13,7 @@ import (
 var Passes = []passes.Pass{
 	{Name: "simplify", Transform: dropWaivedChecks},
 	// Range analysis learns from And and Or, and from the branches that are kept.
-	{Name: "if-convert-logic", Transform: passes.NoContext(ifConvertLogic)},
+	{Name: "if-convert-logic", Transform: passes.NoContext(IfConvertLogic)},
 	{Name: "ranges", Transform: passes.NoContext(foldRanges)},
 	// Loops are measured without their checks. Unrolling turns arrays into values.
 	{Name: "unroll", Transform: passes.NoContext(unroll)},

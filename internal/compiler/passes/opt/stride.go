@@ -12,28 +12,40 @@ import (
 // UnitStrides specialises a kernel for the launches in which the last axis of each
 // view is contiguous. Its indexes are then what they would be on flat slices. It
 // returns the very kernel that it was given if that uses no such stride.
-var UnitStrides = unitStrides("")
+var UnitStrides = unitStrides(lastAxis)
+
+// UnitStridesOfResults is like [UnitStrides], but lets the views that are only read have any strides.
+var UnitStridesOfResults = unitStrides(func(p backend.Param) int {
+	if !p.Writes {
+		return -1
+	}
+	return lastAxis(p)
+})
+
+func lastAxis(p backend.Param) int { return p.Rank - 1 }
 
 // OneTransposed returns a pass for each view of k whose last stride matters. It is
 // like [UnitStrides], except that in this view the axis before the last is contiguous.
 func OneTransposed(k *ir.Kernel) (list []passes.Pass) {
 	for _, p := range k.Params {
 		if p.Rank > 1 && usesArg(k, strideOffset(p, p.Rank-1)) {
-			list = append(list, unitStrides(p.Name))
+			list = append(list, unitStrides(func(q backend.Param) int {
+				if q.Name == p.Name {
+					return lastAxis(q) - 1
+				}
+				return lastAxis(q)
+			}))
 		}
 	}
 	return list
 }
 
-func unitStrides(transposed string) passes.Pass {
+// unitStrides returns the pass for some contiguous axes. A parameter that has none gets a negative one.
+func unitStrides(contiguous func(backend.Param) int) passes.Pass {
 	return passes.Pass{Name: "unit-strides", Transform: func(k *ir.Kernel, ctx *passes.Context) *ir.Kernel {
 		failures := map[uint64]string{} // by the stride's offset
 		for _, p := range k.Params {
-			axis := p.Rank - 1
-			if p.Name == transposed {
-				axis--
-			}
-			if axis >= 0 && usesArg(k, strideOffset(p, axis)) {
+			if axis := contiguous(p); axis >= 0 && usesArg(k, strideOffset(p, axis)) {
 				failures[strideOffset(p, axis)] = fmt.Sprintf("axis %d of %s is not contiguous", axis, p.Name)
 			}
 		}

@@ -75,7 +75,8 @@ func (g *generator) loop() {
 		heads = append(heads, "for # := x; # < x+n; #++ {", "for # := range int(links[x]) {", "for # := int(links[x]); # < int(links[x+1]); #++ {",
 			"for # := int(links[x]); # <= int(links[x+1]); # += 3 {", "for # := int(links[x]); # > 0; #-- {",
 			"for i := links[x]; i < links[x+1]; i++ {\n# := int(i)", "for i := int32(1<<31-3); i != links[x]&15-1<<30-1<<30; i++ {\n# := int(i) - (1<<31 - 3)",
-			"for #, v := range src[links[x]&3:n] {\ns ^= v")
+			"for #, v := range src[links[x]&3:n] {\ns ^= v", "for # := 0; #+1 < int(links[x]) && src[#]&7 != 0; #++ {",
+			"for # := 0; # < n && links[#] != 3 && (# < m || src[#]&7 != 0); #++ {")
 	}
 	counter := fmt.Sprint("k", len(g.counters))
 	g.line("%s\n_ = %s", strings.ReplaceAll(pick(g, heads...), "#", counter), counter)
@@ -120,7 +121,8 @@ func (g *generator) statements(n, depth int) {
 }
 
 func (g *generator) condition() string {
-	return pick(g, "live", "live", "!live", "#+x >= 30", "# < m", "#&3 == 1", "# > 0 && # < len(src)-1", "s&3 == 0", "src[#]&3 == 0", "links[x] > 5")
+	return pick(g, "live", "live", "!live", "#+x >= 30", "# < m", "#&3 == 1", "# > 0 && # < len(src)-1", "s&3 == 0", "src[#]&3 == 0", "links[x] > 5",
+		"#-m >= 0 && #-m < n-3 && src[#-m]&1 == 0", "#+x-9 < 0 || #+x-9 >= n-4 || links[#] > 4")
 }
 
 func (g *generator) element() string {
