@@ -53,10 +53,20 @@ func wordsByUnits(t kernel.Thread, c []int32, cl layout, a, b []quad, words, spa
 		}
 	})
 	multiply()
-	for i := range sums {
-		for j := range sums[i] {
-			sums[i][j].Store(t, func(row, col int, sum int32) { storeSum(t, c, cl, y+rowOf(i, row), x+j*kernel.TileCols+col, sum) })
+	storeAll := func(store func(y, x int, sum int32)) {
+		for i := range sums {
+			for j := range sums[i] {
+				sums[i][j].Store(t, func(row, col int, sum int32) { store(y+rowOf(i, row), x+j*kernel.TileCols+col, sum) })
+			}
 		}
+	}
+	top, first, origin := t.GroupY()*wordRows, t.GroupX()*wordCols, cl.plane(t.GroupZ()).origin
+	if top+wordRows <= cl.rows && first+wordCols <= cl.cols && (origin|cl.rowStep)&1 == 0 {
+		// Written so, the rows are seen to start at even indexes. A thread then stores two sums at
+		// once, and a subgroup whole sectors.
+		storeAll(func(y, x int, sum int32) { c[2*(origin>>1+(top+y)*(cl.rowStep>>1))+first+x] = sum })
+	} else {
+		storeAll(func(y, x int, sum int32) { storeSum(t, c, cl, y, x, sum) })
 	}
 }
 

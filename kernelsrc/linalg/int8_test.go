@@ -49,6 +49,7 @@ func TestInt8Kernels(t *testing.T) {
 				for n, size := range sizes {
 					checkInt8(t, dev.Stream(), k, size, n)
 				}
+				checkInt8(t, dev.Stream(), k, [3]int{k.rows + 1, k.cols + 1, 3}, 0) // a whole piece, in rows of an even pitch
 			})
 		}
 	})

@@ -84,29 +84,43 @@ func multiplyOnUnits(t kernel.Thread, how mode, c []float64, cl layout, a []floa
 	var nextA, nextB unitShare
 	inA, inB := seatFor(t.LocalX(), al, unitSlab, unitSlab), seatFor(t.LocalX(), bl, unitSlab, unitSlab)
 	fetchSlab := func(n int) {
-		// Past the end of k the factors come to -0 and +0, whose product changes no sum.
-		nextA.fetch(a, al, top+inA.row, n*unitSlab+inA.k, -sign[float64](how)*0)
-		nextB.fetch(b, bl, left+inB.row, n*unitSlab+inB.k, 0)
+		nextA.fetch(a, al, top+inA.row, n*unitSlab+inA.k)
+		nextB.fetch(b, bl, left+inB.row, n*unitSlab+inB.k)
 	}
 	stageSlab := func(n int) {
 		for r := range nextA {
-			*as[n&1][r].at(inA.row, inA.k), *bs[n&1][r].at(inB.row, inB.k) = sign[float64](how)*nextA[r], nextB[r]
+			// Past the end of k the factors are -0 and +0, whose product changes no sum.
+			u, v := kernel.Copysign[float64](0, -1), 0.0
+			if n*unitSlab+inA.k < al.cols {
+				u = sign[float64](how) * nextA[r]
+			}
+			if n*unitSlab+inB.k < bl.cols {
+				v = nextB[r]
+			}
+			*as[n&1][r].at(inA.row, inA.k), *bs[n&1][r].at(inB.row, inB.k) = u, v
 		}
 		fetchSlab(n + 1)
 	}
-	fetchSlab(first)
 	var sums unitSums
 	if how.subtracts() {
 		eachTile(func(i, j int) { sums[i][j] = old(i, j) })
 	}
-	stageSlab(first)
-	for n := first; n < end; n++ {
-		// The next slab is staged between the halves of this one, while the units are busy.
-		t.Barrier()
-		sums.addTerms(t, &as[n&1], &bs[n&1], y, x, 0)
-		stageSlab(n + 1)
-		sums.addTerms(t, &as[n&1], &bs[n&1], y, x, kernel.TileTerms)
-		afterSlab(n, &sums)
+	if first < end {
+		fetchSlab(first)
+		stageSlab(first)
+		for n := first; n < end; n++ {
+			// The assembler stages the next slab among the products, but moves no load of a factor past
+			// that. Staging early saves the registers that let a multiprocessor hold two smaller squares.
+			const stageEarly = unitTile == 64
+			t.Barrier()
+			if sums.addTerms(t, &as[n&1], &bs[n&1], y, x, 0); stageEarly {
+				stageSlab(n + 1)
+			}
+			if sums.addTerms(t, &as[n&1], &bs[n&1], y, x, kernel.TileTerms); !stageEarly {
+				stageSlab(n + 1)
+			}
+			afterSlab(n, &sums)
+		}
 	}
 
 	for i := range tilesDown {
@@ -148,14 +162,10 @@ func (sums *unitSums) addTerms(t kernel.Thread, as, bs *unitStage, y, x, k0 int)
 // A unitShare is what one thread fetches of a slab: an element of each square.
 type unitShare [unitTile / unitSlab]float64
 
-// fetch reads the share that starts at a row and a term of x. Past the last row it repeats that one.
-func (s *unitShare) fetch(x []float64, l layout, row, k int, pastEnd float64) {
+// fetch reads the share that starts at a row and a term of x. Past the last row or term it repeats
+// that one, since a branch would keep the loads from going between the products.
+func (s *unitShare) fetch(x []float64, l layout, row, k int) {
 	for r := range s {
-		s[r] = pastEnd
-	}
-	if k < l.cols {
-		for r := range s {
-			s[r] = x[l.at(min(row+r*unitSlab, l.rows-1), k)]
-		}
+		s[r] = x[l.at(min(row+r*unitSlab, l.rows-1), min(k, l.cols-1))]
 	}
 }
