@@ -27,6 +27,7 @@ type rig struct {
 	compiler      string
 	onBuild       func(backend.Source) error
 	refusesGraphs bool
+	peers         bool // its devices can use each other's memory and events
 
 	fromText, fromBinary atomic.Int32
 	graphRuns            atomic.Int32
@@ -101,6 +102,11 @@ func (d *rigDevice) Close() (err error) {
 func (d *rigDevice) Lower(m backend.Module) (backend.Source, error) {
 	text, err := m.PTX(backend.PTXTarget{Capability: 90})
 	return backend.Source{Language: backend.PTX, Text: text, Module: m}, err
+}
+
+func (d *rigDevice) Reaches(other backend.Device) bool {
+	_, is := other.(*rigDevice)
+	return is && d.rig.peers
 }
 
 func (d *rigDevice) Compiler(backend.Language) string { return d.rig.compiler }

@@ -97,8 +97,10 @@ func (s *uses) add(u *Use) {
 // conflicts returns the uses after a number that share a byte with u, unless both only read it.
 func (s *uses) conflicts(u *Use, after int64) []*Use {
 	found := slices.Collect(maps.Values(s.strided))
-	for _, e := range slices.Concat(s.writes.Meeting(u.Offset, u.end()), s.reads.Meeting(u.Offset, u.end())) {
-		found = append(found, e.Value)
+	for _, dense := range []*ranges.Map[*Use]{&s.writes, &s.reads} {
+		for e := range dense.Meeting(u.Offset, u.end()) {
+			found = append(found, e.Value)
+		}
 	}
 	return slices.DeleteFunc(found, func(v *Use) bool { return v.At <= after || !u.Writes && !v.Writes || !u.meets(v) })
 }

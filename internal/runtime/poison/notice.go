@@ -1,6 +1,7 @@
 package poison
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -24,23 +25,42 @@ type notice struct {
 	err      error     // the first of them
 	previous *notice   // if no wait had returned that yet
 	oldest   *notice   // the far end of previous
-	sources  []*notice // whose errors it repeats: another stream's, or a poison's
+	position int       // from oldest
+	sources  []*notice // whose errors it repeats, until it is reported: another stream's, or a poison's
 	sealed   bool      // a checkpoint has it
 
 	returned               stamp // by a wait on its own stream
 	reported, acknowledged stamp // by any wait
 
-	late      bool    // it stands for poison that spread after its error was acknowledged, and is on no stream
-	successor *notice // the newest late one that has come of it
+	// Poison that spreads after its error was acknowledged has a repetition of the notice,
+	// which is on no stream.
+	original   *notice // of a repetition
+	repetition *notice // the newest of an original
 }
 
-// spreadLate returns the notice for poison that spreads from n, which was
-// acknowledged by e. It has been reported, and is yet to be acknowledged.
-func (n *notice) spreadLate(e Epoch) *notice {
-	if n.successor == nil || n.successor.acknowledged.by(e) {
-		n.successor = &notice{late: true, reported: n.reported}
+// repeatedAfter returns a repetition of n that was not acknowledged by e. It counts as reported.
+func (n *notice) repeatedAfter(e Epoch) *notice {
+	n = cmp.Or(n.original, n)
+	if n.repetition == nil || n.repetition.acknowledged.by(e) {
+		n.repetition = &notice{original: n, reported: n.reported}
 	}
-	return n.successor
+	return n.repetition
+}
+
+// listed is how many of a stream's newest notices surely stay on their list.
+const listed = 1024
+
+// shorten takes the older notices off the list that ends in n, all but the oldest, so that
+// errors which no wait returns take bounded memory. Only a read can then report their poison.
+func (n *notice) shorten() {
+	for range listed {
+		n = cmp.Or(n.previous, n)
+	}
+	for n != n.oldest {
+		previous := n.previous
+		n.previous, n.sources = n.oldest, nil
+		n = previous
+	}
 }
 
 // first returns the error of the earliest notice up to n for which old is false, or nil.
@@ -69,6 +89,7 @@ func (n *notice) report(now stamp, acknowledged bool) {
 			n.acknowledged = now
 		}
 		todo = append(append(todo, n.previous), n.sources...)
+		n.sources = nil
 	}
 }
 
@@ -77,23 +98,29 @@ type Notices [kinds]*notice
 
 // Raise adds the error of a command.
 func (ns *Notices) Raise(kind Kind, err error) *Cause {
-	n := ns[kind]
-	if n == nil || n.sealed {
-		ns[kind] = &notice{err: err}
-		ns[kind].oldest = ns[kind]
-		if n != nil && n.returned == 0 {
-			ns[kind].previous, ns[kind].oldest = n, n.oldest
+	if last := ns[kind]; last == nil || last.sealed {
+		n := &notice{err: err}
+		if n.oldest = n; last != nil && last.returned == 0 {
+			n.previous, n.oldest, n.position = last, last.oldest, last.position+1
+			if n.position%listed == 0 {
+				n.shorten()
+			}
 		}
+		ns[kind] = n
 	}
-	return &Cause{err, ns[kind]}
+	return &Cause{Err: err, notice: ns[kind]}
 }
 
 // Repeat adds the error of a command that gave the host poisoned data.
-func (ns *Notices) Repeat(c *Cause) { ns.repeat(BadRead, c.Err, c.notice) }
+func (ns *Notices) Repeat(c *Cause) { ns.repeat(BadRead, c.Err, c.notices()...) }
 
-func (ns *Notices) repeat(kind Kind, err error, source *notice) {
+func (ns *Notices) repeat(kind Kind, err error, sources ...*notice) {
 	n := ns.Raise(kind, err).notice
-	n.sources = append(n.sources, source)
+	for _, source := range sources {
+		if !slices.Contains(n.sources, source) {
+			n.sources = append(n.sources, source)
+		}
+	}
 }
 
 // Inherit adds the errors of the wait w on another stream, for which this one has
@@ -158,7 +185,9 @@ func (l *Ledger) answer(w *Wait, poison *Cause, acknowledged bool) error {
 	}
 	if poison != nil {
 		add(poison.Err)
-		poison.notice.report(now, true)
+		for _, n := range poison.notices() {
+			n.report(now, true)
+		}
 	}
 	if all == nil {
 		return nil

@@ -41,28 +41,15 @@ func (s stamp) by(e Epoch) bool { return s != 0 && Epoch(s) <= e }
 
 func (s *stamp) set(now stamp) { *s = cmp.Or(*s, now) }
 
-// A Cause is what poisoned a range.
-type Cause struct {
-	Err    error
-	notice *notice // that tells of it
-}
-
-// newer returns the cause to pass on: the first, unless only the second was still
-// unreported at e.
-func newer(first, second *Cause, e Epoch) *Cause {
-	if first == nil || second != nil && first.notice.reported.by(e) && !second.notice.reported.by(e) {
-		return second
-	}
-	return first
-}
-
 // Ranges are the poisoned bytes of one allocation. The zero value has none.
 type Ranges struct{ causes ranges.Map[*Cause] }
 
 // Find returns the cause of the first poison in the bytes lo to hi-1, or nil.
 func (r *Ranges) Find(lo, hi int) *Cause {
-	if found := r.causes.Meeting(lo, hi); lo < hi && len(found) > 0 {
-		return found[0].Value
+	if lo < hi {
+		for p := range r.causes.Meeting(lo, hi) {
+			return p.Value
+		}
 	}
 	return nil
 }
@@ -85,20 +72,10 @@ func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
 	if own == nil && !slices.ContainsFunc(accesses, func(a Access) bool { return !a.Ranges.causes.Empty() }) {
 		return nil
 	}
-	var cause *Cause
-	for _, a := range accesses {
-		for _, p := range a.Ranges.causes.Meeting(a.Lo, a.Hi) {
-			acknowledged := p.Value.notice.acknowledged.by(queued)
-			excused := a.Volatile && (acknowledged || p.Value.notice.late) ||
-				acknowledged && overwrites(accesses, a.Ranges, max(p.Lo, a.Lo), min(p.Hi, a.Hi))
-			// A fault does not replace an earlier one that nobody has heard of, since a wait returns the earlier.
-			if a.Reads && !excused || own != nil && a.Writes && !p.Value.notice.reported.by(queued) {
-				cause = newer(cause, p.Value, queued)
-			}
-		}
-	}
-	if cause = newer(cause, own, queued); cause != nil && cause.notice.acknowledged.by(queued) {
-		cause = &Cause{cause.Err, cause.notice.spreadLate(queued)}
+	cause := spreading(accesses, queued)
+	if cause != nil || own != nil {
+		cause = join(cause, unreported(accesses, queued), queued)
+		cause = join(cause, own, queued).spread(queued)
 	}
 	for _, a := range accesses {
 		switch {
@@ -106,7 +83,39 @@ func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
 		case cause != nil:
 			a.Ranges.causes.Set(a.Lo, a.Hi, cause)
 		default:
-			a.Ranges.causes.Remove(a.Lo, a.Hi, func(c *Cause) bool { return a.Renews || c.notice.reported.by(queued) })
+			a.Ranges.causes.Remove(a.Lo, a.Hi, func(c *Cause) bool { return a.Renews || c.reported(queued) })
+		}
+	}
+	return cause
+}
+
+// spreading returns the poison that a command reads and passes on, or nil.
+func spreading(accesses []Access, queued Epoch) (cause *Cause) {
+	for _, a := range accesses {
+		if !a.Reads {
+			continue
+		}
+		for p := range a.Ranges.causes.Meeting(a.Lo, a.Hi) {
+			excused := p.Value.acknowledged(queued) && (a.Volatile || overwrites(accesses, a.Ranges, max(p.Lo, a.Lo), min(p.Hi, a.Hi)))
+			if !excused {
+				cause = join(cause, p.Value, queued)
+			}
+		}
+	}
+	return cause
+}
+
+// unreported returns the poison that a command writes over and that nobody had heard of
+// by e, or nil. New poison must not hide it.
+func unreported(accesses []Access, e Epoch) (cause *Cause) {
+	for _, a := range accesses {
+		if !a.Writes || a.Renews {
+			continue
+		}
+		for p := range a.Ranges.causes.Meeting(a.Lo, a.Hi) {
+			if !p.Value.reported(e) {
+				cause = join(cause, p.Value, e)
+			}
 		}
 	}
 	return cause

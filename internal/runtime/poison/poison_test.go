@@ -59,6 +59,9 @@ func TestAgainstAFlagForEachByte(t *testing.T) {
 			read, in := access(from, false)
 			write, out := access(1-from, true)
 			result := slices.Max(in)
+			if result != clean {
+				result = max(result, slices.Max(out))
+			}
 			var own *poison.Cause
 			if r.IntN(10) == 0 {
 				err := fmt.Errorf("fault %d", step)
@@ -154,7 +157,7 @@ func TestPoisonThatSpreadsLateSurvivesAnUpdate(t *testing.T) {
 		rt.Equal(t, "a copy is spoilt", spoils(read, write), true)
 		rt.OK(t, s.sync())
 		rt.Equal(t, "and stays so", spoils(update), true)
-		rt.Equal(t, "it spreads from memory that others can write", spoils(poison.Access{Ranges: y, Hi: 4, Reads: true, Volatile: true}), false)
+		rt.Equal(t, "it spreads from memory that others can write", spoils(poison.Access{Ranges: y, Hi: 4, Reads: true, Volatile: true}), true)
 		rt.Fails(t, s.AnswerRead(s.begin(), y.Find(0, 4)), errFirst)
 		rt.Equal(t, "it stays so once it has been read", spoils(update), false)
 	}

@@ -51,7 +51,7 @@ const (
 	Writes           // some of it at least
 	MayWrite         // nobody knows, so a read-only view is trusted to be only read
 	Initialises      // it gives a new buffer its value, which all streams must wait for
-	renews           // Initialises in a graph: it clears old poison, but other streams do not wait for it
+	Renews           // like Initialises for memory that a graph uses again: it clears old poison, and no other stream waits for it
 	Exports          // the host gets the data, and must hear of any poison
 )
 

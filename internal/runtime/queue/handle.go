@@ -61,7 +61,7 @@ func (h Handle) capture(c *Command) error {
 	for i := range kept.Accesses {
 		a := &kept.Accesses[i]
 		if a.View = a.View.Borrow(); a.Mode&Initialises != 0 {
-			a.Mode = a.Mode&^Initialises | renews
+			a.Mode = a.Mode&^Initialises | Renews
 		}
 	}
 	switch w := c.Work.(type) {

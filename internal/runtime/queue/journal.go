@@ -74,17 +74,18 @@ func (q *Queue) note(e *entry, c *Command) {
 		a := &c.Accesses[i]
 		v := a.View
 		reads, writes := a.Mode&Reads != 0, a.Writes()
-		if v.Size() == 0 || !reads && !writes {
+		// A new buffer has no poison to cure, and its first value may be retired after another stream has spoilt it.
+		if v.Size() == 0 || !reads && !writes || a.Mode&Initialises != 0 {
 			continue
 		}
 		exports, volatile := a.Mode&Exports != 0, v.Volatile()
 		q.open.accesses = append(q.open.accesses, poison.Access{
 			Ranges: &v.Contents().Poison, Lo: v.Offset(), Hi: v.Offset() + v.Size(),
-			Reads: reads, Writes: writes, Renews: a.Mode&renews != 0, Volatile: !exports && volatile,
+			Reads: reads, Writes: writes, Renews: a.Mode&Renews != 0, Volatile: !exports && volatile,
 		})
 		e.accesses++
 		e.exports, e.visible = e.exports || exports, e.visible || writes && volatile
-		if q.races != nil && a.Mode&Initialises == 0 {
+		if q.races != nil {
 			q.checkOrder(e, a, writes)
 		}
 	}

@@ -73,7 +73,7 @@ func (q *Queue) retire(s *segment) error {
 		}
 		if retired := e.retired; retired != nil {
 			callbacks = append(callbacks, func() { retired(cause) })
-		} else if e.exports && cause != nil {
+		} else if cause != nil && (e.exports || e.visible && own == nil) { // an error of its own has a notice already
 			q.notices.Repeat(cause)
 		}
 	}

@@ -87,9 +87,14 @@ type Mark struct {
 // Mark returns the work so far.
 func (h Handle) Mark() Mark { return Mark{h.Queue, h.Queue.line.Issued()} }
 
-// Wait waits until m has finished, and leaves the errors of its work to other waits.
+// Wait waits until m has finished, and leaves the errors of its work to other waits. It
+// retires that work, since any stream may use the data next.
 func (m Mark) Wait(ctx context.Context) error {
-	return timeline.Point{Timeline: m.queue.line, At: m.at}.Wait(ctx)
+	at, err := m.queue.checkpointFor(m.at)
+	if at == 0 {
+		return err
+	}
+	return m.queue.retireUpTo(ctx, at)
 }
 
 // After holds back later work until m has finished. The errors of m follow its data,

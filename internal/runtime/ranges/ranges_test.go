@@ -9,15 +9,24 @@ import (
 )
 
 func TestAgainstAValueForEachByte(t *testing.T) {
+	for _, size := range []int{20, 4000} { // one block, and several
+		compare(t, size)
+	}
+}
+
+func compare(t *testing.T, size int) {
 	r := rand.New(rand.NewPCG(1, 0))
 	var m ranges.Map[int]
-	var model [20]int
+	model := make([]int, size)
 	pick := func() (lo, hi int) {
 		lo = r.IntN(len(model))
-		return lo, min(len(model), lo+1+r.IntN(6))
+		if r.IntN(2000) == 0 {
+			return lo, size
+		}
+		return lo, min(size, lo+1+r.IntN(6))
 	}
 	odd := func(v int) bool { return v%2 == 1 }
-	for step := 1; step < 3000; step++ {
+	for step := 1; step < 10_000; step++ {
 		lo, hi := pick()
 		removes := r.IntN(2) == 0
 		if removes {
@@ -33,9 +42,11 @@ func TestAgainstAValueForEachByte(t *testing.T) {
 			}
 		}
 
-		var got [len(model)]int
-		lo, hi = pick()
-		for _, e := range m.Meeting(lo, hi) {
+		got := make([]int, size)
+		if lo, hi = pick(); step%100 == 0 {
+			lo, hi = 0, size
+		}
+		for e := range m.Meeting(lo, hi) {
 			if e.Hi <= lo || hi <= e.Lo {
 				t.Fatalf("step %d: %+v does not meet %d:%d", step, e, lo, hi)
 			}

@@ -19,15 +19,20 @@ func Copy(h queue.Handle, c queue.Copy) error {
 		defer spare.Close()
 		out := c
 		out.Dst, out.DstPitch = spare, c.Width
-		if err := Copy(h, out); err != nil {
+		if err := copyApart(h, out, queue.Writes|queue.Renews); err != nil {
 			return err
 		}
 		c.Src, c.SrcPitch = spare, c.Width
 	}
+	return copyApart(h, c, queue.Writes)
+}
+
+// copyApart is [Copy] for views that do not overlap. The mode is the destination's.
+func copyApart(h queue.Handle, c queue.Copy, mode queue.Mode) error {
 	if c.DstPitch == c.Width && c.SrcPitch == c.Width {
 		c.Width, c.Rows = c.Width*c.Rows, 1
 	}
-	dst, src := queue.Access{View: c.Dst, Mode: queue.Writes}, queue.Access{View: c.Src, Mode: queue.Reads}
+	dst, src := queue.Access{View: c.Dst, Mode: mode}, queue.Access{View: c.Src, Mode: queue.Reads}
 	if h.Queue.FindsRaces() {
 		dst.Footprint = new(ordering.Strided(c.Width, ordering.Axis{Len: c.Rows, Stride: c.DstPitch}))
 		src.Footprint = new(ordering.Strided(c.Width, ordering.Axis{Len: c.Rows, Stride: c.SrcPitch}))
