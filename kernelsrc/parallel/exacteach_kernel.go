@@ -13,6 +13,15 @@ func addAll[F Float](cell []uint32, n int, at func(i int) F) (sum expansion[F]) 
 	return sum
 }
 
+// exactly is addAll, given an estimate of the terms. That mostly has their sum already, and
+// it is the faster to make, since no branch keeps a GPU from loading several terms at once.
+func exactly[F Float](e estimate[F], cell []uint32, n int, at func(i int) F) expansion[F] {
+	if e.doubt == 0 {
+		return e.sum
+	}
+	return addAll(cell, n, at)
+}
+
 // settled returns the sum of n terms and of the cell rest, which may be empty, given an
 // estimate of the terms.
 func settled[F Float](e estimate[F], rest []uint32, n int, at func(i int) F) F {
@@ -22,7 +31,7 @@ func settled[F Float](e estimate[F], rest []uint32, n int, at func(i int) F) F {
 	var words [cell64]uint32
 	cell := nthCell[F](words[:], 0)
 	copy(cell, rest)
-	addAll(cell, n, at).flush(cell)
+	exactly(e, cell, n, at).flush(cell)
 	return round[F](cell)
 }
 
@@ -105,9 +114,6 @@ func exactDown[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, m matri
 		dst[t.X()] = settled(e, cell, n, at)
 		return
 	}
-	sum := e.sum
-	if e.doubt != 0 {
-		sum = addAll(cell, n, at)
-	}
+	sum := exactly(e, cell, n, at)
 	dst[2*t.Y()*t.SizeX()+t.X()], dst[(2*t.Y()+1)*t.SizeX()+t.X()] = sum.hi, sum.lo
 }

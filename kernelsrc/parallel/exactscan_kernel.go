@@ -15,6 +15,24 @@ const (
 	flagCount = 3
 )
 
+// A pane is the part of its window that a thread loads or stores at once. Its neighbours' elements lie
+// far away, so a GPU needs such wide accesses to use whole sectors of memory.
+const pane = 16
+
+// eachOfPane visits those elements of the pane from x[first] on that lie from lo to hi-1.
+func eachOfPane[T any](x []T, first, lo, hi int, visit func(k int, p *T)) {
+	if lo <= first && first+pane <= hi {
+		whole := (*[pane]T)(x[first:])
+		for k := range pane {
+			visit(k, &whole[k])
+		}
+		return
+	}
+	for i := max(first, lo); i < min(first+pane, hi); i++ {
+		visit(i&(pane-1), &x[i])
+	}
+}
+
 // sumWindows writes the cell of those elements of each window whose segment goes on after it.
 //
 //lockstep:kernel name=launchSumWindows types=float32
@@ -22,8 +40,11 @@ func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
 	var words [cell64]uint32
 	cell, count, end := nthCell[F](words[:], 0), s.len(), (t.X()+1)*window
 	if i := s.owner(end, 0, count); i < count {
-		tail := x[min(max(s.at(i).start, end-window), end):end]
-		addAll(cell, len(tail), func(k int) F { return tail[k] }).flush(cell)
+		lo, e := min(max(s.at(i).start, end-window), end), estimate[F]{}
+		for n := range window / pane {
+			eachOfPane(x, t.X()*window+n*pane, lo, end, func(_ int, p *F) { e.add(*p) })
+		}
+		exactly(e, cell, end-lo, func(k int) F { return x[lo+k] }).flush(cell)
 	}
 	flags := len(cell) - 1
 	for d := range flags + flagCount {
@@ -41,18 +62,33 @@ func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
 func scanWindows[F Float](t kernel.Thread, dst, x []F, digits []int, s segments) {
 	var words [cell64]uint32
 	cell, count, start := nthCell[F](words[:], 0), s.len(), t.X()*window
-	for i := s.owner(start, 0, count); i < count && s.at(i).start < start+window; i++ {
-		in, sum := s.at(i), runningSum[F]{}
-		if in.start < start {
-			sum.resume(cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+in.start/window] })
+	if count == 0 {
+		return
+	}
+	lo, hi := s.at(0).start, s.at(count-1).end()
+	if start >= hi {
+		return
+	}
+	i := s.owner(start, 0, count)
+	in, sum := s.at(i), runningSum[F]{}
+	if in.start < start {
+		sum.resume(cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+in.start/window] })
+	}
+	var terms [pane]F // zero ahead of lo
+	for n := range window / pane {
+		first := start + n*pane
+		eachOfPane(x, first, lo, hi, func(k int, p *F) { terms[k] = *p })
+		for k := range min(pane, hi-first) {
+			for first+k >= in.end() {
+				if sum.lost.spilled {
+					clear(cell)
+				}
+				i, in, sum = i+1, s.at(i+1), runningSum[F]{}
+			}
+			sum.add(cell, terms[k])
+			terms[k] = sum.value(cell)
 		}
-		for k := max(in.start, start); k < min(in.end(), start+window); k++ {
-			sum.add(cell, x[k])
-			dst[k] = sum.value(cell)
-		}
-		if sum.lost.spilled {
-			clear(cell)
-		}
+		eachOfPane(dst, first, lo, hi, func(k int, p *F) { *p = terms[k] })
 	}
 }
 

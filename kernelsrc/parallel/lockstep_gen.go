@@ -65,41 +65,44 @@ var lockstepText17 string
 //go:embed "index_kernel.go"
 var lockstepText18 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "mergepath_kernel.go"
 var lockstepText19 string
 
-//go:embed "number_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText20 string
 
-//go:embed "scan_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText21 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText22 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText23 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText24 string
 
-//go:embed "sort_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText25 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText26 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText27 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText28 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sumeach_kernel.go"
 var lockstepText29 string
 
-//go:embed "tree_kernel.go"
+//go:embed "topk_kernel.go"
 var lockstepText30 string
+
+//go:embed "tree_kernel.go"
+var lockstepText31 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -122,18 +125,19 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "groupsort_kernel.go", Text: lockstepText16},
 		{Name: "histogram_kernel.go", Text: lockstepText17},
 		{Name: "index_kernel.go", Text: lockstepText18},
-		{Name: "mergesort_kernel.go", Text: lockstepText19},
-		{Name: "number_kernel.go", Text: lockstepText20},
-		{Name: "scan_kernel.go", Text: lockstepText21},
-		{Name: "scaneach_kernel.go", Text: lockstepText22},
-		{Name: "scatter_kernel.go", Text: lockstepText23},
-		{Name: "segments_kernel.go", Text: lockstepText24},
-		{Name: "sort_kernel.go", Text: lockstepText25},
-		{Name: "sorteach_kernel.go", Text: lockstepText26},
-		{Name: "sum_kernel.go", Text: lockstepText27},
-		{Name: "sumeach_kernel.go", Text: lockstepText28},
-		{Name: "topk_kernel.go", Text: lockstepText29},
-		{Name: "tree_kernel.go", Text: lockstepText30},
+		{Name: "mergepath_kernel.go", Text: lockstepText19},
+		{Name: "mergesort_kernel.go", Text: lockstepText20},
+		{Name: "number_kernel.go", Text: lockstepText21},
+		{Name: "scan_kernel.go", Text: lockstepText22},
+		{Name: "scaneach_kernel.go", Text: lockstepText23},
+		{Name: "scatter_kernel.go", Text: lockstepText24},
+		{Name: "segments_kernel.go", Text: lockstepText25},
+		{Name: "sort_kernel.go", Text: lockstepText26},
+		{Name: "sorteach_kernel.go", Text: lockstepText27},
+		{Name: "sum_kernel.go", Text: lockstepText28},
+		{Name: "sumeach_kernel.go", Text: lockstepText29},
+		{Name: "topk_kernel.go", Text: lockstepText30},
+		{Name: "tree_kernel.go", Text: lockstepText31},
 	},
 	Library: true,
 })
@@ -1125,6 +1129,8 @@ func _[F Float, I Integer]() {
 }
 
 // launchAddRowRuns queues the kernel addRowRuns on a stream.
+//
+// Most threads of addRowRuns only wait for a few loads, so its rare long runs must not cost it occupancy.
 func launchAddRowRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], from *lockstep.Buffer[uint64], values *lockstep.Buffer[F], dstRows int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1375,7 +1381,7 @@ func _[W word, V word]() {
 // launchSortRuns queues the kernel sortRuns on a stream.
 //
 // sortRuns has each group sort the runs that start in its share of the keys, which must fit its room.
-// As in mergeSort, a thread keeps its keys throughout, and tracks their places.
+// It is one merge sort of them all, in which only the run that crosses the middle of two halves needs merging.
 func launchSortRuns[W word, V word](s2 *lockstep.Stream, grid lockstep.Shape, x pairsBuffers[W, V], spare pairsBuffers[W, V], s segmentsBuffers, share int, how segmentSort, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
@@ -1407,8 +1413,8 @@ func _[W word, V word]() {
 
 // launchMergeRuns queues the kernel mergeRuns on a stream.
 //
-// mergeRuns merges sorted runs of the given length in pairs. To its place in its own run, each key adds
-// how many of the other run's precede it. Every 32nd finds that first, which leaves the rest a short search.
+// mergeRuns merges sorted runs of the given length in pairs. A group makes its piece of the result in
+// parts that fill a merger. Each lies within one pair, and takes some neighbouring keys from both its runs.
 func launchMergeRuns[W word, V word](s2 *lockstep.Stream, grid lockstep.Shape, x pairsBuffers[W, V], spare pairsBuffers[W, V], s segmentsBuffers, length int, how segmentSort, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)

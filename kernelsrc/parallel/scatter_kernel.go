@@ -88,14 +88,9 @@ func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F],
 // run are added first.
 const stretch = 64
 
-// inOneRun reports whether stretch s exists, and all of it has the index i.
-func inOneRun[I Integer](index []I, s int, i I) bool {
-	return s < len(index)/stretch && index[s*stretch] == i && index[s*stretch+stretch-1] == i
-}
-
 // search returns the first number from lo that passes the test, or else hi. All
 // numbers after one that passes must pass.
-func search(lo, hi int, test func(int) bool) int {
+func search[I int | int32](lo, hi I, test func(I) bool) I {
 	for lo < hi {
 		if middle := (lo + hi) >> 1; test(middle) {
 			hi = middle
@@ -114,11 +109,12 @@ func (c column) in(row int) int { return row*c.of + c.i }
 // addStretch adds stretch s, if it lies within a run, to the cell of that run's first.
 func addStretch[F Float, I Integer](cells []uint32, index []I, s int, c column, value func(k int) F) {
 	i := index[s*stretch]
-	if !inOneRun(index, s, i) {
+	if index[s*stretch+stretch-1] != i {
 		return
 	}
 	cell := nthCell[F](cells, c.in(search(0, s, func(s int) bool { return index[s*stretch] == i })))
-	addAll(cell, stretch, func(k int) F { return value(s*stretch + k) }).flush(cell)
+	at := func(k int) F { return value(s*stretch + k) }
+	exactly(estimateAll(stretch, at), cell, stretch, at).flush(cell)
 }
 
 // addRun adds the run that starts at the given position, if one does, to its element of dst.
@@ -128,34 +124,40 @@ func addRun[F Float, I Integer](dst []F, cells []uint32, index []I, start int, c
 		return
 	}
 
-	// Most runs are short and fit an expansion, which saves clearing a cell.
-	p := &dst[c.in(int(i))]
-	old, sum, exact := *p, expansion[F]{}, true
-	for k, other := range index[start:][:min(stretch, len(index)-start)] {
-		if other != i {
-			break
+	p, end := &dst[c.in(int(i))], start
+	if start+stretch <= len(index) && index[start+stretch-1] == i {
+		end = search(start+stretch, len(index), func(k int) bool { return index[k] != i })
+	} else {
+		// Most runs are short and fit an expansion, which saves clearing a cell.
+		old, sum, exact := *p, expansion[F]{}, true
+		for k, other := range index[start:][:min(stretch, len(index)-start)] {
+			if other != i {
+				break
+			}
+			exact, end = sum.absorb(value(start+k)) == 0 && exact, start+k+1
 		}
-		exact = sum.absorb(value(start+k)) == 0 && exact && k < stretch-1
-	}
-	if sum.absorb(old) == 0 && exact {
-		update(p, sum.hi+sum.lo)
-		return
+		if sum.absorb(old) == 0 && exact {
+			update(p, sum.hi+sum.lo)
+			return
+		}
 	}
 
+	// The run's whole stretches are in the cell of the first. That leaves n values around them.
 	var words [cell64]uint32
-	cell := nthCell[F](words[:], 0)
-	sum = expansion[F]{}
-	sum.add(cell, old)
-	for k := start; k < len(index) && index[k] == i; {
-		if s := k / stretch; k%stretch == 0 && inOneRun(index, s, i) {
-			addCell(cell, nthCell[F](cells, c.in(s)))
-			sum.spilled = true
-			k = stretch * search(s, len(index)/stretch, func(s int) bool { return !inOneRun(index, s, i) })
-		} else {
-			sum.add(cell, value(k))
-			k++
-		}
+	cell, first := nthCell[F](words[:], 0), (start+stretch-1)/stretch
+	added := max(end/stretch-first, 0) * stretch
+	if added > 0 && first < len(index)/stretch { // the second test lets a guard drop the check
+		copy(cell, nthCell[F](cells, c.in(first)))
 	}
+	n, at := end-start-added, func(k int) F {
+		if k += start; k >= first*stretch {
+			k += added
+		}
+		return value(k)
+	}
+	sum := exactly(estimateAll(n, at), cell, n, at)
+	sum.add(cell, *p)
+	sum.spilled = sum.spilled || added > 0
 	update(p, sum.value(cell))
 }
 
@@ -180,7 +182,9 @@ func addRowStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index 
 	addStretch(cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]))] })
 }
 
-//lockstep:kernel name=launchAddRowRuns types=float32,int32
+// Most threads of addRowRuns only wait for a few loads, so its rare long runs must not cost it occupancy.
+//
+//lockstep:kernel name=launchAddRowRuns registers=32 types=float32,int32
 func addRowRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, from []uint64, values []F, dstRows int) {
 	if c := (column{t.X(), t.SizeX()}); !refused(failed, unsorted, t.Y(), dstRows) {
 		addRun(dst, cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]))] })

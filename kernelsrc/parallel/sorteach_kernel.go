@@ -26,12 +26,6 @@ type segmentSort struct {
 // inSpare reports whether the sorted runs of the given length, in a segment of n keys, are in the spare copy.
 func inSpare(n, length int) bool { return bits.Len(uint((n-1)/length))%2 != 0 }
 
-// A group of sortRuns has room for so many keys.
-const (
-	runSlots = 8
-	runRoom  = runSlots * groupSize
-)
-
 // nextRun returns where the first run from position p on starts, and the segment that p is in or ahead of.
 func (s segments) nextRun(p, count int) (start, i int) {
 	i = s.owner(p, 0, count)
@@ -40,85 +34,74 @@ func (s segments) nextRun(p, count int) (start, i int) {
 }
 
 // sortRuns has each group sort the runs that start in its share of the keys, which must fit its room.
-// As in mergeSort, a thread keeps its keys throughout, and tracks their places.
+// It is one merge sort of them all, in which only the run that crosses the middle of two halves needs merging.
 //
 //lockstep:kernel name=launchSortRuns group=groupSize warm=gpu types=uint32,uint32
 func sortRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, share int, how segmentSort) {
-	shared, longest := kernel.Shared[[runRoom]W](t), kernel.Shared[uint32](t)
-	at := func(place uint32) *W { return &shared[(place^place>>5)%runRoom] } // spread over the banks
-	count := s.len()
+	type bounds struct{ lo, hi int16 }
+	m, runs := kernel.Shared[merger[W]](t), kernel.Shared[[runRoom]bounds](t) // the run at each place
+	count, me := s.len(), t.LocalX()
 	if count == 0 {
 		return
 	}
 	lo, firstSegment := s.nextRun(t.GroupX()*share, count)
 	hi, lastSegment := s.nextRun((t.GroupX()+1)*share, count)
-
-	type slot struct {
-		key            W
-		base, n, place uint32 // its run in shared memory, and its place in that
+	if lo >= hi {
+		return
 	}
-	var slots [runSlots]slot
-	var toSpare, most uint32
-	var positions [runSlots]V
-	each := func(visit func(k, i int, s *slot)) {
-		for k := range runSlots {
-			if i := lo + k*groupSize + t.LocalX(); i < hi {
-				visit(k, i, &slots[k])
-			}
+	// each visits the thread's places, with their positions in the keys.
+	each := func(visit func(k uint32, place int32, i int)) {
+		for place := int32(me); place < int32(hi-lo); place += groupSize {
+			visit(uint32(place)/groupSize%runSlots, place, lo+int(place))
 		}
 	}
-	each(func(_, i int, mine *slot) { mine.key = key(how.order, x.keys[i]) })
-	each(func(k, i int, mine *slot) {
+
+	m.load(t, x.keys[lo:hi], how.order, hi-lo, func(place int) int { return place })
+	var toSpare uint32
+	each(func(k uint32, place int32, i int) {
 		in := s.at(s.owner(i, firstSegment, lastSegment))
 		start := in.start + (i-in.start)&-short
-		mine.base, mine.n, mine.place = uint32(start-lo), uint32(min(in.end()-start, short)), uint32(i-start)
-		if most, positions[k] = max(most, mine.n), V(i-in.start); inSpare(in.n, short) {
+		runs[swizzle(place)] = bounds{int16(start - lo), int16(min(start+short, in.end()) - lo)}
+		if inSpare(in.n, short) {
 			toSpare |= 1 << k
 		}
+		if how.numbered {
+			x.values[i] = V(i - in.start)
+		}
 	})
-	kernel.AtomicMax(longest, most)
 	t.Barrier()
-
-	for length := uint32(1); length < *longest; length *= 2 {
-		each(func(_, _ int, mine *slot) { *at(mine.base + mine.place) = mine.key })
-		t.Barrier()
-		each(func(_, _ int, mine *slot) {
-			other := mine.place&-length ^ length
-			passed, end := other, min(other+length, mine.n)
-			for step := length; step > 0; step /= 2 {
-				if k := *at(mine.base + passed + step - 1); passed+step <= end && (k < mine.key || k == mine.key && other < mine.place) {
-					passed += step
-				}
-			}
-			mine.place = mine.place&^length + passed - other
-		})
+	m.sortSlots(t, func(place int32) bool { return place+1 < int32(runs[swizzle(place)].hi) })
+	t.Barrier()
+	for length := int32(runSlots); length < int32(hi-lo); length *= 2 {
+		middle := int32(me*runSlots)&-length | length
+		run := runs[swizzle(middle)]
+		m.merge(t, max(int32(run.lo), middle-length), middle, min(int32(run.hi), middle+length))
 		t.Barrier()
 	}
 
-	target := func(k int) pairs[W, V] {
+	target := func(k uint32) pairs[W, V] {
 		if toSpare>>k&1 != 0 {
 			return spare
 		}
 		return x
 	}
-	each(func(k, _ int, mine *slot) { target(k).keys[lo+int(mine.base+mine.place)] = unkey(how.order, mine.key) })
+	each(func(k uint32, place int32, i int) { target(k).keys[i] = unkey(how.order, m.get(place).key) })
 	for w := range how.size {
-		words := positions
-		if !how.numbered {
-			each(func(k, i int, _ *slot) { words[k] = x.values[i*how.size+w] })
-		}
+		var words [runSlots]V
+		each(func(k uint32, place int32, _ int) { words[k] = x.values[(lo+int(m.get(place).origin))*how.size+w] })
 		t.Barrier()
-		each(func(k, _ int, mine *slot) { target(k).values[(lo+int(mine.base+mine.place))*how.size+w] = words[k] })
+		each(func(k uint32, _ int32, i int) { target(k).values[i*how.size+w] = words[k] })
 	}
 }
 
-// mergeRuns merges sorted runs of the given length in pairs. To its place in its own run, each key adds
-// how many of the other run's precede it. Every 32nd finds that first, which leaves the rest a short search.
+// mergeRuns merges sorted runs of the given length in pairs. A group makes its piece of the result in
+// parts that fill a merger. Each lies within one pair, and takes some neighbouring keys from both its runs.
 //
-//lockstep:kernel name=launchMergeRuns group=groupSize warm=gpu types=uint32,uint32
+//lockstep:kernel name=launchMergeRuns group=groupSize registers=64 warm=gpu types=uint32,uint32
 func mergeRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, length int, how segmentSort) {
-	const apart = block / groupSize
-	bounds, me := kernel.Shared[[groupSize]int](t), t.LocalX()
+	const parts = block / runRoom
+	m, me := kernel.Shared[merger[W]](t), t.LocalX()
+	cuts := kernel.Shared[[parts][2]int](t) // where each part starts and ends in the first run
 	s.eachPiece(t.GroupX(), t.GroupY(), level{}, func(p piece) {
 		if p.whole.n <= length {
 			return
@@ -127,31 +110,39 @@ func mergeRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, len
 		if inSpare(p.whole.n, length) {
 			dst, src = x, spare
 		}
-		keys, first := part(src.keys, p.whole), p.k*block
-		otherRun := func(i int) (start, end int) {
-			start = i&-length ^ length
-			return start, max(min(start+length, len(keys)), start)
+		keys := part(src.keys, p.whole)
+		keyAt := func(i int) W { return key(how.order, keys[i]) }
+		pairAt := func(i int) (lo, middle, hi int) {
+			lo = i & -(2 * length)
+			return lo, min(lo+length, len(keys)), min(lo+2*length, len(keys))
 		}
-		passed := func(i, lo, hi int) int {
-			mine := key(how.order, keys[i])
-			return search(lo, hi, func(at int) bool { k := key(how.order, keys[at]); return k > mine || k == mine && at > i })
-		}
-		if i := first + me*apart; i < len(keys) {
-			lo, hi := otherRun(i)
-			bounds[me] = passed(i, lo, hi)
+		if first := p.k*block + me/2*runRoom; me < 2*parts && first < len(keys) {
+			lo, middle, hi := pairAt(first)
+			cuts[me/2][me%2] = mergePath(keyAt, min(first+me%2*runRoom, hi), lo, middle, hi)
 		}
 		t.Barrier()
-		for k := me; k < p.n; k += groupSize {
-			i, next := first+k, k/apart+1
-			other, hi := otherRun(i)
-			if next*apart < p.n && (first+next*apart)&(length-1) != 0 {
-				hi = bounds[next%groupSize]
+
+		for done := 0; done < p.n; done += runRoom {
+			first, n, cut := p.k*block+done, min(p.n-done, runRoom), cuts[done/runRoom%parts]
+			_, middle, _ := pairAt(first)
+			lefts := cut[1] - cut[0]
+			source := func(place int) int {
+				if place < lefts {
+					return cut[0] + place
+				}
+				return first + middle - cut[1] + place
 			}
-			to := p.whole.start + i&^length + passed(i, bounds[(next-1)%groupSize], hi) - other
-			dst.keys[to] = keys[i]
-			move(dst.values, to, src.values, p.whole.start+i, how.size)
+			m.load(t, keys, how.order, n, source)
+			t.Barrier()
+			m.merge(t, 0, int32(lefts), int32(n))
+			t.Barrier()
+			for place := me; place < n; place += groupSize {
+				v, to := m.get(int32(place)), p.start+done+place
+				dst.keys[to] = unkey(how.order, v.key)
+				move(dst.values, to, src.values, p.whole.start+source(int(v.origin)), how.size)
+			}
+			t.Barrier()
 		}
-		t.Barrier()
 	})
 }
 
