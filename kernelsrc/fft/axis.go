@@ -27,7 +27,7 @@ func newAxis[F Float](b *builder, n, inner int) operation[F] {
 	case b.lanes > 0:
 		return byLanes[F](b, newCircle(n), radices, inner)
 	default:
-		return byTiles[F](b, newCircle(n), radices, inner)
+		return byTiles[F](b, newCircle(n), radices, inner).plain()
 	}
 }
 
@@ -54,32 +54,52 @@ func bluestein[F Float](b *builder, n, inner int) operation[F] {
 		}
 		return x
 	})
-	padded := newAxis[F](b, m, inner)
-	toSpectrum := padded
+	padded := paddedAxis[F](b, m, inner)
+	toSpectrum := padded.plain()
 	if inner > 1 {
 		toSpectrum = newAxis[F](b, m, 1)
 	}
 	toSpectrum(b.Job, filter, filter, direction[F]{1, F(1 / float64(m))})
+	back := padded(modulationBuffers[F]{filter, forward[F]()})
 
 	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
-		outer := src.Len() / (n * inner)
-		multiply := func(dst, src, factors *numbers[F], dstLength, srcLength int, in, out direction[F]) {
-			grid := lockstep.Grid(dstLength, outer)
-			if inner > 1 {
-				grid = lockstep.Grid(inner, dstLength, outer)
-			}
-			if j.OK() {
-				j.Note(launchModulate(j.Stream, grid, dst, src, factors, dstLength, srcLength, inner, in, out))
-			}
-		}
 		j.Scope(func() {
-			work, plain := job.Uninitialized[number[F]](j, outer*m*inner), forward[F]()
-			multiply(work, src, chirp, m, n, d, plain)
-			padded(j, work, work, plain)
-			multiply(work, work, filter, m, m, plain, plain)
-			padded(j, work, work, inverse[F]())
-			multiply(dst, work, chirp, n, m, plain, d)
+			work := job.Uninitialized[number[F]](j, src.Len()/n*m)
+			padded(modulationBuffers[F]{chirp, d})(j, work, src, forward[F]())
+			back(j, work, work, inverse[F]())
+			multiply(j, dst, work, modulationBuffers[F]{chirp, forward[F]()}, n, m, inner, d)
 		})
+	}
+}
+
+// paddedAxis prepares the transforms of [bluestein]. A GPU modulates in their first pass, which saves
+// a trip through memory. Other devices take a launch for that.
+func paddedAxis[F Float](b *builder, n, inner int) modulable[F] {
+	if b.lanes == 0 && !b.fewBuilds {
+		radices, _ := radices(n)
+		return byTiles[F](b, newCircle(n), radices, inner)
+	}
+	plain := newAxis[F](b, n, inner)
+	return func(m modulationBuffers[F]) operation[F] {
+		if m.factors == nil {
+			return plain
+		}
+		return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
+			multiply(j, dst, src, m, n, m.factors.Len(), inner, forward[F]())
+			plain(j, dst, dst, d)
+		}
+	}
+}
+
+// multiply launches modulate.
+func multiply[F Float](j *job.Job, dst, src *numbers[F], m modulationBuffers[F], dstLength, srcLength, inner int, out direction[F]) {
+	outer := dst.Len() / (dstLength * inner)
+	grid := lockstep.Grid(dstLength, outer)
+	if inner > 1 {
+		grid = lockstep.Grid(inner, dstLength, outer)
+	}
+	if j.OK() {
+		j.Note(launchModulate(j.Stream, grid, dst, src, m.factors, dstLength, srcLength, inner, m.in, out))
 	}
 }
 

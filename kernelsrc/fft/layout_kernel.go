@@ -22,3 +22,15 @@ func (l layout) start(column, step uint32) uint32 {
 
 // frequency returns which output of the earlier passes a column carries on with.
 func (l layout) frequency(column uint32) uint32 { return column % max(l.dstStep, 1) / max(l.inner, 1) }
+
+// A paddedColumn is a column of a first pass whose source is shorter along the axis than the transform.
+type paddedColumn struct {
+	origin, inner  uint32 // the index of position 0 on the axis, and the stride
+	position, step uint32 // on the axis: of the first row, and from row to row
+}
+
+// padded returns a column of a source that has n positions along the axis.
+func (l layout) padded(column, n uint32) paddedColumn {
+	inner, srcStep := max(l.inner, 1), max(l.srcStep, 1)
+	return paddedColumn{column/srcStep*n*inner + column%inner, inner, column % srcStep / inner, srcStep / inner}
+}

@@ -38,6 +38,19 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Library: true,
 })
 
+// modulationBuffers is what the host passes for a kernel's modulation.
+type modulationBuffers[F Float] struct {
+	factors *lockstep.Buffer[number[F]]
+	in      direction[F]
+}
+
+func _[F Float]() {
+	var _ struct {
+		factors []number[F]
+		in      direction[F]
+	} = modulation[F]{} // if this fails, run "go generate"
+}
+
 // launchModulate queues the kernel modulate on a stream.
 //
 // modulate multiplies by factors along an axis with the stride inner, whose length
@@ -193,7 +206,7 @@ func _[F Float]() {
 // barrier a round is enough. The plan has made every index.
 //
 // An empty src stands for dst. The buffers then never overlap, so a pass in place runs the fastest variant too.
-func launchPassByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[number[F]], src *lockstep.Buffer[number[F]], twiddles *lockstep.Buffer[number[F]], rounds *lockstep.Buffer[round], places *lockstep.Buffer[place], l layout, by tiling, d direction[F], defs ...lockstep.Definition) error {
+func launchPassByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[number[F]], src *lockstep.Buffer[number[F]], twiddles *lockstep.Buffer[number[F]], rounds *lockstep.Buffer[round], places *lockstep.Buffer[place], l layout, by tiling, m modulationBuffers[F], d direction[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
@@ -203,6 +216,8 @@ func launchPassByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lo
 	lockstep.BufferArg(call, places)
 	lockstep.ValueArg(call, l)
 	lockstep.ValueArg(call, by)
+	lockstep.BufferArg(call, m.factors)
+	lockstep.ValueArg(call, m.in)
 	lockstep.ValueArg(call, d)
 	return lockstep_passByTiles.Launch(s, grid, call, defs...)
 }
@@ -213,5 +228,5 @@ var lockstep_passByTiles = lockstep.NewLauncher(lockstepProgram, "passByTiles",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []number[F], []number[F], []number[F], []round, []place, layout, tiling, direction[F]) = passByTiles[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []number[F], []number[F], []number[F], []round, []place, layout, tiling, modulation[F], direction[F]) = passByTiles[F] // if this fails, run "go generate"
 }

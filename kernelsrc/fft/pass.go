@@ -115,7 +115,7 @@ type operation[F Float] func(j *job.Job, dst, src *numbers[F], d direction[F])
 // bySize does one operation on buffers of fewer than n numbers, and another on the rest.
 func bySize[F Float](n int, small, large operation[F]) operation[F] {
 	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
-		if src.Len() < n {
+		if dst.Len() < n {
 			small(j, dst, src, d)
 		} else {
 			large(j, dst, src, d)
@@ -128,6 +128,9 @@ type schedule[F Float] []operation[F]
 
 // run goes back and forth between dst and scratch. Dst is either src or apart from it.
 func (s schedule[F]) run(j *job.Job, dst, src *numbers[F], d direction[F]) {
+	if !j.OK() { // as when a plan has found no passes
+		return
+	}
 	j.Scope(func() {
 		var scratch *numbers[F]
 		last := len(s) - 1
@@ -136,7 +139,7 @@ func (s schedule[F]) run(j *job.Job, dst, src *numbers[F], d direction[F]) {
 			next := dst
 			if !toDst {
 				if scratch == nil {
-					scratch = job.Uninitialized[number[F]](j, src.Len())
+					scratch = job.Uninitialized[number[F]](j, dst.Len())
 				}
 				next = scratch
 			}

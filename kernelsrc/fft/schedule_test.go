@@ -146,6 +146,12 @@ func TestLanesStayInBoundsAndHaveNoRaces(t *testing.T) {
 	agree[float32](t, trials, scheduler{"the JIT", CPU(t), avx2}, scheduler{"cpu:check", devicetest.Open(t, "cpu:check").Stream(), avx2})
 }
 
+// In conformance the race checker runs no modulated pass, since it is no GPU.
+func TestModulatedPassesStayInBounds(t *testing.T) {
+	trials := shapes(2, false, []int{67}, []int{131, 3})
+	agree[float32](t, trials, scheduler{"the JIT", CPU(t), avx2}, scheduler{"cpu:check", devicetest.Open(t, "cpu:check").Stream(), h100})
+}
+
 func TestPassesOnAnH100(t *testing.T) {
 	for _, c := range []struct {
 		n, inner, numberBytes int

@@ -146,22 +146,32 @@ func (c tiledPass) tables(roots map[int]int) (rounds []round, places []place) {
 	return rounds, places
 }
 
+// A modulable returns an operation with a modulation, which is none if it has no factors.
+type modulable[F Float] func(m modulationBuffers[F]) operation[F]
+
+func (f modulable[F]) plain() operation[F] { return f(modulationBuffers[F]{}) }
+
 // byTiles prepares a transform for a GPU.
-func byTiles[F Float](b *builder, c *circle, radices []int, inner int) operation[F] {
-	var s schedule[F]
+func byTiles[F Float](b *builder, c *circle, radices []int, inner int) modulable[F] {
+	var passes []modulable[F]
 	for _, p := range cut(radices, inner, func(p pass) float64 { return b.tileFor(p, cacheLine).cost }) {
-		s = append(s, tiledOperation[F](b, c, p))
+		passes = append(passes, tiledOperation[F](b, c, p))
 	}
-	if s == nil {
+	if passes == nil {
 		b.Note(b.tooSmall())
-		return func(*job.Job, *numbers[F], *numbers[F], direction[F]) {}
 	}
-	return s.run
+	return func(m modulationBuffers[F]) operation[F] {
+		var s schedule[F]
+		for _, pass := range passes {
+			s, m = append(s, pass(m)), modulationBuffers[F]{}
+		}
+		return s.run
+	}
 }
 
 // tiledOperation has a second tiling for buffers so small that the first would leave
 // multiprocessors idle. Those lie in the second-level cache, which moves single sectors well.
-func tiledOperation[F Float](b *builder, c *circle, p pass) operation[F] {
+func tiledOperation[F Float](b *builder, c *circle, p pass) modulable[F] {
 	table, roots := twiddleTable(b, p, c, p.before*p.length, func(table []number[F], k, i int, w number[F]) { table[i*p.before+k] = w })
 	twiddles, wide, narrow := upload(b, table), b.tileFor(p, cacheLine), b.tileFor(p, sector)
 	large := tiledLaunch(b, wide, twiddles, roots)
@@ -169,26 +179,33 @@ func tiledOperation[F Float](b *builder, c *circle, p pass) operation[F] {
 		return large
 	}
 	small, enough := tiledLaunch(b, narrow, twiddles, roots), 2*b.units*int(wide.width)*p.length
-	return bySize(enough, small, large)
+	return func(m modulationBuffers[F]) operation[F] { return bySize(enough, small(m), large(m)) }
 }
 
-func tiledLaunch[F Float](b *builder, p tiledPass, twiddles *numbers[F], roots map[int]int) operation[F] {
+func tiledLaunch[F Float](b *builder, p tiledPass, twiddles *numbers[F], roots map[int]int) modulable[F] {
 	hostRounds, hostPlaces := p.tables(roots)
-	rounds, places := upload(b, hostRounds), upload(b, hostPlaces)
-	var defs []lockstep.Definition
-	if p.tile != tile {
-		defs = []lockstep.Definition{lockstep.Define("tile", p.tile), lockstep.Define("threads", p.threads)}
-	}
-	if !b.fewBuilds && (p.length%11 == 0 || p.length%13 == 0) {
-		defs = append(defs, lockstep.Define("withElevenAndThirteen", true))
-	}
-	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
-		if dst.Overlaps(src) {
-			src = job.Slice(j, twiddles, 0, 0)
+	rounds, places, none := upload(b, hostRounds), upload(b, hostPlaces), job.Slice(b.Job, twiddles, 0, 0)
+	return func(m modulationBuffers[F]) operation[F] {
+		var defs []lockstep.Definition
+		if p.tile != tile {
+			defs = []lockstep.Definition{lockstep.Define("tile", p.tile), lockstep.Define("threads", p.threads)}
 		}
-		if l := p.layout(dst.Len()); j.OK() {
-			grid := lockstep.Grid(job.Pieces(int(l.columns), int(p.width)) * p.threads)
-			j.Note(launchPassByTiles(j.Stream, grid, dst, src, twiddles, rounds, places, l, p.tiling, d, defs...))
+		if !b.fewBuilds && (p.length%11 == 0 || p.length%13 == 0) {
+			defs = append(defs, lockstep.Define("withElevenAndThirteen", true))
+		}
+		if m.factors == nil {
+			m.factors = none
+		} else {
+			defs = append(defs, lockstep.Define("modulated", true))
+		}
+		return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
+			if dst.Overlaps(src) {
+				src = none
+			}
+			if l := p.layout(dst.Len()); j.OK() {
+				grid := lockstep.Grid(job.Pieces(int(l.columns), int(p.width)) * p.threads)
+				j.Note(launchPassByTiles(j.Stream, grid, dst, src, twiddles, rounds, places, l, p.tiling, m, d, defs...))
+			}
 		}
 	}
 }

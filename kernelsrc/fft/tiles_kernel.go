@@ -13,6 +13,11 @@ const tile, threads = 2048, 128
 //lockstep:const
 const withElevenAndThirteen = false
 
+// modulated has a pass apply its modulation. That takes registers, so other passes are built without it.
+//
+//lockstep:const
+const modulated = false
+
 const slots = tile + tile/8 // with padding against bank conflicts
 
 // A round is what a group does between two barriers: one stage, or two in registers.
@@ -39,6 +44,24 @@ type tiling struct {
 	span        uint32 // the product of the radices of earlier passes
 }
 
+// A modulation has a transform's first pass do what [modulate] would, as it loads. Along the axis
+// the source has a number for each factor, and counts as zero from there on.
+type modulation[F Float] struct {
+	factors []number[F]
+	in      direction[F]
+}
+
+// load returns a row of a column. Past the end it repeats the last load, so that none is under a condition.
+func (m modulation[F]) load(src []number[F], c paddedColumn, row uint32) number[F] {
+	k := c.position + row*c.step
+	within := min(k, uint32(len(m.factors))-1)
+	x := m.in.enter(src[c.origin+within*c.inner]).times(m.factors[within])
+	if k != within {
+		x = number[F]{}
+	}
+	return x
+}
+
 // passByTiles is the pass for GPUs. The first round reads global memory and the last
 // writes it. In between a butterfly's outputs take the slots of its inputs, so one
 // barrier a round is enough. The plan has made every index.
@@ -46,7 +69,7 @@ type tiling struct {
 // An empty src stands for dst. The buffers then never overlap, so a pass in place runs the fastest variant too.
 //
 //lockstep:kernel name=launchPassByTiles group=threads types=float32 types=float64 warm=gpu unchecked
-func passByTiles[F Float](t kernel.Thread, dst, src, twiddles []number[F], rounds []round, places []place, l layout, by tiling, d direction[F]) {
+func passByTiles[F Float](t kernel.Thread, dst, src, twiddles []number[F], rounds []round, places []place, l layout, by tiling, m modulation[F], d direction[F]) {
 	shared := kernel.Shared[[slots]number[F]](t)
 	for n := uint32(0); ; n++ {
 		r, id := rounds[n], uint32(t.LocalX())
@@ -55,8 +78,9 @@ func passByTiles[F Float](t kernel.Thread, dst, src, twiddles []number[F], round
 		column := uint32(t.GroupX())*by.width + inTile
 		// Each of these takes a division.
 		var from, to, frequency uint32
+		var padded paddedColumn
 		if first {
-			from = l.srcStart(column)
+			from, padded = l.srcStart(column), l.padded(column, uint32(len(m.factors)))
 		}
 		if last {
 			to = l.dstStart(column)
@@ -72,7 +96,11 @@ func passByTiles[F Float](t kernel.Thread, dst, src, twiddles []number[F], round
 				p := places[r.places+u]
 				slot, k := inTile*by.pitch+uint32(p.slot), frequency+uint32(p.frequency)*by.span
 				fetch := func(src []number[F]) {
-					each(r1*r2, from+u*l.srcStep, r.count*l.srcStep, func(q int, at uint32) { x[q] = d.enter(src[at]) })
+					if modulated {
+						each(r1*r2, u, r.count, func(q int, row uint32) { x[q] = d.enter(m.load(src, padded, row)) })
+					} else {
+						each(r1*r2, from+u*l.srcStep, r.count*l.srcStep, func(q int, at uint32) { x[q] = d.enter(src[at]) })
+					}
 				}
 				switch {
 				case !first:
