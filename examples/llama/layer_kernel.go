@@ -29,11 +29,11 @@ func embed[W weight](t kernel.Thread, x kernel.View2[float32], m matrix[W], batc
 //
 //lockstep:kernel group=lanes,pairsPerGroup registers=168 types=kernel.Float16 types=kernel.BFloat16
 func project[W weight](t kernel.Thread, h heads, c cache, m matrix[W], n norm, x kernel.View2[float32], batch []token) {
+	tok, pairs := batch[t.GroupX()], h.rotations.Len(1) // first, so that it arrives with the weights
 	a, b := m.normedDots(t, n, x.Row(t.GroupX()))
 	if !stores(t) {
 		return
 	}
-	tok, pairs := batch[t.GroupX()], h.rotations.Len(1)
 	head, pair := t.Y()/pairs, t.Y()%pairs
 	turned := complex(a, b) * h.rotations.At(int(tok.position), pair)
 	p, position := int(tok.position/lanes), tok.position%lanes // a block, and the place in it
