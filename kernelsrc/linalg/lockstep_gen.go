@@ -67,6 +67,7 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "units_kernel.go", Text: lockstepText12},
 		{Name: "vector_kernel.go", Text: lockstepText13},
 	},
+	Library: true,
 })
 
 // launchProductByElements queues the kernel productByElements on a stream.
