@@ -10,7 +10,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -50,14 +49,7 @@ func main() {
 }
 
 func runToFile(ctx context.Context, report io.Writer, name string, o options) error {
-	if err := output.Check(name); err != nil {
-		return err
-	}
-	var animation bytes.Buffer
-	if err := run(ctx, report, &animation, o); err != nil {
-		return err
-	}
-	return output.Write(name, animation.Bytes())
+	return output.Make(name, func(animation io.Writer) error { return run(ctx, report, animation, o) })
 }
 
 func run(ctx context.Context, report, animation io.Writer, o options) error {

@@ -23,17 +23,17 @@ func (r ranked[W]) position(i, own int) int {
 	return own
 }
 
-// A candidate is an element of a piece.
-type candidate[W word] struct {
+// A candidate is an element's key and index. Within a piece, the index fits an int32.
+type candidate[W word, I int | int32] struct {
 	key   W
-	index int32
+	index I
 }
 
-func (a candidate[W]) precedes(b candidate[W]) bool {
+func (a candidate[W, I]) precedes(b candidate[W, I]) bool {
 	return a.key < b.key || a.key == b.key && a.index < b.index
 }
 
-func lesser[W word](a, b candidate[W]) candidate[W] {
+func lesser[W word](a, b candidate[W, int32]) candidate[W, int32] {
 	if b.precedes(a) {
 		return b
 	}
@@ -41,19 +41,19 @@ func lesser[W word](a, b candidate[W]) candidate[W] {
 }
 
 // lastPlace returns what a search that starts at index i has found so far.
-func lastPlace[W word](i int) candidate[W] { return candidate[W]{^W(0), int32(i)} }
+func lastPlace[W word](i int) candidate[W, int32] { return candidate[W, int32]{^W(0), int32(i)} }
 
 func isNaN[W word](o order, bits W) bool { return bits&^W(o.sign) > W(o.infinity) }
 
 // consider keeps the first least key, where a NaN has the key 0. No other float has
 // that key, in either direction.
-func (a *candidate[W]) consider(o order, i int, bits W) {
+func (a *candidate[W, I]) consider(o order, i int, bits W) {
 	k := key(o, bits)
 	if isNaN(o, bits) {
 		k = 0
 	}
 	if k < a.key {
-		*a = candidate[W]{k, int32(i)}
+		*a = candidate[W, I]{k, I(i)}
 	}
 }
 
@@ -98,11 +98,11 @@ func leastByClusters[W word](t kernel.Thread, dst ranked[W], x []W, s segments, 
 
 //lockstep:kernel name=launchLeastInPieces group=groupSize warm=gpu types=uint32 types=uint64
 func leastInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order) {
-	r := kernel.Shared[tree[candidate[W]]](t)
+	r := kernel.Shared[tree[candidate[W, int32]]](t)
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		best := lastPlace[W](t.LocalX())
 		visitPiece(t, part(x.values, p.span), func(i int, bits W) { best.consider(o, i, bits) })
-		r.reduce(t, best, lesser, func(best candidate[W]) { setWinner(dst, partials, x, p, o, best) })
+		r.reduce(t, best, lesser, func(best candidate[W, int32]) { setWinner(dst, partials, x, p, o, best) })
 	})
 }
 
@@ -110,7 +110,7 @@ func leastInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segmen
 //
 //lockstep:kernel name=launchLeastInPiecesByCores group=side warm=cpu types=uint32 types=uint64
 func leastInPiecesByCores[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order) {
-	all, me := kernel.Shared[[side]candidate[W]](t), t.LocalX()
+	all, me := kernel.Shared[[side]candidate[W, int32]](t), t.LocalX()
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		values, best, i := part(x.values, p.span), lastPlace[W](me), 0
 		for ; i <= len(values)-side; i += side {
@@ -130,7 +130,7 @@ func leastInPiecesByCores[W word](t kernel.Thread, dst, partials, x ranked[W], s
 	})
 }
 
-func setWinner[W word](dst, partials, x ranked[W], p piece, o order, best candidate[W]) {
+func setWinner[W word](dst, partials, x ranked[W], p piece, o order, best candidate[W, int32]) {
 	out, at := results(dst, partials, p, 1)
 	out.setExtreme(at, o, best.key, x.position(p.start+int(best.index), p.k*block+int(best.index)), p.n)
 }

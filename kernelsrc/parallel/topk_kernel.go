@@ -90,18 +90,18 @@ func selectInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segme
 //
 //lockstep:kernel name=launchSelectAlone group=1 warm=cpu types=uint32
 func selectAlone[W word](t kernel.Thread, dst, x ranked[W], s segments, k int, o order) {
-	room := kernel.Shared[[maxSelected]entry[W]](t)
+	room := kernel.Shared[[maxSelected]candidate[W, int]](t)
 	eachOfShare(t, s.len(), func(segment int) {
 		in := s.at(segment)
 		first, at := in.n*t.Y()/t.SizeY(), (segment*t.SizeY()+t.Y())*k
 		values := part(x.values, in)[first : in.n*(t.Y()+1)/t.SizeY()]
 		heap := room[:min(len(values), k)]
 		for i := len(heap) - 1; i >= 0; i-- {
-			siftDown(heap, i, entry[W]{key(o, values[i]), i})
+			siftDown(heap, i, candidate[W, int]{key(o, values[i]), i})
 		}
 		for i := len(heap); i < len(values); i++ {
 			if i = nextBelow(values, i, room[0].key, o); i < len(values) {
-				siftDown(heap, 0, entry[W]{key(o, values[i]), i})
+				siftDown(heap, 0, candidate[W, int]{key(o, values[i]), i})
 			}
 		}
 		for n := len(heap) - 1; n >= 0; n-- {
@@ -123,18 +123,8 @@ func nextBelow[W word](x []W, i int, limit W, o order) int {
 	return i
 }
 
-// An entry is a candidate from a part of any length.
-type entry[W word] struct {
-	key   W
-	index int
-}
-
-func (a entry[W]) precedes(b entry[W]) bool {
-	return a.key < b.key || a.key == b.key && a.index < b.index
-}
-
 // siftDown puts e in the subheap whose root, at i, is vacant.
-func siftDown[W word](heap []entry[W], i int, e entry[W]) {
+func siftDown[W word](heap []candidate[W, int], i int, e candidate[W, int]) {
 	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child].precedes(heap[child+1]) {
 			child++
