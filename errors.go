@@ -82,7 +82,7 @@ func newFault(f report.Fault) error {
 	return e
 }
 
-// Error returns the position, the message, the calls, the kernel, the thread and the caller, in one line.
+// Error returns the position, the message, the calls, the kernel, the thread and CalledBy, in one line.
 func (e *FaultError) Error() string {
 	if e == nil {
 		return "<nil>"

@@ -24,7 +24,7 @@ type AnyArray interface{ untyped() array }
 type array struct {
 	*layout
 	cells
-	details string // of its calls
+	details string // its type and grid, on which the ranks must agree in each call
 }
 
 func (a *Array[T, A]) untyped() array {

@@ -76,7 +76,7 @@ type call struct {
 	lane       *member.Call
 	rank, size int
 	what       string // all that the ranks must agree on, as an error would give it
-	sealed     []byte // see seal; what is final by then
+	sealed     []byte // made by the first seal, after which the field what must not change
 }
 
 // collective runs a call that all ranks make. Its name and details must be the same on all.

@@ -79,9 +79,9 @@ type round struct {
 	inHost    bool
 	stage     *stage
 	out, in   []chunk
-	staged    *lockstep.Event // nil if inHost; also says that the round before in this stage has left it
+	staged    *lockstep.Event // follows the download, and the upload of the last round in this stage; nil if inHost
 	requests  []member.Request
-	envelopes announcement // that are yet to be verified
+	envelopes announcement // the first round verifies these before it receives
 }
 
 // A chunk is a part of a message, and its place in a stage.

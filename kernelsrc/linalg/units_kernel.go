@@ -109,8 +109,8 @@ func multiplyOnUnits(t kernel.Thread, how mode, c []float64, cl layout, a []floa
 		fetchSlab(first)
 		stageSlab(first)
 		for n := first; n < end; n++ {
-			// The assembler stages the next slab among the products, but moves no load of a factor past
-			// that. Staging early saves the registers that let a multiprocessor hold two smaller squares.
+			// The assembler mixes the next slab's staging with the products, but loads no factor ahead of a
+			// store to shared memory. Staging early takes fewer registers, so two small squares fit a multiprocessor.
 			const stageEarly = unitTile == 64
 			t.Barrier()
 			if sums.addTerms(t, &as[n&1], &bs[n&1], y, x, 0); stageEarly {

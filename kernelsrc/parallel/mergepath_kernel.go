@@ -2,7 +2,7 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// A group has room for so many keys, and each thread finds those of runSlots neighbouring places.
+// A group sorts or merges up to runRoom keys, of which each thread makes runSlots neighbouring ones.
 const (
 	runSlots = 8
 	runRoom  = runSlots * groupSize

@@ -167,8 +167,8 @@ type matrix struct{ rows, stride, size int }
 
 // addDown adds down the columns of a matrix, with a thread for each column, part of a block,
 // and block. A block's sum is the pairwise sum of its terms taken column by column, so a part
-// is a stretch of that sequence. A block has 2^rowLevels rows. The parts' sums are left in the
-// order that makes their own sum pairwise. There are up to a row of them, or exactly two.
+// is a stretch of that sequence. A block has 2^rowLevels rows. The parts' sums fill at most one
+// row of a block, or exactly two. They are stored column by column, so that their own sum is pairwise too.
 func addDown[T Number](t kernel.Thread, sums []T, x terms[T], m matrix, rowLevels uint32) {
 	const depth = 8 // for the strips of a short segment
 	rowLevels %= 8

@@ -18,7 +18,7 @@ var ErrDeadlock = errors.New("deadlock")
 // So a probe that comes back to the wait where it began proves a deadlock, however long it took.
 type probe struct {
 	Origin, Hops uint32
-	Wait         uint64 // of the origin's
+	Wait         uint64 // the number of the origin's wait
 
 	// The message that the sender waits for.
 	Tag      uint32

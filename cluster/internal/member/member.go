@@ -44,7 +44,7 @@ type Member struct {
 	calls  map[Lane]*Call  // under way
 	serial bool            // no call begins while there is another
 	posted map[Lane]uint64 // the messages so far
-	waits  uint64          // see Call.wait
+	waits  uint64          // the waits so far
 }
 
 // A stage says how near its end a rank is.

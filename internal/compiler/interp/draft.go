@@ -143,13 +143,14 @@ func (d *draft) wrote(n, at int) bool {
 	return p != nil && cell(p.cells[at>>d.grain].Load()).ever() > reading
 }
 
-// difference returns the first place where two drafts of an extent differ, or -1.
+// difference returns the first place where two drafts of an extent differ, or -1. It skips
+// the bytes that neither run wrote, which another stream may have changed in between.
 func (d *draft) difference(other *draft) int {
 	for n := range d.pages {
 		if a, b := d.content(n), other.content(n); &a[0] != &b[0] && string(a) != string(b) {
 			_, at := d.original(n)
 			for i := range a {
-				if a[i] != b[i] && (d.wrote(n, at+i) || other.wrote(n, at+i)) { // or else another stream has
+				if a[i] != b[i] && (d.wrote(n, at+i) || other.wrote(n, at+i)) {
 					return n*pageSize + at + i
 				}
 			}

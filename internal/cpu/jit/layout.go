@@ -50,8 +50,8 @@ func usualLanes(k *ir.Kernel, vector int) int {
 	return 2 * vector
 }
 
-// minTasks returns how many tasks a tuner's wider batches must leave, for the cores to share. Few threads
-// are worth tuning if they loop: where that is down a column, or by the grid's size, wide batches read far faster.
+// minTasks returns how many tasks a tuner's wider batches must leave, for the cores to share. Even a small grid
+// is worth tuning if its threads loop: down a column, or in steps of the grid's size, wide batches read far faster.
 func minTasks(k *ir.Kernel) int {
 	const usually, perCore = 256, 8
 	if k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Loop }) {

@@ -63,7 +63,7 @@ func (s *slot) noteWrites(commands []*queue.Command) {
 	}
 }
 
-// sortSlots ends the recording's list of slots for each buffer, without those of calls that were refused.
+// sortSlots prepares byRoot for [buffers.touching] when the recording ends, and drops the slots of refused calls.
 func (b *buffers) sortSlots() {
 	for root, slots := range b.byRoot {
 		slots = slices.DeleteFunc(slots, func(s *slot) bool { return len(s.steps) == 0 })

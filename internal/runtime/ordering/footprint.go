@@ -19,7 +19,7 @@ type Axis struct{ Len, Stride int }
 
 // Strided returns the footprint of width bytes, repeated along up to four axes. It is exact for
 // any slice of a dense array, with its axes in any order. Where the repeats along one axis
-// fall into the gaps of another, it has those gaps too.
+// fall into the gaps of another, it counts those gaps as used.
 func Strided(width int, axes ...Axis) Footprint {
 	f, n := Footprint{size: width}, 0
 	for _, a := range slices.SortedFunc(slices.Values(axes), func(a, b Axis) int { return cmp.Compare(a.Stride, b.Stride) }) {

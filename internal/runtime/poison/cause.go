@@ -9,7 +9,7 @@ import (
 type Cause struct {
 	Err    error
 	notice *notice   // that tells of Err
-	others []*notice // of further errors that nobody had heard of; the newest of each list
+	others []*notice // of further errors that were unreported; a notice stands for those before it on its list
 }
 
 // reported reports whether all errors of c were reported by e.

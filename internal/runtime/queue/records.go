@@ -68,7 +68,8 @@ func (r *faultRecords) markDirty(records interval) {
 	if r.dirty.lo == r.dirty.hi {
 		r.dirty.lo = records.lo
 	}
-	r.dirty.hi = max(r.dirty.hi, records.hi) // a graph, which has its own, can fault before the first are zeroed
+	// A graph has its own records, so it can fault while all of a new stream's are still dirty.
+	r.dirty.hi = max(r.dirty.hi, records.hi)
 }
 
 // each calls f for the one or two ranges of bytes that hold some records.

@@ -27,7 +27,7 @@ func groupFields(k *ir.Kernel) *ir.Kernel {
 	}))
 }
 
-// An element is the one of a buffer that lies so many elements past an offset.
+// An element identifies one of a buffer's, by a byte offset and a constant number of elements past that.
 type element struct {
 	obj   *ir.Object
 	start *ir.Value

@@ -46,7 +46,7 @@ func unrollPartially(k *ir.Kernel) *ir.Kernel {
 			return false
 		}
 		// A driver may unroll further, which costs the short loops of a nest more than it gains.
-		// A walk down a column is seldom short, and may have the code if it is the only loop to want it.
+		// A walk down a column is seldom short, so the driver may unroll that, if no other loop is unrolled here.
 		u.unroll(nested[v] && (len(loops) > 1 || !u.walksColumn()))
 		return true
 	})

@@ -73,10 +73,10 @@ func Indexes(k *ir.Kernel, p *guard.Prover) []bool {
 		}
 		index[v.ID] = true
 		switch {
-		case v.Op == ir.Narrow && v.Args[0].Op == ir.Arg: // its upper half, which may be that of a mask, is not needed
+		case v.Op == ir.Narrow && v.Args[0].Op == ir.Arg: // the argument may be a 64-bit mask, and need not be small
 		case v.Op.IsArithmetic():
 			for _, a := range v.Args {
-				if mark(a, user); v.Op.IsMinMax() && a.Op.IsMinMax() { // a clamp, whose inner half is not modest
+				if mark(a, user); v.Op.IsMinMax() && a.Op.IsMinMax() { // a clamp: its limits are sizes, even if what it clamps is not
 					mark(a.Args[0], user)
 					mark(a.Args[1], user)
 				}
