@@ -82,6 +82,21 @@ func (r Region) Walk(f func(*Value)) {
 	}
 }
 
+// WalkWithLoop is [Region.Walk], and also gives f the innermost loop of r around each value, or nil.
+func (r Region) WalkWithLoop(f func(v, loop *Value)) { r.walkIn(nil, f) }
+
+func (r Region) walkIn(loop *Value, f func(v, loop *Value)) {
+	for _, v := range r {
+		f(v, loop)
+		if v.Op == Loop {
+			v.Body.walkIn(v, f)
+		} else if v.Construct != nil {
+			v.Body.walkIn(loop, f)
+			v.Else.walkIn(loop, f)
+		}
+	}
+}
+
 // Contains reports whether any value that [Region.Walk] would visit matches.
 func (r Region) Contains(matches func(*Value) bool) bool {
 	for _, v := range r {

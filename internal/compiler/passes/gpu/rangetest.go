@@ -9,23 +9,12 @@ import (
 // comparison with max(n, 0), if n does not change there.
 func mergeRangeTests(k *ir.Kernel) *ir.Kernel {
 	tests := map[*ir.Value]rangeTest{}
-	var find func(r ir.Region, loop *ir.Value)
-	find = func(r ir.Region, loop *ir.Value) {
-		for _, v := range r {
-			switch {
-			case v.Op == ir.Loop:
-				find(v.Body, v)
-			case v.Construct != nil:
-				find(v.Body, loop)
-				find(v.Else, loop)
-			case loop != nil:
-				if t, ok := rangeTestOf(v); ok && t.limit.Precedes(loop) && !t.x.Precedes(loop) {
-					tests[v] = t
-				}
-			}
+	k.Body.WalkWithLoop(func(v, loop *ir.Value) {
+		if t, ok := rangeTestOf(v); ok && loop != nil && t.limit.Precedes(loop) && !t.x.Precedes(loop) {
+			tests[v] = t
 		}
-	}
-	if find(k.Body, nil); len(tests) == 0 {
+	})
+	if len(tests) == 0 {
 		return k
 	}
 	return passes.Simplify(k, func(c *ir.Copier, v *ir.Value) bool {

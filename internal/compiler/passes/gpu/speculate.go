@@ -15,20 +15,12 @@ const maxPredicatedSize = 24
 // branch, the loads of an unrolled loop share it, and what is invariant can leave the loop.
 func speculateAddresses(k *ir.Kernel) *ir.Kernel {
 	early := map[*ir.Value]bool{}
-	var find func(r ir.Region, inLoop bool)
-	find = func(r ir.Region, inLoop bool) {
-		for _, v := range r {
-			switch {
-			case v.Construct == nil:
-			case inLoop && isPredicated(v):
-				markAddresses(v, early)
-			default:
-				find(v.Body, inLoop || v.Op == ir.Loop)
-				find(v.Else, inLoop)
-			}
+	k.Body.WalkWithLoop(func(v, loop *ir.Value) {
+		if loop != nil && isPredicated(v) {
+			markAddresses(v, early)
 		}
-	}
-	if find(k.Body, false); len(early) == 0 {
+	})
+	if len(early) == 0 {
 		return k
 	}
 	copied := map[*ir.Value]bool{}

@@ -55,28 +55,19 @@ func planAccesses(k *ir.Kernel, layout Layout, vectorBytes int) *accessPlan {
 // unitStepLoads returns the loads from buffers that move on by one element each time that they run.
 func unitStepLoads(k *ir.Kernel, layout Layout, sums analysis.Sums) map[*ir.Value]bool {
 	unitStep := map[*ir.Value]bool{}
-	var walk func(r ir.Region, loop *ir.Value)
-	walk = func(r ir.Region, loop *ir.Value) {
-		for _, v := range r {
-			switch {
-			case v.Op == ir.Loop:
-				walk(v.Body, v)
-			case v.Construct != nil:
-				walk(v.Body, loop)
-				walk(v.Else, loop)
-			case v.Op != ir.Load || v.Obj.Space != ir.Buffer || v.Mem.Size() < 4:
-			case loop != nil:
-				unitStep[v] = stepsByOneElement(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
-					return x.ID > loop.ID, x.Op == ir.Param && countsUp(x, sums)
-				})
-			case !k.UsesGroups && layout.Batches() > 1:
-				unitStep[v] = stepsByOneElement(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
-					return x.Op == ir.Global && int(x.Imm) == layout.axes()[1], true
-				})
-			}
+	k.Body.WalkWithLoop(func(v, loop *ir.Value) {
+		switch {
+		case v.Op != ir.Load || v.Obj.Space != ir.Buffer || v.Mem.Size() < 4:
+		case loop != nil:
+			unitStep[v] = stepsByOneElement(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
+				return x.ID > loop.ID, x.Op == ir.Param && countsUp(x, sums)
+			})
+		case !k.UsesGroups && layout.Batches() > 1:
+			unitStep[v] = stepsByOneElement(sums.Of(v.Args[0]), v.Mem, func(x *ir.Value) (moves, byOne bool) {
+				return x.Op == ir.Global && int(x.Imm) == layout.axes()[1], true
+			})
 		}
-	}
-	walk(k.Body, nil)
+	})
 	return unitStep
 }
 
