@@ -16,6 +16,7 @@ import (
 // A sequence is a prompt and what has been generated after it.
 type sequence struct {
 	sampler
+	index  uint32 // of its part of the cache
 	tokens []uint32
 	fed    int // how many of them the model has seen
 	left   int // how many more to generate
@@ -27,50 +28,57 @@ type sequence struct {
 }
 
 // generate continues the sequences together, with at most so many tokens in a batch.
+//
+// A GPU should not wait for the host between batches. So where it can pick the tokens
+// itself, it is given the next batch before the host has seen the logits of the last.
 func generate(ctx context.Context, z *session, sequences []*sequence, size int, p *progress) error {
 	done, total, streams := 0, 0, isTerminal(sequences[0].out)
 	for _, q := range sequences {
 		total += len(q.tokens) + q.left - 1
 	}
-	var waiting []*sequence // for the logits of the last batch
+	ahead := z.forGPU && sequences[0].greedy()
+	var last reply
+	var waiting []*sequence // for the logits in last
 	for {
-		answered := waiting
-		var batch []token
-		if batch, waiting = nextBatch(sequences, size); len(batch) > 0 {
-			if err := z.feed(batch, len(waiting)); err != nil {
-				return err
-			}
-		}
-		for _, q := range answered { // while the device works
-			if err := q.flush(); err != nil {
-				return err
-			}
-		}
-		if len(batch) == 0 {
-			return nil
-		}
-		logits, err := z.wait(ctx, len(waiting))
-		if err != nil {
+		var unanswered []*sequence
+		if ahead {
+			unanswered = waiting
+		} else if err := answer(ctx, z, last, waiting); err != nil {
 			return err
 		}
-		for i, q := range waiting {
-			if err := q.extend(z.vocabulary, logits[i]); err != nil {
-				return err
+		batch, ended := nextBatch(sequences, unanswered, size)
+		next, err := z.feed(batch, len(ended))
+		if err == nil && ahead {
+			err = answer(ctx, z, last, waiting)
+		}
+		for _, q := range waiting { // while the device works
+			if err == nil {
+				err = q.flush()
 			}
 		}
-		if done += len(batch); !streams || sequences[0].logits == nil {
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		if !streams || sequences[0].logits == nil {
 			p.report("working through the tokens", done, total)
 		}
+		last, waiting, done = next, ended, done+len(batch)
 	}
 }
 
-// nextBatch takes tokens that the model has not seen. Those that end their
-// sequences come first, and it returns those sequences too.
-func nextBatch(sequences []*sequence, size int) (batch []token, ended []*sequence) {
+// nextBatch takes tokens that the model has not seen, and the device's picks for the sequences that
+// wait for logits. Tokens that end their sequences come first, and it returns those sequences too.
+func nextBatch(sequences, waiting []*sequence, size int) (batch []token, ended []*sequence) {
+	for i, q := range waiting {
+		if q.left > 1 {
+			batch, ended = append(batch, token{firstPick + uint32(i), q.index, uint32(q.fed)}), append(ended, q)
+			q.fed++
+		}
+	}
 	var rest []token
-	for i, q := range sequences {
+	for _, q := range sequences {
 		for ; q.left > 0 && q.fed < len(q.tokens) && len(batch)+len(rest) < size; q.fed++ {
-			if t := (token{q.tokens[q.fed], uint32(i), uint32(q.fed)}); q.fed == len(q.tokens)-1 {
+			if t := (token{q.tokens[q.fed], q.index, uint32(q.fed)}); q.fed == len(q.tokens)-1 {
 				batch, ended = append(batch, t), append(ended, q)
 			} else {
 				rest = append(rest, t)
@@ -80,8 +88,23 @@ func nextBatch(sequences []*sequence, size int) (batch []token, ended []*sequenc
 	return append(batch, rest...), ended
 }
 
-// extend picks the next token.
+// answer waits for a reply, and extends the sequences that it is for.
+func answer(ctx context.Context, z *session, r reply, waiting []*sequence) error {
+	logits, err := z.wait(ctx, r)
+	for i, q := range waiting {
+		if err == nil {
+			err = q.extend(z.vocabulary, logits[i])
+		}
+	}
+	return err
+}
+
+// extend picks the next token, unless the device has run past the end of the text.
 func (q *sequence) extend(v *vocabulary, logits []float32) error {
+	if q.left == 0 {
+		q.logits = logits[:0]
+		return nil
+	}
 	id, err := q.pick(logits)
 	q.tokens, q.left, q.logits = append(q.tokens, id), q.left-1, logits
 	if slices.Contains(v.stops, id) {
@@ -110,29 +133,28 @@ type sampler struct {
 	random      krand.Rand
 }
 
+func (s *sampler) greedy() bool { return s.temperature == 0 || s.topK == 1 }
+
 func (s *sampler) pick(logits []float32) (uint32, error) {
-	k := s.topK
-	if s.temperature == 0 {
-		k = 1
+	if slices.ContainsFunc(logits, func(x float32) bool { return x-x != 0 }) {
+		return 0, errors.New("a logit is not finite, so the model's weights are damaged")
+	}
+	if s.greedy() { // as parallel.ArgMax does on the device, for which -0 is less than 0
+		most := math.Float32bits(slices.Max(logits))
+		return uint32(slices.IndexFunc(logits, func(x float32) bool { return math.Float32bits(x) == most })), nil
 	}
 	var best []uint32 // the likeliest first, and of equal ones the lowest
 	least := float32(math.Inf(-1))
 	for id, logit := range logits {
-		if logit-logit != 0 {
-			return 0, errors.New("a logit is not finite, so the model's weights are damaged")
-		}
 		if logit > least {
 			at := len(best)
 			for at > 0 && logits[best[at-1]] < logit {
 				at--
 			}
-			if best = slices.Insert(best, at, uint32(id)); len(best) >= k {
-				best, least = best[:k], logits[best[k-1]]
+			if best = slices.Insert(best, at, uint32(id)); len(best) >= s.topK {
+				best, least = best[:s.topK], logits[best[s.topK-1]]
 			}
 		}
-	}
-	if k == 1 {
-		return best[0], nil
 	}
 	sums, total := make([]float64, len(best)), 0.0
 	for i, id := range best {

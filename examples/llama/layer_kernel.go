@@ -13,14 +13,21 @@ import (
 // A token is one element of a batch.
 type token struct{ id, sequence, position uint32 }
 
+// The id firstPick+i stands for the likeliest token of prediction i in the batch before.
+const firstPick = 1 << 31
+
 // stores reports whether t is the thread of its subgroup that stores the results.
 func stores(t kernel.Thread) bool { return t.Lane() == 0 && t.InGrid() }
 
 // embed starts each token's vector as its row of m.
 //
 //lockstep:kernel types=kernel.Float16 types=kernel.BFloat16
-func embed[W weight](t kernel.Thread, x kernel.View2[float32], m matrix[W], batch []token) {
-	row, column := int(batch[t.Y()].id), t.X()
+func embed[W weight](t kernel.Thread, x kernel.View2[float32], m matrix[W], batch []token, picks []uint32) {
+	id := batch[t.Y()].id
+	if id >= firstPick {
+		id = picks[id-firstPick]
+	}
+	row, column := int(id), t.X()
 	x.Set(t.Y(), column, m.at(row/2, row%2, column/tileWidth, column/lanes%steps, column%lanes))
 }
 

@@ -111,13 +111,14 @@ func _() {
 // Embed queues the kernel embed on a stream.
 //
 // embed starts each token's vector as its row of m.
-func Embed[W weight](s *lockstep.Stream, grid lockstep.Shape, x lockstep.View2[float32], m matrixBuffers[W], batch *lockstep.Buffer[token], defs ...lockstep.Definition) error {
+func Embed[W weight](s *lockstep.Stream, grid lockstep.Shape, x lockstep.View2[float32], m matrixBuffers[W], batch *lockstep.Buffer[token], picks *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.ViewArg(call, x)
 	lockstep.ViewArg(call, m.tiles)
 	lockstep.ViewArg(call, m.scales)
 	lockstep.BufferArg(call, batch)
+	lockstep.BufferArg(call, picks)
 	return lockstep_embed.Launch(s, grid, call, defs...)
 }
 
@@ -127,7 +128,7 @@ var lockstep_embed = lockstep.NewLauncher(lockstepProgram, "embed",
 )
 
 func _[W weight]() {
-	var _ func(kernel.Thread, kernel.View2[float32], matrix[W], []token) = embed[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View2[float32], matrix[W], []token, []uint32) = embed[W] // if this fails, run "go generate"
 }
 
 // Project queues the kernel project on a stream.

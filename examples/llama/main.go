@@ -101,7 +101,7 @@ func (j job) run(ctx context.Context, dev *lockstep.Device, stdout, stderr io.Wr
 	s, free := dev.Stream().Scope()
 	defer free()
 	p := &progress{out: stderr, last: time.Now()}
-	m, err := (&loader{file: f, s: s, byLane: dev.Info().Kind != backend.CPU, progress: p}).model(c)
+	m, err := (&loader{file: f, s: s, forGPU: dev.Info().Kind != backend.CPU, progress: p}).model(c)
 	if err != nil {
 		return fmt.Errorf("%s: %w", j.path, err)
 	}
@@ -130,7 +130,7 @@ func (j job) run(ctx context.Context, dev *lockstep.Device, stdout, stderr io.Wr
 
 // sequences starts a sequence for each prompt.
 func (j job) sequences(c *config) (all []*sequence, _ error) {
-	for _, prompt := range j.prompts {
+	for i, prompt := range j.prompts {
 		tokens, err := c.encode(prompt)
 		switch {
 		case err != nil:
@@ -142,7 +142,7 @@ func (j job) sequences(c *config) (all []*sequence, _ error) {
 		case j.n > c.context-len(tokens)+1: // the last token is never fed
 			return nil, fmt.Errorf("the prompt takes %d of the model's context of %d tokens, so -n can be at most %d", len(tokens), c.context, c.context-len(tokens)+1)
 		}
-		all = append(all, &sequence{sampler: j.sampler, tokens: tokens, left: j.n, text: []byte(prompt), digest: sha256.New()})
+		all = append(all, &sequence{sampler: j.sampler, index: uint32(i), tokens: tokens, left: j.n, text: []byte(prompt), digest: sha256.New()})
 	}
 	return all, nil
 }

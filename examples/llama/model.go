@@ -15,6 +15,7 @@ import (
 // A model is the weights on a device, which frees them on closing.
 type model struct {
 	*config
+	forGPU            bool // see [slot] and [generate]
 	embedding, output anyMatrix
 	outputNorm        normBuffers
 	stack             []layer
@@ -29,13 +30,13 @@ type layer struct {
 type loader struct {
 	*file
 	s        *lockstep.Stream
-	byLane   bool // see [slot]
+	forGPU   bool
 	progress *progress
 	read     int // bytes
 }
 
 func (l *loader) model(c *config) (*model, error) {
-	m, words := &model{config: c}, len(c.texts)
+	m, words := &model{config: c, forGPU: l.forGPU}, len(c.texts)
 	m.embedding = l.stacked(l.tensor("token_embd.weight", words, c.width))
 	m.output, m.outputNorm = m.embedding, l.norm("output_norm.weight", c)
 	if _, untied := l.tensors["output.weight"]; untied {
@@ -100,32 +101,33 @@ func (l *loader) matrix(rows []*tensor) (m anyMatrix) {
 	return m
 }
 
-// upload cuts rows into tiles and sends those to the device, one group's band of rows at a time.
+// upload cuts rows into tiles and sends those to the device, a band of rows at a time.
 func upload[W weight](l *loader, rows []*tensor) (anyMatrix, error) {
-	const band = 2 * pairsPerGroup
+	const tilesPerBand = 4096
 	row := make([]W, rows[0].columns)
-	pairs, across, scalesAcross := ceilDiv(len(rows), band)*pairsPerGroup, ceilDiv(len(row), tileWidth), 0
+	pairs, across, scalesAcross := ceilDiv(len(rows), 2*pairsPerGroup)*pairsPerGroup, ceilDiv(len(row), tileWidth), 0
 	if _, quantised := any(row).([]int8); quantised {
 		scalesAcross = across
 	}
-	m := typedMatrix[W]{pairs: ceilDiv(len(rows), 2), layout: lockstep.Define("ByLane", l.byLane)}
+	m := typedMatrix[W]{pairs: ceilDiv(len(rows), 2), layout: lockstep.Define("ByLane", l.forGPU)}
 	var err1, err2 error
 	m.tiles, err1 = allocView[tile[W]](l.s, [2]int{pairs, across})
 	m.scales, err2 = allocView[[steps][2]float32](l.s, [2]int{pairs, scalesAcross})
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
-	tiles, scales := make([]tile[W], pairsPerGroup*across), make([][steps][2]float32, pairsPerGroup*scalesAcross)
-	for first := 0; first < len(rows); first += band {
+	band := min(ceilDiv(tilesPerBand, across), pairs) // in pairs
+	tiles, scales := make([]tile[W], band*across), make([][steps][2]float32, band*scalesAcross)
+	for first := 0; first < m.pairs; first += band {
 		clear(tiles)
 		clear(scales)
-		for r, t := range rows[first:min(first+band, len(rows))] {
+		for r, t := range rows[2*first : min(2*(first+band), len(rows))] {
 			if err := readRow(t, row); err != nil {
 				return nil, err
 			}
 			for b := range ceilDiv(len(row), lanes) {
 				i, step, from := r/2*across+b/steps, b%steps, row[b*lanes:min((b+1)*lanes, len(row))]
-				if to := tiles[i][slot(l.byLane, r%2, step, 0):]; l.byLane {
+				if to := tiles[i][slot(l.forGPU, r%2, step, 0):]; l.forGPU {
 					for lane, w := range from {
 						to[lane*steps] = w
 					}
@@ -138,7 +140,7 @@ func upload[W weight](l *loader, rows []*tensor) (anyMatrix, error) {
 			}
 			l.read += len(t.row)
 		}
-		if err := errors.Join(writeBand(l.s, m.tiles, first/band, tiles), writeBand(l.s, m.scales, first/band, scales)); err != nil {
+		if err := errors.Join(writeBand(l.s, m.tiles, first, tiles), writeBand(l.s, m.scales, first, scales)); err != nil {
 			return nil, err
 		}
 		l.progress.report("reading the weights", l.read, int(l.size))
@@ -146,12 +148,14 @@ func upload[W weight](l *loader, rows []*tensor) (anyMatrix, error) {
 	return m, nil
 }
 
-func writeBand[T any](s *lockstep.Stream, v lockstep.View2[T], i int, band []T) error {
-	part, err := v.Buffer().Slice(i*len(band), (i+1)*len(band))
-	if err != nil {
+// writeBand writes to v from row first on, as far as the band or v goes.
+func writeBand[T any](s *lockstep.Stream, v lockstep.View2[T], first int, band []T) error {
+	start := first * v.Dims()[1]
+	part, err := v.Buffer().Slice(start, min(start+len(band), v.Buffer().Len()))
+	if err != nil || part.Len() == 0 {
 		return err
 	}
-	return lockstep.Write(s, part, band)
+	return lockstep.Write(s, part, band[:part.Len()])
 }
 
 // allocView returns a view of a new buffer, with the last axis contiguous.

@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 }
 
 // load takes a file to a device until the test ends.
-func load(tb testing.TB, dev *lockstep.Device, path string, byLane bool) *model {
+func load(tb testing.TB, dev *lockstep.Device, path string, forGPU bool) *model {
 	f, err := openFile(path)
 	must(tb, err)
 	defer f.Close()
@@ -47,7 +47,7 @@ func load(tb testing.TB, dev *lockstep.Device, path string, byLane bool) *model 
 	must(tb, err)
 	s, free := dev.Stream().Scope()
 	tb.Cleanup(free)
-	m, err := (&loader{file: f, s: s, byLane: byLane, progress: &progress{out: io.Discard}}).model(c)
+	m, err := (&loader{file: f, s: s, forGPU: forGPU, progress: &progress{out: io.Discard}}).model(c)
 	must(tb, err)
 	return m
 }
@@ -65,12 +65,14 @@ func lastLogits(t *testing.T, dev *lockstep.Device, m *model, tokens []token, si
 	z, err := newSession(dev.Stream(), m, 1, len(tokens), size)
 	must(t, err)
 	defer z.close()
+	var last reply
 	for first := 0; first < len(tokens); first += size {
 		batch := slices.Clone(tokens[first:min(first+size, len(tokens))])
 		slices.Reverse(batch)
-		must(t, z.feed(batch, (first+len(batch))/len(tokens)))
+		last, err = z.feed(batch, (first+len(batch))/len(tokens))
+		must(t, err)
 	}
-	logits, err := z.wait(t.Context(), 1)
+	logits, err := z.wait(t.Context(), last)
 	must(t, err)
 	return logits[0]
 }

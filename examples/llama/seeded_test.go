@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	gguf "github.com/gpustack/gguf-parser-go"
@@ -195,18 +197,26 @@ func (m *seeded) write(tb testing.TB) string {
 	return path
 }
 
+// writeTo makes the tensors side by side.
 func (m *seeded) writeTo(tb testing.TB, path string) {
 	f, err := os.Create(path)
 	must(tb, err)
-	w := bufio.NewWriterSize(f, 1<<16)
-	put := func(b []byte) { _, _ = w.Write(b) } // Flush reports an error
-	put(m.header())
+	offset, err := f.Write(m.header())
+	must(tb, err)
+	var writers sync.WaitGroup
 	for _, name := range slices.Sorted(maps.Keys(m.tensors)) {
-		t := m.tensors[name]
-		m.blocks(name, func(scale float32, integers []int8) { put(appendBlock(w.AvailableBuffer(), t.format, scale, integers)) })
-		put(make([]byte, -t.bytes()&(alignment-1)))
+		t, w := m.tensors[name], bufio.NewWriterSize(io.NewOffsetWriter(f, int64(offset)), 1<<16)
+		offset += ceilDiv(t.bytes(), alignment) * alignment
+		writers.Go(func() {
+			put := func(b []byte) { _, _ = w.Write(b) } // Flush reports an error
+			m.blocks(name, func(scale float32, integers []int8) { put(appendBlock(w.AvailableBuffer(), t.format, scale, integers)) })
+			put(make([]byte, -t.bytes()&(alignment-1)))
+			if err := w.Flush(); err != nil {
+				tb.Error(err)
+			}
+		})
 	}
-	must(tb, w.Flush())
+	writers.Wait()
 	must(tb, f.Close())
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/kernelsrc/parallel"
 )
 
 type vectors = lockstep.View2[float32] // one for each token of a batch
@@ -17,11 +18,12 @@ type session struct {
 	free func()
 
 	batch                       *lockstep.Buffer[token]
+	picks                       *lockstep.Buffer[uint32] // see [firstPick]
 	x, attended, gated, outputs vectors
 	attention                   headsBuffers
 	caches                      []cacheBuffers // by layer
 	graphs                      map[pass]*lockstep.Graph
-	logits                      []float32
+	logits                      [2]*lockstep.HostBuffer[float32] // for the next batch, and of the last
 }
 
 // A pass is the shape of one run through the model: its tokens, and how many of those need logits.
@@ -47,11 +49,16 @@ func newSession(s *lockstep.Stream, m *model, sequences, positions, batch int) (
 		z.batch, err = lockstep.Alloc[token](z.s, batch)
 	}
 	if err == nil {
-		z.logits = make([]float32, z.outputs.Buffer().Len())
+		z.picks, err = lockstep.Alloc[uint32](z.s, z.outputs.Dims()[0])
+	}
+	for i := 0; i < len(z.logits) && err == nil; i++ {
+		z.logits[i], err = lockstep.AllocHost[float32](s.Device(), z.outputs.Buffer().Len())
+	}
+	if err == nil {
 		err = lockstep.Write(z.s, z.attention.rotations.Buffer(), m.rotations(positions))
 	}
 	if err != nil {
-		z.free()
+		z.close()
 		return nil, err
 	}
 	return z, nil
@@ -68,32 +75,52 @@ func (z *session) close() {
 	for _, g := range z.graphs {
 		defer g.Close()
 	}
+	for _, h := range z.logits {
+		defer h.Close()
+	}
 	z.free()
+}
+
+// A reply is the logits of a batch, which are there when an event has happened.
+// The batch after the next overwrites them.
+type reply struct {
+	logits []float32
+	ready  *lockstep.Event // nil if the batch was empty
 }
 
 // feed queues a batch, whose first few tokens need logits. The earlier tokens of each one's
 // sequence must have been fed, or be anywhere in the batch. Tokens and positions are data,
 // so one graph serves all passes of a shape.
-func (z *session) feed(batch []token, predictions int) error {
+func (z *session) feed(batch []token, predictions int) (reply, error) {
+	if len(batch) == 0 {
+		return reply{}, nil
+	}
 	p := pass{len(batch), predictions}
 	if z.graphs[p] == nil {
 		g, err := z.s.Capture(func(s *lockstep.Stream) error { return z.forward(s, p) })
 		if err != nil {
-			return err
+			return reply{}, err
 		}
 		z.graphs[p] = g
 	}
 	part, err := z.batch.Slice(0, len(batch))
 	if err != nil {
-		return err
+		return reply{}, err
 	}
-	return errors.Join(lockstep.Write(z.s, part, batch), z.graphs[p].Replay(z.s))
+	logits := z.logits[0]
+	slices.Reverse(z.logits[:])
+	err = errors.Join(lockstep.Write(z.s, part, batch), z.graphs[p].Replay(z.s), lockstep.ReadAsync(z.s, logits, z.outputs.Buffer()))
+	if err != nil {
+		return reply{}, err
+	}
+	ready, err := z.s.Record()
+	return reply{logits.Data(), ready}, err
 }
 
 // forward queues the whole model, in five launches for each layer.
 func (z *session) forward(s *lockstep.Stream, p pass) error {
 	n := p.tokens
-	err := z.embedding.embed(s, n, z.x, z.batch)
+	err := z.embedding.embed(s, n, z.x, z.batch, z.picks)
 	for i, l := range z.stack {
 		if err != nil {
 			return err
@@ -106,24 +133,27 @@ func (z *session) forward(s *lockstep.Stream, p pass) error {
 			l.down.accumulate(s, n, z.x, z.gated),
 		)
 	}
-	return errors.Join(err, z.output.predict(s, p.predictions, z.outputs, z.outputNorm, z.x))
+	if err = errors.Join(err, z.output.predict(s, p.predictions, z.outputs, z.outputNorm, z.x)); err != nil || !z.forGPU {
+		return err
+	}
+	return parallel.ArgMaxEach(s, z.picks, z.outputs.Buffer(), parallel.Rows(z.picks.Len(), len(z.texts), z.outputs.Dims()[1]))
 }
 
-// wait returns the logits of the first few tokens of the last batch. They are valid until its next call.
-func (z *session) wait(ctx context.Context, predictions int) ([][]float32, error) {
-	if err := lockstep.Read(ctx, z.s, z.logits, z.outputs.Buffer()); err != nil {
-		return nil, err
+// wait returns the logits in a reply, by the place of their token in its batch.
+func (z *session) wait(ctx context.Context, r reply) (rows [][]float32, _ error) {
+	if r.ready == nil {
+		return nil, nil
 	}
-	rows := slices.Collect(slices.Chunk(z.logits, z.outputs.Dims()[1]))[:predictions]
-	for i := range rows {
-		rows[i] = rows[i][:len(z.texts)]
+	defer r.ready.Close()
+	for row := range slices.Chunk(r.logits, z.outputs.Dims()[1]) {
+		rows = append(rows, row[:len(z.texts)])
 	}
-	return rows, nil
+	return rows, r.ready.Wait(ctx)
 }
 
 // An anyMatrix launches the kernels that suit its type of weight, for so many tokens.
 type anyMatrix interface {
-	embed(s *lockstep.Stream, tokens int, x vectors, batch *lockstep.Buffer[token]) error
+	embed(s *lockstep.Stream, tokens int, x vectors, batch *lockstep.Buffer[token], picks *lockstep.Buffer[uint32]) error
 	project(s *lockstep.Stream, tokens int, h headsBuffers, c cacheBuffers, n normBuffers, x vectors, batch *lockstep.Buffer[token]) error
 	gate(s *lockstep.Stream, tokens int, hidden vectors, n normBuffers, x vectors) error
 	accumulate(s *lockstep.Stream, tokens int, x, y vectors) error
@@ -138,8 +168,8 @@ type typedMatrix[W weight] struct {
 
 func (m typedMatrix[W]) grid(tokens int) lockstep.Shape { return lockstep.Grid(tokens*lanes, m.pairs) }
 
-func (m typedMatrix[W]) embed(s *lockstep.Stream, tokens int, x vectors, batch *lockstep.Buffer[token]) error {
-	return Embed(s, lockstep.Grid(x.Dims()[1], tokens), x, m.matrixBuffers, batch, m.layout)
+func (m typedMatrix[W]) embed(s *lockstep.Stream, tokens int, x vectors, batch *lockstep.Buffer[token], picks *lockstep.Buffer[uint32]) error {
+	return Embed(s, lockstep.Grid(x.Dims()[1], tokens), x, m.matrixBuffers, batch, picks, m.layout)
 }
 
 func (m typedMatrix[W]) project(s *lockstep.Stream, tokens int, h headsBuffers, c cacheBuffers, n normBuffers, x vectors, batch *lockstep.Buffer[token]) error {
