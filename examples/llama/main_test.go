@@ -3,6 +3,8 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 
 	gguf "github.com/gpustack/gguf-parser-go"
 
+	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/kernel/krand"
 )
 
@@ -86,6 +89,37 @@ func TestPromptsTogetherAndAlone(t *testing.T) {
 		for _, batch := range []int{1, 2, 7, maxBatch} {
 			if text, digests := (job{path, prompts, 8, batch, s}).output(t); text != wantText || digests != wantDigests {
 				t.Errorf("batches of %d give\n%q\n%swant\n%q\n%s", batch, text, digests, wantText, wantDigests)
+			}
+		}
+	}
+}
+
+// continued returns some prompts with their greedy tokens, and the digests of their logits.
+func continued(t *testing.T, dev *lockstep.Device, m *model, n, batch int, prompts ...string) (tokens [][]uint32, digests string) {
+	sequences, err := newJob("", n, prompts...).sequences(m.config)
+	must(t, err)
+	z, err := newSession(dev.Stream(), m, len(prompts), 32+n, batch)
+	must(t, err)
+	defer z.close()
+	must(t, generate(t.Context(), z, sequences, batch, &progress{out: io.Discard}))
+	for _, q := range sequences {
+		tokens, digests = append(tokens, q.tokens), fmt.Sprintf("%s%x\n", digests, q.digest.Sum(nil))
+	}
+	return tokens, digests
+}
+
+// A GPU picks tokens itself, and so runs past the end of a text.
+func TestRunningAhead(t *testing.T) {
+	const n = 6
+	path, prompts := newSeeded(tiny, f16).write(t), []string{"ab", "a long one", "é", ""}
+	plain, ahead := load(t, cpu, path, false), load(t, cpu, path, true)
+	whole, _ := continued(t, cpu, plain, n, 1, prompts...)
+	for _, stop := range whole[0][len(whole[0])-n:] {
+		plain.stops, ahead.stops = []uint32{stop}, []uint32{stop}
+		want, wantDigests := continued(t, cpu, plain, n, 1, prompts...)
+		for _, batch := range []int{1, 2, 3, 64} {
+			if got, digests := continued(t, cpu, ahead, n, batch, prompts...); !slices.EqualFunc(got, want, slices.Equal) || digests != wantDigests {
+				t.Errorf("up to token %d, batches of %d give\n%v\n%swant\n%v\n%s", stop, batch, got, digests, want, wantDigests)
 			}
 		}
 	}
@@ -171,6 +205,9 @@ func TestSampler(t *testing.T) {
 		if want *= draws / total; math.Abs(counts[id]-want) > 4*math.Sqrt(want) {
 			t.Errorf("token %d came %v times, want about %.0f", id, counts[id], want)
 		}
+	}
+	if id, err := new(sampler).pick([]float32{-1, float32(math.Copysign(0, -1)), 0, 0}); id != 2 || err != nil {
+		t.Errorf("the greedy token is %d (%v), and parallel.ArgMax gives 2", id, err)
 	}
 	if _, err := s.pick([]float32{1, float32(math.NaN())}); err == nil {
 		t.Error("a NaN gave no error")

@@ -240,13 +240,18 @@ func TestDevicesAgree(t *testing.T) {
 		m.tensors[name+".weight"] = seededTensor{format, m.tensors[name+".weight"].rows, m.width}
 	}
 	path, tokens := m.write(t), someTokens(34, m.words)
+	_, generated := continued(t, cpu, load(t, cpu, path, false), 3, 2, "a")
 	for _, dev := range devicetest.Checked(t) {
 		t.Run(dev.Info().ID, func(t *testing.T) {
 			if info := dev.Info(); info.Kind == backend.CPU && strings.HasPrefix(info.ID, "opencl") && os.Getenv("LOCKSTEP_TEST_DEVICES") == "" {
 				t.Skip("its compiler is slow, so it must be named in LOCKSTEP_TEST_DEVICES")
 			}
-			if got := digestOf(t, lastLogits(t, dev, load(t, dev, path, true), tokens, 17)); got != agreed {
+			m := load(t, dev, path, true)
+			if got := digestOf(t, lastLogits(t, dev, m, tokens, 17)); got != agreed {
 				t.Errorf("got %s", got)
+			}
+			if _, got := continued(t, dev, m, 3, 2, "a"); got != generated {
+				t.Errorf("its own picks give %s, want %s", got, generated)
 			}
 		})
 	}
