@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"hash"
 	"io"
@@ -123,7 +122,14 @@ func (q *sequence) flush() error {
 		}
 		q.text = q.text[:0]
 	}
-	return binary.Write(q.digest, le, q.logits)
+	buffer := make([]byte, 4<<10) // binary.Write is too slow to keep up with a GPU
+	for part := range slices.Chunk(q.logits, len(buffer)/4) {
+		for i, logit := range part {
+			le.PutUint32(buffer[4*i:], math.Float32bits(logit))
+		}
+		q.digest.Write(buffer[:4*len(part)])
+	}
+	return nil
 }
 
 // A sampler picks one of the topK likeliest tokens, by the softmax of their logits over a temperature.
@@ -136,25 +142,29 @@ type sampler struct {
 func (s *sampler) greedy() bool { return s.temperature == 0 || s.topK == 1 }
 
 func (s *sampler) pick(logits []float32) (uint32, error) {
-	if slices.ContainsFunc(logits, func(x float32) bool { return x-x != 0 }) {
-		return 0, errors.New("a logit is not finite, so the model's weights are damaged")
-	}
-	if s.greedy() { // as parallel.ArgMax does on the device, for which -0 is less than 0
-		most := math.Float32bits(slices.Max(logits))
-		return uint32(slices.IndexFunc(logits, func(x float32) bool { return math.Float32bits(x) == most })), nil
+	k := s.topK
+	if s.greedy() {
+		k = 1
 	}
 	var best []uint32 // the likeliest first, and of equal ones the lowest
 	least := float32(math.Inf(-1))
 	for id, logit := range logits {
-		if logit > least {
+		if logit-logit != 0 {
+			return 0, errors.New("a logit is not finite, so the model's weights are damaged")
+		}
+		// A greedy pick must be that of parallel.ArgMax on the device, for which -0 is less than 0.
+		if logit >= least && (logit > least || k == 1 && math.Float32bits(logit) < math.Float32bits(least)) {
 			at := len(best)
-			for at > 0 && logits[best[at-1]] < logit {
+			for at > 0 && (k == 1 || logits[best[at-1]] < logit) {
 				at--
 			}
-			if best = slices.Insert(best, at, uint32(id)); len(best) >= s.topK {
-				best, least = best[:s.topK], logits[best[s.topK-1]]
+			if best = slices.Insert(best, at, uint32(id)); len(best) >= k {
+				best, least = best[:k], logits[best[k-1]]
 			}
 		}
+	}
+	if k == 1 {
+		return best[0], nil
 	}
 	sums, total := make([]float64, len(best)), 0.0
 	for i, id := range best {
