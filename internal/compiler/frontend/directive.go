@@ -9,7 +9,6 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -148,10 +147,15 @@ func (ld *loader) option(u *unit, d *Decl, pos token.Pos, key, text string) erro
 		}
 		return d.setGroup(sides)
 	case key == "registers":
-		var err error
-		if d.registers, err = strconv.Atoi(text); err != nil || d.registers < ir.MinRegisters || d.registers > ir.MaxRegisters {
-			return fmt.Errorf("it must be a number from %d to %d", ir.MinRegisters, ir.MaxRegisters)
+		_, values, err := ld.evalList(u, pos, text)
+		if err != nil {
+			return err
 		}
+		n, ok := intConstant(values[0])
+		if !ok || len(values) > 1 || n != 0 && (n < ir.MinRegisters || n > ir.MaxRegisters) {
+			return fmt.Errorf("it must be a number from %d to %d, or 0 for the default", ir.MinRegisters, ir.MaxRegisters)
+		}
+		d.registers = int(n)
 	case key == "types":
 		spelled, args, err := ld.evalList(u, pos, text)
 		if err != nil {
@@ -187,19 +191,21 @@ func (ld *loader) evalList(u *unit, pos token.Pos, text string) (spelled []strin
 	return spelled, values, nil
 }
 
+func intConstant(x types.TypeAndValue) (n int64, ok bool) {
+	if x.Value == nil {
+		return 0, false
+	}
+	return constant.Int64Val(constant.ToInt(x.Value))
+}
+
 func (d *Decl) setGroup(sides []types.TypeAndValue) error {
 	if len(sides) > len(d.group) {
 		return errors.New("a group has at most three sides")
 	}
 	d.group = [3]int{1, 1, 1}
 	for i, side := range sides {
-		var n int64
-		if side.Value != nil && constant.ToInt(side.Value).Kind() == constant.Int {
-			if v, exact := constant.Int64Val(constant.ToInt(side.Value)); exact {
-				n = v
-			}
-		}
-		if n < 1 || n > backend.MaxGroupSize {
+		n, ok := intConstant(side)
+		if !ok || n < 1 || n > backend.MaxGroupSize {
 			return fmt.Errorf("each side must be a constant integer from 1 to %d", backend.MaxGroupSize)
 		}
 		d.group[i] = int(n)

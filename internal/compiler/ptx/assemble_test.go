@@ -107,6 +107,7 @@ func TestRegistersLeaveRoomForTheGroup(t *testing.T) {
 	for options, want := range map[string]string{
 		"registers=255 group=128": ".maxnreg 255", "registers=255 group=288": ".maxnreg 168",
 		"registers=40 group=1024": ".maxnreg 40", "registers=100": ".maxnreg 64",
+		"registers=3*16 group=128": ".maxnreg 48", "registers=0 group=512": ".reqntid 512, 1, 1",
 	} {
 		text := "package p\nimport \"github.com/lockstep-go/lockstep/kernel\"\n//lockstep:kernel " + options +
 			"\nfunc k(t kernel.Thread, x []int) { x[t.X()] = t.LocalX() }"
