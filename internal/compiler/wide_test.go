@@ -215,6 +215,15 @@ func TestRegistersAllowLargerLoops(t *testing.T) {
 	}
 }
 
+// TestZeroingIsUnrolled has 100 words of shared memory for each thread. A loop would hold up the kernel's first loads.
+func TestZeroingIsUnrolled(t *testing.T) {
+	k := variantsOf(t, "group=64", "s := kernel.Shared[[6400]float32](t); y[i] = s[n]")[0]
+	loops := count(k.Kernel, func(v *ir.Value) bool { return v.Op == ir.Loop })
+	if stores := strings.Count(accesses(k.Body), "s4"); loops != 0 || stores != 101 {
+		t.Errorf("got %d loops and %d stores, want 0 and 101", loops, stores)
+	}
+}
+
 // TestAccessesMergeAcrossOthers has more loads between the first and last of a row than the pass keeps track of.
 func TestAccessesMergeAcrossOthers(t *testing.T) {
 	const body = "for range i { }; var s float32; for c := range 4 { s += float32(v[i][c]); for r := range 30 { s += x[(c*30+r)*32] } }; y[i] = s"

@@ -97,16 +97,24 @@ func zeroShared(b *ir.Builder) {
 		if o.Space != ir.Shared {
 			continue
 		}
-		// All threads go round equally often, so a fixed group unrolls the loop.
-		words := int64(o.Size / 4)
+		// All threads go round equally often, so a fixed group unrolls the loop. A large
+		// object gets several stores in a trip, to stay within the trips that are unrolled.
+		const maxTrips, maxStores = 64, 8
+		words, stores := int64(o.Size/4), int64(1)
+		if threads.Op == ir.Const {
+			stores = min((words-1)/(maxTrips*threads.Int())+1, maxStores)
+		}
 		b.Loop([]*ir.Value{b.Zero(ir.I64)}, func(loop *ir.Value) {
 			start := loop.Params[0]
 			b.If(b.OpInt(ir.LtS, start, words), nil, func(*ir.Value) { b.Break(loop) })
-			word := b.Op(ir.Add, index, start)
-			b.If(b.OpInt(ir.LtS, word, words), func(*ir.Value) {
-				b.Emit(ir.Value{Op: ir.Store, Mem: ir.MemI32, Obj: o, Args: []*ir.Value{b.OpInt(ir.Mul, word, 4), b.Zero(ir.I32)}})
-			}, nil)
-			b.Continue(loop, b.Op(ir.Add, start, threads))
+			for range stores {
+				word := b.Op(ir.Add, index, start)
+				b.If(b.OpInt(ir.LtS, word, words), func(*ir.Value) {
+					b.Emit(ir.Value{Op: ir.Store, Mem: ir.MemI32, Obj: o, Args: []*ir.Value{b.OpInt(ir.Mul, word, 4), b.Zero(ir.I32)}})
+				}, nil)
+				start = b.Op(ir.Add, start, threads)
+			}
+			b.Continue(loop, start)
 		})
 	}
 	b.Emit(ir.Value{Op: ir.Barrier, Imm: ir.Fence})
