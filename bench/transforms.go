@@ -35,17 +35,28 @@ func transformGroups(elements int) []transformGroup {
 	for n := 1 << 8; n <= 1<<24; n *= 2 {
 		powers = append(powers, []int{n})
 	}
-	rows := func(isReal bool, shapes ...[]int) (all []*transform) {
-		for _, shape := range shapes {
-			all = append(all, newTransform[float32, complex64](shape, elements, isReal), newTransform[float64, complex128](shape, elements/2, isReal))
-		}
-		return all
+	rows := func(isReal bool, shapes ...[]int) []*transform { return inBothTypes(elements, isReal, shapes...) }
+	alone := slices.Concat(
+		inBothTypes(1, false, []int{256}, []int{4096}, []int{1 << 14}, []int{1 << 16}, []int{1 << 20}, []int{512, 512}, []int{1000}, []int{31 * 31}, []int{61 * 16}, []int{1009}),
+		inBothTypes(1, true, []int{4096}, []int{48000}, []int{512, 512}))
+	for _, r := range alone {
+		r.name += "/alone"
 	}
 	return []transformGroup{
 		{"powers of two", rows(false, append(powers, []int{512, 512}, []int{4096, 4096}, []int{128, 128, 128})...)},
 		{"other lengths", rows(false, []int{360}, []int{1000}, []int{1001}, []int{2187}, []int{44100}, []int{1000000}, []int{1080, 1920}, []int{1009}, []int{65537}, []int{1000003})},
-		{"real", rows(true, []int{1024}, []int{1 << 20}, []int{1001}, []int{512, 512}, []int{4096, 4096})},
+		{"factors of 17 to 61", rows(false, []int{17 * 64}, []int{31 * 31}, []int{61 * 16}, []int{59 * 61}, []int{43}, []int{23 << 12})},
+		{"real powers of two", rows(true, []int{256}, []int{1024}, []int{4096}, []int{1 << 14}, []int{1 << 15}, []int{1 << 16}, []int{1 << 20}, []int{1 << 24}, []int{512, 512}, []int{4096, 4096})},
+		{"other real lengths", rows(true, []int{1000}, []int{1001}, []int{48000}, []int{1080, 1920})},
+		{"one array", alone},
 	}
+}
+
+func inBothTypes(elements int, isReal bool, shapes ...[]int) (all []*transform) {
+	for _, shape := range shapes {
+		all = append(all, newTransform[float32, complex64](shape, elements, isReal), newTransform[float64, complex128](shape, elements/2, isReal))
+	}
+	return all
 }
 
 func newTransform[F fft.Float, C fft.Complex](shape []int, elements int, isReal bool) *transform {
