@@ -12,22 +12,74 @@ func inverse[F Float]() direction[F] { return direction[F]{-1, 1} }
 
 func (d direction[F]) inverse() bool { return d.sign < 0 }
 
-// newAxis prepares the transform along an axis with a length and a stride. The
-// operation's dst is either its src or apart from it.
-func newAxis[F Float](b *builder, n, inner int) operation[F] {
+// An axis is the transform along one.
+type axis[F Float] struct {
+	run operation[F] // its dst is either its src or apart from it
+	// Specialised kernels, if there are any, do the passes over buffers of at least worthwhile numbers.
+	specialised tileSchedule[F]
+	worthwhile  int
+}
+
+// newAxis prepares the transform along an axis with a length and a stride.
+func newAxis[F Float](b *builder, n, inner int) (a axis[F]) {
 	switch radices, ok := radices(n); {
 	case n == 1:
-		return func(j *job.Job, dst, src *numbers[F], _ direction[F]) {
+		a.run = func(j *job.Job, dst, src *numbers[F], _ direction[F]) {
 			if j.OK() && !dst.Overlaps(src) {
 				j.Note(lockstep.Copy(j.Stream, dst, src))
 			}
 		}
 	case !ok:
-		return bluestein[F](b, n, inner)
+		a.run = bluestein[F](b, n, inner)
 	case b.lanes > 0:
-		return byLanes[F](b, newCircle(n), radices, inner)
+		a.run = byLanes[F](b, newCircle(n), radices, inner)
+	case b.worthBuilding == never:
+		a.run = byTiles[F](b, newCircle(n), radices, inner, false).operation
 	default:
-		return byTiles[F](b, newCircle(n), radices, inner).plain()
+		// A program that tries many short lengths should not wait for a build at each. Those that
+		// paddedLength returns are few, and include the powers of two.
+		if inner > 1 || n < 128 || n>>bits.TrailingZeros(uint(n)) > 5 {
+			a.worthwhile = b.worthBuilding
+		}
+		c := newCircle(n)
+		a.specialised = byTiles[F](b, c, radices, inner, true)
+		if a.run = a.specialised.operation; n*inner < a.worthwhile {
+			a.run = bySize(a.worthwhile, byTiles[F](b, c, radices, inner, false).operation, a.run)
+		}
+	}
+	return a
+}
+
+// An end is a buffer of parts that a transform starts from or ends in, and the step between the two.
+type end[F Float] struct {
+	parts *lockstep.Buffer[F]
+	kind  int
+	stepBuffers[F]
+	alone func() // queues the step by itself, to or from the transform's buffer
+}
+
+func plainEnd[F Float](j *job.Job, b *numbers[F]) end[F] { return end[F]{parts: job.As[F](j, b)} }
+
+// between does the transform with a step at either end, unless that is plain. Work is the transform's
+// buffer, and so that of a plain to. Specialised passes do the steps too, which saves trips through memory.
+func (a axis[F]) between(j *job.Job, work *numbers[F], to, from end[F], d direction[F]) {
+	fused := a.specialised != nil && work.Len() >= a.worthwhile
+	last := to
+	if !fused || to.kind == untangled && len(a.specialised) > 1 { // for which a group needs whole rows
+		last = plainEnd(j, work)
+	}
+	switch {
+	case !j.OK():
+	case fused:
+		a.specialised.run(j, work, last, from, d)
+	case from.kind == plain:
+		a.run(j, work, job.As[number[F]](j, from.parts), d)
+	default:
+		from.alone()
+		a.run(j, work, work, d)
+	}
+	if last.kind != to.kind && j.OK() {
+		to.alone()
 	}
 }
 
@@ -54,59 +106,42 @@ func bluestein[F Float](b *builder, n, inner int) operation[F] {
 		}
 		return x
 	})
-	padded := paddedAxis[F](b, m, inner)
-	toSpectrum := padded.plain()
+	padded := newAxis[F](b, m, inner)
+	toSpectrum := padded
 	if inner > 1 {
 		toSpectrum = newAxis[F](b, m, 1)
 	}
-	toSpectrum(b.Job, filter, filter, direction[F]{1, F(1 / float64(m))})
-	back := padded(modulationBuffers[F]{filter, forward[F]()})
+	toSpectrum.run(b.Job, filter, filter, direction[F]{1, F(1 / float64(m))})
 
 	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
 		j.Scope(func() {
-			work := job.Uninitialized[number[F]](j, src.Len()/n*m)
-			padded(modulationBuffers[F]{chirp, d})(j, work, src, forward[F]())
-			back(j, work, work, inverse[F]())
-			multiply(j, dst, work, modulationBuffers[F]{chirp, forward[F]()}, n, m, inner, d)
+			work, none := job.Uninitialized[number[F]](j, src.Len()/n*m), forward[F]()
+			modulation := func(b, factors *numbers[F], by direction[F], alone func()) end[F] {
+				return end[F]{job.As[F](j, b), modulated, stepBuffers[F]{factors, by}, alone}
+			}
+			first := modulation(src, chirp, d, func() { multiply(j, work, src, chirp, m, n, inner, d, none) })
+			middle := modulation(work, filter, none, func() { multiply(j, work, work, filter, m, m, inner, none, none) })
+			last := modulation(dst, chirp, d, func() { multiply(j, dst, work, chirp, n, m, inner, none, d) })
+			padded.between(j, work, plainEnd(j, work), first, none)
+			padded.between(j, work, last, middle, inverse[F]())
 		})
 	}
 }
 
-// paddedAxis prepares the transforms of [bluestein]. A GPU modulates in their first pass, which saves
-// a trip through memory. Other devices take a launch for that.
-func paddedAxis[F Float](b *builder, n, inner int) modulable[F] {
-	if b.lanes == 0 && !b.fewBuilds {
-		radices, _ := radices(n)
-		return byTiles[F](b, newCircle(n), radices, inner)
-	}
-	plain := newAxis[F](b, n, inner)
-	return func(m modulationBuffers[F]) operation[F] {
-		if m.factors == nil {
-			return plain
-		}
-		return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
-			multiply(j, dst, src, m, n, m.factors.Len(), inner, forward[F]())
-			plain(j, dst, dst, d)
-		}
-	}
-}
-
 // multiply launches modulate.
-func multiply[F Float](j *job.Job, dst, src *numbers[F], m modulationBuffers[F], dstLength, srcLength, inner int, out direction[F]) {
+func multiply[F Float](j *job.Job, dst, src, factors *numbers[F], dstLength, srcLength, inner int, in, out direction[F]) {
 	outer := dst.Len() / (dstLength * inner)
 	grid := lockstep.Grid(dstLength, outer)
 	if inner > 1 {
 		grid = lockstep.Grid(inner, dstLength, outer)
 	}
-	if j.OK() {
-		j.Note(launchModulate(j.Stream, grid, dst, src, m.factors, dstLength, srcLength, inner, m.in, out))
-	}
+	j.Note(launchModulate(j.Stream, grid, dst, src, factors, dstLength, srcLength, inner, in, out))
 }
 
 // A realAxis transforms rows of real numbers to half spectra and back. Each dst is apart from its src.
 type realAxis[F Float] struct {
 	n       int
-	complex operation[F] // of the row's pairs, or if n is odd of the whole row
+	complex axis[F] // of the row's pairs, or if n is odd of the whole row
 	roots   *numbers[F]
 }
 
@@ -126,9 +161,10 @@ func (a realAxis[F]) forward(j *job.Job, dst *numbers[F], src *lockstep.Buffer[F
 	}
 	j.Scope(func() {
 		work := job.Uninitialized[number[F]](j, rows*half+1)
-		if a.complex(j, job.Slice(j, work, 0, rows*half), job.As[number[F]](j, src), forward[F]()); j.OK() {
+		to := end[F]{job.As[F](j, dst), untangled, stepBuffers[F]{a.roots, direction[F]{1, scale}}, func() {
 			j.Note(launchUntangle(j.Stream, lockstep.Grid(half, rows), dst, work, a.roots, half, scale))
-		}
+		}}
+		a.complex.between(j, job.Slice(j, work, 0, rows*half), to, end[F]{parts: src}, forward[F]())
 	})
 }
 
@@ -138,26 +174,24 @@ func (a realAxis[F]) inverse(j *job.Job, dst *lockstep.Buffer[F], src *numbers[F
 		a.runOdd(j, dst, job.As[F](j, src), rows, direction[F]{-1, scale})
 		return
 	}
-	if pairs := job.As[number[F]](j, dst); j.OK() {
+	pairs := job.As[number[F]](j, dst)
+	from := end[F]{job.As[F](j, src), untangled, stepBuffers[F]{a.roots, direction[F]{-1, scale}}, func() {
 		j.Note(launchTangle(j.Stream, lockstep.Grid(half, rows), pairs, src, a.roots, half, scale))
-		a.complex(j, pairs, pairs, inverse[F]())
-	}
+	}}
+	a.complex.between(j, pairs, end[F]{parts: dst}, from, inverse[F]())
 }
 
 // runOdd transforms each row as a complex one. Two rows could share a transform, but
 // their results would then depend on each other.
 func (a realAxis[F]) runOdd(j *job.Job, dst, src *lockstep.Buffer[F], rows int, d direction[F]) {
-	kept := a.n/2 + 1
+	first, last, kept := reals, halved, a.n/2+1
 	if d.inverse() {
-		kept = a.n
+		first, last, kept = halved, reals, a.n
 	}
 	j.Scope(func() {
 		work := job.Uninitialized[number[F]](j, rows*a.n)
-		if j.OK() {
-			j.Note(launchExpand(j.Stream, lockstep.Grid(a.n, rows), work, src, a.n, d.inverse()))
-		}
-		if a.complex(j, work, work, d); j.OK() {
-			j.Note(launchContract(j.Stream, lockstep.Grid(kept, rows), dst, work, a.n, !d.inverse()))
-		}
+		from := end[F]{parts: src, kind: first, alone: func() { j.Note(launchExpand(j.Stream, lockstep.Grid(a.n, rows), work, src, a.n, d.inverse())) }}
+		to := end[F]{parts: dst, kind: last, alone: func() { j.Note(launchContract(j.Stream, lockstep.Grid(kept, rows), dst, work, a.n, !d.inverse())) }}
+		a.complex.between(j, work, to, from, d)
 	})
 }

@@ -3,6 +3,7 @@ package fft
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
@@ -17,14 +18,16 @@ type target struct {
 	// which run the GPU's kernel. The interpreters do too, so that any machine checks it.
 	lanes                         int
 	units, sharedBytes, groupSize int
-	fewBuilds                     bool // a faster form of the GPU's kernel is not worth its build
+	// worthBuilding is the numbers in a buffer from which any length gets a specialised form of the GPU's kernel.
+	worthBuilding int
 }
 
+const never = math.MaxInt
+
 func targetOf(info backend.DeviceInfo, numberBytes int) target {
-	t := target{numberBytes: numberBytes, units: max(info.Units, 1), sharedBytes: info.MaxSharedBytes, groupSize: info.MaxGroupSize}
+	t := target{numberBytes: numberBytes, units: max(info.Units, 1), sharedBytes: info.MaxSharedBytes, groupSize: info.MaxGroupSize, worthBuilding: 1 << 16}
 	if info.Kind == backend.CPU {
-		t.sharedBytes = min(t.sharedBytes, 48<<10) // larger tiles would gain nothing, and each takes a build
-		t.fewBuilds = true
+		t.worthBuilding = never
 	}
 	switch {
 	case strings.HasSuffix(info.Name, " AVX512 JIT"):

@@ -11,6 +11,9 @@ const maxRadix = 61
 // A number is a complex number whose parts have a generic type.
 type number[F Float] struct{ re, im F }
 
+func numberAt[F Float](parts []F, i int) number[F]     { return number[F]{parts[2*i], parts[2*i+1]} }
+func setNumber[F Float](parts []F, i int, a number[F]) { parts[2*i], parts[2*i+1] = a.re, a.im }
+
 func (a number[F]) plus(b number[F]) number[F]  { return number[F]{a.re + b.re, a.im + b.im} }
 func (a number[F]) minus(b number[F]) number[F] { return number[F]{a.re - b.re, a.im - b.im} }
 

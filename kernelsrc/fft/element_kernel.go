@@ -30,23 +30,31 @@ func untangle[F Float](t kernel.Thread, dst, src, roots []number[F], n int, scal
 	a := src[row+k]
 	x := d.leave(mix(a, src[row+n-k], roots[k]))
 	if k == 0 {
-		x = number[F]{re: scaled(a.re+a.im, scale)}
-		dst[t.Y()*(n+1)+n] = number[F]{re: scaled(a.re-a.im, scale)}
+		x, dst[t.Y()*(n+1)+n] = ends(a, scale)
 	}
 	dst[t.Y()*(n+1)+k] = x
+}
+
+// ends returns the first and the last number of a half spectrum, from the first of the transform of the pairs.
+func ends[F Float](a number[F], scale F) (first, last number[F]) {
+	return number[F]{re: scaled(a.re+a.im, scale)}, number[F]{re: scaled(a.re-a.im, scale)}
 }
 
 // tangle is the inverse of untangle.
 //
 //lockstep:kernel name=launchTangle types=float32 types=float64
 func tangle[F Float](t kernel.Thread, dst, src, roots []number[F], n int, scale F) {
-	k, row, d := t.X(), t.Y()*(n+1), direction[F]{-1, scale}
-	a, b := src[row+k], src[row+n-k]
-	x := mix(number[F]{a.re, -a.im}, number[F]{b.re, -b.im}, roots[k])
+	k, row := t.X(), t.Y()*(n+1)
+	dst[t.Y()*n+k] = tangled(src[row+k], src[row+n-k], roots[k], k, scale)
+}
+
+// tangled returns number k of the transform of the pairs, from numbers k and n-k of the half spectrum.
+func tangled[F Float](a, b, w number[F], k int, scale F) number[F] {
+	x := mix(number[F]{a.re, -a.im}, number[F]{b.re, -b.im}, w)
 	if k == 0 {
 		x = number[F]{a.re + b.re, b.re - a.re}
 	}
-	dst[t.Y()*n+k] = d.leave(x)
+	return direction[F]{-1, scale}.leave(x)
 }
 
 // mix returns (a + b*) - iw(a - b*).

@@ -87,18 +87,19 @@ func (p pass) digitReversal() []int32 {
 	return order
 }
 
-// steps returns the stages for a column's slots from from on, depth first down to blocks of the given size.
-func steps(radices []int, from, block int, roots map[int]int) (all []step) {
+// blocks returns the stages for a column's slots from from on, depth first down to the given size.
+// The roots follow so many twiddles.
+func blocks(radices []int, from, size, twiddles int) (all []block) {
 	length := product(radices)
 	span, rest := 1, radices
-	if last := len(radices) - 1; length > block && last > 0 {
+	if last := len(radices) - 1; length > size && last > 0 {
 		span, rest = length/radices[last], radices[last:]
 		for part := range radices[last] {
-			all = append(all, steps(radices[:last], from+part*span, block, roots)...)
+			all = append(all, blocks(radices[:last], from+part*span, size, twiddles)...)
 		}
 	}
 	for _, r := range rest {
-		all = append(all, step{int32(r), int32(span), int32(from), int32(from + length), int32(roots[r])})
+		all = append(all, block{int32(r), int32(span), int32(from), int32(from + length), int32(rootIndex(twiddles, r, 1, 0))})
 		span *= r
 	}
 	return all
@@ -112,13 +113,14 @@ func laneOperation[F Float](b *builder, c *circle, p pass) operation[F] {
 	if by.twiddlesByLane {
 		side = t.lanes
 	}
-	table, roots := twiddleTable(b, p, c, job.Pieces(p.before, side)*side*p.length, func(table []number[F], k, i int, w number[F]) {
+	count := job.Pieces(p.before, side) * side * p.length
+	table := twiddleTable(b, p, c, count, func(table []number[F], k, i int, w number[F]) {
 		at := 2*(k&-side*p.length+i*side) + k&(side-1)
 		parts := unsafe.Slice(&table[0].re, 2*len(table))
 		parts[at], parts[at+side] = w.re, w.im
 	})
 	twiddles, order := job.As[F](b.Job, upload(b, table)), upload(b, p.digitReversal())
-	stages := upload(b, steps(p.radices, 0, blockBytes/(t.lanes*t.numberBytes), roots))
+	stages := upload(b, blocks(p.radices, 0, blockBytes/(t.lanes*t.numberBytes), count))
 
 	return func(j *job.Job, dst, src *numbers[F], d direction[F]) {
 		l, by := p.layout(src.Len()), by

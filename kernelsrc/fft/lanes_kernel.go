@@ -12,8 +12,8 @@ const (
 	capacity = 1024
 )
 
-// A step is one stage, over the slots of a column that fit the cache together.
-type step struct {
+// A block is one stage, over the slots of a column that fit the cache together.
+type block struct {
 	radix, span int32 // span is the product of the pass's earlier radices
 	from, to    int32
 	roots       int32 // the index of the powers of an odd radix's root
@@ -37,7 +37,7 @@ type sweep struct {
 // lanes, and real and imaginary parts are whole vectors. The plan has made every index.
 //
 //lockstep:kernel name=launchPassByLanes group=lanes types=float32 types=float64 warm=cpu unchecked
-func passByLanes[F Float](t kernel.Thread, dst, src []number[F], twiddles []F, order []int32, steps []step, l layout, by sweep, inverse bool, scale F) {
+func passByLanes[F Float](t kernel.Thread, dst, src []number[F], twiddles []F, order []int32, blocks []block, l layout, by sweep, inverse bool, scale F) {
 	// The columns that fill no vector have a group of their own.
 	vectors := by.extent / lanes
 	start := min(t.GroupX()*by.share, vectors)
@@ -73,7 +73,7 @@ func passByLanes[F Float](t kernel.Thread, dst, src []number[F], twiddles []F, o
 		}
 
 		for c := range width {
-			transformColumn(work[2*c*length:], twiddles, steps, by, 2*(vector+c)*length*lanes+t.LocalX(), int(l.frequency(first))*length)
+			transformColumn(work[2*c*length:], twiddles, blocks, by, 2*(vector+c)*length*lanes+t.LocalX(), int(l.frequency(first))*length)
 		}
 
 		get := func(slot int) number[F] { return number[F]{scaled(res[2*slot], scale), scaled(ims[2*slot], scale)} }
@@ -118,9 +118,9 @@ func across(length, width, start, step int, visit func(row, column, at int)) {
 	}
 }
 
-// transformColumn does all steps. Its twiddles start at one of two indexes: of the lane's own parts, or of numbers for all lanes.
-func transformColumn[F Float](column, twiddles []F, steps []step, by sweep, own, common int) {
-	for _, s := range steps {
+// transformColumn does all blocks. Its twiddles start at one of two indexes: of the lane's own parts, or of numbers for all lanes.
+func transformColumn[F Float](column, twiddles []F, blocks []block, by sweep, own, common int) {
+	for _, s := range blocks {
 		root := func(e int) number[F] { return numberAt(twiddles, int(s.roots)+e) }
 		switch {
 		case by.twiddlesByLane:
@@ -135,21 +135,19 @@ func transformColumn[F Float](column, twiddles []F, steps []step, by sweep, own,
 	}
 }
 
-func numberAt[F Float](parts []F, i int) number[F] { return number[F]{parts[2*i], parts[2*i+1]} }
-
-// stage does a step in place. twiddled returns a number times the ith twiddle of its column.
-func stage[F Float](column []F, s step, span int, root func(e int) number[F], twiddled func(a number[F], i int) number[F]) {
+// stage does a block in place. twiddled returns a number times the ith twiddle of its column.
+func stage[F Float](column []F, s block, span int, root func(e int) number[F], twiddled func(a number[F], i int) number[F]) {
 	run := func(r int, room []number[F]) {
-		for block := int(s.from); block < int(s.to); block += r * span {
+		for at := int(s.from); at < int(s.to); at += r * span {
 			for k := range span {
 				in := func(q int) number[F] {
-					a := numberAt(column, block+k+q*span)
+					a := numberAt(column, at+k+q*span)
 					if q == 0 {
 						return a
 					}
 					return twiddled(a, k+q*span)
 				}
-				out := func(p int, a number[F]) { column[2*(block+k+p*span)], column[2*(block+k+p*span)+1] = a.re, a.im }
+				out := func(p int, a number[F]) { column[2*(at+k+p*span)], column[2*(at+k+p*span)+1] = a.re, a.im }
 				butterfly(r, in, out, room, root)
 			}
 		}

@@ -23,14 +23,8 @@ func (l layout) start(column, step uint32) uint32 {
 // frequency returns which output of the earlier passes a column carries on with.
 func (l layout) frequency(column uint32) uint32 { return column % max(l.dstStep, 1) / max(l.inner, 1) }
 
-// A paddedColumn is a column of a first pass whose source is shorter along the axis than the transform.
-type paddedColumn struct {
-	origin, inner  uint32 // the index of position 0 on the axis, and the stride
-	position, step uint32 // on the axis: of the first row, and from row to row
-}
-
-// padded returns a column of a source that has n positions along the axis.
-func (l layout) padded(column, n uint32) paddedColumn {
-	inner, srcStep := max(l.inner, 1), max(l.srcStep, 1)
-	return paddedColumn{column/srcStep*n*inner + column%inner, inner, column % srcStep / inner, srcStep / inner}
+// rootIndex returns that of power pq of an odd radix's root, for p < radix and 0 < 2q < radix, in a table where the
+// roots follow n twiddles. The cubes leave room for each radix's matrix. Its rows start at even indexes, for wide loads.
+func rootIndex(n, radix, q, p int) int {
+	return 2*((n+1)/2+radix*radix*radix/24+(q-1)*(radix/2+1)) + p
 }

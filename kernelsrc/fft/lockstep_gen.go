@@ -23,8 +23,11 @@ var lockstepText3 string
 //go:embed "layout_kernel.go"
 var lockstepText4 string
 
-//go:embed "tiles_kernel.go"
+//go:embed "step_kernel.go"
 var lockstepText5 string
+
+//go:embed "tiles_kernel.go"
+var lockstepText6 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/fft",
@@ -33,22 +36,23 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "element_kernel.go", Text: lockstepText2},
 		{Name: "lanes_kernel.go", Text: lockstepText3},
 		{Name: "layout_kernel.go", Text: lockstepText4},
-		{Name: "tiles_kernel.go", Text: lockstepText5},
+		{Name: "step_kernel.go", Text: lockstepText5},
+		{Name: "tiles_kernel.go", Text: lockstepText6},
 	},
 	Library: true,
 })
 
-// modulationBuffers is what the host passes for a kernel's modulation.
-type modulationBuffers[F Float] struct {
+// stepBuffers is what the host passes for a kernel's step.
+type stepBuffers[F Float] struct {
 	factors *lockstep.Buffer[number[F]]
-	in      direction[F]
+	by      direction[F]
 }
 
 func _[F Float]() {
 	var _ struct {
 		factors []number[F]
-		in      direction[F]
-	} = modulation[F]{} // if this fails, run "go generate"
+		by      direction[F]
+	} = step[F]{} // if this fails, run "go generate"
 }
 
 // launchModulate queues the kernel modulate on a stream.
@@ -175,14 +179,14 @@ func _[F Float]() {
 // of a vector. A thread copies its columns to a private array, in the digit-reversed
 // order that order gives, and transforms them there. So every index is the same in all
 // lanes, and real and imaginary parts are whole vectors. The plan has made every index.
-func launchPassByLanes[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[number[F]], src *lockstep.Buffer[number[F]], twiddles *lockstep.Buffer[F], order *lockstep.Buffer[int32], steps *lockstep.Buffer[step], l layout, by sweep, inverse bool, scale F, defs ...lockstep.Definition) error {
+func launchPassByLanes[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[number[F]], src *lockstep.Buffer[number[F]], twiddles *lockstep.Buffer[F], order *lockstep.Buffer[int32], blocks *lockstep.Buffer[block], l layout, by sweep, inverse bool, scale F, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, src)
 	lockstep.BufferArg(call, twiddles)
 	lockstep.BufferArg(call, order)
-	lockstep.BufferArg(call, steps)
+	lockstep.BufferArg(call, blocks)
 	lockstep.ValueArg(call, l)
 	lockstep.ValueArg(call, by)
 	lockstep.ValueArg(call, inverse)
@@ -196,28 +200,26 @@ var lockstep_passByLanes = lockstep.NewLauncher(lockstepProgram, "passByLanes",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []number[F], []number[F], []F, []int32, []step, layout, sweep, bool, F) = passByLanes[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []number[F], []number[F], []F, []int32, []block, layout, sweep, bool, F) = passByLanes[F] // if this fails, run "go generate"
 }
 
 // launchPassByTiles queues the kernel passByTiles on a stream.
 //
-// passByTiles is the pass for GPUs. The first round reads global memory and the last
-// writes it. In between a butterfly's outputs take the slots of its inputs, so one
-// barrier a round is enough. The plan has made every index.
-//
-// An empty src stands for dst. The buffers then never overlap, so a pass in place runs the fastest variant too.
-func launchPassByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[number[F]], src *lockstep.Buffer[number[F]], twiddles *lockstep.Buffer[number[F]], rounds *lockstep.Buffer[round], places *lockstep.Buffer[place], l layout, by tiling, m modulationBuffers[F], d direction[F], defs ...lockstep.Definition) error {
+// passByTiles is the pass for GPUs, where a group takes a tile of columns. The first round reads
+// global memory and the last writes it. In between a butterfly's outputs take the slots of its inputs,
+// so one barrier a round is enough. The plan has made every index.
+func launchPassByTiles[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], src *lockstep.Buffer[F], twiddles *lockstep.Buffer[number[F]], l layout, by tiling, in stepBuffers[F], out stepBuffers[F], d direction[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, src)
 	lockstep.BufferArg(call, twiddles)
-	lockstep.BufferArg(call, rounds)
-	lockstep.BufferArg(call, places)
 	lockstep.ValueArg(call, l)
 	lockstep.ValueArg(call, by)
-	lockstep.BufferArg(call, m.factors)
-	lockstep.ValueArg(call, m.in)
+	lockstep.BufferArg(call, in.factors)
+	lockstep.ValueArg(call, in.by)
+	lockstep.BufferArg(call, out.factors)
+	lockstep.ValueArg(call, out.by)
 	lockstep.ValueArg(call, d)
 	return lockstep_passByTiles.Launch(s, grid, call, defs...)
 }
@@ -228,5 +230,5 @@ var lockstep_passByTiles = lockstep.NewLauncher(lockstepProgram, "passByTiles",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []number[F], []number[F], []number[F], []round, []place, layout, tiling, modulation[F], direction[F]) = passByTiles[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []F, []number[F], layout, tiling, step[F], step[F], direction[F]) = passByTiles[F] // if this fails, run "go generate"
 }

@@ -83,27 +83,24 @@ func eachTwiddle[F Float](p pass, c *circle, lo, hi int, put func(k, i int, w nu
 	}
 }
 
-// twiddleTable returns a table of the given size, which put fills, followed by the powers
-// of each odd radix's root. It also returns where those of each radix start.
-func twiddleTable[F Float](b *builder, p pass, c *circle, size int, put func(table []number[F], k, i int, w number[F])) (table []number[F], starts map[int]int) {
+// twiddleTable returns a table of n twiddles, which put fills, followed by the powers of each odd radix's root.
+func twiddleTable[F Float](b *builder, p pass, c *circle, n int, put func(table []number[F], k, i int, w number[F])) []number[F] {
 	const together = 64 // frequencies, whose twiddles share cache lines in any layout
-	odd := slices.DeleteFunc(slices.Compact(slices.Clone(p.radices)), func(r int) bool { return r%2 == 0 })
-	starts = map[int]int{}
-	for _, r := range odd {
-		starts[r], size = size, size+r
-	}
-	if table = newTable[F](b, size); table == nil {
-		return nil, nil
+	table := newTable[F](b, rootIndex(n, slices.Max(p.radices)+2, 1, 0))
+	if table == nil {
+		return nil
 	}
 	for k := 0; k < p.before && b.running(); k += together {
 		eachTwiddle(p, c, k, min(k+together, p.before), func(k, i int, w number[F]) { put(table, k, i, w) })
 	}
-	for _, r := range odd {
-		for e := range r {
-			table[starts[r]+e] = root[F](c, e*(c.n/r))
+	for _, r := range p.radices {
+		for q := 1; r%2 == 1 && 2*q < r; q++ {
+			for e := range r {
+				table[rootIndex(n, r, q, e)] = root[F](c, q*e%r*(c.n/r))
+			}
 		}
 	}
-	return table, starts
+	return table
 }
 
 // numbers is a buffer of complex numbers.
@@ -123,29 +120,35 @@ func bySize[F Float](n int, small, large operation[F]) operation[F] {
 	}
 }
 
-// A schedule is the passes of a transform. Only the last can work in place.
+// A schedule is the passes of a transform.
 type schedule[F Float] []operation[F]
 
-// run goes back and forth between dst and scratch. Dst is either src or apart from it.
+// run takes a dst that is either src or apart from it.
 func (s schedule[F]) run(j *job.Job, dst, src *numbers[F], d direction[F]) {
-	if !j.OK() { // as when a plan has found no passes
-		return
-	}
+	alternate(j, len(s), dst, dst.Overlaps(src), func(i int, next *numbers[F]) {
+		if i == len(s)-1 {
+			s[i](j, next, src, d)
+		} else {
+			s[i](j, next, src, direction[F]{d.sign, 1})
+		}
+		src = next
+	})
+}
+
+// alternate gives each of n passes its destination: scratch and dst in turn, and dst for the last.
+// Only the last can work in place, so the first does not get dst if that is its source.
+func alternate[F Float](j *job.Job, n int, dst *numbers[F], inPlace bool, pass func(i int, dst *numbers[F])) {
 	j.Scope(func() {
 		var scratch *numbers[F]
-		last := len(s) - 1
-		toDst := last%2 == 1 && !dst.Overlaps(src)
-		for _, pass := range s[:last] {
-			next := dst
-			if !toDst {
-				if scratch == nil {
-					scratch = job.Uninitialized[number[F]](j, dst.Len())
-				}
-				next = scratch
+		for i, toDst := 0, n%2 == 0 && !inPlace; i < n && j.OK(); i, toDst = i+1, !toDst {
+			if toDst || i == n-1 {
+				pass(i, dst)
+				continue
 			}
-			pass(j, next, src, direction[F]{d.sign, 1})
-			src, toDst = next, !toDst
+			if scratch == nil {
+				scratch = job.Uninitialized[number[F]](j, dst.Len())
+			}
+			pass(i, scratch)
 		}
-		s[last](j, dst, src, d)
 	})
 }

@@ -44,7 +44,8 @@ type scheduler struct {
 // The GPUs have few units, so that short buffers get the tilings of long ones.
 var (
 	h100     = target{units: 1, sharedBytes: 227 << 10, groupSize: 1024}
-	smallGPU = target{units: 2, sharedBytes: 32 << 10, groupSize: 256, fewBuilds: true}
+	general  = target{units: 1, sharedBytes: 227 << 10, groupSize: 1024, worthBuilding: never}
+	smallGPU = target{units: 2, sharedBytes: 32 << 10, groupSize: 128, worthBuilding: never}
 	avx2     = target{lanes: 8, units: 1}
 	avx512   = target{lanes: 16, units: 16}
 )
@@ -117,17 +118,21 @@ func TestSchedulesAgree(t *testing.T) {
 	for n := 1; n <= *sweepTo; n++ {
 		trials = append(trials, trial{[]int{n}, 1 + n%2*18, false}, trial{[]int{n}, 2, true}, trial{[]int{n, 1 + n%11}, 1, false})
 	}
+	agree[float32](t, trials, scheduler{"AVX2", s, avx2}, scheduler{"the general kernel", s, general})
+	// Each of these takes two builds or more. They have every step, after one pass and after two.
+	trials = slices.Concat(shapes(3, true, []int{1024}, []int{3 * 37}), shapes(1, true, []int{1 << 16}), shapes(2, false, []int{67, 3}))
 	agree[float32](t, trials, scheduler{"AVX2", s, avx2}, scheduler{"an H100", s, h100})
 	// The small GPU takes three passes over the first.
 	trials = slices.Concat(shapes(1, false, []int{1 << 17}, []int{12, 33}), shapes(35, false, []int{88}))
 	agree[float64](t, trials, scheduler{"AVX-512", s, avx512}, scheduler{"a small GPU", s, smallGPU})
 }
 
-// These are too long for conformance, and take every size of tile and up to three passes.
+// These are too long for conformance, and take tiles of many sizes, every step and up to three passes.
 func TestGPUsAgreeOnLongTransforms(t *testing.T) {
 	trials := slices.Concat(
-		shapes(3, false, []int{4096}, []int{8192}, []int{1 << 14}, []int{1 << 20}, []int{4096, 260}, []int{1001}, []int{100003}),
-		shapes(1, false, []int{1 << 23}), shapes(1, true, []int{1080, 1920}),
+		shapes(3, false, []int{4096}, []int{8192}, []int{1 << 14}, []int{1 << 20}, []int{4096, 260}, []int{23 << 12}, []int{100003}),
+		shapes(67, false, []int{1001}, []int{31 * 31}, []int{59 * 61}, []int{1009}), shapes(1, false, []int{1 << 23}),
+		shapes(1, true, []int{1080, 1920}, []int{1 << 17}, []int{177147}), shapes(67, true, []int{1001}, []int{8192}),
 	)
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
 		if dev.Info().Kind == backend.CPU {
@@ -146,37 +151,35 @@ func TestLanesStayInBoundsAndHaveNoRaces(t *testing.T) {
 	agree[float32](t, trials, scheduler{"the JIT", CPU(t), avx2}, scheduler{"cpu:check", devicetest.Open(t, "cpu:check").Stream(), avx2})
 }
 
-// In conformance the race checker runs no modulated pass, since it is no GPU.
-func TestModulatedPassesStayInBounds(t *testing.T) {
-	trials := shapes(2, false, []int{67}, []int{131, 3})
-	agree[float32](t, trials, scheduler{"the JIT", CPU(t), avx2}, scheduler{"cpu:check", devicetest.Open(t, "cpu:check").Stream(), h100})
-}
-
 func TestPassesOnAnH100(t *testing.T) {
 	for _, c := range []struct {
 		n, inner, numberBytes int
-		want                  string
+		want                  string // the rounds and the columns of each pass
 	}{
-		{256, 1, 8, "[256×8 in 2048]"},
-		{4096, 1, 8, "[4096×1 in 4096]"},
-		{4096, 1, 16, "[4096×1 in 4096]"},
-		{1 << 14, 1, 8, "[16384×1 in 16384]"},
-		{1 << 16, 1, 8, "[256×16 in 4096 256×16 in 4096]"},
-		{1 << 20, 1, 8, "[1024×8 in 8192 1024×8 in 8192]"},
-		{1 << 24, 1, 8, "[256×16 in 4096 256×16 in 4096 256×16 in 4096]"},
-		{4096, 4096, 8, "[4096×4 in 16384]"},
-		{1000, 1, 8, "[1000×2 in 2048]"},
+		{256, 1, 8, "[[16 16]×8]"},
+		{8192, 1, 8, "[[32 16 16]×1]"},
+		{8192, 1, 16, "[[8 16 4 16]×1]"},
+		{1 << 20, 1, 8, "[[16 4 16]×8 [16 4 16]×8]"},
+		{1 << 24, 1, 8, "[[16 16]×16 [16 16]×16 [16 16]×16]"},
+		{4096, 4096, 8, "[[16 16 16]×4]"},
+		{4096, 2049, 8, "[[16]×128 [16 16]×16]"},
+		{43, 1, 8, "[[1 43 1]×32]"},
 	} {
 		device := h100
 		device.numberBytes = c.numberBytes
 		stages, _ := radices(c.n)
 		var got []string
-		for _, p := range cut(stages, c.inner, func(p pass) float64 { return device.tileFor(p, cacheLine).cost }) {
-			tiled := device.tileFor(p, cacheLine)
-			got = append(got, fmt.Sprintf("%d×%d in %d", p.length, tiled.width, tiled.tile))
+		for _, p := range cut(stages, c.inner, func(p pass) float64 { return device.tileFor(p, cacheLine, true).cost }) {
+			got = append(got, fmt.Sprintf("%v×%d", device.roundRadices(p, true), device.tileFor(p, cacheLine, true).width))
 		}
 		if fmt.Sprint(got) != c.want {
 			t.Errorf("length %d, stride %d, %d bytes: the passes are %v, want %s", c.n, c.inner, c.numberBytes, got, c.want)
 		}
 	}
+}
+
+// In conformance the race checker runs no specialised pass, since it is no GPU.
+func TestSpecialisedPassesStayInBoundsAndHaveNoRaces(t *testing.T) {
+	trials := slices.Concat(shapes(3, false, []int{67}), shapes(3, true, []int{60}, []int{19}))
+	agree[float32](t, trials, scheduler{"the JIT", CPU(t), avx2}, scheduler{"cpu:check", devicetest.Open(t, "cpu:check").Stream(), h100})
 }

@@ -90,7 +90,7 @@ func (t *transform[F]) prepare(b *builder, isReal bool) {
 	}
 	t.axes = make([]operation[F], len(complexAxes))
 	for i, n := range slices.Backward(complexAxes) {
-		t.axes[i] = newAxis[F](b, n, inner)
+		t.axes[i] = newAxis[F](b, n, inner).run
 		inner *= n
 	}
 	t.spectrumParts, t.chunk = 2*inner, max(b.chunk()/inner, 1)

@@ -31,6 +31,10 @@ func cases[F lib.Float, C lib.Complex](name string) []check.Case {
 		}}
 	}
 	complexes, reals := complexes[F, C], reals[F, C]
+	withInfinity := func(t *check.T, shape []int, parts []F, norm lib.Norm) {
+		parts[2] = F(math.Inf(1))
+		complexes(t, shape, parts, norm)
+	}
 	return []check.Case{
 		group("lengths", complexes, []int{0, 8}, []int{0, 0}, []int{3, 1}, []int{3, 2}, []int{2, 3}, []int{35, 8}, []int{2, 16},
 			[]int{1, 49}, []int{2, 61}, []int{3, 143}, []int{2, 135}, []int{3, 256}, []int{1, 1000}),
@@ -39,6 +43,8 @@ func cases[F lib.Float, C lib.Complex](name string) []check.Case {
 		group("axes", complexes, []int{0, 3, 0}, []int{2, 1, 1}, []int{2, 12, 17}, []int{1, 32, 32}, []int{1, 4, 1, 5}, []int{2, 3, 6, 10}),
 		group("real", reals, []int{0, 0}, []int{0, 6}, []int{2, 1}, []int{3, 2}, []int{2, 9}, []int{3, 64}, []int{1, 67}, []int{1, 134},
 			[]int{2, 6, 20}, []int{1, 5, 1}, []int{1, 3, 4, 7}),
+		group("long-real", reals, []int{3, 512}, []int{2, 640}),
+		group("factors", withInfinity, []int{2, 17}, []int{3, 19 * 23}, []int{2, 4 * 31}, []int{2, 22, 3}),
 		{Name: "fft/specials/" + name, Run: specials[F, C]},
 		{Name: "fft/graph/" + name, Run: inGraph[F, C]},
 	}
