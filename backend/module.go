@@ -35,6 +35,11 @@ type Module interface {
 type PTXTarget struct {
 	// Capability is the compute capability, such as 90 for 9.0. The least is 50.
 	Capability int
+	// DependentLaunch makes code for programmatic dependent launch, and needs capability 90.
+	// Each thread first waits until the kernel before its own has finished. That does not
+	// hold back [Signature.ConstantLoads], so an entry point with those must have an
+	// ordinary launch, as any other may.
+	DependentLaunch bool
 }
 
 // An OpenCLTarget describes the device that OpenCL C is for.

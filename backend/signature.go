@@ -19,6 +19,9 @@ type Signature struct {
 	Group [3]int
 	// UsesSubgroups is set if a group's size must be a multiple of 32.
 	UsesSubgroups bool
+	// ConstantLoads is set if the code takes a buffer that it only reads for constant
+	// from the moment that it starts. See [PTXTarget.DependentLaunch].
+	ConstantLoads bool
 
 	SharedBytes  int // shared memory per group
 	PrivateBytes int // arrays per thread that do not fit in registers

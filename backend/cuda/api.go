@@ -46,6 +46,8 @@ type api struct {
 	graphSetKernel, graphSetMemcpy, graphSetMemset                            function
 	graphLaunch, graphExecDestroy, graphInstantiate                           function
 
+	// This came with CUDA 12.3.
+	graphAddEdges function
 	// These came with CUDA 12.4, and only native programs need them.
 	moduleGetFunctionCount, moduleEnumerateFunctions, funcGetName, funcGetParamInfo function
 	// This came with CUDA 12.9.
@@ -135,6 +137,7 @@ func bind(lib ffi.Library) (*api, error) {
 		graphLaunch:      want("cuGraphLaunch"),
 		graphExecDestroy: want("cuGraphExecDestroy"),
 		graphInstantiate: want("cuGraphInstantiateWithFlags"),
+		graphAddEdges:    want("cuGraphAddDependencies_v2"),
 
 		moduleGetFunctionCount:   want("cuModuleGetFunctionCount"),
 		moduleEnumerateFunctions: want("cuModuleEnumerateFunctions"),
@@ -200,6 +203,8 @@ const (
 	memoryTypeDevice  = 2
 	jitInputPTX       = 1
 	logLevelError     = 0
+	portProgrammatic  = 1
+	edgeProgrammatic  = 1
 )
 
 // A copy2D is a CUDA_MEMCPY2D.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"structs"
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -75,21 +76,44 @@ func (g *graph) build() error {
 	if err := d.call(&d.cu.graphCreate, uintptr(unsafe.Pointer(&g.template)), 0); err != nil {
 		return err
 	}
-	var last, next, dependencies uintptr
+	var last builtNode
 	for i := range g.steps {
 		s := &g.steps[i]
 		s.built = s.built[:0]
 		for _, n := range s.nodes {
-			add, _ := d.cu.functions(n.kind)
-			err := d.call(add, uintptr(unsafe.Pointer(&next)), g.template,
-				uintptr(unsafe.Pointer(&last)), dependencies, uintptr(n.params), d.context)
-			if err != nil {
+			var err error
+			if last, err = g.add(n, last); err != nil {
 				return err
 			}
-			s.built, last, dependencies = append(s.built, builtNode{next, n.kind}), next, 1
+			s.built = append(s.built, last)
 		}
 	}
 	return d.call(&d.cu.graphInstantiate, uintptr(unsafe.Pointer(&g.exec)), g.template, 0)
+}
+
+// edgeData is a CUgraphEdgeData.
+type edgeData struct {
+	_                 structs.HostLayout
+	fromPort, _, kind byte
+	_                 [5]byte
+}
+
+// add adds n after the last node, whose handle is zero if there is none.
+func (g *graph) add(n node, last builtNode) (builtNode, error) {
+	d, next := g.d, builtNode{kind: n.kind}
+	early := n.kind == dependentKernelNode && (last.kind == goKernelNode || last.kind == dependentKernelNode)
+	var dependencies uintptr
+	if last.handle != 0 && !early {
+		dependencies = 1
+	}
+	add, _ := d.cu.functions(n.kind)
+	err := d.call(add, uintptr(unsafe.Pointer(&next.handle)), g.template,
+		uintptr(unsafe.Pointer(&last.handle)), dependencies, uintptr(n.params), d.context)
+	if err == nil && early {
+		err = d.call(&d.cu.graphAddEdges, g.template, uintptr(unsafe.Pointer(&last.handle)), uintptr(unsafe.Pointer(&next.handle)),
+			uintptr(unsafe.Pointer(&edgeData{fromPort: portProgrammatic, kind: edgeProgrammatic})), 1)
+	}
+	return next, err
 }
 
 // Close leaves it to the driver to finish the runs that are queued.

@@ -18,7 +18,8 @@ const plainShared = 48 << 10
 type kernel struct {
 	handle uintptr
 	info   backend.KernelInfo
-	shared int // the dynamic shared memory that every launch needs
+	shared int      // the dynamic shared memory that every launch needs
+	kind   nodeKind // in a graph
 }
 
 func (p *program) Kernel(name string) (backend.Kernel, error) {
@@ -27,7 +28,7 @@ func (p *program) Kernel(name string) (backend.Kernel, error) {
 	if !ok {
 		return nil, fmt.Errorf("the program has no kernel %q", name)
 	}
-	k := new(kernel)
+	k := &kernel{kind: nativeKernelNode}
 	if err := d.call(&d.cu.moduleGetFunction, uintptr(unsafe.Pointer(&k.handle)), p.handle, uintptr(unsafe.Pointer(ffi.CString(symbol)))); err != nil {
 		return nil, err
 	}
@@ -48,9 +49,12 @@ func (p *program) Kernel(name string) (backend.Kernel, error) {
 		}
 	} else {
 		signatures := p.module.Signatures()
-		total := signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == symbol })].SharedBytes
-		k.shared = max(total-staticShared, 0)
-		if total <= plainShared {
+		sig := &signatures[slices.IndexFunc(signatures, func(s backend.Signature) bool { return s.Symbol == symbol })]
+		if k.kind = goKernelNode; d.hasDependentLaunch() && !sig.ConstantLoads {
+			k.kind = dependentKernelNode
+		}
+		k.shared = max(sig.SharedBytes-staticShared, 0)
+		if sig.SharedBytes <= plainShared {
 			return k, nil
 		}
 	}

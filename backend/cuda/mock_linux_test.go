@@ -60,7 +60,8 @@ type mockObject struct {
 	log     []byte    // a linker, as is the next
 	thread  int
 	entries []uintptr  // a module
-	nodes   []mockNode // a graph
+	nodes   []mockNode // a graph, as is the next
+	edges   []byte     // to each node from the last: '-' ordinary, '~' programmatic, ' ' none
 	name    *byte      // a function, as are the rest
 	sizes   []int
 	shared  int

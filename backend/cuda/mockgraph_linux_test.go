@@ -16,7 +16,14 @@ func (m *mockDriver) graphFunctions() map[string]any {
 		"cuGraphDestroy":     m.destroy,
 		"cuGraphExecDestroy": m.destroy,
 		"cuGraphInstantiateWithFlags": func(p *word, graph word) {
-			*p = m.add(&mockObject{nodes: slices.Clone(m.get(graph).nodes)})
+			g := m.get(graph)
+			require(bytes.LastIndexByte(g.edges, ' ') <= 0, errInvalidValue) // only chains
+			*p = m.add(&mockObject{nodes: slices.Clone(g.nodes), edges: slices.Clone(g.edges)})
+		},
+		"cuGraphAddDependencies_v2": func(graph word, from, to *word, data *[8]byte, n int) {
+			g := m.get(graph)
+			require(n == 1 && *from > 0 && *to == *from+1 && g.edges[*from] == ' ' && *data == [8]byte{1, 0, 1}, errInvalidValue)
+			g.edges[*from] = '~'
 		},
 		"cuGraphLaunch": func(exec, stream word) {
 			for _, run := range m.get(exec).nodes {
@@ -27,8 +34,8 @@ func (m *mockDriver) graphFunctions() map[string]any {
 	for kind, read := range map[string]func(*[25]word) mockNode{"Kernel": m.kernelNode, "Memcpy": m.memcpyNode, "Memset": m.memsetNode} {
 		functions["cuGraphAdd"+kind+"Node"] = func(node *word, graph word, after *word, n int, params *[25]word) {
 			g := m.get(graph)
-			require(n == min(len(g.nodes), 1) && (n == 0 || *after == word(len(g.nodes))), errInvalidValue)
-			g.nodes = append(g.nodes, read(params))
+			require(n == 0 || n == 1 && *after > 0 && *after == word(len(g.nodes)), errInvalidValue)
+			g.nodes, g.edges = append(g.nodes, read(params)), append(g.edges, " -"[n])
 			*node = word(len(g.nodes))
 		}
 		functions["cuGraphExec"+kind+"NodeSetParams"] = func(exec, node word, params *[25]word) {

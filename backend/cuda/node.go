@@ -19,7 +19,9 @@ type node struct {
 type nodeKind int
 
 const (
-	kernelNode nodeKind = iota
+	nativeKernelNode nodeKind = iota
+	goKernelNode
+	dependentKernelNode // a Go kernel that may start before the one ahead of it has finished
 	memcpyNode
 	memsetNode
 )
@@ -28,7 +30,7 @@ const (
 // The last argument of each is a context, which those for kernels ignore.
 func (cu *api) functions(kind nodeKind) (add, set *function) {
 	switch kind {
-	case kernelNode:
+	case nativeKernelNode, goKernelNode, dependentKernelNode:
 		return &cu.graphAddKernel, &cu.graphSetKernel
 	case memcpyNode:
 		return &cu.graphAddMemcpy, &cu.graphSetMemcpy
@@ -87,7 +89,7 @@ func (s *step) Launch(k backend.Kernel, l *backend.Launch) error {
 	for axis := range l.Groups {
 		p.groups[axis], p.group[axis] = uint32(l.Groups[axis]), uint32(l.Group[axis])
 	}
-	s.nodes = append(s.nodes, node{kernelNode, unsafe.Pointer(p)})
+	s.nodes = append(s.nodes, node{k.(*kernel).kind, unsafe.Pointer(p)})
 	return nil
 }
 

@@ -6,11 +6,13 @@ import (
 	"strings"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/conformance/internal/check"
 )
 
 var graphCases = []check.Case{
 	{Name: "host/graphs/every-call", Run: graphOfEveryCall},
+	{Name: "host/graphs/order", Run: graphOrder},
 	{Name: "host/graphs/values", Run: graphValues},
 	{Name: "host/graphs/buffers", Run: graphBuffers},
 	{Name: "host/graphs/faults", Run: graphFaults},
@@ -70,6 +72,33 @@ func graphOfEveryCall(t *check.T) {
 		t.Must(errors.Join(work(t.Stream, queued), g.Replay(t.Stream), t.Stream.Sync(t.Ctx)))
 		check.Equal(t, "what a replay read", replayed.out.Data(), queued.out.Data())
 	}
+}
+
+// graphOrder checks that each launch sees all that the one before it wrote, though
+// a GPU may start it before that one has finished.
+func graphOrder(t *check.T) {
+	const n, launches, replays = relayGroups * 16, 6, 2
+	steps := 0
+	if t.Device.Info().Kind != backend.CPU {
+		steps = 2000
+	}
+	want := [2][]int32{count[int32](0, n), count[int32](n, n)}
+	x := [2]*lockstep.Buffer[int32]{check.Upload(t, want[0]), check.Upload(t, want[1])}
+	g := capture(t, t.Stream, func(s *lockstep.Stream) (err error) {
+		for i := range launches {
+			err = errors.Join(err, launchRelay(s, lockstep.Grid(n).Group(n/relayGroups), x[i%2], x[1-i%2], steps, 0))
+		}
+		return err
+	})
+	for range replays {
+		t.Must(g.Replay(t.Stream))
+	}
+	for i := range replays * launches {
+		for j, v := range want[1-i%2] {
+			want[i%2][n-1-j] = 3*want[i%2][n-1-j] + v
+		}
+	}
+	check.Holds(t, "the last launch's result", x[1], want[1])
 }
 
 func graphValues(t *check.T) {

@@ -25,6 +25,18 @@ func churned(steps int) int32 {
 	return x
 }
 
+const relayGroups = 512
+
+// relay reads src at once, and later reads and writes dst, where neighbours belong to different groups.
+//
+//lockstep:kernel name=launchRelay
+func relay(t kernel.Thread, dst, src []int32, steps int, zero int32) {
+	i := t.X()/16 + t.X()%16*relayGroups
+	v := src[len(src)-1-i]
+	v += 3 * dst[i+int(churned(steps)&zero)]
+	dst[i] = v + churned(steps+int(v&zero))&zero
+}
+
 // stamp numbers the cells of the grid from 1, by way of their groups.
 //
 //lockstep:kernel name=launchStamp

@@ -81,6 +81,24 @@ func _() {
 	var _ func(kernel.Thread, []int32, int) = churn // if this fails, run "go generate"
 }
 
+// launchRelay queues the kernel relay on a stream.
+//
+// relay reads src at once, and later reads and writes dst, where neighbours belong to different groups.
+func launchRelay(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[int32], src *lockstep.Buffer[int32], steps int, zero int32, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, src)
+	lockstep.ValueArg(call, steps)
+	lockstep.ValueArg(call, zero)
+	return lockstep_relay.Launch(s, grid, call, defs...)
+}
+
+var lockstep_relay = lockstep.NewLauncher(lockstepProgram, "relay")
+
+func _() {
+	var _ func(kernel.Thread, []int32, []int32, int, int32) = relay // if this fails, run "go generate"
+}
+
 // launchStamp queues the kernel stamp on a stream.
 //
 // stamp numbers the cells of the grid from 1, by way of their groups.

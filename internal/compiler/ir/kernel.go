@@ -113,5 +113,6 @@ func (k *Kernel) Signature() backend.Signature {
 		UsesGroups: k.UsesGroups, Group: k.Group, UsesSubgroups: k.UsesSubgroups,
 		SharedBytes: k.SharedBytes, PrivateBytes: k.PrivateBytes, Needs: k.Needs,
 		Sites: k.Sites, Prints: k.Prints, Tables: k.Tables,
+		ConstantLoads: slices.ContainsFunc(k.Objects, func(o *Object) bool { return o.Space == Buffer && k.ReadOnly(o) }),
 	}
 }

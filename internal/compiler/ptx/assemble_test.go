@@ -191,8 +191,8 @@ func everyOperation() *ir.Kernel {
 func TestEveryOperationAssembles(t *testing.T) {
 	needAssembler(t)
 	k := everyOperation()
-	for _, capability := range []int{50, 90} {
-		text, err := ptx.Emit([]*ir.Kernel{k}, backend.PTXTarget{Capability: capability})
+	for _, target := range []backend.PTXTarget{{Capability: 50}, {Capability: 90}, {Capability: 90, DependentLaunch: true}} {
+		text, err := ptx.Emit([]*ir.Kernel{k}, target)
 		must(t, err)
 		assemble(t, text)
 	}

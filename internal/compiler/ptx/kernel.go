@@ -50,6 +50,10 @@ func (m *module) entry(k *ir.Kernel) (string, error) {
 	}
 	p.locate(k.Body[0])
 	params := p.bindObjects()
+	if m.dependent {
+		// There is no launch_dependents. Groups that start sooner can be spread badly, which costs more than it gains.
+		p.emit("griddepcontrol.wait")
+	}
 	p.text.WriteString("\n")
 	p.region(k.Body, nil)
 

@@ -25,6 +25,7 @@ type module struct {
 
 	capability int          // the device's
 	needs      architecture // the oldest that has all the instructions so far
+	dependent  bool         // see [backend.PTXTarget.DependentLaunch]
 }
 
 // require notes that the module has an instruction which came with a.
@@ -41,7 +42,7 @@ func Emit(kernels []*ir.Kernel, target backend.PTXTarget) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	m := &module{files: map[string]int{}, capability: target.Capability, needs: arch}
+	m := &module{files: map[string]int{}, capability: target.Capability, needs: arch, dependent: target.DependentLaunch}
 	// An alignment of 16 lets the assembler merge neighbouring accesses.
 	m.head.WriteString("\n.extern .shared .align 16 .b8 shared_memory[];\n")
 	var entries strings.Builder

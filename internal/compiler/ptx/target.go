@@ -59,6 +59,10 @@ func baseline(target backend.PTXTarget) (architecture, error) {
 	switch c, oldest := target.Capability, maxwell.capability; {
 	case c < oldest:
 		return architecture{}, fmt.Errorf("compute capability %d.%d, below %d.%d: %w", c/10, c%10, oldest/10, oldest%10, backend.ErrUnsupported)
+	case target.DependentLaunch && c < hopper.capability:
+		return architecture{}, fmt.Errorf("dependent launch on compute capability %d.%d: %w", c/10, c%10, backend.ErrUnsupported)
+	case target.DependentLaunch:
+		return hopper, nil
 	case c < volta.capability:
 		return maxwell, nil
 	default:
