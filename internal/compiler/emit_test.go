@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -175,6 +176,9 @@ func k(t kernel.Thread, x []int32, y []float32) {
 func printAlone(op ir.Op, form ir.Form) map[string]error {
 	k := &ir.Kernel{Symbol: "go_k", BlockSize: backend.BlockHeaderSize, Sites: make([]backend.Site, 1)}
 	v := k.NewValue(op, form.Result)
+	if op.HasObject() {
+		v.Mem, v.Obj = form.Mem, k.AddObject(&ir.Object{Space: ir.Shared, Size: 16})
+	}
 	for _, t := range form.Args {
 		operand := k.NewValue(ir.GetVar, t)
 		k.Body, v.Args = append(k.Body, operand), append(v.Args, operand)
@@ -186,10 +190,11 @@ func printAlone(op ir.Op, form ir.Form) map[string]error {
 }
 
 func TestEmittersPrintWhatLegalizationMakes(t *testing.T) {
+	onlyPTX := []ir.Op{ir.Pointer, ir.AsyncCopy, ir.Await, ir.LoadRows} // a Target must ask for them
 	for _, op := range ir.Ops(func(op ir.Op) bool { return op.Level() == ir.Legalized }) {
 		for _, form := range op.Forms() {
 			for emitter, err := range printAlone(op, form) {
-				if err != nil {
+				if refuses := emitter != "ptx" && slices.Contains(onlyPTX, op); refuses != (err != nil) {
 					t.Errorf("%s, %s of %v: got %v", emitter, op, form.Args, err)
 				}
 			}

@@ -20,6 +20,18 @@ var groupCases = feature("groups",
 	entry{"throughBuffer", func(t trial) {
 		t.twin("throughBuffer", throughBuffer, grid(5*100).group(100), given(noisy[int32](5*100)))
 	}},
+	entry{"rings", func(t trial) {
+		const groups, count = 3, 6
+		in := tabulate(groups*count, func(n int) (p parcel) {
+			for i := range p.wide {
+				w := uint32(n*64+i+1) * 0x9e3779b9
+				p.wide[i], p.medium[i], p.narrow[i] = [4]uint32{w, w >> 1, w >> 2, w >> 3}, uint64(w)*uint64(w), ^w
+			}
+			return p
+		})
+		t.twin("deepRing", deepRing, grid(groups*64).fixed(64), count, given(in), zeros[uint64](groups*64))
+		t.twin("spoilingRing", spoilingRing, grid(groups*64).fixed(64), count, given(in), zeros[uint64](groups*64))
+	}},
 	entry{"tiledProduct", func(t trial) {
 		const rows, cols, depth = 19, 21, 29
 		a, b := fractions(rows*depth), fractions(depth*cols)

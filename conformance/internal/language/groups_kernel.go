@@ -137,3 +137,51 @@ func tiledProduct(t kernel.Thread, depth int, a, b, c []float32) {
 		c[place(t)] = sum
 	}
 }
+
+// A parcel has a part for each width of an asynchronous copy.
+type parcel struct {
+	wide   [64][4]uint32
+	medium [64]uint64
+	narrow [64]uint32
+}
+
+// deepRing has each group pass its parcels through a ring, whose copies stay in flight for three barriers.
+//
+//lockstep:kernel group=64
+func deepRing(t kernel.Thread, count int, in []parcel, out []uint64) {
+	sum := throughRing(t, kernel.Shared[[4]parcel](t)[:], count, in, func(int) {})
+	t.Barrier()
+	t.Barrier()
+	out[t.X()] = sum
+}
+
+// spoilingRing overwrites each parcel as soon as it may, so a copy that finishes late gets the wrong words.
+//
+//lockstep:kernel group=64
+func spoilingRing(t kernel.Thread, count int, in []parcel, out []uint64) {
+	out[t.X()] = throughRing(t, kernel.Shared[[4]parcel](t)[:], count, in, func(at int) {
+		from, other := &in[at], 63-t.LocalX()
+		from.wide[other], from.medium[other], from.narrow[other] = [4]uint32{}, 0, 0
+	})
+}
+
+// throughRing returns a digest of what another subgroup's thread has copied. It calls copied one barrier after each copy.
+func throughRing(t kernel.Thread, ring []parcel, count int, in []parcel, copied func(at int)) (sum uint64) {
+	own, other, first := t.LocalX(), 63-t.LocalX(), t.GroupX()*count
+	for n := range count + 3 {
+		if n >= 1 && n <= count {
+			copied(first + n - 1)
+		}
+		if n < count {
+			to, from := &ring[n&3], &in[first+n]
+			to.wide[own], to.medium[own], to.narrow[own] = from.wide[own], from.medium[own], from.narrow[own]
+		}
+		p := &ring[(n+1)&3]
+		for i := range count { // without an inner loop, the outer would be unrolled and its loads hoisted
+			sum = sum*31 + uint64(p.wide[other][i&3])
+		}
+		sum += p.medium[other] ^ uint64(p.narrow[other])
+		t.Barrier()
+	}
+	return sum
+}

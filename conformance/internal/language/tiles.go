@@ -50,6 +50,13 @@ var tileCases = feature("tiles",
 		t.launch("byteTiles", grid(128), given(steps), given(a), given(b), becomes(c, want))
 		t.twin("byteTiles", byteTiles, grid(128).fixed(64), given(steps), given(a), given(b), given(c))
 	}},
+	entry{"sharedRows", func(t trial) {
+		words := make([][16]kernel.Int8x4, 64)
+		for i, w := range noise(64 * 16) {
+			words[i/16][i%16] = kernel.Int8x4(w)
+		}
+		t.twin("sharedRows", sharedRows, grid(64).fixed(64), given(words), zeros[int32](2*16*16))
+	}},
 	entry{"misuse", func(t trial) {
 		// Only the last rows of the last tile are out of range, so some lanes of its subgroup fault.
 		t.mustFault("byteTiles", byteTiles, grid(128).fixed(64), given([]int{1, 1, 1, 1}), zeros[int8](60*96), zeros[kernel.Int8x4](8*8), zeros[int32](4*128))

@@ -51,3 +51,30 @@ func byteTiles(t kernel.Thread, steps []int, a []int8, b []kernel.Int8x4, c []in
 	own := kernel.NewView2(c[n*128:], kernel.TileRows, kernel.TileCols)
 	sums.Combine(kernel.LoadTileC(t, own.At), func(x, y int32) int32 { return x + y }).Store(t, own.Set)
 }
+
+// sharedRows has each subgroup multiply 16 rows of shared memory by the transpose of 16 more. Rows of
+// whole quads let a GPU load all of a factor with one instruction.
+//
+//lockstep:kernel group=64
+func sharedRows(t kernel.Thread, words [][16]kernel.Int8x4, c []int32) {
+	rows := kernel.Shared[[64][20]kernel.Int8x4](t)
+	for k, word := range words[t.LocalX()] {
+		rows[t.LocalX()][k] = word
+	}
+	t.Barrier()
+	var sums [2]kernel.TileC[int32]
+	top := t.Subgroup() * 32
+	for k0 := 0; k0 < 16; k0 += kernel.TileTerms {
+		left := kernel.LoadTileA(t, func(i, k int) kernel.Int8x4 { return rows[top+i][k0+k] })
+		var right [2]kernel.TileB[kernel.Int8x4]
+		for n := range right {
+			right[n] = kernel.LoadTileB(t, func(k, j int) kernel.Int8x4 { return rows[top+16+8*n+j][k0+k] })
+		}
+		for n := range right {
+			sums[n] = kernel.TileDot4(t, left, right[n], sums[n])
+		}
+	}
+	for n := range sums {
+		sums[n].Store(t, func(i, j int, sum int32) { c[(t.Subgroup()*16+i)*16+8*n+j] = sum })
+	}
+}

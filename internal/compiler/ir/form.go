@@ -69,6 +69,10 @@ func stores(mems []Mem) []Form {
 	return formsFor(mems, func(m Mem) Form { return Form{Void, []Type{I64, m.Type()}, m} })
 }
 
+func copies(mems ...Mem) []Form {
+	return formsFor(mems, func(m Mem) Form { return Form{Void, []Type{I64, I64}, m} })
+}
+
 // atomics is for an offset and n more operands.
 func atomics(n int) []Form {
 	return formsFor([]Mem{MemI32, MemI64}, func(m Mem) Form {

@@ -184,6 +184,15 @@ const (
 	// MemoryFence orders the thread's accesses to the Record, and waits for nobody.
 	MemoryFence
 
+	// Asynchronous copies from buffers to shared memory.
+	Pointer   // the I64 address of the offset Args[0] in the buffer Obj
+	AsyncCopy // starts to store the Mem at the Pointer Args[1]
+	Await     // makes a batch of the thread's copies since the last, and waits for all but the newest Imm batches
+
+	// LoadRows reads 32 rows of four words from shared memory, and each lane of the subgroup
+	// gives the offset of one. Word i of its result in lane 4g+q is word q of row 8i+g.
+	LoadRows
+
 	// Call gives the result of the [Routine] Imm. Floats pass as their bits.
 	Call
 

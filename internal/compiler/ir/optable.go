@@ -187,6 +187,12 @@ var opTable = [256]opInfo{
 	FaultSite:   {name: "faultsite", forms: fixed(I32), imm: ImmSite, level: Legalized},
 	MemoryFence: {name: "memoryfence", flags: fences, forms: fixed(Void), level: Legalized},
 
+	Pointer:   {name: "pointer", flags: pure | hasObject, forms: fixed(I64, I64), level: Legalized},
+	AsyncCopy: {name: "asynccopy", flags: writes | hasObject, forms: copies(MemI32, MemI64, MemF32, MemF64, MemVec2, MemVec4), level: Legalized},
+	Await:     {name: "await", flags: fences, forms: fixed(Void), imm: ImmNumber, level: Legalized},
+
+	LoadRows: {name: "loadrows", flags: reads | hasObject | subgroupOp | varying, forms: loads([]Mem{MemVec4}, I64), level: Legalized},
+
 	Call: {name: "call", flags: pure | variadic, imm: ImmRoutine, level: Legalized},
 
 	BarrierCount: {name: "barriercount", flags: collective | needsGroups | fences, forms: fixed(I32), level: Legalized},

@@ -27,6 +27,8 @@ func (p *printer) region(r ir.Region, next *ir.Value) {
 			p.move(x.Type, p.variable(v, x.Type), p.operand(x))
 		case v.Op == ir.MemoryFence:
 			p.emit("membar.gl")
+		case v.Op == ir.Await:
+			p.await(v)
 		case v.Op != ir.Declare:
 			p.names[v.ID] = p.value(v)
 		}

@@ -112,9 +112,25 @@ func (p *printer) access(v *ir.Value) string {
 	case v.Op == ir.Store:
 		p.emit("st."+space+"."+memTypes[v.Mem], x...)
 		return ""
+	case v.Op == ir.LoadRows:
+		p.require(turing)
+		return p.temp(v.Type, "ldmatrix.sync.aligned.m8n8.x4.shared.b16", x...)
+	case v.Op == ir.AsyncCopy:
+		cache := "ca"
+		if v.Mem == ir.MemVec4 { // only these can bypass the L1 cache
+			cache = "cg"
+		}
+		p.emit("cp.async."+cache+".shared.global", x[0], at(x[1], 0), strconv.Itoa(v.Mem.Size()))
+		return ""
 	case atomics[v.Op] != "":
 		return p.temp(v.Type, "atom."+space+"."+sized(atomics[v.Op], v.Type), x...)
 	default:
 		return p.unknown(v)
 	}
+}
+
+func (p *printer) await(v *ir.Value) {
+	p.require(ampere)
+	p.emit("cp.async.commit_group")
+	p.emit("cp.async.wait_group", strconv.FormatUint(v.Imm, 10))
 }

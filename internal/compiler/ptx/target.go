@@ -40,6 +40,8 @@ func Describe(target backend.PTXTarget, units backend.Features) legalize.Target 
 		SlowDivision64:  true,
 		SkipFlatAxes:    true,
 		DotProducts:     target.Capability >= pascal.capability,
+		AsyncCopies:     target.Capability >= ampere.capability,
+		RowLoads:        target.Capability >= turing.capability,
 	}
 	for typ, in := range products {
 		if target.Capability >= in.quarter.since.capability {

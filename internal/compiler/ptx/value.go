@@ -46,6 +46,8 @@ func (p *printer) value(v *ir.Value) string {
 	case ir.FaultSite:
 		p.text.WriteString("\t" + spell.Site(p.k.Sites[v.Imm]) + "\n")
 		return literal(ir.I32, v.Imm)
+	case ir.Pointer: // only ever part of an address operand
+		return strings.Trim(p.address(v.Obj, v.Args[0]), "[]")
 	case ir.Pack:
 		return p.pack(v)
 	case ir.Extract:

@@ -36,6 +36,10 @@ type Target struct {
 	SkipFlatAxes bool
 	// DotProducts is set if the emitter prints Dot4 and Dot4Mixed.
 	DotProducts bool
+	// AsyncCopies is set if it prints Pointer, AsyncCopy and Await.
+	AsyncCopies bool
+	// RowLoads is set if it prints LoadRows.
+	RowLoads bool
 	// SerialStack, if not zero, has each group run as one thread of a CPU's, if that
 	// takes no more than so many bytes of stack.
 	SerialStack int
@@ -71,6 +75,9 @@ var stages = []stage{
 	{"expand-tiles", expandTiles, always},
 	{"expand-dots", forAny(expandDots), func(t Target) bool { return !t.DotProducts }},
 	{"reduce-divisions", forAny(reduceDivisions), always},
+	// These two while analyses can still follow the offsets. Those of a LoadRows are beyond the first.
+	{"pipeline-copies", forAny(pipelineCopies), func(t Target) bool { return t.AsyncCopies }},
+	{"load-fragments", forAny(loadFragments), func(t Target) bool { return t.RowLoads }},
 	// No later pass simplifies, so what these two hide stays hidden.
 	{"hide-negations", forAny(hideNegations), avoids(backend.LostNegation)},
 	{"hide-zeros", forAny(hideZeros), avoids(backend.LostZeroSign)},
