@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/job"
 )
 
@@ -135,6 +136,7 @@ func smallItemsKernel[F Float](j *job.Job, p product[F]) func(*lockstep.Stream, 
 		fewItems, cpuSide = 8, 10
 		gpuSide, gpuTerms = 16, 32
 		gpuArea, busyUnit = 64, 256 // elements of an item, and threads
+		unitSide          = 12      // from which matrix units are faster, though most of a tile is wasted
 	)
 	rows, cols := p.c.rows, p.c.cols
 	switch {
@@ -143,6 +145,7 @@ func smallItemsKernel[F Float](j *job.Job, p product[F]) func(*lockstep.Stream, 
 		if p.items >= fewItems && max(rows, cols) <= cpuSide {
 			return multiplyByItems[F]
 		}
+	case isDouble[F]() && min(rows, cols, p.a.cols) >= unitSide && hasUnits(j, backend.MatrixFloat64):
 	case min(rows, cols) <= gpuSide && p.a.cols <= gpuTerms, rows*cols < gpuArea && p.items*rows*cols >= busyUnit*units(j):
 		return multiplyByElements[F]
 	}

@@ -35,7 +35,7 @@ func multiplyInBlocks[F Float](j *job.Job, p product[F]) {
 				return segmentsByColumns(j.Stream, terms, sums, a, b, segments)
 			}
 			best := func(all []tiling) tiling {
-				return tilingFor(all, job.Pieces(units(j), segments), assign, sums.layout, terms, 1)
+				return tilingFor(all, units(j), assign, sums.layout, terms, segments)
 			}
 			return segmentsByTiles(j.Stream, tilingOn[F](j, true, best), terms, sums, a, b, segments)
 		})
@@ -109,10 +109,10 @@ func segmentsByColumns[F Float](s *lockstep.Stream, terms int, sums, a, b Matrix
 }
 
 func segmentsByTiles[F Float](s *lockstep.Stream, t tiling, terms int, sums, a, b Matrix[F], segments int) error {
-	grid := lockstep.Grid(job.Pieces(sums.cols, t.side)*t.threads, job.Pieces(sums.rows, t.side), segments)
+	grid := lockstep.Grid(job.Pieces(sums.cols, t.cols)*t.threads, job.Pieces(sums.rows, t.rows), segments)
 	if t.onUnits {
 		sums, a, b := doubles(sums), doubles(a), doubles(b)
-		return launchUnitSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defs...)
+		return launchUnitSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defsFor(assign, sums.layout, a.layout, b.T().layout)...)
 	}
 	return launchTileSegments(s, grid, sums.data, sums.layout, a.data, a.layout, b.data, b.T().layout, terms, t.defs...)
 }

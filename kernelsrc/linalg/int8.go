@@ -1,6 +1,8 @@
 package linalg
 
 import (
+	"slices"
+
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/job"
@@ -14,7 +16,9 @@ import (
 // The elements of dst must be distinct, as for [MulBatch].
 //
 // Scratch: a copy of a and of b, with the number of terms rounded up to a multiple of 64 at
-// most. If dst is too small to occupy the device, or has no stride of 1, also its partial sums.
+// most. A GPU needs none of an operand whose terms are neighbours, if their number and the other
+// stride are multiples of 16. If dst is too small to occupy the device, or has no stride of 1, also
+// its partial sums.
 func MulInt8(s *lockstep.Stream, dst lockstep.View2[int32], a, b lockstep.View2[int8]) error {
 	return job.Run("linalg.MulInt8", s, func(j *job.Job) {
 		p := byteProduct{stridedOf(j, "dst", dst), stridedOf(j, "a", a), stridedOf(j, "b", b)}
@@ -73,7 +77,8 @@ func (p byteProduct) alongRows() byteProduct {
 type wordKernel struct {
 	rows, cols int // of the sums that a group makes
 	step       int // the words of a row, and of a span, are a multiple of it
-	// queue packs the operands and multiplies them, into a plane of c for each span.
+	shared     int // bytes for a group
+	// queue packs the operands if it must, and multiplies them, into a plane of c for each span.
 	queue func(j *job.Job, p byteProduct, words, span int)
 }
 
@@ -81,17 +86,20 @@ func (k wordKernel) groups(c layout) int {
 	return job.Pieces(c.rows, k.rows) * job.Pieces(c.cols, k.cols)
 }
 
+// wordKernelFor picks the largest groups that occupy the device, since they load the least for each sum.
 func wordKernelFor(j *job.Job, c layout) wordKernel {
 	switch {
 	case onCPU(j):
 		return wordsInBands(bandHeight(units(j), c, 1))
 	case !hasUnits(j, backend.MatrixInt8):
 		return wordsInPatches
-	case min(c.rows, c.cols) > wordsOnUnitsLarge.cols && 2*wordsOnUnitsLarge.groups(c) >= units(j):
-		return wordsOnUnitsLarge
-	default:
-		return wordsOnUnits
 	}
+	for _, k := range slices.Backward(wordsOnUnits) {
+		if min(c.rows, c.cols) > k.rows/2 && 2*k.groups(c) >= units(j) && k.shared <= j.Stream.Device().Info().MaxSharedBytes {
+			return k
+		}
+	}
+	return wordsOnUnits[0]
 }
 
 // multiplyBytes cuts the sums into spans if that is the only way to occupy the device.
@@ -117,9 +125,6 @@ func multiplyBytes(j *job.Job, p byteProduct, k wordKernel) {
 // packedDown returns the words of x from packDown, so many to a row.
 func packedDown(j *job.Job, x strided[int8], words, pitch int) *lockstep.Buffer[kernel.Int8x4] {
 	dst, grid := job.Uninitialized[kernel.Int8x4](j, words*pitch), lockstep.Grid(pitch, words)
-	if x.colStep < x.rowStep && !onCPU(j) {
-		grid = grid.Group(8, 32) // so that a group reads whole cache lines, and writes whole sectors
-	}
 	if x.colStep == 1 && (x.cols|x.rowStep)%4 == 0 {
 		// This fails if x does not start at a word.
 		if whole, err := lockstep.Reinterpret[kernel.Int8x4](job.Slice(j, x.data, 0, x.span())); err == nil && j.OK() {
@@ -134,7 +139,7 @@ func packedDown(j *job.Job, x strided[int8], words, pitch int) *lockstep.Buffer[
 }
 
 func wordsInBands(height int) wordKernel {
-	return wordKernel{height, breadth, unroll, func(j *job.Job, p byteProduct, words, span int) {
+	return wordKernel{height, breadth, unroll, 0, func(j *job.Job, p byteProduct, words, span int) {
 		a, b := job.Uninitialized[kernel.Uint8x4](j, p.c.rows*words), packedDown(j, p.b.transposed(), words, p.c.cols)
 		if j.OK() && j.Note(launchPackAcross(j.Stream, lockstep.Grid(words, p.c.rows), a, p.a.data, p.a.layout)) {
 			grid := lockstep.Grid(p.c.cols, job.Pieces(p.c.rows, height), job.Pieces(words, span))
@@ -143,28 +148,52 @@ func wordsInBands(height int) wordKernel {
 	}}
 }
 
-// The large groups load half as much for each sum from shared memory, and a third as much from the cache.
 var (
-	wordsInPatches    = wordsInGroups(launchWordsByPatches, wordRows, wordCols, wordSquare)
-	wordsOnUnits      = wordsInGroups(launchWordsByUnits, wordRows, wordCols, wordSquare)
-	wordsOnUnitsLarge = wordsInGroups(launchWordsByUnits, 256, 128, 64)
+	wordsInPatches = wordsInGroups(launchWordsByPatches, groupShape{wordRows, wordCols, wordsDown, wordsOver, wordSlab, wordBuffers})
+	wordsOnUnits   = []wordKernel{
+		wordsInGroups(launchWordsByUnits, groupShape{32, 32, 2, 2, 32, 4}),
+		wordsInGroups(launchWordsByUnits, groupShape{64, 64, 2, 2, 32, 2}),
+		wordsInGroups(launchWordsByUnits, groupShape{128, 128, 2, 2, 32, 2}),
+		wordsInGroups(launchWordsByUnits, groupShape{256, 128, 4, 2, 32, 4}),
+	}
 )
 
-type wordLauncher func(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a, b *lockstep.Buffer[quad], words, span int, defs ...lockstep.Definition) error
+type wordLauncher func(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], aPitch int, b *lockstep.Buffer[quad], bPitch, quads, span int, defs ...lockstep.Definition) error
 
-func wordsInGroups(launch wordLauncher, rows, cols, square int) wordKernel {
+func wordsInGroups(launch wordLauncher, g groupShape) wordKernel {
 	var defs []lockstep.Definition
-	if square != wordSquare {
-		defs = []lockstep.Definition{lockstep.Define("wordRows", rows), lockstep.Define("wordCols", cols), lockstep.Define("wordSquare", square)}
+	if g != (groupShape{wordRows, wordCols, wordsDown, wordsOver, wordSlab, wordBuffers}) {
+		defs = g.define("wordRows", "wordCols", "wordsDown", "wordsOver", "wordSlab", "wordBuffers")
 	}
-	threads := rows / square * (cols / square) * kernel.SubgroupSize
-	return wordKernel{rows, cols, wordSlab, func(j *job.Job, p byteProduct, words, span int) {
-		quads := func(x strided[int8]) *lockstep.Buffer[quad] {
-			return job.As[quad](j, packedDown(j, x, words, 4*job.Pieces(x.rows, 4)))
-		}
-		if a, b := quads(p.a), quads(p.b.transposed()); j.OK() {
-			grid := lockstep.Grid(job.Pieces(p.c.cols, cols)*threads, job.Pieces(p.c.rows, rows), job.Pieces(words, span))
-			j.Note(launch(j.Stream, grid, p.c.data, p.c.layout, a, b, words, span, defs...))
+	return wordKernel{g.rows, g.cols, g.slab, 4 * g.buffers * (g.rows + g.cols) * (g.slab + 4), func(j *job.Job, p byteProduct, words, span int) {
+		a, aPitch := inQuads(j, p.a)
+		if b, bPitch := inQuads(j, p.b.transposed()); j.OK() {
+			grid := lockstep.Grid(job.Pieces(p.c.cols, g.cols)*g.threads(), job.Pieces(p.c.rows, g.rows), job.Pieces(words, span))
+			j.Note(launch(j.Stream, grid, p.c.data, p.c.layout, a, aPitch, b, bPitch, job.Pieces(p.a.cols, quadTerms), span/4, defs...))
 		}
 	}}
+}
+
+const quadTerms = 16
+
+// inQuads returns the rows of x as whole quads, and how many they are apart. It copies them unless they are so already.
+func inQuads(j *job.Job, x strided[int8]) (_ *lockstep.Buffer[quad], pitch int) {
+	if x.rows == 1 {
+		x.rowStep = 0
+	}
+	if x.colStep == 1 && (x.cols|x.rowStep)%quadTerms == 0 {
+		// This fails if x does not start at a word.
+		if whole, err := lockstep.Reinterpret[quad](job.Slice(j, x.data, 0, x.span())); err == nil {
+			return whole, x.rowStep / quadTerms
+		}
+	}
+	pitch = job.Pieces(x.cols, quadTerms)
+	dst, grid := job.Uninitialized[quad](j, x.rows*pitch), lockstep.Grid(x.rows, pitch).Group(32, 8)
+	if x.colStep < x.rowStep {
+		grid = grid.Group(8, 16) // so that a subgroup reads fewer cache lines
+	}
+	if j.OK() {
+		j.Note(launchPackRows(j.Stream, grid, dst, x.data, x.layout))
+	}
+	return dst, pitch
 }

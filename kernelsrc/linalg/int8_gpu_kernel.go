@@ -2,37 +2,47 @@ package linalg
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// On a GPU, a group makes wordRows by wordCols sums, and each subgroup a square of them.
+// On a GPU, a group makes wordRows by wordCols sums, a slab of words at a time.
 //
 //lockstep:const
-const wordRows, wordCols, wordSquare = 64, 64, 32
+const (
+	wordRows, wordCols   = 64, 64
+	wordsDown, wordsOver = 2, 2 // subgroups
+	wordSlab             = 16   // or 32
+	wordBuffers          = 2    // a power of two
+)
 
 const (
-	squaresOver = wordCols / wordSquare
-	wordThreads = wordRows / wordSquare * squaresOver * kernel.SubgroupSize
-	wordSlab    = 2 * kernel.TileTerms
+	wordThreads = wordsDown * wordsOver * kernel.SubgroupSize
+	// Each subgroup makes a part of the group's sums.
+	partRows, partCols = wordRows / wordsDown, wordCols / wordsOver
 )
 
-// A quad is a word from each of four rows, and one vector load.
+// A quad is sixteen terms of a row, and one vector load.
 type quad = [4]kernel.Int8x4
 
-// A slab's words lie in shared memory as packDown leaves them. With eight spare words
-// a row, those that a subgroup loads for a tile fall in different banks.
-type (
-	leftStage  [wordSlab][wordRows + 8]kernel.Int8x4
-	rightStage [wordSlab][wordCols + 8]kernel.Int8x4
-)
+// A wordStage holds a slab of the rows of both operands in shared memory. With a spare quad
+// a row, the words that a subgroup loads for a tile fall in different banks.
+type wordStage [wordRows + wordCols][wordSlab + 4]kernel.Int8x4
 
-// wordsByUnits is the product of int8s for GPUs that have matrix units. It takes both
-// operands from packDown, in whole quads. They have so many words, which like span is a
-// multiple of wordSlab.
+// packRows writes the quads of each row of x along a row of dst, which has as many as the grid has rows.
+//
+//lockstep:kernel name=launchPackRows warm=gpu
+func packRows(t kernel.Thread, dst []quad, x []int8, l layout) {
+	var q quad
+	for w := range q {
+		q[w] = wordAt(x, l, func(k int) int { return l.at(t.X(), k) }, 4*t.Y()+w)
+	}
+	dst[t.X()*t.SizeY()+t.Y()] = q
+}
+
+// wordsByUnits is the product of int8s for GPUs that have matrix units. It takes b transposed. The rows of
+// both operands have so many quads, and are so many apart. A span is a whole number of slabs.
 //
 //lockstep:kernel name=launchWordsByUnits group=wordThreads warm=matrix
-func wordsByUnits(t kernel.Thread, c []int32, cl layout, a, b []quad, words, span int) {
-	// The two rows that a thread holds of a tile are neighbours, and so one load.
-	rowOf := func(tile, i int) int { return tile*kernel.TileRows + 2*(i-i>>3*8) + i>>3 }
-	var sums [wordSquare / kernel.TileRows][wordSquare / kernel.TileCols]kernel.TileC[int32]
-	y, x := squareOf(t)
+func wordsByUnits(t kernel.Thread, c []int32, cl layout, a []quad, aPitch int, b []quad, bPitch, quads, span int) {
+	var sums [partRows / kernel.TileRows][partCols / kernel.TileCols]kernel.TileC[int32]
+	y, x := partOf(t)
 	// Tiles are multiplied one step after they are loaded, so the units have work straight after a barrier.
 	var left [len(sums)]kernel.TileA[kernel.Int8x4]
 	var right [len(sums[0])]kernel.TileB[kernel.Int8x4]
@@ -43,20 +53,20 @@ func wordsByUnits(t kernel.Thread, c []int32, cl layout, a, b []quad, words, spa
 			}
 		}
 	}
-	overSlabs(t, cl, a, b, words, span, func(as *leftStage, bs *rightStage, k0 int) {
+	overSlabs(t, cl, a, aPitch, b, bPitch, quads, span, func(stage *wordStage, k0 int) {
 		multiply()
 		for j := range right {
-			right[j] = kernel.LoadTileB(t, func(k, col int) kernel.Int8x4 { return bs[k0+k][x+j*kernel.TileCols+col] })
+			right[j] = kernel.LoadTileB(t, func(k, col int) kernel.Int8x4 { return stage[wordRows+x+j*kernel.TileCols+col][k0+k] })
 		}
 		for i := range left {
-			left[i] = kernel.LoadTileA(t, func(row, k int) kernel.Int8x4 { return as[k0+k][y+rowOf(i, row)] })
+			left[i] = kernel.LoadTileA(t, func(row, k int) kernel.Int8x4 { return stage[y+i*kernel.TileRows+row][k0+k] })
 		}
 	})
 	multiply()
 	storeAll := func(store func(y, x int, sum int32)) {
 		for i := range sums {
 			for j := range sums[i] {
-				sums[i][j].Store(t, func(row, col int, sum int32) { store(y+rowOf(i, row), x+j*kernel.TileCols+col, sum) })
+				sums[i][j].Store(t, func(row, col int, sum int32) { store(y+i*kernel.TileRows+row, x+j*kernel.TileCols+col, sum) })
 			}
 		}
 	}
@@ -70,33 +80,31 @@ func wordsByUnits(t kernel.Thread, c []int32, cl layout, a, b []quad, words, spa
 	}
 }
 
-// wordsByPatches is wordsByUnits for other GPUs. Each thread makes a patch of its subgroup's square.
+// wordsByPatches is wordsByUnits for other GPUs. A subgroup's threads stand in four rows of
+// eight, and each makes a patch of sums that are so far apart.
 //
 //lockstep:kernel name=launchWordsByPatches group=wordThreads warm=gpu
-func wordsByPatches(t kernel.Thread, c []int32, cl layout, a, b []quad, words, span int) {
-	const rows, cols = wordSquare / 4, wordSquare / 8
-	var sums [rows][cols]int32
-	y, x := squareOf(t)
-	y, x = y+t.Lane()>>3*rows, x+t.Lane()&7*cols
-	overSlabs(t, cl, a, b, words, span, func(as *leftStage, bs *rightStage, k0 int) {
-		for k := range kernel.TileTerms {
-			for i := range rows {
-				for j := range cols {
-					sums[i][j] = kernel.Dot4(as[k0+k][y+i], bs[k0+k][x+j], sums[i][j])
-				}
+func wordsByPatches(t kernel.Thread, c []int32, cl layout, a []quad, aPitch int, b []quad, bPitch, quads, span int) {
+	var sums [partRows / 4][partCols / 8]int32
+	y, x := partOf(t)
+	each := func(f func(sum *int32, y, x int)) {
+		for i := range sums {
+			for j := range sums[i] {
+				f(&sums[i][j], y+4*i+t.Lane()>>3, x+8*j+t.Lane()&7)
 			}
 		}
-	})
-	for i := range rows {
-		for j := range cols {
-			storeSum(t, c, cl, y+i, x+j, sums[i][j])
-		}
 	}
+	overSlabs(t, cl, a, aPitch, b, bPitch, quads, span, func(stage *wordStage, k0 int) {
+		for k := range kernel.TileTerms {
+			each(func(sum *int32, y, x int) { *sum = kernel.Dot4(stage[y][k0+k], stage[wordRows+x][k0+k], *sum) })
+		}
+	})
+	each(func(sum *int32, y, x int) { storeSum(t, c, cl, y, x, *sum) })
 }
 
-// squareOf returns where the subgroup's square starts among its group's sums.
-func squareOf(t kernel.Thread) (y, x int) {
-	return t.Subgroup() / squaresOver * wordSquare, t.Subgroup() % squaresOver * wordSquare
+// partOf returns where the subgroup's part starts among its group's sums.
+func partOf(t kernel.Thread) (y, x int) {
+	return t.Subgroup() / wordsOver * partRows, t.Subgroup() % wordsOver * partCols
 }
 
 // storeSum stores one of the group's sums, if c has it.
@@ -106,53 +114,56 @@ func storeSum(t kernel.Thread, c []int32, cl layout, y, x int, sum int32) {
 	}
 }
 
-// overSlabs brings the group's span of a and b into shared memory, and calls add for each half of each slab.
-func overSlabs(t kernel.Thread, cl layout, a, b []quad, words, span int, add func(as *leftStage, bs *rightStage, k0 int)) {
-	as, bs := kernel.Shared[[2]leftStage](t), kernel.Shared[[2]rightStage](t)
+// overSlabs brings the group's span of a and b into shared memory, and calls add for each step of a tile's terms.
+// It is [pipeline] with a share of the copies ahead of each step, since all at once would hold up the tiles' loads.
+func overSlabs(t kernel.Thread, cl layout, a []quad, aPitch int, b []quad, bPitch, quads, span int, add func(stage *wordStage, k0 int)) {
+	const (
+		slabQuads, steps = wordSlab / 4, wordSlab / kernel.TileTerms
+		rowsAtOnce       = wordThreads / slabQuads
+		copies           = (wordRows + wordCols) / rowsAtOnce // of each thread, in one column of the slab
+	)
+	stages := kernel.Shared[[wordBuffers]wordStage](t)
 	first := t.GroupZ() * span
-	stop := min(first+span, words)
-
-	// A thread's quads of a slab stand in one column of it.
-	var nextA [wordSlab * wordRows / 4 / wordThreads]quad
-	var nextB [wordSlab * wordCols / 4 / wordThreads]quad
-	seat := func(side, n int) (k, q int) {
-		return t.LocalX()/(side/4) + n*(wordThreads/(side/4)), t.LocalX() % (side / 4)
-	}
-	// fetch repeats the last quad of a row past its end, and the last slab likewise.
-	fetch := func(x []quad, rows, side, group, k0, n int) quad {
-		k, q := seat(side, n)
-		quads := (rows + 3) >> 2
-		return x[(min(k0, stop-wordSlab)+k)*quads+min(group*(side/4)+q, quads-1)]
-	}
-	fetchSlab := func(k0 int) {
-		for n := range nextA {
-			nextA[n] = fetch(a, cl.rows, wordRows, t.GroupY(), k0, n)
+	slabs := (min(span, quads-first) + slabQuads - 1) / slabQuads
+	y, x := t.LocalX()/slabQuads, t.LocalX()%slabQuads
+	fill := func(n, from, to int) {
+		put := func(at func(row int) quad) {
+			for i := range to - from {
+				row := (from + i) * rowsAtOnce
+				for w, word := range at(row) {
+					stages[n&(wordBuffers-1)][row+y][4*x+w] = word
+				}
+			}
 		}
-		for n := range nextB {
-			nextB[n] = fetch(b, cl.cols, wordCols, t.GroupX(), k0, n)
+		switch k := first + n*slabQuads + x; {
+		case n >= slabs:
+		case k >= quads:
+			put(func(int) quad { return quad{} })
+		default:
+			put(func(row int) quad { // past the last row, it repeats that one
+				if row < wordRows {
+					return a[min(t.GroupY()*wordRows+row+y, cl.rows-1)*aPitch+k]
+				}
+				return b[min(t.GroupX()*wordCols+row-wordRows+y, cl.cols-1)*bPitch+k]
+			})
 		}
 	}
-	stageSlab := func(buffer, k0 int) {
-		for n := range nextA {
-			k, q := seat(wordRows, n)
-			row := &as[buffer][k]
-			row[4*q], row[4*q+1], row[4*q+2], row[4*q+3] = nextA[n][0], nextA[n][1], nextA[n][2], nextA[n][3]
+	for n := range slabs + wordBuffers - 1 {
+		step := func(i int) {
+			if i < steps {
+				fill(n, i*copies/steps, (i+1)*copies/steps)
+				add(&stages[(n+1)&(wordBuffers-1)], i*kernel.TileTerms)
+			}
 		}
-		for n := range nextB {
-			k, q := seat(wordCols, n)
-			row := &bs[buffer][k]
-			row[4*q], row[4*q+1], row[4*q+2], row[4*q+3] = nextB[n][0], nextB[n][1], nextB[n][2], nextB[n][3]
+		if n < wordBuffers-1 {
+			fill(n, 0, copies)
+		} else { // a loop over the steps would be too long to unroll
+			step(0)
+			step(1)
+			step(2)
+			step(3)
 		}
-		fetchSlab(k0 + wordSlab)
-	}
-
-	fetchSlab(first)
-	stageSlab(0, first)
-	for n, k0 := 0, first; k0 < stop; n, k0 = n+1, k0+wordSlab {
-		// The next slab is staged between the halves of this one, while the arithmetic goes on.
 		t.Barrier()
-		add(&as[n&1], &bs[n&1], 0)
-		stageSlab((n+1)&1, k0+wordSlab)
-		add(&as[n&1], &bs[n&1], kernel.TileTerms)
 	}
+	drain(t, wordBuffers)
 }

@@ -30,15 +30,21 @@ func randomStrided[T int8 | int32](j *job.Job, r *rand.Rand, rows, cols, order i
 // Each kernel runs on and around the sizes that it cuts matrices into, whatever the device.
 func TestInt8Kernels(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
-		kernels := map[string]wordKernel{"bands": wordsInBands(2 * strip), "patches": wordsInPatches, "units": wordsOnUnits}
+		kernels := map[string]wordKernel{"bands": wordsInBands(2 * strip), "patches": wordsInPatches, "units": wordsOnUnits[0]}
 		switch info := dev.Info(); {
 		case info.ID == "cpu:reference":
 			dev = devicetest.Open(t, "cpu:check")
 			delete(kernels, "patches")
 		case info.Kind == backend.CPU && info.BinaryFormat != "":
 			t.Skip("OpenCL on a CPU takes seconds to compile each of a GPU's kernels, and is never given one")
-		case info.ID == "cpu" || info.Has&backend.MatrixInt8 != 0:
-			kernels["large units"] = wordsOnUnitsLarge
+		case info.ID == "cpu": // shuffles make each slow to build
+			kernels["oblong units"] = wordsInGroups(launchWordsByUnits, groupShape{64, 32, 2, 2, 16, 2})
+		case info.Has&backend.MatrixInt8 != 0:
+			for _, k := range wordsOnUnits[1:] {
+				if k.shared <= info.MaxSharedBytes {
+					kernels[fmt.Sprint("units of ", k.rows)] = k
+				}
+			}
 		}
 		for name, k := range kernels {
 			t.Run(name, func(t *testing.T) {
@@ -50,10 +56,14 @@ func TestInt8Kernels(t *testing.T) {
 					checkInt8(t, dev.Stream(), k, size, n)
 				}
 				checkInt8(t, dev.Stream(), k, [3]int{k.rows + 1, k.cols + 1, 3}, 0) // a whole piece, in rows of an even pitch
+				checkInt8(t, dev.Stream(), k, [3]int{3, 2, 5*4*k.step + quadTerms}, inPlace)
 			})
 		}
 	})
 }
+
+// inPlace is the order of operands whose rows are whole quads, with a quad between them.
+const inPlace = 9
 
 func checkInt8(t *testing.T, s *lockstep.Stream, kernel wordKernel, size [3]int, order int) {
 	err := job.RunContext(t.Context(), "test", s, func(j *job.Job) {
@@ -61,6 +71,11 @@ func checkInt8(t *testing.T, s *lockstep.Stream, kernel wordKernel, size [3]int,
 		c, want := randomStrided[int32](j, r, size[0], size[1], order)
 		a, as := randomStrided[int8](j, r, size[0], size[2], order/2)
 		b, bs := randomStrided[int8](j, r, size[2], size[1], order+order/3)
+		if order == inPlace {
+			a, as = randomStrided[int8](j, r, size[0], size[2]+quadTerms-1, 0)
+			b, bs = randomStrided[int8](j, r, size[2]+quadTerms-2, size[1], 1)
+			a.cols, b.rows = size[2], size[2]
+		}
 		multiplyBytes(j, byteProduct{c, a, b}, kernel)
 		for n := range c.rows * c.cols {
 			row, col := n/c.cols, n%c.cols

@@ -228,3 +228,79 @@ func (columns *pair[F]) factor(t kernel.Thread, n int) {
 		}
 	}
 }
+
+// The threads of factorInRegisters stand in a square, and each holds so many elements along each side.
+const (
+	heldSide, heldEach = 16, 8
+	heldRows           = heldSide * heldEach
+)
+
+// factorInRegisters is factorSmall for a GPU and up to heldRows rows. Its one group deals out the elements of the
+// triangle in turn along both sides, so that all threads have work until the last columns.
+//
+//lockstep:kernel name=launchFactorInRegisters group=heldSide*heldSide types=float32 types=float64 warm=gpu
+func factorInRegisters[F Float](t kernel.Thread, dst []F, dl layout, a []F, al layout, good []int32) {
+	sums, column := kernel.Shared[[heldRows]F](t), kernel.Shared[[heldRows]F](t)
+	id, n := t.LocalX(), min(al.rows, heldRows)
+	y, x, bad := id/heldSide, id%heldSide, n
+	var held [heldEach][heldEach]F
+	each := func(f func(v *F, row, col int, lower bool)) {
+		for i := range heldEach {
+			for j := range heldEach {
+				if row, col := y+i*heldSide, x+j*heldSide; row < n && col < n {
+					f(&held[i][j], row, col, j <= i && col <= row)
+				}
+			}
+		}
+	}
+	each(func(v *F, row, col int, lower bool) {
+		if lower {
+			*v = a[al.at(row, col)]
+		}
+	})
+	for block := range heldEach {
+		for c := range min(n-block*heldSide, heldSide) {
+			k := block*heldSide + c
+			for i := range heldEach {
+				if i >= block && x == c {
+					sums[y+i*heldSide] = held[i][block]
+				}
+			}
+			t.Barrier()
+			if k <= id && id < n {
+				v := kernel.Sqrt(sums[k])
+				if id > k {
+					v = sums[id] / v
+				}
+				column[id] = v
+			}
+			t.Barrier()
+			if !isPivot(column[k]) {
+				bad = min(bad, k)
+			}
+			for i := range heldEach {
+				for j := range heldEach {
+					left := column[y+i*heldSide]
+					switch next := kernel.FMA(-left, column[x+j*heldSide], held[i][j]); {
+					case j < block || j > i:
+					case j > block || x > c:
+						held[i][j] = next
+					case x == c:
+						held[i][j] = left
+					}
+				}
+			}
+		}
+	}
+	if id == 0 {
+		good[0] = int32(bad)
+	}
+	if bad == n {
+		each(func(v *F, row, col int, lower bool) {
+			if !lower {
+				*v = 0
+			}
+			dst[dl.at(row, col)] = *v
+		})
+	}
+}

@@ -80,10 +80,10 @@ func leafKernels[F Float](t *testing.T, s *lockstep.Stream) {
 	}
 }
 
-// A matrix that is not positive definite must give the same error both ways, and leave dst alone.
+// A matrix that is not positive definite must give the same error each way, and leave dst alone.
 func TestCholeskysAgree(t *testing.T) {
 	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(23, 24))
-	for i, n := range []int{1, panel - 1, panel, 3*panel + 7, leaf - 1, leaf} {
+	for i, n := range []int{1, panel - 1, panel, 3*panel + 7, heldRows, leaf - 1, leaf} {
 		for _, bad := range []int{n, r.IntN(n)} {
 			a, data := randomMatrix[float64](t, s, r, n, n, 1, i%3 == 1, false)
 			for k := range n {
@@ -93,16 +93,20 @@ func TestCholeskysAgree(t *testing.T) {
 					data[a.at(k, k)] = [...]float64{-1, math.NaN(), math.Inf(1)}[i%3]
 				}
 			}
-			var got [2][]float64
-			for way, factor := range []func(*job.Job, Matrix[float64], Matrix[float64]){factorAtOnce[float64], factorByHalves[float64]} {
+			ways := []func(*job.Job, Matrix[float64], Matrix[float64]){factorAtOnce[float64], factorByHalves[float64]}
+			if n <= heldRows {
+				ways = append(ways, factorInOneGroup[float64])
+			}
+			got := make([][]float64, len(ways))
+			for way, factor := range ways {
 				a.data = upload(t, s, 1, len(data), data).data
 				err := job.RunContext(t.Context(), "", s, func(j *job.Job) { factor(j, a, a) })
 				if e, _ := errors.AsType[*ElementError](err); bad == n && err != nil || bad < n && (e == nil || e.Row != bad) {
 					t.Fatalf("%d rows, of which %d are good: %v", n, bad, err)
 				}
 				got[way] = result(t, s, a, func(*job.Job) {})
+				sameBits(t, fmt.Sprint(n, " rows, in way ", way), got[way], got[0])
 			}
-			sameBits(t, fmt.Sprint(n, " rows"), got[0], got[1])
 		}
 	}
 }

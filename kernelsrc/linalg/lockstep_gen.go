@@ -275,18 +275,36 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []uint32, flaw, []F, layout, F) = find[F] // if this fails, run "go generate"
 }
 
+// launchPackRows queues the kernel packRows on a stream.
+//
+// packRows writes the quads of each row of x along a row of dst, which has as many as the grid has rows.
+func launchPackRows(s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[quad], x *lockstep.Buffer[int8], l layout, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, l)
+	return lockstep_packRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_packRows = lockstep.NewLauncher(lockstepProgram, "packRows")
+
+func _() {
+	var _ func(kernel.Thread, []quad, []int8, layout) = packRows // if this fails, run "go generate"
+}
+
 // launchWordsByUnits queues the kernel wordsByUnits on a stream.
 //
-// wordsByUnits is the product of int8s for GPUs that have matrix units. It takes both
-// operands from packDown, in whole quads. They have so many words, which like span is a
-// multiple of wordSlab.
-func launchWordsByUnits(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], b *lockstep.Buffer[quad], words int, span int, defs ...lockstep.Definition) error {
+// wordsByUnits is the product of int8s for GPUs that have matrix units. It takes b transposed. The rows of
+// both operands have so many quads, and are so many apart. A span is a whole number of slabs.
+func launchWordsByUnits(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], aPitch int, b *lockstep.Buffer[quad], bPitch int, quads int, span int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, c)
 	lockstep.ValueArg(call, cl)
 	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, aPitch)
 	lockstep.BufferArg(call, b)
-	lockstep.ValueArg(call, words)
+	lockstep.ValueArg(call, bPitch)
+	lockstep.ValueArg(call, quads)
 	lockstep.ValueArg(call, span)
 	return lockstep_wordsByUnits.Launch(s, grid, call, defs...)
 }
@@ -294,19 +312,22 @@ func launchWordsByUnits(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buf
 var lockstep_wordsByUnits = lockstep.NewLauncher(lockstepProgram, "wordsByUnits")
 
 func _() {
-	var _ func(kernel.Thread, []int32, layout, []quad, []quad, int, int) = wordsByUnits // if this fails, run "go generate"
+	var _ func(kernel.Thread, []int32, layout, []quad, int, []quad, int, int, int) = wordsByUnits // if this fails, run "go generate"
 }
 
 // launchWordsByPatches queues the kernel wordsByPatches on a stream.
 //
-// wordsByPatches is wordsByUnits for other GPUs. Each thread makes a patch of its subgroup's square.
-func launchWordsByPatches(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], b *lockstep.Buffer[quad], words int, span int, defs ...lockstep.Definition) error {
+// wordsByPatches is wordsByUnits for other GPUs. A subgroup's threads stand in four rows of
+// eight, and each makes a patch of sums that are so far apart.
+func launchWordsByPatches(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.Buffer[int32], cl layout, a *lockstep.Buffer[quad], aPitch int, b *lockstep.Buffer[quad], bPitch int, quads int, span int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.BufferArg(call, c)
 	lockstep.ValueArg(call, cl)
 	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, aPitch)
 	lockstep.BufferArg(call, b)
-	lockstep.ValueArg(call, words)
+	lockstep.ValueArg(call, bPitch)
+	lockstep.ValueArg(call, quads)
 	lockstep.ValueArg(call, span)
 	return lockstep_wordsByPatches.Launch(s, grid, call, defs...)
 }
@@ -314,7 +335,7 @@ func launchWordsByPatches(s *lockstep.Stream, grid lockstep.Shape, c *lockstep.B
 var lockstep_wordsByPatches = lockstep.NewLauncher(lockstepProgram, "wordsByPatches")
 
 func _() {
-	var _ func(kernel.Thread, []int32, layout, []quad, []quad, int, int) = wordsByPatches // if this fails, run "go generate"
+	var _ func(kernel.Thread, []int32, layout, []quad, int, []quad, int, int, int) = wordsByPatches // if this fails, run "go generate"
 }
 
 // launchPackDown queues the kernel packDown on a stream.
@@ -455,6 +476,30 @@ var lockstep_factorPanel = lockstep.NewLauncher(lockstepProgram, "factorPanel",
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, layout) = factorPanel[F] // if this fails, run "go generate"
+}
+
+// launchFactorInRegisters queues the kernel factorInRegisters on a stream.
+//
+// factorInRegisters is factorSmall for a GPU and up to heldRows rows. Its one group deals out the elements of the
+// triangle in turn along both sides, so that all threads have work until the last columns.
+func launchFactorInRegisters[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], dl layout, a *lockstep.Buffer[F], al layout, good *lockstep.Buffer[int32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.ValueArg(call, dl)
+	lockstep.BufferArg(call, a)
+	lockstep.ValueArg(call, al)
+	lockstep.BufferArg(call, good)
+	return lockstep_factorInRegisters.Launch(s, grid, call, defs...)
+}
+
+var lockstep_factorInRegisters = lockstep.NewLauncher(lockstepProgram, "factorInRegisters",
+	lockstep.Instance{Name: "factorInRegisters[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "factorInRegisters[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, layout, []F, layout, []int32) = factorInRegisters[F] // if this fails, run "go generate"
 }
 
 // launchPanelByGroup queues the kernel panelByGroup on a stream.

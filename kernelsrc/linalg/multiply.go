@@ -139,10 +139,10 @@ func bandHeight(cores int, c layout, items int) int {
 }
 
 func multiplyByTiles[F Float](s *lockstep.Stream, t tiling, p product[F]) error {
-	grid := lockstep.Grid(job.Pieces(p.c.cols, t.side)*t.threads, job.Pieces(p.c.rows, t.side), p.items)
+	grid := lockstep.Grid(job.Pieces(p.c.cols, t.cols)*t.threads, job.Pieces(p.c.rows, t.rows), p.items)
 	if t.onUnits {
 		p := any(p).(product[float64])
-		return launchProductByUnits(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.T().layout, p.alpha, p.beta, t.defs...)
+		return launchProductByUnits(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.T().layout, p.alpha, p.beta, t.defsFor(p.how, p.c.layout, p.a.layout, p.b.T().layout)...)
 	}
 	return launchProductByTiles(s, grid, p.how, p.c.data, p.c.layout, p.a.data, p.a.layout, p.b.data, p.b.T().layout, p.alpha, p.beta, t.defs...)
 }

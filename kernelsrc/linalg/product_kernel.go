@@ -70,7 +70,7 @@ func deliverPlanes[F Float](t kernel.Thread, how mode, c []F, cl layout, sums []
 type seat struct{ row, k int }
 
 // seatFor puts neighbouring threads at neighbouring addresses.
-func seatFor(thread int, l layout, rows, terms int) seat { //nolint:unparam // Define changes the callers' constants
+func seatFor(thread int, l layout, rows, terms int) seat {
 	if l.colStep == 1 || l.colStep == -1 {
 		return seat{thread / terms, thread % terms}
 	}

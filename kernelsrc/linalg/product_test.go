@@ -28,13 +28,13 @@ func TestTilingFor(t *testing.T) {
 		{subtractLower, 2048, 2048, 2048, 64},
 		{assign, 16, 4096, 4096, 16},
 	} {
-		if got := tilingFor(tilings32, units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms, 1); got.side != c.side {
-			t.Errorf("%+v gets tiles of %d", c, got.side)
+		if got := tilingFor(tilings32, units, c.how, layout{rows: c.rows, cols: c.cols}, c.terms, 1); got.rows != c.side {
+			t.Errorf("%+v gets tiles of %d", c, got.rows)
 		}
 	}
 	for _, side := range []int{16, 32, 64, 128} {
-		if got := tilingFor(tilings32, units, assign, layout{rows: side, cols: side}, 256, 10*units); got.side != side {
-			t.Errorf("many items of side %d get tiles of %d", side, got.side)
+		if got := tilingFor(tilings32, units, assign, layout{rows: side, cols: side}, 256, 10*units); got.rows != side {
+			t.Errorf("many items of side %d get tiles of %d", side, got.rows)
 		}
 	}
 }
@@ -161,7 +161,7 @@ func productKernels[F Float](t *testing.T, s *lockstep.Stream) {
 		all = all[1:2] // it would take minutes over the larger tiles
 	}
 	for _, tiles := range all {
-		atEdges(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, tiles.slab, func(p product[F]) error {
+		atEdges(t, s, fmt.Sprint("tiles of ", tiles.rows), tiles.rows, tiles.cols, tiles.slab, func(p product[F]) error {
 			return multiplyByTiles(s, tiles, p)
 		})
 	}
@@ -169,7 +169,7 @@ func productKernels[F Float](t *testing.T, s *lockstep.Stream) {
 		return segmentsByColumns(s, terms, sums, a, b, segments)
 	})
 	for _, tiles := range all {
-		inSegments(t, s, fmt.Sprint("tiles of ", tiles.side), tiles.side, tiles.side, func(terms int, sums, a, b Matrix[F], segments int) error {
+		inSegments(t, s, fmt.Sprint("tiles of ", tiles.rows), tiles.rows, tiles.cols, func(terms int, sums, a, b Matrix[F], segments int) error {
 			return segmentsByTiles(s, tiles, terms, sums, a, b, segments)
 		})
 	}

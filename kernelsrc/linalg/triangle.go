@@ -148,9 +148,13 @@ func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]
 		n := a.rows
 		requireSquare(j, "a", a)
 		requireShape(j, "dst", dst, n, n)
-		if j.RequireStream() && onCPU(j) && n <= leaf {
+		switch {
+		case !j.RequireStream():
+		case onCPU(j) && n <= leaf:
 			factorAtOnce(j, dst, a)
-		} else {
+		case n <= heldRows:
+			factorInOneGroup(j, dst, a)
+		default:
 			factorByHalves(j, dst, a)
 		}
 	})
@@ -159,7 +163,18 @@ func Cholesky[F Float](ctx context.Context, s *lockstep.Stream, dst, a Matrix[F]
 func factorAtOnce[F Float](j *job.Job, dst, a Matrix[F]) {
 	l, good := job.Uninitialized[F](j, a.rows*a.rows), job.Uninitialized[int32](j, 1)
 	j.Note(launchFactorSmall(j.Stream, lockstep.Grid(panel), dst.data, dst.layout, a.data, a.T().layout, l, good))
-	if at := int(job.Fetch(j, good, 0, 1)[0]); at < a.rows {
+	requireGoodPivots(j, good, a.rows)
+}
+
+func factorInOneGroup[F Float](j *job.Job, dst, a Matrix[F]) {
+	good := job.Uninitialized[int32](j, 1)
+	j.Note(launchFactorInRegisters(j.Stream, lockstep.Grid(heldSide*heldSide), dst.data, dst.layout, a.data, a.layout, good))
+	requireGoodPivots(j, good, a.rows)
+}
+
+// requireGoodPivots waits for the number of pivots before any bad one.
+func requireGoodPivots(j *job.Job, good *lockstep.Buffer[int32], want int) {
+	if at := int(job.Fetch(j, good, 0, 1)[0]); at < want {
 		j.Note(&ElementError{at, at, ErrNotPositiveDefinite})
 	}
 }
