@@ -47,7 +47,8 @@ func (r *rig) install(tb testing.TB) *rig {
 
 func (r *rig) open(tb testing.TB, opts ...lockstep.OpenOption) *lockstep.Device {
 	r.install(tb)
-	return devicetest.Open(tb, "rig", opts...)
+	// Tests count the builds, so a cache that the environment names must not spare any.
+	return devicetest.Open(tb, "rig", append([]lockstep.OpenOption{lockstep.CacheDir("")}, opts...)...)
 }
 
 func cpuBackend() backend.Backend {

@@ -120,17 +120,21 @@ func TestNoDriver(t *testing.T) {
 	}
 }
 
-// The toolkit's header knows which functions have a newer form.
+// The toolkit's headers know which functions have a newer form.
 func TestVersionedSymbols(t *testing.T) {
-	header, err := os.ReadFile(filepath.Join(toolkit(), "include", "cuda.h"))
-	if err != nil {
-		t.Skip(err)
+	var header []byte
+	for _, name := range []string{"cuda.h", "cudaGL.h"} {
+		text, err := os.ReadFile(filepath.Join(toolkit(), "include", name))
+		if err != nil {
+			t.Skip(err)
+		}
+		header = append(header, text...)
 	}
 	_, _ = bind(func(name string) uintptr { // it finds nothing, and fails
 		renamed := regexp.MustCompile(`#define ` + name + `\s.*_v\d`).Find(header)
 		olderOnPurpose := slices.Contains([]string{"cuEventElapsedTime", "cuGraphAddKernelNode", "cuGraphExecKernelNodeSetParams"}, name)
 		if renamed != nil && !olderOnPurpose || !bytes.Contains(header, []byte(name)) {
-			t.Errorf("%s is not what cuda.h calls: %s", name, renamed)
+			t.Errorf("%s is not what the headers call: %s", name, renamed)
 		}
 		return 0
 	})
