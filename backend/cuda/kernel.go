@@ -119,12 +119,11 @@ func (sc *scratch) bind(l *backend.Launch) (n, shared int) {
 func (k *kernel) launch(s *stream, l *backend.Launch) error {
 	sc := &s.scratch
 	n, shared := sc.bind(l)
-	sc.words = [...]uintptr{
-		k.handle,
-		uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2]),
-		uintptr(l.Group[0]), uintptr(l.Group[1]), uintptr(l.Group[2]),
-		uintptr(k.shared + shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params))), 0,
-	}
+	w := &sc.words
+	w[0] = k.handle
+	w[1], w[2], w[3] = uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2])
+	w[4], w[5], w[6] = uintptr(l.Group[0]), uintptr(l.Group[1]), uintptr(l.Group[2])
+	w[7], w[8], w[9] = uintptr(k.shared+shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params)))
 	defer clear(sc.params[:n])
 
 	// Try without cuCtxGetCurrent, to save a call. The kernel and our own stream both

@@ -69,12 +69,12 @@ func (c *Call) unprepare() {
 	c.launch.Kernel, c.launch.Code, c.launch.Signature, c.launch.MaxGroups, c.launch.Entry = nil, nil, nil, nil, nil
 }
 
-// extend adds a zero element to *s, for the caller to fill in. Appending a struct that
-// was just built stalls the processor, whose wide loads wait for the narrow stores.
+// extend adds a zero element to *s, for the caller to fill in place. All past the
+// end of *s is zero, since it is cleared whenever it is emptied.
 func extend[T any](s *[]T) *T {
-	var zero T
-	*s = append(*s, zero)
-	return &(*s)[len(*s)-1]
+	n := len(*s)
+	*s = slices.Grow(*s, 1)[:n+1]
+	return &(*s)[n]
 }
 
 // AddValue adds a value, and returns the place for its bytes.

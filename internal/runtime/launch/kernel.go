@@ -170,7 +170,7 @@ func (k *Kernel) prepare(ctx context.Context, shape *Shape, p *geometry, c *Call
 	} else {
 		err = k.prepareGo(ctx, c, shape, p)
 	}
-	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(p.group))
+	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(&p.group))
 	if c.command.Name, c.command.Work = k.name, l; p.empty() {
 		c.command.Work = nil
 	}

@@ -20,20 +20,27 @@ type extent struct {
 	dims int    // how many were given; zero for no extent, and -1 for an empty list
 }
 
-func newExtent(sizes []int) extent {
-	e := extent{[3]int{1, 1, 1}, len(sizes)}
-	if copy(e.size[:], sizes) == 0 {
+func (e *extent) set(sizes []int) {
+	e.dims = len(sizes)
+	if e.dims == 0 {
 		e.dims = -1
 	}
-	return e
+	for axis := range e.size {
+		if e.size[axis] = 1; axis < len(sizes) {
+			e.size[axis] = sizes[axis]
+		}
+	}
 }
 
 // Grid returns a grid of threads.
-func Grid(sizes ...int) Shape { return Shape{grid: newExtent(sizes)} }
+func Grid(sizes ...int) (s Shape) {
+	s.grid.set(sizes)
+	return s
+}
 
 // Group returns the same grid, run in groups of the given sizes.
 func (s Shape) Group(sizes ...int) Shape {
-	s.group = newExtent(sizes)
+	s.group.set(sizes)
 	return s
 }
 
@@ -59,17 +66,12 @@ func (e extent) String() string {
 // volume returns the product of sizes that are not negative, or more than
 // backend.MaxThreads if that is what it is.
 func volume(size *[3]int) int {
-	if min(size[0], size[1], size[2]) == 0 {
-		return 0
+	over, area := bits.Mul64(uint64(size[0]), uint64(size[1]))
+	hi, n := bits.Mul64(area, uint64(size[2]))
+	if (over != 0 && size[2] != 0) || hi != 0 {
+		return backend.MaxThreads + 1
 	}
-	n := uint64(1)
-	for _, side := range size {
-		var hi uint64
-		if hi, n = bits.Mul64(n, uint64(side)); hi != 0 || n > backend.MaxThreads {
-			return backend.MaxThreads + 1
-		}
-	}
-	return int(n)
+	return int(min(n, backend.MaxThreads+1))
 }
 
 // check makes the checks that depend on neither the kernel nor the device.

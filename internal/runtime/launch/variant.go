@@ -64,8 +64,7 @@ func (k *Kernel) groupLimit(e *entryPoint) int {
 func (k *Kernel) dispatch(ctx context.Context, c *Call, shape *Shape, p *geometry) error {
 	l := &c.launch
 	for {
-		own := *p
-		e, failed, err := k.choose(c, shape, &own)
+		e, failed, err := k.choose(c, shape, p)
 		if err != nil {
 			return err
 		}
@@ -77,7 +76,10 @@ func (k *Kernel) dispatch(ctx context.Context, c *Call, shape *Shape, p *geometr
 			e.built.Store(b)
 		}
 		// Only a build tells how large a group may be, so the choice may have to be made again.
-		if volume(&own.group) > b.info.MaxGroupSize {
+		if volume(&p.group) > b.info.MaxGroupSize {
+			if err := k.arrange(p, shape, k.info.MaxGroupSize); err != nil {
+				return err
+			}
 			continue
 		}
 		if failed != "" && !k.slowed.Swap(true) {
@@ -90,7 +92,7 @@ func (k *Kernel) dispatch(ctx context.Context, c *Call, shape *Shape, p *geometr
 		if b.offsets {
 			c.addOffsets()
 		}
-		*p, l.FailedPrecondition = own, failed
+		l.FailedPrecondition = failed
 		return nil
 	}
 }
@@ -109,7 +111,8 @@ func (c *Call) addOffsets() {
 // in c, and changes p to suit it. With the general code or a fallback, it returns the
 // precondition that the least demanding variant failed on.
 func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (chosen *entryPoint, failed string, err error) {
-	l := guard.Launch{Block: c.block, Group: p.group, Buffers: c}
+	var l guard.Launch
+	l.Block, l.Group, l.Buffers = c.block, p.group, c
 	most := &k.dev.Info.MaxGroups
 	for i := range k.variants {
 		v, own := &k.variants[i], *p
@@ -141,7 +144,7 @@ func (k *Kernel) shrink(p *geometry, shape *Shape, limit int) error {
 	if err := k.arrange(p, shape, limit); err != nil {
 		return err
 	}
-	return k.admits(p.group, limit)
+	return k.admits(&p.group, limit)
 }
 
 // rearrange changes p to suit v. The kernel cannot tell what its groups are.
@@ -151,7 +154,7 @@ func (k *Kernel) rearrange(p *geometry, shape *Shape, v *entryPoint, limit int) 
 		grid[0] = (grid[0] + v.Coarsening - 1) / v.Coarsening
 	}
 	if shape.group.dims == 0 {
-		p.group = k.freeGroup(&grid, cmp.Or(v.TileWidth, usualTile), limit)
+		k.setFreeGroup(&p.group, &grid, cmp.Or(v.TileWidth, usualTile), limit)
 	}
 	for axis, n := range &grid {
 		if v.TileAxes > 0 && axis >= v.TileAxes {

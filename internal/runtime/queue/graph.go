@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -148,7 +149,7 @@ func (h Handle) Run(g *Graph) error {
 }
 
 // runGraph hands r to the driver, and notes an entry like e for each of its parts.
-func (q *Queue) runGraph(r *graphRun, here timeline.Point, e entry) error {
+func (q *Queue) runGraph(r *graphRun, here timeline.Point, e *entry) error {
 	g := r.graph
 	if !g.usage.Note(here) {
 		return errs.Closed("graph")
@@ -174,7 +175,7 @@ func (q *Queue) runGraph(r *graphRun, here timeline.Point, e entry) error {
 	}
 	for step, commands := range g.steps {
 		for _, c := range commands {
-			part := entry{caller: e.caller, at: e.at, queued: e.queued, signature: canFault(c)}
+			part := entry{name: c.Name, caller: cmp.Or(c.caller, e.caller), at: e.at, queued: e.queued, signature: canFault(c)}
 			if part.signature != nil {
 				part.record = r.arrived.Bytes()[step*backend.FaultSize-offset:][:backend.FaultSize]
 			}

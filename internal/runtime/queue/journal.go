@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/lockstep-go/lockstep/backend"
@@ -69,7 +68,8 @@ type checkpoint struct {
 
 // note adds the entry of c to the journal. The timeline is locked.
 func (q *Queue) note(e *entry, c *Command) {
-	e.name, e.caller = c.Name, cmp.Or(c.caller, e.caller)
+	q.open.entries = append(q.open.entries, *e)
+	e = &q.open.entries[len(q.open.entries)-1]
 	for i := range c.Accesses {
 		a := &c.Accesses[i]
 		v := a.View
@@ -89,7 +89,6 @@ func (q *Queue) note(e *entry, c *Command) {
 			q.checkOrder(e, a, writes)
 		}
 	}
-	q.open.entries = append(q.open.entries, *e)
 }
 
 // checkOrder gives e an error if its access races with one of another stream.

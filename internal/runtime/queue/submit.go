@@ -192,7 +192,9 @@ func (q *Queue) issue(c *Command, caller string) error {
 	if err := q.claim(c, here); err != nil {
 		return err
 	}
-	e := entry{caller: caller, at: here.At, queued: ledger.Now(), retired: c.Retired}
+	var e entry
+	e.at, e.queued, e.retired = here.At, ledger.Now(), c.Retired
+	e.name, e.caller = c.Name, cmp.Or(c.caller, caller)
 	switch w := c.Work.(type) {
 	case *Launch:
 		if err = q.giveRecord(w, &e); err != nil {
@@ -204,7 +206,7 @@ func (q *Queue) issue(c *Command, caller string) error {
 		q.launches += w.parts // even if a later part failed
 		e.launches = q.launches
 	case *graphRun:
-		if err := q.runGraph(w, here, e); err != nil {
+		if err := q.runGraph(w, here, &e); err != nil {
 			return err
 		}
 	case *waitFor:
