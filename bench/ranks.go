@@ -74,7 +74,7 @@ func (b *bench) ranks(ctx context.Context) {
 		}
 	}
 	if !noHeat {
-		args := []string{heat, "-device", "cpu", "-n", "256", "-steps", "200"}
+		args := []string{heat, "-device", "cpu", "-n", "256", "-steps", "600"}
 		row(fmt.Sprintf("heat on 256³ cells, %d ranks of one core", many), "one process on as many",
 			process{[]string{"GOMAXPROCS=1"}, job(many, args...)}, process{[]string{"GOMAXPROCS=" + strconv.Itoa(many)}, args})
 	}

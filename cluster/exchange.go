@@ -19,16 +19,17 @@ func messageOf[T any](k *call, peer int, b *lockstep.Buffer[T]) message {
 
 // A message travels in chunks, whose size both ends must know. So it depends only on the kind of
 // call: one with few messages takes the largest, and one that may have a message for every rank
-// divides a budget. The largest stays in a core's cache from one copy to the next.
-const fewChunk = 512 << 10
+// divides a budget. The largest stays in a cache from one copy to the next, and takes
+// far longer to send than a goroutine takes to wake.
+const fewChunk = 2 << 20
 
-func (k *call) manyChunk() int { return min(max(16<<20/k.size, 32<<10), fewChunk) }
+func (k *call) manyChunk() int { return min(max(16<<20/k.size, 32<<10), 512<<10) }
 
 // exchange sends and receives some messages, at most one of each for a peer, and waits for the stream.
 //
 // It goes in rounds, which each have the next chunk of every message. A round needs only the
-// same round of its peers, so no pattern of messages can deadlock. Three are under way at once:
-// one leaves the device, one is with MPI, and one arrives on the device.
+// same round of its peers, so no pattern of messages can deadlock. Several are under way at once:
+// one leaves the device, one arrives on the device, and those between them keep MPI busy.
 //
 // Even host memory passes through a stage. MPI may use what it is given after a call has failed,
 // and would not notice a buffer's pages going back to the system.
@@ -47,7 +48,8 @@ func (k *call) exchange(out, in []message, chunk int) {
 	if !k.Note(err) {
 		return
 	}
-	var rounds [3]round
+	const ring = 4
+	var rounds [ring]round
 	for i := range rounds {
 		rounds[i].inHost = queues.InHost
 	}
@@ -56,19 +58,19 @@ func (k *call) exchange(out, in []message, chunk int) {
 	if n == 0 {
 		k.verify(rounds[0].envelopes)
 	}
-	for i := 0; i < n+2 && k.OK(); i++ {
+	for i := 0; i < n+ring-1 && k.OK(); i++ {
 		if i < n {
-			rounds[i%3].download(k, out, in, i*chunk, chunk)
+			rounds[i%ring].download(k, out, in, i*chunk, chunk)
 		}
 		if 1 <= i && i <= n {
-			rounds[(i-1)%3].post(k)
+			rounds[(i-1)%ring].post(k)
 		}
-		if 2 <= i {
-			rounds[(i-2)%3].upload(k)
+		if oldest := i - (ring - 1); oldest >= 0 {
+			rounds[oldest%ring].upload(k)
 		}
 	}
 	k.sync()
-	for _, r := range rounds[:min(n, len(rounds))] {
+	for _, r := range rounds[:min(n, ring)] {
 		k.release(r.stage)
 	}
 }

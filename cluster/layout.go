@@ -83,8 +83,10 @@ func newLayout(k *call, lengths []int, s gridSettings) *layout {
 }
 
 // chooseParts replaces the zeros in l.parts so that the largest part, with a halo where it is
-// cut, is least. Of equals it cuts the first axes, whose faces lie together in memory.
+// cut, is least. Of equals it cuts the first axes, whose faces lie together in memory. Across the
+// last axis each row of a face costs a cache line, however narrow the halo is.
 func (l *layout) chooseParts(ranks int) bool {
+	narrowest := vector{1, 1, 16}
 	wanted, least := l.parts, math.MaxInt
 	fits := func(axis, parts int) bool { return wanted[axis] == 0 || wanted[axis] == parts }
 	for a := ranks; a > 0; a-- {
@@ -98,7 +100,7 @@ func (l *layout) chooseParts(ranks int) bool {
 			}
 			var largest vector
 			for i, p := range parts {
-				largest[i] = (l.size[i]+p-1)/p + min(p-1, 2)*max(l.halo[i], 1)
+				largest[i] = (l.size[i]+p-1)/p + min(p-1, 2)*max(l.halo[i], narrowest[i])
 			}
 			if largest.volume() < least {
 				l.parts, least = parts, largest.volume()
