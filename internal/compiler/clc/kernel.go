@@ -95,6 +95,9 @@ func (p *printer) declare(kind string, t ir.Type) expr {
 // variable returns the C variable for the variable that a GetVar or SetVar names.
 func (p *printer) variable(v *ir.Value, t ir.Type) expr {
 	if p.variables[v.Imm] == (expr{}) {
+		if t == ir.Bool && !p.k.Serial {
+			t = ir.I32 // NVIDIA's compiler keeps a bool as a byte, which it must widen at each use
+		}
 		p.variables[v.Imm] = p.declare("var", t)
 	}
 	return p.variables[v.Imm]

@@ -36,7 +36,7 @@ func (p *printer) bindObjects() string {
 			if restrict && p.k.ReadOnly(o) || p.k.Serial && o.Disjoint {
 				params[o.Index] = "global uchar *restrict " + name + ", "
 			}
-			p.line("%s += %s;", name, word(o.Offset))
+			p.line("ADVANCE(%s, %s);", name, word(o.Offset))
 		case ir.Table:
 			p.line("constant uchar *const %s = (constant uchar *)%s;", name, p.table(o))
 		case ir.Record:

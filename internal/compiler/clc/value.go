@@ -50,6 +50,11 @@ func (p *printer) value(v *ir.Value) expr {
 		return p.pack(v)
 	case ir.Extract:
 		return p.extract(v)
+	case ir.Mul:
+		if index, size := v.Args[0], v.Args[1]; index.Op == ir.SExt && p.inline[index.ID] && size.Op == ir.Const && size.Imm <= math.MaxInt32 {
+			p.include("extend")
+			return call("scale32", p.operand(index.Args[0]), literal(ir.I32, size.Imm))
+		}
 	}
 	x := p.operands(v.Args)
 	if signed[v.Op] {

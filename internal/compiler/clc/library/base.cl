@@ -2,6 +2,14 @@
 
 #define ALIGNED __attribute__((aligned(16)))
 
+// This moves a buffer's pointer to the start of its view. If NVIDIA's compiler
+// saw the sum, it would add the offset again at each access.
+#ifdef __NV_CL_C_VERSION
+#define ADVANCE(p, bytes) p += bytes; asm("mov.b64 %0, %0;" : "+l"(p))
+#else
+#define ADVANCE(p, bytes) p += bytes
+#endif
+
 // Memory is accessed through these types, since buffers of any types may overlap.
 typedef uchar u8;
 typedef ushort __attribute__((may_alias)) u16;
