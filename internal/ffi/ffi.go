@@ -88,10 +88,7 @@ func (f Func) Call(args ...uintptr) (result uintptr) {
 // Status is like Call, for a function that returns a 32-bit status.
 //
 //go:uintptrescapes
-func (f Func) Status(args ...uintptr) (status int32) {
-	fpmode.Do(func() { status = f.status(args) })
-	return status
-}
+func (f Func) Status(args ...uintptr) int32 { return f.status(args) }
 
 // CString returns s with a terminating zero.
 func CString(s string) *byte { return &append([]byte(s), 0)[0] }

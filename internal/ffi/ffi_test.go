@@ -1,12 +1,15 @@
 package ffi
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/lockstep-go/lockstep/internal/fpmode"
 )
 
 // grow takes enough stack to move the goroutine's.
@@ -55,5 +58,30 @@ func TestBinderNamesWhatIsMissing(t *testing.T) {
 	b.Required("two")
 	if err := b.Err(); err == nil || err.Error() != "it lacks one, two" {
 		t.Errorf("got %v, want both names", err)
+	}
+}
+
+func TestCallsKeepTheFloatingPointMode(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the modes here are amd64's")
+	}
+	const flushing, upwards = fpmode.Default | 0x8040, fpmode.Default | 0x4000
+	var inside fpmode.Mode
+	f := Func{addr: purego.NewCallback(func() uintptr {
+		inside = fpmode.Current()
+		fpmode.Set(upwards)
+		return 0
+	})}
+	for name, call := range map[string]func(){"Call": func() { f.Call() }, "Status": func() { f.Status() }} {
+		for _, found := range []fpmode.Mode{fpmode.Default, flushing} {
+			left := fpmode.Get(func() fpmode.Mode {
+				fpmode.Set(found)
+				call()
+				return fpmode.Current()
+			})
+			if !inside.Equal(fpmode.Default) || !left.Equal(found) {
+				t.Errorf("%s found the mode %#x, called in %#x, and left %#x", name, found, inside, left)
+			}
+		}
 	}
 }

@@ -1,6 +1,10 @@
 package ffi
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/lockstep-go/lockstep/internal/fpmode"
+)
 
 // The runtime keeps cgocall open to this use, and purego rests on it too.
 //
@@ -15,13 +19,14 @@ var trampoline uintptr
 // frame may lie on a stack that a callback then moves.
 type frame struct {
 	fn   uintptr
+	mode fpmode.Mode // to call it in
 	args [14]uintptr
 }
 
 // status goes around purego, whose room for 32 arguments, floats and errno
 // takes two thirds of its time and a twentieth of a CUDA launch.
 func (f Func) status(args []uintptr) int32 {
-	fr := frame{fn: f.addr}
+	fr := frame{fn: f.addr, mode: fpmode.Default}
 	if copy(fr.args[:], args) < len(args) {
 		return int32(f.Call(args...))
 	}
