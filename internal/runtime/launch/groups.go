@@ -15,6 +15,14 @@ type geometry struct {
 
 func (p *geometry) empty() bool { return p.groups[0] == 0 }
 
+// cover sets the number of groups to what a grid needs.
+func (p *geometry) cover(grid *[3]int) {
+	p.groups[0], p.groups[1], p.groups[2] = pieces(grid[0], p.group[0]), pieces(grid[1], p.group[1]), pieces(grid[2], p.group[2])
+}
+
+// threads returns the size of a group, which has been admitted.
+func (p *geometry) threads() int { return p.group[0] * p.group[1] * p.group[2] }
+
 // arrange decides how k runs over s in groups of at most limit threads, in the zero p. Shapes
 // and geometries are passed by pointer and filled in place throughout. Copying one that was just
 // written stalls the processor, whose wide loads wait for the narrow stores.
@@ -22,15 +30,11 @@ func (k *Kernel) arrange(p *geometry, s *Shape, limit int) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	if err := k.setGroup(&p.group, s, limit); err != nil || volume(&s.grid.size) == 0 {
+	if err := k.setGroup(&p.group, s, limit); err != nil || s.empty() {
 		return err
 	}
-	var rounded [3]int
-	for axis, n := range &s.grid.size {
-		p.groups[axis] = quotient(n+p.group[axis]-1, p.group[axis])
-		rounded[axis] = p.groups[axis] * p.group[axis]
-	}
-	if k.sig != nil && k.sig.UsesGroups && volume(&rounded) > backend.MaxThreads {
+	p.cover(&s.grid.size)
+	if k.sig != nil && k.sig.UsesGroups && volume(&[3]int{volume(&p.groups), volume(&p.group), 1}) > backend.MaxThreads {
 		return errs.Invalid("a grid of %s has more than %d threads in whole groups", s.grid, backend.MaxThreads)
 	}
 	return nil
@@ -72,7 +76,7 @@ func (k *Kernel) setGroup(group *[3]int, s *Shape, limit int) error {
 	}
 
 	for axis, n := range &s.grid.size {
-		if quotient(n, group[axis])*group[axis] != n && volume(&s.grid.size) > 0 {
+		if quotient(n, group[axis])*group[axis] != n && !s.empty() {
 			return errs.Invalid("groups of %s do not divide a grid of %s", extent{*group, max(s.grid.dims, s.group.dims)}, s.grid)
 		}
 	}
@@ -139,9 +143,11 @@ func (k *Kernel) dividingGroup(grid [3]int) [3]int {
 
 // dimsOf returns the number of axes that a group needs.
 func dimsOf(group *[3]int) int {
-	dims := 3
-	for dims > 1 && group[dims-1] == 1 {
-		dims--
+	switch {
+	case group[2] != 1:
+		return 3
+	case group[1] != 1:
+		return 2
 	}
-	return dims
+	return 1
 }

@@ -153,8 +153,9 @@ func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) erro
 	if h.Queue.FindsRaces() {
 		c.addFootprints()
 	}
-	defer runtime.KeepAlive(k) // its code may be freed with it
-	return h.Submit(&c.command)
+	err := h.Submit(&c.command)
+	runtime.KeepAlive(k) // its code may be freed with it
+	return err
 }
 
 // prepare makes c.command from arguments of the right types.
@@ -220,9 +221,10 @@ func (k *Kernel) prepareGo(ctx context.Context, c *Call, shape *Shape, p *geomet
 	}
 	extend(&l.Args) // the fault records
 	extend(&l.Args).Value = block
-	for axis, n := range &shape.grid.size {
-		le.PutUint64(block[backend.BlockGrid+8*axis:], uint64(n))
-	}
+	sizes, grid := &shape.grid.size, block[backend.BlockGrid:][:3*8]
+	le.PutUint64(grid, uint64(sizes[0]))
+	le.PutUint64(grid[8:], uint64(sizes[1]))
+	le.PutUint64(grid[16:], uint64(sizes[2]))
 	if p.empty() {
 		return nil
 	}

@@ -74,6 +74,8 @@ func volume(size *[3]int) int {
 	return int(min(n, backend.MaxThreads+1))
 }
 
+func (s *Shape) empty() bool { return s.grid.size[0] == 0 || s.grid.size[1] == 0 || s.grid.size[2] == 0 }
+
 // check makes the checks that depend on neither the kernel nor the device.
 func (s *Shape) check() error {
 	grid, group := &s.grid.size, &s.group.size
@@ -99,4 +101,12 @@ func quotient(n, d int) int {
 		return n >> bits.TrailingZeros(uint(d))
 	}
 	return n / d
+}
+
+// pieces returns n/d rounded up, for the same n and d as [quotient].
+func pieces(n, d int) int {
+	if d == 1 {
+		return n
+	}
+	return quotient(n+d-1, d)
 }

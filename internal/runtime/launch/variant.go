@@ -76,7 +76,7 @@ func (k *Kernel) dispatch(ctx context.Context, c *Call, shape *Shape, p *geometr
 			e.built.Store(b)
 		}
 		// Only a build tells how large a group may be, so the choice may have to be made again.
-		if volume(&p.group) > b.info.MaxGroupSize {
+		if p.threads() > b.info.MaxGroupSize {
 			if err := k.arrange(p, shape, k.info.MaxGroupSize); err != nil {
 				return err
 			}
@@ -138,7 +138,7 @@ func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (chosen *entryPoint,
 
 // shrink arranges p anew if its groups have more than limit threads.
 func (k *Kernel) shrink(p *geometry, shape *Shape, limit int) error {
-	if volume(&p.group) <= limit {
+	if p.threads() <= limit {
 		return nil
 	}
 	if err := k.arrange(p, shape, limit); err != nil {
@@ -151,15 +151,13 @@ func (k *Kernel) shrink(p *geometry, shape *Shape, limit int) error {
 func (k *Kernel) rearrange(p *geometry, shape *Shape, v *entryPoint, limit int) {
 	grid := shape.grid.size
 	if v.Coarsening > 1 {
-		grid[0] = (grid[0] + v.Coarsening - 1) / v.Coarsening
+		grid[0] = pieces(grid[0], v.Coarsening)
 	}
 	if shape.group.dims == 0 {
 		k.setFreeGroup(&p.group, &grid, cmp.Or(v.TileWidth, usualTile), limit)
 	}
-	for axis, n := range &grid {
-		if v.TileAxes > 0 && axis >= v.TileAxes {
-			p.group[axis] = 1
-		}
-		p.groups[axis] = quotient(n+p.group[axis]-1, p.group[axis])
+	for axis := v.TileAxes; 0 < axis && axis < len(p.group); axis++ {
+		p.group[axis] = 1
 	}
+	p.cover(&grid)
 }

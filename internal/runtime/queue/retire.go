@@ -61,7 +61,7 @@ func (q *Queue) retire(s *segment) error {
 		switch {
 		case e.record != nil && report.Faulted(e.record):
 			own, faulted = q.notices.Raise(poison.Fault, q.decodeFault(e)), true
-		case slices.ContainsFunc(aborts, func(a abort) bool { return a.dropped(e) }):
+		case len(aborts) > 0 && slices.ContainsFunc(aborts, func(a abort) bool { return a.dropped(e) }):
 			own = q.notices.Raise(poison.Abort, fmt.Errorf("a launch of kernel %s was %w", e.name, errs.ErrAborted))
 		case e.race != nil:
 			own = q.notices.Raise(poison.Fault, e.race)

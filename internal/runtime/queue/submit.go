@@ -194,7 +194,9 @@ func (q *Queue) issue(c *Command, caller string) error {
 	}
 	var e entry
 	e.at, e.queued, e.retired = here.At, ledger.Now(), c.Retired
-	e.name, e.caller = c.Name, cmp.Or(c.caller, caller)
+	if e.name, e.caller = c.Name, caller; c.caller != "" {
+		e.caller = c.caller
+	}
 	switch w := c.Work.(type) {
 	case *Launch:
 		if err = q.giveRecord(w, &e); err != nil {

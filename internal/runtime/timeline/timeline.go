@@ -65,8 +65,10 @@ func (t *Timeline) Err() error {
 	if !t.closed.Load() {
 		return nil
 	}
-	return cmp.Or(t.dev.Gate.Err(), errs.Closed("stream"))
+	return t.closedError()
 }
+
+func (t *Timeline) closedError() error { return cmp.Or(t.dev.Gate.Err(), errs.Closed("stream")) }
 
 // Lock locks t, whether it is open or not.
 func (t *Timeline) Lock() { t.mu.Lock() }
