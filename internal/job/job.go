@@ -126,6 +126,13 @@ func Slice[T any](j *Job, b *lockstep.Buffer[T], lo, hi int) (view *lockstep.Buf
 	return view
 }
 
+// SameElement reports whether a[i] and b[k] both exist and are the same memory, through whatever views.
+func SameElement[T any](a *lockstep.Buffer[T], i int, b *lockstep.Buffer[T], k int) bool {
+	x, _ := a.Slice(i, i+1) // or nil, which overlaps nothing
+	y, _ := b.Slice(k, k+1)
+	return x.Overlaps(y)
+}
+
 // Fetch waits for the stream of a job from [RunContext], and returns elements lo to
 // hi-1 of b, or zeros on failure.
 func Fetch[T any](j *Job, b *lockstep.Buffer[T], lo, hi int) []T {

@@ -135,7 +135,7 @@ func apply[F Float, D, S any](j *job.Job, t *transform[F], norm Norm, inverse bo
 	if !j.OK() || count == 0 {
 		return
 	}
-	if to.Overlaps(from) && (t.real != nil || !job.Slice(j, to, 0, 1).Overlaps(job.Slice(j, from, 0, 1))) {
+	if to.Overlaps(from) && (t.real != nil || !job.SameElement(to, 0, from, 0)) {
 		apart := job.Uninitialized[F](j, from.Len())
 		if j.OK() {
 			j.Note(lockstep.Copy(j.Stream, apart, from))

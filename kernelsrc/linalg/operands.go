@@ -27,11 +27,9 @@ func same[F Float](a, b Matrix[F]) bool {
 	if a.data == b.data {
 		return a.layout == b.layout
 	}
-	// A buffer that cannot be sliced is empty, or is refused by the launch.
-	x, _ := a.data.Slice(a.origin, a.origin+1)
-	y, _ := b.data.Slice(b.origin, b.origin+1)
+	start := job.SameElement(a.data, a.origin, b.data, b.origin)
 	a.origin = b.origin
-	return a.layout == b.layout && x.Overlaps(y)
+	return start && a.layout == b.layout
 }
 
 // overlap reports whether two matrices may share an element. It is exact for

@@ -34,7 +34,7 @@ func checkedScan[T Number](name string, s *lockstep.Stream, dst, x *lockstep.Buf
 
 func requireScannable[T Number](j *job.Job, dst, x *lockstep.Buffer[T]) bool {
 	j.Require(dst.Len() == x.Len(), "dst has %d elements and x has %d", dst.Len(), x.Len())
-	return j.Require(!dst.Overlaps(x) || job.Slice(j, dst, 0, 1).Overlaps(job.Slice(j, x, 0, 1)), "dst overlaps x, and does not start where it does")
+	return j.Require(!dst.Overlaps(x) || job.SameElement(dst, 0, x, 0), "dst overlaps x, and does not start where it does")
 }
 
 // scan is scanTiles on any length.
