@@ -114,9 +114,14 @@ func (r segmented[F]) starts(d *dataset) []int32 {
 	return r.offsets.in(d)
 }
 
-// against makes one of the routines of cub_segments.h the peer.
+// peer returns a call of one of the routines of cub_segments.h.
+func (r segmented[F]) peer(name string, dst array[F], other anyArray, k int) func(*dataset, *peers.CUB) error {
+	return cubRoutine[F](name, dst, r.x, other, r.offsets, r.cut.count, r.cut.n, k)
+}
+
+// against makes that call the one to compare with.
 func (r segmented[F]) against(name string, dst array[F], other anyArray, k int) *routine {
-	r.cub = cubRoutine[F](name, dst, r.x, other, r.offsets, r.cut.count, r.cut.n, k)
+	r.cub = r.peer(name, dst, other, k)
 	return r.routine
 }
 
@@ -213,7 +218,7 @@ func argSort[F float](n int) *routine {
 	return r.against("top_k", sorted, index, n)
 }
 
-// scatterAddRows adds some rows to random ones of m. Its peer on a GPU is float atomics.
+// scatterAddRows adds some rows to random ones of m.
 func scatterAddRows[F float](rows, cols, m int) *routine {
 	c := even(rows, cols)
 	c.name += " into " + power(m)
@@ -223,5 +228,6 @@ func scatterAddRows[F float](rows, cols, m int) *routine {
 		return parallel.ScatterAddRows(d.stream, dst.on(d), index.on(d), r.x.on(d), cols)
 	}
 	r.plain = func(d *dataset) { plain.ScatterAddRows(dst.in(d), index.in(d), r.x.in(d), cols) }
-	return r.against("scatter_rows", dst, index, 0)
+	r.atomics = r.peer("scatter_rows_atomics", dst, index, m)
+	return r.against("scatter_rows", dst, index, m)
 }

@@ -100,14 +100,71 @@ template <class T> static int top_k(SEGMENTS(T))
 	return cudaGetLastError();
 }
 
+// Rows that are sorted by index form runs. A thread adds up one column of a chunk of them.
+constexpr int CHUNK = 32, IN_FLIGHT = 8;
+
+// Adds each run to dst in the chunk where it starts. What a later chunk has of it goes to that chunk's row of rests.
+template <class T>
+static __global__ void add_chunks(T *__restrict__ dst, T *__restrict__ rests, const int *index, const int *from, const T *x, int rows, int cols)
+{
+	int id = blockIdx.x * blockDim.x + threadIdx.x, c = id % cols, first = id / cols * CHUNK, end = min(first + CHUNK, rows);
+	bool continued = first > 0 && first < rows && index[first - 1] == index[first];
+	T sum = 0;
+	for (int i = first; i < end; i += IN_FLIGHT) {
+		T terms[IN_FLIGHT], old[IN_FLIGHT];
+		bool last[IN_FLIGHT];
+		for (int k = 0; k < IN_FLIGHT; k++) {
+			terms[k] = i + k < end ? x[from[i + k] * cols + c] : 0;
+			last[k] = i + k < end && (i + k == end - 1 || index[i + k] != index[i + k + 1]);
+			old[k] = last[k] ? dst[index[i + k] * cols + c] : 0;
+		}
+		for (int k = 0; k < IN_FLIGHT; k++)
+			if (sum += terms[k]; last[k]) {
+				if (continued)
+					rests[id] = sum;
+				else
+					dst[index[i + k] * cols + c] = old[k] + sum;
+				sum = 0, continued = false;
+			}
+	}
+}
+
+// Adds the rests of the run that starts in a chunk and goes on after it.
+template <class T> static __global__ void add_rests(T *dst, const T *rests, const int *index, int rows, int cols)
+{
+	int id = blockIdx.x * blockDim.x + threadIdx.x, first = id / cols * CHUNK, next = first + CHUNK;
+	if (next >= rows || index[next - 1] != index[next] || (first > 0 && index[first - 1] == index[next]))
+		return;
+	T sum = 0;
+	for (int i = next; i < rows && index[i] == index[next]; i += CHUNK)
+		sum += rests[i / CHUNK * cols + id % cols];
+	dst[index[next] * cols + id % cols] += sum;
+}
+
+// Adds each row to the one of dst's k rows that other names, without atomics. Like the backward pass of
+// PyTorch's embedding, it sorts the rows' numbers by index, and sums each run in parts.
+template <class T> static int scatter_rows(SEGMENTS(T))
+{
+	int cols = n / count, threads = (count + CHUNK - 1) / CHUNK * cols, bits = 32 - __builtin_clz((k - 1) | 1);
+	size_t room = (count + 63) / 64 * 64;
+	CHECK(staging.reserve(3 * room * sizeof(int) + threads * sizeof(T)));
+	int *numbers = (int *)staging.memory, *from = numbers + room, *index = from + room;
+	T *rests = (T *)(index + room);
+	number_rows<<<(count + 255) / 256, 256, 0, s>>>(numbers, count, count);
+	RUN(cub::DeviceRadixSort::SortPairs, (unsigned *)other, (unsigned *)index, numbers, from, count, 0, bits, s);
+	add_chunks<<<(threads + 255) / 256, 256, 0, s>>>(dst, rests, index, from, x, count, cols);
+	add_rests<<<(threads + 255) / 256, 256, 0, s>>>(dst, rests, index, count, cols);
+	return cudaGetLastError();
+}
+
 template <class T> static __global__ void add_rows(T *dst, const int *index, const T *x, int cols, int n)
 {
 	if (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n)
 		atomicAdd(&dst[index[i / cols] * cols + i % cols], x[i]);
 }
 
-// Adds each row to the row of dst that other names, with atomics, as PyTorch's index_add does.
-template <class T> static int scatter_rows(SEGMENTS(T))
+// The same with atomics, as PyTorch's index_add does it.
+template <class T> static int scatter_rows_atomics(SEGMENTS(T))
 {
 	add_rows<<<(n + 255) / 256, 256, 0, s>>>(dst, (int *)other, x, n / count, n);
 	return cudaGetLastError();
@@ -124,7 +181,8 @@ template <class T> static int scatter_rows(SEGMENTS(T))
 	EXPORT_EACH(scan_rows, name, T) \
 	EXPORT_EACH(sort_each, name, T) \
 	EXPORT_EACH(top_k, name, T) \
-	EXPORT_EACH(scatter_rows, name, T)
+	EXPORT_EACH(scatter_rows, name, T) \
+	EXPORT_EACH(scatter_rows_atomics, name, T)
 
 EXPORT_SEGMENTS(float32, float)
 EXPORT_SEGMENTS(float64, double)
