@@ -2,7 +2,7 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// groupSize is the size of all the package's groups: a thread for each column of a
+// groupSize is the size of most of the package's groups: a thread for each column of a
 // block, each value of a digit and each place in a tree.
 const groupSize = 256
 
@@ -43,6 +43,36 @@ func visitBatch[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
 	}
 	for k := range rows {
 		visit(k*groupSize+t.LocalX(), column[k])
+	}
+}
+
+// visitFew visits the n elements, up to side, that lie a step apart from x[first] on, with pad for those past the end.
+// It loads all before it uses any.
+func visitFew[T any](x []T, first, step, n int, pad T, visit func(i int, v T)) {
+	var loaded [side]T
+	for k := range n {
+		if loaded[k] = pad; uint(first+k*step) < uint(len(x)) {
+			loaded[k] = x[first+k*step]
+		}
+	}
+	for k := range n {
+		visit(first+k*step, loaded[k])
+	}
+}
+
+// eachOfFew visits what x has of the n elements from x[first] on. One test for them all lets the accesses merge.
+func eachOfFew[T any](x []T, first, n int, visit func(k int, p *T)) {
+	if first <= len(x)-n {
+		whole := x[first:][:n]
+		for k := range n {
+			visit(k, &whole[k])
+		}
+		return
+	}
+	for k := range n - 1 {
+		if first+k < len(x) {
+			visit(k, &x[first+k])
+		}
 	}
 }
 

@@ -16,75 +16,85 @@ type cluster struct {
 	rounds      int  // how often its lanes must take each elements to cover the segment
 }
 
-// clusterLevels returns the logarithm of the width of cluster that suits count segments, if a
-// lane takes each elements. length is that of a row, or of all ragged segments together.
-func clusterLevels(count, length, each int, ragged bool) (n int) {
-	if ragged {
-		each, length = 2*each*count, 3*length // leaves room for half as much again as the mean
-	}
-	for n < levels && each<<n < length {
-		n++
-	}
-	return n
+// clusterLevels returns the logarithm of the width of cluster that holds n elements, if a lane takes each.
+// A whole subgroup takes any number.
+func clusterLevels(n, each int) uint32 {
+	return uint32(bits.Len32(uint32(bounded(n-1, each*lanes-1) / each)))
 }
 
-// byClusters visits the short segments. A subgroup first gives one to each of its clusters,
-// whose lanes take up to each elements. Then it takes in turn, as a whole, those that were
-// too long for that. A cluster with nothing to do gets an empty span and no leader.
+// sharingLevels returns the logarithm of how many of a subgroup's lanes there are for each of count segments. length is that
+// of a row, or of all ragged segments together. A subgroup takes two rounds' worth of short rows. Of ragged segments it takes enough
+// for several to be alike, but only a few thousand elements.
+func sharingLevels(count, length, each int, ragged bool) uint32 {
+	if ragged {
+		return clusterLevels(length>>bits.Len(uint(count)), 2*short/lanes)
+	}
+	return clusterLevels(length, 2*each)
+}
+
+// byClusters visits the short segments. A subgroup takes up to one for each lane, and goes through them by the width of
+// cluster that they need, if a lane takes each elements. A cluster with nothing to do gets an empty span and no leader.
 func (s segments) byClusters(t kernel.Thread, each int, visit func(c cluster, i int, in span)) {
 	count := s.len()
-	shift := uint32(clusterLevels(count, s.length, each, s.ragged())) % lanes
-	width := 1 << shift
-	lane := t.Lane() & (width - 1)
-	for first := t.X() / lanes * (lanes >> shift); first < count; first += t.GroupsX() * groupSize >> shift {
-		i := first + t.Lane()>>shift
-		var in span
-		if i < count {
-			in = s.at(i)
+	sharing := sharingLevels(count, s.length, each, s.ragged())
+	for first := t.X() / lanes * (lanes >> sharing); first < count; first += t.GroupsX() * groupSize >> sharing {
+		needs := ^uint32(0)
+		if i := first + t.Lane(); t.Lane() < lanes>>sharing && i < count && s.at(i).n <= short {
+			needs = clusterLevels(s.at(i).n, each)
 		}
-		fits := width < lanes && in.n <= each*width
-		left := kernel.Ballot(t, lane == 0 && i < count && !fits && in.n <= short)
-		if width < lanes {
-			if !fits {
-				in.n = 0
+		for left := kernel.Ballot(t, needs < levels); left != 0; {
+			shift := kernel.Shuffle(t, needs, bits.TrailingZeros32(left)) % 8
+			alike := kernel.Ballot(t, needs == shift)
+			left &^= alike
+			for done := 0; done < bits.OnesCount32(alike); done += lanes >> shift {
+				rank, lane := done+t.Lane()>>shift, t.Lane()&(1<<shift-1)
+				i, busy, in := first+nthBit(alike, rank), rank < bits.OnesCount32(alike), span{}
+				if busy {
+					in = s.shortAt(i)
+				}
+				visit(cluster{t, lane, 1 << shift, false, busy && lane == 0, 1}, i, in)
 			}
-			visit(cluster{t, lane, width, false, lane == 0 && i < count && fits, 1}, i, in)
 		}
-		for ; left != 0; left &= left - 1 {
-			i := first + bits.TrailingZeros32(left)>>shift
-			in := s.at(i)
+		for left := kernel.Ballot(t, needs == levels); left != 0; left &= left - 1 {
+			i := first + bits.TrailingZeros32(left)
+			in := s.shortAt(i)
 			visit(cluster{t, t.Lane(), lanes, true, t.Lane() == 0, (in.n + each*lanes - 1) / (each * lanes)}, i, in)
 		}
 	}
+}
+
+// shortAt is at for a short segment.
+func (s segments) shortAt(i int) span { return span{s.at(i).start, bounded(s.at(i).n, short)} }
+
+// nthBit returns the position of the set bit of x that has n others below it.
+func nthBit(x uint32, n int) (at int) {
+	if x&(x+1) == 0 { // as for rows
+		return n
+	}
+	for step := lanes / 2; step > 0; step /= 2 {
+		if bits.OnesCount32(x<<(uint32(lanes-at-step)%lanes)) <= n {
+			at += step
+		}
+	}
+	return at
 }
 
 // reduceCluster combines the lanes' values pairwise with a commutative op. It also returns,
 // level by level, the subtree beside the one that holds the caller's lane.
 func reduceCluster[T any](c cluster, v T, op func(a, b T) T) (siblings [levels]T, total T) {
 	for level := range levels {
-		if 1<<level < c.width {
-			siblings[level] = kernel.Shuffle(c.t, v, c.t.Lane()^1<<level)
-			v = op(v, siblings[level])
+		if 1<<level >= c.width {
+			break
 		}
+		siblings[level] = kernel.Shuffle(c.t, v, c.t.Lane()^1<<level)
+		v = op(v, siblings[level])
 	}
 	return siblings, v
 }
 
-// eachOfLane has a cluster visit all of x. A lane gets every width-th element, in order,
-// and loads a strip of them before it uses any.
-func eachOfLane[T any](c cluster, x []T, visit func(i int, v T)) {
+// eachOfLane has a cluster visit all of x, and some padding. A lane gets every width-th element, in order.
+func eachOfLane[T any](c cluster, x []T, pad T, visit func(i int, v T)) {
 	for round := range c.rounds {
-		index := func(k int) int { return (round*strip+k)*c.width + c.lane }
-		var loaded [strip]T
-		for k := range strip {
-			if i := index(k); uint(i) < uint(len(x)) {
-				loaded[k] = x[i]
-			}
-		}
-		for k, v := range loaded {
-			if i := index(k); uint(i) < uint(len(x)) {
-				visit(i, v)
-			}
-		}
+		visitFew(x, round*strip*c.width+c.lane, c.width, strip, pad, visit)
 	}
 }

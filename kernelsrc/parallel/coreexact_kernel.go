@@ -19,14 +19,19 @@ const (
 //
 //lockstep:kernel name=launchAccumulateSlabs group=slabColumns types=float32 types=float64 warm=cpu
 func accumulateSlabs[F Float](t kernel.Thread, cell []uint32, x []F, size int) {
-	_, _, words := format[F]()
-	ours, me := kernel.Shared[[cell64]uint32](t)[:words], t.LocalX()
+	ours := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0)
+	addSlabs(t, ours, share(t, x, size))
+	addWords(t, nthCell[F](cell, 0), ours)
+}
+
+// addSlabs has the group add x to a shared cell, and ends with a barrier.
+func addSlabs[F Float](t kernel.Thread, ours []uint32, x []F) {
+	me := t.LocalX()
 	unit := 1.0 // a float64 times this has the digits that it would have in a cell for F
 	if isNarrow[F]() {
 		unit = math.SmallestNonzeroFloat64 / math.SmallestNonzeroFloat32
 	}
 	var sum expansion[float64]
-	x = share(t, x, size)
 	for start := 0; start < len(x); start += slab {
 		part := x[start:min(start+slab, len(x))]
 		if hi, lo, exact := sumColumnExactly(part, me); exact {
@@ -34,7 +39,7 @@ func accumulateSlabs[F Float](t kernel.Thread, cell []uint32, x []F, size int) {
 			sum.add(ours, lo*unit)
 		} else {
 			var limbs [digits64]int64
-			addByLimbs(ours, min(words-1, digits64), func(digit int) *int64 { return &limbs[digit] }, func(visit func(F)) {
+			addByLimbs(ours, min(len(ours)-1, digits64), func(digit int) *int64 { return &limbs[digit] }, func(visit func(F)) {
 				for i := me; i < len(part); i += slabColumns {
 					visit(part[i])
 				}
@@ -44,9 +49,6 @@ func accumulateSlabs[F Float](t kernel.Thread, cell []uint32, x []F, size int) {
 	}
 	sum.flush(ours)
 	t.Barrier()
-	for i := me; i < words; i += slabColumns {
-		addWord(cell[:words], ours, i)
-	}
 }
 
 // eachFour visits a column of a slab, four terms at a time. It fills up the last four with zeros.

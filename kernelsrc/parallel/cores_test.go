@@ -72,6 +72,34 @@ func TestExactSumsOfEveryRange(t *testing.T) {
 	t.Run("float64", func(t *testing.T) { exactSumsOfEveryRange[float64](t, -1074, 1023) })
 }
 
+// The terms fill several windows, and their sums fit two floats, are settled by an estimate, or cancel and need a cell.
+func TestExactScansOfEveryRange(t *testing.T) {
+	for _, id := range []string{"cpu", "cpu:reference"} {
+		s := devicetest.Open(t, id).Stream()
+		t.Run(id+"/float32", func(t *testing.T) { exactScansOfEveryRange[float32](t, s) })
+		t.Run(id+"/float64", func(t *testing.T) { exactScansOfEveryRange[float64](t, s) })
+	}
+}
+
+func exactScansOfEveryRange[F Float](t *testing.T, s *lockstep.Stream) {
+	r, n := rand.New(rand.NewPCG(9, 10)), 8013
+	_, _, words := format[F]()
+	for _, apart := range []int{1, 120} {
+		x, want, cell := make([]F, n), make([]F, n), make([]uint32, words)
+		for i := range x {
+			if x[i] = F(math.Ldexp(r.Float64()-0.4, -r.IntN(apart))); i > n/2 {
+				x[i] = -x[n-i] // in the end all but the first cancel
+			}
+			addTerm(cell, x[i])
+			want[i] = round[F](cell)
+		}
+		got := updated(t, s, x, func(j *job.Job, x *lockstep.Buffer[F]) { j.Note(ExactScan(s, x, x)) })
+		if !slices.Equal(got, want) {
+			t.Errorf("the sums differ where exponents are up to %d apart", apart)
+		}
+	}
+}
+
 // Each thread gets all the terms that a limb can take, and the greatest that a digit holds.
 func TestFullLimbs(t *testing.T) {
 	s, x := devicetest.Open(t, "cpu").Stream(), slices.Repeat([]float32{-(2 - 0x1p-23) * 0x1p33}, batch*maxBatches)

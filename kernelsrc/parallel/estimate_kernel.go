@@ -18,9 +18,19 @@ func mergeEstimates[F Float](a, b estimate[F]) estimate[F] {
 	return a
 }
 
+// estimateAll loads a strip of terms before it uses any.
 func estimateAll[F Float](n int, at func(i int) F) (e estimate[F]) {
-	for i := range n {
-		e.add(at(i))
+	for first := 0; first <= n-strip; first += strip {
+		var loaded [strip]F
+		for k := range strip {
+			loaded[k] = at(first + k)
+		}
+		for _, v := range loaded {
+			e.add(v)
+		}
+	}
+	for k := range n & (strip - 1) {
+		e.add(at(n&^(strip-1) + k))
 	}
 	return e
 }

@@ -40,6 +40,13 @@ func partialSums[F Float](j *job.Job, x *lockstep.Buffer[F]) *lockstep.Buffer[ui
 	return cells
 }
 
+// cellsAndFlags returns n empty cells, and so many words that are zero.
+func cellsAndFlags[F Float](j *job.Job, n, words int) (cells, flags *lockstep.Buffer[uint32]) {
+	_, _, size := format[F]()
+	both := job.Scratch[uint32](j, n*size+words)
+	return job.Slice(j, both, 0, n*size), job.Slice(j, both, n*size, n*size+words)
+}
+
 // AddBuffer adds all of x, as [ExactSum] does. On an error it adds nothing.
 func (a *Accumulator32) AddBuffer(ctx context.Context, s *lockstep.Stream, x *lockstep.Buffer[float32]) error {
 	return addBuffer(ctx, "parallel.Accumulator32.AddBuffer", s, a.cell(), x)

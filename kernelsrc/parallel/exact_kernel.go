@@ -104,6 +104,13 @@ func addWord(cell, other []uint32, i int) {
 	}
 }
 
+// addWords has the group add one cell to another.
+func addWords(t kernel.Thread, cell, other []uint32) {
+	for i := t.LocalX(); i < len(cell); i += t.GroupSize() {
+		addWord(cell, other, i)
+	}
+}
+
 // roundCells has one group round the sum of up to partialCells cells.
 //
 //lockstep:kernel name=launchRoundCells group=groupSize types=float32 types=float64

@@ -22,15 +22,16 @@ func exactly[F Float](e estimate[F], cell []uint32, n int, at func(i int) F) exp
 	return addAll(cell, n, at)
 }
 
-// settled returns the sum of n terms and of the cell rest, which may be empty, given an
-// estimate of the terms.
-func settled[F Float](e estimate[F], rest []uint32, n int, at func(i int) F) F {
-	if v, sure := e.value(); sure && len(rest) == 0 {
+// settled returns the sum of n terms, given their estimate, and of the cell rest if anything has spilled there.
+func settled[F Float](e estimate[F], spilled bool, rest []uint32, n int, at func(i int) F) F {
+	if v, sure := e.value(); sure && !spilled {
 		return v
 	}
 	var words [cell64]uint32
 	cell := nthCell[F](words[:], 0)
-	copy(cell, rest)
+	if spilled {
+		copy(cell, rest)
+	}
 	exactly(e, cell, n, at).flush(cell)
 	return round[F](cell)
 }
@@ -40,7 +41,7 @@ func exactAlone[F Float](t kernel.Thread, dst, x []F, s segments) {
 	s.ifShort(t, func(i int, in span) {
 		x := part(x, in)
 		at := func(k int) F { return x[k] }
-		dst[i] = settled(estimateAll(len(x), at), nil, len(x), at)
+		dst[i] = settled(estimateAll(len(x), at), false, nil, len(x), at)
 	})
 }
 
@@ -48,9 +49,9 @@ func exactAlone[F Float](t kernel.Thread, dst, x []F, s segments) {
 func exactByClusters[F Float](t kernel.Thread, dst, x []F, s segments) {
 	s.byClusters(t, strip, func(c cluster, i int, in span) {
 		x, sum := part(x, in), estimate[F]{}
-		eachOfLane(c, x, func(_ int, v F) { sum.add(v) })
+		eachOfLane(c, x, 0, func(_ int, v F) { sum.add(v) })
 		if _, sum = reduceCluster(c, sum, mergeEstimates); c.leads {
-			dst[i] = settled(sum, nil, len(x), func(k int) F { return x[k] })
+			dst[i] = settled(sum, false, nil, len(x), func(k int) F { return x[k] })
 		}
 	})
 }
@@ -58,7 +59,7 @@ func exactByClusters[F Float](t kernel.Thread, dst, x []F, s segments) {
 // exactPieces adds up each piece. Those of a longer segment go to its cell, which a
 // last launch rounds. There is a cell for each block of x.
 //
-//lockstep:kernel name=launchExactPieces group=groupSize types=float32
+//lockstep:kernel name=launchExactPieces group=groupSize warm=gpu types=float32
 func exactPieces[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
 	ours, sums := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0), kernel.Shared[[2 * groupSize]F](t)
 	me := t.LocalX()
@@ -97,11 +98,37 @@ func depositPiece[F Float](t kernel.Thread, cell []uint32, sums *[2 * groupSize]
 	}
 }
 
-// exactDown adds down the columns of a matrix, with a thread for each column and part. If there
-// are several parts, each leaves two rows of dst, and the rest of its sum in the column's cell.
+// exactPiecesByCores is exactPieces for a CPU.
 //
-//lockstep:kernel name=launchExactDown types=float32
-func exactDown[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, m matrix) {
+//lockstep:kernel name=launchExactPiecesByCores group=slabColumns warm=cpu types=float32
+func exactPiecesByCores[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
+	ours, me := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0), t.LocalX()
+	s.eachPiece(t.GroupX(), t.GroupY(), level{}, func(p piece) {
+		switch {
+		case !last:
+			addSlabs(t, ours, part(x, p.span))
+		case p.alone() || p.k > 0:
+			return
+		default:
+			addWords(t, ours, nthCell[F](cells, p.whole.start/block))
+		}
+		if t.Barrier(); !p.alone() && !last {
+			addWords(t, nthCell[F](cells, p.whole.start/block), ours)
+		} else if me == 0 {
+			dst[p.segment] = round[F](ours)
+		}
+		if t.Barrier(); me == 0 {
+			clear(ours)
+		}
+		t.Barrier()
+	})
+}
+
+// exactDown adds down the columns of a matrix, with a thread for each column and part. If there are several
+// parts, each leaves two rows of dst. Any rest of its sum goes to the column's cell, and sets its word of spilled.
+//
+//lockstep:kernel name=launchExactDown registers=48 types=float32
+func exactDown[F Float](t kernel.Thread, dst []F, cells, spilled []uint32, x []F, m matrix) {
 	first, cell := t.Y()*m.size, cells
 	if len(cells) > 0 {
 		cell = nthCell[F](cells, t.X())
@@ -111,9 +138,12 @@ func exactDown[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, m matri
 	at := func(i int) F { return x[min(first+i, m.rows-1)*m.stride+t.X()] }
 	e := estimateAll(n, at)
 	if t.SizeY() == 1 {
-		dst[t.X()] = settled(e, cell, n, at)
+		dst[t.X()] = settled(e, len(spilled) > 0 && spilled[t.X()] != 0, cell, n, at)
 		return
 	}
 	sum := exactly(e, cell, n, at)
+	if sum.spilled {
+		kernel.AtomicOr(&spilled[t.X()], 1)
+	}
 	dst[2*t.Y()*t.SizeX()+t.X()], dst[(2*t.Y()+1)*t.SizeX()+t.X()] = sum.hi, sum.lo
 }

@@ -1,50 +1,45 @@
 package parallel
 
-import (
-	"math"
-
-	"github.com/lockstep-go/lockstep/kernel"
-)
+import "github.com/lockstep-go/lockstep/kernel"
 
 // A thread of an exact scan takes a window of the buffer, whatever segments lie in it. What a
 // segment has gathered in earlier windows is a sum of cells, and so of integers. Their digits and
 // their three flags are laid out as rows with a column for each window, and one scan of all the
 // rows gives any such sum as a difference.
-const (
-	window    = 256
-	flagCount = 3
-)
+const flagCount = 3
 
 // A pane is the part of its window that a thread loads or stores at once. Its neighbours' elements lie
 // far away, so a GPU needs such wide accesses to use whole sectors of memory.
 const pane = 16
 
-// eachOfPane visits those elements of the pane from x[first] on that lie from lo to hi-1.
-func eachOfPane[T any](x []T, first, lo, hi int, visit func(k int, p *T)) {
-	if lo <= first && first+pane <= hi {
-		whole := (*[pane]T)(x[first:])
-		for k := range pane {
-			visit(k, &whole[k])
-		}
-		return
-	}
-	for i := max(first, lo); i < min(first+pane, hi); i++ {
-		visit(i&(pane-1), &x[i])
-	}
+// paneAt returns a whole pane. The min changes nothing, but lets a guard drop the check.
+func paneAt[T any](x []T, first int) *[pane]T {
+	return (*[pane]T)(x[min(first, (len(x)-pane)&-pane):])
 }
 
 // sumWindows writes the cell of those elements of each window whose segment goes on after it.
 //
-//lockstep:kernel name=launchSumWindows types=float32
-func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
+//lockstep:kernel name=launchSumWindows registers=128 types=float32
+func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments, panes int) {
 	var words [cell64]uint32
-	cell, count, end := nthCell[F](words[:], 0), s.len(), (t.X()+1)*window
+	cell, count, end := nthCell[F](words[:], 0), s.len(), (t.X()+1)*panes*pane
 	if i := s.owner(end, 0, count); i < count {
-		lo, e := min(max(s.at(i).start, end-window), end), estimate[F]{}
-		for n := range window / pane {
-			eachOfPane(x, t.X()*window+n*pane, lo, end, func(_ int, p *F) { e.add(*p) })
+		lo, sum := s.at(i).start, runningSum[F]{}
+		for n := range panes {
+			first := (t.X()*panes + n) * pane
+			next, ok := sum, first >= lo
+			for _, v := range *paneAt(x, first) {
+				ok = next.tryAdd(v) && ok
+			}
+			if ok {
+				sum = next
+				continue
+			}
+			for k := max(first, lo); k < min(first+pane, len(x)); k++ {
+				sum.add(cell, x[k])
+			}
 		}
-		exactly(e, cell, end-lo, func(k int) F { return x[lo+k] }).flush(cell)
+		sum.flush(cell)
 	}
 	flags := len(cell) - 1
 	for d := range flags + flagCount {
@@ -58,89 +53,140 @@ func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
 
 // scanWindows is given the exclusive scan of what sumWindows wrote.
 //
-//lockstep:kernel name=launchScanWindows types=float32
-func scanWindows[F Float](t kernel.Thread, dst, x []F, digits []int, s segments) {
+//lockstep:kernel name=launchScanWindows registers=128 types=float32
+func scanWindows[F Float](t kernel.Thread, dst, x []F, digits []int, s segments, panes int) {
 	var words [cell64]uint32
-	cell, count, start := nthCell[F](words[:], 0), s.len(), t.X()*window
+	cell, count, window := nthCell[F](words[:], 0), s.len(), panes*pane
 	if count == 0 {
 		return
 	}
-	lo, hi := s.at(0).start, s.at(count-1).end()
-	if start >= hi {
+	lo, hi := max(s.at(0).start, t.X()*window), min(s.at(count-1).end(), (t.X()+1)*window)
+	if lo >= hi {
 		return
 	}
-	i := s.owner(start, 0, count)
-	in, sum := s.at(i), runningSum[F]{}
-	if in.start < start {
-		sum.resume(cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+in.start/window] })
+	i, sum := s.owner(lo, 0, count), runningSum[F]{}
+	in := s.at(i)
+	if from := in.start / window; from < t.X() {
+		sum.resume(cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+from] })
 	}
-	var terms [pane]F // zero ahead of lo
-	for n := range window / pane {
-		first := start + n*pane
-		eachOfPane(x, first, lo, hi, func(k int, p *F) { terms[k] = *p })
-		for k := range min(pane, hi-first) {
-			for first+k >= in.end() {
-				if sum.lost.spilled {
-					clear(cell)
-				}
-				i, in, sum = i+1, s.at(i+1), runningSum[F]{}
-			}
-			sum.add(cell, terms[k])
-			terms[k] = sum.value(cell)
+	for n := range panes {
+		first := (t.X()*panes + n) * pane
+		end := min(first+pane, hi, len(x)) // the last for a guard
+		var heads uint32                   // a bit for each element that starts a segment
+		for ; in.end() < end; i, in = i+1, s.at(i+1) {
+			heads |= 1 << (uint32(in.end()-first) % pane)
 		}
-		eachOfPane(dst, first, lo, hi, func(k int, p *F) { *p = terms[k] })
+		if lo <= first && end == first+pane && sum.tryPane(cell, paneAt(dst, first), *paneAt(x, first), heads) {
+			continue
+		}
+		for k := max(first, lo); k < end; k++ {
+			if heads>>(uint32(k)%pane)&1 != 0 {
+				sum.reset(cell)
+			}
+			sum.add(cell, x[k])
+			dst[k] = sum.value(cell)
+		}
 	}
 }
 
-// A runningSum is an exact sum that is cheap to round often: an estimate, with what that has
-// lost kept in an expansion and its cell.
+// A runningSum is an exact sum that is cheap to round often. Its parts are ever smaller: an
+// expansion, another for what that has lost, and a cell.
 type runningSum[F Float] struct {
-	near estimate[F]
-	lost expansion[F]
+	near, far expansion[F]
+	rest      F // about the cell's size or more, and zero only if that is empty
+}
+
+func (r *runningSum[F]) reset(cell []uint32) {
+	if r.rest != 0 {
+		clear(cell)
+	}
+	*r = runningSum[F]{}
+}
+
+// tryAdd adds x with no branch, and reports whether it has lost nothing.
+func (r *runningSum[F]) tryAdd(x F) bool {
+	lost := r.near.absorb(x)
+	if isNarrow[F]() { // two float64s seldom lose anything
+		lost = r.far.absorb(lost)
+	}
+	return lost == 0
+}
+
+// flush adds the expansions to the cell.
+func (r *runningSum[F]) flush(cell []uint32) {
+	r.near.flush(cell)
+	r.far.flush(cell)
+}
+
+func (r *runningSum[F]) estimate() estimate[F] {
+	return estimate[F]{r.near, kernel.Abs(r.far.hi) + kernel.Abs(r.far.lo) + r.rest}
 }
 
 // resume starts from a sum of cells, and an empty cell.
 func (r *runningSum[F]) resume(cell []uint32, row func(d int) int) {
-	flags := len(cell) - 1
-	for d := range flags + flagCount {
-		if v := row(d); d < flags {
-			deposit(cell, d, int64(v))
-		} else if v != 0 {
-			raise(cell, 1<<(d-flags))
-		}
+	flags, carry := len(cell)-1, 0
+	for d := range flags {
+		carry += row(d)
+		cell[d], carry = uint32(carry), carry>>32
 	}
-	r.near.doubt, r.lost.spilled = F(math.Inf(1)), true
+	for f := range flagCount {
+		cell[flags] |= uint32(min(row(flags+f), 1)) << f
+	}
+	r.refresh(cell)
+}
+
+// tryPane scans a pane with no branch. If the cell would be needed, it changes nothing and returns false.
+func (r *runningSum[F]) tryPane(cell []uint32, dst *[pane]F, x [pane]F, heads uint32) bool {
+	next, ok := *r, true
+	next.near.hi, next.near.lo = twoSum(r.near.hi, r.near.lo) // the smaller lo is, the less it loses
+	for k := range pane {
+		if heads>>k&1 != 0 {
+			next = runningSum[F]{}
+		}
+		exact := next.tryAdd(x[k])
+		v, sure := next.estimate().value()
+		x[k], ok = v, ok && exact && sure
+	}
+	if ok {
+		if heads != 0 {
+			r.reset(cell)
+		}
+		*r, *dst = next, x
+	}
+	return ok
 }
 
 func (r *runningSum[F]) add(cell []uint32, x F) {
-	next := r.near.sum
-	if lost := next.absorb(x); lost != 0 {
+	next := *r
+	if lost := next.far.absorb(next.near.absorb(x)); lost != 0 {
 		if !isFinite(lost) {
-			next, lost = r.near.sum, x
+			next, lost = *r, x
 		}
-		r.near.doubt += kernel.Abs(lost)
-		r.lost.add(cell, lost)
+		addTerm(cell, lost)
+		next.rest += kernel.Abs(lost)
 	}
-	r.near.sum = next
+	*r = next
 }
 
-// value returns the sum, rounded once. If the estimate cannot tell, it puts all in the cell, and
-// takes a new estimate out of that.
+// value returns the sum, rounded once.
 func (r *runningSum[F]) value(cell []uint32) F {
-	v, sure := r.near.value()
-	if sure {
+	if v, sure := r.estimate().value(); sure {
 		return v
 	}
-	r.near.sum.flush(cell)
-	r.lost.flush(cell)
-	*r = runningSum[F]{lost: expansion[F]{spilled: true}}
+	r.flush(cell)
+	return r.refresh(cell)
+}
+
+// refresh takes a new expansion out of a cell that holds the whole sum, and returns that sum, rounded once.
+func (r *runningSum[F]) refresh(cell []uint32) (v F) {
+	*r = runningSum[F]{}
 	for taken := 0; ; taken++ {
 		rest := round[F](cell)
 		if taken == 0 {
 			v = rest
 		}
-		if rest == 0 || taken == 2 || !r.near.sum.tryAdd(rest) {
-			r.near.doubt = kernel.Abs(rest)
+		if rest == 0 || taken == 2 || !r.near.tryAdd(rest) {
+			r.rest = kernel.Abs(rest)
 			return v
 		}
 		addTerm(cell, -rest)

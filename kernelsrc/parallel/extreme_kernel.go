@@ -43,33 +43,26 @@ func lesser[W word](a, b candidate[W, int32]) candidate[W, int32] {
 // lastPlace returns what a search that starts at index i has found so far.
 func lastPlace[W word](i int) candidate[W, int32] { return candidate[W, int32]{^W(0), int32(i)} }
 
+// loser returns the number that loses to all others.
+func loser[W word](o order) W { return unkey(o, ^W(o.nans)) }
+
 func isNaN[W word](o order, bits W) bool { return bits&^W(o.sign) > W(o.infinity) }
 
-// consider keeps the first least key, where a NaN has the key 0. No other float has
-// that key, in either direction.
+// consider keeps the first least key. The keys are rotated, so that the NaNs of both ends come first, where they all get one.
 func (a *candidate[W, I]) consider(o order, i int, bits W) {
-	k := key(o, bits)
-	if isNaN(o, bits) {
-		k = 0
-	}
-	if k < a.key {
+	if k := max(key(o, bits)+W(o.nans), W(max(2*o.nans, 1)-1)); k < a.key {
 		*a = candidate[W, I]{k, I(i)}
 	}
 }
 
-// setExtreme stores the winner of n elements. If there are none, that is the number
-// that loses to all others, at position -1.
+// setExtreme stores the winner of n elements. If there are none, that is the loser, at position -1.
 func (r ranked[W]) setExtreme(i int, o order, k W, position, n int) {
-	bits := unkey(o, k)
+	bits := unkey(o, k-W(o.nans))
+	if isNaN(o, bits) {
+		bits = W(o.infinity | o.infinity>>1) // the one NaN
+	}
 	if n == 0 {
 		position = -1
-	}
-	switch {
-	case !isNaN(o, bits):
-	case n == 0:
-		bits = bits&W(o.sign) | W(o.infinity)
-	default:
-		bits = W(o.infinity | o.infinity>>1) // the one NaN
 	}
 	r.set(i, bits, position)
 }
@@ -89,19 +82,19 @@ func leastAlone[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o ord
 func leastByClusters[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o order) {
 	s.byClusters(t, strip, func(c cluster, i int, in span) {
 		x, best := part(x, in), lastPlace[W](c.lane)
-		eachOfLane(c, x, func(i int, bits W) { best.consider(o, i, bits) })
+		eachOfLane(c, x, loser[W](o), func(i int, bits W) { best.consider(o, i, bits) })
 		if _, best = reduceCluster(c, best, lesser); c.leads {
 			dst.setExtreme(i, o, best.key, int(best.index), in.n)
 		}
 	})
 }
 
-//lockstep:kernel name=launchLeastInPieces group=groupSize warm=gpu types=uint32 types=uint64
+//lockstep:kernel name=launchLeastInPieces group=groupSize registers=64 warm=gpu types=uint32 types=uint64
 func leastInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segments, l level, o order) {
 	r := kernel.Shared[tree[candidate[W, int32]]](t)
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		best := lastPlace[W](t.LocalX())
-		visitPiece(t, part(x.values, p.span), func(i int, bits W) { best.consider(o, i, bits) })
+		visitPiece(t, part(x.values, p.span), side, loser[W](o), func(i int, bits W) { best.consider(o, i, bits) })
 		r.reduce(t, best, lesser, func(best candidate[W, int32]) { setWinner(dst, partials, x, p, o, best) })
 	})
 }

@@ -142,6 +142,19 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Library: true,
 })
 
+// marksBuffers is what the host passes for a kernel's marks.
+type marksBuffers struct {
+	words  *lockstep.Buffer[uint16]
+	starts *lockstep.Buffer[int]
+}
+
+func _() {
+	var _ struct {
+		words  []uint16
+		starts []int
+	} = marks{} // if this fails, run "go generate"
+}
+
 // segmentsBuffers is what the host passes for a kernel's segments.
 type segmentsBuffers struct {
 	count   int
@@ -204,6 +217,19 @@ func _() {
 	} = bins{} // if this fails, run "go generate"
 }
 
+// pairsBuffers is what the host passes for a kernel's pairs.
+type pairsBuffers[W word, V word] struct {
+	keys   *lockstep.Buffer[W]
+	values *lockstep.Buffer[V]
+}
+
+func _[W word, V word]() {
+	var _ struct {
+		keys   []W
+		values []V
+	} = pairs[W, V]{} // if this fails, run "go generate"
+}
+
 // digitCountsBuffers is what the host passes for a kernel's digitCounts.
 type digitCountsBuffers struct {
 	byShare     *lockstep.Buffer[uint32]
@@ -221,56 +247,62 @@ func _() {
 	} = digitCounts{} // if this fails, run "go generate"
 }
 
-// pairsBuffers is what the host passes for a kernel's pairs.
-type pairsBuffers[W word, V word] struct {
-	keys   *lockstep.Buffer[W]
-	values *lockstep.Buffer[V]
-}
-
-func _[W word, V word]() {
-	var _ struct {
-		keys   []W
-		values []V
-	} = pairs[W, V]{} // if this fails, run "go generate"
-}
-
-// launchCountKept queues the kernel countKept on a stream.
-//
-// countKept counts what is kept of each batch.
-func launchCountKept(s *lockstep.Stream, grid lockstep.Shape, counts *lockstep.Buffer[int], keep *lockstep.Buffer[bool], defs ...lockstep.Definition) error {
+// launchMarkKept queues the kernel markKept on a stream.
+func launchMarkKept(s *lockstep.Stream, grid lockstep.Shape, m marksBuffers, keep *lockstep.Buffer[bool], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.BufferArg(call, counts)
+	lockstep.BufferArg(call, m.words)
+	lockstep.BufferArg(call, m.starts)
 	lockstep.BufferArg(call, keep)
-	return lockstep_countKept.Launch(s, grid, call, defs...)
+	return lockstep_markKept.Launch(s, grid, call, defs...)
 }
 
-var lockstep_countKept = lockstep.NewLauncher(lockstepProgram, "countKept")
+var lockstep_markKept = lockstep.NewLauncher(lockstepProgram, "markKept")
 
 func _() {
-	var _ func(kernel.Thread, []int, []bool) = countKept // if this fails, run "go generate"
+	var _ func(kernel.Thread, marks, []bool) = markKept // if this fails, run "go generate"
 }
 
-// launchMoveKept queues the kernel moveKept on a stream.
+// launchMarkRuns queues the kernel markRuns on a stream.
 //
-// moveKept copies the kept elements, each of size words.
-func launchMoveKept[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], x *lockstep.Buffer[W], size int, keep *lockstep.Buffer[bool], starts *lockstep.Buffer[int], defs ...lockstep.Definition) error {
+// markRuns marks the first key, and those that differ from the one before.
+func launchMarkRuns[W word](s *lockstep.Stream, grid lockstep.Shape, m marksBuffers, keys *lockstep.Buffer[W], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, m.words)
+	lockstep.BufferArg(call, m.starts)
+	lockstep.BufferArg(call, keys)
+	return lockstep_markRuns.Launch(s, grid, call, defs...)
+}
+
+var lockstep_markRuns = lockstep.NewLauncher(lockstepProgram, "markRuns",
+	lockstep.Instance{Name: "markRuns[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, marks, []W) = markRuns[W] // if this fails, run "go generate"
+}
+
+// launchMoveMarked queues the kernel moveMarked on a stream.
+//
+// moveMarked copies the marked elements, each of size words.
+func launchMoveMarked[W word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], x *lockstep.Buffer[W], size int, m marksBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, size)
-	lockstep.BufferArg(call, keep)
-	lockstep.BufferArg(call, starts)
-	return lockstep_moveKept.Launch(s, grid, call, defs...)
+	lockstep.BufferArg(call, m.words)
+	lockstep.BufferArg(call, m.starts)
+	return lockstep_moveMarked.Launch(s, grid, call, defs...)
 }
 
-var lockstep_moveKept = lockstep.NewLauncher(lockstepProgram, "moveKept",
-	lockstep.Instance{Name: "moveKept[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-	lockstep.Instance{Name: "moveKept[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
+var lockstep_moveMarked = lockstep.NewLauncher(lockstepProgram, "moveMarked",
+	lockstep.Instance{Name: "moveMarked[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+	lockstep.Instance{Name: "moveMarked[uint64]", Types: []reflect.Type{reflect.TypeFor[uint64]()}},
 )
 
 func _[W word]() {
-	var _ func(kernel.Thread, []W, []W, int, []bool, []int) = moveKept[W] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []W, []W, int, marks) = moveMarked[W] // if this fails, run "go generate"
 }
 
 // launchAccumulateSlabs queues the kernel accumulateSlabs on a stream.
@@ -540,15 +572,45 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []F, []uint32, []F, segments, bool) = exactPieces[F] // if this fails, run "go generate"
 }
 
-// launchExactDown queues the kernel exactDown on a stream.
+// launchExactPiecesByCores queues the kernel exactPiecesByCores on a stream.
 //
-// exactDown adds down the columns of a matrix, with a thread for each column and part. If there
-// are several parts, each leaves two rows of dst, and the rest of its sum in the column's cell.
-func launchExactDown[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
+// exactPiecesByCores is exactPieces for a CPU.
+func launchExactPiecesByCores[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], s segmentsBuffers, last bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, last)
+	return lockstep_exactPiecesByCores.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_exactPiecesByCores = lockstep.NewLauncher(lockstepProgram, "exactPiecesByCores",
+	lockstep.Instance{Name: "exactPiecesByCores[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []uint32, []F, segments, bool) = exactPiecesByCores[F] // if this fails, run "go generate"
+}
+
+// launchExactDown queues the kernel exactDown on a stream.
+//
+// exactDown adds down the columns of a matrix, with a thread for each column and part. If there are several
+// parts, each leaves two rows of dst. Any rest of its sum goes to the column's cell, and sets its word of spilled.
+func launchExactDown[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, spilled)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, m)
 	return lockstep_exactDown.Launch(s, grid, call, defs...)
@@ -559,13 +621,13 @@ var lockstep_exactDown = lockstep.NewLauncher(lockstepProgram, "exactDown",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []uint32, []F, matrix) = exactDown[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []F, matrix) = exactDown[F] // if this fails, run "go generate"
 }
 
 // launchSumWindows queues the kernel sumWindows on a stream.
 //
 // sumWindows writes the cell of those elements of each window whose segment goes on after it.
-func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
+func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, panes int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, digits)
@@ -578,6 +640,7 @@ func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits 
 	lockstep.BufferArg(call, s.failed)
 	lockstep.BufferArg(call, s.owners)
 	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, panes)
 	return lockstep_sumWindows.Launch(s2, grid, call, defs...)
 }
 
@@ -586,13 +649,13 @@ var lockstep_sumWindows = lockstep.NewLauncher(lockstepProgram, "sumWindows",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []int, []F, segments) = sumWindows[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []int, []F, segments, int) = sumWindows[F] // if this fails, run "go generate"
 }
 
 // launchScanWindows queues the kernel scanWindows on a stream.
 //
 // scanWindows is given the exclusive scan of what sumWindows wrote.
-func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], digits *lockstep.Buffer[int], s segmentsBuffers, panes int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
@@ -606,6 +669,7 @@ func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *l
 	lockstep.BufferArg(call, s.failed)
 	lockstep.BufferArg(call, s.owners)
 	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, panes)
 	return lockstep_scanWindows.Launch(s2, grid, call, defs...)
 }
 
@@ -614,7 +678,7 @@ var lockstep_scanWindows = lockstep.NewLauncher(lockstepProgram, "scanWindows",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []F, []int, segments) = scanWindows[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []F, []int, segments, int) = scanWindows[F] // if this fails, run "go generate"
 }
 
 // launchLeastAlone queues the kernel leastAlone on a stream.
@@ -814,16 +878,15 @@ func _[F Float]() {
 
 // launchMergeSort queues the kernel mergeSort on a stream.
 //
-// mergeSort has one group sort up to fewKeys keys, each with a value of size words,
-// perhaps in place. A thread keeps its keys throughout, and tracks their places.
-func launchMergeSort[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[W], keys *lockstep.Buffer[W], dstValues *lockstep.Buffer[V], values *lockstep.Buffer[V], size int, o order, defs ...lockstep.Definition) error {
+// mergeSort has one group sort up to fewKeys keys, each with a value of size words, perhaps in place.
+func launchMergeSort[W word, V word](s *lockstep.Stream, grid lockstep.Shape, dst pairsBuffers[W, V], x pairsBuffers[W, V], size int, o order, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
 	lockstep.TypeArg[V](call)
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, keys)
-	lockstep.BufferArg(call, dstValues)
-	lockstep.BufferArg(call, values)
+	lockstep.BufferArg(call, dst.keys)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, x.keys)
+	lockstep.BufferArg(call, x.values)
 	lockstep.ValueArg(call, size)
 	lockstep.ValueArg(call, o)
 	return lockstep_mergeSort.Launch(s, grid, call, defs...)
@@ -835,7 +898,7 @@ var lockstep_mergeSort = lockstep.NewLauncher(lockstepProgram, "mergeSort",
 )
 
 func _[W word, V word]() {
-	var _ func(kernel.Thread, []W, []W, []V, []V, int, order) = mergeSort[W, V] // if this fails, run "go generate"
+	var _ func(kernel.Thread, pairs[W, V], pairs[W, V], int, order) = mergeSort[W, V] // if this fails, run "go generate"
 }
 
 // launchSumTiles queues the kernel sumTiles on a stream.
@@ -940,7 +1003,8 @@ func _[T Number]() {
 
 // launchScanPieces queues the kernel scanPieces on a stream.
 //
-// scanPieces is given the inclusive scan of what sumPairwise wrote.
+// scanPieces is given the inclusive scan of what sumPairwise wrote. A piece can start anywhere, so its accesses
+// cannot be wide. It passes through shared memory instead, so that neighbouring threads access neighbours.
 func launchScanPieces[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], partials *lockstep.Buffer[T], s segmentsBuffers, l level, inclusive bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
@@ -1083,6 +1147,8 @@ func _[F Float, I Integer]() {
 }
 
 // launchAddRuns queues the kernel addRuns on a stream.
+//
+// addRuns has a thread for each value, so that any can fault. One group in a strip of them takes their values.
 func launchAddRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1105,15 +1171,38 @@ func _[F Float, I Integer]() {
 	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []I, []F) = addRuns[F, I] // if this fails, run "go generate"
 }
 
+// launchNumberSent queues the kernel numberSent on a stream.
+//
+// numberSent numbers the rows that are sent, along y, and faults at one whose index is not below n.
+func launchNumberSent[I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, from *lockstep.Buffer[V], index *lockstep.Buffer[I], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[I](call)
+	lockstep.TypeArg[V](call)
+	lockstep.BufferArg(call, from)
+	lockstep.BufferArg(call, index)
+	lockstep.ValueArg(call, n)
+	return lockstep_numberSent.Launch(s, grid, call, defs...)
+}
+
+var lockstep_numberSent = lockstep.NewLauncher(lockstepProgram, "numberSent",
+	lockstep.Instance{Name: "numberSent[int32,int32]", Types: []reflect.Type{reflect.TypeFor[int32](), reflect.TypeFor[int32]()}},
+)
+
+func _[I Integer, V Index]() {
+	var _ func(kernel.Thread, []V, []I, int) = numberSent[I, V] // if this fails, run "go generate"
+}
+
 // launchAddRowStretches queues the kernel addRowStretches on a stream.
 //
 // addRowStretches and addRowRuns have a thread for each column too. The rows stay where
 // they are, and from has their numbers in sorted order.
-func launchAddRowStretches[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[uint64], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+func launchAddRowStretches[F Float, I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[V], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
+	lockstep.TypeArg[V](call)
 	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, from)
 	lockstep.BufferArg(call, values)
@@ -1121,42 +1210,41 @@ func launchAddRowStretches[F Float, I Integer](s *lockstep.Stream, grid lockstep
 }
 
 var lockstep_addRowStretches = lockstep.NewLauncher(lockstepProgram, "addRowStretches",
-	lockstep.Instance{Name: "addRowStretches[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addRowStretches[float32,int32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32](), reflect.TypeFor[int32]()}},
 )
 
-func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []uint32, []I, []uint64, []F) = addRowStretches[F, I] // if this fails, run "go generate"
+func _[F Float, I Integer, V Index]() {
+	var _ func(kernel.Thread, []uint32, []uint32, []I, []V, []F) = addRowStretches[F, I, V] // if this fails, run "go generate"
 }
 
 // launchAddRowRuns queues the kernel addRowRuns on a stream.
-//
-// Most threads of addRowRuns only wait for a few loads, so its rare long runs must not cost it occupancy.
-func launchAddRowRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], from *lockstep.Buffer[uint64], values *lockstep.Buffer[F], dstRows int, defs ...lockstep.Definition) error {
+func launchAddRowRuns[F Float, I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[V], values *lockstep.Buffer[F], rows int, strips int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
+	lockstep.TypeArg[V](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, cells)
 	lockstep.BufferArg(call, failed)
-	lockstep.BufferArg(call, unsorted)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, from)
 	lockstep.BufferArg(call, values)
-	lockstep.ValueArg(call, dstRows)
+	lockstep.ValueArg(call, rows)
+	lockstep.ValueArg(call, strips)
 	return lockstep_addRowRuns.Launch(s, grid, call, defs...)
 }
 
 var lockstep_addRowRuns = lockstep.NewLauncher(lockstepProgram, "addRowRuns",
-	lockstep.Instance{Name: "addRowRuns[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addRowRuns[float32,int32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32](), reflect.TypeFor[int32]()}},
 )
 
-func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []I, []uint64, []F, int) = addRowRuns[F, I] // if this fails, run "go generate"
+func _[F Float, I Integer, V Index]() {
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []V, []F, int, int) = addRowRuns[F, I, V] // if this fails, run "go generate"
 }
 
 // launchCheckOffsets queues the kernel checkOffsets on a stream.
 //
-// checkOffsets fills in failed and owners. No offset may be above limit.
+// checkOffsets fills in owners, and but for runs failed. No offset may be above limit.
 func launchCheckOffsets(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, limit int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.ValueArg(call, s.count)
@@ -1177,41 +1265,28 @@ func _() {
 	var _ func(kernel.Thread, segments, int) = checkOffsets // if this fails, run "go generate"
 }
 
-// launchMarkRuns queues the kernel markRuns on a stream.
+// launchListRuns queues the kernel listRuns on a stream.
 //
-// markRuns marks the keys that differ from the one before, the first, and the end.
-func launchMarkRuns[W word](s *lockstep.Stream, grid lockstep.Shape, marks *lockstep.Buffer[bool], keys *lockstep.Buffer[W], defs ...lockstep.Definition) error {
+// listRuns fills in the offsets of runs, as far as there is room, and failed.
+func launchListRuns(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, m marksBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.TypeArg[W](call)
-	lockstep.BufferArg(call, marks)
-	lockstep.BufferArg(call, keys)
-	return lockstep_markRuns.Launch(s, grid, call, defs...)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.BufferArg(call, m.words)
+	lockstep.BufferArg(call, m.starts)
+	return lockstep_listRuns.Launch(s2, grid, call, defs...)
 }
 
-var lockstep_markRuns = lockstep.NewLauncher(lockstepProgram, "markRuns",
-	lockstep.Instance{Name: "markRuns[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
-)
-
-func _[W word]() {
-	var _ func(kernel.Thread, []bool, []W) = markRuns[W] // if this fails, run "go generate"
-}
-
-// launchListMarks queues the kernel listMarks on a stream.
-//
-// listMarks writes the positions of the marks, as far as there is room.
-func launchListMarks(s *lockstep.Stream, grid lockstep.Shape, positions indexesBuffers, marks *lockstep.Buffer[bool], starts *lockstep.Buffer[int], defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.BufferArg(call, positions.narrow)
-	lockstep.BufferArg(call, positions.wide)
-	lockstep.BufferArg(call, marks)
-	lockstep.BufferArg(call, starts)
-	return lockstep_listMarks.Launch(s, grid, call, defs...)
-}
-
-var lockstep_listMarks = lockstep.NewLauncher(lockstepProgram, "listMarks")
+var lockstep_listRuns = lockstep.NewLauncher(lockstepProgram, "listRuns")
 
 func _() {
-	var _ func(kernel.Thread, indexes, []bool, []int) = listMarks // if this fails, run "go generate"
+	var _ func(kernel.Thread, segments, marks) = listRuns // if this fails, run "go generate"
 }
 
 // launchCopyMatrix queues the kernel copyMatrix on a stream.
@@ -1381,7 +1456,6 @@ func _[W word, V word]() {
 // launchSortRuns queues the kernel sortRuns on a stream.
 //
 // sortRuns has each group sort the runs that start in its share of the keys, which must fit its room.
-// It is one merge sort of them all, in which only the run that crosses the middle of two halves needs merging.
 func launchSortRuns[W word, V word](s2 *lockstep.Stream, grid lockstep.Shape, x pairsBuffers[W, V], spare pairsBuffers[W, V], s segmentsBuffers, share int, how segmentSort, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[W](call)
@@ -1478,7 +1552,7 @@ func _[W word, V word]() {
 
 // launchNumber queues the kernel number on a stream.
 //
-// number sets each value to its position.
+// number sets each value to its position in its row.
 func launchNumber[V word](s *lockstep.Stream, grid lockstep.Shape, values *lockstep.Buffer[V], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[V](call)

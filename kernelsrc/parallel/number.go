@@ -47,6 +47,9 @@ func orderOf[T Number]() order {
 	case reflect.Float64:
 		o.negative, o.infinity = o.sign-1, math.Float64bits(math.Inf(1))
 	}
+	if o.negative != 0 {
+		o.nans = o.negative - o.infinity
+	}
 	if zero := T(0); zero-1 < 0 {
 		o.flip = o.sign
 	}

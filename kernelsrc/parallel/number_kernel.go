@@ -29,10 +29,17 @@ func identity[T Number]() T {
 
 // term returns x[i], or the identity past the end.
 func term[T Number](x []T, i int) T {
-	if i < len(x) {
+	if uint(i) < uint(len(x)) {
 		return x[i]
 	}
 	return identity[T]()
+}
+
+// setTerm sets x[i], unless that is past the end.
+func setTerm[T any](x []T, i int, v T) {
+	if uint(i) < uint(len(x)) {
+		x[i] = v
+	}
 }
 
 // An order turns the bits of numbers into unsigned keys that sort alike.
@@ -41,6 +48,7 @@ type order struct {
 	flip     uint64 // toggled in all
 	negative uint64 // toggled too where the top bit is set
 	infinity uint64 // the greatest magnitude that is no NaN
+	nans     uint64 // how many there are of each sign
 }
 
 func key[W word](o order, bits W) W {
@@ -51,10 +59,7 @@ func key[W word](o order, bits W) W {
 func unkey[W word](o order, k W) W { return negate(o, k^W(o.flip)) }
 
 func negate[W word](o order, bits W) W {
-	if bits&W(o.sign) != 0 {
-		bits ^= W(o.negative)
-	}
-	return bits
+	return bits ^ W(o.negative)&-(bits>>(width[W]()-1))
 }
 
 // width returns the bits in a W.

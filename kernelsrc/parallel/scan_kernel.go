@@ -24,7 +24,7 @@ func sumTiles[T Number](t kernel.Thread, sums, x []T) {
 // scanTile returns start plus the sums of x up to each place in the thread's run, from
 // before its first element to after its last. That of a whole tile lacks start.
 func scanTile[T Number](t kernel.Thread, x []T, i int, start T) (l line[T]) {
-	eachOfRun(x, i, func(k int, p *T) { l[k+1] = *p })
+	eachOfFew(x, i, run, func(k int, p *T) { l[k+1] = *p })
 	before, after, _ := kernel.Shared[tree[T]](t).scan(t, l.upsweep(runLevels, add), start, add)
 	l.downsweep(runLevels, before, add)
 	l[run] = after
@@ -64,32 +64,15 @@ func scanTiles[T Number](t kernel.Thread, dst, x, starts []T, scanned, inclusive
 	if i == 0 {
 		l[0] = first
 	}
-	storeRun(dst, i, l, inclusive)
+	l.keepResults(run, inclusive)
+	eachOfFew(dst, i, run, func(k int, p *T) { *p = l[k] })
 }
 
-// storeRun writes the run that starts at i, given the sums from before it to after it.
-func storeRun[T any](dst []T, i int, l line[T], inclusive bool) {
-	for k := range run {
+// keepResults leaves from index 0 the results for n elements, given the sums from before them to after them.
+func (l *line[T]) keepResults(n int, inclusive bool) {
+	for k := range n {
 		if inclusive {
 			l[k] = l[k+1]
-		}
-	}
-	eachOfRun(dst, i, func(k int, p *T) { *p = l[k] })
-}
-
-// eachOfRun visits what x has of the run that starts at i. One test for a whole
-// run lets the accesses merge.
-func eachOfRun[T any](x []T, i int, visit func(k int, p *T)) {
-	if i <= len(x)-run {
-		whole := (*[run]T)(x[i:])
-		for k := range run {
-			visit(k, &whole[k])
-		}
-		return
-	}
-	for k := range run - 1 {
-		if i+k < len(x) {
-			visit(k, &x[i+k])
 		}
 	}
 }

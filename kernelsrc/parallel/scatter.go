@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"math"
 	"math/bits"
 
 	"github.com/lockstep-go/lockstep"
@@ -43,16 +44,9 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 	})
 }
 
-// scatterScratch returns n empty cells, and the word that a bad index sets.
-func scatterScratch[F Float](j *job.Job, n int) (cells, failed *lockstep.Buffer[uint32]) {
-	_, _, words := format[F]()
-	both := job.Scratch[uint32](j, n*words+1)
-	return job.Slice(j, both, 0, n*words), job.Slice(j, both, n*words, n*words+1)
-}
-
 func scatterToCells[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
 	s, n, each := j.Stream, dst.Len(), lockstep.Grid(sent.len())
-	cells, failed := scatterScratch[F](j, n)
+	cells, failed := cellsAndFlags[F](j, n, 1)
 	var copies *lockstep.Buffer[expansion[F]]
 	if byCores(s) {
 		size := max(job.Pieces(sent.len(), units(s)), 2*n, leastForCore)
@@ -79,7 +73,7 @@ func scatterByLists[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sen
 
 func scatterBySorting[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
 	s, stretches := j.Stream, sent.len()/stretch
-	cells, failed := scatterScratch[F](j, stretches)
+	cells, failed := cellsAndFlags[F](j, stretches, 1)
 	shares, size := divide(s, sent.len())
 	j.Note(launchCheckIndexes(s, groups(shares), failed, sent.keys, dst.Len(), size))
 	sorted := sent.spare(j)
@@ -102,20 +96,36 @@ func ScatterAddRows[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer
 		if !j.Require(cols > 0, "cols is %d", cols) {
 			return
 		}
+		j.Require(dst.Device() != nil, "dst is nil")
 		j.Require(dst.Len()%cols == 0, "dst has %d elements, which are no whole rows of %d", dst.Len(), cols)
 		j.Require(values.Len()%cols == 0 && values.Len()/cols == n, "there are %d indexes and %d values, in rows of %d", n, values.Len(), cols)
-		if !j.Require(!dst.Overlaps(index) && !dst.Overlaps(values), "dst overlaps index or values") {
-			return
-		}
-		cells, failed := scatterScratch[F](j, n/stretch*cols)
-		shares, size := divide(j.Stream, n)
-		j.Note(launchCheckIndexes(j.Stream, groups(shares), failed, index, dst.Len()/cols, size))
-		sent := keyed[I, uint64]{index, job.Uninitialized[uint64](j, n)}
-		j.Note(launchNumber(j.Stream, lockstep.Grid(n), sent.values))
-		sorted := sent.spare(j)
-		sortInto(j, sorted, sent, Ascending, indexBits(dst.Len()/cols))
-		if j.OK() && j.Note(launchAddRowStretches(j.Stream, acrossColumns(j.Stream, cols, n/stretch), cells, sorted.keys, sorted.values, values)) {
-			j.Note(launchAddRowRuns(j.Stream, acrossColumns(j.Stream, cols, n), dst, cells, failed, index, sorted.keys, sorted.values, values, dst.Len()/cols))
+		switch {
+		case !j.Require(!dst.Overlaps(index) && !dst.Overlaps(values), "dst overlaps index or values"):
+		case n <= math.MaxInt32:
+			scatterRows[int32](j, dst, index, values, cols)
+		default:
+			scatterRows[int](j, dst, index, values, cols)
 		}
 	})
+}
+
+// scatterRows sorts the rows' numbers, each a V, by index.
+func scatterRows[V Index, F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], cols int) {
+	s, n, rows := j.Stream, index.Len(), dst.Len()/cols
+	cells, failed := cellsAndFlags[F](j, n/stretch*cols, 1)
+	shares, size := divide(s, n)
+	j.Note(launchCheckIndexes(s, groups(shares), failed, index, rows, size))
+	sent := keyed[I, V]{index, job.Uninitialized[V](j, n)}
+	j.Note(launchNumberSent(s, lockstep.Grid(1, n), sent.values, index, rows))
+	sorted := sent.spare(j)
+	sortInto(j, sorted, sent, Ascending, indexBits(rows))
+	if j.OK() && j.Note(launchAddRowStretches(s, acrossColumns(s, cols, n/stretch), cells, failed, sorted.keys, sorted.values, values)) {
+		// Where runs are long, most strips start none. A thread then takes several.
+		strips := min(max(n/(rows+1)/strip, 1), stretch/strip)
+		grid := lockstep.Grid(cols, job.Pieces(n, strips*strip))
+		if !byCores(s) && cols >= lanes { // small groups, since one long run keeps its whole group in place
+			grid = grid.Group(lanes, 2)
+		}
+		j.Note(launchAddRowRuns(s, grid, dst, cells, failed, sorted.keys, sorted.values, values, rows, strips))
+	}
 }

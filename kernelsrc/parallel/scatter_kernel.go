@@ -1,6 +1,10 @@
 package parallel
 
-import "github.com/lockstep-go/lockstep/kernel"
+import (
+	"math/bits"
+
+	"github.com/lockstep-go/lockstep/kernel"
+)
 
 // inside reports whether i is below n, and sets failed if not.
 func inside[I Integer](failed []uint32, i I, n int) bool {
@@ -21,10 +25,16 @@ func checkIndexes[I Integer](t kernel.Thread, failed []uint32, index []I, n, siz
 // refused reports whether an earlier launch has set failed. The thread at a bad index then
 // faults. That launch could not, since what a faulting launch writes is unspecified.
 func refused[I Integer](failed []uint32, index []I, position, n int) bool {
-	if failed[0] != 0 && uint(index[position]) >= uint(n) {
-		panic("parallel.ScatterAdd: the index at this thread's position is outside dst")
+	if failed[0] != 0 {
+		requireInside(index[position], n)
 	}
 	return failed[0] != 0
+}
+
+func requireInside[I Integer](i I, n int) {
+	if uint(i) >= uint(n) {
+		panic("parallel.ScatterAdd: the index at this thread's position is outside dst")
+	}
 }
 
 // update stores an element's new sum. It leaves a -0 that is still zero and a NaN as they
@@ -104,7 +114,8 @@ func search[I int | int32](lo, hi I, test func(I) bool) I {
 // A column is one element of the rows that are added, or for single values the only one.
 type column struct{ i, of int }
 
-func (c column) in(row int) int { return row*c.of + c.i }
+// in returns its position in one of so many rows. The bounds change nothing, but let a guard drop the check.
+func (c column) in(row, rows int) int { return bounded(row, rows-1)*c.of + c.i }
 
 // addStretch adds stretch s, if it lies within a run, to the cell of that run's first.
 func addStretch[F Float, I Integer](cells []uint32, index []I, s int, c column, value func(k int) F) {
@@ -112,53 +123,87 @@ func addStretch[F Float, I Integer](cells []uint32, index []I, s int, c column, 
 	if index[s*stretch+stretch-1] != i {
 		return
 	}
-	cell := nthCell[F](cells, c.in(search(0, s, func(s int) bool { return index[s*stretch] == i })))
+	cell := nthCell[F](cells, c.in(search(0, s, func(s int) bool { return index[s*stretch] == i }), len(index)/stretch))
 	at := func(k int) F { return value(s*stretch + k) }
 	exactly(estimateAll(stretch, at), cell, stretch, at).flush(cell)
 }
 
-// addRun adds the run that starts at the given position, if one does, to its element of dst.
-func addRun[F Float, I Integer](dst []F, cells []uint32, index []I, start int, c column, value func(k int) F) {
-	i := index[start]
-	if start > 0 && index[start-1] == i {
-		return
+// addStrip adds to dst the runs that start in the strip from first on. Those that also end there mostly fit an
+// expansion, and are loaded together.
+func addStrip[F Float, I Integer](dst []F, rows int, cells []uint32, index []I, first int, c column, value func(k int) F) {
+	n := bounded(len(index)-first, strip)
+	position := func(k int) int { return bounded(first+k, len(index)-1) }
+	indexAt := func(k int) I { return index[position(k)] }
+	var starts uint32 // a bit for each position, and for the one after the strip
+	for k := range strip + 1 {
+		if indexAt(k) != indexAt(k-1) || first+k == 0 || first+k == len(index) {
+			starts |= 1 << k
+		}
 	}
-
-	p, end := &dst[c.in(int(i))], start
-	if start+stretch <= len(index) && index[start+stretch-1] == i {
-		end = search(start+stretch, len(index), func(k int) bool { return index[k] != i })
-	} else {
-		// Most runs are short and fit an expansion, which saves clearing a cell.
-		old, sum, exact := *p, expansion[F]{}, true
-		for k, other := range index[start:][:min(stretch, len(index)-start)] {
-			if other != i {
-				break
+	lo, hi := bits.TrailingZeros32(starts), bits.Len32(starts)-1
+	var left uint32 // the starts of the other runs
+	if starts != 0 && hi < n {
+		left = 1 << uint32(hi)
+	}
+	if lo < hi {
+		var olds, terms [strip]F
+		for k := range strip {
+			at := min(max(k, lo), hi-1)
+			olds[k], terms[k] = dst[c.in(int(indexAt(at)), rows)], value(position(at))
+		}
+		var e estimate[F]
+		var run uint32
+		for k := range strip {
+			if starts>>k&1 != 0 {
+				e, run = estimate[F]{sum: expansion[F]{hi: olds[k]}}, 1<<k
 			}
-			exact, end = sum.absorb(value(start+k)) == 0 && exact, start+k+1
-		}
-		if sum.absorb(old) == 0 && exact {
-			update(p, sum.hi+sum.lo)
-			return
+			switch e.add(terms[k]); {
+			case starts>>(k+1)&1 == 0 || run == 0:
+			case e.doubt != 0:
+				left |= run
+			case e.sum.hi+e.sum.lo != olds[k]:
+				dst[c.in(int(indexAt(k)), rows)] = e.sum.hi + e.sum.lo
+			}
 		}
 	}
+	// The columns go through the same starts, so a CPU's vectors stay together.
+	for k := hi; left != 0; k-- {
+		if left>>uint32(k) != 0 {
+			addRun(dst, rows, cells, index, position(k), c, value)
+			left &^= 1 << uint32(k)
+		}
+	}
+}
+
+// addRun adds the run that starts at the given position to its element of dst.
+func addRun[F Float, I Integer](dst []F, rows int, cells []uint32, index []I, start int, c column, value func(k int) F) {
+	i, end, step := index[start], start+1, 1
+	for ; end+step <= len(index) && index[end+step-1] == i; step *= 4 {
+		end += step
+	}
+	end = search(end, min(end+step-1, len(index)), func(k int) bool { return index[k] != i })
 
 	// The run's whole stretches are in the cell of the first. That leaves n values around them.
-	var words [cell64]uint32
-	cell, first := nthCell[F](words[:], 0), (start+stretch-1)/stretch
+	first, cell := (start+stretch-1)/stretch, cells[:0]
 	added := max(end/stretch-first, 0) * stretch
 	if added > 0 && first < len(index)/stretch { // the second test lets a guard drop the check
-		copy(cell, nthCell[F](cells, c.in(first)))
+		cell = nthCell[F](cells, c.in(first, len(index)/stretch))
 	}
-	n, at := end-start-added, func(k int) F {
+	p, n := &dst[c.in(int(i), rows)], bounded(end-start-added, 2*stretch)
+	old, at := *p, func(k int) F {
 		if k += start; k >= first*stretch {
 			k += added
 		}
 		return value(k)
 	}
-	sum := exactly(estimateAll(n, at), cell, n, at)
-	sum.add(cell, *p)
-	sum.spilled = sum.spilled || added > 0
-	update(p, sum.value(cell))
+	e := estimateAll(n, at)
+	e.add(old)
+	update(p, settled(e, added > 0, cell, n+1, func(k int) F {
+		if k == n {
+			return old
+		}
+		return at(k)
+	}))
 }
 
 //lockstep:kernel name=launchAddStretches types=float32,int32 types=float64,int32
@@ -166,27 +211,37 @@ func addStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index []I
 	addStretch(cells, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
 }
 
+// addRuns has a thread for each value, so that any can fault. One group in a strip of them takes their values.
+//
 //lockstep:kernel name=launchAddRuns types=float32,int32 types=float64,int32
 func addRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, values []F) {
-	if !refused(failed, unsorted, t.X(), len(dst)) {
-		addRun(dst, cells, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
+	if group := t.X() / groupSize; !refused(failed, unsorted, t.X(), len(dst)) && group%strip == 0 {
+		addStrip(dst, len(dst), cells, index, group*groupSize+t.X()%groupSize*strip, column{0, 1}, func(k int) F { return values[k] })
 	}
+}
+
+// numberSent numbers the rows that are sent, along y, and faults at one whose index is not below n.
+//
+//lockstep:kernel name=launchNumberSent types=int32,int32
+func numberSent[I Integer, V Index](t kernel.Thread, from []V, index []I, n int) {
+	from[t.Y()] = V(t.Y())
+	requireInside(index[t.Y()], n)
 }
 
 // addRowStretches and addRowRuns have a thread for each column too. The rows stay where
 // they are, and from has their numbers in sorted order.
 //
-//lockstep:kernel name=launchAddRowStretches types=float32,int32
-func addRowStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index []I, from []uint64, values []F) {
-	c := column{t.X(), t.SizeX()}
-	addStretch(cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]))] })
+//lockstep:kernel name=launchAddRowStretches registers=64 types=float32,int32,int32
+func addRowStretches[F Float, I Integer, V Index](t kernel.Thread, cells, failed []uint32, index []I, from []V, values []F) {
+	if c := (column{t.X(), t.SizeX()}); failed[0] == 0 {
+		addStretch(cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]), len(from))] })
+	}
 }
 
-// Most threads of addRowRuns only wait for a few loads, so its rare long runs must not cost it occupancy.
-//
-//lockstep:kernel name=launchAddRowRuns registers=32 types=float32,int32
-func addRowRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, from []uint64, values []F, dstRows int) {
-	if c := (column{t.X(), t.SizeX()}); !refused(failed, unsorted, t.Y(), dstRows) {
-		addRun(dst, cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]))] })
+//lockstep:kernel name=launchAddRowRuns registers=64 types=float32,int32,int32
+func addRowRuns[F Float, I Integer, V Index](t kernel.Thread, dst []F, cells, failed []uint32, index []I, from []V, values []F, rows, strips int) {
+	c := column{t.X(), t.SizeX()}
+	for k := 0; k < strips && failed[0] == 0; k++ {
+		addStrip(dst, rows, cells, index, (t.Y()*strips+k)*strip, c, func(k int) F { return values[c.in(int(from[k]), len(from))] })
 	}
 }

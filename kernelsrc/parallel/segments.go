@@ -77,7 +77,7 @@ func Offsets[I Index](offsets *lockstep.Buffer[I]) Segments {
 		if !j.Require(offsets.Len() > 0, "there are no offsets, and even no segments take one") {
 			return layout{}
 		}
-		s := segmentsBuffers{count: offsets.Len() - 1, length: n, offsets: asIndexes(j, offsets), found: none[int](j)}
+		s := segmentsBuffers{count: offsets.Len() - 1, length: n, offsets: asIndexes(j, offsets), failed: job.Scratch[uint32](j, 1), found: none[int](j)}
 		return raggedLayout(j, s, offsets.Len(), min(n, greatestIndex[I]()))
 	}}
 }
@@ -92,29 +92,17 @@ func Runs[K Number](keys *lockstep.Buffer[K]) Segments {
 		if !j.Require(keys.Len() == n, "there are %d keys and %d elements", keys.Len(), n) {
 			return layout{}
 		}
-		s, marks := segmentsBuffers{count: room, length: n}, runMarks(j, keys)
+		s, marks := segmentsBuffers{count: room, length: n, failed: job.Uninitialized[uint32](j, 1), owners: none[int](j)}, runMarks(j, keys)
 		if n <= math.MaxUint32 {
 			s.offsets = asIndexes(j, job.Uninitialized[uint32](j, min(room, n)+1))
 		} else {
 			s.offsets = asIndexes(j, job.Uninitialized[int](j, min(room, n)+1))
 		}
-		starts, total := countMarks(j, marks)
-		if s.found = total; j.OK() {
-			j.Note(launchListMarks(j.Stream, groups(starts.Len()-1), s.offsets, marks, starts))
+		if s.found = marks.total(j); j.OK() {
+			j.Note(launchListRuns(j.Stream, groups(marks.starts.Len()), s, marks))
 		}
-		return raggedLayout(j, s, 1, n)
+		return raggedLayout(j, s, 0, n)
 	}}
-}
-
-// runMarks returns a mark for each key that starts a run, and one more for the end.
-func runMarks[K Number](j *job.Job, keys *lockstep.Buffer[K]) *lockstep.Buffer[bool] {
-	marks := job.Uninitialized[bool](j, keys.Len()+1)
-	byWord[K](markRunsAs[uint8, K], markRunsAs[uint16, K], markRunsAs[uint32, K], markRunsAs[uint64, K])(j, marks, keys)
-	return marks
-}
-
-func markRunsAs[W word, K Number](j *job.Job, marks *lockstep.Buffer[bool], keys *lockstep.Buffer[K]) {
-	j.Note(launchMarkRuns(j.Stream, lockstep.Grid(marks.Len()), marks, job.As[W](j, keys)))
 }
 
 // raggedLayout completes s, with a launch that checks so many offsets.
@@ -123,8 +111,7 @@ func raggedLayout(j *job.Job, s segmentsBuffers, checks, limit int) layout {
 	if s.length > short {
 		marks = job.Pieces(s.length, block)*marksPerBlock + 1
 	}
-	s.failed, s.owners = job.Scratch[uint32](j, 1), job.Uninitialized[int](j, marks)
-	if j.OK() {
+	if s.owners = job.Uninitialized[int](j, marks); j.OK() {
 		j.Note(launchCheckOffsets(j.Stream, lockstep.Grid(max(checks, marks)), s, limit))
 	}
 	return layout{segmentsBuffers: s, n: s.length}
@@ -205,10 +192,10 @@ func (l layout) takeShort(j *job.Job, alone, byClusters func(grid lockstep.Shape
 
 // clusters returns the grid for clusters whose lanes each hold so many elements.
 func (l layout) clusters(s *lockstep.Stream, each int) lockstep.Shape {
-	if l.found.Len() > 0 { // the kernel chooses the clusters' width, and loops
-		return groups(min(job.Pieces(l.n+1, groupSize), 4*groupsPerUnit*units(s)))
+	if l.found.Len() > 0 { // the kernel counts the runs, and loops
+		return groups(min(job.Pieces(l.n+1, groupSize), groupsPerUnit*units(s)))
 	}
-	return lockstep.Grid(l.tasks() << clusterLevels(l.count, l.length, each, l.ragged()))
+	return lockstep.Grid(l.tasks() << sharingLevels(l.count, l.length, each, l.ragged()))
 }
 
 // coreShares returns into how many shares to cut the segments, so that all cores stay busy where lengths differ.
@@ -300,6 +287,11 @@ func acrossColumns(s *lockstep.Stream, cols, rows int) lockstep.Shape {
 
 // downColumns returns how to cut a matrix's columns into parts, each for one thread.
 func downColumns(s *lockstep.Stream, rows, cols, stride int) matrix {
+	// A CPU's prefetcher follows about streamedRows rows at once, if they have at least streamedColumns.
+	const streamedRows, streamedColumns = 16, 512
+	if byCores(s) && cols >= streamedColumns && rows > 4*streamedRows {
+		return matrix{rows, stride, streamedRows}
+	}
 	// Parts are as long as leaves enough threads to fill the device.
 	m := matrix{rows, stride, 64}
 	for m.size < short && job.Pieces(rows, 2*m.size)*cols >= groupsPerUnit*groupSize*units(s) {

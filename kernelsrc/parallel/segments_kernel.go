@@ -13,6 +13,9 @@ func (s span) end() int { return s.start + s.n }
 
 func part[T any](x []T, s span) []T { return x[s.start:][:s.n] }
 
+// bounded returns n, or the nearer of 0 and limit. Knowing that range, the compiler keeps a loop's indexes in 32 bits.
+func bounded(n, limit int) int { return max(min(n, limit), 0) }
+
 // partials returns where a segment of several pieces has their results, if each gives up to
 // keep. Such spans never overlap and are in order, so they are the segments of another level.
 func (s span) partials(keep int) span {
@@ -27,10 +30,10 @@ type segments struct {
 
 	// These are empty for rows.
 	offsets indexes
-	failed  []uint32 // what checkOffsets found wrong
+	failed  []uint32 // what checkOffsets or listRuns found wrong
 	owners  []int    // the long segment that holds each multiple of short, or -1
 
-	found []int // for runs, how many offsets there are
+	found []int // for runs, how many there are
 }
 
 const badOffsets, tooManyRuns = 1, 2
@@ -50,7 +53,7 @@ func (s segments) len() int {
 
 func (s segments) uncheckedLen() int {
 	if len(s.found) > 0 {
-		return min(s.found[0]-1, s.count)
+		return min(s.found[0], s.count)
 	}
 	return s.count
 }
@@ -72,16 +75,12 @@ func (s segments) owner(p, lo, hi int) int {
 	return min(p/s.length, hi)
 }
 
-// checkOffsets fills in failed and owners. No offset may be above limit.
+// checkOffsets fills in owners, and but for runs failed. No offset may be above limit.
 //
 //lockstep:kernel name=launchCheckOffsets
 func checkOffsets(t kernel.Thread, s segments, limit int) {
 	i, count := t.X(), s.uncheckedLen()
-	if len(s.found) > 0 {
-		if i == 0 && s.found[0]-1 > count {
-			kernel.AtomicOr(&s.failed[0], tooManyRuns)
-		}
-	} else if i <= count && uint(s.offsets.at(i)) > uint(limit) || i < count && s.at(i).n < 0 {
+	if len(s.found) == 0 && (i <= count && uint(s.offsets.at(i)) > uint(limit) || i < count && s.at(i).n < 0) {
 		kernel.AtomicOr(&s.failed[0], badOffsets)
 	}
 	if i < len(s.owners) {
@@ -124,7 +123,11 @@ func (s segments) eachPiece(x, y int, l level, visit func(p piece)) {
 	if len(s.owners) > 0 {
 		marks = marksPerBlock + 1
 	}
-	for m, previous := 0, -1; m < marks; m++ {
+	step := 1
+	if l.depth > 0 { // only segments of over a block are left, and those hold the first or the last mark
+		step = marksPerBlock
+	}
+	for m, previous := 0, -1; m < marks; m += step {
 		i, k := x, y
 		if marks > 1 {
 			i = s.owners[x*marksPerBlock+m]
@@ -143,27 +146,26 @@ func (s segments) eachPiece(x, y int, l level, visit func(p piece)) {
 			mine, whole = mine && whole.n > block, whole.partials(l.keep)
 		}
 		if mine && (k == 0 || k*block < whole.n) {
-			visit(piece{span{whole.start + k*block, min(whole.n-k*block, block)}, i, k, whole})
+			visit(piece{span{whole.start + k*block, bounded(whole.n-k*block, block)}, i, k, whole})
 		}
 	}
 }
 
-// visitPiece is visitAll with a batch that divides a block.
-func visitPiece[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
-	const size = strip * groupSize
-	start := 0
-	for ; start+size <= len(x); start += size {
-		whole := (*[size]T)(x[start:])
-		var column [strip]T
-		for k := range strip {
+// visitPiece is visitAll for up to a block, with a batch of so many rows, up to side. It pads the last.
+func visitPiece[T any](t kernel.Thread, x []T, rows int, pad T, visit func(i int, v T)) {
+	size, start := rows*groupSize, 0
+	for ; start+size <= min(len(x), block); start += size {
+		whole := x[start:][:size]
+		var column [side]T
+		for k := range rows {
 			column[k] = whole[k*groupSize+t.LocalX()]
 		}
-		for k := range strip {
+		for k := range rows {
 			visit(start+k*groupSize+t.LocalX(), column[k])
 		}
 	}
-	for i := start + t.LocalX(); i < len(x); i += groupSize {
-		visit(i, x[i])
+	if start < len(x) {
+		visitFew(x, start+t.LocalX(), groupSize, rows, pad, visit)
 	}
 }
 
@@ -184,23 +186,21 @@ func eachOfShare(t kernel.Thread, n int, visit func(i int)) {
 	}
 }
 
-// markRuns marks the keys that differ from the one before, the first, and the end.
+// listRuns fills in the offsets of runs, as far as there is room, and failed.
 //
-//lockstep:kernel name=launchMarkRuns types=uint32
-func markRuns[W word](t kernel.Thread, marks []bool, keys []W) {
-	i := t.X()
-	marks[i] = i == 0 || i >= len(keys) || keys[i] != keys[i-1]
-}
-
-// listMarks writes the positions of the marks, as far as there is room.
-//
-//lockstep:kernel name=launchListMarks group=groupSize
-func listMarks(t kernel.Thread, positions indexes, marks []bool, starts []int) {
-	eachKept(t, marks, starts, func(to, from int) {
-		if to < positions.len() {
-			positions.set(to, from)
+//lockstep:kernel name=launchListRuns group=groupSize
+func listRuns(t kernel.Thread, s segments, m marks) {
+	list := func(i, offset int) {
+		if i < s.offsets.len() {
+			s.offsets.set(i, offset)
 		}
-	})
+	}
+	if m.each(t, list); t.X() == 0 {
+		list(m.total(), s.length)
+		if s.failed[0] = 0; m.total() > s.count {
+			s.failed[0] = tooManyRuns
+		}
+	}
 }
 
 // copyMatrix copies elements of size words. Element (x, y) lies at x*steps[0] + y*steps[1].

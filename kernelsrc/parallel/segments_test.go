@@ -69,16 +69,18 @@ func TestTopKInParts(t *testing.T) {
 	}
 }
 
-// A CPU cuts the columns of a wide matrix into shorter parts than conformance reaches.
-func TestColumnsOfWideMatrix(t *testing.T) {
-	const cols = 515
+// A CPU cuts the columns of a wide matrix into shorter parts than conformance reaches. A tall one has
+// more blocks than a row of their sums holds.
+func TestColumnsOfLargeMatrices(t *testing.T) {
 	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(1, 2))
-	data := make([]float32, 8200*cols)
+	data := make([]float32, 8200*515)
 	for i := range data {
 		data[i] = r.Float32() - 0.5
 	}
-	x, dst := must(lockstep.Upload(s, data)), must(lockstep.Alloc[float32](s, cols))
-	for _, rows := range []int{65, 257, 4096, 4097, 8200} {
+	x := must(lockstep.Upload(s, data))
+	for _, shape := range [][2]int{{65, 515}, {257, 515}, {4096, 515}, {4097, 515}, {8200, 515}, {256 * 8192, 2}, {257*8192 + 5, 2}} {
+		rows, cols := shape[0], shape[1]
+		dst := must(lockstep.Alloc[float32](s, cols))
 		if err := parallel.SumEach(s, dst, x, parallel.Columns(rows, cols, cols)); err != nil {
 			t.Fatal(err)
 		}

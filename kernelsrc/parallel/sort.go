@@ -115,13 +115,14 @@ func sortWords[W, V word](j *job.Job, to, from keyed[W, V], o order, bits int) {
 	switch words := from.values.Len() / max(from.len(), 1); {
 	case !j.OK():
 	case from.len() <= fewKeys[W]() && !byCores(j.Stream):
-		j.Note(launchMergeSort(j.Stream, groups(1), to.keys, from.keys, to.values, from.values, words, o))
+		j.Note(launchMergeSort(j.Stream, groups(1), asPairs(to), asPairs(from), words, o))
 	default:
-		radixSort(j, to, from, words, o, job.Pieces(min(bits, int(width[W]())), digitBits))
+		radixSort(j, to, from, 1, words, o, job.Pieces(min(bits, int(width[W]())), digitBits))
 	}
 }
 
-func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], words int, o order, passes int) {
+// radixSort sorts each of so many rows. A CPU takes only one.
+func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], rows, words int, o order, passes int) {
 	// The passes write dst and other in turn, and the last must write dst.
 	other := dst.spare(j)
 	if passes%2 == 0 {
@@ -130,25 +131,30 @@ func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], words int, o order, 
 		j.Note(errors.Join(lockstep.Copy(j.Stream, other.keys, src.keys), lockstep.Copy(j.Stream, other.values, src.values)))
 		src = other
 	}
-	prepare := passesByGroups[W, V]
+	var run func(pass int, dst, src keyed[W, V])
 	if byCores(j.Stream) {
-		prepare = passesByCores[W, V]
+		run = passesByCores[W, V](j, src.len(), words, o)
+	} else {
+		run = passesByGroups[W, V](j, rows, src.len()/rows, words, o, passes)
 	}
-	run := prepare(j, src.len(), words, o, passes)
 	for pass := 0; pass < passes && j.OK(); pass++ {
 		run(pass, dst, src)
 		src, dst, other = dst, other, dst
 	}
 }
 
-// passesByGroups takes the scratch memory for a sort of n keys, and returns what queues one pass.
-func passesByGroups[W, V word](j *job.Job, n, words int, o order, passes int) func(pass int, dst, src keyed[W, V]) {
+// passesByGroups takes the scratch memory for sorting rows of n keys, and returns what queues one pass.
+func passesByGroups[W, V word](j *job.Job, rows, n, words int, o order, passes int) func(pass int, dst, src keyed[W, V]) {
 	const longest = 1 << 10 // batches in a share, so that a team's counts fit 32 bits
 	s, batches := j.Stream, job.Pieces(n, batch)
-	size := batch * min(job.Pieces(batches, groupsPerUnit*units(s)), longest)
+	size := batch
+	if rows == 1 {
+		size *= min(job.Pieces(batches, groupsPerUnit*units(s)), longest)
+	}
 	shares := job.Pieces(n, size)
 	team := int(math.Sqrt(float64(shares)))
-	teamRows := job.Pieces(shares, team) * radix
+	teams := job.Pieces(shares, team)
+	teamRows := rows * teams * radix
 
 	starts, beforeBatch := 0, 0
 	if size > batch {
@@ -156,26 +162,26 @@ func passesByGroups[W, V word](j *job.Job, n, words int, o order, passes int) fu
 	}
 	byTeam := job.Scratch[uint32](j, passes*teamRows)
 	c := digitCountsBuffers{
-		byShare: job.Uninitialized[uint32](j, shares*radix), beforeBatch: job.Uninitialized[uint32](j, beforeBatch), starts: job.Uninitialized[int](j, starts),
+		byShare: job.Uninitialized[uint32](j, rows*shares*radix), beforeBatch: job.Uninitialized[uint32](j, beforeBatch), starts: job.Uninitialized[int](j, starts),
 	}
 	return func(pass int, dst, src keyed[W, V]) {
-		p := radixPass{o, uint32(pass * digitBits), size, team}
+		p := radixPass{o, uint32(pass * digitBits), size, team, n, teams}
 		c.byTeam = job.Slice(j, byTeam, pass*teamRows, (pass+1)*teamRows)
-		if j.Note(launchCountDigits(s, groups(shares), c, src.keys, p)) && starts > 0 {
+		if j.Note(launchCountDigits(s, lockstep.Grid(shares*groupSize, rows), c, src.keys, p)) && starts > 0 {
 			j.Note(launchFindStarts(s, groups(shares), c, team))
 		}
 		switch {
 		case !j.OK():
 		case words == 0 && width[W]() <= 32:
-			j.Note(launchPlaceKeys(s, groups(batches), dst.keys, src.keys, c, p))
+			j.Note(launchPlaceKeys(s, lockstep.Grid(batches*groupSize, rows), dst.keys, src.keys, c, p))
 		default:
-			j.Note(launchPlacePairs(s, groups(batches), dst.keys, src.keys, dst.values, src.values, words, c, p))
+			j.Note(launchPlacePairs(s, lockstep.Grid(batches*groupSize, rows), dst.keys, src.keys, dst.values, src.values, words, c, p))
 		}
 	}
 }
 
 // passesByCores is passesByGroups for a CPU.
-func passesByCores[W, V word](j *job.Job, n, words int, o order, _ int) func(pass int, dst, src keyed[W, V]) {
+func passesByCores[W, V word](j *job.Job, n, words int, o order) func(pass int, dst, src keyed[W, V]) {
 	s, size := j.Stream, max(job.Pieces(n, units(j.Stream)), leastForCore)
 	counts := job.Uninitialized[[radix]int](j, job.Pieces(n, size))
 	return func(pass int, dst, src keyed[W, V]) {

@@ -15,6 +15,14 @@ type radixPass struct {
 	shift uint32 // of the digit
 	share int    // how many keys a group counts
 	team  int    // how many neighbouring shares add up their counts
+
+	// A GPU can sort several rows at once, one for each y. Each share is then one batch.
+	length, teams int // of a row
+}
+
+// row returns the group's row of x, which has size elements for each key.
+func row[T any](t kernel.Thread, p radixPass, x []T, size int) []T {
+	return x[t.GroupY()*p.length*size:][:p.length*size]
 }
 
 func digit[W word](p radixPass, bits W) uint32 {
@@ -30,19 +38,25 @@ type digitCounts struct {
 	starts      []int    // what firstPlace gives for each share
 }
 
+// ofRow returns the counts of the group's row, and in byShare perhaps more.
+func (c digitCounts) ofRow(t kernel.Thread, p radixPass) digitCounts {
+	c.byShare, c.byTeam = c.byShare[t.GroupY()*t.GroupsX()*radix:], c.byTeam[t.GroupY()*p.teams*radix:][:p.teams*radix]
+	return c
+}
+
 // countDigits fills in the counts, but for starts. Those of the teams begin at zero.
 //
 //lockstep:kernel name=launchCountDigits group=groupSize types=uint32 types=uint64
 func countDigits[W word](t kernel.Thread, c digitCounts, keys []W, p radixPass) {
 	counts, me := kernel.Shared[[radix]uint32](t), t.LocalX()
-	row := t.GroupX() * (p.share / batch)
-	for keys = share(t, keys, p.share); ; keys, row = keys[batch:], row+1 {
+	c, next := c.ofRow(t, p), t.GroupX()*(p.share/batch)+1
+	for keys = share(t, row(t, p, keys, 1), p.share); ; keys, next = keys[batch:], next+1 {
 		visitBatch(t, keys, func(_ int, bits W) { kernel.AtomicAdd(&counts[digit(p, bits)], 1) })
 		t.Barrier()
 		if len(keys) <= batch {
 			break
 		}
-		c.beforeBatch[(row+1)*radix+me] = counts[me]
+		c.beforeBatch[next*radix+me] = counts[me]
 		t.Barrier()
 	}
 	c.byShare[t.X()] = counts[me]
@@ -75,7 +89,7 @@ func sortBatch[W word](s sorter, c digitCounts, keys []W, p radixPass, bit uint3
 	t, offsets := s.t, kernel.Shared[[radix]int](s.t)
 	var start int
 	if len(c.starts) == 0 {
-		start = firstPlace(t, c, p.team)
+		start = firstPlace(t, c.ofRow(t, p), p.team)
 	} else {
 		batches := p.share / batch
 		if start = c.starts[t.GroupX()/batches*radix+t.LocalX()]; t.GroupX()%batches != 0 {
@@ -84,7 +98,7 @@ func sortBatch[W word](s sorter, c digitCounts, keys []W, p radixPass, bit uint3
 	}
 	visitBatch(t, keys, func(i int, bits W) { *s.at(uint32(i)) = item(i, bits) })
 	s.sort(len(keys), bit)
-	offsets[t.LocalX()] = start - int(s.below(uint32(t.LocalX()), bit))
+	offsets[t.LocalX()] = t.GroupY()*p.length + start - int(s.below(uint32(t.LocalX()), bit))
 	t.Barrier()
 	return offsets
 }
@@ -93,7 +107,7 @@ func sortBatch[W word](s sorter, c digitCounts, keys []W, p radixPass, bit uint3
 //
 //lockstep:kernel name=launchPlaceKeys group=groupSize types=uint32
 func placeKeys[W word](t kernel.Thread, dst, keys []W, c digitCounts, p radixPass) {
-	s, keys, bit := newSorter(t), share(t, keys, batch), p.shift%32
+	s, keys, bit := newSorter(t), share(t, row(t, p, keys, 1), batch), p.shift%32
 	offsets := sortBatch(s, c, keys, p, bit, func(_ int, bits W) uint32 { return uint32(key(p.order, bits)) })
 	visitBatch(t, s.items[:len(keys)], func(i int, item uint32) { dst[offsets[item>>bit%radix]+i] = unkey(p.order, W(item)) })
 }
@@ -105,7 +119,7 @@ func placeKeys[W word](t kernel.Thread, dst, keys []W, c digitCounts, p radixPas
 //lockstep:kernel name=launchPlacePairs group=groupSize types=uint32,uint32 types=uint64,uint32
 func placePairs[W, V word](t kernel.Thread, dst, keys []W, dstValues, values []V, size int, c digitCounts, p radixPass) {
 	const tagShift = 16
-	s, keys, values := newSorter(t), share(t, keys, batch), share(t, values, batch*size)
+	s, keys, values := newSorter(t), share(t, row(t, p, keys, 1), batch), share(t, row(t, p, values, size), batch*size)
 	offsets := sortBatch(s, c, keys, p, tagShift, func(i int, bits W) uint32 { return digit(p, bits)<<tagShift | uint32(i) })
 	place := func(i int, tag uint32) int { return offsets[tag>>tagShift%radix] + i }
 

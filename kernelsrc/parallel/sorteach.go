@@ -83,15 +83,21 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 	if byCores(s) {
 		ownSorts = l.count == 1 || l.fewLongRows(s)
 	}
-	switch {
+	switch passes := int(width[W]() / digitBits); {
 	case !j.OK():
 	case ownSorts && !l.ragged():
 		for i := 0; i < l.count && j.OK(); i++ {
-			j.Scope(func() { sortRow(j, x.slice(j, i*l.length, (i+1)*l.length), how) })
+			row := x.slice(j, i*l.length, (i+1)*l.length)
+			numberRows(j, row.values, 1, how)
+			j.Scope(func() { sortWords(j, row, row, how.order, math.MaxInt) })
 		}
 	case byCores(s):
 		spare := x.slice(j, 0, l.packed().n).spare(j)
 		j.Note(launchSortAlone(s, lockstep.Grid(l.coreShares(s)), asPairs(x), asPairs(spare), l.segmentsBuffers, how))
+	case !l.ragged() && l.length > short<<max(passes-3, 0): // merging would take longer
+		x = x.slice(j, 0, l.packed().n)
+		numberRows(j, x.values, l.count, how)
+		radixSort(j, x, x, l.count, how.size, how.order, passes)
 	default:
 		mergeSortEach(j, x, l, how)
 	}
@@ -99,11 +105,11 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 
 func asPairs[W, V word](x keyed[W, V]) pairsBuffers[W, V] { return pairsBuffers[W, V](x) }
 
-func sortRow[W, V word](j *job.Job, x keyed[W, V], how segmentSort) {
+// numberRows sets the values to their positions in so many rows, if the sort asks for that.
+func numberRows[V word](j *job.Job, values *lockstep.Buffer[V], rows int, how segmentSort) {
 	if how.numbered {
-		j.Note(launchNumber(j.Stream, lockstep.Grid(x.len()), x.values))
+		j.Note(launchNumber(j.Stream, lockstep.Grid(values.Len()/rows, rows), values))
 	}
-	sortWords(j, x, x, how.order, math.MaxInt)
 }
 
 func mergeSortEach[W, V word](j *job.Job, x keyed[W, V], l layout, how segmentSort) {

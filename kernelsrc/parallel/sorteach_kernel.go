@@ -34,13 +34,12 @@ func (s segments) nextRun(p, count int) (start, i int) {
 }
 
 // sortRuns has each group sort the runs that start in its share of the keys, which must fit its room.
-// It is one merge sort of them all, in which only the run that crosses the middle of two halves needs merging.
 //
-//lockstep:kernel name=launchSortRuns group=groupSize warm=gpu types=uint32,uint32
+//lockstep:kernel name=launchSortRuns group=groupSize registers=48 warm=gpu types=uint32,uint32
 func sortRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, share int, how segmentSort) {
 	type bounds struct{ lo, hi int16 }
-	m, runs := kernel.Shared[merger[W]](t), kernel.Shared[[runRoom]bounds](t) // the run at each place
-	count, me := s.len(), t.LocalX()
+	m, runs := newMerger[W](t), kernel.Shared[[runRoom]bounds](t) // the run at each place
+	count := s.len()
 	if count == 0 {
 		return
 	}
@@ -49,19 +48,14 @@ func sortRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, shar
 	if lo >= hi {
 		return
 	}
-	// each visits the thread's places, with their positions in the keys.
-	each := func(visit func(k uint32, place int32, i int)) {
-		for place := int32(me); place < int32(hi-lo); place += groupSize {
-			visit(uint32(place)/groupSize%runSlots, place, lo+int(place))
-		}
-	}
-
-	m.load(t, x.keys[lo:hi], how.order, hi-lo, func(place int) int { return place })
+	n := int32(hi - lo)
+	m.load(x.keys[lo:hi], how.order, hi-lo, func(place int) int { return place })
 	var toSpare uint32
-	each(func(k uint32, place int32, i int) {
+	m.each(n, func(k uint32, place int32) {
+		i := lo + int(place)
 		in := s.at(s.owner(i, firstSegment, lastSegment))
 		start := in.start + (i-in.start)&-short
-		runs[swizzle(place)] = bounds{int16(start - lo), int16(min(start+short, in.end()) - lo)}
+		runs[m.swizzle(place)] = bounds{int16(start - lo), int16(min(start+short, in.end()) - lo)}
 		if inSpare(in.n, short) {
 			toSpare |= 1 << k
 		}
@@ -70,28 +64,16 @@ func sortRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, shar
 		}
 	})
 	t.Barrier()
-	m.sortSlots(t, func(place int32) bool { return place+1 < int32(runs[swizzle(place)].hi) })
-	t.Barrier()
-	for length := int32(runSlots); length < int32(hi-lo); length *= 2 {
-		middle := int32(me*runSlots)&-length | length
-		run := runs[swizzle(middle)]
-		m.merge(t, max(int32(run.lo), middle-length), middle, min(int32(run.hi), middle+length))
-		t.Barrier()
-	}
-
-	target := func(k uint32) pairs[W, V] {
+	m.sort(n, func(place int32) (lo, hi int32) {
+		run := runs[m.swizzle(place)]
+		return int32(run.lo), int32(run.hi)
+	})
+	storeMerged(m, n, x, lo, how.size, how.order, func(k uint32) pairs[W, V] {
 		if toSpare>>k&1 != 0 {
 			return spare
 		}
 		return x
-	}
-	each(func(k uint32, place int32, i int) { target(k).keys[i] = unkey(how.order, m.get(place).key) })
-	for w := range how.size {
-		var words [runSlots]V
-		each(func(k uint32, place int32, _ int) { words[k] = x.values[(lo+int(m.get(place).origin))*how.size+w] })
-		t.Barrier()
-		each(func(k uint32, _ int32, i int) { target(k).values[i*how.size+w] = words[k] })
-	}
+	})
 }
 
 // mergeRuns merges sorted runs of the given length in pairs. A group makes its piece of the result in
@@ -100,7 +82,7 @@ func sortRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, shar
 //lockstep:kernel name=launchMergeRuns group=groupSize registers=64 warm=gpu types=uint32,uint32
 func mergeRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, length int, how segmentSort) {
 	const parts = block / runRoom
-	m, me := kernel.Shared[merger[W]](t), t.LocalX()
+	m, me := newMerger[W](t), t.LocalX()
 	cuts := kernel.Shared[[parts][2]int](t) // where each part starts and ends in the first run
 	s.eachPiece(t.GroupX(), t.GroupY(), level{}, func(p piece) {
 		if p.whole.n <= length {
@@ -132,10 +114,9 @@ func mergeRuns[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, len
 				}
 				return first + middle - cut[1] + place
 			}
-			m.load(t, keys, how.order, n, source)
+			m.load(keys, how.order, n, source)
 			t.Barrier()
-			m.merge(t, 0, int32(lefts), int32(n))
-			t.Barrier()
+			m.merge(0, int32(lefts), int32(n))
 			for place := me; place < n; place += groupSize {
 				v, to := m.get(int32(place)), p.start+done+place
 				dst.keys[to] = unkey(how.order, v.key)
@@ -208,7 +189,7 @@ func radixPassAlone[W, V word](dst, src pairs[W, V], next *[radix]int, size int,
 	placeInOrder(dst, src, size, next, p)
 }
 
-// number sets each value to its position.
+// number sets each value to its position in its row.
 //
 //lockstep:kernel name=launchNumber types=uint32
-func number[V word](t kernel.Thread, values []V) { values[t.X()] = V(t.X()) }
+func number[V word](t kernel.Thread, values []V) { values[t.Y()*t.SizeX()+t.X()] = V(t.X()) }

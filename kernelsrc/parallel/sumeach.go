@@ -68,40 +68,33 @@ func sumWholeBlocks[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], blocks 
 	sumEach(j, dst, sums, nil, rowLayout(j, sums.Len(), dst.Len(), blocks, blocks))
 }
 
-// A CPU's prefetcher follows about streamedRows rows at once, if they have at least streamedColumns.
-const streamedRows, streamedColumns = 16, 512
-
 // sumColumns is sumEach for columns, of which there are as many as dst has elements.
 func sumColumns[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], rows, stride int) {
 	if !j.OK() {
 		return
 	}
-	cols, blocks := dst.Len(), job.Pieces(rows, block)
-	m := downColumns(j.Stream, rows, cols, stride)
-	if byCores(j.Stream) && cols >= streamedColumns && rows > 4*streamedRows {
-		m.size = streamedRows
-	}
+	s, cols, blocks := j.Stream, dst.Len(), job.Pieces(rows, block)
 	rowLevels := bits.Len(uint(job.Pieces(min(rows, block), columns) - 1))
-	parts := job.Pieces(min(rows, columns)<<rowLevels, m.size)
-
-	blockSums := dst
-	if blocks > 1 {
-		blockSums = job.Uninitialized[T](j, blocks*cols)
+	n, left := blocks*min(rows, columns)<<rowLevels, 1
+	if blocks > columns { // their sums are not simply added pairwise
+		left = blocks
 	}
-	partSums := blockSums
-	if parts > 1 {
-		partSums = job.Uninitialized[T](j, parts*blocks*cols)
+	for n > left && j.OK() {
+		m := downColumns(s, rows, cols, stride)
+		m.size = min(m.size, n/left)
+		parts, sums := job.Pieces(n, m.size), dst
+		if parts > 1 {
+			sums = job.Uninitialized[T](j, parts*cols)
+		}
+		if grid := lockstep.Grid(cols, parts); y == nil {
+			j.Note(launchSumDown(s, grid, sums, x, m, uint32(rowLevels)))
+		} else {
+			j.Note(launchDotDown(s, grid, sums, x, y, m, uint32(rowLevels)))
+		}
+		x, y, n, rows, stride, rowLevels = sums, nil, parts, parts, cols, 0
 	}
-	if grid := lockstep.Grid(cols, parts, blocks); y == nil {
-		j.Note(launchSumDown(j.Stream, grid, partSums, x, m, uint32(rowLevels)))
-	} else {
-		j.Note(launchDotDown(j.Stream, grid, partSums, x, y, m, uint32(rowLevels)))
-	}
-	if parts > 1 {
-		sumColumns(j, blockSums, partSums, nil, parts, blocks*cols)
-	}
-	if blocks > 1 {
-		sumColumns(j, dst, blockSums, nil, blocks, cols)
+	if left > 1 {
+		sumColumns(j, dst, x, nil, left, cols)
 	}
 }
 
@@ -120,29 +113,31 @@ func ExactSumEach[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F], by Se
 			})
 		if stages := l.pieceStages(j); len(stages) > 0 {
 			_, _, words := format[F]()
-			grid, cells := stages[0].groups(), job.Scratch[uint32](j, stages[0].partials/2*words)
-			if j.Note(launchExactPieces(j.Stream, grid, dst, cells, x, l.segmentsBuffers, false)) && len(stages) > 1 {
-				j.Note(launchExactPieces(j.Stream, stages[1].groups(), dst, cells, x, l.segmentsBuffers, true))
+			cells, threads, launch := job.Scratch[uint32](j, stages[0].partials/2*words), groupSize, launchExactPieces[F]
+			if byCores(j.Stream) {
+				threads, launch = slabColumns, launchExactPiecesByCores[F]
+			}
+			if j.Note(launch(j.Stream, stages[0].groupsOf(threads), dst, cells, x, l.segmentsBuffers, false)) && len(stages) > 1 {
+				j.Note(launch(j.Stream, stages[1].groupsOf(threads), dst, cells, x, l.segmentsBuffers, true))
 			}
 		}
 	})
 }
 
 func exactColumns[F Float](j *job.Job, dst, x *lockstep.Buffer[F], rows, stride int) {
-	_, _, words := format[F]()
-	cols, cells := dst.Len(), none[uint32](j)
+	cols, cells, spilled := dst.Len(), none[uint32](j), none[uint32](j)
 	for j.OK() {
 		m := downColumns(j.Stream, rows, cols, stride)
 		parts := job.Pieces(rows, m.size)
 		if parts == 1 {
-			j.Note(launchExactDown(j.Stream, lockstep.Grid(cols, 1), dst, cells, x, m))
+			j.Note(launchExactDown(j.Stream, lockstep.Grid(cols, 1), dst, cells, spilled, x, m))
 			return
 		}
 		if cells.Len() == 0 {
-			cells = job.Scratch[uint32](j, cols*words)
+			cells, spilled = cellsAndFlags[F](j, cols, cols)
 		}
 		partials := job.Uninitialized[F](j, 2*parts*cols)
-		j.Note(launchExactDown(j.Stream, acrossColumns(j.Stream, cols, parts), partials, cells, x, m))
+		j.Note(launchExactDown(j.Stream, acrossColumns(j.Stream, cols, parts), partials, cells, spilled, x, m))
 		x, rows, stride = partials, 2*parts, cols
 	}
 }

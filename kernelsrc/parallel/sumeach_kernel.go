@@ -165,30 +165,26 @@ func addPieces[T Number](t kernel.Thread, dst, partials []T, all terms[T], s seg
 // A matrix is the columns of a [Segments], of which a thread takes size elements at a time.
 type matrix struct{ rows, stride, size int }
 
-// addDown adds down the columns of a matrix, with a thread for each column, part of a block,
-// and block. A block's sum is the pairwise sum of its terms taken column by column, so a part
-// is a stretch of that sequence. A block has 2^rowLevels rows. The parts' sums fill at most one
-// row of a block, or exactly two. They are stored column by column, so that their own sum is pairwise too.
+// addDown adds down the columns of a matrix, with a thread for each column and part. A block's sum is the pairwise
+// sum of its terms taken column by column, so a part is a stretch of that sequence, and the parts' sums are to be added
+// pairwise too. A block has 2^rowLevels rows. With one, the sequence is in the matrix's order.
 func addDown[T Number](t kernel.Thread, sums []T, x terms[T], m matrix, rowLevels uint32) {
 	const depth = 8 // for the strips of a short segment
 	rowLevels %= 8
-	first := t.Y() * m.size
-	strips := min(m.size, min(m.rows, columns)<<rowLevels-first+strip-1) / strip
+	rowOf := func(i int) int { return i&(1<<rowLevels-1)*columns + i>>rowLevels }
+	first, size := t.Y()*m.size, bounded(m.size, short)
+	strips := (size + strip - 1) / strip
 	var parts cascade[T]
-	for k := range strips {
-		parts.push(depth, k, sumStrip(func(i int) T {
-			i += first + k*strip
-			if row := t.Z()*block + i&(1<<rowLevels-1)*columns + i>>rowLevels; row < m.rows {
-				return x.at(row*m.stride + t.X())
+	for n := range strips {
+		top := first&^(block-1) + rowOf(first&(block-1)+n*strip)
+		parts.push(depth, n, sumStrip(func(k int) T {
+			if row := top + rowOf(k); row < m.rows && k < size {
+				return x.at(min(row, m.rows-1)*m.stride + t.X()) // the min lets a guard drop the check
 			}
 			return identity[T]()
 		}), 0)
 	}
-	place := t.Y()
-	if t.SizeY() > columns {
-		place = place&1*columns + place>>1
-	}
-	sums[(place*t.SizeZ()+t.Z())*t.SizeX()+t.X()] = parts.total(depth, strips)
+	sums[t.Y()*t.SizeX()+t.X()] = parts.total(depth, strips)
 }
 
 //lockstep:kernel name=launchSumAlone warm=cpu types=float32

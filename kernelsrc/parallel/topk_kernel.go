@@ -28,8 +28,8 @@ func threshold[W word](s selector, x []W, n uint32, o order) (digits W, shift, t
 	t, me := s.t, s.t.LocalX()
 	for shift = width[W](); shift > 0 && n > 0; {
 		shift -= digitBits
-		visitPiece(t, x, func(_ int, bits W) {
-			if k := uint64(key(o, bits) >> (shift % width[W]())); W(k>>digitBits) == digits {
+		visitPiece(t, x, strip, 0, func(i int, bits W) {
+			if k := uint64(key(o, bits) >> (shift % width[W]())); W(k>>digitBits) == digits && i < len(x) {
 				kernel.AtomicAdd(&s.counts[k%radix], 1)
 			}
 		})
@@ -57,10 +57,10 @@ func selectInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segme
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		values, n := part(x.values, p.span), min(p.n, l.keep)
 		digits, shift, ties := threshold(finder, values, uint32(n), o)
-		visitPiece(t, values, func(i int, bits W) {
-			if k, word := key(o, bits)>>(shift%width[W]()), uint32(i)/32%groupSize; k < digits {
+		visitPiece(t, values, strip, 0, func(i int, bits W) {
+			if k, word := key(o, bits)>>(shift%width[W]()), uint32(i)/32%groupSize; k < digits && i < len(values) {
 				kernel.AtomicOr(&below[word], 1<<(uint32(i)%32))
-			} else if k == digits {
+			} else if k == digits && i < len(values) {
 				kernel.AtomicOr(&tied[word], 1<<(uint32(i)%32))
 			}
 		})

@@ -104,6 +104,21 @@ func sortingCuts(t *check.T) []cut {
 	return []cut{rowsOf(3, 0, 2), rowsOf(23, 13, 14), columnsOf(5, 7, 8), offsetsOf[int32](t, 3, 0, 1, 2, 0, 31, 1025, 2053), runsOf(t, 1, 3, 70, 1)}
 }
 
+// longRows has rows that a GPU sorts by radix, all at once.
+func longRows(*check.T) []cut { return []cut{rowsOf(2, 3853, 3853)} }
+
+// severalGroups has a row that several groups of an exact scan share.
+func severalGroups(*check.T) []cut { return []cut{rowsOf(1, 4001, 4001)} }
+
+// mixedLengths has neighbouring segments for every number of lanes, and several rounds' worth of the narrow ones.
+func mixedLengths(t *check.T) []cut {
+	lengths := make([]int, 70)
+	for i := range lengths {
+		lengths[i] = 1<<(i*i%9) + i%3 - 1
+	}
+	return []cut{offsetsOf[int32](t, 1, lengths...)}
+}
+
 // wholeBlocks has rows of one and of two of a sum's blocks.
 func wholeBlocks(*check.T) []cut { return []cut{rowsOf(2, 8192, 8192), rowsOf(2, 16384, 16384)} }
 
