@@ -13,7 +13,7 @@ import (
 // b.T() for a transpose. Each sum is exact if it fits an int32, as any of fewer than 2^17
 // terms does, and otherwise wraps.
 //
-// The elements of dst must be distinct, as for [MulBatch].
+// The elements of dst must be distinct, and dst apart from a and b, as for [MulBatch].
 //
 // Scratch: a copy of a and of b, with the number of terms rounded up to a multiple of 64 at
 // most. A GPU needs none of an operand whose terms are neighbours, if their number and the other
@@ -26,6 +26,9 @@ func MulInt8(s *lockstep.Stream, dst lockstep.View2[int32], a, b lockstep.View2[
 		j.Require(p.c.shape() == shape{p.a.rows, p.b.cols}, "dst is %s, and must be %s", p.c.shape(), shape{p.a.rows, p.b.cols})
 		item, _ := lockstep.NewStridedView(p.c.data, [3]int{1, p.c.rows, p.c.cols}, [3]int{0, p.c.rowStep, p.c.colStep})
 		j.Require(distinct(item), "dst has lengths %v and strides %v, so its elements may coincide", dst.Dims(), dst.Strides())
+		written := p.c.extent(j)
+		j.Require(!written.Overlaps(p.a.extent(j)), "dst overlaps a")
+		j.Require(!written.Overlaps(p.b.extent(j)), "dst overlaps b")
 		if j.RequireStream() {
 			p = p.alongRows()
 			multiplyBytes(j, p, wordKernelFor(j, p.c.layout))
@@ -50,6 +53,9 @@ func stridedOf[T any](j *job.Job, name string, v lockstep.View2[T]) strided[T] {
 	}
 	return strided[T]{v.Buffer(), layout{rows: dims[0], cols: dims[1], rowStep: steps[0], colStep: steps[1]}}
 }
+
+// extent returns the part of m's buffer from its first element to its last.
+func (m strided[T]) extent(j *job.Job) *lockstep.Buffer[T] { return job.Slice(j, m.data, 0, m.span()) }
 
 func (m strided[T]) transposed() strided[T] {
 	m.rows, m.cols, m.rowStep, m.colStep = m.cols, m.rows, m.colStep, m.rowStep
@@ -127,7 +133,7 @@ func packedDown(j *job.Job, x strided[int8], words, pitch int) *lockstep.Buffer[
 	dst, grid := job.Uninitialized[kernel.Int8x4](j, words*pitch), lockstep.Grid(pitch, words)
 	if x.colStep == 1 && (x.cols|x.rowStep)%4 == 0 {
 		// This fails if x does not start at a word.
-		if whole, err := lockstep.Reinterpret[kernel.Int8x4](job.Slice(j, x.data, 0, x.span())); err == nil && j.OK() {
+		if whole, err := lockstep.Reinterpret[kernel.Int8x4](x.extent(j)); err == nil && j.OK() {
 			j.Note(launchTransposeWords(j.Stream, grid, dst, whole, x.rows, x.cols/4, x.rowStep/4))
 			return dst
 		}
@@ -183,7 +189,7 @@ func inQuads(j *job.Job, x strided[int8]) (_ *lockstep.Buffer[quad], pitch int) 
 	}
 	if x.colStep == 1 && (x.cols|x.rowStep)%quadTerms == 0 {
 		// This fails if x does not start at a word.
-		if whole, err := lockstep.Reinterpret[quad](job.Slice(j, x.data, 0, x.span())); err == nil {
+		if whole, err := lockstep.Reinterpret[quad](x.extent(j)); err == nil {
 			return whole, x.rowStep / quadTerms
 		}
 	}

@@ -114,3 +114,22 @@ func TestMulInt8Refuses(t *testing.T) {
 		}
 	}
 }
+
+// A GPU reads some operands in place, while other groups write their sums.
+func TestMulInt8RefusesOverlap(t *testing.T) {
+	s := devicetest.Open(t, "cpu").Stream()
+	sums, errSums := lockstep.Alloc[int32](s, 4)
+	same, errSame := lockstep.Reinterpret[int8](sums)
+	other, errOther := lockstep.Alloc[int8](s, 4)
+	dst, errDst := lockstep.NewStridedView(sums, [2]int{2, 2}, [2]int{2, 1})
+	within, errWithin := lockstep.NewStridedView(same, [2]int{2, 2}, [2]int{2, 1})
+	apart, errApart := lockstep.NewStridedView(other, [2]int{2, 2}, [2]int{2, 1})
+	if err := errors.Join(errSums, errSame, errOther, errDst, errWithin, errApart); err != nil {
+		t.Fatal(err)
+	}
+	for want, err := range map[string]error{"dst overlaps a": MulInt8(s, dst, within, apart), "dst overlaps b": MulInt8(s, dst, apart, within)} {
+		if !errors.Is(err, lockstep.ErrArgument) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want ErrArgument with %q", err, want)
+		}
+	}
+}
