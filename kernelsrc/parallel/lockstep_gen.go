@@ -1148,7 +1148,7 @@ func _[F Float, I Integer]() {
 
 // launchAddRuns queues the kernel addRuns on a stream.
 //
-// addRuns has a thread for each value, so that any can fault. One group in a strip of them takes their values.
+// addRuns has a thread for each value, so that any can fault. Only every strip-th group adds, with a strip for each thread.
 func launchAddRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1244,7 +1244,7 @@ func _[F Float, I Integer, V Index]() {
 
 // launchCheckOffsets queues the kernel checkOffsets on a stream.
 //
-// checkOffsets fills in owners, and but for runs failed. No offset may be above limit.
+// checkOffsets fills in owners. Except for runs, it also sets failed if the offsets decrease or one is above limit.
 func launchCheckOffsets(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, limit int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.ValueArg(call, s.count)

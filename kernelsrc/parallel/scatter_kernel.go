@@ -211,7 +211,7 @@ func addStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index []I
 	addStretch(cells, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
 }
 
-// addRuns has a thread for each value, so that any can fault. One group in a strip of them takes their values.
+// addRuns has a thread for each value, so that any can fault. Only every strip-th group adds, with a strip for each thread.
 //
 //lockstep:kernel name=launchAddRuns types=float32,int32 types=float64,int32
 func addRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, values []F) {

@@ -75,7 +75,7 @@ func (s segments) owner(p, lo, hi int) int {
 	return min(p/s.length, hi)
 }
 
-// checkOffsets fills in owners, and but for runs failed. No offset may be above limit.
+// checkOffsets fills in owners. Except for runs, it also sets failed if the offsets decrease or one is above limit.
 //
 //lockstep:kernel name=launchCheckOffsets
 func checkOffsets(t kernel.Thread, s segments, limit int) {

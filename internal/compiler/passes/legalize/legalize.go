@@ -75,7 +75,7 @@ var stages = []stage{
 	{"expand-tiles", expandTiles, always},
 	{"expand-dots", forAny(expandDots), func(t Target) bool { return !t.DotProducts }},
 	{"reduce-divisions", forAny(reduceDivisions), always},
-	// These two while analyses can still follow the offsets. Those of a LoadRows are beyond the first.
+	// These two come early, while analyses can still follow offsets. The first could not follow those of a LoadRows.
 	{"pipeline-copies", forAny(pipelineCopies), func(t Target) bool { return t.AsyncCopies }},
 	{"load-fragments", forAny(loadFragments), func(t Target) bool { return t.RowLoads }},
 	// No later pass simplifies, so what these two hide stays hidden.
