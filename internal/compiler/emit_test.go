@@ -147,7 +147,7 @@ func TestFaultedThreadsReachBarriersOnOldCUDADevices(t *testing.T) {
 	m := moduleOf(t, "k.go", awkward)
 	for capability, aligned := range map[int]bool{50: true, 62: true, 70: false} {
 		code, err := m.PTX(backend.PTXTarget{Capability: capability})
-		if err != nil || strings.Contains(code, "bar.red.or") != aligned || strings.Contains(code, "barrier.red") == aligned {
+		if err != nil || strings.Contains(code, "bar.red.or") != aligned || strings.Contains(code, "bar.red.popc") == aligned {
 			t.Errorf("capability %d: got %v\n%s", capability, err, code)
 		}
 	}

@@ -101,3 +101,25 @@ func eitherBuffer(t kernel.Thread, table, data []uint16, out [][2]uint16) {
 	data[i] ^= table[i+7]
 	out[i] = [2]uint16{before, *p}
 }
+
+// carriesBeforeBarriers adds and subtracts terms in a long integer that the group shares, and so its carries run far.
+//
+//lockstep:kernel group=64
+func carriesBeforeBarriers(t kernel.Thread, terms, picks, out []uint32) {
+	digits := kernel.Shared[[64]uint32](t)
+	for round := range 4 {
+		for i := range terms[t.X()] % 5 {
+			term := terms[picks[t.X()+int(i)+round]] // whose check no variant can drop
+			v := int64(int32(term))
+			for d := term % 32; v != 0 && d < 64; d++ {
+				digit := uint32(v)
+				if v >>= 32; kernel.AtomicAdd(&digits[d], digit) > ^digit {
+					v++
+				}
+			}
+		}
+		t.Barrier()
+		out[t.X()] += digits[t.LocalX()]
+		t.Barrier()
+	}
+}

@@ -11,8 +11,11 @@ func (p *printer) collective(v *ir.Value) string {
 	case v.Op == ir.Barrier && v.Imm == ir.Fence:
 		p.emit("bar.sync", "0")
 		return ""
-	case v.Op == ir.BarrierCount: // unlike bar, this lets part of a warp be still on its way out
-		return p.temp(ir.I32, "barrier.red.popc.u32", "0", p.temp(ir.Bool, "mov.pred", "1"))
+	case v.Op == ir.BarrierCount:
+		// Part of the warp may be still on its way out. The unaligned barrier.red would allow
+		// that by itself, but miscounts on sm_90 when lanes reach it apart.
+		p.emit("bar.warp.sync", allLanes)
+		return p.temp(ir.I32, "bar.red.popc.u32", "0", p.temp(ir.Bool, "mov.pred", "1"))
 	case v.Op == ir.AnyFaulted || v.Op == ir.AnyRepeats:
 		return p.temp(ir.Bool, "bar.red.or.pred", "0", x[0])
 	case v.Op == ir.Shuffle:
