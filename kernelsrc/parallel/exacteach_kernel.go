@@ -56,72 +56,85 @@ func exactByClusters[F Float](t kernel.Thread, dst, x []F, s segments) {
 	})
 }
 
-// exactPieces adds up each piece. Those of a longer segment go to its cell, which a
+// An adder has the group add up x, which is at most a block. Thread 0 gets an expansion that holds the sum, along with a shared cell.
+type adder[F Float] func(cell []uint32, x []F) expansion[F]
+
+// groupAdder returns the adder for a GPU, whose threads load so many rows at once.
+func groupAdder[F Float](t kernel.Thread, rows int) adder[F] {
+	sums := kernel.Shared[[groupSize]expansion[F]](t)
+	return func(cell []uint32, x []F) expansion[F] { return addPiece(t, cell, sums, x, rows) }
+}
+
+func coreAdder[F Float](t kernel.Thread) adder[F] {
+	return func(cell []uint32, x []F) expansion[F] {
+		addSlabs(t, cell, x)
+		return expansion[F]{spilled: true}
+	}
+}
+
+// addPiecesExactly adds up each piece. Those of a longer segment go to its cell, which a
 // last launch rounds. There is a cell for each block of x.
-//
-//lockstep:kernel name=launchExactPieces group=groupSize warm=gpu types=float32
-func exactPieces[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
-	ours, sums := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0), kernel.Shared[[2 * groupSize]F](t)
-	me := t.LocalX()
-	s.eachPiece(t.GroupX(), t.GroupY(), level{}, func(p piece) {
-		switch {
-		case !last:
-			depositPiece(t, ours, sums, part(x, p.span))
-		case p.alone() || p.k > 0:
-			return
-		default:
-			addWord(ours, nthCell[F](cells, p.whole.start/block), me)
-		}
-		if t.Barrier(); !p.alone() && !last {
-			addWord(nthCell[F](cells, p.whole.start/block), ours, me)
-		} else if me == 0 {
-			dst[p.segment] = round[F](ours)
-		}
-		if t.Barrier(); me < len(ours) {
-			ours[me] = 0
-		}
-		t.Barrier()
-	})
-}
-
-// depositPiece has the group add x to a shared cell. A few threads gather the others'
-// expansions, so that few atomics meet.
-func depositPiece[F Float](t kernel.Thread, cell []uint32, sums *[2 * groupSize]F, x []F) {
-	me := t.LocalX()
-	sum, exact := tryExpansion(t, x)
-	if !exact {
-		sum = addAll(cell, (len(x)-me+groupSize-1)/groupSize, func(i int) F { return x[i*groupSize+me] })
-	}
-	sums[me], sums[groupSize+me] = sum.hi, sum.lo
-	if t.Barrier(); me < side {
-		addAll(cell, len(sums)/side, func(i int) F { return sums[i*side+me] }).flush(cell)
-	}
-}
-
-// exactPiecesByCores is exactPieces for a CPU.
-//
-//lockstep:kernel name=launchExactPiecesByCores group=slabColumns warm=cpu types=float32
-func exactPiecesByCores[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
+func addPiecesExactly[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool, add adder[F]) {
 	ours, me := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0), t.LocalX()
 	s.eachPiece(t.GroupX(), t.GroupY(), level{}, func(p piece) {
+		sum, passedOn := expansion[F]{spilled: true}, !p.alone() && !last
 		switch {
 		case !last:
-			addSlabs(t, ours, part(x, p.span))
+			sum = add(ours, part(x, p.span))
 		case p.alone() || p.k > 0:
 			return
 		default:
 			addWords(t, ours, nthCell[F](cells, p.whole.start/block))
+			t.Barrier()
 		}
-		if t.Barrier(); !p.alone() && !last {
-			addWords(t, nthCell[F](cells, p.whole.start/block), ours)
+		if me == 0 && passedOn {
+			sum.flush(ours)
 		} else if me == 0 {
-			dst[p.segment] = round[F](ours)
+			dst[p.segment] = sum.value(ours)
 		}
-		if t.Barrier(); me == 0 {
-			clear(ours)
+		if t.Barrier(); passedOn {
+			addWords(t, nthCell[F](cells, p.whole.start/block), ours)
+		}
+		for i := me; i < len(ours); i += t.GroupSize() {
+			ours[i] = 0
 		}
 		t.Barrier()
 	})
+}
+
+//lockstep:kernel name=launchExactPieces group=groupSize warm=gpu types=float32
+func exactPieces[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
+	addPiecesExactly(t, dst, cells, x, s, last, groupAdder[F](t, side))
+}
+
+//lockstep:kernel name=launchExactPiecesByCores group=slabColumns warm=cpu types=float32
+func exactPiecesByCores[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
+	addPiecesExactly(t, dst, cells, x, s, last, coreAdder[F](t))
+}
+
+func addPiece[F Float](t kernel.Thread, cell []uint32, sums *[groupSize]expansion[F], x []F, rows int) expansion[F] {
+	const fanIn = 4
+	me, e := t.LocalX(), estimate[F]{}
+	visitPiece(t, x, rows, 0, func(_ int, v F) { e.add(v) })
+	sum := exactly(e, cell, (len(x)-me+groupSize-1)/groupSize, func(i int) F { return x[i*groupSize+me] })
+	sums[me] = sum
+	for n := uint32(groupSize / fanIn); n > 0; n /= fanIn {
+		if t.Barrier(); uint32(me) < n {
+			other := func(k int) *expansion[F] { return &sums[(uint32(k)*n+uint32(me))%groupSize] }
+			at := func(i int) F {
+				if i < fanIn {
+					return other(i).hi
+				}
+				return other(i - fanIn).lo
+			}
+			sum = exactly(estimateAll(2*fanIn, at), cell, 2*fanIn, at)
+			for k := range fanIn {
+				sum.spilled = sum.spilled || other(k).spilled
+			}
+			sums[me] = sum
+		}
+	}
+	return sum
 }
 
 // exactDown adds down the columns of a matrix, with a thread for each column and part. If there are several

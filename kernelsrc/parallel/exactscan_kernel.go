@@ -2,128 +2,58 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// A thread of an exact scan takes a window of the buffer, whatever segments lie in it. What a
+// A group of an exact scan takes a window of the buffer, whatever segments lie in it. What a
 // segment has gathered in earlier windows is a sum of cells, and so of integers. Their digits and
 // their three flags are laid out as rows with a column for each window, and one scan of all the
 // rows gives any such sum as a difference.
 const flagCount = 3
 
-// A pane is the part of its window that a thread loads or stores at once. Its neighbours' elements lie
-// far away, so a GPU needs such wide accesses to use whole sectors of memory.
-const pane = 16
+// Each thread takes a pane of the window. Its length is odd, for the banks of shared memory.
+const panes, pane32, pane64 = 128, 31, 15
 
-// paneAt returns a whole pane. The min changes nothing, but lets a guard drop the check.
-func paneAt[T any](x []T, first int) *[pane]T {
-	return (*[pane]T)(x[min(first, (len(x)-pane)&-pane):])
+func pane[F Float]() int {
+	if isNarrow[F]() {
+		return pane32
+	}
+	return pane64
 }
 
-// sumWindows writes the cell of those elements of each window whose segment goes on after it.
-//
-//lockstep:kernel name=launchSumWindows registers=128 types=float32
-func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments, panes int) {
-	var words [cell64]uint32
-	cell, count, end := nthCell[F](words[:], 0), s.len(), (t.X()+1)*panes*pane
+func window[F Float]() int { return panes * pane[F]() }
+
+// addWindow writes the cell of those elements of the group's window whose segment goes on after it.
+func addWindow[F Float](t kernel.Thread, digits []int, x []F, s segments, add adder[F]) {
+	cell, count, end := nthCell[F](kernel.Shared[[cell64]uint32](t)[:], 0), s.len(), (t.GroupX()+1)*window[F]()
 	if i := s.owner(end, 0, count); i < count {
-		lo, sum := s.at(i).start, runningSum[F]{}
-		for n := range panes {
-			first := (t.X()*panes + n) * pane
-			next, ok := sum, first >= lo
-			for _, v := range *paneAt(x, first) {
-				ok = next.tryAdd(v) && ok
-			}
-			if ok {
-				sum = next
-				continue
-			}
-			for k := max(first, lo); k < min(first+pane, len(x)); k++ {
-				sum.add(cell, x[k])
-			}
+		n := bounded(end-s.at(i).start, window[F]())
+		if sum := add(cell, part(x, span{min(end, len(x)) - n, n})); t.LocalX() == 0 {
+			sum.flush(cell)
 		}
-		sum.flush(cell)
 	}
+	t.Barrier()
 	flags := len(cell) - 1
-	for d := range flags + flagCount {
+	for d := t.LocalX(); d < flags+flagCount; d += t.GroupSize() {
 		v := cell[min(d, flags)]
 		if d >= flags {
-			v = v >> (d - flags) & 1
+			v = v >> uint32(d-flags) & 1
 		}
-		digits[d*t.SizeX()+t.X()] = int(v)
+		digits[d*t.GroupsX()+t.GroupX()] = int(v)
 	}
 }
 
-// scanWindows is given the exclusive scan of what sumWindows wrote.
-//
-//lockstep:kernel name=launchScanWindows registers=128 types=float32
-func scanWindows[F Float](t kernel.Thread, dst, x []F, digits []int, s segments, panes int) {
-	var words [cell64]uint32
-	cell, count, window := nthCell[F](words[:], 0), s.len(), panes*pane
-	if count == 0 {
-		return
-	}
-	lo, hi := max(s.at(0).start, t.X()*window), min(s.at(count-1).end(), (t.X()+1)*window)
-	if lo >= hi {
-		return
-	}
-	i, sum := s.owner(lo, 0, count), runningSum[F]{}
-	in := s.at(i)
-	if from := in.start / window; from < t.X() {
-		sum.resume(cell, func(d int) int { return digits[d*t.SizeX()+t.X()] - digits[d*t.SizeX()+from] })
-	}
-	for n := range panes {
-		first := (t.X()*panes + n) * pane
-		end := min(first+pane, hi, len(x)) // the last for a guard
-		var heads uint32                   // a bit for each element that starts a segment
-		for ; in.end() < end; i, in = i+1, s.at(i+1) {
-			heads |= 1 << (uint32(in.end()-first) % pane)
-		}
-		if lo <= first && end == first+pane && sum.tryPane(cell, paneAt(dst, first), *paneAt(x, first), heads) {
-			continue
-		}
-		for k := max(first, lo); k < end; k++ {
-			if heads>>(uint32(k)%pane)&1 != 0 {
-				sum.reset(cell)
-			}
-			sum.add(cell, x[k])
-			dst[k] = sum.value(cell)
-		}
-	}
+//lockstep:kernel name=launchSumWindows group=groupSize warm=gpu types=float32
+func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
+	addWindow(t, digits, x, s, groupAdder[F](t, (pane[F]()+1)*panes/groupSize))
 }
 
-// A runningSum is an exact sum that is cheap to round often. Its parts are ever smaller: an
-// expansion, another for what that has lost, and a cell.
-type runningSum[F Float] struct {
-	near, far expansion[F]
-	rest      F // about the cell's size or more, and zero only if that is empty
+//lockstep:kernel name=launchSumWindowsByCores group=slabColumns warm=cpu types=float32
+func sumWindowsByCores[F Float](t kernel.Thread, digits []int, x []F, s segments) {
+	addWindow(t, digits, x, s, coreAdder[F](t))
 }
 
-func (r *runningSum[F]) reset(cell []uint32) {
-	if r.rest != 0 {
-		clear(cell)
-	}
-	*r = runningSum[F]{}
-}
-
-// tryAdd adds x with no branch, and reports whether it has lost nothing.
-func (r *runningSum[F]) tryAdd(x F) bool {
-	lost := r.near.absorb(x)
-	if isNarrow[F]() { // two float64s seldom lose anything
-		lost = r.far.absorb(lost)
-	}
-	return lost == 0
-}
-
-// flush adds the expansions to the cell.
-func (r *runningSum[F]) flush(cell []uint32) {
-	r.near.flush(cell)
-	r.far.flush(cell)
-}
-
-func (r *runningSum[F]) estimate() estimate[F] {
-	return estimate[F]{r.near, kernel.Abs(r.far.hi) + kernel.Abs(r.far.lo) + r.rest}
-}
-
-// resume starts from a sum of cells, and an empty cell.
-func (r *runningSum[F]) resume(cell []uint32, row func(d int) int) {
+// gather sets an empty cell to what the segment from start on has before window w, of so many. digits has been scanned.
+func gather[F Float](cell []uint32, digits []int, start, w, windows int) {
+	first := bounded(start/window[F](), w)
+	row := func(d int) int { return digits[d*windows+w] - digits[d*windows+first] }
 	flags, carry := len(cell)-1, 0
 	for d := range flags {
 		carry += row(d)
@@ -132,63 +62,181 @@ func (r *runningSum[F]) resume(cell []uint32, row func(d int) int) {
 	for f := range flagCount {
 		cell[flags] |= uint32(min(row(flags+f), 1)) << f
 	}
-	r.refresh(cell)
 }
 
-// tryPane scans a pane with no branch. If the cell would be needed, it changes nothing and returns false.
-func (r *runningSum[F]) tryPane(cell []uint32, dst *[pane]F, x [pane]F, heads uint32) bool {
-	next, ok := *r, true
-	next.near.hi, next.near.lo = twoSum(r.near.hi, r.near.lo) // the smaller lo is, the less it loses
-	for k := range pane {
-		if heads>>k&1 != 0 {
-			next = runningSum[F]{}
-		}
-		exact := next.tryAdd(x[k])
-		v, sure := next.estimate().value()
-		x[k], ok = v, ok && exact && sure
+// estimateStarts estimates, for each window, what its first segment has gathered before it.
+//
+//lockstep:kernel name=launchEstimateStarts types=float32
+func estimateStarts[F Float](t kernel.Thread, starts []estimate[F], digits []int, s segments) {
+	var words [cell64]uint32
+	cell, count := nthCell[F](words[:], 0), s.len()
+	if i := s.owner(t.X()*window[F](), 0, count); i < count {
+		gather[F](cell, digits, s.at(i).start, t.X(), t.SizeX())
 	}
-	if ok {
-		if heads != 0 {
-			r.reset(cell)
-		}
-		*r, *dst = next, x
-	}
-	return ok
+	_, starts[t.X()] = estimateCell[F](words)
 }
 
-func (r *runningSum[F]) add(cell []uint32, x F) {
-	next := *r
-	if lost := next.far.absorb(next.near.absorb(x)); lost != 0 {
-		if !isFinite(lost) {
-			next, lost = *r, x
-		}
-		addTerm(cell, lost)
-		next.rest += kernel.Abs(lost)
+// estimateCell returns a cell's rounded sum, and an estimate of it.
+func estimateCell[F Float](words [cell64]uint32) (v F, e estimate[F]) {
+	cell := nthCell[F](words[:], 0)
+	for range 3 {
+		e = estimate[F]{expansion[F]{hi: e.sum.lo, lo: e.doubt}, round[F](cell)}
+		addTerm(cell, -e.doubt)
 	}
-	*r = next
+	return e.sum.hi, estimate[F]{e.sum, kernel.Abs(e.doubt)}
 }
 
-// value returns the sum, rounded once.
-func (r *runningSum[F]) value(cell []uint32) F {
-	if v, sure := r.estimate().value(); sure {
-		return v
+// heads returns a bit for each of the n positions from first on that starts a segment. If a segment
+// goes on at first it also returns where that starts, and otherwise first.
+func (s segments) heads(first, n, count int) (heads uint32, start int) {
+	start = first
+	for i := s.owner(first, 0, count); i < count && s.at(i).start < first+n; i++ {
+		if p := s.at(i).start; p < first {
+			start = p
+		} else {
+			heads |= 1 << uint32(p-first)
+		}
 	}
-	r.flush(cell)
-	return r.refresh(cell)
+	return heads, start
 }
 
-// refresh takes a new expansion out of a cell that holds the whole sum, and returns that sum, rounded once.
-func (r *runningSum[F]) refresh(cell []uint32) (v F) {
-	*r = runningSum[F]{}
-	for taken := 0; ; taken++ {
-		rest := round[F](cell)
-		if taken == 0 {
-			v = rest
-		}
-		if rest == 0 || taken == 2 || !r.near.tryAdd(rest) {
-			r.rest = kernel.Abs(rest)
-			return v
-		}
-		addTerm(cell, -rest)
+// scanWindows scans with estimates. Only a thread that they leave in doubt adds again, with a cell.
+//
+//lockstep:kernel name=launchScanWindows group=panes registers=56 warm=gpu types=float32
+func scanWindows[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], digits []int, s segments) {
+	var staged []F
+	switch any(F(0)).(type) { // under an if, both would count against the device's shared memory
+	case float32:
+		staged = kernel.Shared[[panes * pane32]F](t)[:]
+	default:
+		staged = kernel.Shared[[panes * pane64]F](t)[:]
 	}
+	// Each thread's entry is what its segment has in the pane before, or for the first in the windows before.
+	totals, sums := kernel.Shared[[panes + 1]estimate[F]](t), kernel.Shared[[panes]estimate[F]](t)
+	count, me, n, top := s.len(), t.LocalX(), pane[F](), t.GroupX()*len(staged)
+	if count == 0 {
+		return
+	}
+	skipped, inside := bounded(s.at(0).start-top, len(staged)), span{top, bounded(s.at(count-1).end()-top, len(staged))}
+	dst, x, mine := part(dst, inside), part(x, inside), staged[me*n:][:min(n, inside.n)]
+	var loaded [pane32]F
+	for k := range n {
+		loaded[k] = term(x, k*panes+me)
+	}
+	for k := range n {
+		staged[k*panes+me] = loaded[k]
+	}
+	heads, start := s.heads(top+me*n, n, count)
+	scanPane := func(e estimate[F], visit func(k int, e estimate[F])) estimate[F] {
+		for k, v := range mine {
+			if heads>>(uint32(k)%32)&1 != 0 {
+				e = estimate[F]{}
+			}
+			e.add(v)
+			visit(k, e)
+		}
+		return e
+	}
+	t.Barrier()
+	if totals[me+1] = scanPane(estimate[F]{}, func(int, estimate[F]) {}); me == 0 && start < top {
+		totals[0] = starts[t.GroupX()]
+	}
+	t.Barrier()
+
+	from := int32(max(start-top, -1))
+	before, reach := totals[me], int32(me)-(from+int32(n))/int32(n) // how many earlier entries are in the segment
+	if reach < 0 {
+		before = estimate[F]{}
+	}
+	for step := int32(1); int(step)*n < len(x); step *= 2 {
+		sums[me] = before
+		if t.Barrier(); step <= reach {
+			before = mergeEstimates(before, sums[uint32(int32(me)-step)%panes])
+		}
+		t.Barrier()
+	}
+
+	allSure := true
+	scanPane(before, func(k int, e estimate[F]) {
+		v, sure := e.value()
+		mine[k], allSure = v, allSure && sure
+	})
+	if !allSure {
+		var words [cell64]uint32
+		cell := nthCell[F](words[:], 0)
+		if start < top {
+			gather[F](cell, digits, start, t.GroupX(), t.GroupsX())
+		}
+		addPanes(cell, x, totals[1:], max(int(from), 0), me*n)
+		for k := range mine {
+			if heads>>(uint32(k)%32)&1 != 0 {
+				clear(cell)
+			}
+			addTerm(cell, term(x, me*n+k))
+			mine[k] = round[F](cell)
+		}
+	}
+	t.Barrier()
+	for k := range n {
+		if i := k*panes + me; i >= skipped {
+			setTerm(dst, i, staged[i])
+		}
+	}
+}
+
+// addPanes adds to a cell the elements from lo up to the pane that starts at hi. It takes a whole pane from its total, if that is exact.
+func addPanes[F Float](cell []uint32, x []F, totals []estimate[F], lo, hi int) {
+	var sum expansion[F]
+	for n := pane[F](); lo < hi; {
+		terms, taken := expansion[F]{hi: term(x, lo)}, 1
+		if total := totals[lo/n%panes]; lo%n == 0 && total.doubt == 0 {
+			terms, taken = total.sum, n
+		}
+		sum.add(cell, terms.hi)
+		sum.add(cell, terms.lo)
+		lo += taken
+	}
+	sum.flush(cell)
+}
+
+// scanWindowsAlone is scanWindows for a CPU. A core brings its cell up to date only where the estimate leaves
+// a doubt, and then takes a new one from it.
+//
+//lockstep:kernel name=launchScanWindowsAlone group=1 warm=cpu types=float32
+func scanWindowsAlone[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], digits []int, s segments) {
+	terms, words := kernel.Shared[[panes * pane32]F](t), kernel.Shared[[cell64]uint32](t) // a copy of x, which dst may be
+	cell, count := nthCell[F](words[:], 0), s.len()
+	scanPart := func(w, start int, in span) {
+		dst, e, added := part(dst, in), estimate[F]{}, 0
+		if start < in.start {
+			e = starts[w]
+		}
+		x, k := part(x, in), 0
+		for sum := e.sum; e.doubt == 0 && k < len(x) && sum.absorb(x[k]) == 0; k++ { // rounds with no test
+			terms[k], dst[k], e.sum = x[k], sum.hi+sum.lo, sum
+		}
+		for ; k < len(x); k++ {
+			terms[k] = x[k]
+			e.add(x[k])
+			v, sure := e.value()
+			if !sure {
+				if added == 0 {
+					if clear(cell); start < in.start {
+						gather[F](cell, digits, start, w, len(starts))
+					}
+				}
+				addAll(cell, k+1-added, func(k int) F { return terms[added+k] }).flush(cell)
+				v, e = estimateCell[F](*words)
+				added = k + 1
+			}
+			dst[k] = v
+		}
+	}
+	eachOfShare(t, len(starts), func(w int) {
+		lo, hi := w*window[F](), (w+1)*window[F]()
+		for i := s.owner(lo, 0, count); i < count && s.at(i).start < hi; i++ {
+			whole := s.at(i)
+			scanPart(w, whole.start, span{max(whole.start, lo), min(whole.end(), hi) - max(whole.start, lo)})
+		}
+	})
 }

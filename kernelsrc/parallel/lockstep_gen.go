@@ -543,9 +543,6 @@ func _[F Float]() {
 }
 
 // launchExactPieces queues the kernel exactPieces on a stream.
-//
-// exactPieces adds up each piece. Those of a longer segment go to its cell, which a
-// last launch rounds. There is a cell for each block of x.
 func launchExactPieces[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], s segmentsBuffers, last bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -573,8 +570,6 @@ func _[F Float]() {
 }
 
 // launchExactPiecesByCores queues the kernel exactPiecesByCores on a stream.
-//
-// exactPiecesByCores is exactPieces for a CPU.
 func launchExactPiecesByCores[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], x *lockstep.Buffer[F], s segmentsBuffers, last bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -625,9 +620,7 @@ func _[F Float]() {
 }
 
 // launchSumWindows queues the kernel sumWindows on a stream.
-//
-// sumWindows writes the cell of those elements of each window whose segment goes on after it.
-func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, panes int, defs ...lockstep.Definition) error {
+func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, digits)
@@ -640,7 +633,6 @@ func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits 
 	lockstep.BufferArg(call, s.failed)
 	lockstep.BufferArg(call, s.owners)
 	lockstep.BufferArg(call, s.found)
-	lockstep.ValueArg(call, panes)
 	return lockstep_sumWindows.Launch(s2, grid, call, defs...)
 }
 
@@ -649,17 +641,41 @@ var lockstep_sumWindows = lockstep.NewLauncher(lockstepProgram, "sumWindows",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []int, []F, segments, int) = sumWindows[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []int, []F, segments) = sumWindows[F] // if this fails, run "go generate"
 }
 
-// launchScanWindows queues the kernel scanWindows on a stream.
-//
-// scanWindows is given the exclusive scan of what sumWindows wrote.
-func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], digits *lockstep.Buffer[int], s segmentsBuffers, panes int, defs ...lockstep.Definition) error {
+// launchSumWindowsByCores queues the kernel sumWindowsByCores on a stream.
+func launchSumWindowsByCores[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, digits)
 	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumWindowsByCores.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumWindowsByCores = lockstep.NewLauncher(lockstepProgram, "sumWindowsByCores",
+	lockstep.Instance{Name: "sumWindowsByCores[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []int, []F, segments) = sumWindowsByCores[F] // if this fails, run "go generate"
+}
+
+// launchEstimateStarts queues the kernel estimateStarts on a stream.
+//
+// estimateStarts estimates, for each window, what its first segment has gathered before it.
+func launchEstimateStarts[F Float](s2 *lockstep.Stream, grid lockstep.Shape, starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, starts)
 	lockstep.BufferArg(call, digits)
 	lockstep.ValueArg(call, s.count)
 	lockstep.ValueArg(call, s.length)
@@ -669,7 +685,35 @@ func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *l
 	lockstep.BufferArg(call, s.failed)
 	lockstep.BufferArg(call, s.owners)
 	lockstep.BufferArg(call, s.found)
-	lockstep.ValueArg(call, panes)
+	return lockstep_estimateStarts.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_estimateStarts = lockstep.NewLauncher(lockstepProgram, "estimateStarts",
+	lockstep.Instance{Name: "estimateStarts[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []estimate[F], []int, segments) = estimateStarts[F] // if this fails, run "go generate"
+}
+
+// launchScanWindows queues the kernel scanWindows on a stream.
+//
+// scanWindows scans with estimates. Only a thread that they leave in doubt adds again, with a cell.
+func launchScanWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, digits)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
 	return lockstep_scanWindows.Launch(s2, grid, call, defs...)
 }
 
@@ -678,7 +722,37 @@ var lockstep_scanWindows = lockstep.NewLauncher(lockstepProgram, "scanWindows",
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []F, []int, segments, int) = scanWindows[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []F, []estimate[F], []int, segments) = scanWindows[F] // if this fails, run "go generate"
+}
+
+// launchScanWindowsAlone queues the kernel scanWindowsAlone on a stream.
+//
+// scanWindowsAlone is scanWindows for a CPU. A core brings its cell up to date only where the estimate leaves
+// a doubt, and then takes a new one from it.
+func launchScanWindowsAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, digits)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_scanWindowsAlone.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanWindowsAlone = lockstep.NewLauncher(lockstepProgram, "scanWindowsAlone",
+	lockstep.Instance{Name: "scanWindowsAlone[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, []estimate[F], []int, segments) = scanWindowsAlone[F] // if this fails, run "go generate"
 }
 
 // launchLeastAlone queues the kernel leastAlone on a stream.

@@ -61,7 +61,7 @@ func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stag
 // ExactScan sets dst[i] to the [ExactSum] of x[0] to x[i]. The two are equally long, and
 // either the same buffer or apart.
 //
-// Scratch: at most 112 bytes for each 256 float32s, and 568 for each 256 float64s.
+// Scratch: 128 bytes for each 3968 float32s, and 600 for each 1920 float64s.
 func ExactScan[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
 	return job.Run("parallel.ExactScan", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, wholeBuffer(x.Len()), dst, x)) })
 }
@@ -79,13 +79,18 @@ func exactScan[F Float](j *job.Job, dst, x *lockstep.Buffer[F], l layout) {
 		return
 	}
 	_, _, words := format[F]()
-	// Windows are as long as leaves enough threads. An odd number of panes spreads them over a cache's sets.
-	const shortest, threadsPerUnit = 256, 512
-	panes := min(max(l.packed().n/(threadsPerUnit*units(j.Stream)), shortest), block-1)/pane | 1
-	windows := l.shares(panes * pane)
-	grid, digits := lockstep.Grid(windows), job.Uninitialized[int](j, (words-1+flagCount)*windows)
-	if j.OK() && j.Note(launchSumWindows(j.Stream, grid, digits, x, l.segmentsBuffers, panes)) {
-		scan(j, digits, digits, false, 0)
-		j.Note(launchScanWindows(j.Stream, grid, dst, x, digits, l.segmentsBuffers, panes))
+	s, segments, windows := j.Stream, l.segmentsBuffers, l.shares(window[F]())
+	digits, starts := job.Uninitialized[int](j, (words-1+flagCount)*windows), job.Uninitialized[estimate[F]](j, windows)
+	sumGrid, sum, scanGrid, finish := groups(windows), launchSumWindows[F], lockstep.Grid(windows*panes), launchScanWindows[F]
+	if j.OK() && byCores(s) {
+		sumGrid, sum, scanGrid, finish = lockstep.Grid(windows*slabColumns), launchSumWindowsByCores[F], lockstep.Grid(min(windows, 4*sharesPerCore*units(s))), launchScanWindowsAlone[F]
+	}
+	if windows > 1 && j.OK() && j.Note(sum(s, sumGrid, digits, x, segments)) {
+		if scan(j, digits, digits, false, 0); j.OK() {
+			j.Note(launchEstimateStarts(s, lockstep.Grid(windows), starts, digits, segments))
+		}
+	}
+	if j.OK() {
+		j.Note(finish(s, scanGrid, dst, x, starts, digits, segments))
 	}
 }
