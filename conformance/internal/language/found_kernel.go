@@ -107,11 +107,11 @@ func eitherBuffer(t kernel.Thread, table, data []uint16, out [][2]uint16) {
 //lockstep:kernel group=64
 func carriesBeforeBarriers(t kernel.Thread, terms, picks, out []uint32) {
 	digits := kernel.Shared[[64]uint32](t)
+	term := func(i int) uint32 { return terms[picks[t.X()+i]] } // no variant can drop its check, so both barriers count
 	for round := range 4 {
 		for i := range terms[t.X()] % 5 {
-			term := terms[picks[t.X()+int(i)+round]] // whose check no variant can drop
-			v := int64(int32(term))
-			for d := term % 32; v != 0 && d < 64; d++ {
+			v := int64(int32(term(int(i) + round)))
+			for d := uint32(v) % 32; v != 0 && d < 64; d++ {
 				digit := uint32(v)
 				if v >>= 32; kernel.AtomicAdd(&digits[d], digit) > ^digit {
 					v++
@@ -119,7 +119,7 @@ func carriesBeforeBarriers(t kernel.Thread, terms, picks, out []uint32) {
 			}
 		}
 		t.Barrier()
-		out[t.X()] += digits[t.LocalX()]
+		out[t.X()] += digits[t.LocalX()] ^ term(round)
 		t.Barrier()
 	}
 }

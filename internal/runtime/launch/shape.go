@@ -74,7 +74,9 @@ func volume(size *[3]int) int {
 	return int(min(n, backend.MaxThreads+1))
 }
 
-func (s *Shape) empty() bool { return s.grid.size[0] == 0 || s.grid.size[1] == 0 || s.grid.size[2] == 0 }
+func (s *Shape) empty() bool {
+	return s.grid.size[0] == 0 || s.grid.size[1] == 0 || s.grid.size[2] == 0
+}
 
 // check makes the checks that depend on neither the kernel nor the device.
 func (s *Shape) check() error {
