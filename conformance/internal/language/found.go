@@ -25,13 +25,6 @@ var foundCases = feature("found",
 		const n = 45
 		t.twin("eitherBuffer", eitherBuffer, grid(n), given(noisy[uint16](n+7)), given(noisy[uint16](n)), zeros[[2]uint16](n))
 	}},
-	// The lanes of a warp reach a barrier apart, after loops that wait on atomics. An H200 then miscounts them at an unaligned barrier.
-	entry{"carriesBeforeBarriers", func(t trial) {
-		const groups, size = 8, 64
-		terms := noisy[uint32](2 * groups * size)
-		picks := each(terms, func(v uint32) uint32 { return v >> 22 })
-		t.twin("carriesBeforeBarriers", carriesBeforeBarriers, grid(groups*size).fixed(size), given(terms), given(picks), zeros[uint32](groups*size))
-	}},
 	entry{"smallOverWide", func(t trial) {
 		t.twin("smallOverWide", smallOverWide, grid(40), given(noisy[uint32](40)), zeros[[2]int](40))
 	}},

@@ -101,25 +101,3 @@ func eitherBuffer(t kernel.Thread, table, data []uint16, out [][2]uint16) {
 	data[i] ^= table[i+7]
 	out[i] = [2]uint16{before, *p}
 }
-
-// carriesBeforeBarriers adds and subtracts terms in a long integer that the group shares, and so its carries run far.
-//
-//lockstep:kernel group=64
-func carriesBeforeBarriers(t kernel.Thread, terms, picks, out []uint32) {
-	digits := kernel.Shared[[64]uint32](t)
-	term := func(i int) uint32 { return terms[picks[t.X()+i]] } // no variant can drop its check, so both barriers count
-	for round := range 4 {
-		for i := range terms[t.X()] % 5 {
-			v := int64(int32(term(int(i) + round)))
-			for d := uint32(v) % 32; v != 0 && d < 64; d++ {
-				digit := uint32(v)
-				if v >>= 32; kernel.AtomicAdd(&digits[d], digit) > ^digit {
-					v++
-				}
-			}
-		}
-		t.Barrier()
-		out[t.X()] += digits[t.LocalX()] ^ term(round)
-		t.Barrier()
-	}
-}

@@ -13,7 +13,8 @@ func (p *printer) collective(v *ir.Value) string {
 		return ""
 	case v.Op == ir.BarrierCount:
 		// Part of the warp may be still on its way out. The unaligned barrier.red would allow
-		// that by itself, but miscounts on sm_90 when lanes reach it apart.
+		// that by itself, but miscounts on sm_90 when lanes reach it apart, as they do in the
+		// conformance case parallel/each/exact/sum/float64.
 		p.emit("bar.warp.sync", allLanes)
 		return p.temp(ir.I32, "bar.red.popc.u32", "0", p.temp(ir.Bool, "mov.pred", "1"))
 	case v.Op == ir.AnyFaulted || v.Op == ir.AnyRepeats:
