@@ -110,6 +110,16 @@ var kernels = map[string]string{
 	"histogram": "s := kernel.Shared[[100]int32](t); kernel.AtomicAdd(&s[int(in[i])+n], 1); t.Barrier(); out[i] = s[in[i]]",
 	"subgroups": `v := kernel.Shuffle(t, in[i+n], int(in[i])) + kernel.Shuffle(t, in[i], t.Lane()+n) + kernel.Shuffle(t, in[i], 7)
 		out[i] = kernel.Reduce(t, v, func(a, b int32) int32 { return 3*a + b }) + int32(kernel.Ballot(t, in[i] > 50))`,
+	"wide shuffles": `v := int(in[i+n/21])<<35 - i
+		v = kernel.Shuffle(t, v, t.Lane()*5+3) + 3*kernel.Shuffle(t, v, int(in[i])) + 5*kernel.Shuffle(t, v, 9) + 7*kernel.Shuffle(t, i<<31, 31-t.Lane())
+		v += int(kernel.Reduce(t, float64(v), func(a, b float64) float64 { return a/3 + b }))
+		out[i] = int32(v) ^ int32(v>>29)`,
+	"leaders": `s, l := kernel.Shared[struct{ first, last int; some float64; small int8 }](t), t.LocalIndex()
+		if l == 0 { s.first, s.small = i<<33 - int(in[i]), int8(-in[i]) }
+		if l == t.GroupSize()-1 { s.last = i - 9 }
+		if l == n%t.GroupSize() { s.some = float64(in[i+n/21]) }
+		t.Barrier()
+		out[i] = int32(s.first>>20) + int32(s.first)*3 + int32(s.last>>1)*5 + int32(s.some)*7 + int32(s.small)`,
 }
 
 var (
@@ -211,6 +221,26 @@ func TestFirstLaneStaysOnTheUsualPath(t *testing.T) {
 	k := compileSource(t, "group=32,4", "if s := kernel.Reduce(t, in[i], func(a, b int32) int32 { return a + b }); t.Lane() == 0 && t.InGrid() { out[t.Y()] = s }")
 	if f := vectorize.Kernel(k, newCode(k, isa, silent).usual().Layout, isa).Func; !has(f, func(in *lir.Instr) bool { return in.Op == lir.Shuffle }) {
 		t.Errorf("only a batch that has bailed out does the work:\n%v", f)
+	}
+}
+
+// TestLoneSubgroup has a group of one batch reduce rows of float64s. It needs no switch but that
+// at its end, no halves of 32 bits, and no scatter for the leader's store.
+func TestLoneSubgroup(t *testing.T) {
+	isa := hostOrSkip(t)
+	k := compileTyped(t, "float64", "group=32", `for r := range n {
+		p, row := &out[t.GroupX()*n+r], (*[32]float64)(in[(t.GroupX()*n+r)*32:])
+		if s := kernel.Reduce(t, row[t.Lane()], func(a, b float64) float64 { return a + b }); t.Lane() == 0 { *p = s }
+	}`)
+	c, switches := vectorize.Kernel(k, newCode(k, isa, silent).usual().Layout, isa), 0
+	halved := has(c.Func, func(in *lir.Instr) bool {
+		if in.Op == lir.Switch {
+			switches++
+		}
+		return in.Op == lir.Shuffle && in.Type != lir.V64
+	})
+	if halved || switches != 1 || c.IsIrregular() {
+		t.Errorf("shuffles halves: %v; switches: %d; accesses: %v\n%v", halved, switches, c.Accesses, c.Func)
 	}
 }
 

@@ -1,7 +1,6 @@
 package vectorize
 
 import (
-	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/frame"
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
@@ -116,6 +115,9 @@ func (g *memoryGen) store(p memRef, x *value) {
 		} else {
 			g.b.Store(p.mem, p.base(), g.scalar(x))
 		}
+	case p.offset.isUniform(): // as a leader stores a reduction's result: two lanes would be in a race
+		g.log.note(p, Uniform)
+		g.b.Store(p.mem, p.base(), g.firstActive(x))
 	case g.stride(p) == int64(p.mem.Size()):
 		g.storeContiguous(p, x)
 	default:
@@ -192,28 +194,4 @@ func (g *memoryGen) storeContiguous(p memRef, x *value) {
 	default:
 		g.ifElse(b.Op(ir.Eq, g.active(g.mask), g.allLanes()), func() { g.storeWhole(p, xs) }, some)
 	}
-}
-
-// shuffle returns the x of the given lanes. A subgroup is exactly one batch.
-func (g *memoryGen) shuffle(x, lane *value) *value {
-	if x.isUniform() {
-		return x
-	}
-	sources, n := g.vectors(x), g.perVector(lir.V32)
-	if lane.isConstant() && !lane.isUniform() {
-		return g.pack(ir.I32, g.each(lir.V32, func(i int) *lir.Instr {
-			from := func(j int) int { return int(lane.bias+lane.step(i*n+j)) & (g.lanes - 1) }
-			lo, hi := from(0)/n, from(0)/n
-			for j := range n {
-				lo, hi = min(lo, from(j)/n), max(hi, from(j)/n)
-			}
-			return g.pick(sources[lo:hi+1], func(j int) int { return from(j) - lo*n })
-		}))
-	}
-	if !lane.isUniform() && len(sources) <= g.permutable() {
-		return g.pack(ir.I32, apply(g.vectors(lane), func(i *lir.Instr) *lir.Instr { return g.permute(sources, i) }))
-	}
-	g.storeVectors(g.scratch(1), sources)
-	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.lanes - 1)}))
-	return g.load(memRef{object: &ir.Object{Space: ir.Shared}, mem: ir.MemI32, start: g.scratch(1), offset: g.integerBy(ir.Mul, lane, 4)})
 }

@@ -27,6 +27,15 @@ func (g *valueGen) laneReader(row int, v *value) func(lane *lir.Instr) *lir.Inst
 	}
 }
 
+// firstActive returns v in the lowest active lane, as a scalar.
+func (g *valueGen) firstActive(v *value) *lir.Instr {
+	active := g.active(g.mask)
+	if active.IsConst() && active.Imm&1 != 0 {
+		return g.b.Convert(lir.First, scalarType(v.typ), g.vectors(v)[0])
+	}
+	return g.laneReader(1, v)(g.b.Op(lir.Ctz, active))
+}
+
 const (
 	// maxUnrolled is how many lanes' work a version of a kernel unrolls. More
 	// would only push code out of the processor's caches.

@@ -152,6 +152,9 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 	case launchOp:
 		return g.launchValue(v)
 	case integerOp, dotOp, comparisonOp, floatOp, conversionOp, notOp, selectOp:
+		if x, lane := wideShuffle(v); x != nil && isPattern(g.value(lane)) {
+			return g.memory.shuffle(g.value(x), g.value(lane))
+		}
 		return g.arithmetic(class, v)
 	case loadOp:
 		return g.memory.loadOp(v, g.control.inLoop())
@@ -165,7 +168,10 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 			g.control.check(v, cond)
 		}
 	case barrierOp:
-		g.barrier(int64(v.Imm))
+		// A group of one batch has nobody to wait for. It stops only so that Go can end it after a fault.
+		if g.restartable = false; g.Batches() > 1 || v.Imm&ir.FaultCheck != 0 && !g.allAlive {
+			g.barrier(int64(v.Imm))
+		}
 	case subgroupCheckOp:
 		g.control.checkSubgroup()
 	case shuffleOp:
