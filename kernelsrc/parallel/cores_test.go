@@ -72,6 +72,38 @@ func TestExactSumsOfEveryRange(t *testing.T) {
 	t.Run("float64", func(t *testing.T) { exactSumsOfEveryRange[float64](t, -1074, 1023) })
 }
 
+func TestExactSumsOfShortRows(t *testing.T) {
+	t.Run("float32", func(t *testing.T) { exactSumsOfShortRows[float32](t, -149, 127) })
+	t.Run("float64", func(t *testing.T) { exactSumsOfShortRows[float64](t, -1074, 1023) })
+}
+
+// In a row, equal terms go up to a sum that is far above a small one, and others take it down again. The equal
+// ones lose the same, so the losses add up, and whatever a float drops of the small one shows in the result.
+func exactSumsOfShortRows[F Float](t *testing.T, least, greatest int) {
+	const length = short - 3
+	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(11, 12))
+	_, _, words := format[F]()
+	var x, want []F
+	for apart := range 70 {
+		for _, small := range []int{least + 10, -40, 0, greatest - apart - r.IntN(16)} {
+			large, cell := F(math.Ldexp(1+0.9*r.Float64(), small+apart)), make([]uint32, words)
+			row := slices.Concat(slices.Repeat([]F{large}, length/2), []F{F(math.Ldexp(1+0.9*r.Float64(), small))}, slices.Repeat([]F{-large}, length/2))
+			for _, v := range row {
+				addTerm(cell, v)
+			}
+			x, want = append(x, row...), append(want, round[F](cell))
+		}
+	}
+	got := updated(t, s, make([]F, len(want)), func(j *job.Job, dst *lockstep.Buffer[F]) {
+		j.Note(ExactSumEach(s, dst, uploaded(t, s, x), Rows(len(want), length, length)))
+	})
+	for i := range want {
+		if got[i] != want[i] {
+			t.Errorf("terms of %g and %g give %g, want %g", x[i*length], x[i*length+length/2], got[i], want[i])
+		}
+	}
+}
+
 // The terms fill several windows, and their sums fit two floats, are settled by an estimate, or cancel and need a cell.
 func TestExactScansOfEveryRange(t *testing.T) {
 	for _, id := range []string{"cpu", "cpu:reference"} {

@@ -112,11 +112,9 @@ func leastAs[W word, T Number](j *job.Job, values *lockstep.Buffer[T], index ind
 		leastInColumns(j, dst, x, l, o)
 		return
 	}
-	l.takeShort(j,
-		func(grid lockstep.Shape) error { return launchLeastAlone(s, grid, dst, x.values, l.segmentsBuffers, o) },
-		func(grid lockstep.Shape) error {
-			return launchLeastByClusters(s, grid, dst, x.values, l.segmentsBuffers, o)
-		})
+	if launch, grid, ok := forShort(j, l, lanes, launchLeastAlone[W], launchLeastByVectors[W], launchLeastByClusters[W]); ok {
+		j.Note(launch(s, grid, dst, x.values, l.segmentsBuffers, o))
+	}
 	for _, st := range l.pieceStages(j) {
 		partials := rankedScratch[W](j, st.partials)
 		if byCores(s) {

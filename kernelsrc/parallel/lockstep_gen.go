@@ -104,6 +104,9 @@ var lockstepText30 string
 //go:embed "tree_kernel.go"
 var lockstepText31 string
 
+//go:embed "vectoreach_kernel.go"
+var lockstepText32 string
+
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
 	Files: []registry.File{
@@ -138,6 +141,7 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "sumeach_kernel.go", Text: lockstepText29},
 		{Name: "topk_kernel.go", Text: lockstepText30},
 		{Name: "tree_kernel.go", Text: lockstepText31},
+		{Name: "vectoreach_kernel.go", Text: lockstepText32},
 	},
 	Library: true,
 })
@@ -2013,4 +2017,163 @@ var lockstep_takeFirst = lockstep.NewLauncher(lockstepProgram, "takeFirst",
 
 func _[W word]() {
 	var _ func(kernel.Thread, ranked[W], ranked[W], segments, int, order) = takeFirst[W] // if this fails, run "go generate"
+}
+
+// launchSumByVectors queues the kernel sumByVectors on a stream.
+func launchSumByVectors[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumByVectors = lockstep.NewLauncher(lockstepProgram, "sumByVectors",
+	lockstep.Instance{Name: "sumByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, segments) = sumByVectors[T] // if this fails, run "go generate"
+}
+
+// launchSumPiecesByVectors queues the kernel sumPiecesByVectors on a stream.
+func launchSumPiecesByVectors[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, l level, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	return lockstep_sumPiecesByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumPiecesByVectors = lockstep.NewLauncher(lockstepProgram, "sumPiecesByVectors",
+	lockstep.Instance{Name: "sumPiecesByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments, level) = sumPiecesByVectors[T] // if this fails, run "go generate"
+}
+
+// launchDotByVectors queues the kernel dotByVectors on a stream.
+func launchDotByVectors[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_dotByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_dotByVectors = lockstep.NewLauncher(lockstepProgram, "dotByVectors",
+	lockstep.Instance{Name: "dotByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments) = dotByVectors[T] // if this fails, run "go generate"
+}
+
+// launchDotPiecesByVectors queues the kernel dotPiecesByVectors on a stream.
+func launchDotPiecesByVectors[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], s segmentsBuffers, l level, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, l)
+	return lockstep_dotPiecesByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_dotPiecesByVectors = lockstep.NewLauncher(lockstepProgram, "dotPiecesByVectors",
+	lockstep.Instance{Name: "dotPiecesByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, []T, segments, level) = dotPiecesByVectors[T] // if this fails, run "go generate"
+}
+
+// launchLeastByVectors queues the kernel leastByVectors on a stream.
+func launchLeastByVectors[W word](s2 *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], x *lockstep.Buffer[W], s segmentsBuffers, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, o)
+	return lockstep_leastByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_leastByVectors = lockstep.NewLauncher(lockstepProgram, "leastByVectors",
+	lockstep.Instance{Name: "leastByVectors[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], []W, segments, order) = leastByVectors[W] // if this fails, run "go generate"
+}
+
+// launchExactByVectors queues the kernel exactByVectors on a stream.
+func launchExactByVectors[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_exactByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_exactByVectors = lockstep.NewLauncher(lockstepProgram, "exactByVectors",
+	lockstep.Instance{Name: "exactByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, segments) = exactByVectors[F] // if this fails, run "go generate"
 }

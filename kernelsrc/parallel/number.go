@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/backend"
@@ -21,6 +22,11 @@ func units(s *lockstep.Stream) int { return max(s.Device().Info().Units, 1) }
 func byCores(s *lockstep.Stream) bool {
 	info := s.Device().Info()
 	return info.Kind == backend.CPU && !slices.Contains(interpreters, info.ID)
+}
+
+// shufflesVectors reports whether a subgroup is a core's vectors. OpenCL on a CPU has a barrier for each shuffle.
+func shufflesVectors(s *lockstep.Stream) bool {
+	return byCores(s) && strings.HasPrefix(s.Device().Info().ID, "cpu")
 }
 
 var interpreters = []string{"cpu:reference", "cpu:check"}

@@ -34,6 +34,19 @@ func TestCoresHaveNoRaces(t *testing.T) {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
 
+	// One segment is short, and one has two pieces.
+	offsets, err1 := lockstep.Upload(s, []int32{0, 300, 300 + block + 50})
+	ones, err2 := lockstep.Upload(s, slices.Repeat([]float32{1}, 2*block))
+	totals, err3 := lockstep.Alloc[float32](s, 2)
+	for _, each := range []func(*lockstep.Stream, *lockstep.Buffer[float32], *lockstep.Buffer[float32], Segments) error{SumEach[float32], ExactSumEach[float32]} {
+		if err := errors.Join(err1, err2, err3, MaxEach(s, totals, ones, Offsets(offsets)), each(s, totals, ones, Offsets(offsets))); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := lockstep.Download(t.Context(), s, totals); err != nil || !slices.Equal(got, []float32{300, block + 50}) {
+			t.Errorf("the segments' sums are %v, with %v", got, err)
+		}
+	}
+
 	// A core's scan has a launch for the tiles' sums, which a GPU's has only when it is very long.
 	if err := errors.Join(lockstep.Fill(s, keys, 1), InclusiveScan(s, keys, keys)); err != nil {
 		t.Fatal(err)

@@ -170,7 +170,7 @@ func (l layout) inPieces(s *lockstep.Stream) bool {
 	return !l.ragged() && (l.length > short || l.length > 0 && l.count <= units(s))
 }
 
-// pieceStages returns the stages for the segments that takeShort leaves, if there may be any.
+// pieceStages returns the stages for the segments that forShort leaves, if there may be any.
 func (l layout) pieceStages(j *job.Job) []stage {
 	if j.OK() && (l.inPieces(j.Stream) || l.owners.Len() > 0) {
 		return l.stages(1)
@@ -178,15 +178,18 @@ func (l layout) pieceStages(j *job.Job) []stage {
 	return nil
 }
 
-// takeShort queues the kernel for the short segments, if there may be any. A core takes a segment alone.
-// On a GPU a cluster does, each of whose lanes holds a strip.
-func (l layout) takeShort(j *job.Job, alone, byClusters func(grid lockstep.Shape) error) {
+// forShort picks one of the kernels for the short segments, if there may be any, and its grid. A CPU's vectors take a segment
+// together, but for rows shorter than leastRow. On a GPU a cluster does, each of whose lanes holds a strip.
+func forShort[L any](j *job.Job, l layout, leastRow int, alone, byVectors, byClusters L) (launch L, grid lockstep.Shape, ok bool) {
 	switch s := j.Stream; {
 	case !j.OK() || l.inPieces(s):
-	case byCores(s):
-		j.Note(alone(lockstep.Grid(l.tasks())))
+		return launch, grid, false
+	case !byCores(s):
+		return byClusters, l.clusters(s, strip), true
+	case shufflesVectors(s) && (l.ragged() || l.length >= leastRow):
+		return byVectors, lockstep.Grid(l.coreShares(s) * lanes), true
 	default:
-		j.Note(byClusters(l.clusters(s, strip)))
+		return alone, lockstep.Grid(l.tasks()), true
 	}
 }
 

@@ -33,20 +33,23 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 		sumWholeBlocks(j, dst, x, y, l.length/block)
 		return
 	case y == nil:
-		l.takeShort(j,
-			func(grid lockstep.Shape) error { return launchSumAlone(s, grid, dst, x, segments) },
-			func(grid lockstep.Shape) error { return launchSumByClusters(s, grid, dst, x, segments) })
+		if launch, grid, ok := forShort(j, l, lanes/2, launchSumAlone[T], launchSumByVectors[T], launchSumByClusters[T]); ok {
+			j.Note(launch(s, grid, dst, x, segments))
+		}
 	default:
-		l.takeShort(j,
-			func(grid lockstep.Shape) error { return launchDotAlone(s, grid, dst, x, y, segments) },
-			func(grid lockstep.Shape) error { return launchDotByClusters(s, grid, dst, x, y, segments) })
+		if launch, grid, ok := forShort(j, l, lanes/2, launchDotAlone[T], launchDotByVectors[T], launchDotByClusters[T]); ok {
+			j.Note(launch(s, grid, dst, x, y, segments))
+		}
 	}
 	for _, st := range l.pieceStages(j) {
-		partials := job.Uninitialized[T](j, st.partials)
+		partials, threads, sum, dot := job.Uninitialized[T](j, st.partials), groupSize, launchSumPieces[T], launchDotPieces[T]
+		if shufflesVectors(s) {
+			threads, sum, dot = lanes, launchSumPiecesByVectors[T], launchDotPiecesByVectors[T]
+		}
 		if y == nil {
-			j.Note(launchSumPieces(s, st.groups(), dst, partials, x, segments, st.level))
+			j.Note(sum(s, st.groupsOf(threads), dst, partials, x, segments, st.level))
 		} else {
-			j.Note(launchDotPieces(s, st.groups(), dst, partials, x, y, segments, st.level))
+			j.Note(dot(s, st.groupsOf(threads), dst, partials, x, y, segments, st.level))
 		}
 		x, y = partials, nil
 	}
@@ -106,11 +109,9 @@ func ExactSumEach[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F], by Se
 			exactColumns(j, dst, x, l.length, l.stride)
 			return
 		}
-		l.takeShort(j,
-			func(grid lockstep.Shape) error { return launchExactAlone(j.Stream, grid, dst, x, l.segmentsBuffers) },
-			func(grid lockstep.Shape) error {
-				return launchExactByClusters(j.Stream, grid, dst, x, l.segmentsBuffers)
-			})
+		if launch, grid, ok := forShort(j, l, lanes, launchExactAlone[F], launchExactByVectors[F], launchExactByClusters[F]); ok {
+			j.Note(launch(j.Stream, grid, dst, x, l.segmentsBuffers))
+		}
 		if stages := l.pieceStages(j); len(stages) > 0 {
 			_, _, words := format[F]()
 			cells, threads, launch := job.Scratch[uint32](j, stages[0].partials/2*words), groupSize, launchExactPieces[F]
