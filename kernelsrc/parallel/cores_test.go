@@ -77,17 +77,18 @@ func TestExactSumsOfShortRows(t *testing.T) {
 	t.Run("float64", func(t *testing.T) { exactSumsOfShortRows[float64](t, -1074, 1023) })
 }
 
-// In a row, equal terms go up to a sum that is far above a small one, and others take it down again. The equal
-// ones lose the same, so the losses add up, and whatever a float drops of the small one shows in the result.
+// Half of the lanes get a large term, and the others its negative, so these cancel only in the last addition.
+// Whatever has been dropped of the one small term by then shows in the result.
 func exactSumsOfShortRows[F Float](t *testing.T, least, greatest int) {
-	const length = short - 3
+	const length = short - lanes + 1
 	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(11, 12))
 	_, _, words := format[F]()
 	var x, want []F
 	for apart := range 70 {
 		for _, small := range []int{least + 10, -40, 0, greatest - apart - r.IntN(16)} {
 			large, cell := F(math.Ldexp(1+0.9*r.Float64(), small+apart)), make([]uint32, words)
-			row := slices.Concat(slices.Repeat([]F{large}, length/2), []F{F(math.Ldexp(1+0.9*r.Float64(), small))}, slices.Repeat([]F{-large}, length/2))
+			vector := append(slices.Repeat([]F{large}, lanes/2), slices.Repeat([]F{-large}, lanes/2)...)
+			row := append(slices.Repeat(vector, length/lanes), F(math.Ldexp(1+0.9*r.Float64(), small)))
 			for _, v := range row {
 				addTerm(cell, v)
 			}
@@ -99,7 +100,7 @@ func exactSumsOfShortRows[F Float](t *testing.T, least, greatest int) {
 	})
 	for i := range want {
 		if got[i] != want[i] {
-			t.Errorf("terms of %g and %g give %g, want %g", x[i*length], x[i*length+length/2], got[i], want[i])
+			t.Errorf("terms of %g and %g give %g, want %g", x[i*length], x[(i+1)*length-1], got[i], want[i])
 		}
 	}
 }
