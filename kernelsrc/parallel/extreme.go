@@ -112,7 +112,7 @@ func leastAs[W word, T Number](j *job.Job, values *lockstep.Buffer[T], index ind
 		leastInColumns(j, dst, x, l, o)
 		return
 	}
-	if launch, grid, ok := forShort(j, l, lanes, launchLeastAlone[W], launchLeastByVectors[W], launchLeastByClusters[W]); ok {
+	if launch, grid, ok := forShort(j, l, 2*lanes, launchLeastAlone[W], launchLeastByVectors[W], launchLeastByClusters[W]); ok {
 		j.Note(launch(s, grid, dst, x.values, l.segmentsBuffers, o))
 	}
 	for _, st := range l.pieceStages(j) {

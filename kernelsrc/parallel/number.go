@@ -24,7 +24,7 @@ func byCores(s *lockstep.Stream) bool {
 	return info.Kind == backend.CPU && !slices.Contains(interpreters, info.ID)
 }
 
-// shufflesVectors reports whether a subgroup is a core's vectors. OpenCL on a CPU has a barrier for each shuffle.
+// shufflesVectors is byCores for the CPU backend alone, whose JIT shuffles in registers. OpenCL has a barrier for each shuffle.
 func shufflesVectors(s *lockstep.Stream) bool {
 	return byCores(s) && strings.HasPrefix(s.Device().Info().ID, "cpu")
 }

@@ -178,15 +178,19 @@ func (l layout) pieceStages(j *job.Job) []stage {
 	return nil
 }
 
-// forShort picks one of the kernels for the short segments, if there may be any, and its grid. A CPU's vectors take a segment
-// together, but for rows shorter than leastRow. On a GPU a cluster does, each of whose lanes holds a strip.
-func forShort[L any](j *job.Job, l layout, leastRow int, alone, byVectors, byClusters L) (launch L, grid lockstep.Shape, ok bool) {
+// forShort picks one of the kernels for the short segments, if there may be any, and its grid. On a GPU a cluster takes
+// a segment, with a strip in each lane. On a CPU a subgroup does if it has minLength elements, and otherwise a thread alone.
+func forShort[L any](j *job.Job, l layout, minLength int, alone, byVectors, byClusters L) (launch L, grid lockstep.Shape, ok bool) {
+	length := l.length
+	if l.ragged() { // threads then gather, and wait for the longest, so they lose sooner
+		length = 4 * (l.n / l.tasks())
+	}
 	switch s := j.Stream; {
 	case !j.OK() || l.inPieces(s):
 		return launch, grid, false
 	case !byCores(s):
 		return byClusters, l.clusters(s, strip), true
-	case shufflesVectors(s) && (l.ragged() || l.length >= leastRow):
+	case shufflesVectors(s) && length >= minLength:
 		return byVectors, lockstep.Grid(l.coreShares(s) * lanes), true
 	default:
 		return alone, lockstep.Grid(l.tasks()), true

@@ -116,7 +116,7 @@ func sortWords[W, V word](j *job.Job, to, from keyed[W, V], o order, bits int) {
 	case !j.OK():
 	case from.len() <= fewKeys[W]() && !byCores(j.Stream):
 		j.Note(launchMergeSort(j.Stream, groups(1), asPairs(to), asPairs(from), words, o))
-	case from.len() <= leastForCore && byCores(j.Stream) && to.keys.Overlaps(from.keys): // one launch for all passes
+	case from.len() <= leastForCore && byCores(j.Stream) && to.keys.Overlaps(from.keys): // in place, as sortAlone needs: one launch for all passes
 		whole := rowLayout(j, to.len(), 1, to.len(), to.len()).segmentsBuffers
 		j.Note(launchSortAlone(j.Stream, lockstep.Grid(1), asPairs(to), asPairs(to.spare(j)), whole, segmentSort{order: o, size: words}))
 	default:

@@ -9,6 +9,9 @@ import (
 // These kernels reduce segments on a CPU whose subgroups are vectors. A group is one subgroup, and reads its
 // segments from end to end. With a thread for each segment, a core would follow as many streams as it has lanes.
 
+// A short segment must fit the four rows of fourRows, and the bounds of sumInFloats.
+const _ uint = 1<<10 - short
+
 // eachShort has the group visit the short segments of its share.
 func (s segments) eachShort(t kernel.Thread, visit func(i int, in span)) {
 	count := s.len()
@@ -20,7 +23,8 @@ func (s segments) eachShort(t kernel.Thread, visit func(i int, in span)) {
 	}
 }
 
-// setByLeader stores the first lane's v. Since all lanes have checked p, none can fault alone, and later code needs no masks.
+// setByLeader stores the first lane's v. The caller's bounds check on p stands outside the branch, so no lane can
+// fault alone, which would put all later code under a mask.
 func setByLeader[T any](t kernel.Thread, p *T, v T) {
 	if t.Lane() == 0 {
 		*p = v
@@ -73,18 +77,20 @@ func addByVectors[T Number](t kernel.Thread, dst []T, x terms[T], s segments) {
 }
 
 func addPiecesByVectors[T Number](t kernel.Thread, dst, partials []T, x terms[T], s segments, l level) {
-	const four, across = 4 * columns, columns / lanes
+	const fourRowTerms, vectorsPerRow = 4 * columns, columns / lanes
 	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		// Taking four rows at a time, and not whole columns, keeps the loads in an order that a prefetcher follows.
-		var sums [block / four][across]T
-		for i := range block / four * across {
-			sum := identity[T]()
-			if first := i/across*four + i%across*lanes; first < p.n {
+		var sums [block / fourRowTerms][vectorsPerRow]T
+		for i := range len(sums) * vectorsPerRow {
+			rows, k, sum := i/vectorsPerRow, i%vectorsPerRow, identity[T]()
+			if first := rows*fourRowTerms + k*lanes; first < p.n {
 				sum = x.fourRows(t, p.span, first)
 			}
-			sums[i/across][i%across] = sum
+			sums[rows][k] = sum
 		}
-		sum := sumAcross(t, p.n, func(first int) T { return sumStrip(func(k int) T { return sums[k][first/lanes%across] }) })
+		sum := sumAcross(t, p.n, func(first int) T {
+			return sumStrip(func(rows int) T { return sums[rows][first/lanes%vectorsPerRow] })
+		})
 		if p.alone() {
 			setByLeader(t, &dst[p.segment], sum)
 		} else {
@@ -126,8 +132,8 @@ func leastByVectors[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o
 	})
 }
 
-// sumInFloats returns the rounded sum of up to short terms, which each visits, unless it is near overflow, or their
-// magnitudes add up to over 2^40 times the least that is not zero. For float32 that is 2^28.
+// sumInFloats returns the rounded sum of the terms that it gets from each. exact is false, and the sum useless, if they are
+// not finite or near overflow, or if their magnitudes add up to over 2^40 times the least that is not zero. For float32 that is 2^28.
 //
 // All terms are multiples of the least one's last place. A sum of such multiples is exact, in any order,
 // while it stays within 2^53 of them.
@@ -144,7 +150,8 @@ func sumInFloats[F Float](t kernel.Thread, each func(visit func(F))) (sum F, exa
 	if isNarrow[F]() {
 		return F(kernel.Reduce(t, wide, add)), kernel.Ballot(t, total*0x1p-28 < least) == 1<<lanes-1
 	}
-	// Adding a bias rounds each term to about total * 2^-51. Those parts add up exactly too, and so do the rests.
+	// A bias splits each term into a multiple of about total * 2^-51, and a rest of at most total * 5 * 2^-53. The
+	// multiples add up exactly, and so do 2^10 rests, since together they are below the least term.
 	bias, hi, lo := 4*total, F(0), F(0)
 	each(func(v F) {
 		rounded := bias + v - bias

@@ -115,9 +115,9 @@ func (g *memoryGen) store(p memRef, x *value) {
 		} else {
 			g.b.Store(p.mem, p.base(), g.scalar(x))
 		}
-	case p.offset.isUniform(): // as a leader stores a reduction's result: two lanes would be in a race
+	case p.offset.isUniform(): // one lane is active, as where a leader stores a reduction, or else they race
 		g.log.note(p, Uniform)
-		g.b.Store(p.mem, p.base(), g.firstActive(x))
+		g.b.Store(p.mem, p.base(), g.lastActive(x))
 	case g.stride(p) == int64(p.mem.Size()):
 		g.storeContiguous(p, x)
 	default:

@@ -6,13 +6,13 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// shuffle returns the x of the given lanes. A subgroup is exactly one batch. x may be an I64 if the lanes are a pattern.
+// shuffle returns the x of the given lanes. A subgroup is exactly one batch. x may be an I64 if lane is a constant vector.
 func (g *memoryGen) shuffle(x, lane *value) *value {
 	if x.isUniform() {
 		return x
 	}
 	sources, t := g.vectors(x), vectorType(x.typ)
-	if n, words := g.perVector(t), t.Bits()/32; isPattern(lane) {
+	if n, words := g.perVector(t), t.Bits()/32; isConstantVector(lane) {
 		return g.pack(x.typ, g.each(t, func(i int) *lir.Instr {
 			from := func(j int) int { return int(lane.bias+lane.step(i*n+j)) & (g.lanes - 1) }
 			lo, hi := from(0)/n, from(0)/n
@@ -30,8 +30,8 @@ func (g *memoryGen) shuffle(x, lane *value) *value {
 	return g.load(memRef{object: &ir.Object{Space: ir.Shared}, mem: ir.MemI32, start: g.scratch(1), offset: g.integerBy(ir.Mul, lane, 4)})
 }
 
-// isPattern reports whether the lanes to shuffle from are known, and differ.
-func isPattern(lane *value) bool { return lane.isConstant() && !lane.isUniform() }
+// isConstantVector reports whether a value is known in every lane, and is not the same in all.
+func isConstantVector(v *value) bool { return v.isConstant() && !v.isUniform() }
 
 // wideShuffle returns x and the lane if v joins the halves of an I64 x, each shuffled from that lane, and otherwise nil.
 // The IR moves 32 bits at a time, as GPUs do. Vectors would spend ten instructions on taking x apart and together.

@@ -27,13 +27,13 @@ func (g *valueGen) laneReader(row int, v *value) func(lane *lir.Instr) *lir.Inst
 	}
 }
 
-// firstActive returns v in the lowest active lane, as a scalar.
-func (g *valueGen) firstActive(v *value) *lir.Instr {
-	active := g.active(g.mask)
-	if active.IsConst() && active.Imm&1 != 0 {
-		return g.b.Convert(lir.First, scalarType(v.typ), g.vectors(v)[0])
+// lastActive returns v in the highest active lane, as a scalar.
+func (g *valueGen) lastActive(v *value) *lir.Instr {
+	b, active := g.b, g.active(g.mask)
+	if active.Is(1) {
+		return b.Convert(lir.First, scalarType(v.typ), g.vectors(v)[0])
 	}
-	return g.laneReader(1, v)(g.b.Op(lir.Ctz, active))
+	return g.laneReader(1, v)(b.OpInt(ir.Xor, b.Op(ir.Clz, active), 63))
 }
 
 const (

@@ -152,7 +152,7 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 	case launchOp:
 		return g.launchValue(v)
 	case integerOp, dotOp, comparisonOp, floatOp, conversionOp, notOp, selectOp:
-		if x, lane := wideShuffle(v); x != nil && isPattern(g.value(lane)) {
+		if x, lane := wideShuffle(v); x != nil && isConstantVector(g.value(lane)) {
 			return g.memory.shuffle(g.value(x), g.value(lane))
 		}
 		return g.arithmetic(class, v)
@@ -168,8 +168,9 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 			g.control.check(v, cond)
 		}
 	case barrierOp:
+		g.restartable = false // loadColumn must not keep anything past a barrier, even one that is left out
 		// A group of one batch has nobody to wait for. It stops only so that Go can end it after a fault.
-		if g.restartable = false; g.Batches() > 1 || v.Imm&ir.FaultCheck != 0 && !g.allAlive {
+		if g.Batches() > 1 || v.Imm&ir.FaultCheck != 0 && !g.allAlive {
 			g.barrier(int64(v.Imm))
 		}
 	case subgroupCheckOp:
