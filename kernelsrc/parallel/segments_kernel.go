@@ -178,10 +178,10 @@ func (s segments) ifShort(t kernel.Thread, visit func(i int, in span)) {
 	}
 }
 
-// eachOfShare has a thread visit its share of the numbers below n.
+// eachOfShare has a group visit its share of the numbers below n.
 func eachOfShare(t kernel.Thread, n int, visit func(i int)) {
-	size := (n + t.SizeX() - 1) / t.SizeX()
-	for i := t.X() * size; i < min((t.X()+1)*size, n); i++ {
+	size := (n + t.GroupsX() - 1) / t.GroupsX()
+	for i := t.GroupX() * size; i < min((t.GroupX()+1)*size, n); i++ {
 		visit(i)
 	}
 }

@@ -14,13 +14,11 @@ const _ uint = 1<<10 - short
 
 // eachShort has the group visit the short segments of its share.
 func (s segments) eachShort(t kernel.Thread, visit func(i int, in span)) {
-	count := s.len()
-	size := (count + t.GroupsX() - 1) / t.GroupsX()
-	for i := t.GroupX() * size; i < min((t.GroupX()+1)*size, count); i++ {
+	eachOfShare(t, s.len(), func(i int) {
 		if in := s.at(i); in.n <= short {
 			visit(i, span{in.start, bounded(in.n, short)})
 		}
-	}
+	})
 }
 
 // setByLeader stores the first lane's v. The caller's bounds check on p stands outside the branch, so no lane can

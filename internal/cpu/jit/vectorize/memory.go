@@ -109,15 +109,12 @@ func (g *memoryGen) store(p memRef, x *value) {
 		return
 	}
 	switch g.flushStores(); {
-	case p.offset.isUniform() && x.isUniform():
-		if g.log.note(p, Uniform); x.typ.IsFloat() && g.machine.Has(lir.StoreFirst, p.vectorType()) {
+	case p.offset.isUniform(): // if x differs, one lane is active, as where a leader stores a reduction, or else they race
+		if g.log.note(p, Uniform); x.isUniform() && x.typ.IsFloat() && g.machine.Has(lir.StoreFirst, p.vectorType()) {
 			g.b.Access(lir.StoreFirst, lir.Void, p.mem, p.base(), x.vectors[0])
 		} else {
-			g.b.Store(p.mem, p.base(), g.scalar(x))
+			g.b.Store(p.mem, p.base(), g.lastActive(x))
 		}
-	case p.offset.isUniform(): // one lane is active, as where a leader stores a reduction, or else they race
-		g.log.note(p, Uniform)
-		g.b.Store(p.mem, p.base(), g.lastActive(x))
 	case g.stride(p) == int64(p.mem.Size()):
 		g.storeContiguous(p, x)
 	default:

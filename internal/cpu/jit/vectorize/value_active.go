@@ -91,7 +91,6 @@ func (g *valueGen) activeMasks(t lir.Type) []*lir.Instr {
 // barrier lets the other batches of the group catch up, at a barrier with the
 // given flags or at the end.
 func (g *valueGen) barrier(flags int64) {
-	g.restartable = false
 	if g.mayFault {
 		g.storeHeader(frame.Waits, g.b.Int(lir.I32, flags))
 	}

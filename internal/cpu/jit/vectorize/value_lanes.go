@@ -29,6 +29,9 @@ func (g *valueGen) laneReader(row int, v *value) func(lane *lir.Instr) *lir.Inst
 
 // lastActive returns v in the highest active lane, as a scalar.
 func (g *valueGen) lastActive(v *value) *lir.Instr {
+	if v.isUniform() {
+		return g.scalar(v)
+	}
 	b, active := g.b, g.active(g.mask)
 	if active.Is(1) {
 		return b.Convert(lir.First, scalarType(v.typ), g.vectors(v)[0])
