@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"io"
 	"reflect"
 
@@ -10,11 +11,15 @@ import (
 )
 
 // An Array has a T for each cell of a [Grid]. A rank holds its part and the halo around that in
-// one buffer. The methods that take a context are collective, under the tag of the grid's [Comm].
+// one buffer, and the halo's messages in another. The methods that take a context are collective,
+// under the tag of the grid's [Comm].
 type Array[T any, A Axes] struct {
 	spread     array
 	buffer     *lockstep.Buffer[T]
 	all, inner lockstep.View[T, A]
+
+	halo     shuffle
+	messages *lockstep.Buffer[T] // of that shuffle
 }
 
 // AnyArray is an [*Array] of any type.
@@ -53,6 +58,11 @@ func NewArray[T any, A Axes](s *lockstep.Stream, g *Grid[A]) (*Array[T, A], erro
 		}
 		a.buffer, a.spread = b, array{l, cells{job.As[byte](j, b), reflect.TypeFor[T]()}, of[T]() + " on the grid " + l.text}
 		a.all, a.inner = view(windowOn(box{size: l.padded}, l.padded, 0)), view(l.inPart(l.ours))
+
+		rank, whole := l.comm.Rank(), a.spread.cells
+		if a.messages, err = lockstep.AllocUninitialized[T](s, packedVolume(rank, l.haloIn, l.haloOut)); j.Note(err) {
+			a.halo = planShuffle(j, rank, whole, l.haloIn, whole, l.haloOut, cells{job.As[byte](j, a.messages), whole.element})
+		}
 	})
 	if err != nil {
 		_ = a.Close() // the first error says more
@@ -82,7 +92,7 @@ func (a *Array[T, A]) Close() error {
 	if a == nil {
 		return nil
 	}
-	return a.buffer.Close()
+	return errors.Join(a.buffer.Close(), a.messages.Close())
 }
 
 // collective runs a call on the array, under the tag of its grid's Comm.
@@ -94,8 +104,7 @@ func (a array) collective(ctx context.Context, s *lockstep.Stream, name string, 
 // beyond the end of an axis that is not periodic is left as it is, and can hold boundary values.
 // Only neighbours wait for each other.
 func (a *Array[T, A]) Exchange(ctx context.Context, s *lockstep.Stream) error {
-	u := a.untyped()
-	return u.collective(ctx, s, "Array.Exchange", func(k *call) { k.shuffle(u.cells, u.haloIn, u.cells, u.haloOut, fewChunk) })
+	return a.untyped().collective(ctx, s, "Array.Exchange", func(k *call) { a.halo.run(k, fewChunk) })
 }
 
 // Flatten returns a new buffer with this rank's share of the whole array in row-major order, for

@@ -11,12 +11,12 @@ import (
 // flatten gives each rank a range of the array in row-major order. The ranges need not cover it.
 func (a array) flatten(k *call, flat cells, ranges cuts) {
 	inRange, inPart := a.overlaps(k, ranges)
-	k.shuffle(flat, inRange, a.cells, inPart, k.manyChunk())
+	k.shuffleOnce(flat, inRange, a.cells, inPart)
 }
 
 func (a array) unflatten(k *call, flat cells, ranges cuts) {
 	inRange, inPart := a.overlaps(k, ranges)
-	k.shuffle(a.cells, inPart, flat, inRange, k.manyChunk())
+	k.shuffleOnce(a.cells, inPart, flat, inRange)
 }
 
 // overlaps returns where this rank's range meets each rank's part, and its part each rank's range.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/job"
@@ -34,79 +35,100 @@ func (k *call) scratchCells(element reflect.Type, n int) cells {
 	return cells{job.Uninitialized[byte](k.Job, n*int(element.Size())), element}
 }
 
-// shuffle sends some windows of src, and fills some of dst. Each list is in the order of its peers,
-// and the windows for one peer, which travel as one message, are in the same order at both ends.
-func (k *call) shuffle(dst cells, in []move, src cells, out []move, chunk int) {
-	var from, to []window // on this rank
-	// pack returns the messages for some moves, and calls f with each window's place in them.
-	pack := func(moves []move, own *[]window, f func(packed cells, place, w window)) (messages []message) {
-		for len(moves) > 0 {
-			peer, n, volume := moves[0].peer, 0, 0
-			for ; n < len(moves) && moves[n].peer == peer; n++ {
-				volume += moves[n].size.volume()
-			}
-			var packed cells
-			if peer != k.rank {
-				packed = k.scratchCells(dst.element, volume)
-				messages = append(messages, message{peer, packed.bytes})
-			}
-			offset := 0
-			for _, m := range moves[:n] {
-				if peer == k.rank {
-					*own = append(*own, m.window)
-				} else {
-					f(packed, window{offset, m.size, m.size.strides()}, m.window)
-				}
-				offset += m.size.volume()
-			}
-			moves = moves[n:]
+// A shuffle sends some windows of one buffer, and fills some of another. It can run many times.
+type shuffle struct {
+	before, after   []windowCopy // the exchange
+	sends, receives []message
+}
+
+// A windowCopy queues a copy between two windows of one size.
+type windowCopy func(*lockstep.Stream) error
+
+// packedVolume returns the elements of those moves that are between a rank and others.
+func packedVolume(rank int, in, out []move) (n int) {
+	for _, m := range slices.Concat(in, out) {
+		if m.peer != rank {
+			n += m.size.volume()
 		}
-		return messages
 	}
-	var unpack []func()
-	sends := pack(out, &from, func(packed cells, place, w window) { k.copyWindow(packed, place, src, w) })
-	receives := pack(in, &to, func(packed cells, place, w window) {
-		unpack = append(unpack, func() { k.copyWindow(dst, w, packed, place) })
-	})
+	return n
+}
+
+// planShuffle returns a rank's shuffle, whose messages lie in packed. Each list is in the order of its
+// peers, and the windows for one peer, which travel as one message, are in the same order at both ends.
+func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []move, packed cells) (s shuffle) {
+	used, size := 0, int(packed.element.Size())
+	// pack returns the messages for some moves, and the windows that stay on this rank. It calls f with each other window's place.
+	pack := func(moves []move, f func(place, w window)) (messages []message, own []window) {
+		start := used
+		for i, m := range moves {
+			if m.peer == rank {
+				own = append(own, m.window)
+				continue
+			}
+			f(window{used, m.size, m.size.strides()}, m.window)
+			if used += m.size.volume(); i+1 == len(moves) || moves[i+1].peer != m.peer {
+				messages, start = append(messages, message{m.peer, job.Slice(j, packed.bytes, start*size, used*size)}), used
+			}
+		}
+		return messages, own
+	}
+	var from, to []window
+	s.sends, from = pack(out, func(place, w window) { s.before = append(s.before, planCopy(j, packed, place, src, w)) })
+	s.receives, to = pack(in, func(place, w window) { s.after = append(s.after, planCopy(j, dst, w, packed, place)) })
 	for i := range from {
-		k.copyWindow(dst, to[i], src, from[i])
+		s.before = append(s.before, planCopy(j, dst, to[i], src, from[i]))
 	}
-	k.exchange(sends, receives, chunk)
-	for _, f := range unpack {
-		f()
+	return s
+}
+
+func (s *shuffle) run(k *call, chunk int) {
+	queue := func(copies []windowCopy) {
+		for i := 0; i < len(copies) && k.OK(); i++ {
+			k.Note(copies[i](k.Stream))
+		}
 	}
+	queue(s.before)
+	k.exchange(s.sends, s.receives, chunk)
+	queue(s.after)
 	k.sync()
 }
 
-// copyWindow queues a copy between two windows of one size.
-func (k *call) copyWindow(dst cells, to window, src cells, from window) {
+// shuffleOnce plans a shuffle with messages for any rank, and runs it.
+func (k *call) shuffleOnce(dst cells, in []move, src cells, out []move) {
+	s := planShuffle(k.Job, k.rank, dst, in, src, out, k.scratchCells(dst.element, packedVolume(k.rank, in, out)))
+	s.run(k, k.manyChunk())
+}
+
+func planCopy(j *job.Job, dst cells, to window, src cells, from window) windowCopy {
 	switch dst.element.Align() {
 	case 8:
-		copyAs[uint64](k, dst, to, src, from)
+		return planCopyAs[uint64](j, dst, to, src, from)
 	case 4:
-		copyAs[uint32](k, dst, to, src, from)
+		return planCopyAs[uint32](j, dst, to, src, from)
 	default:
-		copyAs[uint8](k, dst, to, src, from)
+		return planCopyAs[uint8](j, dst, to, src, from)
 	}
 }
 
-func copyAs[W word](k *call, dst cells, to window, src cells, from window) {
-	dstView, srcView := viewOf[W](k, dst, to), viewOf[W](k, src, from)
-	if dims := dstView.Dims(); k.OK() {
-		k.Note(launchCopyWords(k.Stream, lockstep.Grid(dims[2], dims[1], dims[0]), dstView, srcView))
+func planCopyAs[W word](j *job.Job, dst cells, to window, src cells, from window) windowCopy {
+	dstView, srcView := viewOf[W](j, dst, to), viewOf[W](j, src, from)
+	dims := dstView.Dims()
+	return func(s *lockstep.Stream) error {
+		return launchCopyWords(s, lockstep.Grid(dims[2], dims[1], dims[0]), dstView, srcView)
 	}
 }
 
 // viewOf returns the words of a window. Its last axis is not of length 1 unless all are, since
 // neighbouring threads lie along that.
-func viewOf[W word](k *call, c cells, w window) lockstep.View3[W] {
+func viewOf[W word](j *job.Job, c cells, w window) lockstep.View3[W] {
 	words := int(c.element.Size() / reflect.TypeFor[W]().Size())
 	dims, strides := [3]int{w.size[0], w.size[1], w.size[2] * words}, [3]int{w.strides[0] * words, w.strides[1] * words, 1}
 	for i := 0; i < 2 && dims[2] == 1; i++ {
 		dims, strides = [3]int{1, dims[0], dims[1]}, [3]int{0, strides[0], strides[1]}
 	}
-	all := job.As[W](k.Job, c.bytes)
-	view, err := lockstep.NewStridedView(job.Slice(k.Job, all, w.offset*words, all.Len()), dims, strides)
-	k.Note(err)
+	all := job.As[W](j, c.bytes)
+	view, err := lockstep.NewStridedView(job.Slice(j, all, w.offset*words, all.Len()), dims, strides)
+	j.Note(err)
 	return view
 }

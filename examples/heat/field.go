@@ -16,6 +16,7 @@ type field struct {
 	grid            *cluster.Grid[[3]int]
 	threads         lockstep.Shape
 	u, next, source *cluster.Array[float32, [3]int]
+	squares         lockstep.View3[float32]
 }
 
 func newField(ctx context.Context, c *cluster.Comm, s *lockstep.Stream, n int) (*field, error) {
@@ -25,10 +26,13 @@ func newField(ctx context.Context, c *cluster.Comm, s *lockstep.Stream, n int) (
 	}
 	origin, size := grid.Part()
 	f := &field{comm: c, stream: s, grid: grid, threads: lockstep.Grid(size[2], size[1], size[0])}
-	var errs [3]error
+	var errs [5]error
 	f.u, errs[0] = cluster.NewArray[float32](s, grid)
 	f.next, errs[1] = cluster.NewArray[float32](s, grid)
 	f.source, errs[2] = cluster.NewArray[float32](s, grid)
+	var squares *lockstep.Buffer[float32]
+	squares, errs[3] = lockstep.Alloc[float32](s, size[0]*size[1]*size[2])
+	f.squares, errs[4] = lockstep.NewView3(squares, size[0], size[1], size[2])
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -47,15 +51,10 @@ func (f *field) advance(ctx context.Context, steps int) (residual float64, err e
 		}
 		f.u, f.next = f.next, f.u
 	}
-	if err := launchSubtract(s, f.threads, f.next.Part(), f.u.Part()); err != nil {
+	if err := launchSquareChanges(s, f.threads, f.squares, f.u.Part(), f.next.Part()); err != nil {
 		return 0, err
 	}
-	change, err := f.next.Flatten(ctx, s)
-	if err != nil {
-		return 0, err
-	}
-	defer change.Close()
-	squares, err := cluster.Dot(ctx, f.comm, s, change, change)
+	squares, err := cluster.ExactSum(ctx, f.comm, s, f.squares.Buffer()) // which is the same in any order
 	n := f.grid.Size()[0]
 	return math.Sqrt(float64(squares) / float64(n*n*n)), err
 }

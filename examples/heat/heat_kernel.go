@@ -26,7 +26,8 @@ func relax(t kernel.Thread, next, u, source kernel.View3[float32]) {
 	next.Set(z, y, x, around*((1-loss)/6)+source.At(z, y, x))
 }
 
-//lockstep:kernel name=launchSubtract
-func subtract(t kernel.Thread, a, b kernel.View3[float32]) {
-	*a.Ptr(t.Z(), t.Y(), t.X()) -= b.At(t.Z(), t.Y(), t.X())
+//lockstep:kernel name=launchSquareChanges
+func squareChanges(t kernel.Thread, squares, u, last kernel.View3[float32]) {
+	change := u.At(t.Z(), t.Y(), t.X()) - last.At(t.Z(), t.Y(), t.X())
+	squares.Set(t.Z(), t.Y(), t.X(), change*change)
 }

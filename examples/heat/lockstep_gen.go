@@ -54,16 +54,17 @@ func _() {
 	var _ func(kernel.Thread, kernel.View3[float32], kernel.View3[float32], kernel.View3[float32]) = relax // if this fails, run "go generate"
 }
 
-// launchSubtract queues the kernel subtract on a stream.
-func launchSubtract(s *lockstep.Stream, grid lockstep.Shape, a lockstep.View3[float32], b lockstep.View3[float32], defs ...lockstep.Definition) error {
+// launchSquareChanges queues the kernel squareChanges on a stream.
+func launchSquareChanges(s *lockstep.Stream, grid lockstep.Shape, squares lockstep.View3[float32], u lockstep.View3[float32], last lockstep.View3[float32], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
-	lockstep.ViewArg(call, a)
-	lockstep.ViewArg(call, b)
-	return lockstep_subtract.Launch(s, grid, call, defs...)
+	lockstep.ViewArg(call, squares)
+	lockstep.ViewArg(call, u)
+	lockstep.ViewArg(call, last)
+	return lockstep_squareChanges.Launch(s, grid, call, defs...)
 }
 
-var lockstep_subtract = lockstep.NewLauncher(lockstepProgram, "subtract")
+var lockstep_squareChanges = lockstep.NewLauncher(lockstepProgram, "squareChanges")
 
 func _() {
-	var _ func(kernel.Thread, kernel.View3[float32], kernel.View3[float32]) = subtract // if this fails, run "go generate"
+	var _ func(kernel.Thread, kernel.View3[float32], kernel.View3[float32], kernel.View3[float32]) = squareChanges // if this fails, run "go generate"
 }

@@ -27,7 +27,8 @@ import (
 type world struct {
 	lib        *library
 	rank, size int32
-	probed     struct { // keeps polling from allocating
+	args       []uintptr // this and probed keep polling from allocating
+	probed     struct {
 		status      status
 		found, size int32
 	}

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/lockstep-go/lockstep/cluster/internal/transport"
+	"github.com/lockstep-go/lockstep/internal/ffi"
 )
 
 // An operation is a request on its way through MPI.
@@ -34,13 +35,20 @@ func (w *world) test(op *operation) bool {
 		err = w.begin(op)
 	}
 	if err == nil && op.begun {
-		err = w.lib.call(w.lib.test, uintptr(unsafe.Pointer(&op.handle)), uintptr(unsafe.Pointer(&op.ended)), uintptr(unsafe.Pointer(&op.status)))
+		err = w.poll(w.lib.test, uintptr(unsafe.Pointer(&op.handle)), uintptr(unsafe.Pointer(&op.ended)), uintptr(unsafe.Pointer(&op.status)))
 	}
 	if err == nil && op.ended == 0 {
 		return false
 	}
 	op.Finish(err)
 	return true
+}
+
+// poll is [library.call] for arguments that point only to w and to pending operations. It allocates
+// nothing, since a garbage collection on one rank holds up all the others.
+func (w *world) poll(f ffi.Func, args ...uintptr) error {
+	w.args = append(w.args[:0], args...)
+	return w.lib.call(f, w.args...)
 }
 
 // begin hands op to MPI. A receive from any rank begins only when there is a message, and
@@ -69,7 +77,7 @@ type arrival struct{ from, tag, size int }
 // probe returns an arrival with a tag, or nil.
 func (w *world) probe(tag uintptr) (*arrival, error) {
 	lib, p := w.lib, &w.probed
-	if err := lib.call(lib.iprobe, lib.anySource, tag, lib.world, uintptr(unsafe.Pointer(&p.found)), uintptr(unsafe.Pointer(&p.status))); err != nil || p.found == 0 {
+	if err := w.poll(lib.iprobe, lib.anySource, tag, lib.world, uintptr(unsafe.Pointer(&p.found)), uintptr(unsafe.Pointer(&p.status))); err != nil || p.found == 0 {
 		return nil, err
 	}
 	if err := lib.call(lib.getCount, uintptr(unsafe.Pointer(&p.status)), lib.bytes, uintptr(unsafe.Pointer(&p.size))); err != nil {
