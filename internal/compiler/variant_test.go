@@ -118,6 +118,8 @@ func TestLooseChecksStay(t *testing.T) {
 		"x[uint8(data[i])>>1+uint8(data[j])] += float32(data[data[0]])",
 		"for k := range i { x[i-k] = 1 }",
 		"x[i^1] = 1",
+		"row := x[:min(max(int(data[j]), 0), 200)]; clear(row[min(i, len(row)):])",
+		"if row := x[:min(max(int(data[j]), 0), 200)]; len(row) > 0 { row[min(i, len(row)-1)] = 1 }",
 		"x[i-i/n*n] = 1",
 		"x[i*0x9e3779b97f4a7c1%n] = 1",
 		"k := 0; for range n { x[k] = 1; k += int(data[k&7]) }",

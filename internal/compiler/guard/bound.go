@@ -27,7 +27,7 @@ const (
 )
 
 func (p *Prover) unknown(t ir.Type) bound {
-	return bound{p.add(node{op: opAnything, typ: t}), loose}
+	return bound{p.add(node{op: opAnything, typ: t}), fromData}
 }
 
 func (p *Prover) number(n int64) bound { return bound{node: p.constant(n)} }
@@ -66,7 +66,7 @@ func (p *Prover) definition(v *ir.Value, s *scope) bound {
 		return p.coordinate(v.Op, int(v.Imm))
 	case v.Op == ir.Load && v.Mem.Size() < 4:
 		r := analysis.OfMem(v.Mem)
-		return bound{p.op(ir.Add, v.Type, v.Type, p.op(opBelow, 0, 0, p.constant(r.Hi-r.Lo+1), 0), p.constant(r.Lo)), loose}
+		return bound{p.op(ir.Add, v.Type, v.Type, p.op(opBelow, 0, 0, p.constant(r.Hi-r.Lo+1), 0), p.constant(r.Lo)), fromData}
 	case v.Op == ir.Select:
 		return p.union(p.arrival(v.Args[1], p.given(s, v.Args[0], true, 0)), p.arrival(v.Args[2], p.given(s, v.Args[0], false, 0)))
 	case v.Op == ir.Result:

@@ -99,14 +99,17 @@ func (p *Prover) surely(cond *ir.Value, s *scope, depth int) bound {
 		gap.looseHi = op.IsUnsigned() && x.looseLo
 		return bound{p.op(op, ir.Bool, t, x.node, y.node), gap}
 	}
-	x := p.bound(cond.Args[0], s)
-	direct := less(cond.Op, x, p.bound(cond.Args[1], s))
-	if direct.tight() {
+	x, y := p.bound(cond.Args[0], s), p.bound(cond.Args[1], s)
+	direct, bothFromData := less(cond.Op, x, y), x.data && y.data
+	if direct.tight() && !bothFromData {
 		return direct
 	}
 	// The sides may move together, as the ends of x[4*i : 4*i+4] do. With both
 	// the lesser side and the gap natural and far from wrapping, the order holds.
 	gap := p.sum(t, p.sums.Of(cond.Args[1]).Plus(t, -1, p.sums.Of(cond.Args[0])), s, nil)
+	if bothFromData && gap.data { // probably the same data, as in row[min(i, len(row)-1)]
+		return p.unknown(ir.Bool)
+	}
 	far := p.number(1 << (t.Bits() - 2))
 	return both(both(less(ir.LtU, x, far), less(ir.LtU, gap, far)), less(cond.Op, p.number(0), gap))
 }

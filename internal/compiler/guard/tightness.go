@@ -12,20 +12,25 @@ type tightness struct {
 	looseLo, looseHi bool
 	// The positions and counters that the value rises and falls with, a bit each.
 	rises, falls uint64
+	data         bool // it depends on what no node follows, even if a clamp has made its range tight
 }
 
 var loose = tightness{looseLo: true, looseHi: true}
 
+var fromData = tightness{looseLo: true, looseHi: true, data: true}
+
 func (f tightness) tight() bool { return !f.looseLo && !f.looseHi }
 
 // uniform reports whether the node is a single number at each launch.
-func (f tightness) uniform() bool { return f == tightness{} }
+func (f tightness) uniform() bool { return f.tight() && f.rises|f.falls == 0 }
 
-func (f tightness) negated() tightness { return tightness{f.looseHi, f.looseLo, f.falls, f.rises} }
+func (f tightness) negated() tightness {
+	return tightness{f.looseHi, f.looseLo, f.falls, f.rises, f.data}
+}
 
 // or is the tightness of a value that is either f's or g's.
 func (f tightness) or(g tightness) tightness {
-	return tightness{f.looseLo || g.looseLo, f.looseHi || g.looseHi, f.rises | g.rises, f.falls | g.falls}
+	return tightness{f.looseLo || g.looseLo, f.looseHi || g.looseHi, f.rises | g.rises, f.falls | g.falls, f.data || g.data}
 }
 
 // plus is the tightness of a sum, which is loose if one operand rises where the other falls.

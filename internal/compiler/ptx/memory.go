@@ -84,11 +84,11 @@ func (p *printer) address(o *ir.Object, offset *ir.Value) string {
 	}
 }
 
-// addressesAhead prints the addresses of a branch's loads from buffers, if their offsets are
+// addressesAhead prints the addresses of a branch's loads and stores in buffers, if their offsets are
 // known ahead of it. The assembler shares no arithmetic between one branch and the next.
 func (p *printer) addressesAhead(branch *ir.Value) {
 	for _, v := range slices.Concat(branch.Body, branch.Else) {
-		if v.Op == ir.Load && v.Obj.Space == ir.Buffer && v.Args[0].Precedes(branch) {
+		if (v.Op == ir.Load || v.Op == ir.Store) && v.Obj.Space == ir.Buffer && v.Args[0].Precedes(branch) {
 			p.addresses[v] = p.address(v.Obj, v.Args[0])
 		}
 	}

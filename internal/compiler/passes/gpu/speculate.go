@@ -10,16 +10,38 @@ import (
 // maxPredicatedSize bounds, in values, the branches that a GPU's compiler is taken to predicate.
 const maxPredicatedSize = 24
 
-// speculateAddresses computes the offset of a conditional load in a loop ahead of its branch.
-// A short branch is predicated, so all threads pay for that arithmetic anyway. Ahead of the
-// branch, the loads of an unrolled loop share it, and what is invariant can leave the loop.
+// minNeighbours is how many conditional accesses to one buffer are taken for an unrolled loop.
+const minNeighbours = 4
+
+// speculateAddresses computes the offset of a conditional access ahead of its branch, for a load in a
+// loop and for any access among neighbours. A short branch is predicated, so all threads pay for that
+// arithmetic anyway. Ahead of the branch, neighbours share it, and what is invariant can leave the loop.
 func speculateAddresses(k *ir.Kernel) *ir.Kernel {
-	early := map[*ir.Value]bool{}
-	k.Body.WalkWithLoop(func(v, loop *ir.Value) {
-		if loop != nil && isPredicated(v) {
-			markAddresses(v, early)
+	type kind struct {
+		op  ir.Op
+		obj *ir.Object
+	}
+	type conditional struct{ access, branch, loop *ir.Value }
+	accesses := map[kind][]conditional{}
+	k.Body.WalkWithLoop(func(branch, loop *ir.Value) {
+		if !isPredicated(branch) {
+			return
+		}
+		for _, v := range slices.Concat(branch.Body, branch.Else) {
+			if (v.Op == ir.Load || v.Op == ir.Store) && v.Obj.Space == ir.Buffer {
+				accesses[kind{v.Op, v.Obj}] = append(accesses[kind{v.Op, v.Obj}], conditional{v, branch, loop})
+			}
 		}
 	})
+	early := map[*ir.Value]bool{}
+	for _, alike := range accesses {
+		neighbours := len(alike) >= minNeighbours && alike[0].branch != alike[len(alike)-1].branch
+		for _, c := range alike {
+			if neighbours || c.loop != nil && c.access.Op == ir.Load {
+				markOffset(c.access, c.branch, early)
+			}
+		}
+	}
 	if len(early) == 0 {
 		return k
 	}
@@ -43,9 +65,9 @@ func isPredicated(v *ir.Value) bool {
 		!v.Contains(func(v *ir.Value) bool { return v.Construct != nil || v.Op.MayFault() || v.Op.IsCollective() })
 }
 
-// markAddresses marks the values in a branch that its loads from buffers need for their
-// offsets, and that can be computed ahead of it.
-func markAddresses(branch *ir.Value, early map[*ir.Value]bool) {
+// markOffset marks the values in a branch that one of its accesses needs for its offset, and
+// that can be computed ahead of it.
+func markOffset(access, branch *ir.Value, early map[*ir.Value]bool) {
 	movable := map[*ir.Value]bool{}
 	var mark func(v *ir.Value)
 	mark = func(v *ir.Value) {
@@ -58,8 +80,6 @@ func markAddresses(branch *ir.Value, early map[*ir.Value]bool) {
 	}
 	for _, v := range slices.Concat(branch.Body, branch.Else) {
 		movable[v] = v.Op.IsSpeculable() && !slices.ContainsFunc(v.Args, func(a *ir.Value) bool { return !movable[a] && !a.Precedes(branch) })
-		if v.Op == ir.Load && v.Obj.Space == ir.Buffer {
-			mark(v.Args[0])
-		}
 	}
+	mark(access.Args[0])
 }
