@@ -6,6 +6,9 @@ import (
 	"github.com/lockstep-go/lockstep/kernel"
 )
 
+// clusterGroup is the size of a group of clusters. It is small, since the group stays until its slowest subgroup ends.
+const clusterGroup = 2 * lanes
+
 // A cluster is the neighbouring lanes of a subgroup that share a short segment.
 // All of a subgroup's clusters run in step.
 type cluster struct {
@@ -27,7 +30,7 @@ func clusterLevels(n, each int) uint32 {
 // for several to be alike, but only a few thousand elements.
 func sharingLevels(count, length, each int, ragged bool) uint32 {
 	if ragged {
-		return clusterLevels(length>>bits.Len(uint(count)), 2*short/lanes)
+		return clusterLevels(length>>min(bits.Len(uint(count)), 31), 2*short/lanes)
 	}
 	return clusterLevels(length, 2*each)
 }
@@ -37,10 +40,12 @@ func sharingLevels(count, length, each int, ragged bool) uint32 {
 func (s segments) byClusters(t kernel.Thread, each int, visit func(c cluster, i int, in span)) {
 	count := s.len()
 	sharing := sharingLevels(count, s.length, each, s.ragged())
-	for first := t.X() / lanes * (lanes >> sharing); first < count; first += t.GroupsX() * groupSize >> sharing {
-		needs := ^uint32(0)
-		if i := first + t.Lane(); t.Lane() < lanes>>sharing && i < count && s.at(i).n <= short {
-			needs = clusterLevels(s.at(i).n, each)
+	for first := t.X() / lanes * (lanes >> sharing); first < count; first += t.GroupsX() * clusterGroup >> sharing {
+		needs, mine := ^uint32(0), shortSpan{}
+		if i := first + t.Lane(); t.Lane() < lanes>>sharing && i < count {
+			if in := s.at(i); in.n <= short {
+				needs, mine = clusterLevels(in.n, each), shortSpan{in.start, int32(in.n)}
+			}
 		}
 		for left := kernel.Ballot(t, needs < levels); left != 0; {
 			shift := kernel.Shuffle(t, needs, bits.TrailingZeros32(left)) % 8
@@ -48,23 +53,32 @@ func (s segments) byClusters(t kernel.Thread, each int, visit func(c cluster, i 
 			left &^= alike
 			for done := 0; done < bits.OnesCount32(alike); done += lanes >> shift {
 				rank, lane := done+t.Lane()>>shift, t.Lane()&(1<<shift-1)
-				i, busy, in := first+nthBit(alike, rank), rank < bits.OnesCount32(alike), span{}
-				if busy {
-					in = s.shortAt(i)
+				holder, busy := nthBit(alike, rank), rank < bits.OnesCount32(alike)
+				in := mine.of(t, holder)
+				if !busy {
+					in = span{}
 				}
-				visit(cluster{t, lane, 1 << shift, false, busy && lane == 0, 1}, i, in)
+				visit(cluster{t, lane, 1 << shift, false, busy && lane == 0, 1}, first+holder, in)
 			}
 		}
 		for left := kernel.Ballot(t, needs == levels); left != 0; left &= left - 1 {
-			i := first + bits.TrailingZeros32(left)
-			in := s.shortAt(i)
-			visit(cluster{t, t.Lane(), lanes, true, t.Lane() == 0, (in.n + each*lanes - 1) / (each * lanes)}, i, in)
+			holder := bits.TrailingZeros32(left)
+			in := mine.of(t, holder)
+			visit(cluster{t, t.Lane(), lanes, true, t.Lane() == 0, (in.n + each*lanes - 1) / (each * lanes)}, first+holder, in)
 		}
 	}
 }
 
-// shortAt is at for a short segment.
-func (s segments) shortAt(i int) span { return span{s.at(i).start, bounded(s.at(i).n, short)} }
+// A shortSpan is the span of a short segment, in fewer words to shuffle.
+type shortSpan struct {
+	start int
+	n     int32
+}
+
+// of returns the given lane's.
+func (s shortSpan) of(t kernel.Thread, lane int) span {
+	return span{kernel.Shuffle(t, s.start, lane), bounded(int(kernel.Shuffle(t, s.n, lane)), short)}
+}
 
 // nthBit returns the position of the set bit of x that has n others below it.
 func nthBit(x uint32, n int) (at int) {

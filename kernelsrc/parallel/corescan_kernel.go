@@ -25,19 +25,23 @@ func loadLine[T Number](at func(k int) T) (l line[T]) {
 	return l
 }
 
-// sumShares adds up whole shares.
-//
-//lockstep:kernel name=launchSumShares group=1 types=float32 types=int warm=cpu
-func sumShares[T Number](t kernel.Thread, sums, x []T, levels uint32) {
+// sumLines adds pairwise a power of two of whole lines.
+func sumLines[T Number](x []T) T {
 	var stack deepCascade[T]
 	total := identity[T]()
-	x = share(t, x, 1<<levels)
 	for i := 0; i <= len(x)-side; i += side {
 		whole := (*[side]T)(x[i:])
 		l := loadLine(func(k int) T { return whole[k] })
 		total = stack.push(i, sideLevels, total, l.upsweep(sideLevels, add))
 	}
-	sums[t.GroupX()] = total
+	return total
+}
+
+// sumShares adds up whole shares.
+//
+//lockstep:kernel name=launchSumShares group=1 types=float32 types=int warm=cpu
+func sumShares[T Number](t kernel.Thread, sums, x []T, levels uint32) {
+	sums[t.GroupX()] = sumLines(share(t, x, 1<<levels))
 }
 
 // scanShares is scanTiles for shares. sums has those of all but the last.

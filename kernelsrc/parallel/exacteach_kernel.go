@@ -45,7 +45,7 @@ func exactAlone[F Float](t kernel.Thread, dst, x []F, s segments) {
 	})
 }
 
-//lockstep:kernel name=launchExactByClusters group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchExactByClusters group=clusterGroup warm=gpu types=float32
 func exactByClusters[F Float](t kernel.Thread, dst, x []F, s segments) {
 	s.byClusters(t, strip, func(c cluster, i int, in span) {
 		x, sum := part(x, in), estimate[F]{}
@@ -59,10 +59,29 @@ func exactByClusters[F Float](t kernel.Thread, dst, x []F, s segments) {
 // An adder has the group add up x, which is at most a block. Thread 0 gets an expansion that holds the sum, along with a shared cell.
 type adder[F Float] func(cell []uint32, x []F) expansion[F]
 
-// groupAdder returns the adder for a GPU, whose threads load so many rows at once.
-func groupAdder[F Float](t kernel.Thread, rows int) adder[F] {
+// groupAdder returns the adder for a GPU.
+func groupAdder[F Float](t kernel.Thread) adder[F] {
 	sums := kernel.Shared[[groupSize]expansion[F]](t)
-	return func(cell []uint32, x []F) expansion[F] { return addPiece(t, cell, sums, x, rows) }
+	return func(cell []uint32, x []F) expansion[F] { return addPiece(t, cell, sums, x) }
+}
+
+// subgroupAdder returns that for a group of one subgroup.
+func subgroupAdder[F Float](t kernel.Thread) adder[F] {
+	return func(cell []uint32, x []F) expansion[F] {
+		var e estimate[F]
+		visitPiece(t, x, side, 0, func(_ int, v F) { e.add(v) })
+		if all := kernel.Reduce(t, e, mergeEstimates); all.doubt == 0 {
+			return all.sum
+		}
+		exactlyOfPiece(t, e, cell, x).flush(cell)
+		return expansion[F]{spilled: true}
+	}
+}
+
+// exactlyOfPiece is exactly for the terms that visitPiece has given the thread.
+func exactlyOfPiece[F Float](t kernel.Thread, e estimate[F], cell []uint32, x []F) expansion[F] {
+	me, threads := t.LocalX(), t.GroupSize()
+	return exactly(e, cell, (len(x)-me+threads-1)/threads, func(i int) F { return x[i*threads+me] })
 }
 
 func coreAdder[F Float](t kernel.Thread) adder[F] {
@@ -104,7 +123,7 @@ func addPiecesExactly[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, 
 
 //lockstep:kernel name=launchExactPieces group=groupSize warm=gpu types=float32
 func exactPieces[F Float](t kernel.Thread, dst []F, cells []uint32, x []F, s segments, last bool) {
-	addPiecesExactly(t, dst, cells, x, s, last, groupAdder[F](t, side))
+	addPiecesExactly(t, dst, cells, x, s, last, groupAdder[F](t))
 }
 
 //lockstep:kernel name=launchExactPiecesByCores group=slabColumns warm=cpu types=float32
@@ -112,11 +131,11 @@ func exactPiecesByCores[F Float](t kernel.Thread, dst []F, cells []uint32, x []F
 	addPiecesExactly(t, dst, cells, x, s, last, coreAdder[F](t))
 }
 
-func addPiece[F Float](t kernel.Thread, cell []uint32, sums *[groupSize]expansion[F], x []F, rows int) expansion[F] {
+func addPiece[F Float](t kernel.Thread, cell []uint32, sums *[groupSize]expansion[F], x []F) expansion[F] {
 	const fanIn = 4
 	me, e := t.LocalX(), estimate[F]{}
-	visitPiece(t, x, rows, 0, func(_ int, v F) { e.add(v) })
-	sum := exactly(e, cell, (len(x)-me+groupSize-1)/groupSize, func(i int) F { return x[i*groupSize+me] })
+	visitPiece(t, x, side, 0, func(_ int, v F) { e.add(v) })
+	sum := exactlyOfPiece(t, e, cell, x)
 	sums[me] = sum
 	for n := uint32(groupSize / fanIn); n > 0; n /= fanIn {
 		if t.Barrier(); uint32(me) < n {

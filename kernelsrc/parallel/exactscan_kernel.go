@@ -5,11 +5,11 @@ import "github.com/lockstep-go/lockstep/kernel"
 // A group of an exact scan takes a window of the buffer, whatever segments lie in it. What a
 // segment has gathered in earlier windows is a sum of cells, and so of integers. Their digits and
 // their three flags are laid out as rows with a column for each window, and one scan of all the
-// rows gives any such sum as a difference.
+// rows gives any such sum as a difference. These digits have signs, so that a negative sum has few too.
 const flagCount = 3
 
 // Each thread takes a pane of the window. Its length is odd, for the banks of shared memory.
-const panes, pane32, pane64 = 128, 31, 15
+const panes, pane32, pane64 = 128, 31, 23
 
 func pane[F Float]() int {
 	if isNarrow[F]() {
@@ -32,17 +32,19 @@ func addWindow[F Float](t kernel.Thread, digits []int, x []F, s segments, add ad
 	t.Barrier()
 	flags := len(cell) - 1
 	for d := t.LocalX(); d < flags+flagCount; d += t.GroupSize() {
-		v := cell[min(d, flags)]
+		v := int(int32(cell[min(d, flags)]))
 		if d >= flags {
 			v = v >> uint32(d-flags) & 1
+		} else if d > 0 {
+			v += int(cell[d-1] >> 31)
 		}
-		digits[d*t.GroupsX()+t.GroupX()] = int(v)
+		digits[d*t.GroupsX()+t.GroupX()] = v
 	}
 }
 
-//lockstep:kernel name=launchSumWindows group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchSumWindows group=lanes warm=gpu types=float32
 func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
-	addWindow(t, digits, x, s, groupAdder[F](t, (pane[F]()+1)*panes/groupSize))
+	addWindow(t, digits, x, s, subgroupAdder[F](t))
 }
 
 //lockstep:kernel name=launchSumWindowsByCores group=slabColumns warm=cpu types=float32
@@ -50,10 +52,14 @@ func sumWindowsByCores[F Float](t kernel.Thread, digits []int, x []F, s segments
 	addWindow(t, digits, x, s, coreAdder[F](t))
 }
 
-// gather sets an empty cell to what the segment from start on has before window w, of so many. digits has been scanned.
-func gather[F Float](cell []uint32, digits []int, start, w, windows int) {
+// gathered returns, row by row, what the segment from start on has before window w, of so many. digits has been scanned.
+func gathered[F Float](digits []int, start, w, windows int) (row func(d int) int) {
 	first := bounded(start/window[F](), w)
-	row := func(d int) int { return digits[d*windows+w] - digits[d*windows+first] }
+	return func(d int) int { return digits[d*windows+w] - digits[d*windows+first] }
+}
+
+// gather sets an empty cell to the sum of such rows.
+func gather(cell []uint32, row func(d int) int) {
 	flags, carry := len(cell)-1, 0
 	for d := range flags {
 		carry += row(d)
@@ -66,14 +72,31 @@ func gather[F Float](cell []uint32, digits []int, start, w, windows int) {
 
 // estimateStarts estimates, for each window, what its first segment has gathered before it.
 //
-//lockstep:kernel name=launchEstimateStarts types=float32
+//lockstep:kernel name=launchEstimateStarts group=lanes types=float32
 func estimateStarts[F Float](t kernel.Thread, starts []estimate[F], digits []int, s segments) {
-	var words [cell64]uint32
-	cell, count := nthCell[F](words[:], 0), s.len()
-	if i := s.owner(t.X()*window[F](), 0, count); i < count {
-		gather[F](cell, digits, s.at(i).start, t.X(), t.SizeX())
+	w, count, e := t.GroupX(), s.len(), estimate[F]{}
+	if i := s.owner(w*window[F](), 0, count); i < count {
+		_, _, words := format[F]()
+		row := gathered[F](digits, s.at(i).start, w, len(starts))
+		for d := t.Lane(); d < words-1+flagCount; d += lanes {
+			e.addDigit(d, row(d))
+		}
 	}
-	_, starts[t.X()] = estimateCell[F](words)
+	if e = kernel.Reduce(t, e, mergeEstimates); t.Lane() == 0 {
+		starts[w] = e
+	}
+}
+
+// addDigit adds v at digit d of a cell. One that is too high for an F, as a flag is, leaves a doubt of NaN.
+func (e *estimate[F]) addDigit(d, v int) {
+	fraction, exponent, _ := format[F]()
+	unit := fromBits[F](min(uint64(32*d)-uint64(fraction)+1, 1<<exponent-1) << fraction)
+	if uint32(32*d) < fraction {
+		unit = fromBits[F](1 << uint32(32*d))
+	}
+	for ; v != 0; v -= int(F(v)) {
+		e.add(F(v) * unit)
+	}
 }
 
 // estimateCell returns a cell's rounded sum, and an estimate of it.
@@ -102,7 +125,7 @@ func (s segments) heads(first, n, count int) (heads uint32, start int) {
 
 // scanWindows scans with estimates. Only a thread that they leave in doubt adds again, with a cell.
 //
-//lockstep:kernel name=launchScanWindows group=panes registers=56 warm=gpu types=float32
+//lockstep:kernel name=launchScanWindows group=panes registers=64 warm=gpu types=float32
 func scanWindows[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], digits []int, s segments) {
 	var staged []F
 	switch any(F(0)).(type) { // under an if, both would count against the device's shared memory
@@ -119,21 +142,37 @@ func scanWindows[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], dig
 	}
 	skipped, inside := bounded(s.at(0).start-top, len(staged)), span{top, bounded(s.at(count-1).end()-top, len(staged))}
 	dst, x, mine := part(dst, inside), part(x, inside), staged[me*n:][:min(n, inside.n)]
-	var loaded [pane32]F
-	for k := range n {
-		loaded[k] = term(x, k*panes+me)
-	}
-	for k := range n {
-		staged[k*panes+me] = loaded[k]
-	}
-	heads, start := s.heads(top+me*n, n, count)
-	scanPane := func(e estimate[F], visit func(k int, e estimate[F])) estimate[F] {
-		for k, v := range mine {
-			if heads>>(uint32(k)%32)&1 != 0 {
-				e = estimate[F]{}
+	// eachOfColumn visits what the window has of x in the thread's column. A whole window needs no tests.
+	eachOfColumn := func(x []F, visit func(k int, p *F)) {
+		if skipped == 0 && len(x) >= len(staged) {
+			for k := range n {
+				visit(k, &x[k*panes+me])
 			}
-			e.add(v)
-			visit(k, e)
+			return
+		}
+		for i := me; i < len(x); i += panes {
+			if i >= skipped {
+				visit(i/panes, &x[i])
+			}
+		}
+	}
+	eachOfColumn(x, func(k int, p *F) { staged[k*panes+me] = *p })
+	heads, start := s.heads(top+me*n, n, count)
+	anyHeads := kernel.Ballot(t, heads != 0) != 0
+	scanPane := func(e estimate[F], visit func(k int, e estimate[F])) estimate[F] {
+		scan := func(heads uint32) {
+			for k, v := range mine {
+				if heads>>(uint32(k)%32)&1 != 0 {
+					e = estimate[F]{}
+				}
+				e.add(v)
+				visit(k, e)
+			}
+		}
+		if anyHeads {
+			scan(heads)
+		} else {
+			scan(0)
 		}
 		return e
 	}
@@ -165,7 +204,7 @@ func scanWindows[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], dig
 		var words [cell64]uint32
 		cell := nthCell[F](words[:], 0)
 		if start < top {
-			gather[F](cell, digits, start, t.GroupX(), t.GroupsX())
+			gather(cell, gathered[F](digits, start, t.GroupX(), t.GroupsX()))
 		}
 		addPanes(cell, x, totals[1:], max(int(from), 0), me*n)
 		for k := range mine {
@@ -177,11 +216,7 @@ func scanWindows[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], dig
 		}
 	}
 	t.Barrier()
-	for k := range n {
-		if i := k*panes + me; i >= skipped {
-			setTerm(dst, i, staged[i])
-		}
-	}
+	eachOfColumn(dst, func(k int, p *F) { *p = staged[k*panes+me] })
 }
 
 // addPanes adds to a cell the elements from lo up to the pane that starts at hi. It takes a whole pane from its total, if that is exact.
@@ -222,7 +257,7 @@ func scanWindowsAlone[F Float](t kernel.Thread, dst, x []F, starts []estimate[F]
 			if !sure {
 				if added == 0 {
 					if clear(cell); start < in.start {
-						gather[F](cell, digits, start, w, len(starts))
+						gather(cell, gathered[F](digits, start, w, len(starts)))
 					}
 				}
 				addAll(cell, k+1-added, func(k int) F { return terms[added+k] }).flush(cell)

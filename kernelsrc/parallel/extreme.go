@@ -112,6 +112,10 @@ func leastAs[W word, T Number](j *job.Job, values *lockstep.Buffer[T], index ind
 		leastInColumns(j, dst, x, l, o)
 		return
 	}
+	if j.OK() && l.rowsFillGPU(s) {
+		j.Note(launchLeastInRows(s, groups(l.count), dst, x.values, l.length, l.stride, o))
+		return
+	}
 	if launch, grid, ok := forShort(j, l, 2*lanes, launchLeastAlone[W], launchLeastByVectors[W], launchLeastByClusters[W]); ok {
 		j.Note(launch(s, grid, dst, x.values, l.segmentsBuffers, o))
 	}

@@ -78,7 +78,7 @@ func leastAlone[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o ord
 	})
 }
 
-//lockstep:kernel name=launchLeastByClusters group=groupSize warm=gpu types=uint32
+//lockstep:kernel name=launchLeastByClusters group=clusterGroup warm=gpu types=uint32
 func leastByClusters[W word](t kernel.Thread, dst ranked[W], x []W, s segments, o order) {
 	s.byClusters(t, strip, func(c cluster, i int, in span) {
 		x, best := part(x, in), lastPlace[W](c.lane)
@@ -96,6 +96,17 @@ func leastInPieces[W word](t kernel.Thread, dst, partials, x ranked[W], s segmen
 		best := lastPlace[W](t.LocalX())
 		visitPiece(t, part(x.values, p.span), side, loser[W](o), func(i int, bits W) { best.consider(o, i, bits) })
 		r.reduce(t, best, lesser, func(best candidate[W, int32]) { setWinner(dst, partials, x, p, o, best) })
+	})
+}
+
+// leastInRows has a group take each row, which is shorter than 2^31.
+//
+//lockstep:kernel name=launchLeastInRows group=groupSize registers=64 warm=gpu types=uint32
+func leastInRows[W word](t kernel.Thread, dst ranked[W], x []W, length, stride int, o order) {
+	best := lastPlace[W](t.LocalX())
+	visitAll(t, part(x, span{t.GroupX() * stride, length}), func(i int, bits W) { best.consider(o, i, bits) })
+	kernel.Shared[tree[candidate[W, int32]]](t).reduce(t, best, lesser, func(best candidate[W, int32]) {
+		dst.setExtreme(t.GroupX(), o, best.key, int(best.index), length)
 	})
 }
 

@@ -74,38 +74,41 @@ var lockstepText20 string
 //go:embed "number_kernel.go"
 var lockstepText21 string
 
-//go:embed "scan_kernel.go"
+//go:embed "raggedscan_kernel.go"
 var lockstepText22 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText23 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText24 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText25 string
 
-//go:embed "sort_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText26 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText27 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText28 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText29 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sumeach_kernel.go"
 var lockstepText30 string
 
-//go:embed "tree_kernel.go"
+//go:embed "topk_kernel.go"
 var lockstepText31 string
 
-//go:embed "vectoreach_kernel.go"
+//go:embed "tree_kernel.go"
 var lockstepText32 string
+
+//go:embed "vectoreach_kernel.go"
+var lockstepText33 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -131,17 +134,18 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "mergepath_kernel.go", Text: lockstepText19},
 		{Name: "mergesort_kernel.go", Text: lockstepText20},
 		{Name: "number_kernel.go", Text: lockstepText21},
-		{Name: "scan_kernel.go", Text: lockstepText22},
-		{Name: "scaneach_kernel.go", Text: lockstepText23},
-		{Name: "scatter_kernel.go", Text: lockstepText24},
-		{Name: "segments_kernel.go", Text: lockstepText25},
-		{Name: "sort_kernel.go", Text: lockstepText26},
-		{Name: "sorteach_kernel.go", Text: lockstepText27},
-		{Name: "sum_kernel.go", Text: lockstepText28},
-		{Name: "sumeach_kernel.go", Text: lockstepText29},
-		{Name: "topk_kernel.go", Text: lockstepText30},
-		{Name: "tree_kernel.go", Text: lockstepText31},
-		{Name: "vectoreach_kernel.go", Text: lockstepText32},
+		{Name: "raggedscan_kernel.go", Text: lockstepText22},
+		{Name: "scan_kernel.go", Text: lockstepText23},
+		{Name: "scaneach_kernel.go", Text: lockstepText24},
+		{Name: "scatter_kernel.go", Text: lockstepText25},
+		{Name: "segments_kernel.go", Text: lockstepText26},
+		{Name: "sort_kernel.go", Text: lockstepText27},
+		{Name: "sorteach_kernel.go", Text: lockstepText28},
+		{Name: "sum_kernel.go", Text: lockstepText29},
+		{Name: "sumeach_kernel.go", Text: lockstepText30},
+		{Name: "topk_kernel.go", Text: lockstepText31},
+		{Name: "tree_kernel.go", Text: lockstepText32},
+		{Name: "vectoreach_kernel.go", Text: lockstepText33},
 	},
 	Library: true,
 })
@@ -232,6 +236,19 @@ func _[W word, V word]() {
 		keys   []W
 		values []V
 	} = pairs[W, V]{} // if this fails, run "go generate"
+}
+
+// stretchSumsBuffers is what the host passes for a kernel's stretchSums.
+type stretchSumsBuffers[F Float] struct {
+	estimates *lockstep.Buffer[estimate[F]]
+	cells     *lockstep.Buffer[uint32]
+}
+
+func _[F Float]() {
+	var _ struct {
+		estimates []estimate[F]
+		cells     []uint32
+	} = stretchSums[F]{} // if this fails, run "go generate"
 }
 
 // digitCountsBuffers is what the host passes for a kernel's digitCounts.
@@ -850,6 +867,30 @@ func _[W word]() {
 	var _ func(kernel.Thread, ranked[W], ranked[W], ranked[W], segments, level, order) = leastInPieces[W] // if this fails, run "go generate"
 }
 
+// launchLeastInRows queues the kernel leastInRows on a stream.
+//
+// leastInRows has a group take each row, which is shorter than 2^31.
+func launchLeastInRows[W word](s *lockstep.Stream, grid lockstep.Shape, dst rankedBuffers[W], x *lockstep.Buffer[W], length int, stride int, o order, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[W](call)
+	lockstep.BufferArg(call, dst.values)
+	lockstep.BufferArg(call, dst.positions.narrow)
+	lockstep.BufferArg(call, dst.positions.wide)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, length)
+	lockstep.ValueArg(call, stride)
+	lockstep.ValueArg(call, o)
+	return lockstep_leastInRows.Launch(s, grid, call, defs...)
+}
+
+var lockstep_leastInRows = lockstep.NewLauncher(lockstepProgram, "leastInRows",
+	lockstep.Instance{Name: "leastInRows[uint32]", Types: []reflect.Type{reflect.TypeFor[uint32]()}},
+)
+
+func _[W word]() {
+	var _ func(kernel.Thread, ranked[W], []W, int, int, order) = leastInRows[W] // if this fails, run "go generate"
+}
+
 // launchLeastInPiecesByCores queues the kernel leastInPiecesByCores on a stream.
 //
 // leastInPiecesByCores is leastInPieces for a CPU, whose vectors a small group fills.
@@ -977,6 +1018,92 @@ var lockstep_mergeSort = lockstep.NewLauncher(lockstepProgram, "mergeSort",
 
 func _[W word, V word]() {
 	var _ func(kernel.Thread, pairs[W, V], pairs[W, V], int, order) = mergeSort[W, V] // if this fails, run "go generate"
+}
+
+// launchSumMarkedTiles queues the kernel sumMarkedTiles on a stream.
+//
+// sumMarkedTiles has a subgroup find each mark's tile, and add it up if it is whole.
+func launchSumMarkedTiles[T Number](s2 *lockstep.Stream, grid lockstep.Shape, tiles *lockstep.Buffer[markedTile], sums *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, tiles)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumMarkedTiles.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumMarkedTiles = lockstep.NewLauncher(lockstepProgram, "sumMarkedTiles",
+	lockstep.Instance{Name: "sumMarkedTiles[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []markedTile, []T, []T, segments) = sumMarkedTiles[T] // if this fails, run "go generate"
+}
+
+// launchSweepMarkedTiles queues the kernel sweepMarkedTiles on a stream.
+//
+// sweepMarkedTiles makes of each segment's sums the nodes of a Fenwick tree, as [line.upsweep] does.
+func launchSweepMarkedTiles[T Number](s2 *lockstep.Stream, grid lockstep.Shape, nodes *lockstep.Buffer[T], sums *lockstep.Buffer[T], tiles *lockstep.Buffer[markedTile], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, nodes)
+	lockstep.BufferArg(call, sums)
+	lockstep.BufferArg(call, tiles)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sweepMarkedTiles.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sweepMarkedTiles = lockstep.NewLauncher(lockstepProgram, "sweepMarkedTiles",
+	lockstep.Instance{Name: "sweepMarkedTiles[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []markedTile, segments) = sweepMarkedTiles[T] // if this fails, run "go generate"
+}
+
+// launchScanRagged queues the kernel scanRagged on a stream.
+//
+// scanRagged has each thread take a whole line, and then the rests of some segments.
+func launchScanRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], nodes *lockstep.Buffer[T], tiles *lockstep.Buffer[markedTile], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, nodes)
+	lockstep.BufferArg(call, tiles)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, inclusive)
+	return lockstep_scanRagged.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanRagged = lockstep.NewLauncher(lockstepProgram, "scanRagged",
+	lockstep.Instance{Name: "scanRagged[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, []markedTile, segments, bool) = scanRagged[T] // if this fails, run "go generate"
 }
 
 // launchSumTiles queues the kernel sumTiles on a stream.
@@ -1205,11 +1332,12 @@ func _[F Float, I Integer]() {
 }
 
 // launchAddStretches queues the kernel addStretches on a stream.
-func launchAddStretches[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+func launchAddStretches[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, sums stretchSumsBuffers[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
-	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, sums.estimates)
+	lockstep.BufferArg(call, sums.cells)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, values)
 	return lockstep_addStretches.Launch(s, grid, call, defs...)
@@ -1221,18 +1349,19 @@ var lockstep_addStretches = lockstep.NewLauncher(lockstepProgram, "addStretches"
 )
 
 func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []uint32, []I, []F) = addStretches[F, I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, stretchSums[F], []I, []F) = addStretches[F, I] // if this fails, run "go generate"
 }
 
 // launchAddRuns queues the kernel addRuns on a stream.
 //
 // addRuns has a thread for each value, so that any can fault. Only every strip-th group adds, with a strip for each thread.
-func launchAddRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+func launchAddRuns[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], sums stretchSumsBuffers[F], failed *lockstep.Buffer[uint32], unsorted *lockstep.Buffer[I], index *lockstep.Buffer[I], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
 	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, sums.estimates)
+	lockstep.BufferArg(call, sums.cells)
 	lockstep.BufferArg(call, failed)
 	lockstep.BufferArg(call, unsorted)
 	lockstep.BufferArg(call, index)
@@ -1246,7 +1375,7 @@ var lockstep_addRuns = lockstep.NewLauncher(lockstepProgram, "addRuns",
 )
 
 func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []I, []F) = addRuns[F, I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, stretchSums[F], []uint32, []I, []I, []F) = addRuns[F, I] // if this fails, run "go generate"
 }
 
 // launchNumberSent queues the kernel numberSent on a stream.
@@ -1274,12 +1403,13 @@ func _[I Integer, V Index]() {
 //
 // addRowStretches and addRowRuns have a thread for each column too. The rows stay where
 // they are, and from has their numbers in sorted order.
-func launchAddRowStretches[F Float, I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[V], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
+func launchAddRowStretches[F Float, I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, sums stretchSumsBuffers[F], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[V], values *lockstep.Buffer[F], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
 	lockstep.TypeArg[V](call)
-	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, sums.estimates)
+	lockstep.BufferArg(call, sums.cells)
 	lockstep.BufferArg(call, failed)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, from)
@@ -1292,17 +1422,18 @@ var lockstep_addRowStretches = lockstep.NewLauncher(lockstepProgram, "addRowStre
 )
 
 func _[F Float, I Integer, V Index]() {
-	var _ func(kernel.Thread, []uint32, []uint32, []I, []V, []F) = addRowStretches[F, I, V] // if this fails, run "go generate"
+	var _ func(kernel.Thread, stretchSums[F], []uint32, []I, []V, []F) = addRowStretches[F, I, V] // if this fails, run "go generate"
 }
 
 // launchAddRowRuns queues the kernel addRowRuns on a stream.
-func launchAddRowRuns[F Float, I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[V], values *lockstep.Buffer[F], rows int, strips int, defs ...lockstep.Definition) error {
+func launchAddRowRuns[F Float, I Integer, V Index](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], sums stretchSumsBuffers[F], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], from *lockstep.Buffer[V], values *lockstep.Buffer[F], rows int, strips int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
 	lockstep.TypeArg[V](call)
 	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, sums.estimates)
+	lockstep.BufferArg(call, sums.cells)
 	lockstep.BufferArg(call, failed)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, from)
@@ -1317,12 +1448,12 @@ var lockstep_addRowRuns = lockstep.NewLauncher(lockstepProgram, "addRowRuns",
 )
 
 func _[F Float, I Integer, V Index]() {
-	var _ func(kernel.Thread, []F, []uint32, []uint32, []I, []V, []F, int, int) = addRowRuns[F, I, V] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, stretchSums[F], []uint32, []I, []V, []F, int, int) = addRowRuns[F, I, V] // if this fails, run "go generate"
 }
 
 // launchCheckOffsets queues the kernel checkOffsets on a stream.
 //
-// checkOffsets fills in owners. Except for runs, it also sets failed if the offsets decrease or one is above limit.
+// checkOffsets sets failed if the offsets decrease or one is above limit, and fills in owners.
 func launchCheckOffsets(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, limit int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.ValueArg(call, s.count)
@@ -1341,6 +1472,30 @@ var lockstep_checkOffsets = lockstep.NewLauncher(lockstepProgram, "checkOffsets"
 
 func _() {
 	var _ func(kernel.Thread, segments, int) = checkOffsets // if this fails, run "go generate"
+}
+
+// launchFindOwningRuns queues the kernel findOwningRuns on a stream.
+//
+// findOwningRuns fills in the owners of runs. Each is among those that meet its page.
+func launchFindOwningRuns(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, m marksBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.BufferArg(call, m.words)
+	lockstep.BufferArg(call, m.starts)
+	return lockstep_findOwningRuns.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_findOwningRuns = lockstep.NewLauncher(lockstepProgram, "findOwningRuns")
+
+func _() {
+	var _ func(kernel.Thread, segments, marks) = findOwningRuns // if this fails, run "go generate"
 }
 
 // launchListRuns queues the kernel listRuns on a stream.

@@ -30,6 +30,8 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 	}
 	switch s := j.Stream; {
 	case !j.OK() || !l.ragged() && l.length == 0:
+	case !byCores(s) && l.owners.Len() > 0:
+		scanByReaches(j, dst, x, l, inclusive)
 	case !byCores(s):
 		if !l.inPieces(s) {
 			j.Note(launchScanByClusters(s, l.clusters(s, run), dst, x, l.segmentsBuffers, inclusive))
@@ -47,6 +49,16 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 	}
 }
 
+// scanByReaches is scanEach on a GPU, for ragged segments of which some may be long.
+func scanByReaches[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclusive bool) {
+	s, segments, marks := j.Stream, l.segmentsBuffers, l.owners.Len()
+	tiles, sums, nodes := job.Uninitialized[markedTile](j, marks), job.Uninitialized[T](j, marks), job.Uninitialized[T](j, marks)
+	grid := groups(job.Pieces(marks*lanes, groupSize))
+	if j.OK() && j.Note(launchSumMarkedTiles(s, grid, tiles, sums, x, segments)) && j.Note(launchSweepMarkedTiles(s, grid, nodes, sums, tiles, segments)) {
+		j.Note(launchScanRagged(s, lockstep.Grid(l.shares(marksPerReach*tile)*reachLines), dst, x, nodes, tiles, segments, inclusive))
+	}
+}
+
 func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stages []stage, inclusive bool) {
 	st := stages[0]
 	partials := job.Uninitialized[T](j, st.partials)
@@ -61,7 +73,7 @@ func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stag
 // ExactScan sets dst[i] to the [ExactSum] of x[0] to x[i]. The two are equally long, and
 // either the same buffer or apart.
 //
-// Scratch: 128 bytes for each 3968 float32s, and 600 for each 1920 float64s.
+// Scratch: 128 bytes for each 3968 float32s, and 600 for each 2944 float64s.
 func ExactScan[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
 	return job.Run("parallel.ExactScan", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, wholeBuffer(x.Len()), dst, x)) })
 }
@@ -81,13 +93,13 @@ func exactScan[F Float](j *job.Job, dst, x *lockstep.Buffer[F], l layout) {
 	_, _, words := format[F]()
 	s, segments, windows := j.Stream, l.segmentsBuffers, l.shares(window[F]())
 	digits, starts := job.Uninitialized[int](j, (words-1+flagCount)*windows), job.Uninitialized[estimate[F]](j, windows)
-	sumGrid, sum, scanGrid, finish := groups(windows), launchSumWindows[F], lockstep.Grid(windows*panes), launchScanWindows[F]
+	sumGrid, sum, scanGrid, finish := lockstep.Grid(windows*lanes), launchSumWindows[F], lockstep.Grid(windows*panes), launchScanWindows[F]
 	if j.OK() && byCores(s) {
 		sumGrid, sum, scanGrid, finish = lockstep.Grid(windows*slabColumns), launchSumWindowsByCores[F], lockstep.Grid(min(windows, 4*sharesPerCore*units(s))), launchScanWindowsAlone[F]
 	}
 	if windows > 1 && j.OK() && j.Note(sum(s, sumGrid, digits, x, segments)) {
 		if scan(j, digits, digits, false, 0); j.OK() {
-			j.Note(launchEstimateStarts(s, lockstep.Grid(windows), starts, digits, segments))
+			j.Note(launchEstimateStarts(s, lockstep.Grid(windows*lanes), starts, digits, segments))
 		}
 	}
 	if j.OK() {

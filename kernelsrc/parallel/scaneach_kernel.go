@@ -43,7 +43,7 @@ func loadFew[T Number](x []T, first, step, n int) (l line[T]) {
 	return l
 }
 
-//lockstep:kernel name=launchScanByClusters group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchScanByClusters group=clusterGroup warm=gpu types=float32
 func scanByClusters[T Number](t kernel.Thread, dst, x []T, s segments, inclusive bool) {
 	s.byClusters(t, run, func(c cluster, _ int, in span) {
 		me := scanner[T]{lane: c.lane, width: c.width, levels: runLevels, inclusive: inclusive, start: identity[T]()}

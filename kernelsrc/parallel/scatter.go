@@ -72,15 +72,22 @@ func scatterByLists[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sen
 }
 
 func scatterBySorting[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
-	s, stretches := j.Stream, sent.len()/stretch
-	cells, failed := cellsAndFlags[F](j, stretches, 1)
+	s := j.Stream
+	sums, failed := newStretchSums[F](j, sent.len(), 1)
 	shares, size := divide(s, sent.len())
 	j.Note(launchCheckIndexes(s, groups(shares), failed, sent.keys, dst.Len(), size))
 	sorted := sent.spare(j)
 	sortInto(j, sorted, sent, Ascending, indexBits(dst.Len()))
-	if j.OK() && j.Note(launchAddStretches(s, lockstep.Grid(stretches), cells, sorted.keys, sorted.values)) {
-		j.Note(launchAddRuns(s, lockstep.Grid(sent.len()), dst, cells, failed, sent.keys, sorted.keys, sorted.values))
+	if j.OK() && j.Note(launchAddStretches(s, lockstep.Grid(sent.len()/stretch), sums, sorted.keys, sorted.values)) {
+		j.Note(launchAddRuns(s, lockstep.Grid(sent.len()), dst, sums, failed, sent.keys, sorted.keys, sorted.values))
 	}
+}
+
+// newStretchSums returns room for n rows, and a zeroed word for a failed check.
+func newStretchSums[F Float](j *job.Job, n, cols int) (sums stretchSumsBuffers[F], failed *lockstep.Buffer[uint32]) {
+	sums.estimates = job.Uninitialized[estimate[F]](j, n/stretch*cols)
+	sums.cells, failed = cellsAndFlags[F](j, n/longStretch*cols, 1)
+	return sums, failed
 }
 
 // indexBits returns how many bits tell apart the indexes below n.
@@ -89,7 +96,7 @@ func indexBits(n int) int { return bits.Len(uint(max(n-1, 1))) }
 // ScatterAddRows is [ScatterAdd] for rows of cols elements: it adds row i of values to row index[i]
 // of dst, which must not overlap the other two. The fault for a bad index has i as its thread's y.
 //
-// Scratch: at most 40 bytes for each row, 5 for each value and 16 KiB more, however long dst is.
+// Scratch: at most 40 bytes for each row, 2 for each value and 16 KiB more, however long dst is.
 func ScatterAddRows[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], cols int) error {
 	return job.Run("parallel.ScatterAddRows", s, func(j *job.Job) {
 		n := index.Len()
@@ -112,20 +119,21 @@ func ScatterAddRows[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer
 // scatterRows sorts the rows' numbers, each a V, by index.
 func scatterRows[V Index, F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F], cols int) {
 	s, n, rows := j.Stream, index.Len(), dst.Len()/cols
-	cells, failed := cellsAndFlags[F](j, n/stretch*cols, 1)
+	sums, failed := newStretchSums[F](j, n, cols)
 	shares, size := divide(s, n)
 	j.Note(launchCheckIndexes(s, groups(shares), failed, index, rows, size))
 	sent := keyed[I, V]{index, job.Uninitialized[V](j, n)}
 	j.Note(launchNumberSent(s, lockstep.Grid(1, n), sent.values, index, rows))
 	sorted := sent.spare(j)
 	sortInto(j, sorted, sent, Ascending, indexBits(rows))
-	if j.OK() && j.Note(launchAddRowStretches(s, acrossColumns(s, cols, n/stretch), cells, failed, sorted.keys, sorted.values, values)) {
+	if j.OK() && j.Note(launchAddRowStretches(s, acrossColumns(s, cols, n/stretch), sums, failed, sorted.keys, sorted.values, values)) {
 		// Where runs are long, most strips start none. A thread then takes several.
-		strips := min(max(n/(rows+1)/strip, 1), stretch/strip)
+		const maxStrips = 8
+		strips := min(max(n/(rows+1)/strip, 1), maxStrips)
 		grid := lockstep.Grid(cols, job.Pieces(n, strips*strip))
 		if !byCores(s) && cols >= lanes { // small groups, since one long run keeps its whole group in place
 			grid = grid.Group(lanes, 2)
 		}
-		j.Note(launchAddRowRuns(s, grid, dst, cells, failed, sorted.keys, sorted.values, values, rows, strips))
+		j.Note(launchAddRowRuns(s, grid, dst, sums, failed, sorted.keys, sorted.values, values, rows, strips))
 	}
 }

@@ -93,10 +93,16 @@ func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F],
 	update(&dst[t.X()], sum.value(cell))
 }
 
-// Values that are sorted by index form runs, one for each element of dst. So that no
-// thread walks far, they are also cut into stretches, and those that lie within one
-// run are added first.
-const stretch = 64
+// Values that are sorted by index form runs, one for each element of dst. So that no thread walks far, they are also cut
+// into stretches, and those that lie within one run are added first. Each leaves an estimate, unless the long stretch
+// around it lies within the run too. It then goes to the cell of that run's first long stretch.
+const stretch, longStretch = 32, 16 * stretch
+
+// stretchSums has an entry for each column of each stretch, and of each long one.
+type stretchSums[F Float] struct {
+	estimates []estimate[F]
+	cells     []uint32
+}
 
 // search returns the first number from lo that passes the test, or else hi. All
 // numbers after one that passes must pass.
@@ -117,20 +123,25 @@ type column struct{ i, of int }
 // in returns its position in one of so many rows. The bounds change nothing, but let a guard drop the check.
 func (c column) in(row, rows int) int { return bounded(row, rows-1)*c.of + c.i }
 
-// addStretch adds stretch s, if it lies within a run, to the cell of that run's first.
-func addStretch[F Float, I Integer](cells []uint32, index []I, s int, c column, value func(k int) F) {
+// addStretch adds up stretch s, if it lies within a run.
+func addStretch[F Float, I Integer](sums stretchSums[F], index []I, s int, c column, value func(k int) F) {
 	i := index[s*stretch]
 	if index[s*stretch+stretch-1] != i {
 		return
 	}
-	cell := nthCell[F](cells, c.in(search(0, s, func(s int) bool { return index[s*stretch] == i }), len(index)/stretch))
 	at := func(k int) F { return value(s*stretch + k) }
-	exactly(estimateAll(stretch, at), cell, stretch, at).flush(cell)
+	e, long, longs := estimateAll(stretch, at), s*stretch/longStretch, len(index)/longStretch
+	if long >= longs || index[long*longStretch] != i || index[long*longStretch+longStretch-1] != i {
+		sums.estimates[c.in(s, len(index)/stretch)] = e
+		return
+	}
+	cell := nthCell[F](sums.cells, c.in(search(0, long, func(long int) bool { return index[long*longStretch] == i }), longs))
+	exactly(e, cell, stretch, at).flush(cell)
 }
 
 // addStrip adds to dst the runs that start in the strip from first on. Those that also end there mostly fit an
 // expansion, and are loaded together.
-func addStrip[F Float, I Integer](dst []F, rows int, cells []uint32, index []I, first int, c column, value func(k int) F) {
+func addStrip[F Float, I Integer](dst []F, rows int, sums stretchSums[F], index []I, first int, c column, value func(k int) F) {
 	n := bounded(len(index)-first, strip)
 	position := func(k int) int { return bounded(first+k, len(index)-1) }
 	indexAt := func(k int) I { return index[position(k)] }
@@ -169,54 +180,71 @@ func addStrip[F Float, I Integer](dst []F, rows int, cells []uint32, index []I, 
 	// The columns go through the same starts, so a CPU's vectors stay together.
 	for k := hi; left != 0; k-- {
 		if left>>uint32(k) != 0 {
-			addRun(dst, rows, cells, index, position(k), c, value)
+			addRun(dst, rows, sums, index, position(k), c, value)
 			left &^= 1 << uint32(k)
 		}
 	}
 }
 
+// A rim is what is left of some positions without the whole multiples of a size among them.
+type rim struct {
+	span      // as if those were taken out
+	cut  span // those, in units of the size
+	size int
+}
+
+func rimOf(s span, size int) rim {
+	first := (s.start + size - 1) / size
+	whole := max(s.end()/size-first, 0)
+	return rim{span{s.start, bounded(s.n-whole*size, 2*size)}, span{first, whole}, size}
+}
+
+func (r rim) at(k int) int {
+	if k += r.start; k >= r.cut.start*r.size {
+		k += r.cut.n * r.size
+	}
+	return k
+}
+
 // addRun adds the run that starts at the given position to its element of dst.
-func addRun[F Float, I Integer](dst []F, rows int, cells []uint32, index []I, start int, c column, value func(k int) F) {
+func addRun[F Float, I Integer](dst []F, rows int, sums stretchSums[F], index []I, start int, c column, value func(k int) F) {
 	i, end, step := index[start], start+1, 1
 	for ; end+step <= len(index) && index[end+step-1] == i; step *= 4 {
 		end += step
 	}
 	end = search(end, min(end+step-1, len(index)), func(k int) bool { return index[k] != i })
 
-	// The run's whole stretches are in the cell of the first. That leaves n values around them.
-	first, cell := (start+stretch-1)/stretch, cells[:0]
-	added := max(end/stretch-first, 0) * stretch
-	if added > 0 && first < len(index)/stretch { // the second test lets a guard drop the check
-		cell = nthCell[F](cells, c.in(first, len(index)/stretch))
-	}
-	p, n := &dst[c.in(int(i), rows)], bounded(end-start-added, 2*stretch)
-	old, at := *p, func(k int) F {
-		if k += start; k >= first*stretch {
-			k += added
-		}
-		return value(k)
-	}
-	e := estimateAll(n, at)
+	p, whole := &dst[c.in(int(i), rows)], span{start, end - start}
+	old, values := *p, rimOf(whole, stretch)
+	e := estimateAll(values.n, func(k int) F { return value(values.at(k)) })
 	e.add(old)
-	update(p, settled(e, added > 0, cell, n+1, func(k int) F {
-		if k == n {
+	stretches := rimOf(values.cut, longStretch/stretch)
+	for k := range stretches.n {
+		e = mergeEstimates(e, sums.estimates[c.in(stretches.at(k), len(index)/stretch)])
+	}
+	outside, cell := rimOf(whole, longStretch), sums.cells[:0]
+	if longs := len(index) / longStretch; outside.cut.n > 0 && longs > 0 { // the second test lets a guard drop the check
+		cell = nthCell[F](sums.cells, c.in(outside.cut.start, longs))
+	}
+	update(p, settled(e, outside.cut.n > 0, cell, outside.n+1, func(k int) F {
+		if k == outside.n {
 			return old
 		}
-		return at(k)
+		return value(outside.at(k))
 	}))
 }
 
 //lockstep:kernel name=launchAddStretches types=float32,int32 types=float64,int32
-func addStretches[F Float, I Integer](t kernel.Thread, cells []uint32, index []I, values []F) {
-	addStretch(cells, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
+func addStretches[F Float, I Integer](t kernel.Thread, sums stretchSums[F], index []I, values []F) {
+	addStretch(sums, index, t.X(), column{0, 1}, func(k int) F { return values[k] })
 }
 
 // addRuns has a thread for each value, so that any can fault. Only every strip-th group adds, with a strip for each thread.
 //
 //lockstep:kernel name=launchAddRuns types=float32,int32 types=float64,int32
-func addRuns[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, unsorted, index []I, values []F) {
+func addRuns[F Float, I Integer](t kernel.Thread, dst []F, sums stretchSums[F], failed []uint32, unsorted, index []I, values []F) {
 	if group := t.X() / groupSize; !refused(failed, unsorted, t.X(), len(dst)) && group%strip == 0 {
-		addStrip(dst, len(dst), cells, index, group*groupSize+t.X()%groupSize*strip, column{0, 1}, func(k int) F { return values[k] })
+		addStrip(dst, len(dst), sums, index, group*groupSize+t.X()%groupSize*strip, column{0, 1}, func(k int) F { return values[k] })
 	}
 }
 
@@ -232,16 +260,16 @@ func numberSent[I Integer, V Index](t kernel.Thread, from []V, index []I, n int)
 // they are, and from has their numbers in sorted order.
 //
 //lockstep:kernel name=launchAddRowStretches registers=64 types=float32,int32,int32
-func addRowStretches[F Float, I Integer, V Index](t kernel.Thread, cells, failed []uint32, index []I, from []V, values []F) {
+func addRowStretches[F Float, I Integer, V Index](t kernel.Thread, sums stretchSums[F], failed []uint32, index []I, from []V, values []F) {
 	if c := (column{t.X(), t.SizeX()}); failed[0] == 0 {
-		addStretch(cells, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]), len(from))] })
+		addStretch(sums, index, t.Y(), c, func(k int) F { return values[c.in(int(from[k]), len(from))] })
 	}
 }
 
 //lockstep:kernel name=launchAddRowRuns registers=64 types=float32,int32,int32
-func addRowRuns[F Float, I Integer, V Index](t kernel.Thread, dst []F, cells, failed []uint32, index []I, from []V, values []F, rows, strips int) {
+func addRowRuns[F Float, I Integer, V Index](t kernel.Thread, dst []F, sums stretchSums[F], failed []uint32, index []I, from []V, values []F, rows, strips int) {
 	c := column{t.X(), t.SizeX()}
 	for k := 0; k < strips && failed[0] == 0; k++ {
-		addStrip(dst, rows, cells, index, (t.Y()*strips+k)*strip, c, func(k int) F { return values[c.in(int(from[k]), len(from))] })
+		addStrip(dst, rows, sums, index, (t.Y()*strips+k)*strip, c, func(k int) F { return values[c.in(int(from[k]), len(from))] })
 	}
 }

@@ -78,7 +78,10 @@ func Offsets[I Index](offsets *lockstep.Buffer[I]) Segments {
 			return layout{}
 		}
 		s := segmentsBuffers{count: offsets.Len() - 1, length: n, offsets: asIndexes(j, offsets), failed: job.Scratch[uint32](j, 1), found: none[int](j)}
-		return raggedLayout(j, s, offsets.Len(), min(n, greatestIndex[I]()))
+		if s.owners = newOwners(j, n); j.OK() {
+			j.Note(launchCheckOffsets(j.Stream, lockstep.Grid(max(offsets.Len(), s.owners.Len())), s, min(n, greatestIndex[I]())))
+		}
+		return layout{segmentsBuffers: s, n: n}
 	}}
 }
 
@@ -92,29 +95,25 @@ func Runs[K Number](keys *lockstep.Buffer[K]) Segments {
 		if !j.Require(keys.Len() == n, "there are %d keys and %d elements", keys.Len(), n) {
 			return layout{}
 		}
-		s, marks := segmentsBuffers{count: room, length: n, failed: job.Uninitialized[uint32](j, 1), owners: none[int](j)}, runMarks(j, keys)
+		s, marks := segmentsBuffers{count: room, length: n, failed: job.Uninitialized[uint32](j, 1), owners: newOwners(j, n)}, runMarks(j, keys)
 		if n <= math.MaxUint32 {
 			s.offsets = asIndexes(j, job.Uninitialized[uint32](j, min(room, n)+1))
 		} else {
 			s.offsets = asIndexes(j, job.Uninitialized[int](j, min(room, n)+1))
 		}
-		if s.found = marks.total(j); j.OK() {
-			j.Note(launchListRuns(j.Stream, groups(marks.starts.Len()), s, marks))
+		if s.found = marks.total(j); j.OK() && j.Note(launchListRuns(j.Stream, groups(marks.starts.Len()), s, marks)) {
+			j.Note(launchFindOwningRuns(j.Stream, lockstep.Grid(s.owners.Len()), s, marks))
 		}
-		return raggedLayout(j, s, 0, n)
+		return layout{segmentsBuffers: s, n: n}
 	}}
 }
 
-// raggedLayout completes s, with a launch that checks so many offsets.
-func raggedLayout(j *job.Job, s segmentsBuffers, checks, limit int) layout {
-	marks := 0
-	if s.length > short {
-		marks = job.Pieces(s.length, block)*marksPerBlock + 1
+// newOwners returns room for the owners in a buffer of n elements. There are none if all segments must be short.
+func newOwners(j *job.Job, n int) *lockstep.Buffer[int] {
+	if n <= short {
+		return none[int](j)
 	}
-	if s.owners = job.Uninitialized[int](j, marks); j.OK() {
-		j.Note(launchCheckOffsets(j.Stream, lockstep.Grid(max(checks, marks)), s, limit))
-	}
-	return layout{segmentsBuffers: s, n: s.length}
+	return job.Uninitialized[int](j, job.Pieces(n, block)*marksPerBlock+1)
 }
 
 // cut returns the layout of x, for a function that writes the given buffers. If that has results for each
@@ -200,7 +199,7 @@ func forShort[L any](j *job.Job, l layout, minLength int, alone, byVectors, byCl
 // clusters returns the grid for clusters whose lanes each hold so many elements.
 func (l layout) clusters(s *lockstep.Stream, each int) lockstep.Shape {
 	if l.found.Len() > 0 { // the kernel counts the runs, and loops
-		return groups(min(job.Pieces(l.n+1, groupSize), groupsPerUnit*units(s)))
+		return lockstep.Grid(min(l.n+1, 2*groupsPerUnit*groupSize*units(s)))
 	}
 	return lockstep.Grid(l.tasks() << sharingLevels(l.count, l.length, each, l.ragged()))
 }
@@ -211,6 +210,11 @@ func (l layout) coreShares(s *lockstep.Stream) int { return min(l.tasks(), 64*un
 // fewLongRows reports whether a CPU's cores are busier if they all work on each row in turn.
 func (l layout) fewLongRows(s *lockstep.Stream) bool {
 	return !l.ragged() && l.count < 2*units(s) && l.length >= leastForCore*units(s)
+}
+
+// rowsFillGPU reports whether the segments are rows of several pieces, and so many that a group for each keeps a GPU busy.
+func (l layout) rowsFillGPU(s *lockstep.Stream) bool {
+	return !byCores(s) && !l.ragged() && l.count >= 3*units(s) && block < l.length && l.length <= math.MaxInt32
 }
 
 // A stage is a launch over the pieces at one level.

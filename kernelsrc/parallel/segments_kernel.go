@@ -31,7 +31,9 @@ type segments struct {
 	// These are empty for rows.
 	offsets indexes
 	failed  []uint32 // what checkOffsets or listRuns found wrong
-	owners  []int    // the long segment that holds each multiple of short, or -1
+	// For each mark, which is a multiple of short, the first segment that ends after it. That is
+	// complemented, and so negative, unless it holds the mark and is long.
+	owners []int
 
 	found []int // for runs, how many there are
 }
@@ -75,21 +77,33 @@ func (s segments) owner(p, lo, hi int) int {
 	return min(p/s.length, hi)
 }
 
-// checkOffsets fills in owners. Except for runs, it also sets failed if the offsets decrease or one is above limit.
+// checkOffsets sets failed if the offsets decrease or one is above limit, and fills in owners.
 //
 //lockstep:kernel name=launchCheckOffsets
 func checkOffsets(t kernel.Thread, s segments, limit int) {
-	i, count := t.X(), s.uncheckedLen()
-	if len(s.found) == 0 && (i <= count && uint(s.offsets.at(i)) > uint(limit) || i < count && s.at(i).n < 0) {
+	i := t.X()
+	if i <= s.count && uint(s.offsets.at(i)) > uint(limit) || i < s.count && s.at(i).n < 0 {
 		kernel.AtomicOr(&s.failed[0], badOffsets)
 	}
 	if i < len(s.owners) {
-		owner := s.owner(i*short, 0, count)
-		if owner == count || s.at(owner).n <= short || s.at(owner).start > i*short {
-			owner = -1
-		}
-		s.owners[i] = owner
+		s.setOwner(i, s.owner(i*short, 0, s.count), s.count)
 	}
+}
+
+// findOwningRuns fills in the owners of runs. Each is among those that meet its page.
+//
+//lockstep:kernel name=launchFindOwningRuns
+func findOwningRuns(t kernel.Thread, s segments, m marks) {
+	i, count, last := t.X(), s.uncheckedLen(), len(m.starts)-1
+	before := func(page int) int { return min(m.starts[min(page, last)], count) }
+	s.setOwner(i, s.owner(i*short, max(before(i*short/page)-1, 0), before(i*short/page+1)), count)
+}
+
+func (s segments) setOwner(mark, i, count int) {
+	if i == count || s.at(i).n <= short || s.at(i).start > mark*short {
+		i = ^i
+	}
+	s.owners[mark] = i
 }
 
 // A level says what a launch over pieces reads: at depth 0 the segments, and
@@ -151,21 +165,21 @@ func (s segments) eachPiece(x, y int, l level, visit func(p piece)) {
 	}
 }
 
-// visitPiece is visitAll for up to a block, with a batch of so many rows, up to side. It pads the last.
+// visitPiece is visitAll for up to a block and a group of any size, with a batch of so many rows, up to side. It pads the last.
 func visitPiece[T any](t kernel.Thread, x []T, rows int, pad T, visit func(i int, v T)) {
-	size, start := rows*groupSize, 0
-	for ; start+size <= min(len(x), block); start += size {
+	me, threads, start := t.LocalX(), t.GroupSize(), 0
+	for size := rows * threads; start+size <= min(len(x), block); start += size {
 		whole := x[start:][:size]
 		var column [side]T
 		for k := range rows {
-			column[k] = whole[k*groupSize+t.LocalX()]
+			column[k] = whole[k*threads+me]
 		}
 		for k := range rows {
-			visit(start+k*groupSize+t.LocalX(), column[k])
+			visit(start+k*threads+me, column[k])
 		}
 	}
 	if start < len(x) {
-		visitFew(x, start+t.LocalX(), groupSize, rows, pad, visit)
+		visitFew(x, start+me, threads, rows, pad, visit)
 	}
 }
 

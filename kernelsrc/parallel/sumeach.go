@@ -43,7 +43,7 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 	}
 	for _, st := range l.pieceStages(j) {
 		partials, threads, sum, dot := job.Uninitialized[T](j, st.partials), groupSize, launchSumPieces[T], launchDotPieces[T]
-		if shufflesVectors(s) {
+		if shufflesVectors(s) || !byCores(s) && l.ragged() && st.depth > 0 { // where most groups find nothing to do
 			threads, sum, dot = lanes, launchSumPiecesByVectors[T], launchDotPiecesByVectors[T]
 		}
 		if y == nil {

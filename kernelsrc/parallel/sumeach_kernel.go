@@ -192,7 +192,7 @@ func sumAlone[T Number](t kernel.Thread, dst, x []T, s segments) {
 	addAlone(t, dst, elementsOf(x), s)
 }
 
-//lockstep:kernel name=launchSumByClusters group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchSumByClusters group=clusterGroup registers=40 warm=gpu types=float32
 func sumByClusters[T Number](t kernel.Thread, dst, x []T, s segments) {
 	addByClusters(t, dst, elementsOf(x), s)
 }
@@ -212,7 +212,7 @@ func dotAlone[T Number](t kernel.Thread, dst, x, y []T, s segments) {
 	addAlone(t, dst, productsOf(x, y), s)
 }
 
-//lockstep:kernel name=launchDotByClusters group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchDotByClusters group=clusterGroup warm=gpu types=float32
 func dotByClusters[T Number](t kernel.Thread, dst, x, y []T, s segments) {
 	addByClusters(t, dst, productsOf(x, y), s)
 }

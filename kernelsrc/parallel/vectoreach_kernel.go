@@ -102,7 +102,7 @@ func sumByVectors[T Number](t kernel.Thread, dst, x []T, s segments) {
 	addByVectors(t, dst, elementsOf(x), s)
 }
 
-//lockstep:kernel name=launchSumPiecesByVectors group=lanes warm=cpu types=float32
+//lockstep:kernel name=launchSumPiecesByVectors group=lanes types=float32
 func sumPiecesByVectors[T Number](t kernel.Thread, dst, partials, x []T, s segments, l level) {
 	addPiecesByVectors(t, dst, partials, elementsOf(x), s, l)
 }

@@ -1,0 +1,258 @@
+package parallel
+
+import (
+	"math/bits"
+
+	"github.com/lockstep-go/lockstep/kernel"
+)
+
+// These kernels scan ragged segments on a GPU, at about one speed whatever their lengths. A segment is cut, from
+// its own start, into tiles, and a tile into lines. A whole tile holds one mark of the buffer, and a whole line
+// one multiple of side. So each has a place of its own, and those of a segment are neighbours.
+
+// A markedTile is the tile that holds a mark. For a mark outside all segments, it starts at their nearer end.
+type markedTile struct {
+	segment, start int
+	number         int // in its segment, from 1, or 0 if it is not whole
+}
+
+func (s segments) tileAt(m int) markedTile {
+	count, i := s.len(), max(s.owners[m], ^s.owners[m])
+	start := s.offsets.at(i)
+	if i == count || start > m*tile {
+		return markedTile{i, start, 0}
+	}
+	earlier := (m*tile - start) / tile
+	if start += earlier * tile; start+tile > s.offsets.at(i+1) {
+		return markedTile{i, start, 0}
+	}
+	return markedTile{i, start, earlier + 1}
+}
+
+// sumMarkedTiles has a subgroup find each mark's tile, and add it up if it is whole.
+//
+//lockstep:kernel name=launchSumMarkedTiles group=groupSize warm=gpu types=float32
+func sumMarkedTiles[T Number](t kernel.Thread, tiles []markedTile, sums, x []T, s segments) {
+	m := t.X() / lanes
+	if m >= len(tiles) {
+		return
+	}
+	var sum T
+	found := s.tileAt(m)
+	if found.number > 0 {
+		whole := (*[tile]T)(x[found.start:])
+		quarter := func(k int) T { return sumBySubgroup(t, elementsOf(whole[k*columns:][:columns])) }
+		sum = quarter(0) + quarter(1) + (quarter(2) + quarter(3))
+	}
+	if t.Lane() == 0 {
+		tiles[m], sums[m] = found, sum
+	}
+}
+
+// sweepMarkedTiles makes of each segment's sums the nodes of a Fenwick tree, as [line.upsweep] does.
+//
+//lockstep:kernel name=launchSweepMarkedTiles group=groupSize warm=gpu types=float32
+func sweepMarkedTiles[T Number](t kernel.Thread, nodes, sums []T, tiles []markedTile, s segments) {
+	m := t.X() / lanes
+	if s.len() == 0 || m >= len(tiles) || tiles[m].number == 0 {
+		return
+	}
+	n := tiles[m].number & -tiles[m].number
+	each, sum := max(n/lanes, 1), identity[T]()
+	if t.Lane() < n {
+		sum = sumSubtree(part(sums, span{m + 1 - n + t.Lane()*each, each}))
+	}
+	if sum = kernel.Reduce(t, sum, add); t.Lane() == 0 {
+		nodes[m] = sum
+	}
+}
+
+// sumSubtree has a thread add pairwise. The number of terms is a power of two.
+func sumSubtree[T Number](x []T) T {
+	if len(x) < side {
+		return sumStrip(func(k int) T { return term(x, k) })
+	}
+	return sumLines(x)
+}
+
+// afterTiles returns the running sum after some tiles, given their nodes.
+func afterTiles[T Number](nodes []T) T {
+	sum := identity[T]()
+	for taken := 0; taken < len(nodes); {
+		taken += 1 << uint32(bits.Len(uint(len(nodes)-taken))-1)
+		sum += nodes[taken-1]
+	}
+	return sum
+}
+
+// afterFew returns the running sum after n values, fewer than a strip, given the one before them.
+func afterFew[T Number](sum T, n uint32, at func(k uint32) T) T {
+	if n&4 != 0 {
+		sum += at(0) + at(1) + (at(2) + at(3))
+	}
+	if n&2 != 0 {
+		sum += at(n&4) + at(n&4+1)
+	}
+	if n&1 != 0 {
+		sum += at(n & 6)
+	}
+	return sum
+}
+
+// A group scans a reach of the buffer: from the tile at one mark up to the tile at a later one.
+const (
+	marksPerReach = 2
+	longestReach  = (marksPerReach + 1) * tile
+	reachLines    = longestReach / side
+	tileLines     = tile / side
+)
+
+// A reach is that in shared memory, with positions from its start. The line that holds position i*side has place i.
+type reach[T Number] struct {
+	staged [longestReach + reachLines + side]T // with a gap after each side elements, for the banks
+
+	heads  [reachLines]extent // at a segment's first whole line, and at its first in each later subgroup
+	totals [reachLines + tileLines]T
+	strips [reachLines + tileLines]T // the sum of the strip of lines that ends there
+	starts [reachLines + 1]T // the running sum before the line, unless that opens its segment
+}
+
+// An extent is where a segment lies in a reach. One that has begun earlier starts at -tile.
+type extent struct{ start, end int16 }
+
+func (r *reach[T]) at(p uint32) *T { return &r.staged[p+p/side] }
+
+func placeOf(p uint32) uint32 { return (p + side - 1) / side }
+
+// load returns the nodes of the n elements from position p on, and their sum.
+func (r *reach[T]) load(p, n uint32) (l line[T], sum T) {
+	for k := range uint32(side) {
+		if k < n {
+			l[k+1] = *r.at(p + k)
+		}
+	}
+	sum = l.upsweep(sideLevels, add)
+	return l, sum
+}
+
+// store replaces those elements by their results.
+func (r *reach[T]) store(p, n uint32, l line[T], opens, inclusive bool) {
+	before := identity[T]()
+	if !opens {
+		before = r.starts[placeOf(p)]
+	}
+	if l.downsweep(sideLevels, before, add); opens {
+		l[0] = 0
+	}
+	if n == side {
+		l[side] = r.starts[placeOf(p)+1]
+	}
+	l.keepResults(side, inclusive)
+	for k := range uint32(side) {
+		if k < n {
+			*r.at(p + k) = l[k]
+		}
+	}
+}
+
+// announce sets a segment's heads, if it has a whole line.
+func (r *reach[T]) announce(e extent) {
+	for i := placeOf(uint32(max(e.start, 0))); i < reachLines && int32(i*side) < int32(e.end) && e.end-max(e.start, 0) >= side; i = i&^(lanes-1) + lanes {
+		r.heads[i] = e
+	}
+}
+
+// lineAt returns where the thread's whole line starts, and how many its segment has up to its end, modulo a tile's
+// if it has begun earlier. If there is no such line, that number is 0.
+func (r *reach[T]) lineAt(t kernel.Thread) (p, number uint32) {
+	me := uint32(t.LocalX())
+	earlier := kernel.Ballot(t, r.heads[me].end > 0) << (lanes - 1 - me%lanes)
+	e := r.heads[max(int32(me)-int32(bits.LeadingZeros32(earlier)), 0)]
+	number = uint32(int32(me*side)-int32(e.start))/side + 1
+	if end := int32(e.start) + int32(number*side); earlier != 0 && end <= int32(e.end) {
+		return min(uint32(end-side), longestReach-side), number
+	}
+	return 0, 0
+}
+
+// scanRagged has each thread take a whole line, and then the rests of some segments.
+//
+//lockstep:kernel name=launchScanRagged group=reachLines registers=64 warm=gpu types=float32
+func scanRagged[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile, s segments, inclusive bool) {
+	r, me, count, mark := kernel.Shared[reach[T]](t), uint32(t.LocalX()), s.len(), t.GroupX()*marksPerReach
+	first, last := tiles[mark], tiles[mark+marksPerReach]
+	lo, n := first.start, bounded(last.start-first.start, longestReach)
+	if n == 0 {
+		return
+	}
+	// The last threads take the segments, since they seldom have lines.
+	eachSegment := func(visit func(e extent)) {
+		s.eachNonEmpty(first.segment+reachLines-1-t.LocalX(), min(last.segment+1, count), reachLines, func(in span) {
+			visit(extent{int16(max(in.start-lo, -tile)), int16(bounded(in.end()-lo, n))})
+		})
+	}
+	staged := func(k uint32) *T { return &r.staged[k*(reachLines+reachLines/side)+me+me/side] }
+
+	var moved [side]T
+	x, dst = part(x, span{lo, n}), part(dst, span{lo, n})
+	for k := range side {
+		moved[k] = term(x, k*reachLines+t.LocalX())
+	}
+	if m := mark - 1 + t.LocalX(); t.LocalX() <= marksPerReach && m >= 0 {
+		if end := tiles[m].start + tile - lo; tiles[m].number > 0 && end >= 0 {
+			r.starts[placeOf(uint32(end))] = afterTiles(nodes[m+1-tiles[m].number : m+1])
+		}
+	}
+	eachSegment(r.announce)
+	for k := range uint32(side) {
+		*staged(k) = moved[k]
+	}
+	t.Barrier()
+
+	var l line[T]
+	p, number := r.lineAt(t)
+	if number > 0 {
+		l, r.totals[me] = r.load(p, side)
+	}
+	if t.Barrier(); number > 0 && number%strip == 0 {
+		r.strips[me] = sumStrip(func(k int) T { return r.totals[max(me, strip-1)-(strip-1)+uint32(k)] })
+	}
+	t.Barrier()
+	if lines := number % tileLines; lines > 0 {
+		top, sum := min(me+1-lines, reachLines-1), identity[T]()
+		if number > tileLines {
+			sum = r.starts[top]
+		}
+		sum = afterFew(sum, lines/strip, func(k uint32) T { return r.strips[top+k*strip+strip-1] })
+		r.starts[me+1] = afterFew(sum, lines%strip, func(k uint32) T { return r.totals[top+lines/strip*strip+k] })
+	}
+	if t.Barrier(); number > 0 {
+		r.store(p, side, l, number == 1, inclusive)
+	}
+	eachSegment(func(e extent) {
+		rest := uint32(e.end-e.start) % side
+		if p := min(uint32(e.end)-rest, longestReach-1); rest > 0 {
+			l, _ := r.load(p, rest)
+			r.store(p, rest, l, e.end-e.start < side, inclusive)
+		}
+	})
+	t.Barrier()
+
+	for k := range uint32(side) {
+		moved[k] = *staged(k)
+	}
+	for k := range side {
+		setTerm(dst, k*reachLines+t.LocalX(), moved[k])
+	}
+}
+
+// eachNonEmpty visits every step-th ragged segment from lo up to hi. It passes many empty ones at once, by a search.
+func (s segments) eachNonEmpty(lo, hi, step int, visit func(in span)) {
+	for i := lo; i < hi; i += step {
+		if in := s.at(i); in.n > 0 {
+			visit(in)
+		} else if i+step < hi && s.offsets.at(i+step) == in.start {
+			i += (s.owner(in.start, i+step, hi) - i - 1) / step * step
+		}
+	}
+}
