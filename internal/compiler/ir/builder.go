@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "slices"
 
 // A Builder appends values to a kernel. It folds constants, reuses equal pure
 // values that are visible, and drops whatever cannot be reached.
@@ -18,37 +15,12 @@ type Builder struct {
 	region  *Region
 	ended   bool           // the region has its jump
 	breaks  map[*Value]int // to each open construct
-	visible map[pureKey]*Value
-	trail   []pureKey // the keys of visible, oldest first
-}
-
-// A pureKey is equal for pure values that compute the same.
-type pureKey struct {
-	op   Op
-	typ  Type
-	mem  Mem
-	imm  uint64
-	obj  *Object
-	args [3]*Value // the first operands
-	more string    // the IDs of any others
-}
-
-func keyOf(v *Value) pureKey {
-	key := pureKey{op: v.Op, typ: v.Type, mem: v.Mem, imm: v.Imm, obj: v.Obj}
-	var more []byte
-	for _, a := range v.Args[copy(key.args[:], v.Args):] {
-		more = binary.AppendUvarint(more, uint64(a.ID))
-	}
-	key.more = string(more)
-	if v.Op.IsCommutative() && key.args[0].ID > key.args[1].ID {
-		key.args[0], key.args[1] = key.args[1], key.args[0]
-	}
-	return key
+	visible pureTable
 }
 
 // Build fills the body of k with what body appends, and a final Return.
 func Build(k *Kernel, body func(*Builder)) {
-	b := &Builder{Kernel: k, region: &k.Body, breaks: map[*Value]int{}, visible: map[pureKey]*Value{}}
+	b := &Builder{Kernel: k, region: &k.Body, breaks: map[*Value]int{}}
 	body(b)
 	b.Emit(Value{Op: Return})
 }
@@ -92,12 +64,13 @@ func (b *Builder) Emit(v Value) *Value {
 	if !v.Op.IsPure() {
 		return b.add(v)
 	}
-	key := keyOf(&v)
-	if b.visible[key] == nil {
-		b.visible[key] = b.add(v)
-		b.trail = append(b.trail, key)
+	hash := hashOf(&v)
+	same := b.visible.find(&v, hash)
+	if same == nil {
+		same = b.add(v)
+		b.visible.insert(same, hash)
 	}
-	return b.visible[key]
+	return same
 }
 
 // fold returns the outcome of v if that needs no new instruction like v.
@@ -170,7 +143,7 @@ func (b *Builder) Block(body func(self *Value)) []*Value {
 	if b.ended {
 		return nil
 	}
-	v, mark := b.add(Value{Op: Block, Construct: &Construct{}}), len(b.trail)
+	v, mark := b.add(Value{Op: Block, Construct: &Construct{}}), b.visible.mark()
 	b.fill(v, &v.Body, body)
 	if last := v.Body.Jump(); b.breaks[v] == 0 || b.breaks[v] == 1 && last.Target == v {
 		// Nothing leaves early, so the body can stand in the block's place.
@@ -182,7 +155,7 @@ func (b *Builder) Block(body func(self *Value)) []*Value {
 		*b.region = (*b.region)[:len(*b.region)-1]
 		return last.Args
 	}
-	b.forget(mark)
+	b.visible.forget(mark)
 	return b.close(v)
 }
 
@@ -196,11 +169,11 @@ func (b *Builder) If(cond *Value, then, otherwise func(self *Value)) []*Value {
 	case cond.Is(0):
 		return b.Block(otherwise)
 	}
-	v, mark := b.add(Value{Op: If, Args: []*Value{cond}, Construct: &Construct{}}), len(b.trail)
+	v, mark := b.add(Value{Op: If, Args: []*Value{cond}, Construct: &Construct{}}), b.visible.mark()
 	b.fill(v, &v.Body, then)
-	b.forget(mark)
+	b.visible.forget(mark)
 	b.fill(v, &v.Else, otherwise)
-	b.forget(mark)
+	b.visible.forget(mark)
 	return b.close(v)
 }
 
@@ -210,12 +183,12 @@ func (b *Builder) Loop(first []*Value, body func(self *Value)) []*Value {
 	if b.ended {
 		return nil
 	}
-	v, mark := b.add(Value{Op: Loop, Construct: &Construct{}}), len(b.trail)
+	v, mark := b.add(Value{Op: Loop, Construct: &Construct{}}), b.visible.mark()
 	for _, x := range first {
 		b.AddParam(v, x)
 	}
 	b.fill(v, &v.Body, body)
-	b.forget(mark)
+	b.visible.forget(mark)
 	return b.close(v)
 }
 
@@ -231,14 +204,6 @@ func (b *Builder) fill(v *Value, r *Region, body func(*Value)) {
 		b.Break(v)
 	}
 	b.region, b.ended, b.Pos = outer, false, v.Pos
-}
-
-// forget hides the pure values made since the trail had length mark.
-func (b *Builder) forget(mark int) {
-	for _, key := range b.trail[mark:] {
-		delete(b.visible, key)
-	}
-	b.trail = b.trail[:mark]
 }
 
 func (b *Builder) close(v *Value) []*Value {

@@ -7,6 +7,7 @@ type Copier struct {
 	*Builder
 	rewrite func(*Copier, *Value) bool
 	copies  []*Value // by old ID
+	lists   slab[*Value]
 }
 
 // Rewrite returns a copy of k, which it leaves unchanged. It calls rewrite, if
@@ -38,7 +39,7 @@ func (c *Copier) Get(old *Value) *Value {
 
 // GetAll is Get on each of old.
 func (c *Copier) GetAll(old []*Value) []*Value {
-	out := make([]*Value, len(old))
+	out := c.lists.take(len(old))
 	for i, v := range old {
 		out[i] = c.Get(v)
 	}

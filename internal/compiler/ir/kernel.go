@@ -59,6 +59,7 @@ type Kernel struct {
 
 	values int
 	consts map[constKey]*Value
+	slab   slab[Value]
 }
 
 // The range of [Kernel.Registers]. With the least, a multiprocessor can still hold all its threads.
@@ -102,7 +103,7 @@ func (k *Kernel) MayFault() (may bool) {
 // Blank returns a kernel like k, with the same objects, that has no body yet.
 func (k *Kernel) Blank() *Kernel {
 	out := *k
-	out.Body, out.Objects, out.values, out.consts = nil, slices.Clone(k.Objects), 0, nil
+	out.Body, out.Objects, out.values, out.consts, out.slab = nil, slices.Clone(k.Objects), 0, nil, slab[Value]{}
 	return &out
 }
 

@@ -9,8 +9,10 @@ type constKey struct {
 
 // NewValue returns a value of k that stands in no region yet.
 func (k *Kernel) NewValue(op Op, t Type, args ...*Value) *Value {
+	v := &k.slab.take(1)[0]
+	v.ID, v.Op, v.Type, v.Args = k.values, op, t, args
 	k.values++
-	return &Value{ID: k.values - 1, Op: op, Type: t, Args: args}
+	return v
 }
 
 // Const returns the constant of type t with the given bits. Equal constants

@@ -115,9 +115,13 @@ func (p *eliminator) mark(v *ir.Value) {
 // follow marks what the live value v needs.
 func (p *eliminator) follow(v *ir.Value) {
 	p.mark(p.parent[v.ID])
-	p.objects[v.Obj] = true
-	for _, j := range p.jumps[v] {
-		p.mark(j)
+	if v.Obj != nil {
+		p.objects[v.Obj] = true
+	}
+	if v.Construct != nil {
+		for _, j := range p.jumps[v] {
+			p.mark(j)
+		}
 	}
 	switch {
 	case v.Op == ir.Param || v.Op == ir.Result:
@@ -156,6 +160,9 @@ func (p *eliminator) sweep(r ir.Region) ir.Region {
 
 // liveArgs returns what stands for args, less those meant for dead receivers.
 func (p *eliminator) liveArgs(args, receivers []*ir.Value) []*ir.Value {
+	if receivers == nil && !slices.ContainsFunc(args, func(a *ir.Value) bool { return p.same[a.ID] != nil }) {
+		return args
+	}
 	out := make([]*ir.Value, 0, len(args))
 	for i, a := range args {
 		if receivers == nil || p.live[receivers[i].ID] {
