@@ -18,7 +18,8 @@ type Builder struct {
 	params        []backend.Param
 	nodes         []node
 	known         map[node]nodeID
-	typical       []stridedRange // of each node, over launches of a modest size
+	constants     map[int64]nodeID // most lookups are of these, and a number is the cheaper key
+	typical       []stridedRange   // of each node, over launches of a modest size
 	preconditions []precondition
 	buffers       []bufferPrecondition
 	failures      []string // of both kinds of precondition, oldest first
@@ -27,7 +28,7 @@ type Builder struct {
 // NewBuilder starts a guard for k, whose first preconditions are the limits that
 // [ir.Kernel.Small] promises.
 func NewBuilder(k *ir.Kernel) *Builder {
-	b := &Builder{params: k.Params, known: map[node]nodeID{}, typical: []stridedRange{single(0)}, nodes: []node{{op: ir.Const}}}
+	b := &Builder{params: k.Params, known: map[node]nodeID{}, constants: map[int64]nodeID{0: 0}, typical: []stridedRange{single(0)}, nodes: []node{{op: ir.Const}}}
 	for axis := range 3 {
 		b.requireAtMost(b.add(node{op: ir.GridSize, typ: ir.I64, imm: int64(axis)}), ir.MaxSmall-backend.MaxGroupSize, "the grid is too large")
 	}
@@ -44,7 +45,7 @@ const tooLong = "a buffer is too long"
 // Clone returns an independent builder with the same preconditions.
 func (b *Builder) Clone() *Builder {
 	return &Builder{
-		b.Cautious, b.doubts, b.params, slices.Clone(b.nodes), maps.Clone(b.known),
+		b.Cautious, b.doubts, b.params, slices.Clone(b.nodes), maps.Clone(b.known), maps.Clone(b.constants),
 		slices.Clone(b.typical), slices.Clone(b.preconditions), slices.Clone(b.buffers), slices.Clone(b.failures),
 	}
 }
@@ -110,10 +111,12 @@ func (b *Builder) requireAtMost(x nodeID, most int64, failure string) {
 }
 
 func (b *Builder) constant(n int64) nodeID {
-	if n == 0 {
-		return 0
+	id, ok := b.constants[n]
+	if !ok {
+		id = b.add(node{op: ir.Const, imm: n})
+		b.constants[n] = id
 	}
-	return b.add(node{op: ir.Const, imm: n})
+	return id
 }
 
 func (b *Builder) length(o *ir.Object) nodeID {

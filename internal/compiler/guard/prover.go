@@ -29,7 +29,7 @@ func (b *Builder) newProver(k *ir.Kernel) *Prover {
 	return &Prover{
 		Builder: b, k: k, sums: analysis.Sums{}, uniforms: map[*ir.Value]bool{},
 		bounds: map[query]bound{}, assumed: map[*ir.Value]bound{},
-		scopes: scopes{at: map[*ir.Value]*scope{}, known: map[scope]*scope{}},
+		scopes: scopes{at: map[*ir.Value]*scope{}, known: map[scopeKey]*scope{}},
 	}
 }
 

@@ -3,21 +3,27 @@ package guard
 import (
 	"slices"
 
+	"github.com/lockstep-go/lockstep/internal/compiler/analysis"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
 )
 
 // A scope is the conditions on the way to a point, the latest first. The
 // start of a kernel has the nil scope.
 type scope struct {
+	scopeKey
+	sides *[2]analysis.Sum // of its comparison; see [Prover.sidesOf]
+}
+
+type scopeKey struct {
+	outer *scope
 	cond  *ir.Value
 	truth bool
-	outer *scope
 }
 
 // scopes knows the scope of each value that stands in a region.
 type scopes struct {
 	at    map[*ir.Value]*scope
-	known map[scope]*scope
+	known map[scopeKey]*scope
 	jumps map[*ir.Value][]*ir.Value // by target
 }
 
@@ -44,11 +50,13 @@ func (all *scopes) given(s *scope, cond *ir.Value, truth bool, depth int) *scope
 
 // with is like given, but does not take cond apart.
 func (all *scopes) with(s *scope, cond *ir.Value, truth bool) *scope {
-	key := scope{cond, truth, s}
-	if all.known[key] == nil {
-		all.known[key] = &key
+	key := scopeKey{s, cond, truth}
+	inner := all.known[key]
+	if inner == nil {
+		inner = &scope{scopeKey: key}
+		all.known[key] = inner
 	}
-	return all.known[key]
+	return inner
 }
 
 // soleSource returns the only Break that can make a Result equal truth, and its argument.

@@ -39,15 +39,24 @@ func (p *Prover) sum(t ir.Type, sum analysis.Sum, s *scope, self *ir.Value) boun
 // partsOf returns the parts of a sum in the scope s, the latest first.
 func (p *Prover) partsOf(t ir.Type, sum analysis.Sum, s *scope) (parts []part) {
 	for at, n := s, 0; at != nil && n < maxConditions && len(sum.Terms) > 0; at, n = at.outer, n+1 {
-		if _, x, y, ok := at.comparison(); ok && x.Type == t {
-			for side, v := range []*ir.Value{x, y} {
-				if terms := p.sums.Of(v); contains(sum, terms) != 0 {
+		if _, x, _, ok := at.comparison(); ok && x.Type == t {
+			for side, terms := range p.sidesOf(at) {
+				if contains(sum, terms) != 0 {
 					parts = append(parts, part{terms, at, side == 1})
 				}
 			}
 		}
 	}
 	return parts
+}
+
+// sidesOf returns the sums that the condition of s compares. Every query within s asks for them.
+func (p *Prover) sidesOf(s *scope) *[2]analysis.Sum {
+	if s.sides == nil {
+		_, x, y, _ := s.comparison()
+		s.sides = &[2]analysis.Sum{p.sums.Of(x), p.sums.Of(y)}
+	}
+	return s.sides
 }
 
 func (p *Prover) sumByParts(t ir.Type, sum analysis.Sum, parts []part, s *scope, self *ir.Value) bound {

@@ -12,17 +12,18 @@ type Builder struct {
 	// operation, or nil.
 	Simplify func(op Op, t Type, args []*Value) *Value
 
-	region  *Region
-	ended   bool           // the region has its jump
+	open    []*Value       // the values of the regions that are being built, the innermost last
+	ended   bool           // the innermost has its jump
 	breaks  map[*Value]int // to each open construct
 	visible pureTable
 }
 
 // Build fills the body of k with what body appends, and a final Return.
 func Build(k *Kernel, body func(*Builder)) {
-	b := &Builder{Kernel: k, region: &k.Body, breaks: map[*Value]int{}}
+	b := &Builder{Kernel: k, breaks: map[*Value]int{}}
 	body(b)
 	b.Emit(Value{Op: Return})
+	k.Body = b.open
 }
 
 // Reachable reports whether a value appended now could run.
@@ -112,7 +113,7 @@ func (b *Builder) add(like Value) *Value {
 	v := b.NewValue(like.Op, like.Type, like.Args...)
 	v.Mem, v.Imm, v.Obj, v.Target, v.Construct, v.Pos = like.Mem, like.Imm, like.Obj, like.Target, like.Construct, b.Pos
 	if !b.ended {
-		*b.region = append(*b.region, v)
+		b.open = append(b.open, v)
 		b.ended = v.Op.IsJump()
 	}
 	return v
@@ -144,17 +145,18 @@ func (b *Builder) Block(body func(self *Value)) []*Value {
 		return nil
 	}
 	v, mark := b.add(Value{Op: Block, Construct: &Construct{}}), b.visible.mark()
-	b.fill(v, &v.Body, body)
-	if last := v.Body.Jump(); b.breaks[v] == 0 || b.breaks[v] == 1 && last.Target == v {
+	start := b.fill(v, body)
+	if last := Region(b.open).Jump(); b.breaks[v] == 0 || b.breaks[v] == 1 && last.Target == v {
 		// Nothing leaves early, so the body can stand in the block's place.
-		*b.region = append((*b.region)[:len(*b.region)-1], v.Body...)
+		b.open = slices.Delete(b.open, start-1, start)
 		delete(b.breaks, v)
 		if b.ended = last.Target != v; b.ended {
 			return nil
 		}
-		*b.region = (*b.region)[:len(*b.region)-1]
+		b.open = b.open[:len(b.open)-1]
 		return last.Args
 	}
+	v.Body = b.pop(start)
 	b.visible.forget(mark)
 	return b.close(v)
 }
@@ -170,9 +172,9 @@ func (b *Builder) If(cond *Value, then, otherwise func(self *Value)) []*Value {
 		return b.Block(otherwise)
 	}
 	v, mark := b.add(Value{Op: If, Args: []*Value{cond}, Construct: &Construct{}}), b.visible.mark()
-	b.fill(v, &v.Body, then)
+	v.Body = b.pop(b.fill(v, then))
 	b.visible.forget(mark)
-	b.fill(v, &v.Else, otherwise)
+	v.Else = b.pop(b.fill(v, otherwise))
 	b.visible.forget(mark)
 	return b.close(v)
 }
@@ -187,14 +189,14 @@ func (b *Builder) Loop(first []*Value, body func(self *Value)) []*Value {
 	for _, x := range first {
 		b.AddParam(v, x)
 	}
-	b.fill(v, &v.Body, body)
+	v.Body = b.pop(b.fill(v, body))
 	b.visible.forget(mark)
 	return b.close(v)
 }
 
-func (b *Builder) fill(v *Value, r *Region, body func(*Value)) {
-	outer := b.region
-	b.region = r
+// fill appends a region of the construct v to b.open, and returns where it starts.
+func (b *Builder) fill(v *Value, body func(*Value)) (start int) {
+	start = len(b.open)
 	if body != nil {
 		body(v)
 	}
@@ -203,7 +205,15 @@ func (b *Builder) fill(v *Value, r *Region, body func(*Value)) {
 	} else {
 		b.Break(v)
 	}
-	b.region, b.ended, b.Pos = outer, false, v.Pos
+	b.ended, b.Pos = false, v.Pos
+	return start
+}
+
+// pop takes the innermost region off b.open.
+func (b *Builder) pop(start int) Region {
+	r := slices.Clone(b.open[start:])
+	b.open = b.open[:start]
+	return r
 }
 
 func (b *Builder) close(v *Value) []*Value {

@@ -27,6 +27,29 @@ func TestEqualValuesAreShared(t *testing.T) {
 	})
 }
 
+func TestSharingOutlastsALargeRegion(t *testing.T) {
+	Build(&Kernel{}, func(b *Builder) {
+		x := b.Coord(Global, 0)
+		multiples := func(from, to int64) (all []*Value) {
+			for n := from; n < to; n++ {
+				all = append(all, b.OpInt(Mul, x, n))
+			}
+			return all
+		}
+		outer := multiples(2, 50)
+		var inner []*Value
+		b.If(b.OpInt(Eq, x, 0), func(*Value) { inner = multiples(50, 5000) }, nil)
+		if !slices.Equal(multiples(2, 50), outer) {
+			t.Error("values ahead of the region are forgotten")
+		}
+		for i, v := range multiples(50, 5000) {
+			if v == inner[i] {
+				t.Fatal("a value is shared beyond its region")
+			}
+		}
+	})
+}
+
 func TestRewriteFolds(t *testing.T) {
 	const header = "kernel k\n  buffer x#1 size 8 at 56\n  table t#2 size 2 data 0507\n"
 	k, err := Parse(header + `{

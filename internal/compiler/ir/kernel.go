@@ -58,8 +58,8 @@ type Kernel struct {
 	Serial bool
 
 	values int
-	consts map[constKey]*Value
-	slab   slab[Value]
+	consts [len(typeNames)]map[uint64]*Value // by type and bits
+	slab   *slab[Value]
 }
 
 // The range of [Kernel.Registers]. With the least, a multiprocessor can still hold all its threads.
@@ -103,7 +103,8 @@ func (k *Kernel) MayFault() (may bool) {
 // Blank returns a kernel like k, with the same objects, that has no body yet.
 func (k *Kernel) Blank() *Kernel {
 	out := *k
-	out.Body, out.Objects, out.values, out.consts, out.slab = nil, slices.Clone(k.Objects), 0, nil, slab[Value]{}
+	out.Body, out.Objects, out.values, out.slab = nil, slices.Clone(k.Objects), 0, nil
+	clear(out.consts[:])
 	return &out
 }
 

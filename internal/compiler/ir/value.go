@@ -2,13 +2,11 @@ package ir
 
 import "math"
 
-type constKey struct {
-	typ  Type
-	bits uint64
-}
-
 // NewValue returns a value of k that stands in no region yet.
 func (k *Kernel) NewValue(op Op, t Type, args ...*Value) *Value {
+	if k.slab == nil {
+		k.slab = &slab[Value]{}
+	}
 	v := &k.slab.take(1)[0]
 	v.ID, v.Op, v.Type, v.Args = k.values, op, t, args
 	k.values++
@@ -18,15 +16,14 @@ func (k *Kernel) NewValue(op Op, t Type, args ...*Value) *Value {
 // Const returns the constant of type t with the given bits. Equal constants
 // are one value.
 func (k *Kernel) Const(t Type, bits uint64) *Value {
-	key := constKey{t, bits & t.Mask()}
-	v := k.consts[key]
+	bits &= t.Mask()
+	v := k.consts[t][bits]
 	if v == nil {
-		if k.consts == nil {
-			k.consts = map[constKey]*Value{}
+		if k.consts[t] == nil {
+			k.consts[t] = map[uint64]*Value{}
 		}
 		v = k.NewValue(Const, t)
-		v.Imm = key.bits
-		k.consts[key] = v
+		v.Imm, k.consts[t][bits] = bits, v
 	}
 	return v
 }
