@@ -164,16 +164,43 @@ func mayOverlap(k *ir.Kernel) bool {
 }
 
 // gpuVariants returns the variants of k, the fastest first.
-func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants []Variant, err error) {
+func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (_ []Variant, err error) {
 	defer contain(&err)
-	add := func(k *ir.Kernel, c *passes.Context) error {
-		k, err := run(ctx, k, gpu.Narrow, c, observe)
-		if err == nil {
-			k.Symbol = fmt.Sprintf("v%d_%s", len(variants)+1, k.Symbol)
-			variants = slices.Insert(variants, 0, Variant{Kernel: k, Guard: c.Guard.Guard()})
-		}
-		return err
+	drafts, err := gpuDrafts(ctx, k, observe)
+	if err != nil {
+		return nil, err
 	}
+	variants := make([]Variant, len(drafts))
+	var g errgroup.Group
+	for i, d := range drafts {
+		observe := observe
+		if i < len(drafts)-1 {
+			observe = ignore
+		}
+		g.Go(func() (err error) {
+			defer contain(&err)
+			narrowed, err := run(ctx, d.Kernel, gpu.Narrow, d.Context, observe)
+			if err == nil {
+				narrowed.Symbol = fmt.Sprintf("v%d_%s", i+1, narrowed.Symbol)
+				variants[i] = Variant{Kernel: narrowed, Guard: d.Guard.Guard()}
+			}
+			return err
+		})
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	bold := variants
+	if last := len(drafts) - 1; drafts[last].Guard.Cautious {
+		bold = variants[:last]
+	}
+	slices.Reverse(bold)
+	return variants, nil
+}
+
+// gpuDrafts returns the variants of k as they are before [gpu.Narrow], the slowest first. If one
+// keeps the doubtful checks, it follows the others.
+func gpuDrafts(ctx context.Context, k *ir.Kernel, observe observer) (drafts []specialisation, err error) {
 	starts, err := specialise(ctx, k, observe, opt.UnitStrides)
 	if err == nil {
 		starts, err = withDisjoint(ctx, starts, gpu.DisjointBuffers, observe)
@@ -187,56 +214,51 @@ func gpuVariants(ctx context.Context, k *ir.Kernel, observe observer) (variants 
 	cautious.Guard.Cautious = true
 	for _, s := range slices.Backward(starts[1:]) {
 		proved, err := run(ctx, s.Kernel, prepare, s.Context, ignore)
-		if err == nil {
-			err = add(proved, s.Context)
-		}
-		if err == nil && s == last {
-			err = addTransposing(ctx, k, add)
+		if drafts = append(drafts, specialisation{proved, s.Context}); err == nil && s == last {
+			drafts, err = withTransposing(ctx, drafts, k)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	c := starts[0].Context
-	proved, err := run(ctx, starts[0].Kernel, prepare, c, observe)
+	proved, err := run(ctx, starts[0].Kernel, prepare, starts[0].Context, observe)
 	if err != nil {
 		return nil, err
 	}
-	best, plain := proved, c.Guard.Clone()
+	best, plain := specialisation{proved, starts[0].Context}, starts[0].Guard
 	for pass := range slices.Chunk(gpu.Widen, 1) {
 		wide := &passes.Context{Guard: plain.Clone()}
 		widened, err := run(ctx, proved, pass, wide, observe)
-		if err == nil && widened != proved && len(wide.Guard.Preconditions()) > len(plain.Preconditions()) {
-			err = add(best, c) // for the launches that fail the new preconditions
-		}
 		if err != nil {
 			return nil, err
 		}
-		if widened != proved {
-			best, c = widened, wide
+		if widened == proved {
+			continue
 		}
+		if len(wide.Guard.Preconditions()) > len(plain.Preconditions()) {
+			drafts = append(drafts, best) // for the launches that fail the new preconditions
+		}
+		best = specialisation{widened, wide}
 	}
-	if err := add(best, c); err != nil || !last.Guard.HasDoubts() {
-		return variants, err
+	if drafts = append(drafts, best); !last.Guard.HasDoubts() {
+		return drafts, nil
 	}
 	// One more variant keeps the doubtful checks, and is still faster than the general code.
-	if proved, err = run(ctx, last.Kernel, prepare, cautious, ignore); err == nil {
-		err = add(proved, cautious)
-	}
-	return append(variants[1:], variants[0]), err
+	proved, err = run(ctx, last.Kernel, prepare, cautious, ignore)
+	return append(drafts, specialisation{proved, cautious}), err
 }
 
-// addTransposing adds a variant for the launches that write rows, but read a transposed view. It does so
+// withTransposing appends a draft for the launches that write rows, but read a transposed view. It does so
 // only for a kernel without loops, and if coarsening lets each thread store several results at once.
-func addTransposing(ctx context.Context, k *ir.Kernel, add func(*ir.Kernel, *passes.Context) error) error {
+func withTransposing(ctx context.Context, drafts []specialisation, k *ir.Kernel) ([]specialisation, error) {
 	readsMatrix := func(p backend.Param) bool { return p.Rank > 1 && p.Reads && !p.Writes }
 	if k.UsesGroups || !slices.ContainsFunc(k.Params, readsMatrix) || k.Body.Contains(func(v *ir.Value) bool { return v.Op == ir.Loop }) {
-		return nil
+		return drafts, nil
 	}
 	c := &passes.Context{Guard: guard.NewBuilder(k)}
 	coarse, err := run(ctx, k, slices.Concat([]passes.Pass{opt.UnitStridesOfResults}, opt.Prove, gpu.Prepare, []passes.Pass{gpu.Coarsen}), c, ignore)
 	if err != nil || coarse.Coarsening == 0 {
-		return err
+		return drafts, err
 	}
-	return add(coarse, c)
+	return append(drafts, specialisation{coarse, c}), nil
 }
