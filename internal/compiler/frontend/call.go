@@ -62,7 +62,7 @@ func (l *lowerer) bind(p lvalue, name *types.Func, pos token.Pos) *closure {
 		}
 	}
 	fn := l.function(method, (*typeEnv)(nil).substList(types.Unalias(p.goType).(*types.Named).TypeArgs()))
-	t := l.layOut(fn.env.subst(fn.obj.Signature().Recv().Type()), pos)
+	t := l.layOut(fn.env.subst(fn.sig.Recv().Type()), pos)
 	if t.kind == kindPointer {
 		fn.receiver = new(l.spill("", t, l.address(t, p)))
 	} else {
@@ -89,8 +89,7 @@ func (l *lowerer) invoke(fn *closure, args []value, pos token.Pos) []value {
 		f.unit = fn.origin.unit
 		sig, body = f.TypeOf(fn.lit).(*types.Signature), fn.lit.Body
 	} else {
-		f.unit = l.pkg.units[fn.obj.Pkg()]
-		sig, body = fn.obj.Signature(), f.funcs[fn.obj].Body
+		f.unit, sig, body = fn.unit, fn.sig, fn.body
 		l.refuseRecursion(fn, pos)
 	}
 	switch {

@@ -59,9 +59,33 @@ func (u *unit) genDecls() iter.Seq[*ast.GenDecl] {
 	}
 }
 
+// declaredBy yields the types, constants or variables that d declares, each with the spec
+// that gives its type and value.
+func declaredBy(d *ast.GenDecl) iter.Seq2[*ast.Ident, ast.Spec] {
+	return func(yield func(*ast.Ident, ast.Spec) bool) {
+		var given ast.Spec // the last spec with values, which constants without repeat
+		for _, spec := range d.Specs {
+			var names []*ast.Ident
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				names, given = []*ast.Ident{spec.Name}, spec
+			case *ast.ValueSpec:
+				if names = spec.Names; spec.Values != nil || d.Tok == token.VAR || given == nil {
+					given = spec
+				}
+			}
+			for _, name := range names {
+				if !yield(name, given) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // override edits the marked constants' expressions to give the values in cfg,
-// and reports whether it changed any.
-func (ld *loader) override(u *unit, marked []markedConstant, cfg Config) (changed bool) {
+// and returns those that it has changed.
+func (ld *loader) override(u *unit, marked []markedConstant, cfg Config) (changed []types.Object) {
 	var names []string
 	for _, m := range marked {
 		names = append(names, m.name.Name)
@@ -81,7 +105,7 @@ func (ld *loader) override(u *unit, marked []markedConstant, cfg Config) (change
 				ld.report(m.name.Pos(), "cannot define %s as %v: the constant is %s", m.name, v, old)
 				continue
 			}
-			*m.value, changed = e, true
+			*m.value, changed = e, append(changed, u.Defs[m.name])
 		}
 	}
 	if names == nil {
@@ -144,19 +168,8 @@ func (ld *loader) checkParameterTypes(u *unit, p *Package) {
 	}
 	source := map[types.Object]ast.Node{}
 	for d := range u.genDecls() {
-		var given *ast.ValueSpec // the last spec with values, which constants without repeat
-		for _, spec := range d.Specs {
-			switch spec := spec.(type) {
-			case *ast.TypeSpec:
-				source[u.Defs[spec.Name]] = spec
-			case *ast.ValueSpec:
-				if spec.Values != nil || d.Tok == token.VAR {
-					given = spec
-				}
-				for _, name := range spec.Names {
-					source[u.Defs[name]] = given
-				}
-			}
+		for name, spec := range declaredBy(d) {
+			source[u.Defs[name]] = spec
 		}
 	}
 	for _, d := range p.Decls {

@@ -1,5 +1,6 @@
 // Package frontend turns Go source into IR. [Load] parses and type-checks a
-// package, and [Package.Lower] translates one kernel, inlining every call.
+// package, and [Package.Lower] translates one kernel, inlining every call. With
+// [Config.Lazy] that also checks the bodies of the functions that the kernel uses.
 //
 // This is the one place that knows Go's rules: wrapping of small integers, wide
 // shifts, MinInt / -1, bounds, evaluation order, struct layout. The translation

@@ -86,6 +86,7 @@ type closure struct {
 	// such as T.M has method, and is looked up in its first argument.
 	obj, method *types.Func
 	lit         *ast.FuncLit
+	definition  // of obj
 
 	env          *typeEnv
 	receiver     *lvalue // of a method value
@@ -106,9 +107,13 @@ func (c *closure) outer() *frame {
 // function returns the value of a declared function or method.
 func (l *lowerer) function(obj *types.Func, typeArgs []types.Type) *closure {
 	obj = obj.Origin()
-	params := obj.Signature().TypeParams()
-	if obj.Signature().Recv() != nil {
-		params = obj.Signature().RecvTypeParams()
+	def, err := l.pkg.units[obj.Pkg()].definition(obj)
+	if err != nil {
+		panic(refusal{err})
 	}
-	return &closure{obj: obj, env: newTypeEnv(l.pkg.ctxt, params, typeArgs), origin: l.frame}
+	params := def.sig.TypeParams()
+	if def.sig.Recv() != nil {
+		params = def.sig.RecvTypeParams()
+	}
+	return &closure{obj: obj, definition: def, env: newTypeEnv(l.pkg.ctxt, params, typeArgs), origin: l.frame}
 }

@@ -41,7 +41,7 @@ func (l *lowerer) intrinsic(fn *closure, args []value, pos token.Pos) []value {
 	if l.viewCheck(name, args, pos) {
 		return nil
 	}
-	t := l.layOut(fn.env.subst(fn.obj.Signature().Results().At(0).Type()), pos)
+	t := l.layOut(fn.env.subst(fn.sig.Results().At(0).Type()), pos)
 	switch name {
 	case "Shared":
 		return []value{l.shared(t, pos)}

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
-	"go/parser"
-	"go/scanner"
 	"go/token"
 	"go/types"
-	"maps"
+	"iter"
 	"regexp"
 	"strings"
 	"sync"
@@ -27,6 +25,10 @@ type Config struct {
 	// Defines overrides constants marked //lockstep:const. Defaults does too,
 	// but yields to Defines, and may hold names that the package lacks.
 	Defines, Defaults map[string]constant.Value
+	// Lazy is for source that the Go compiler has accepted. It leaves the body of a
+	// function to be checked when a kernel first uses it, unless Defines or Defaults
+	// could have broken it.
+	Lazy bool
 }
 
 // A Package is type-checked kernel code, with all that it imports. It is safe
@@ -50,20 +52,36 @@ type unit struct {
 	files   []*ast.File
 	funcs   map[*types.Func]*ast.FuncDecl
 	builtin bool // its positions mean nothing to the user
+
+	deferred map[*types.Func]func() (definition, error) // the funcs whose bodies Info lacks
 }
 
 type loader struct {
 	fset        *token.FileSet
 	files       []sourceFile
 	lookup      func(string) (sources.Package, bool)
-	units       map[string]*unit // by import path; nil while being loaded
-	builtin     bool
+	units       map[string]*unit        // by import path; nil while being loaded
+	builtins    func() map[string]*unit // nil if builtin is set
+	builtin     bool                    // it loads those packages
+	lazy        bool
 	diagnostics []backend.Diagnostic
+
+	adding sync.Mutex // guards the loader and its packages after Load, while a deferred body is checked
 }
 
 // Load parses and checks a package. Its errors are [backend.SourceError].
 func Load(cfg Config) (*Package, error) {
-	ld := &loader{fset: token.NewFileSet(), lookup: cfg.Import, units: maps.Clone(builtins())}
+	p, err := load(cfg)
+	if err != nil && cfg.Lazy { // the deferred bodies may have more errors
+		cfg.Lazy = false
+		return load(cfg)
+	}
+	return p, err
+}
+
+func load(cfg Config) (*Package, error) {
+	go builtins() // the first load of a process parses its package meanwhile
+	ld := &loader{fset: token.NewFileSet(), lookup: cfg.Import, units: map[string]*unit{}, builtins: builtins, lazy: cfg.Lazy}
 	if ld.lookup == nil {
 		ld.lookup = sources.Lookup
 	}
@@ -73,8 +91,8 @@ func Load(cfg Config) (*Package, error) {
 		return nil, ld.err()
 	}
 	marked := u.markedConstants()
-	if ld.override(u, marked, cfg) && ld.err() == nil {
-		u = ld.check(cfg.Package.Path, u.files)
+	if changed := ld.override(u, marked, cfg); changed != nil && ld.err() == nil {
+		u = ld.check(cfg.Package.Path, u.files, u.dependentsOf(changed))
 	}
 	if ld.err() != nil {
 		return nil, ld.err()
@@ -89,9 +107,11 @@ func Load(cfg Config) (*Package, error) {
 		p.Constants[m.name.Name] = u.Defs[m.name].(*types.Const).Val()
 	}
 	ld.checkParameterTypes(u, p)
-	for _, u := range ld.units {
-		if u != nil {
-			p.units[u.types] = u
+	for _, units := range []map[string]*unit{builtins(), ld.units} {
+		for _, u := range units {
+			if u != nil {
+				p.units[u.types] = u
+			}
 		}
 	}
 	if ld.err() != nil {
@@ -121,70 +141,68 @@ func (ld *loader) load(p sources.Package) *unit {
 	defer func() {
 		ld.diagnostics = append(earlier, ld.diagnostics[:min(len(ld.diagnostics), maxDiagnostics-len(earlier))]...)
 	}()
-	var files []*ast.File
-	for _, f := range p.Files {
-		ld.files = append(ld.files, sourceFile{ld.fset.Base(), p.Path, f.Text})
-		files = append(files, ld.parse(f))
-	}
+	files := ld.parse(p)
 	if ld.err() == nil {
 		ld.checkExpansion(files)
 	}
 	if ld.err() != nil {
 		return nil
 	}
-	return ld.check(p.Path, files)
+	return ld.check(p.Path, files, nil)
 }
 
-func (ld *loader) parse(f sources.File) *ast.File {
-	if strings.HasPrefix(f.Text, "\xff\xfe") || strings.HasPrefix(f.Text, "\xfe\xff") {
-		ld.reportAt(backend.Position{File: f.Name, Line: 1, Column: 1}, "the file is UTF-16; save Go source as UTF-8")
-		return nil
+// check type-checks a package. A lazy load defers the bodies in which nothing changed appears.
+func (ld *loader) check(path string, files []*ast.File, changed dependents) *unit {
+	u := &unit{
+		Info: newInfo(), types: types.NewPackage(path, ""), files: files, builtin: ld.builtin,
+		funcs: map[*types.Func]*ast.FuncDecl{}, deferred: map[*types.Func]func() (definition, error){},
 	}
-	file, err := parser.ParseFile(ld.fset, f.Name, f.Text, parser.ParseComments|parser.SkipObjectResolution)
-	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
-		for _, e := range list {
-			ld.reportAt(position(e.Pos), e.Msg)
+	deferred := map[*ast.FuncDecl]bool{}
+	for _, fn := range funcDecls(files) {
+		deferred[fn] = ld.lazy && fn.Body != nil && !changed.appearIn(fn)
+	}
+	ld.checkFiles(u, withoutBodies(files, deferred))
+	for file, fn := range funcDecls(files) {
+		if fn.Name.Name == "init" && fn.Recv == nil {
+			ld.report(fn.Pos(), "init does not run on a device; give each table an initializer, such as var table = makeTable()")
 		}
-		return nil
-	}
-	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-		if len(stack) > MaxSyntaxDepth && ld.err() == nil {
-			ld.report(n.Pos(), "code is nested more than %d deep; use variables or helper functions", MaxSyntaxDepth)
+		if obj, ok := u.Defs[fn.Name].(*types.Func); ok {
+			if u.funcs[obj] = fn; deferred[fn] {
+				u.deferred[obj] = ld.deferBody(u, file, fn)
+			}
 		}
-		return len(stack) <= MaxSyntaxDepth
-	})
-	if ld.builtin {
-		dropNativeBodies(f.Name, file)
 	}
-	return file
+	return u
 }
 
-func (ld *loader) check(path string, files []*ast.File) *unit {
-	u := &unit{files: files, builtin: ld.builtin, funcs: map[*types.Func]*ast.FuncDecl{}, Info: &types.Info{
+// checkFiles adds files to u.
+func (ld *loader) checkFiles(u *unit, files []*ast.File) {
+	conf := &types.Config{Importer: ld, Sizes: types.SizesFor("gc", "amd64"), Error: ld.typeError, DisableUnusedImportCheck: ld.lazy}
+	_ = types.NewChecker(conf, ld.fset, u.types, u.Info).Files(files) // typeError has seen every error
+}
+
+func newInfo() *types.Info {
+	return &types.Info{
 		Types:      map[ast.Expr]types.TypeAndValue{},
 		Instances:  map[*ast.Ident]types.Instance{},
 		Defs:       map[*ast.Ident]types.Object{},
 		Uses:       map[*ast.Ident]types.Object{},
 		Implicits:  map[ast.Node]types.Object{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}}
-	conf := types.Config{Importer: ld, Sizes: types.SizesFor("gc", "amd64"), Error: ld.typeError}
-	u.types, _ = conf.Check(path, ld.fset, files, u.Info) // typeError has seen every error
-	for _, f := range files {
-		for _, d := range f.Decls {
-			fn, ok := d.(*ast.FuncDecl)
-			if !ok {
-				continue
-			}
-			if fn.Name.Name == "init" && fn.Recv == nil {
-				ld.report(fn.Pos(), "init does not run on a device; give each table an initializer, such as var table = makeTable()")
-			}
-			if obj, ok := u.Defs[fn.Name].(*types.Func); ok {
-				u.funcs[obj] = fn
+	}
+}
+
+// funcDecls yields the functions and methods of files, each with its file.
+func funcDecls(files []*ast.File) iter.Seq2[*ast.File, *ast.FuncDecl] {
+	return func(yield func(*ast.File, *ast.FuncDecl) bool) {
+		for _, f := range files {
+			for _, d := range f.Decls {
+				if fn, ok := d.(*ast.FuncDecl); ok && !yield(f, fn) {
+					return
+				}
 			}
 		}
 	}
-	return u
 }
 
 // badAtomicType matches the type checker's refusals of an atomic's operands: of a target
@@ -211,6 +229,9 @@ func (ld *loader) typeError(err error) {
 // Import implements [types.Importer].
 func (ld *loader) Import(path string) (*types.Package, error) {
 	u, seen := ld.units[path]
+	if !seen && !ld.builtin {
+		u, seen = ld.builtins()[path]
+	}
 	if !seen {
 		p, ok := ld.lookup(path)
 		if !ok {

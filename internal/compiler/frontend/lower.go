@@ -28,13 +28,14 @@ type lowerer struct {
 	evaluate Evaluator
 	frame    *frame
 
-	types       map[types.Type]*typ
-	tables      map[*types.Var]lvalue
-	tableBytes  int
-	sites       map[backend.Site]uint64
-	bounds      map[uint64]bool                          // the sites of bounds checks
-	changed     map[*ast.BlockStmt]map[types.Object]bool // see [lowerer.changes]
-	printBuffer *lvalue
+	types        map[types.Type]*typ
+	tables       map[*types.Var]lvalue
+	tableBytes   int
+	initializing []*types.Var // the tables that wait for this code
+	sites        map[backend.Site]uint64
+	bounds       map[uint64]bool                          // the sites of bounds checks
+	changed      map[*ast.BlockStmt]map[types.Object]bool // see [lowerer.changes]
+	printBuffer  *lvalue
 
 	steps, loops, calls, depth, buffers int
 }
@@ -52,7 +53,7 @@ func (p *Package) Lower(name string, evaluate Evaluator) (_ *Lowered, err error)
 		l.Pos = ir.Pos{At: d.Func.Pos()}
 		fn := l.function(d.Func, typeArgs)
 		var args []value
-		for v := range d.Func.Signature().Params().Variables() {
+		for v := range fn.sig.Params().Variables() {
 			t := l.layOut(fn.env.subst(v.Type()), v.Pos())
 			if len(args) == 0 {
 				args = append(args, value{typ: t})

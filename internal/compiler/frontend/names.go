@@ -132,9 +132,14 @@ func (fn *closure) name() string {
 	if recv == nil {
 		return fn.obj.Name()
 	}
+	return baseType(recv).Obj().Name() + "." + fn.obj.Name()
+}
+
+// baseType returns the type that a method with the given receiver belongs to.
+func baseType(recv *types.Var) *types.Named {
 	t := types.Unalias(recv.Type())
 	if p, ok := t.(*types.Pointer); ok {
 		t = types.Unalias(p.Elem())
 	}
-	return t.(*types.Named).Obj().Name() + "." + fn.obj.Name()
+	return t.(*types.Named)
 }

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/compiler/ir"
@@ -46,6 +47,9 @@ func (l *lowerer) limitTables(bytes int, pos token.Pos) {
 // the source. Any other initializer becomes a kernel that stores its value in a
 // buffer, so a table is computed by the same rules as everything else.
 func (l *lowerer) initialValue(v *types.Var, pos token.Pos) (data []byte) {
+	if slices.Contains(l.initializing, v) { // the type checker cannot tell, if it has not seen the bodies
+		l.refuse(v.Pos(), "initialization cycle for %s", v.Name())
+	}
 	u := l.pkg.units[v.Pkg()]
 	var init ast.Expr
 	for _, in := range u.InitOrder {
@@ -59,6 +63,7 @@ func (l *lowerer) initialValue(v *types.Var, pos token.Pos) (data []byte) {
 	}
 	k, constant := &ir.Kernel{Name: v.Name()}, true
 	l.pkg.build(k, l.evaluate, u, func(sub *lowerer) {
+		sub.initializing = append(slices.Clip(l.initializing), v)
 		t := sub.layOut(v.Type(), v.Pos())
 		literal, _ := ast.Unparen(init).(*ast.CompositeLit)
 		if t.kind == kindSlice {

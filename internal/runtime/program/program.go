@@ -82,7 +82,11 @@ func (p *Program) load() (*compiler.Package, error) {
 	if pkg := p.pkg.Value(); pkg != nil {
 		return pkg, nil
 	}
-	pkg, err := p.recipe.Load()
+	load := p.recipe.Load
+	if p.shared {
+		load = p.recipe.LoadLazily
+	}
+	pkg, err := load()
 	if p.pkg = weak.Make(pkg); !p.specialised() {
 		p.kept = pkg
 	}

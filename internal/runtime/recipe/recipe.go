@@ -64,7 +64,13 @@ func (r *Recipe) Macros() map[string]constant.Value {
 }
 
 // Load parses and type-checks a Go program.
-func (r *Recipe) Load() (*compiler.Package, error) {
+func (r *Recipe) Load() (*compiler.Package, error) { return r.load(false) }
+
+// LoadLazily is Load for a generated package, which the Go compiler has checked. It leaves
+// each function to the first kernel that uses it.
+func (r *Recipe) LoadLazily() (*compiler.Package, error) { return r.load(true) }
+
+func (r *Recipe) load(lazy bool) (*compiler.Package, error) {
 	if len(r.Own.Headers)+len(r.Own.Prelude)+len(r.Own.Flags) > 0 {
 		return nil, errs.Invalid("Header, Prelude and Flags are for native programs, and %s is Go", r.Name())
 	}
@@ -74,7 +80,7 @@ func (r *Recipe) Load() (*compiler.Package, error) {
 			delete(defaults, name)
 		}
 	}
-	cfg := compiler.Config{Package: r.Package, Defines: r.Own.Constants(), Defaults: defaults}
+	cfg := compiler.Config{Package: r.Package, Defines: r.Own.Constants(), Defaults: defaults, Lazy: lazy}
 	pkg, err := compiler.Load(cfg)
 	if err != nil && len(cfg.Defines) > 0 {
 		cfg.Defines = nil
