@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"encoding/binary"
-	"slices"
-)
+import "slices"
 
 // A Builder appends values to a kernel. It folds constants, reuses equal pure
 // values that are visible, and drops whatever cannot be reached.
@@ -15,42 +12,18 @@ type Builder struct {
 	// operation, or nil.
 	Simplify func(op Op, t Type, args []*Value) *Value
 
-	region  *Region
-	ended   bool           // the region has its jump
+	open    []*Value       // the values of the regions that are being built, the innermost last
+	ended   bool           // the innermost has its jump
 	breaks  map[*Value]int // to each open construct
-	visible map[pureKey]*Value
-	trail   []pureKey // the keys of visible, oldest first
-}
-
-// A pureKey is equal for pure values that compute the same.
-type pureKey struct {
-	op   Op
-	typ  Type
-	mem  Mem
-	imm  uint64
-	obj  *Object
-	args [3]*Value // the first operands
-	more string    // the IDs of any others
-}
-
-func keyOf(v *Value) pureKey {
-	key := pureKey{op: v.Op, typ: v.Type, mem: v.Mem, imm: v.Imm, obj: v.Obj}
-	var more []byte
-	for _, a := range v.Args[copy(key.args[:], v.Args):] {
-		more = binary.AppendUvarint(more, uint64(a.ID))
-	}
-	key.more = string(more)
-	if v.Op.IsCommutative() && key.args[0].ID > key.args[1].ID {
-		key.args[0], key.args[1] = key.args[1], key.args[0]
-	}
-	return key
+	visible pureTable
 }
 
 // Build fills the body of k with what body appends, and a final Return.
 func Build(k *Kernel, body func(*Builder)) {
-	b := &Builder{Kernel: k, region: &k.Body, breaks: map[*Value]int{}, visible: map[pureKey]*Value{}}
+	b := &Builder{Kernel: k, breaks: map[*Value]int{}}
 	body(b)
 	b.Emit(Value{Op: Return})
+	k.Body = b.open
 }
 
 // Reachable reports whether a value appended now could run.
@@ -92,12 +65,13 @@ func (b *Builder) Emit(v Value) *Value {
 	if !v.Op.IsPure() {
 		return b.add(v)
 	}
-	key := keyOf(&v)
-	if b.visible[key] == nil {
-		b.visible[key] = b.add(v)
-		b.trail = append(b.trail, key)
+	hash := hashOf(&v)
+	same := b.visible.find(&v, hash)
+	if same == nil {
+		same = b.add(v)
+		b.visible.insert(same, hash)
 	}
-	return b.visible[key]
+	return same
 }
 
 // fold returns the outcome of v if that needs no new instruction like v.
@@ -139,7 +113,7 @@ func (b *Builder) add(like Value) *Value {
 	v := b.NewValue(like.Op, like.Type, like.Args...)
 	v.Mem, v.Imm, v.Obj, v.Target, v.Construct, v.Pos = like.Mem, like.Imm, like.Obj, like.Target, like.Construct, b.Pos
 	if !b.ended {
-		*b.region = append(*b.region, v)
+		b.open = append(b.open, v)
 		b.ended = v.Op.IsJump()
 	}
 	return v
@@ -170,19 +144,20 @@ func (b *Builder) Block(body func(self *Value)) []*Value {
 	if b.ended {
 		return nil
 	}
-	v, mark := b.add(Value{Op: Block, Construct: &Construct{}}), len(b.trail)
-	b.fill(v, &v.Body, body)
-	if last := v.Body.Jump(); b.breaks[v] == 0 || b.breaks[v] == 1 && last.Target == v {
+	v, mark := b.add(Value{Op: Block, Construct: &Construct{}}), b.visible.mark()
+	start := b.fill(v, body)
+	if last := Region(b.open).Jump(); b.breaks[v] == 0 || b.breaks[v] == 1 && last.Target == v {
 		// Nothing leaves early, so the body can stand in the block's place.
-		*b.region = append((*b.region)[:len(*b.region)-1], v.Body...)
+		b.open = slices.Delete(b.open, start-1, start)
 		delete(b.breaks, v)
 		if b.ended = last.Target != v; b.ended {
 			return nil
 		}
-		*b.region = (*b.region)[:len(*b.region)-1]
+		b.open = b.open[:len(b.open)-1]
 		return last.Args
 	}
-	b.forget(mark)
+	v.Body = b.pop(start)
+	b.visible.forget(mark)
 	return b.close(v)
 }
 
@@ -196,11 +171,11 @@ func (b *Builder) If(cond *Value, then, otherwise func(self *Value)) []*Value {
 	case cond.Is(0):
 		return b.Block(otherwise)
 	}
-	v, mark := b.add(Value{Op: If, Args: []*Value{cond}, Construct: &Construct{}}), len(b.trail)
-	b.fill(v, &v.Body, then)
-	b.forget(mark)
-	b.fill(v, &v.Else, otherwise)
-	b.forget(mark)
+	v, mark := b.add(Value{Op: If, Args: []*Value{cond}, Construct: &Construct{}}), b.visible.mark()
+	v.Body = b.pop(b.fill(v, then))
+	b.visible.forget(mark)
+	v.Else = b.pop(b.fill(v, otherwise))
+	b.visible.forget(mark)
 	return b.close(v)
 }
 
@@ -210,18 +185,18 @@ func (b *Builder) Loop(first []*Value, body func(self *Value)) []*Value {
 	if b.ended {
 		return nil
 	}
-	v, mark := b.add(Value{Op: Loop, Construct: &Construct{}}), len(b.trail)
+	v, mark := b.add(Value{Op: Loop, Construct: &Construct{}}), b.visible.mark()
 	for _, x := range first {
 		b.AddParam(v, x)
 	}
-	b.fill(v, &v.Body, body)
-	b.forget(mark)
+	v.Body = b.pop(b.fill(v, body))
+	b.visible.forget(mark)
 	return b.close(v)
 }
 
-func (b *Builder) fill(v *Value, r *Region, body func(*Value)) {
-	outer := b.region
-	b.region = r
+// fill appends a region of the construct v to b.open, and returns where it starts.
+func (b *Builder) fill(v *Value, body func(*Value)) (start int) {
+	start = len(b.open)
 	if body != nil {
 		body(v)
 	}
@@ -230,15 +205,15 @@ func (b *Builder) fill(v *Value, r *Region, body func(*Value)) {
 	} else {
 		b.Break(v)
 	}
-	b.region, b.ended, b.Pos = outer, false, v.Pos
+	b.ended, b.Pos = false, v.Pos
+	return start
 }
 
-// forget hides the pure values made since the trail had length mark.
-func (b *Builder) forget(mark int) {
-	for _, key := range b.trail[mark:] {
-		delete(b.visible, key)
-	}
-	b.trail = b.trail[:mark]
+// pop takes the innermost region off b.open.
+func (b *Builder) pop(start int) Region {
+	r := slices.Clone(b.open[start:])
+	b.open = b.open[:start]
+	return r
 }
 
 func (b *Builder) close(v *Value) []*Value {
