@@ -88,28 +88,36 @@ func (v *View) Valid() error {
 	switch {
 	case !v.Exists():
 		return errs.Nil("buffer")
-	case v.closed.Load() || v.owner.usage.Closed() || v.owner.closed.Load() && !v.borrowed:
+	case v.isClosed():
 		return v.owner.closedError()
 	}
 	return nil
+}
+
+func (v *View) isClosed() bool {
+	return v.closed.Load() || v.owner.usage.Closed() || v.owner.closed.Load() && !v.borrowed
 }
 
 // UsableBy checks that work on the device of h may read v, and perhaps write it.
 func (v *View) UsableBy(h *Heap, writes bool) error {
 	switch {
 	case !v.Exists():
+		return errs.Nil("buffer")
 	case v.owner.pool.heap != h:
 		return errs.OtherDevice("buffer", v.owner.pool.heap.id, h.id)
 	case writes && v.readOnly:
 		return errs.Invalid("the buffer is read-only, and would be written")
+	case v.isClosed():
+		return v.owner.closedError()
 	}
-	return v.Valid()
+	return nil
 }
 
 // UseAt records that the work being queued at p needs v, if that is still open.
 func (v *View) UseAt(p timeline.Point) error {
-	defer runtime.KeepAlive(v)
-	if !v.owner.usage.Note(p) {
+	open := v.owner.usage.Note(p)
+	runtime.KeepAlive(v)
+	if !open {
 		return errs.Closed("buffer")
 	}
 	return nil

@@ -2,6 +2,8 @@ package timeline_test
 
 import (
 	"context"
+	"runtime"
+	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -100,4 +102,38 @@ func TestObjectIsFreedAfterItsLastUseOnEveryStream(t *testing.T) {
 	second.Resume()
 	rt.OK(t, dev.FreeAll(t.Context()), dev.FreeUnused())
 	rt.Equal(t, "frees", frees, 1)
+}
+
+func TestCloseSeesEveryUseThatItDidNotRefuse(t *testing.T) {
+	line, _ := paused(rt.Timelines(), new(rt.Driver))
+	for range 1000 {
+		var u timeline.Usage
+		accepted, seen := issue(line), make(chan []timeline.Point)
+		u.Note(accepted)
+		go func() { u.Close(); seen <- u.Last() }()
+		for p := issue(line); u.Note(p); p = issue(line) {
+			if accepted = p; p.At%64 == 0 {
+				runtime.Gosched()
+			}
+		}
+		if last := <-seen; len(last) != 1 || last[0].At < accepted.At {
+			t.Fatalf("the use at %d was accepted, and closing saw %v", accepted.At, last)
+		}
+	}
+}
+
+func TestSuccessorWaitsForTheUnfinishedUses(t *testing.T) {
+	dev, d := rt.Timelines(), new(rt.Driver)
+	a, first := paused(dev, d)
+	b, _ := paused(dev, d)
+	var old, early, late timeline.Usage
+	onA, onB := issue(a), issue(b)
+	rt.Equal(t, "noted and closed", old.Note(onA) && old.Note(onB) && old.Close(), true)
+	early.Succeed(&old)
+	rt.Equal(t, "waits for both", slices.Equal(early.Last(), []timeline.Point{onA, onB}), true)
+	first.Resume()
+	rt.OK(t, onA.Wait(t.Context()))
+	late.Succeed(&old)
+	again := issue(b)
+	rt.Equal(t, "waits for one", late.Note(again) && slices.Equal(late.Last(), []timeline.Point{again}), true)
 }

@@ -12,28 +12,54 @@ import (
 // A Usage knows which queued work needs an object, so that the object can be
 // closed at any time and freed once that work is done. The zero value is open.
 type Usage struct {
+	// Most objects are used by one stream, so the first to come needs no lock. It
+	// stores firstAt and then loads closed, and whoever closes does the reverse.
+	first   atomic.Pointer[Timeline] // set once, under mu
+	firstAt atomic.Int64
+	closed  atomic.Bool // set under mu
+
 	mu     sync.Mutex
-	closed atomic.Bool // set under mu
-	last   []Point     // on each timeline; fixed once closed
+	others []Point // the last on each other timeline; fixed once closed
 }
 
 // Note records that the work being queued at p needs the object, and reports
-// whether that is still open.
+// whether that is still open. The timeline of p is locked. If it is just being
+// closed, it may be kept until p has passed although the answer is no.
 func (u *Usage) Note(p Point) bool {
+	if u.first.Load() != p.Timeline || u.closed.Load() {
+		return u.noteLocked(p)
+	}
+	u.firstAt.Store(p.At)
+	return !u.closed.Load()
+}
+
+func (u *Usage) noteLocked(p Point) bool {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.closed.Load() {
 		return false
 	}
-	for i := range u.last {
-		if u.last[i].Timeline == p.Timeline {
-			u.last[i].At = p.At
+	for i := range u.others {
+		if u.others[i].Timeline == p.Timeline {
+			u.others[i].At = p.At
 			return true
 		}
 	}
-	u.last = append(slices.DeleteFunc(u.last, Point.Passed), p)
+	if u.first.Load() == nil {
+		u.setFirst(p)
+	} else {
+		u.others = append(slices.DeleteFunc(u.others, Point.Passed), p)
+	}
 	return true
 }
+
+func (u *Usage) setFirst(p Point) {
+	u.firstAt.Store(p.At)
+	u.first.Store(p.Timeline)
+}
+
+// firstUse returns the last work on the first timeline, or zero.
+func (u *Usage) firstUse() Point { return Point{u.first.Load(), u.firstAt.Load()} }
 
 // NoteAll records that whatever has been queued on any stream may need the
 // object, by foreign code too.
@@ -50,11 +76,19 @@ func (d *Device) NoteAll(u *Usage) {
 func (u *Usage) Last() []Point {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	return slices.Clone(u.last)
+	if p := u.firstUse(); p.Timeline != nil {
+		return append([]Point{p}, u.others...)
+	}
+	return slices.Clone(u.others)
 }
 
 // Succeed makes the new u wait for all that the closed old does.
-func (u *Usage) Succeed(old *Usage) { u.last = old.last }
+func (u *Usage) Succeed(old *Usage) {
+	if p := old.firstUse(); p.Timeline != nil && !p.Passed() {
+		u.setFirst(p)
+	}
+	u.others = old.others
+}
 
 // Close refuses further uses, and reports whether it is the first to.
 func (u *Usage) Close() bool {
@@ -74,7 +108,8 @@ func (u *Usage) FreeFor(t *Timeline) bool { return u.all(t, Point.Passed) }
 func (u *Usage) PollFor(t *Timeline) bool { return u.all(t, Point.finished) }
 
 func (u *Usage) all(except *Timeline, done func(Point) bool) bool {
-	return !slices.ContainsFunc(u.last, func(p Point) bool { return p.Timeline != except && !done(p) })
+	busy := func(p Point) bool { return p.Timeline != nil && p.Timeline != except && !done(p) }
+	return !busy(u.firstUse()) && !slices.ContainsFunc(u.others, busy)
 }
 
 // deferredFrees holds closed objects until no queued work needs them.
@@ -126,7 +161,7 @@ func (d *Device) FreeAll(ctx context.Context) error {
 	objects := slices.Clone(d.deferred.objects)
 	d.deferred.mu.Unlock()
 	for _, o := range objects {
-		for _, p := range o.usage.last {
+		for _, p := range o.usage.Last() {
 			if err := p.Wait(ctx); err != nil {
 				return err
 			}
