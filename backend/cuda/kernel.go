@@ -92,46 +92,49 @@ type scratch struct {
 	addresses []uintptr        // the values of buffer parameters
 }
 
-// bind points the first n of sc.params at the arguments of l, and returns the group
-// memory that they ask for.
-func (sc *scratch) bind(l *backend.Launch) (n, shared int) {
+// bind points sc.params at the arguments of l, and returns the group memory that they ask for.
+func (sc *scratch) bind(l *backend.Launch) (shared int) {
 	if len(sc.params) < len(l.Args) {
 		sc.params, sc.addresses = make([]unsafe.Pointer, len(l.Args)), make([]uintptr, len(l.Args))
 	}
-	for i := range l.Args {
-		arg := &l.Args[i]
-		switch {
+	args, params, addresses := l.Args, sc.params, sc.addresses
+	n := 0
+	for i := range args {
+		switch arg := &args[i]; {
 		case arg.Value != nil:
-			sc.params[n] = unsafe.Pointer(&arg.Value[0])
+			params[n] = unsafe.Pointer(&arg.Value[0])
 		case arg.Local > 0:
 			shared += arg.Local
 			continue
 		case arg.Buffer == nil:
-			sc.params[n], sc.addresses[n] = unsafe.Pointer(&sc.addresses[n]), 0
+			params[n], addresses[n] = unsafe.Pointer(&addresses[n]), 0
 		default:
-			sc.params[n], sc.addresses[n] = unsafe.Pointer(&sc.addresses[n]), address(arg.Buffer, arg.Offset)
+			params[n], addresses[n] = unsafe.Pointer(&addresses[n]), arg.Buffer.(*buffer).address+uintptr(arg.Offset)
 		}
 		n++
 	}
-	return n, shared
+	return shared
 }
 
-func (k *kernel) launch(s *stream, l *backend.Launch) error {
-	sc := &s.scratch
-	n, shared := sc.bind(l)
+func (s *stream) Launch(function backend.Kernel, l *backend.Launch) error {
+	k, sc := function.(*kernel), &s.scratch
+	shared := sc.bind(l)
 	w := &sc.words
 	w[0] = k.handle
 	w[1], w[2], w[3] = uintptr(l.Groups[0]), uintptr(l.Groups[1]), uintptr(l.Groups[2])
 	w[4], w[5], w[6] = uintptr(l.Group[0]), uintptr(l.Group[1]), uintptr(l.Group[2])
 	w[7], w[8], w[9] = uintptr(k.shared+shared), s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(sc.params)))
-	defer clear(sc.params[:n])
 
 	// Try without cuCtxGetCurrent, to save a call. The kernel and our own stream both
 	// identify the context, so the driver either ignores the thread's current one or
 	// rejects it before queueing anything.
 	launch := &s.d.cu.launchKernel
 	if !s.adopted {
-		if code := status(launch.Status(sc.words[:]...)); code != errInvalidContext && code != errInvalidHandle && code != errContextDestroyed {
+		switch code := status(launch.Status(sc.words[:]...)); code {
+		case 0:
+			return nil
+		case errInvalidContext, errInvalidHandle, errContextDestroyed:
+		default:
 			return launch.check(code)
 		}
 	}

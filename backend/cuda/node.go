@@ -84,7 +84,7 @@ func (s *step) Launch(k backend.Kernel, l *backend.Launch) error {
 		own.Args[i].Value = bytes.Clone(own.Args[i].Value)
 	}
 	p := &kernelParams{function: k.(*kernel).handle}
-	_, shared := p.arguments.bind(&own)
+	shared := p.arguments.bind(&own)
 	p.shared, p.params = uint32(k.(*kernel).shared+shared), unsafe.SliceData(p.arguments.params)
 	for axis := range l.Groups {
 		p.groups[axis], p.group[axis] = uint32(l.Groups[axis]), uint32(l.Group[axis])

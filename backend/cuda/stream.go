@@ -89,8 +89,6 @@ func (s *stream) Fill(dst backend.Buffer, offset, size int, pattern []byte) erro
 	return s.d.call(set, address(dst, offset), value, uintptr(size/len(pattern)), s.handle)
 }
 
-func (s *stream) Launch(k backend.Kernel, l *backend.Launch) error { return k.(*kernel).launch(s, l) }
-
 func (s *stream) Abort() error { return backend.ErrUnsupported }
 
 func (s *stream) Close() error {
