@@ -57,7 +57,7 @@ func (k *Kernel) Launch(s *Stream, shape Shape, args ...any) error {
 // launch queues or records a launch on a valid stream.
 func (s *Stream) launch(k *launch.Kernel, shape *launch.Shape, c *launch.Call) error {
 	if s.recording == nil {
-		return k.Launch(s.handle, shape, c)
+		return k.Launch(&s.handle, shape, c)
 	}
 	recorded, buffers := k.Record(shape, c)
 	return s.do(recorded, buffers...)

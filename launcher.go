@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
+	"github.com/lockstep-go/lockstep/internal/runtime/launch"
 	"github.com/lockstep-go/lockstep/internal/runtime/program"
 	"github.com/lockstep-go/lockstep/registry"
 )
@@ -32,17 +33,19 @@ func (l *Launcher) Launch(s *Stream, shape Shape, c *Call, defs ...Definition) e
 	if l == nil || l.launcher.Program == nil || c == nil {
 		return errs.Nil("launcher, its program or the call")
 	}
-	defer c.recycle()
-	if err := s.valid(); err != nil {
-		return launching(l.launcher.Kernel, err)
+	name, err := l.launcher.Kernel, s.valid()
+	if err == nil {
+		var k *launch.Kernel
+		if len(defs) > 0 {
+			c.defs = appendDefinitions(c.defs, defs)
+		}
+		if k, err = s.dev.programs.Bind(s.handle.Context, &l.launcher, c.types, c.defs); err == nil {
+			name, err = k.Name(), s.launch(k, &shape.shape, &c.call)
+		}
 	}
-	c.defs = appendDefinitions(c.defs, defs)
-	k, err := s.dev.programs.Bind(s.handle.Context, &l.launcher, c.types, c.defs)
+	c.recycle()
 	if err != nil {
-		return launching(l.launcher.Kernel, err)
-	}
-	if err := s.launch(k, &shape.shape, &c.call); err != nil {
-		return launching(k.Name(), err)
+		return launching(name, err)
 	}
 	return nil
 }

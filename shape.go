@@ -9,7 +9,10 @@ type Shape struct{ shape launch.Shape }
 
 // Grid returns a grid of threads with one, two or three sizes. If any is zero,
 // a launch runs nothing.
-func Grid(sizes ...int) Shape { return Shape{launch.Grid(sizes...)} }
+func Grid(sizes ...int) (s Shape) {
+	s.shape.SetGrid(sizes)
+	return s
+}
 
 // Group returns the same grid, run in groups of the given sizes.
 //

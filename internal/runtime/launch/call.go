@@ -12,6 +12,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
 	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+	"github.com/lockstep-go/lockstep/internal/runtime/reuse"
 )
 
 // A Call holds the arguments of one launch, and the command that is prepared from
@@ -31,6 +32,12 @@ type argument struct {
 	from, to int          // the place in Call.values of a value, or of a view's axes
 	view     *memory.View // nil for a nil buffer
 	local    int
+}
+
+// set makes a a value or a plain buffer. It stores every field, as [reuse.Extend] needs.
+func (a *argument) set(typ reflect.Type, buffer bool, view *memory.View, from, to int) {
+	a.typ, a.buffer, a.rank = typ, buffer, 0
+	a.from, a.to, a.view, a.local = from, to, view, 0
 }
 
 type argType struct {
@@ -55,34 +62,27 @@ type localBytes int
 
 var localType = argType{typ: reflect.TypeFor[localBytes]()}
 
-// Reset removes the arguments, and all that refers to them.
+// Reset removes the arguments, and lets go of all buffers and code.
 func (c *Call) Reset() {
-	clear(c.args)
+	args, accesses, driverArgs := c.args, c.command.Accesses, c.launch.Args
+	for i := range args {
+		args[i].view = nil
+	}
+	for i := range accesses {
+		accesses[i].View = nil
+	}
+	for i := range driverArgs {
+		driverArgs[i].Buffer = nil
+	}
 	c.args, c.values = c.args[:0], c.values[:0]
-	c.unprepare()
-}
-
-func (c *Call) unprepare() {
-	clear(c.command.Accesses)
-	clear(c.launch.Args)
-	c.command.Accesses, c.launch.Args = c.command.Accesses[:0], c.launch.Args[:0]
-	c.launch.Kernel, c.launch.Code, c.launch.Signature, c.launch.MaxGroups, c.launch.Entry = nil, nil, nil, nil, nil
-}
-
-// extend adds a zero element to *s, for the caller to fill in place. All past the
-// end of *s is zero, since it is cleared whenever it is emptied.
-func extend[T any](s *[]T) *T {
-	n := len(*s)
-	*s = slices.Grow(*s, 1)[:n+1]
-	return &(*s)[n]
+	c.command.Accesses, c.launch.Args, c.launch.EntryPoint = c.command.Accesses[:0], c.launch.Args[:0], nil
 }
 
 // AddValue adds a value, and returns the place for its bytes.
 func (c *Call) AddValue(t reflect.Type, size int) []byte {
 	from, room := len(c.values), size&^7+8
 	c.values = slices.Grow(c.values, room)[:from+room]
-	a := extend(&c.args)
-	a.typ, a.from, a.to = t, from, from+size
+	reuse.Extend(&c.args).set(t, false, nil, from, from+size)
 	return c.values[from : from+size]
 }
 
@@ -101,8 +101,7 @@ func (c *Call) AddDynamic(v reflect.Value) error {
 
 // AddBuffer adds a buffer, which may be nil.
 func (c *Call) AddBuffer(elem reflect.Type, v *memory.View) {
-	a := extend(&c.args)
-	a.typ, a.buffer, a.view = elem, true, v
+	reuse.Extend(&c.args).set(elem, true, v, 0, 0)
 }
 
 // An Axis is a dimension of a view. Its stride counts elements.
@@ -136,16 +135,18 @@ func (c *Call) AddLocal(size int) error {
 	return nil
 }
 
-// access has the command use the buffer that is an argument. The position and
-// the name are its parameter's, for errors.
-func (c *Call) access(arg, position int, param string, mode queue.Mode) error {
-	v := c.args[arg].view
-	if v == nil {
-		return errs.Argument(position, param, errs.Nil("buffer"))
+// access has the command use a buffer. The position and the name are its parameter's, for errors.
+func (c *Call) access(v *memory.View, position int, param string, mode queue.Mode) {
+	a := reuse.Extend(&c.command.Accesses)
+	a.View, a.Mode, a.Footprint, a.Arg, a.Param = v, mode, nil, position, param
+}
+
+// noBuffer returns the error for a buffer that is nil, or a view of a rank that has none.
+func noBuffer(position int, param string, rank int) error {
+	if rank > 0 {
+		return errs.Argument(position, param, errs.Invalid("the view is the zero value: its buffer is nil, or did not fit its shape"))
 	}
-	a := extend(&c.command.Accesses)
-	a.View, a.Mode, a.Arg, a.Param = v, mode, position, param
-	return nil
+	return errs.Argument(position, param, errs.Nil("buffer"))
 }
 
 // addFootprints narrows the prepared command's use of each view to that view's elements.

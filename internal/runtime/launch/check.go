@@ -2,7 +2,9 @@ package launch
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
+	"unsafe"
 
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 )
@@ -33,12 +35,15 @@ func sameTypes(types []argType, args []argument) bool {
 		return false
 	}
 	for i := range types {
-		if types[i] != args[i].argType {
+		if t, a := &types[i], &args[i]; wordsOf(&t.typ) != wordsOf(&a.typ) || t.buffer != a.buffer || t.rank != a.rank {
 			return false
 		}
 	}
 	return true
 }
+
+// wordsOf returns an interface's two words, which can be compared without a call.
+func wordsOf(t *reflect.Type) [2]uintptr { return *(*[2]uintptr)(unsafe.Pointer(t)) }
 
 func (k *Kernel) checkGoTypes(types []argType) error {
 	params := userParams(k.sig)

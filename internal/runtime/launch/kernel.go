@@ -3,11 +3,10 @@
 // arguments out as [backend.Convention] says.
 //
 // Of this module, it imports backend, sources, the compiler for its entry points and
-// guards, and the runtime's errs, timeline, memory, ordering, poison, profile, report, queue and transfer.
+// guards, and the runtime's errs, timeline, memory, ordering, poison, profile, report, reuse, queue and transfer.
 package launch
 
 import (
-	"context"
 	"encoding/binary"
 	"io"
 	"log/slog"
@@ -20,6 +19,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler"
 	"github.com/lockstep-go/lockstep/internal/runtime/errs"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+	"github.com/lockstep-go/lockstep/internal/runtime/reuse"
 	"github.com/lockstep-go/lockstep/internal/runtime/timeline"
 	"github.com/lockstep-go/lockstep/internal/sources"
 )
@@ -69,7 +69,7 @@ func (d *Device) NativeKernel(c *Code, name string) (*Kernel, error) {
 		return nil, err
 	}
 	k := &Kernel{dev: d, name: name, code: c, info: b.info}
-	k.general.built.Store(b)
+	k.setBuilt(&k.general, b)
 	return k, nil
 }
 
@@ -81,9 +81,10 @@ func (d *Device) GoKernel(c *Code, entries []compiler.Entry) (*Kernel, error) {
 		if err != nil {
 			return nil, err
 		}
-		k.entryPoint(i).built.Store(b)
+		if k.setBuilt(k.entryPoint(i), b); i == 0 {
+			k.info = b.info
+		}
 	}
-	k.info = k.general.built.Load().info
 	return k, nil
 }
 
@@ -129,7 +130,7 @@ func userParams(sig *backend.Signature) []backend.Param {
 }
 
 // Launch queues a run of k with the arguments in c.
-func (k *Kernel) Launch(h queue.Handle, shape *Shape, c *Call) error {
+func (k *Kernel) Launch(h *queue.Handle, shape *Shape, c *Call) error {
 	var p geometry
 	if err := k.arrange(&p, shape, k.info.MaxGroupSize); err != nil {
 		return err
@@ -141,47 +142,49 @@ func (k *Kernel) Launch(h queue.Handle, shape *Shape, c *Call) error {
 		return errs.OtherDevice("kernel", k.dev.Info.ID, user.ID)
 	}
 	if k.sig != nil && len(k.sig.Prints) > 0 {
-		return k.launchPrinting(h, shape, &p, c)
+		return k.launchPrinting(*h, shape, &p, c)
 	}
-	return k.submit(h, shape, &p, c)
-}
-
-func (k *Kernel) submit(h queue.Handle, shape *Shape, p *geometry, c *Call) error {
-	if err := k.prepare(h.Context, shape, p, c); err != nil {
-		return err
+	err := k.prepare(h, shape, &p, c)
+	if err == nil {
+		err = h.Submit(&c.command)
 	}
-	if h.Queue.FindsRaces() {
-		c.addFootprints()
-	}
-	err := h.Submit(&c.command)
 	runtime.KeepAlive(k) // its code may be freed with it
 	return err
 }
 
 // prepare makes c.command from arguments of the right types.
-func (k *Kernel) prepare(ctx context.Context, shape *Shape, p *geometry, c *Call) (err error) {
+func (k *Kernel) prepare(h *queue.Handle, shape *Shape, p *geometry, c *Call) (err error) {
 	if err := k.Ready(); err != nil {
 		return err
 	}
 	l := &c.launch
-	l.Code, l.Signature, l.MaxGroups, l.FailedPrecondition = &k.code.Usage, k.sig, &k.dev.Info.MaxGroups, ""
 	if k.sig == nil {
-		k.general.built.Load().use(l)
 		err = k.prepareNative(c, p)
-	} else {
-		err = k.prepareGo(ctx, c, shape, p)
+	} else if err = k.layOut(c, shape); err == nil && !p.empty() {
+		err = k.dispatch(h.Context, c, shape, p)
 	}
-	l.Groups, l.Group, l.Dims = p.groups, p.group, max(shape.grid.dims, dimsOf(&p.group))
+	if err != nil {
+		return err
+	}
+	if h.Queue.FindsRaces() {
+		c.addFootprints()
+	}
+	l.Groups = p.groups
+	l.Group = p.group
+	l.Dims = max(shape.grid.dims, dimsOf(&p.group))
 	if c.command.Name, c.command.Work = k.name, l; p.empty() {
 		c.command.Work = nil
 	}
-	return err
+	return nil
 }
 
 // Ready checks that the kernel's code is open, and that its tables have not changed.
 func (k *Kernel) Ready() error {
 	if k.code.Usage.Closed() {
 		return k.dev.closed("program")
+	}
+	if len(k.tables) == 0 {
+		return nil
 	}
 	if err := k.tables.Check(); err != nil {
 		return errs.Invalid("%v", err)
@@ -197,36 +200,32 @@ func (d *Device) closed(what string) error {
 	return errs.Closed(what)
 }
 
-func (k *Kernel) prepareGo(ctx context.Context, c *Call, shape *Shape, p *geometry) error {
+// layOut fills in the argument block of a Go kernel, and gives the command an access for each buffer.
+func (k *Kernel) layOut(c *Call, shape *Shape) error {
 	le := binary.LittleEndian
-	c.block = slices.Grow(c.block[:0], k.sig.BlockSize)[:k.sig.BlockSize]
-	block, l := c.block, &c.launch
+	block := reuse.Resize(&c.block, k.sig.BlockSize)
 	clear(block)
-	for i := range c.args {
-		a, param := &c.args[i], &k.sig.Params[i]
-		if !a.buffer {
-			copy(block[param.Offset:], c.values[a.from:a.to])
-			continue
-		}
-		if param.Rank > 0 && a.view == nil {
-			return errs.Argument(param.Position, param.Name, errs.Invalid("the view is the zero value: its buffer is nil, or did not fit its shape"))
-		}
-		if err := c.access(i, param.Position, param.Name, modeOf(param)); err != nil {
-			return err
-		}
-		extend(&l.Args).Buffer = a.view.Buffer()
-		le.PutUint64(block[param.Offset:], uint64(a.view.Offset()))
-		le.PutUint64(block[param.Offset+8:], uint64(quotient(a.view.Size(), param.Size)))
-		copy(block[param.Offset+backend.BufferSize:], c.values[a.from:a.to])
-	}
-	extend(&l.Args) // the fault records
-	extend(&l.Args).Value = block
 	sizes, grid := &shape.grid.size, block[backend.BlockGrid:][:3*8]
 	le.PutUint64(grid, uint64(sizes[0]))
 	le.PutUint64(grid[8:], uint64(sizes[1]))
 	le.PutUint64(grid[16:], uint64(sizes[2]))
-	if p.empty() {
-		return nil
+	given, params := c.args, k.sig.Params[:len(c.args)]
+	for i := range given {
+		a, param := &given[i], &params[i]
+		at := param.Offset
+		if a.buffer {
+			if a.view == nil {
+				return noBuffer(param.Position, param.Name, a.rank)
+			}
+			place := (*[backend.BufferSize]byte)(block[at:])
+			le.PutUint64(place[:], uint64(a.view.Offset()))
+			le.PutUint64(place[8:], uint64(quotient(a.view.Size(), param.Size)))
+			c.access(a.view, param.Position, param.Name, modeOf(param))
+			at += backend.BufferSize
+		}
+		if a.from < a.to {
+			copy(block[at:], c.values[a.from:a.to])
+		}
 	}
-	return k.dispatch(ctx, c, shape, p)
+	return nil
 }

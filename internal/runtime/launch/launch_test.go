@@ -56,7 +56,7 @@ func (b *bench) run(shape launch.Shape, args ...any) error {
 			return err
 		}
 	}
-	return b.kernel.Launch(b.Handle, &shape, &c)
+	return b.kernel.Launch(&b.Handle, &shape, &c)
 }
 
 func TestGroups(t *testing.T) {
@@ -138,7 +138,7 @@ func TestUnusedStrides(t *testing.T) {
 	} {
 		var call launch.Call
 		call.AddView(reflect.TypeFor[int32](), x, []launch.Axis{{Len: c.dims[0], Stride: c.strides[0]}, {Len: c.dims[1], Stride: c.strides[1]}})
-		rt.OK(t, b.kernel.Launch(b.Handle, &shape, &call))
+		rt.OK(t, b.kernel.Launch(&b.Handle, &shape, &call))
 		axes := b.last.Args[2].Value[header+backend.BufferSize:]
 		for i, want := range c.want {
 			if got := binary.LittleEndian.Uint64(axes[i*backend.AxisSize+backend.AxisStride:]); got != uint64(want) {
@@ -160,6 +160,26 @@ func TestArgumentsOfANativeKernel(t *testing.T) {
 	rt.Fails(t, b.run(one, in, local(64), 5.0), errs.ErrArgument, "(n)", "want int64")
 	rt.Fails(t, b.run(one, in, in, 5), errs.ErrArgument, "(tile)", "Local")
 	rt.Fails(t, b.run(one, in, local(1025), 5), backend.ErrUnsupported, "1024")
+}
+
+func TestCallKeepsNothingOfItsLastLaunch(t *testing.T) {
+	const header = backend.BlockHeaderSize
+	native := newBench(t, nil, backend.NativeParam{Kind: backend.LocalParam}, backend.NativeParam{Kind: backend.BufferParam}, backend.NativeParam{Kind: backend.ValueParam})
+	inGo := newBench(t, &backend.Signature{BlockSize: backend.BufferSize, Params: []backend.Param{
+		{Name: "x", Position: 1, Layout: "int32", Size: 4, Offset: header, Buffer: true, Reads: true},
+	}})
+	var call launch.Call
+	shape, x, y := launch.Grid(1), rt.Buffer(native.Handle, make([]byte, 16)...), rt.Buffer(inGo.Handle, make([]byte, 8)...)
+	rt.OK(t, call.AddLocal(64))
+	call.AddBuffer(reflect.TypeFor[int32](), x.Part(4, 8))
+	rt.OK(t, call.AddDynamic(reflect.ValueOf(int32(7))), native.kernel.Launch(&native.Handle, &shape, &call), native.Sync())
+
+	call.Reset()
+	call.AddBuffer(reflect.TypeFor[int32](), y)
+	rt.OK(t, inGo.kernel.Launch(&inGo.Handle, &shape, &call), inGo.Sync())
+	args := inGo.last.Args
+	rt.Equal(t, "arguments", args, []backend.Arg{{Buffer: y.Buffer()}, {Buffer: args[1].Buffer}, {Value: args[2].Value}})
+	rt.Equal(t, "the block's size", len(args[2].Value), header+backend.BufferSize)
 }
 
 func TestLayout(t *testing.T) {

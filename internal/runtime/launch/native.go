@@ -116,6 +116,7 @@ func (k *Kernel) prepareNative(c *Call, p *geometry) error {
 			extent{p.groups, 3}, k.dev.Info.ID, extent{most, 3})
 	}
 	l := &c.launch
+	l.EntryPoint, l.FailedPrecondition = &k.general.built.Load().EntryPoint, ""
 	n, localLeft := 0, k.dev.Info.MaxSharedBytes
 	for i, a := range c.args {
 		var param backend.NativeParam
@@ -124,10 +125,10 @@ func (k *Kernel) prepareNative(c *Call, p *geometry) error {
 			n++
 		}
 		switch {
+		case a.buffer && a.view == nil:
+			return noBuffer(i+1, param.Name, a.rank)
 		case a.buffer:
-			if err := c.access(i, i+1, param.Name, nativeMode(param)); err != nil {
-				return err
-			}
+			c.access(a.view, i+1, param.Name, nativeMode(param))
 			var arg backend.Arg
 			if a.view.Size() > 0 {
 				arg = backend.Arg{Buffer: a.view.Buffer(), Offset: a.view.Offset(), Size: a.view.Size()}

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"reflect"
+	"runtime"
 
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/memory"
@@ -28,8 +29,12 @@ func (k *Kernel) launchPrinting(h queue.Handle, shape *Shape, p *geometry, c *Ca
 
 	err := transfer.Zero(h, out)
 	if err == nil {
-		err = k.submit(h, shape, p, c)
+		err = k.prepare(&h, shape, p, c)
 	}
+	if err == nil {
+		err = h.Submit(&c.command)
+	}
+	runtime.KeepAlive(k) // its code may be freed with it
 	if err == nil {
 		dev, sig := k.dev, k.sig
 		err = h.Submit(&queue.Command{
@@ -50,7 +55,7 @@ func (k *Kernel) launchPrinting(h queue.Handle, shape *Shape, p *geometry, c *Ca
 // capturePrinting leaves the launch to each replay, which needs its own print buffer.
 func (k *Kernel) capturePrinting(h queue.Handle, shape Shape, p geometry, c *Call) error {
 	args := c.clone()
-	if err := k.prepare(h.Context, &shape, new(geometry), c); err != nil {
+	if err := k.prepare(&h, &shape, new(geometry), c); err != nil {
 		return err
 	}
 	c.command.Work = queue.Deferred(func(h queue.Handle) error {

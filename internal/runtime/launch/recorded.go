@@ -52,7 +52,7 @@ func (r *Recorded) Queue(h queue.Handle, buffers []*memory.View) error {
 			return errs.Invalid("a view at byte %d is not aligned to the %d bytes that %s needs", a.view.Offset(), a.typ.Align(), a.typ)
 		}
 	}
-	return r.kernel.Launch(h, &r.shape, c)
+	return r.kernel.Launch(&h, &r.shape, c)
 }
 
 // Value returns the place of the value for a parameter, or nil if there is no such

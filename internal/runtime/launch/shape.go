@@ -21,22 +21,23 @@ type extent struct {
 }
 
 func (e *extent) set(sizes []int) {
-	e.dims = len(sizes)
+	e.size, e.dims = [3]int{1, 1, 1}, len(sizes)
 	if e.dims == 0 {
 		e.dims = -1
 	}
-	for axis := range e.size {
-		if e.size[axis] = 1; axis < len(sizes) {
-			e.size[axis] = sizes[axis]
-		}
+	for axis := range min(len(sizes), len(e.size)) {
+		e.size[axis] = sizes[axis]
 	}
 }
 
 // Grid returns a grid of threads.
 func Grid(sizes ...int) (s Shape) {
-	s.grid.set(sizes)
+	s.SetGrid(sizes)
 	return s
 }
+
+// SetGrid is [Grid] in place.
+func (s *Shape) SetGrid(sizes []int) { s.grid.set(sizes) }
 
 // Group returns the same grid, run in groups of the given sizes.
 func (s Shape) Group(sizes ...int) Shape {
@@ -86,7 +87,7 @@ func (s *Shape) check() error {
 		return errs.Invalid("a grid has 1 to 3 sizes, not %d", max(s.grid.dims, 0))
 	case s.group.dims < 0 || s.group.dims > 3:
 		return errs.Invalid("a group has 1 to 3 sizes, not %d", max(s.group.dims, 0))
-	case min(grid[0], grid[1], grid[2]) < 0:
+	case grid[0]|grid[1]|grid[2] < 0:
 		return errs.Invalid("a grid of negative size %s", s.grid)
 	case volume(grid) > backend.MaxThreads:
 		return errs.Invalid("a grid of %s has more than %d threads", s.grid, backend.MaxThreads)

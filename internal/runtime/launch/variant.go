@@ -11,6 +11,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/compiler/guard"
 	"github.com/lockstep-go/lockstep/internal/runtime/profile"
 	"github.com/lockstep-go/lockstep/internal/runtime/queue"
+	"github.com/lockstep-go/lockstep/internal/runtime/reuse"
 )
 
 // An entryPoint is a kernel's general code, or a variant: faster code for the
@@ -18,7 +19,28 @@ import (
 type entryPoint struct {
 	compiler.Entry
 	index int // in [compiler.Kernel.Entries]
-	built atomic.Pointer[Built]
+	built atomic.Pointer[runnable]
+}
+
+// A runnable is an entry point that has been built. Commands point to it, so it must
+// not keep its [Kernel] alive.
+type runnable struct {
+	queue.EntryPoint
+	maxGroupSize int
+	offsets      bool // see [Built]
+}
+
+// setBuilt gives e its code.
+func (k *Kernel) setBuilt(e *entryPoint, b *Built) *runnable {
+	r := &runnable{
+		EntryPoint:   queue.EntryPoint{Kernel: b.driver, Code: &k.code.Usage, Signature: k.sig, MaxGroups: k.dev.Info.MaxGroups, Profile: b.about},
+		maxGroupSize: b.info.MaxGroupSize, offsets: b.offsets,
+	}
+	if e.index > 0 {
+		r.Signature = &e.Signature
+	}
+	e.built.Store(r)
+	return r
 }
 
 func (k *Kernel) entryPoint(index int) *entryPoint {
@@ -50,90 +72,106 @@ func (c *Code) Lookup(p backend.Program, language backend.Language, kernel, symb
 	return &Built{driver, info, language == backend.PTX, &profile.Entry{Program: c.Name, Registers: info.Registers, SpillBytes: info.SpillBytes}}, nil
 }
 
-func (b *Built) use(l *queue.Launch) { l.Kernel, l.Entry = b.driver, b.about }
-
 // groupLimit returns the most threads that a group of e can have, as far as is known.
 func (k *Kernel) groupLimit(e *entryPoint) int {
 	if b := e.built.Load(); b != nil {
-		return min(b.info.MaxGroupSize, k.info.MaxGroupSize)
+		return min(b.maxGroupSize, k.info.MaxGroupSize)
 	}
 	return k.info.MaxGroupSize
 }
 
 // dispatch gives the launch in c its entry point, and changes p to suit that.
 func (k *Kernel) dispatch(ctx context.Context, c *Call, shape *Shape, p *geometry) error {
-	l := &c.launch
 	for {
-		e, failed, err := k.choose(c, shape, p)
-		if err != nil {
+		e, failed := &k.general, ""
+		if len(k.variants) > 0 {
+			e, failed = k.choose(c, shape, p)
+		}
+		r := e.built.Load()
+		switch {
+		case r == nil:
+			b, err := k.build(ctx, e.index)
+			if err != nil {
+				return err
+			}
+			r = k.setBuilt(e, b)
+		case p.threads() > r.maxGroupSize && (e.index == 0 || e.Fallback): // choose has seen to the others
+			if err := k.shrink(p, shape, k.groupLimit(e)); err != nil {
+				return err
+			}
+		}
+		if p.threads() <= r.maxGroupSize {
+			if failed != "" && !k.slowed.Swap(true) {
+				k.dev.Log.Debug("a launch runs the general code", "kernel", k.name, "because", failed)
+			}
+			c.launch.EntryPoint, c.launch.FailedPrecondition = &r.EntryPoint, failed
+			c.setDriverArgs(r.offsets)
+			return nil
+		}
+		// Only a build tells how large a group may be, so the choice has to be made again.
+		if err := k.arrange(p, shape, k.info.MaxGroupSize); err != nil {
 			return err
 		}
-		b := e.built.Load()
-		if b == nil {
-			if b, err = k.build(ctx, e.index); err != nil {
-				return err
-			}
-			e.built.Store(b)
-		}
-		// Only a build tells how large a group may be, so the choice may have to be made again.
-		if p.threads() > b.info.MaxGroupSize {
-			if err := k.arrange(p, shape, k.info.MaxGroupSize); err != nil {
-				return err
-			}
-			continue
-		}
-		if failed != "" && !k.slowed.Swap(true) {
-			k.dev.Log.Debug("a launch runs the general code", "kernel", k.name, "because", failed)
-		}
-		if e.index > 0 {
-			l.Signature = &e.Signature
-		}
-		b.use(l)
-		if b.offsets {
-			c.addOffsets()
-		}
-		l.FailedPrecondition = failed
-		return nil
 	}
 }
 
-// addOffsets makes each pointer argument point at the start of its view.
-func (c *Call) addOffsets() {
-	pointers := c.launch.Args
-	for i := range c.args {
-		if a := &c.args[i]; a.buffer {
-			pointers[0].Offset, pointers = a.view.Offset(), pointers[1:]
-		}
+// setDriverArgs lists a Go kernel's buffers, with or without their views' offsets, then
+// a place for the fault records, and the argument block.
+func (c *Call) setDriverArgs(offsets bool) {
+	set := func(a *backend.Arg, buffer backend.Buffer, offset int, value []byte) {
+		a.Value, a.Local, a.Buffer, a.Offset, a.Size = value, 0, buffer, offset, 0
 	}
+	accesses := c.command.Accesses // one for each buffer
+	args := reuse.Resize(&c.launch.Args, len(accesses)+2)
+	for i := range accesses {
+		v, offset := accesses[i].View, 0
+		if offsets {
+			offset = v.Offset()
+		}
+		set(&args[i], v.Buffer(), offset, nil)
+	}
+	last := (*[2]backend.Arg)(args[len(accesses):])
+	set(&last[0], nil, 0, nil)
+	set(&last[1], nil, 0, c.block)
 }
 
 // choose returns the fastest entry point for the launch whose arguments are laid out
-// in c, and changes p to suit it. With the general code or a fallback, it returns the
-// precondition that the least demanding variant failed on.
-func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (chosen *entryPoint, failed string, err error) {
+// in c, and changes p to suit it. With the general code or a fallback it leaves p alone,
+// and returns the precondition that the least demanding variant failed on.
+func (k *Kernel) choose(c *Call, shape *Shape, p *geometry) (chosen *entryPoint, failed string) {
 	var l guard.Launch
 	l.Block, l.Group, l.Buffers = c.block, p.group, c
-	most := &k.dev.Info.MaxGroups
 	for i := range k.variants {
-		v, own := &k.variants[i], *p
-		limit := k.groupLimit(v)
-		fits := k.shrink(&own, shape, limit) == nil
-		if fits && (v.Coarsening > 1 || v.TileWidth > 0 || v.TileAxes == 1 && own.group[1] > 1 || v.TileAxes > 0 && own.group[2] > 1) {
-			k.rearrange(&own, shape, v, limit)
-		}
-		if !fits || own.groups[0] > most[0] || own.groups[1] > most[1] || own.groups[2] > most[2] {
-			failed = "there are too many groups, or they are too large"
-		} else if v.Fallback {
-			if v.Guard.FailedPrecondition(&l) == "" {
-				chosen = v
+		v := &k.variants[i]
+		if precondition := v.Guard.FailedPrecondition(&l); precondition != "" {
+			if !v.Fallback {
+				failed = precondition
 			}
-		} else if failed = v.Guard.FailedPrecondition(&l); failed == "" {
+			continue
+		}
+		switch own := *p; {
+		case !k.fit(&own, shape, v):
+			failed = "there are too many groups, or they are too large"
+		case v.Fallback:
+			chosen = v
+		default:
 			*p = own
-			return v, "", nil
+			return v, ""
 		}
 	}
-	chosen = cmp.Or(chosen, &k.general)
-	return chosen, failed, k.shrink(p, shape, k.groupLimit(chosen))
+	return cmp.Or(chosen, &k.general), failed
+}
+
+// fit changes p to suit v, and reports whether the driver takes that in one launch.
+func (k *Kernel) fit(p *geometry, shape *Shape, v *entryPoint) bool {
+	limit, most := k.groupLimit(v), &k.dev.Info.MaxGroups
+	if k.shrink(p, shape, limit) != nil {
+		return false
+	}
+	if v.Coarsening > 1 || v.TileWidth > 0 || v.TileAxes == 1 && p.group[1] > 1 || v.TileAxes > 0 && p.group[2] > 1 {
+		k.rearrange(p, shape, v, limit)
+	}
+	return p.groups[0] <= most[0] && p.groups[1] <= most[1] && p.groups[2] <= most[2]
 }
 
 // shrink arranges p anew if its groups have more than limit threads.

@@ -66,10 +66,21 @@ type Access struct {
 	Volatile bool
 }
 
+// Near reports whether there is poison in any allocation that the accesses use. If
+// not, [Apply] has nothing to do for commands without faults.
+func Near(accesses []Access) bool {
+	for i := range accesses {
+		if !accesses[i].Ranges.causes.Empty() {
+			return true
+		}
+	}
+	return false
+}
+
 // Apply does to the poison what a command did to the data. The command was queued
 // at an epoch, and own is its fault or nil. Apply returns what spoils its result.
 func Apply(accesses []Access, queued Epoch, own *Cause) *Cause {
-	if own == nil && !slices.ContainsFunc(accesses, func(a Access) bool { return !a.Ranges.causes.Empty() }) {
+	if own == nil && !Near(accesses) {
 		return nil
 	}
 	cause := spreading(accesses, queued)

@@ -95,7 +95,7 @@ func (g *gpu) launch(ctx context.Context, kernel string, shape launch.Shape) err
 	defer x.Close()
 	c.AddBuffer(reflect.TypeFor[uint8](), x)
 	h.Context = ctx
-	return k.Launch(h, &shape, &c)
+	return k.Launch(&h, &shape, &c)
 }
 
 // mark returns what ran, and how many builds from text there have been.

@@ -26,6 +26,12 @@ type Command struct {
 	Retired func(*poison.Cause)
 }
 
+// numbers returns how much of a queue's depth c takes.
+func (c *Command) numbers() int {
+	const bytesPerNumber = 32 << 10
+	return 1 + int(uint(c.Staged)/bytesPerNumber)
+}
+
 // An Access is a command's use of a view.
 type Access struct {
 	View *memory.View
@@ -116,20 +122,24 @@ type Deferred func(Handle) error
 
 func (Deferred) issue(backend.Commands) error { return errors.ErrUnsupported }
 
-// A Launch runs a kernel.
-type Launch struct {
+// An EntryPoint is what all launches of one of a driver's kernels have in common.
+type EntryPoint struct {
 	Kernel backend.Kernel
 	Code   *timeline.Usage // of the program that it is in
+	// Signature is nil for a native kernel.
+	Signature *backend.Signature
+	// MaxGroups is the driver's limit, past which a Go kernel is launched in parts.
+	MaxGroups [3]int
+	Profile   *profile.Entry
+}
+
+// A Launch runs a kernel.
+type Launch struct {
+	*EntryPoint
 	// Launch describes the whole grid. For a Go kernel its last two arguments are
 	// the fault records, which the queue fills in, and the argument block.
 	backend.Launch
-	// Signature is the entry point's, and nil for a native kernel.
-	Signature *backend.Signature
-	// MaxGroups is the driver's limit, past which a Go kernel is launched in parts.
-	MaxGroups *[3]int
-	// Entry describes the entry point for a profile. FailedPrecondition says why it is
-	// the general code, if a kernel has variants.
-	Entry              *profile.Entry
+	// FailedPrecondition says why the entry point is the general code, if a kernel has variants.
 	FailedPrecondition string
 
 	parts uint64 // how many launches the driver got
@@ -137,17 +147,25 @@ type Launch struct {
 
 // setRecord gives a Go kernel's launch its fault record, by index.
 func (l *Launch) setRecord(records backend.Buffer, index int) {
-	n := len(l.Args)
-	l.Args[n-2].Buffer = records
-	binary.LittleEndian.PutUint32(l.Args[n-1].Value[backend.BlockLaunch:], uint32(index+1))
+	args := (*[2]backend.Arg)(l.Args[len(l.Args)-2:])
+	args[0].Buffer = records
+	binary.LittleEndian.PutUint32(args[1].Value[backend.BlockLaunch:backend.BlockLaunch+4], uint32(index+1))
 }
 
 func (l *Launch) issue(s backend.Commands) error {
-	l.parts = 0
-	all, most := l.Groups, l.MaxGroups
-	if all[0] <= most[0] && all[1] <= most[1] && all[2] <= most[2] {
-		return l.issuePart(s)
+	if most := &l.MaxGroups; l.Groups[0] > most[0] || l.Groups[1] > most[1] || l.Groups[2] > most[2] {
+		return l.issueInParts(s)
 	}
+	err := s.Launch(l.Kernel, &l.Launch)
+	if l.parts = 1; err != nil {
+		l.parts = 0
+	}
+	return err
+}
+
+func (l *Launch) issueInParts(s backend.Commands) error {
+	l.parts = 0
+	all, most := l.Groups, &l.MaxGroups
 	defer func() { l.Groups = all }()
 	block := l.Args[len(l.Args)-1].Value
 	part := func(axis, first int) {
@@ -160,21 +178,14 @@ func (l *Launch) issue(s backend.Commands) error {
 			part(1, y)
 			for x := 0; x < all[0]; x += l.Groups[0] {
 				part(0, x)
-				if err := l.issuePart(s); err != nil {
+				if err := s.Launch(l.Kernel, &l.Launch); err != nil {
 					return err
 				}
+				l.parts++
 			}
 		}
 	}
 	return nil
-}
-
-func (l *Launch) issuePart(s backend.Commands) error {
-	err := s.Launch(l.Kernel, &l.Launch)
-	if err == nil {
-		l.parts++
-	}
-	return err
 }
 
 // waitFor holds a stream back until another's fence has passed.

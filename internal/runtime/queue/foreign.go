@@ -55,7 +55,7 @@ func (h Handle) MaySpoil(v *memory.View) bool {
 // for another queue. The ledger is locked.
 func (s segment) maySpoil() bool {
 	return len(s.after) > 0 ||
-		slices.ContainsFunc(s.entries, func(e entry) bool { return e.record != nil || e.race != nil }) ||
+		slices.ContainsFunc(s.outcomes, func(o outcome) bool { return o.fault.record != nil || o.race != nil }) ||
 		slices.ContainsFunc(s.accesses, func(a poison.Access) bool { return a.Ranges.Find(a.Lo, a.Hi) != nil })
 }
 

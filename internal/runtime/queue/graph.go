@@ -124,6 +124,9 @@ func canFault(c *Command) *backend.Signature {
 // [backend.ErrUnsupported] none of them is queued.
 func (h Handle) Run(g *Graph) error {
 	r := &graphRun{graph: g, parts: slices.Concat(g.steps...)}
+	if err := h.orderAfterNewBuffers(r.parts...); err != nil {
+		return err
+	}
 	for step, commands := range g.steps {
 		if slices.ContainsFunc(commands, func(c *Command) bool { return canFault(c) != nil }) {
 			if r.records.hi == 0 {
@@ -148,9 +151,15 @@ func (h Handle) Run(g *Graph) error {
 	return err
 }
 
-// runGraph hands r to the driver, and notes an entry like e for each of its parts.
-func (q *Queue) runGraph(r *graphRun, here timeline.Point, e *entry) error {
-	g := r.graph
+// issueGraph is issue for a run of a graph, each of whose parts gets an entry too.
+func (q *Queue) issueGraph(r *graphRun, run *Command, caller string) error {
+	if err := q.fenceNewBuffers(); err != nil {
+		return err
+	}
+	g, here, queued := r.graph, q.line.Issue(r.numbers()), ledger.Now()
+	if err := q.claim(run, here); err != nil {
+		return err
+	}
 	if !g.usage.Note(here) {
 		return errs.Closed("graph")
 	}
@@ -175,16 +184,18 @@ func (q *Queue) runGraph(r *graphRun, here timeline.Point, e *entry) error {
 	}
 	for step, commands := range g.steps {
 		for _, c := range commands {
-			part := entry{name: c.Name, caller: cmp.Or(c.caller, e.caller), at: e.at, queued: e.queued, signature: canFault(c)}
-			if part.signature != nil {
-				part.record = r.arrived.Bytes()[step*backend.FaultSize-offset:][:backend.FaultSize]
-			}
+			var launches uint64
 			if l, ok := c.Work.(*Launch); ok {
 				q.launches += l.parts
-				part.launches = q.launches
+				launches = q.launches
 			}
-			q.note(&part, c)
+			q.note(c, position{here.At, queued}, launches)
+			if signature := canFault(c); signature != nil {
+				record := r.arrived.Bytes()[step*backend.FaultSize-offset:][:backend.FaultSize]
+				q.open.outcome().fault = faultSource{signature: signature, caller: cmp.Or(c.caller, caller), record: record}
+			}
 		}
 	}
+	q.note(run, position{here.At, queued}, 0)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/lockstep-go/lockstep/backend"
 	"github.com/lockstep-go/lockstep/internal/runtime/ordering"
 	"github.com/lockstep-go/lockstep/internal/runtime/poison"
+	"github.com/lockstep-go/lockstep/internal/runtime/reuse"
 )
 
 // A journal lists a queue's commands until they are retired.
@@ -21,31 +22,52 @@ type journal struct {
 type segment struct {
 	entries  []entry
 	accesses []poison.Access // of all entries, in order
+	outcomes []outcome       // of the entries that have one, in order
+	timings  []*timing       // if the device is profiled
 	after    []dependency
 	records  interval
 	end      *checkpoint
 }
 
-// An entry is what retiring needs to know of a command.
+// An entry is what retiring needs to know of every command. It is small, since the
+// journal's memory has left the cache by the time that it is used again.
 type entry struct {
-	name     string
-	caller   string // see [Handle.Caller]
-	at       int64
-	queued   poison.Epoch
-	accesses int
-	exports  bool // it gives the host data
-	visible  bool // it writes memory that the user can read without a call
-	retired  func(*poison.Cause)
-	race     error // with another stream
+	name string
+	position
+	launches   uint64 // the queue's count after it; zero if it is no launch
+	accesses   int32
+	exports    bool // it gives the host data
+	visible    bool // it writes memory that the user can read without a call
+	hasOutcome bool
+}
 
-	timing *timing // if the device is profiled
+// A position says when a command was queued.
+type position struct {
+	at     int64
+	queued poison.Epoch
+}
 
-	launches uint64 // the queue's count after it; zero if it is no launch
+// An outcome is the rest of an entry whose command can fail by itself, or has a callback.
+type outcome struct {
+	retired func(*poison.Cause)
+	race    error // with another stream
+	fault   faultSource
+}
 
-	// These are zero for work that cannot fault.
+// A faultSource is what it takes to decode a launch's fault. It is zero for work that cannot fault.
+type faultSource struct {
 	signature *backend.Signature
-	record    []byte // where its fault record arrives
+	caller    string // see [Handle.Caller]
+	record    []byte // where the fault record arrives
 	index     int    // of that record
+}
+
+// outcome returns that of the last entry, which gets one if it has none.
+func (s *segment) outcome() *outcome {
+	if e := &s.entries[len(s.entries)-1]; !e.hasOutcome {
+		e.hasOutcome, s.outcomes = true, append(s.outcomes, outcome{})
+	}
+	return &s.outcomes[len(s.outcomes)-1]
 }
 
 // A dependency is a checkpoint of another queue that is to be retired first.
@@ -66,12 +88,18 @@ type checkpoint struct {
 	notices poison.Notices // set when it is retired
 }
 
-// note adds the entry of c to the journal. The timeline is locked.
-func (q *Queue) note(e *entry, c *Command) {
-	q.open.entries = append(q.open.entries, *e)
-	e = &q.open.entries[len(q.open.entries)-1]
-	for i := range c.Accesses {
-		a := &c.Accesses[i]
+// note adds an entry for c to the journal. The timeline is locked.
+func (q *Queue) note(c *Command, pos position, launches uint64) {
+	s := &q.open
+	e := reuse.Extend(&s.entries)
+	e.name, e.position, e.launches = c.Name, pos, launches
+	e.accesses, e.exports, e.visible, e.hasOutcome = 0, false, false, false
+	if c.Retired != nil {
+		s.outcome().retired = c.Retired
+	}
+	accesses := c.Accesses
+	for i := range accesses {
+		a := &accesses[i]
 		v := a.View
 		reads, writes := a.Mode&Reads != 0, a.Writes()
 		// A new buffer has no poison to cure, and its first value may be retired after another stream has spoilt it.
@@ -79,27 +107,31 @@ func (q *Queue) note(e *entry, c *Command) {
 			continue
 		}
 		exports, volatile := a.Mode&Exports != 0, v.Volatile()
-		q.open.accesses = append(q.open.accesses, poison.Access{
-			Ranges: &v.Contents().Poison, Lo: v.Offset(), Hi: v.Offset() + v.Size(),
-			Reads: reads, Writes: writes, Renews: a.Mode&Renews != 0, Volatile: !exports && volatile,
-		})
 		e.accesses++
-		e.exports, e.visible = e.exports || exports, e.visible || writes && volatile
+		if exports {
+			e.exports = true
+		}
+		if volatile && writes {
+			e.visible = true
+		}
+		p := reuse.Extend(&s.accesses)
+		p.Ranges, p.Lo, p.Hi = &v.Contents().Poison, v.Offset(), v.Offset()+v.Size()
+		p.Reads, p.Writes, p.Renews, p.Volatile = reads, writes, a.Mode&Renews != 0, !exports && volatile
 		if q.races != nil {
-			q.checkOrder(e, a, writes)
+			q.checkOrder(e, a)
 		}
 	}
 }
 
-// checkOrder gives e an error if its access races with one of another stream.
-func (q *Queue) checkOrder(e *entry, a *Access, writes bool) {
+// checkOrder gives the last entry, e, an error if its access races with one of another stream.
+func (q *Queue) checkOrder(e *entry, a *Access) {
 	v := a.View
-	use := ordering.Use{Offset: v.Offset(), Footprint: ordering.Strided(v.Size()), Writes: writes, At: e.at, Command: e.name, Param: a.Param}
+	use := ordering.Use{Offset: v.Offset(), Footprint: ordering.Strided(v.Size()), Writes: a.Writes(), At: e.at, Command: e.name, Param: a.Param}
 	if a.Footprint != nil {
 		use.Footprint = *a.Footprint
 	}
 	earlier, races := q.dev.checker.Add(&v.Contents().History, &q.order, use)
-	if !races || e.race != nil {
+	if !races || q.open.outcome().race != nil {
 		return
 	}
 	race := &backend.RaceError{Kernel: e.name, Kind: backend.StreamRace}
@@ -110,7 +142,7 @@ func (q *Queue) checkOrder(e *entry, a *Access, writes bool) {
 		}
 		race.Accesses = append(race.Accesses, access)
 	}
-	e.race = race
+	q.open.outcome().race = race
 }
 
 // checkpoint ends the open segment, unless it is empty, and returns the checkpoint
@@ -169,8 +201,8 @@ func (j *journal) drop() {
 	j.segments[0] = segment{}
 	j.segments, j.retired = j.segments[1:], s.end.at
 	if len(j.spare) < maxSpare {
-		clear(s.entries)
 		clear(s.accesses)
-		j.spare = append(j.spare, segment{entries: s.entries[:0], accesses: s.accesses[:0]})
+		clear(s.outcomes)
+		j.spare = append(j.spare, segment{entries: s.entries[:0], accesses: s.accesses[:0], outcomes: s.outcomes[:0]})
 	}
 }

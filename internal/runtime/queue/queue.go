@@ -7,7 +7,7 @@
 // follow the data, and printed text is written. Waits return what retiring found.
 //
 // Of this module, it imports backend, and the runtime's errs, lifetime, timeline,
-// memory, poison, ordering, profile and report.
+// memory, poison, ordering, profile, report and reuse.
 package queue
 
 import (
@@ -114,10 +114,11 @@ func (d *Device) Free() error {
 
 // A Queue is a driver's stream, and what is known of its work.
 type Queue struct {
-	dev    *Device
-	driver backend.Stream
-	races  backend.RaceFinder // driver, if it is one
-	line   *timeline.Timeline
+	dev      *Device
+	driver   backend.Stream
+	commands backend.Commands   // driver, converted once
+	races    backend.RaceFinder // driver, if it is one
+	line     *timeline.Timeline
 
 	// Protected by line's lock.
 	journal
@@ -159,7 +160,7 @@ func (d *Device) newQueue(create func() (backend.Stream, error), foreign bool) (
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{dev: d, driver: driver, exposed: foreign, after: map[*timeline.Timeline]int64{}}
+	q := &Queue{dev: d, driver: driver, commands: driver, exposed: foreign, after: map[*timeline.Timeline]int64{}}
 	if err = q.joinProfile(); err == nil {
 		err = q.records.open(d.Driver, int(d.depth))
 	}

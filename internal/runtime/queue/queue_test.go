@@ -20,9 +20,11 @@ import (
 // launch returns a command that reads src and writes dst, as far as the queue knows.
 func launch(name string, run func(*backend.Launch), dst, src *memory.View) *queue.Command {
 	l := &queue.Launch{
-		Kernel: &rt.Kernel{Run: run}, Code: new(timeline.Usage), MaxGroups: &[3]int{4, 2, 1},
-		Signature: &backend.Signature{Name: name, Sites: make([]backend.Site, 1)},
-		Launch:    backend.Launch{Groups: [3]int{1, 1, 1}, Args: []backend.Arg{{}, {Value: make([]byte, backend.BlockHeaderSize)}}},
+		EntryPoint: &queue.EntryPoint{
+			Kernel: &rt.Kernel{Run: run}, Code: new(timeline.Usage), MaxGroups: [3]int{4, 2, 1},
+			Signature: &backend.Signature{Name: name, Sites: make([]backend.Site, 1)},
+		},
+		Launch: backend.Launch{Groups: [3]int{1, 1, 1}, Args: []backend.Arg{{}, {Value: make([]byte, backend.BlockHeaderSize)}}},
 	}
 	return &queue.Command{Name: name, Work: l, Accesses: []queue.Access{{View: dst, Mode: queue.Writes}, {View: src, Mode: queue.Reads}}}
 }

@@ -47,7 +47,7 @@ func (q *Queue) retire(s *segment) error {
 	}
 	aborts := q.takeAborts(s.end.at)
 	var callbacks []func()
-	faulted, accesses := false, s.accesses
+	faulted := false
 
 	ledger.Lock()
 	for _, d := range s.after {
@@ -55,32 +55,13 @@ func (q *Queue) retire(s *segment) error {
 			q.notices.Inherit(d.wait, d.queued)
 		}
 	}
-	for i := range s.entries {
-		e := &s.entries[i]
-		var own *poison.Cause
-		switch {
-		case e.record != nil && report.Faulted(e.record):
-			own, faulted = q.notices.Raise(poison.Fault, q.decodeFault(e)), true
-		case len(aborts) > 0 && slices.ContainsFunc(aborts, func(a abort) bool { return a.dropped(e) }):
-			own = q.notices.Raise(poison.Abort, fmt.Errorf("a launch of kernel %s was %w", e.name, errs.ErrAborted))
-		case e.race != nil:
-			own = q.notices.Raise(poison.Fault, e.race)
-		}
-		cause := poison.Apply(accesses[:e.accesses], e.queued, own)
-		accesses = accesses[e.accesses:]
-		if e.visible && cause != nil {
-			q.spoilt = e.at
-		}
-		if retired := e.retired; retired != nil {
-			callbacks = append(callbacks, func() { retired(cause) })
-		} else if cause != nil && (e.exports || e.visible && own == nil) { // an error of its own has a notice already
-			q.notices.Repeat(cause)
-		}
+	if len(aborts) > 0 || len(s.outcomes) > 0 || poison.Near(s.accesses) {
+		callbacks, faulted = q.findErrors(s, aborts)
 	}
 	s.end.notices = q.notices.Checkpoint()
 	ledger.Unlock()
 
-	q.addToProfile(s.entries)
+	q.addToProfile(s.timings)
 	for _, f := range callbacks {
 		f()
 	}
@@ -93,18 +74,50 @@ func (q *Queue) retire(s *segment) error {
 	return nil
 }
 
-// decodeFault returns the error in the fault record of e.
-func (q *Queue) decodeFault(e *entry) error {
+// findErrors raises the errors of the commands in s, and lets them follow the data. It
+// returns the callbacks to make, and whether a fault record was written. The ledger is locked.
+func (q *Queue) findErrors(s *segment, aborts []abort) (callbacks []func(), faulted bool) {
+	accesses, outcomes, none := s.accesses, s.outcomes, new(outcome)
+	for i := range s.entries {
+		e, o := &s.entries[i], none
+		if e.hasOutcome {
+			o, outcomes = &outcomes[0], outcomes[1:]
+		}
+		var own *poison.Cause
+		switch {
+		case o.fault.record != nil && report.Faulted(o.fault.record):
+			own, faulted = q.notices.Raise(poison.Fault, q.decodeFault(&o.fault)), true
+		case len(aborts) > 0 && slices.ContainsFunc(aborts, func(a abort) bool { return a.dropped(e) }):
+			own = q.notices.Raise(poison.Abort, fmt.Errorf("a launch of kernel %s was %w", e.name, errs.ErrAborted))
+		case o.race != nil:
+			own = q.notices.Raise(poison.Fault, o.race)
+		}
+		cause := poison.Apply(accesses[:e.accesses], e.queued, own)
+		accesses = accesses[e.accesses:]
+		if e.visible && cause != nil {
+			q.spoilt = e.at
+		}
+		if retired := o.retired; retired != nil {
+			callbacks = append(callbacks, func() { retired(cause) })
+		} else if cause != nil && (e.exports || e.visible && own == nil) { // an error of its own has a notice already
+			q.notices.Repeat(cause)
+		}
+	}
+	return callbacks, faulted
+}
+
+// decodeFault returns the error in the record of f.
+func (q *Queue) decodeFault(f *faultSource) error {
 	if q.races != nil {
-		if race := q.races.TakeRace(uint32(e.index + 1)); race != nil {
+		if race := q.races.TakeRace(uint32(f.index + 1)); race != nil {
 			return race
 		}
 	}
-	fault, err := report.DecodeFault(e.signature, e.record)
+	fault, err := report.DecodeFault(f.signature, f.record)
 	if err != nil {
 		return err
 	}
-	fault.CalledBy = e.caller
+	fault.CalledBy = f.caller
 	return q.dev.newFault(fault)
 }
 
@@ -117,8 +130,8 @@ func (q *Queue) discard(err error) {
 	q.line.Lock()
 	defer q.line.Unlock()
 	for _, s := range append(q.segments, q.open) {
-		for _, e := range s.entries {
-			q.closeTiming(e.timing)
+		for _, t := range s.timings {
+			q.closeTiming(t)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -13,51 +12,66 @@ import (
 // ErrBusy is the answer to [Immediate] work that would have to wait.
 var ErrBusy = errors.New("the stream is busy")
 
-// bytesPerNumber staged bytes take as much of a queue's depth as one command.
-const bytesPerNumber = 32 << 10
-
 // Submit queues c. A command with no work is only checked.
-func (h Handle) Submit(c *Command) error {
+func (h *Handle) Submit(c *Command) error {
 	q := h.Queue
-	if err := h.Check(c); err != nil || c.Work == nil {
+	unordered, err := q.check(c)
+	if err != nil || c.Work == nil {
 		return err
 	}
 	if h.Capture != nil {
 		return h.capture(c)
 	}
-	switch w := c.Work.(type) {
-	case Deferred:
-		h.Caller = cmp.Or(c.caller, h.Caller)
-		return w(h)
-	case *graphRun:
-		for _, part := range w.parts {
-			if err := h.orderAfterNewBuffers(part); err != nil {
-				return err
-			}
-		}
+	caller := h.Caller
+	if c.caller != "" {
+		caller = c.caller
 	}
-	if err := h.orderAfterNewBuffers(c); err != nil {
-		return err
+	if w, ok := c.Work.(Deferred); ok {
+		return w(Handle{Queue: q, Context: h.Context, Caller: caller})
+	}
+	if unordered {
+		if err := h.orderAfterNewBuffers(c); err != nil {
+			return err
+		}
 	}
 	if err := q.lockWithRoom(h.Context); err != nil {
 		return err
 	}
 	defer q.line.Unlock()
-	return q.issue(c, h.Caller)
+	switch w := c.Work.(type) {
+	case *Launch:
+		return q.issueLaunch(w, c, caller)
+	case *graphRun:
+		return q.issueGraph(w, c, caller)
+	}
+	return q.issue(c, caller)
 }
 
 // Check returns the error that Submit would, for a closed stream or an unfit buffer.
 func (h Handle) Check(c *Command) error {
-	if err := h.Queue.line.Err(); err != nil {
-		return err
+	_, err := h.Queue.check(c)
+	return err
+}
+
+// check is [Handle.Check]. It also reports whether another queue has yet to initialise a buffer of c.
+func (q *Queue) check(c *Command) (unordered bool, err error) {
+	if err := q.line.Err(); err != nil {
+		return false, err
 	}
-	for i := range c.Accesses {
-		a := &c.Accesses[i]
-		if err := a.View.UsableBy(h.Queue.dev.Heap, a.Mode&Writes != 0); err != nil {
-			return a.blame(err)
+	accesses := c.Accesses
+	for i := range accesses {
+		a := &accesses[i]
+		if err := a.View.UsableBy(q.dev.Heap, a.Mode&Writes != 0); err != nil {
+			return false, a.blame(err)
 		}
+		unordered = unordered || q.mustAwait(a.View.Contents().Initialised)
 	}
-	return nil
+	return unordered, nil
+}
+
+// mustAwait reports whether p, which may be zero, is unfinished work of another queue.
+func (q *Queue) mustAwait(p timeline.Point) bool {
+	return p.Timeline != q.line && p.Timeline != nil && !p.Passed()
 }
 
 func (a *Access) blame(err error) error {
@@ -67,11 +81,13 @@ func (a *Access) blame(err error) error {
 	return errs.Argument(a.Arg, a.Param, err)
 }
 
-func (h Handle) orderAfterNewBuffers(c *Command) error {
-	for i := range c.Accesses {
-		if p := c.Accesses[i].View.Contents().Initialised; p.Timeline != nil && p.Timeline != h.Queue.line && !p.Passed() {
-			if err := h.orderAfter(p); err != nil {
-				return err
+func (h Handle) orderAfterNewBuffers(commands ...*Command) error {
+	for _, c := range commands {
+		for i := range c.Accesses {
+			if p := c.Accesses[i].View.Contents().Initialised; h.Queue.mustAwait(p) {
+				if err := h.orderAfter(p); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -143,7 +159,9 @@ func (h Handle) orderAfter(p timeline.Point) error {
 // a checkpoint in each half of its depth, so that it fills as it drains.
 func (q *Queue) lockWithRoom(ctx context.Context) error {
 	for {
-		if err := q.line.LockOpen(); err != nil {
+		q.line.Lock()
+		if err := q.line.Err(); err != nil {
+			q.line.Unlock()
 			return err
 		}
 		issued := q.line.Issued()
@@ -166,14 +184,11 @@ func (q *Queue) lockWithRoom(ctx context.Context) error {
 }
 
 // issue hands c to the driver, and notes it in the journal. The timeline is locked.
-func (q *Queue) issue(c *Command, caller string) error {
-	numbers, instant := 1+c.Staged/bytesPerNumber, false
-	var err error
-	switch w := c.Work.(type) {
-	case *Launch, *waitFor:
+func (q *Queue) issue(c *Command, caller string) (err error) {
+	instant := false
+	switch c.Work.(type) {
+	case *waitFor:
 		err = q.fenceNewBuffers()
-	case *graphRun:
-		numbers, err = w.numbers(), q.fenceNewBuffers()
 	case Nothing:
 		instant = q.line.Idle()
 	case Immediate:
@@ -184,51 +199,69 @@ func (q *Queue) issue(c *Command, caller string) error {
 	if err != nil {
 		return err
 	}
-
-	here := q.line.Issue(numbers)
+	here, queued := q.line.Issue(c.numbers()), ledger.Now()
 	if instant {
 		defer q.line.Complete(here.At)
 	}
 	if err := q.claim(c, here); err != nil {
 		return err
 	}
-	var e entry
-	e.at, e.queued, e.retired = here.At, ledger.Now(), c.Retired
-	if e.name, e.caller = c.Name, caller; c.caller != "" {
-		e.caller = c.caller
-	}
-	switch w := c.Work.(type) {
-	case *Launch:
-		if err = q.giveRecord(w, &e); err != nil {
-			return err
+	switch w, isWait := c.Work.(*waitFor); {
+	case isWait:
+		if err = w.issue(q.commands); err == nil {
+			q.waited(w)
 		}
-		if err = q.send(c, caller, &e); w.parts == 0 {
-			return err
-		}
-		q.launches += w.parts // even if a later part failed
-		e.launches = q.launches
-	case *graphRun:
-		if err := q.runGraph(w, here, &e); err != nil {
-			return err
-		}
-	case *waitFor:
-		if err := w.issue(q.driver); err != nil {
-			return err
-		}
-		q.waited(w)
+	case q.dev.Profile == nil:
+		err = c.Work.issue(q.commands)
 	default:
-		if err := q.send(c, caller, &e); err != nil {
-			return err
-		}
+		err = q.sendTimed(c, caller)
 	}
-	q.note(&e, c)
+	if err == nil {
+		q.note(c, position{here.At, queued}, 0)
+	}
+	return err
+}
+
+// issueLaunch is issue for a launch, which may need a fault record.
+func (q *Queue) issueLaunch(l *Launch, c *Command, caller string) (err error) {
+	if err := q.fenceNewBuffers(); err != nil {
+		return err
+	}
+	here, queued := q.line.Issue(c.numbers()), ledger.Now()
+	if err := q.claim(c, here); err != nil {
+		return err
+	}
+	const none = -1
+	record := none
+	if l.Signature != nil {
+		if len(l.Signature.Sites) > 0 || q.races != nil {
+			if record, err = q.records.take(q.driver); err != nil {
+				return err
+			}
+		}
+		l.setRecord(q.records.device, max(record, 0))
+	}
+	if l.parts = 0; q.dev.Profile == nil {
+		err = l.issue(q.commands)
+	} else {
+		err = q.sendTimed(c, caller)
+	}
+	if l.parts == 0 {
+		return err
+	}
+	q.launches += l.parts // even if a later part failed
+	q.note(c, position{here.At, queued}, q.launches)
+	if record != none {
+		q.open.outcome().fault = faultSource{l.Signature, caller, q.records.get(record), record}
+	}
 	return err
 }
 
 // claim keeps the memory and the code of c until the work here has run.
 func (q *Queue) claim(c *Command, here timeline.Point) error {
-	for i := range c.Accesses {
-		a := &c.Accesses[i]
+	accesses := c.Accesses
+	for i := range accesses {
+		a := &accesses[i]
 		if err := a.View.UseAt(here); err != nil {
 			return a.blame(err)
 		}
@@ -242,39 +275,21 @@ func (q *Queue) claim(c *Command, here timeline.Point) error {
 	return nil
 }
 
-// send gives the driver the work of c.
-func (q *Queue) send(c *Command, caller string, e *entry) error {
-	if q.dev.Profile != nil {
-		return q.sendTimed(c, caller, e)
-	}
-	return c.Work.issue(q.driver)
-}
-
 // fenceNewBuffers comes ahead of work that may take long. It spares another stream
 // that uses a new buffer from waiting for that work too.
-func (q *Queue) fenceNewBuffers() (err error) {
+func (q *Queue) fenceNewBuffers() error {
+	if q.initialised == 0 {
+		return nil
+	}
+	return q.fenceInitialised()
+}
+
+func (q *Queue) fenceInitialised() (err error) {
 	if q.initialised > q.line.Completed() && q.dev.queues.Len() > 1 {
 		_, err = q.line.Fence(q.initialised)
 	}
 	q.initialised = 0
 	return err
-}
-
-// giveRecord gives a launch a fault record, if it needs one.
-func (q *Queue) giveRecord(l *Launch, e *entry) error {
-	l.parts = 0
-	if l.Signature == nil {
-		return nil
-	}
-	if len(l.Signature.Sites) > 0 || q.races != nil {
-		index, err := q.records.take(q.driver)
-		if err != nil {
-			return err
-		}
-		e.signature, e.record, e.index = l.Signature, q.records.get(index), index
-	}
-	l.setRecord(q.records.device, e.index)
-	return nil
 }
 
 // waited notes that the driver has queued w.

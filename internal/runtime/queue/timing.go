@@ -47,45 +47,38 @@ func (q *Queue) joinProfile() (err error) {
 	return err
 }
 
-// sendTimed is send between two events.
-func (q *Queue) sendTimed(c *Command, caller string, e *entry) (err error) {
-	t := &timing{Span: profile.Span{Name: c.Name, Caller: cmp.Or(c.caller, caller), Track: q.track}}
+// sendTimed gives the driver the work of c between two events.
+func (q *Queue) sendTimed(c *Command, caller string) (err error) {
+	t := &timing{Span: profile.Span{Name: c.Name, Caller: caller, Track: q.track}}
 	switch w := c.Work.(type) {
 	case Nothing:
 		return nil
 	case Immediate:
 		t.Start = q.dev.Profile.Now()
 		w()
-		t.Length, e.timing = q.dev.Profile.Now()-t.Start, t
+		t.Length, q.open.timings = q.dev.Profile.Now()-t.Start, append(q.open.timings, t)
 		return nil
 	case *Launch:
-		t.Entry, t.FailedPrecondition = w.Entry, w.FailedPrecondition
+		t.Entry, t.FailedPrecondition = w.Profile, w.FailedPrecondition
 	}
 	if t.start, err = q.driver.Record(); err != nil {
 		return err
 	}
-	if err = c.Work.issue(q.driver); err != nil {
+	if err = c.Work.issue(q.commands); err != nil {
 		q.closeTiming(t)
 		return err
 	}
 	if t.end, err = q.driver.Record(); err != nil {
 		q.dev.Timelines.Log.Warn("work that is queued could not be timed", "error", err)
 	}
-	e.timing = t
+	q.open.timings = append(q.open.timings, t)
 	return nil
 }
 
-// addToProfile adds the entries that have run. Each start is measured from the end
+// addToProfile adds the commands that have run. Each start is measured from the end
 // before it, since CUDA's times lose precision as they grow.
-func (q *Queue) addToProfile(entries []entry) {
-	if q.dev.Profile == nil {
-		return
-	}
-	for i := range entries {
-		t := entries[i].timing
-		if t == nil {
-			continue
-		}
+func (q *Queue) addToProfile(timings []*timing) {
+	for _, t := range timings {
 		if t.end != nil {
 			from := cmp.Or(q.clock, q.dev.origin)
 			gap, err1 := t.start.Since(from.event)
@@ -103,9 +96,6 @@ func (q *Queue) addToProfile(entries []entry) {
 }
 
 func (q *Queue) closeTiming(t *timing) {
-	if t == nil {
-		return
-	}
 	for _, event := range []backend.Event{t.start, t.end} {
 		if event != nil {
 			q.dev.Timelines.WarnFreeing(event.Close())
