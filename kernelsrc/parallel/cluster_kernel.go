@@ -30,7 +30,7 @@ func clusterLevels(n, each int) uint32 {
 // for several to be alike, but only a few thousand elements.
 func sharingLevels(count, length, each int, ragged bool) uint32 {
 	if ragged {
-		return clusterLevels(length>>min(bits.Len(uint(count)), 31), 2*short/lanes)
+		return clusterLevels(length>>bits.Len(uint(count)), 2*short/lanes)
 	}
 	return clusterLevels(length, 2*each)
 }
@@ -39,7 +39,7 @@ func sharingLevels(count, length, each int, ragged bool) uint32 {
 // cluster that they need, if a lane takes each elements. A cluster with nothing to do gets an empty span and no leader.
 func (s segments) byClusters(t kernel.Thread, each int, visit func(c cluster, i int, in span)) {
 	count := s.len()
-	sharing := sharingLevels(count, s.length, each, s.ragged())
+	sharing := min(sharingLevels(count, s.length, each, s.ragged()), levels) // the min lets a guard keep indexes in 32 bits
 	for first := t.X() / lanes * (lanes >> sharing); first < count; first += t.GroupsX() * clusterGroup >> sharing {
 		needs, mine := ^uint32(0), shortSpan{}
 		if i := first + t.Lane(); t.Lane() < lanes>>sharing && i < count {

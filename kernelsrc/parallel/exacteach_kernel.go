@@ -65,15 +65,18 @@ func groupAdder[F Float](t kernel.Thread) adder[F] {
 	return func(cell []uint32, x []F) expansion[F] { return addPiece(t, cell, sums, x) }
 }
 
-// subgroupAdder returns that for a group of one subgroup.
+// subgroupAdder returns that for a group of few subgroups, each of which adds its own sum to the cell.
 func subgroupAdder[F Float](t kernel.Thread) adder[F] {
 	return func(cell []uint32, x []F) expansion[F] {
 		var e estimate[F]
 		visitPiece(t, x, side, 0, func(_ int, v F) { e.add(v) })
-		if all := kernel.Reduce(t, e, mergeEstimates); all.doubt == 0 {
-			return all.sum
+		all := kernel.Reduce(t, e, mergeEstimates)
+		if all.doubt == 0 {
+			e = all
 		}
-		exactlyOfPiece(t, e, cell, x).flush(cell)
+		if all.doubt != 0 || t.Lane() == 0 {
+			exactlyOfPiece(t, e, cell, x).flush(cell)
+		}
 		return expansion[F]{spilled: true}
 	}
 }

@@ -11,6 +11,9 @@ const flagCount = 3
 // Each thread takes a pane of the window. Its length is odd, for the banks of shared memory.
 const panes, pane32, pane64 = 128, 31, 23
 
+// windowAdders is how many threads add up a window on a GPU.
+const windowAdders = 2 * lanes
+
 func pane[F Float]() int {
 	if isNarrow[F]() {
 		return pane32
@@ -42,7 +45,7 @@ func addWindow[F Float](t kernel.Thread, digits []int, x []F, s segments, add ad
 	}
 }
 
-//lockstep:kernel name=launchSumWindows group=lanes warm=gpu types=float32
+//lockstep:kernel name=launchSumWindows group=windowAdders warm=gpu types=float32
 func sumWindows[F Float](t kernel.Thread, digits []int, x []F, s segments) {
 	addWindow(t, digits, x, s, subgroupAdder[F](t))
 }

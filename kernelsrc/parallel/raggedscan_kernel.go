@@ -114,7 +114,7 @@ type reach[T Number] struct {
 	heads  [reachLines]extent // at a segment's first whole line, and at its first in each later subgroup
 	totals [reachLines + tileLines]T
 	strips [reachLines + tileLines]T // the sum of the strip of lines that ends there
-	starts [reachLines + 1]T // the running sum before the line, unless that opens its segment
+	starts [reachLines + 1]T         // the running sum before the line, unless that opens its segment
 }
 
 // An extent is where a segment lies in a reach. One that has begun earlier starts at -tile.
@@ -177,7 +177,7 @@ func (r *reach[T]) lineAt(t kernel.Thread) (p, number uint32) {
 
 // scanRagged has each thread take a whole line, and then the rests of some segments.
 //
-//lockstep:kernel name=launchScanRagged group=reachLines registers=64 warm=gpu types=float32
+//lockstep:kernel name=launchScanRagged group=reachLines registers=56 warm=gpu types=float32
 func scanRagged[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile, s segments, inclusive bool) {
 	r, me, count, mark := kernel.Shared[reach[T]](t), uint32(t.LocalX()), s.len(), t.GroupX()*marksPerReach
 	first, last := tiles[mark], tiles[mark+marksPerReach]

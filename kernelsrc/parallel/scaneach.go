@@ -93,7 +93,7 @@ func exactScan[F Float](j *job.Job, dst, x *lockstep.Buffer[F], l layout) {
 	_, _, words := format[F]()
 	s, segments, windows := j.Stream, l.segmentsBuffers, l.shares(window[F]())
 	digits, starts := job.Uninitialized[int](j, (words-1+flagCount)*windows), job.Uninitialized[estimate[F]](j, windows)
-	sumGrid, sum, scanGrid, finish := lockstep.Grid(windows*lanes), launchSumWindows[F], lockstep.Grid(windows*panes), launchScanWindows[F]
+	sumGrid, sum, scanGrid, finish := lockstep.Grid(windows*windowAdders), launchSumWindows[F], lockstep.Grid(windows*panes), launchScanWindows[F]
 	if j.OK() && byCores(s) {
 		sumGrid, sum, scanGrid, finish = lockstep.Grid(windows*slabColumns), launchSumWindowsByCores[F], lockstep.Grid(min(windows, 4*sharesPerCore*units(s))), launchScanWindowsAlone[F]
 	}

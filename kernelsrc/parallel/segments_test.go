@@ -96,3 +96,45 @@ func TestColumnsOfLargeMatrices(t *testing.T) {
 		}
 	}
 }
+
+// TestScanOfLongSegment has so many tiles that on a GPU each lane adds up lines of their sums.
+func TestScanOfLongSegment(t *testing.T) {
+	const start, n = 77, 1<<19 + 1<<16 + 1041
+	r, data := rand.New(rand.NewPCG(3, 4)), make([]float32, start+n)
+	for i := range data {
+		data[i] = r.Float32() - 0.5
+	}
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		s := dev.Stream()
+		x, alone := must(lockstep.Upload(s, data)), must(lockstep.Upload(s, data[start:]))
+		by := parallel.Offsets(must(lockstep.Upload(s, []int32{0, start, start + n})))
+		if err := errors.Join(parallel.InclusiveScanEach(s, x, x, by), parallel.InclusiveScan(s, alone, alone)); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(contents(s, x)[start:], contents(s, alone)) {
+			t.Error("the segment's sums differ from those that it has alone")
+		}
+	})
+}
+
+// TestExtremesOfManyLongRows has enough rows for a GPU to give each to one group. A row's greatest element occurs twice.
+func TestExtremesOfManyLongRows(t *testing.T) {
+	const cols, stride = 8203, 8205
+	devicetest.Each(t, func(t *testing.T, dev *lockstep.Device) {
+		s, r, rows := dev.Stream(), rand.New(rand.NewPCG(5, 6)), 3*dev.Info().Units
+		data, values, places := make([]float32, rows*stride), make([]float32, rows), make([]int32, rows)
+		for i := range rows {
+			at := cols - 2 - r.IntN(min(i*i*i+1, cols-1))
+			values[i], places[i] = float32(i+1), int32(at)
+			data[i*stride+at], data[i*stride+cols-1], data[i*stride+cols] = values[i], values[i], 1e9
+		}
+		x, by := must(lockstep.Upload(s, data)), parallel.Rows(rows, cols, stride)
+		dst, index := must(lockstep.Alloc[float32](s, rows)), must(lockstep.Alloc[int32](s, rows))
+		if err := errors.Join(parallel.MaxEach(s, dst, x, by), parallel.ArgMaxEach(s, index, x, by)); err != nil {
+			t.Fatal(err)
+		}
+		if got, at := contents(s, dst), contents(s, index); !slices.Equal(got, values) || !slices.Equal(at, places) {
+			t.Errorf("got %v at %v, want %v at %v", got, at, values, places)
+		}
+	})
+}

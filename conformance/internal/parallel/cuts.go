@@ -119,6 +119,12 @@ func mixedLengths(t *check.T) []cut {
 	return []cut{offsetsOf[int32](t, 1, lengths...)}
 }
 
+// raggedTiles has segments that end on and around the lines and tiles of a GPU's scan, many empty ones in a row, and wide margins.
+func raggedTiles(t *check.T) []cut {
+	lengths := slices.Concat([]int{1024, 16, 2048, 15, 17, 3077}, make([]int, 500), []int{1023, 1, 32, 9*1024 + 529}, slices.Repeat([]int{3}, 400))
+	return []cut{offsetsOf[int32](t, 2100, lengths...), runsOf(t, 0, 2048, 1024, 1040)}
+}
+
 // wholeBlocks has rows of one and of two of a sum's blocks.
 func wholeBlocks(*check.T) []cut { return []cut{rowsOf(2, 8192, 8192), rowsOf(2, 16384, 16384)} }
 

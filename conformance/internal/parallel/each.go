@@ -280,10 +280,15 @@ func badSegments(t *check.T) {
 }
 
 // scatterRows sends no rows, one, a few and several stretches of them to the rows of dst.
-func scatterRows[F lib.Float](t *check.T) {
+func scatterRows[F lib.Float](t *check.T) { scatterRowsBy[F](t, [6]int{1, 0, 3, 64, 200, 0}) }
+
+// scatterManyRows sends so many that some go through accumulators.
+func scatterManyRows[F lib.Float](t *check.T) { scatterRowsBy[F](t, [6]int{512, 0, 33, 511, 1700, 0}) }
+
+func scatterRowsBy[F lib.Float](t *check.T, counts [6]int) {
 	const cols = 5
 	var index []int32
-	for row, n := range []int{1, 0, 3, 64, 200, 0} {
+	for row, n := range counts {
 		index = append(index, slices.Repeat([]int32{int32(row)}, n)...)
 	}
 	index = gather(index, ranking(numbers[uint32](len(index)), lib.Ascending))

@@ -62,6 +62,8 @@ func Cases() []check.Case {
 		{Name: "parallel/each/extreme/float64", Run: onCuts(oneCut, extremesOfEach[float64])},
 		{Name: "parallel/each/scan/float32", Run: onCuts(cuts, scansOfEach[float32])},
 		{Name: "parallel/each/scan/float64", Run: onCuts(oneCut, scansOfEach[float64])},
+		{Name: "parallel/each/scan/tiles/float32", Run: onCuts(raggedTiles, scansOfEach[float32])},
+		{Name: "parallel/each/scan/tiles/float64", Run: onCuts(raggedTiles, scansOfEach[float64])},
 		{Name: "parallel/each/exact/sum/float32", Run: onCuts(cuts, exactSumsOfEach[float32])},
 		{Name: "parallel/each/exact/sum/float64", Run: onCuts(smallCuts, exactSumsOfEach[float64])},
 		{Name: "parallel/each/exact/scan/float32", Run: onCuts(cuts, exactScansOfEach[float32])},
@@ -84,6 +86,7 @@ func Cases() []check.Case {
 		}},
 		{Name: "parallel/exact/scatter/rows/float32", Run: scatterRows[float32]},
 		{Name: "parallel/exact/scatter/rows/float64", Run: scatterRows[float64]},
+		{Name: "parallel/exact/scatter/rows/many", Run: scatterManyRows[float32]},
 	}
 }
 
