@@ -73,10 +73,11 @@ func (b *bench) ranks(ctx context.Context) {
 				process{[]string{rankVariable + "=" + device}, append(job(w.ranks, self), args...)}, process{nil, append(job(w.ranks, peer), args...)})
 		}
 	}
-	if !noHeat {
-		args := []string{heat, "-device", "cpu", "-n", "256", "-steps", "600"}
-		row(fmt.Sprintf("heat on 256³ cells, %d ranks of one core", many), "one process on as many",
-			process{[]string{"GOMAXPROCS=1"}, job(many, args...)}, process{[]string{"GOMAXPROCS=" + strconv.Itoa(many)}, args})
+	for _, size := range []struct{ n, steps string }{{"256", "600"}, {"512", "150"}} {
+		if args := []string{heat, "-device", "cpu", "-n", size.n, "-steps", size.steps}; !noHeat {
+			row(fmt.Sprintf("heat on %s³ cells, %d ranks of one core", size.n, many), "one process on as many",
+				process{[]string{"GOMAXPROCS=1"}, job(many, args...)}, process{[]string{"GOMAXPROCS=" + strconv.Itoa(many)}, args})
+		}
 	}
 }
 

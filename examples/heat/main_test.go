@@ -59,6 +59,8 @@ func TestAgainstPlainGo(t *testing.T) {
 			next[z][y][x] = float32(around * ((1 - loss) / 6))
 			if dz, dy, dx := z-1-n/3, y-n/2, x-n/5; 36*(dz*dz+dy*dy+dx*dx) <= n*n {
 				next[z][y][x]++
+			} else {
+				next[z][y][x] += background
 			}
 		}
 		u = next
