@@ -38,9 +38,14 @@ func sharingLevels(count, length, each int, ragged bool) uint32 {
 // byClusters visits the short segments. A subgroup takes up to one for each lane, and goes through them by the width of
 // cluster that they need, if a lane takes each elements. A cluster with nothing to do gets an empty span and no leader.
 func (s segments) byClusters(t kernel.Thread, each int, visit func(c cluster, i int, in span)) {
-	count := s.len()
+	s.byClustersFrom(t, 0, each, visit)
+}
+
+// byClustersFrom is byClusters for the groups from the given one on.
+func (s segments) byClustersFrom(t kernel.Thread, group, each int, visit func(c cluster, i int, in span)) {
+	count, subgroup, threads := s.len(), max(t.X()/lanes-group*t.GroupSize()/lanes, 0), (t.GroupsX()-group)*t.GroupSize()
 	sharing := min(sharingLevels(count, s.length, each, s.ragged()), levels) // the min lets a guard keep indexes in 32 bits
-	for first := t.X() / lanes * (lanes >> sharing); first < count; first += t.GroupsX() * clusterGroup >> sharing {
+	for first := subgroup * (lanes >> sharing); first < count; first += threads >> sharing {
 		needs, mine := ^uint32(0), shortSpan{}
 		if i := first + t.Lane(); t.Lane() < lanes>>sharing && i < count {
 			if in := s.at(i); in.n <= short {

@@ -43,3 +43,18 @@ func (e estimate[F]) value() (v F, sure bool) {
 	reach := (kernel.Abs(rest) + 2*e.doubt) * (1 + 0x1p-21)
 	return v, e.doubt == 0 || v-reach == v && v+reach == v
 }
+
+// valueWith is value for the sum of e and a cell. It rounds the lower end of the interval, and then the upper.
+func (e estimate[F]) valueWith(rest []uint32) (v F, sure bool) {
+	var words [cell64]uint32
+	cell := nthCell[F](words[:], 0)
+	copy(cell, rest)
+	e.sum.flush(cell)
+	for step := -2 * e.doubt; ; step = 4 * e.doubt {
+		lower := v
+		addTerm(cell, step)
+		if v = round[F](cell); !(step < 0) {
+			return v, step == 0 || v == lower
+		}
+	}
+}

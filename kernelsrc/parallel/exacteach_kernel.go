@@ -24,7 +24,11 @@ func exactly[F Float](e estimate[F], cell []uint32, n int, at func(i int) F) exp
 
 // settled returns the sum of n terms, given their estimate, and of the cell rest if anything has spilled there.
 func settled[F Float](e estimate[F], spilled bool, rest []uint32, n int, at func(i int) F) F {
-	if v, sure := e.value(); sure && !spilled {
+	v, sure := e.value()
+	if spilled {
+		v, sure = e.valueWith(rest)
+	}
+	if sure {
 		return v
 	}
 	var words [cell64]uint32
@@ -32,7 +36,7 @@ func settled[F Float](e estimate[F], spilled bool, rest []uint32, n int, at func
 	if spilled {
 		copy(cell, rest)
 	}
-	exactly(e, cell, n, at).flush(cell)
+	addAll(cell, n, at).flush(cell)
 	return round[F](cell)
 }
 
@@ -157,28 +161,4 @@ func addPiece[F Float](t kernel.Thread, cell []uint32, sums *[groupSize]expansio
 		}
 	}
 	return sum
-}
-
-// exactDown adds down the columns of a matrix, with a thread for each column and part. If there are several
-// parts, each leaves two rows of dst. Any rest of its sum goes to the column's cell, and sets its word of spilled.
-//
-//lockstep:kernel name=launchExactDown registers=48 types=float32
-func exactDown[F Float](t kernel.Thread, dst []F, cells, spilled []uint32, x []F, m matrix) {
-	first, cell := t.Y()*m.size, cells
-	if len(cells) > 0 {
-		cell = nthCell[F](cells, t.X())
-	}
-	n := min(m.size, m.rows-first)
-	// The min changes nothing, but lets a guard drop the check where the last part is short.
-	at := func(i int) F { return x[min(first+i, m.rows-1)*m.stride+t.X()] }
-	e := estimateAll(n, at)
-	if t.SizeY() == 1 {
-		dst[t.X()] = settled(e, len(spilled) > 0 && spilled[t.X()] != 0, cell, n, at)
-		return
-	}
-	sum := exactly(e, cell, n, at)
-	if sum.spilled {
-		kernel.AtomicOr(&spilled[t.X()], 1)
-	}
-	dst[2*t.Y()*t.SizeX()+t.X()], dst[(2*t.Y()+1)*t.SizeX()+t.X()] = sum.hi, sum.lo
 }

@@ -38,77 +38,80 @@ var lockstepText8 string
 //go:embed "exact_kernel.go"
 var lockstepText9 string
 
-//go:embed "exacteach_kernel.go"
+//go:embed "exactcolumns_kernel.go"
 var lockstepText10 string
 
-//go:embed "exactscan_kernel.go"
+//go:embed "exacteach_kernel.go"
 var lockstepText11 string
 
-//go:embed "expansion_kernel.go"
+//go:embed "exactscan_kernel.go"
 var lockstepText12 string
 
-//go:embed "extreme_kernel.go"
+//go:embed "expansion_kernel.go"
 var lockstepText13 string
 
-//go:embed "fixed_kernel.go"
+//go:embed "extreme_kernel.go"
 var lockstepText14 string
 
-//go:embed "group_kernel.go"
+//go:embed "fixed_kernel.go"
 var lockstepText15 string
 
-//go:embed "groupsort_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText16 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText17 string
 
-//go:embed "index_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText18 string
 
-//go:embed "mergepath_kernel.go"
+//go:embed "index_kernel.go"
 var lockstepText19 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "mergepath_kernel.go"
 var lockstepText20 string
 
-//go:embed "number_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText21 string
 
-//go:embed "raggedscan_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText22 string
 
-//go:embed "scan_kernel.go"
+//go:embed "raggedscan_kernel.go"
 var lockstepText23 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText24 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText25 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText26 string
 
-//go:embed "sort_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText27 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText28 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText29 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText30 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sumeach_kernel.go"
 var lockstepText31 string
 
-//go:embed "tree_kernel.go"
+//go:embed "topk_kernel.go"
 var lockstepText32 string
 
-//go:embed "vectoreach_kernel.go"
+//go:embed "tree_kernel.go"
 var lockstepText33 string
+
+//go:embed "vectoreach_kernel.go"
+var lockstepText34 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -122,30 +125,31 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "corescatter_kernel.go", Text: lockstepText7},
 		{Name: "estimate_kernel.go", Text: lockstepText8},
 		{Name: "exact_kernel.go", Text: lockstepText9},
-		{Name: "exacteach_kernel.go", Text: lockstepText10},
-		{Name: "exactscan_kernel.go", Text: lockstepText11},
-		{Name: "expansion_kernel.go", Text: lockstepText12},
-		{Name: "extreme_kernel.go", Text: lockstepText13},
-		{Name: "fixed_kernel.go", Text: lockstepText14},
-		{Name: "group_kernel.go", Text: lockstepText15},
-		{Name: "groupsort_kernel.go", Text: lockstepText16},
-		{Name: "histogram_kernel.go", Text: lockstepText17},
-		{Name: "index_kernel.go", Text: lockstepText18},
-		{Name: "mergepath_kernel.go", Text: lockstepText19},
-		{Name: "mergesort_kernel.go", Text: lockstepText20},
-		{Name: "number_kernel.go", Text: lockstepText21},
-		{Name: "raggedscan_kernel.go", Text: lockstepText22},
-		{Name: "scan_kernel.go", Text: lockstepText23},
-		{Name: "scaneach_kernel.go", Text: lockstepText24},
-		{Name: "scatter_kernel.go", Text: lockstepText25},
-		{Name: "segments_kernel.go", Text: lockstepText26},
-		{Name: "sort_kernel.go", Text: lockstepText27},
-		{Name: "sorteach_kernel.go", Text: lockstepText28},
-		{Name: "sum_kernel.go", Text: lockstepText29},
-		{Name: "sumeach_kernel.go", Text: lockstepText30},
-		{Name: "topk_kernel.go", Text: lockstepText31},
-		{Name: "tree_kernel.go", Text: lockstepText32},
-		{Name: "vectoreach_kernel.go", Text: lockstepText33},
+		{Name: "exactcolumns_kernel.go", Text: lockstepText10},
+		{Name: "exacteach_kernel.go", Text: lockstepText11},
+		{Name: "exactscan_kernel.go", Text: lockstepText12},
+		{Name: "expansion_kernel.go", Text: lockstepText13},
+		{Name: "extreme_kernel.go", Text: lockstepText14},
+		{Name: "fixed_kernel.go", Text: lockstepText15},
+		{Name: "group_kernel.go", Text: lockstepText16},
+		{Name: "groupsort_kernel.go", Text: lockstepText17},
+		{Name: "histogram_kernel.go", Text: lockstepText18},
+		{Name: "index_kernel.go", Text: lockstepText19},
+		{Name: "mergepath_kernel.go", Text: lockstepText20},
+		{Name: "mergesort_kernel.go", Text: lockstepText21},
+		{Name: "number_kernel.go", Text: lockstepText22},
+		{Name: "raggedscan_kernel.go", Text: lockstepText23},
+		{Name: "scan_kernel.go", Text: lockstepText24},
+		{Name: "scaneach_kernel.go", Text: lockstepText25},
+		{Name: "scatter_kernel.go", Text: lockstepText26},
+		{Name: "segments_kernel.go", Text: lockstepText27},
+		{Name: "sort_kernel.go", Text: lockstepText28},
+		{Name: "sorteach_kernel.go", Text: lockstepText29},
+		{Name: "sum_kernel.go", Text: lockstepText30},
+		{Name: "sumeach_kernel.go", Text: lockstepText31},
+		{Name: "topk_kernel.go", Text: lockstepText32},
+		{Name: "tree_kernel.go", Text: lockstepText33},
+		{Name: "vectoreach_kernel.go", Text: lockstepText34},
 	},
 	Library: true,
 })
@@ -513,6 +517,51 @@ func _[F Float]() {
 	var _ func(kernel.Thread, []F, []uint32) = roundCells[F] // if this fails, run "go generate"
 }
 
+// launchExactDown queues the kernel exactDown on a stream.
+//
+// exactDown adds down the columns of a matrix, with a thread for each column and part. If there are several
+// parts, each leaves two rows of dst. Any rest of its sum goes to the column's cell, and sets its word of spilled.
+func launchExactDown[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, spilled)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, m)
+	return lockstep_exactDown.Launch(s, grid, call, defs...)
+}
+
+var lockstep_exactDown = lockstep.NewLauncher(lockstepProgram, "exactDown",
+	lockstep.Instance{Name: "exactDown[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []F, matrix) = exactDown[F] // if this fails, run "go generate"
+}
+
+// launchExactDownByGroups queues the kernel exactDownByGroups on a stream.
+//
+// exactDownByGroups is exactDown for a GPU, where launches cost more. A group adds up its parts, and leaves what one would.
+func launchExactDownByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, spilled)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, m)
+	return lockstep_exactDownByGroups.Launch(s, grid, call, defs...)
+}
+
+var lockstep_exactDownByGroups = lockstep.NewLauncher(lockstepProgram, "exactDownByGroups",
+	lockstep.Instance{Name: "exactDownByGroups[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []F, matrix) = exactDownByGroups[F] // if this fails, run "go generate"
+}
+
 // launchExactAlone queues the kernel exactAlone on a stream.
 func launchExactAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
@@ -615,29 +664,6 @@ var lockstep_exactPiecesByCores = lockstep.NewLauncher(lockstepProgram, "exactPi
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []uint32, []F, segments, bool) = exactPiecesByCores[F] // if this fails, run "go generate"
-}
-
-// launchExactDown queues the kernel exactDown on a stream.
-//
-// exactDown adds down the columns of a matrix, with a thread for each column and part. If there are several
-// parts, each leaves two rows of dst. Any rest of its sum goes to the column's cell, and sets its word of spilled.
-func launchExactDown[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, cells)
-	lockstep.BufferArg(call, spilled)
-	lockstep.BufferArg(call, x)
-	lockstep.ValueArg(call, m)
-	return lockstep_exactDown.Launch(s, grid, call, defs...)
-}
-
-var lockstep_exactDown = lockstep.NewLauncher(lockstepProgram, "exactDown",
-	lockstep.Instance{Name: "exactDown[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, []F, []uint32, []uint32, []F, matrix) = exactDown[F] // if this fails, run "go generate"
 }
 
 // launchSumWindows queues the kernel sumWindows on a stream.
@@ -1950,6 +1976,35 @@ var lockstep_sumPieces = lockstep.NewLauncher(lockstepProgram, "sumPieces",
 
 func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T, segments, level) = sumPieces[T] // if this fails, run "go generate"
+}
+
+// launchSumRagged queues the kernel sumRagged on a stream.
+//
+// sumRagged is the first stage of sumPieces in its first groups, and sumByClusters in the others. The work
+// of both is uneven, so a GPU is busier with them in one launch.
+func launchSumRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumRagged.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumRagged = lockstep.NewLauncher(lockstepProgram, "sumRagged",
+	lockstep.Instance{Name: "sumRagged[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, segments) = sumRagged[T] // if this fails, run "go generate"
 }
 
 // launchSumDown queues the kernel sumDown on a stream.

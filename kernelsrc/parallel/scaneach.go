@@ -34,7 +34,7 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 		scanByReaches(j, dst, x, l, inclusive)
 	case !byCores(s):
 		if !l.inPieces(s) {
-			j.Note(launchScanByClusters(s, l.clusters(s, run), dst, x, l.segmentsBuffers, inclusive))
+			j.Note(launchScanByClusters(s, lockstep.Grid(l.clusters(s, run)), dst, x, l.segmentsBuffers, inclusive))
 		}
 		if stages := l.pieceStages(j); len(stages) > 0 {
 			scanStages(j, dst, x, l, stages, inclusive)

@@ -188,7 +188,7 @@ func forShort[L any](j *job.Job, l layout, minLength int, alone, byVectors, byCl
 	case !j.OK() || l.inPieces(s):
 		return launch, grid, false
 	case !byCores(s):
-		return byClusters, l.clusters(s, strip), true
+		return byClusters, lockstep.Grid(l.clusters(s, strip)), true
 	case shufflesVectors(s) && length >= minLength:
 		return byVectors, lockstep.Grid(l.coreShares(s) * lanes), true
 	default:
@@ -196,12 +196,12 @@ func forShort[L any](j *job.Job, l layout, minLength int, alone, byVectors, byCl
 	}
 }
 
-// clusters returns the grid for clusters whose lanes each hold so many elements.
-func (l layout) clusters(s *lockstep.Stream, each int) lockstep.Shape {
+// clusters returns how many threads to launch for clusters whose lanes each hold so many elements.
+func (l layout) clusters(s *lockstep.Stream, each int) int {
 	if l.found.Len() > 0 { // the kernel counts the runs, and loops
-		return lockstep.Grid(min(l.n+1, 2*groupsPerUnit*groupSize*units(s)))
+		return min(l.n+1, 2*groupsPerUnit*groupSize*units(s))
 	}
-	return lockstep.Grid(l.tasks() << sharingLevels(l.count, l.length, each, l.ragged()))
+	return l.tasks() << sharingLevels(l.count, l.length, each, l.ragged())
 }
 
 // coreShares returns into how many shares to cut the segments, so that all cores stay busy where lengths differ.

@@ -24,7 +24,7 @@ func DotEach[T Number](s *lockstep.Stream, dst, x, y *lockstep.Buffer[T], by Seg
 
 // sumEach adds up the segments of x, or of its products with y if that is not nil.
 func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
-	s, segments := j.Stream, l.segmentsBuffers
+	s, segments, stages := j.Stream, l.segmentsBuffers, l.pieceStages(j)
 	switch {
 	case l.columns:
 		sumColumns(j, dst, x, y, l.length, l.stride)
@@ -32,6 +32,10 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 	case !l.ragged() && !l.hasGaps() && l.length > 0 && l.length%block == 0:
 		sumWholeBlocks(j, dst, x, y, l.length/block)
 		return
+	case y == nil && len(stages) > 0 && l.ragged() && !byCores(s):
+		partials := job.Uninitialized[T](j, stages[0].partials)
+		j.Note(launchSumRagged(s, lockstep.Grid(stages[0].tasks[0]*groupSize+l.clusters(s, strip)), dst, partials, x, segments))
+		x, stages = partials, stages[1:]
 	case y == nil:
 		if launch, grid, ok := forShort(j, l, lanes/2, launchSumAlone[T], launchSumByVectors[T], launchSumByClusters[T]); ok {
 			j.Note(launch(s, grid, dst, x, segments))
@@ -41,7 +45,7 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 			j.Note(launch(s, grid, dst, x, y, segments))
 		}
 	}
-	for _, st := range l.pieceStages(j) {
+	for _, st := range stages {
 		partials, threads, sum, dot := job.Uninitialized[T](j, st.partials), groupSize, launchSumPieces[T], launchDotPieces[T]
 		if shufflesVectors(s) || !byCores(s) && l.ragged() && st.depth > 0 { // where most groups find nothing to do
 			threads, sum, dot = lanes, launchSumPiecesByVectors[T], launchDotPiecesByVectors[T]
@@ -126,19 +130,25 @@ func ExactSumEach[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F], by Se
 }
 
 func exactColumns[F Float](j *job.Job, dst, x *lockstep.Buffer[F], rows, stride int) {
-	cols, cells, spilled := dst.Len(), none[uint32](j), none[uint32](j)
+	s, cols, cells, spilled := j.Stream, dst.Len(), none[uint32](j), none[uint32](j)
 	for j.OK() {
-		m := downColumns(j.Stream, rows, cols, stride)
+		m := downColumns(s, rows, cols, stride)
 		parts := job.Pieces(rows, m.size)
+		launch, grid := launchExactDown[F], acrossColumns(s, cols, parts)
+		if !byCores(s) && cols >= lanes && parts > 1 {
+			parts = job.Pieces(rows, min(m.size*stackedParts, block)) // an estimate holds a block
+			m.size = job.Pieces(rows, parts*stackedParts)
+			launch, grid = launchExactDownByGroups[F], lockstep.Grid(cols, parts*stackedParts)
+		}
 		if parts == 1 {
-			j.Note(launchExactDown(j.Stream, lockstep.Grid(cols, 1), dst, cells, spilled, x, m))
+			j.Note(launch(s, grid, dst, cells, spilled, x, m))
 			return
 		}
 		if cells.Len() == 0 {
 			cells, spilled = cellsAndFlags[F](j, cols, cols)
 		}
 		partials := job.Uninitialized[F](j, 2*parts*cols)
-		j.Note(launchExactDown(j.Stream, acrossColumns(j.Stream, cols, parts), partials, cells, spilled, x, m))
+		j.Note(launch(s, grid, partials, cells, spilled, x, m))
 		x, rows, stride = partials, 2*parts, cols
 	}
 }

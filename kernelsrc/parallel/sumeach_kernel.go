@@ -102,8 +102,8 @@ func addAlone[T Number](t kernel.Thread, dst []T, all terms[T], s segments) {
 	})
 }
 
-func addByClusters[T Number](t kernel.Thread, dst []T, all terms[T], s segments) {
-	s.byClusters(t, strip, func(c cluster, i int, in span) {
+func addByClusters[T Number](t kernel.Thread, dst []T, all terms[T], s segments, firstGroup int) {
+	s.byClustersFrom(t, firstGroup, strip, func(c cluster, i int, in span) {
 		var sum T
 		if x := all.in(in); c.whole {
 			sum = sumBySubgroup(t, x)
@@ -194,12 +194,24 @@ func sumAlone[T Number](t kernel.Thread, dst, x []T, s segments) {
 
 //lockstep:kernel name=launchSumByClusters group=clusterGroup registers=40 warm=gpu types=float32
 func sumByClusters[T Number](t kernel.Thread, dst, x []T, s segments) {
-	addByClusters(t, dst, elementsOf(x), s)
+	addByClusters(t, dst, elementsOf(x), s, 0)
 }
 
 //lockstep:kernel name=launchSumPieces group=groupSize types=float32
 func sumPieces[T Number](t kernel.Thread, dst, partials, x []T, s segments, l level) {
 	addPieces(t, dst, partials, elementsOf(x), s, l)
+}
+
+// sumRagged is the first stage of sumPieces in its first groups, and sumByClusters in the others. The work
+// of both is uneven, so a GPU is busier with them in one launch.
+//
+//lockstep:kernel name=launchSumRagged group=groupSize registers=48 warm=gpu types=float32
+func sumRagged[T Number](t kernel.Thread, dst, partials, x []T, s segments) {
+	if tasks := len(s.owners) / marksPerBlock; t.GroupX() < tasks {
+		addPieces(t, dst, partials, elementsOf(x), s, level{keep: 1})
+	} else {
+		addByClusters(t, dst, elementsOf(x), s, tasks)
+	}
 }
 
 //lockstep:kernel name=launchSumDown types=float32
@@ -214,7 +226,7 @@ func dotAlone[T Number](t kernel.Thread, dst, x, y []T, s segments) {
 
 //lockstep:kernel name=launchDotByClusters group=clusterGroup warm=gpu types=float32
 func dotByClusters[T Number](t kernel.Thread, dst, x, y []T, s segments) {
-	addByClusters(t, dst, productsOf(x, y), s)
+	addByClusters(t, dst, productsOf(x, y), s, 0)
 }
 
 //lockstep:kernel name=launchDotPieces group=groupSize types=float32

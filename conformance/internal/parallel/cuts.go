@@ -125,6 +125,9 @@ func raggedTiles(t *check.T) []cut {
 	return []cut{offsetsOf[int32](t, 2100, lengths...), runsOf(t, 0, 2048, 1024, 1040)}
 }
 
+// wideColumns has columns that a GPU's groups add up in one launch, and in two.
+func wideColumns(*check.T) []cut { return []cut{columnsOf(67, 33, 34), columnsOf(1031, 33, 33)} }
+
 // wholeBlocks has rows of one and of two of a sum's blocks.
 func wholeBlocks(*check.T) []cut { return []cut{rowsOf(2, 8192, 8192), rowsOf(2, 16384, 16384)} }
 

@@ -66,6 +66,7 @@ func Cases() []check.Case {
 		{Name: "parallel/each/scan/tiles/float64", Run: onCuts(raggedTiles, scansOfEach[float64])},
 		{Name: "parallel/each/exact/sum/float32", Run: onCuts(cuts, exactSumsOfEach[float32])},
 		{Name: "parallel/each/exact/sum/float64", Run: onCuts(smallCuts, exactSumsOfEach[float64])},
+		{Name: "parallel/each/exact/sum/columns", Run: onCuts(wideColumns, exactSumsOfEach[float32])},
 		{Name: "parallel/each/exact/scan/float32", Run: onCuts(cuts, exactScansOfEach[float32])},
 		{Name: "parallel/each/exact/scan/float64", Run: onCuts(oneCut, exactScansOfEach[float64])},
 		{Name: "parallel/each/exact/long/float64", Run: onCuts(severalGroups, exactSumsOfEach[float64], exactScansOfEach[float64])},
