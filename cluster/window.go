@@ -37,7 +37,7 @@ func (k *call) scratchCells(element reflect.Type, n int) cells {
 
 // A shuffle sends some windows of one buffer, and fills some of another. It can run many times.
 type shuffle struct {
-	before, after   []windowCopy // the exchange
+	before, after   []windowCopy // those to queue before the messages travel, and after
 	sends, receives []message
 }
 

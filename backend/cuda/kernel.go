@@ -109,7 +109,7 @@ func (sc *scratch) bind(l *backend.Launch) (shared int) {
 		case arg.Buffer == nil:
 			params[n], addresses[n] = unsafe.Pointer(&addresses[n]), 0
 		default:
-			params[n], addresses[n] = unsafe.Pointer(&addresses[n]), arg.Buffer.(*buffer).address+uintptr(arg.Offset)
+			params[n], addresses[n] = unsafe.Pointer(&addresses[n]), arg.Buffer.(*buffer).address+uintptr(arg.Offset) // without a dynamic call
 		}
 		n++
 	}

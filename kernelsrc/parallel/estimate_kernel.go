@@ -45,6 +45,7 @@ func (e estimate[F]) value() (v F, sure bool) {
 }
 
 // valueWith is value for the sum of e and a cell. It rounds the lower end of the interval, and then the upper.
+// With no doubt one rounding is enough. A doubt of NaN also ends the loop after one, and is not sure.
 func (e estimate[F]) valueWith(rest []uint32) (v F, sure bool) {
 	var words [cell64]uint32
 	cell := nthCell[F](words[:], 0)

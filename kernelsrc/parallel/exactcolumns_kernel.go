@@ -42,14 +42,12 @@ func leavePart[F Float](dst []F, c column, part int, sum expansion[F]) {
 	dst[2*part*c.of+c.i], dst[(2*part+1)*c.of+c.i] = sum.hi, sum.lo
 }
 
-// stackedParts is how many parts of a column a group of exactDownByGroups takes.
-const stackedParts = 16
-
-// exactDownByGroups is exactDown for a GPU, where launches cost more. A group adds up its parts, and leaves what one would.
+// exactDownByGroups is exactDown for a GPU, where launches cost more. A group takes side parts of side
+// columns, and adds up those parts too. So it leaves two rows of dst for them all.
 //
-//lockstep:kernel name=launchExactDownByGroups group=lanes,stackedParts registers=40 warm=gpu types=float32
+//lockstep:kernel name=launchExactDownByGroups group=side,side registers=40 warm=gpu types=float32
 func exactDownByGroups[F Float](t kernel.Thread, dst []F, cells, spilled []uint32, x []F, m matrix) {
-	parts, alone := kernel.Shared[[stackedParts][lanes]estimate[F]](t), t.GroupsY() == 1
+	parts, alone := kernel.Shared[[side][side]estimate[F]](t), t.GroupsY() == 1
 	c, first := min(t.X(), t.SizeX()-1), t.Y()*m.size
 	n, at := bounded(m.rows-first, m.size), down(x, m, first, c)
 	e := estimateAll(n, at)
@@ -60,17 +58,17 @@ func exactDownByGroups[F Float](t kernel.Thread, dst []F, cells, spilled []uint3
 	if t.Barrier(); t.LocalY() > 0 || !t.InGrid() {
 		return
 	}
-	for k := 1; k < stackedParts; k++ {
+	for k := 1; k < side; k++ {
 		e = mergeEstimates(e, parts[k][t.LocalX()])
 	}
 	if alone {
 		dst[c] = settleColumn(e, cells, spilled, x, m, c)
 		return
 	}
-	leavePart(dst, column{c, t.SizeX()}, t.GroupY(), spill(exactly(e, nthCell[F](cells, c), 2*stackedParts, func(k int) F {
-		if k < stackedParts {
+	leavePart(dst, column{c, t.SizeX()}, t.GroupY(), spill(exactly(e, nthCell[F](cells, c), 2*side, func(k int) F {
+		if k < side {
 			return parts[k][t.LocalX()].sum.hi
 		}
-		return parts[k-stackedParts][t.LocalX()].sum.lo
+		return parts[k-side][t.LocalX()].sum.lo
 	}), spilled, c))
 }

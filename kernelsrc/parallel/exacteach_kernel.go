@@ -69,7 +69,7 @@ func groupAdder[F Float](t kernel.Thread) adder[F] {
 	return func(cell []uint32, x []F) expansion[F] { return addPiece(t, cell, sums, x) }
 }
 
-// subgroupAdder returns that for a group of few subgroups, each of which adds its own sum to the cell.
+// subgroupAdder returns a GPU's adder for small groups. Each subgroup adds its own sum to the cell.
 func subgroupAdder[F Float](t kernel.Thread) adder[F] {
 	return func(cell []uint32, x []F) expansion[F] {
 		var e estimate[F]

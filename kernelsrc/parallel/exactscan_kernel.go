@@ -9,7 +9,7 @@ import "github.com/lockstep-go/lockstep/kernel"
 const flagCount = 3
 
 // Each thread takes a pane of the window. Its length is odd, for the banks of shared memory.
-const panes, pane32, pane64 = 128, 31, 23
+const panes, pane32, pane64 = 128, 31, 21
 
 // windowAdders is how many threads add up a window on a GPU.
 const windowAdders = 2 * lanes

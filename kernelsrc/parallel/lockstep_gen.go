@@ -542,7 +542,8 @@ func _[F Float]() {
 
 // launchExactDownByGroups queues the kernel exactDownByGroups on a stream.
 //
-// exactDownByGroups is exactDown for a GPU, where launches cost more. A group adds up its parts, and leaves what one would.
+// exactDownByGroups is exactDown for a GPU, where launches cost more. A group takes side parts of side
+// columns, and adds up those parts too. So it leaves two rows of dst for them all.
 func launchExactDownByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1980,9 +1981,9 @@ func _[T Number]() {
 
 // launchSumRagged queues the kernel sumRagged on a stream.
 //
-// sumRagged is the first stage of sumPieces in its first groups, and sumByClusters in the others. The work
-// of both is uneven, so a GPU is busier with them in one launch.
-func launchSumRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, defs ...lockstep.Definition) error {
+// sumRagged is the first stage of sumPieces in its first groups, which are as many as the tasks, and sumByClusters
+// in the others. The work of both is uneven, so a GPU is busier with them in one launch.
+func launchSumRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, tasks int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
 	lockstep.BufferArg(call, dst)
@@ -1996,6 +1997,7 @@ func launchSumRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lo
 	lockstep.BufferArg(call, s.failed)
 	lockstep.BufferArg(call, s.owners)
 	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, tasks)
 	return lockstep_sumRagged.Launch(s2, grid, call, defs...)
 }
 
@@ -2004,7 +2006,7 @@ var lockstep_sumRagged = lockstep.NewLauncher(lockstepProgram, "sumRagged",
 )
 
 func _[T Number]() {
-	var _ func(kernel.Thread, []T, []T, []T, segments) = sumRagged[T] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []T, []T, []T, segments, int) = sumRagged[T] // if this fails, run "go generate"
 }
 
 // launchSumDown queues the kernel sumDown on a stream.

@@ -17,7 +17,7 @@ type markedTile struct {
 }
 
 func (s segments) tileAt(m int) markedTile {
-	count, i := s.len(), max(s.owners[m], ^s.owners[m])
+	count, i := s.len(), s.ownerOfMark(m)
 	start := s.offsets.at(i)
 	if i == count || start > m*tile {
 		return markedTile{i, start, 0}
@@ -99,36 +99,37 @@ func afterFew[T Number](sum T, n uint32, at func(k uint32) T) T {
 	return sum
 }
 
-// A group scans a reach of the buffer: from the tile at one mark up to the tile at a later one.
+// A group scans a chunk of the buffer: from the tile at one mark up to the tile at a later one.
 const (
-	marksPerReach = 2
-	longestReach  = (marksPerReach + 1) * tile
-	reachLines    = longestReach / side
+	marksPerChunk = 2
+	longestChunk  = (marksPerChunk + 1) * tile
+	chunkLines    = longestChunk / side
 	tileLines     = tile / side
 )
 
-// A reach is that in shared memory, with positions from its start. The line that holds position i*side has place i.
-type reach[T Number] struct {
-	staged [longestReach + reachLines + side]T // with a gap after each side elements, for the banks
+// A chunk is the shared memory of such a group. Positions count from the chunk's start, and the line
+// that holds position i*side has place i. With 8-byte elements it just fits 32 KiB.
+type chunk[T Number] struct {
+	staged [longestChunk + chunkLines + side]T // with a gap after each side elements, for the banks
 
-	heads  [reachLines]extent // at a segment's first whole line, and at its first in each later subgroup
-	totals [reachLines + tileLines]T
-	strips [reachLines + tileLines]T // the sum of the strip of lines that ends there
-	starts [reachLines + 1]T         // the running sum before the line, unless that opens its segment
+	heads  [chunkLines]extent
+	totals [chunkLines + tileLines]T           // of each line
+	strips [(chunkLines + tileLines) / strip]T // the sum of the strip of lines that ends at place i is at i/strip
+	starts [chunkLines + 1]T                   // the running sum before the line, unless that opens its segment
 }
 
-// An extent is where a segment lies in a reach. One that has begun earlier starts at -tile.
+// An extent is where a segment lies in a chunk. One that has begun earlier starts at -tile.
 type extent struct{ start, end int16 }
 
-func (r *reach[T]) at(p uint32) *T { return &r.staged[p+p/side] }
+func (c *chunk[T]) at(p uint32) *T { return &c.staged[p+p/side] }
 
 func placeOf(p uint32) uint32 { return (p + side - 1) / side }
 
 // load returns the nodes of the n elements from position p on, and their sum.
-func (r *reach[T]) load(p, n uint32) (l line[T], sum T) {
+func (c *chunk[T]) load(p, n uint32) (l line[T], sum T) {
 	for k := range uint32(side) {
 		if k < n {
-			l[k+1] = *r.at(p + k)
+			l[k+1] = *c.at(p + k)
 		}
 	}
 	sum = l.upsweep(sideLevels, add)
@@ -136,104 +137,105 @@ func (r *reach[T]) load(p, n uint32) (l line[T], sum T) {
 }
 
 // store replaces those elements by their results.
-func (r *reach[T]) store(p, n uint32, l line[T], opens, inclusive bool) {
+func (c *chunk[T]) store(p, n uint32, l line[T], opens, inclusive bool) {
 	before := identity[T]()
 	if !opens {
-		before = r.starts[placeOf(p)]
+		before = c.starts[placeOf(p)]
 	}
 	if l.downsweep(sideLevels, before, add); opens {
 		l[0] = 0
 	}
 	if n == side {
-		l[side] = r.starts[placeOf(p)+1]
+		l[side] = c.starts[placeOf(p)+1]
 	}
 	l.keepResults(side, inclusive)
 	for k := range uint32(side) {
 		if k < n {
-			*r.at(p + k) = l[k]
+			*c.at(p + k) = l[k]
 		}
 	}
 }
 
-// announce sets a segment's heads, if it has a whole line.
-func (r *reach[T]) announce(e extent) {
-	for i := placeOf(uint32(max(e.start, 0))); i < reachLines && int32(i*side) < int32(e.end) && e.end-max(e.start, 0) >= side; i = i&^(lanes-1) + lanes {
-		r.heads[i] = e
+// setHeads stores the extent of a segment that has a whole line: at the place of the first, and at the first
+// place of each later subgroup that it reaches. So each line has its segment's extent before it in its subgroup.
+func (c *chunk[T]) setHeads(e extent) {
+	for i := placeOf(uint32(max(e.start, 0))); i < chunkLines && int32(i*side) < int32(e.end) && e.end-max(e.start, 0) >= side; i = i&^(lanes-1) + lanes {
+		c.heads[i] = e
 	}
 }
 
 // lineAt returns where the thread's whole line starts, and how many its segment has up to its end, modulo a tile's
 // if it has begun earlier. If there is no such line, that number is 0.
-func (r *reach[T]) lineAt(t kernel.Thread) (p, number uint32) {
+func (c *chunk[T]) lineAt(t kernel.Thread) (p, number uint32) {
 	me := uint32(t.LocalX())
-	earlier := kernel.Ballot(t, r.heads[me].end > 0) << (lanes - 1 - me%lanes)
-	e := r.heads[max(int32(me)-int32(bits.LeadingZeros32(earlier)), 0)]
+	earlier := kernel.Ballot(t, c.heads[me].end > 0) << (lanes - 1 - me%lanes)
+	e := c.heads[max(int32(me)-int32(bits.LeadingZeros32(earlier)), 0)]
 	number = uint32(int32(me*side)-int32(e.start))/side + 1
 	if end := int32(e.start) + int32(number*side); earlier != 0 && end <= int32(e.end) {
-		return min(uint32(end-side), longestReach-side), number
+		return min(uint32(end-side), longestChunk-side), number
 	}
 	return 0, 0
 }
 
 // scanRagged has each thread take a whole line, and then the rests of some segments.
 //
-//lockstep:kernel name=launchScanRagged group=reachLines registers=56 warm=gpu types=float32
+//lockstep:kernel name=launchScanRagged group=chunkLines registers=56 warm=gpu types=float32
 func scanRagged[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile, s segments, inclusive bool) {
-	r, me, count, mark := kernel.Shared[reach[T]](t), uint32(t.LocalX()), s.len(), t.GroupX()*marksPerReach
-	first, last := tiles[mark], tiles[mark+marksPerReach]
-	lo, n := first.start, bounded(last.start-first.start, longestReach)
+	c, me, count, mark := kernel.Shared[chunk[T]](t), uint32(t.LocalX()), s.len(), t.GroupX()*marksPerChunk
+	first, last := tiles[mark], tiles[mark+marksPerChunk]
+	lo, n := first.start, bounded(last.start-first.start, longestChunk)
 	if n == 0 {
 		return
 	}
 	// The last threads take the segments, since they seldom have lines.
 	eachSegment := func(visit func(e extent)) {
-		s.eachNonEmpty(first.segment+reachLines-1-t.LocalX(), min(last.segment+1, count), reachLines, func(in span) {
+		s.eachNonEmpty(first.segment+chunkLines-1-t.LocalX(), min(last.segment+1, count), chunkLines, func(in span) {
 			visit(extent{int16(max(in.start-lo, -tile)), int16(bounded(in.end()-lo, n))})
 		})
 	}
-	staged := func(k uint32) *T { return &r.staged[k*(reachLines+reachLines/side)+me+me/side] }
+	staged := func(k uint32) *T { return &c.staged[k*(chunkLines+chunkLines/side)+me+me/side] }
 
 	var moved [side]T
 	x, dst = part(x, span{lo, n}), part(dst, span{lo, n})
 	for k := range side {
-		moved[k] = term(x, k*reachLines+t.LocalX())
+		moved[k] = term(x, k*chunkLines+t.LocalX())
 	}
-	if m := mark - 1 + t.LocalX(); t.LocalX() <= marksPerReach && m >= 0 {
+	if m := mark - 1 + t.LocalX(); t.LocalX() <= marksPerChunk && m >= 0 {
 		if end := tiles[m].start + tile - lo; tiles[m].number > 0 && end >= 0 {
-			r.starts[placeOf(uint32(end))] = afterTiles(nodes[m+1-tiles[m].number : m+1])
+			c.starts[placeOf(uint32(end))] = afterTiles(nodes[m+1-tiles[m].number : m+1])
 		}
 	}
-	eachSegment(r.announce)
+	eachSegment(c.setHeads)
 	for k := range uint32(side) {
 		*staged(k) = moved[k]
 	}
 	t.Barrier()
 
 	var l line[T]
-	p, number := r.lineAt(t)
+	p, number := c.lineAt(t)
 	if number > 0 {
-		l, r.totals[me] = r.load(p, side)
+		l, c.totals[me] = c.load(p, side)
 	}
 	if t.Barrier(); number > 0 && number%strip == 0 {
-		r.strips[me] = sumStrip(func(k int) T { return r.totals[max(me, strip-1)-(strip-1)+uint32(k)] })
+		c.strips[me/strip] = sumStrip(func(k int) T { return c.totals[max(me, strip-1)-(strip-1)+uint32(k)] })
 	}
 	t.Barrier()
 	if lines := number % tileLines; lines > 0 {
-		top, sum := min(me+1-lines, reachLines-1), identity[T]()
+		top, sum := min(me+1-lines, chunkLines-1), identity[T]()
 		if number > tileLines {
-			sum = r.starts[top]
+			sum = c.starts[top]
 		}
-		sum = afterFew(sum, lines/strip, func(k uint32) T { return r.strips[top+k*strip+strip-1] })
-		r.starts[me+1] = afterFew(sum, lines%strip, func(k uint32) T { return r.totals[top+lines/strip*strip+k] })
+		sum = afterFew(sum, lines/strip, func(k uint32) T { return c.strips[(top+strip-1)/strip+k] })
+		c.starts[me+1] = afterFew(sum, lines%strip, func(k uint32) T { return c.totals[top+lines/strip*strip+k] })
 	}
 	if t.Barrier(); number > 0 {
-		r.store(p, side, l, number == 1, inclusive)
+		c.store(p, side, l, number == 1, inclusive)
 	}
 	eachSegment(func(e extent) {
 		rest := uint32(e.end-e.start) % side
-		if p := min(uint32(e.end)-rest, longestReach-1); rest > 0 {
-			l, _ := r.load(p, rest)
-			r.store(p, rest, l, e.end-e.start < side, inclusive)
+		if p := min(uint32(e.end)-rest, longestChunk-1); rest > 0 {
+			l, _ := c.load(p, rest)
+			c.store(p, rest, l, e.end-e.start < side, inclusive)
 		}
 	})
 	t.Barrier()
@@ -242,7 +244,7 @@ func scanRagged[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile
 		moved[k] = *staged(k)
 	}
 	for k := range side {
-		setTerm(dst, k*reachLines+t.LocalX(), moved[k])
+		setTerm(dst, k*chunkLines+t.LocalX(), moved[k])
 	}
 }
 

@@ -31,7 +31,7 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 	switch s := j.Stream; {
 	case !j.OK() || !l.ragged() && l.length == 0:
 	case !byCores(s) && l.owners.Len() > 0:
-		scanByReaches(j, dst, x, l, inclusive)
+		scanByChunks(j, dst, x, l, inclusive)
 	case !byCores(s):
 		if !l.inPieces(s) {
 			j.Note(launchScanByClusters(s, lockstep.Grid(l.clusters(s, run)), dst, x, l.segmentsBuffers, inclusive))
@@ -49,13 +49,13 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 	}
 }
 
-// scanByReaches is scanEach on a GPU, for ragged segments of which some may be long.
-func scanByReaches[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclusive bool) {
+// scanByChunks is scanEach on a GPU, for ragged segments of which some may be long.
+func scanByChunks[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclusive bool) {
 	s, segments, marks := j.Stream, l.segmentsBuffers, l.owners.Len()
 	tiles, sums, nodes := job.Uninitialized[markedTile](j, marks), job.Uninitialized[T](j, marks), job.Uninitialized[T](j, marks)
 	grid := groups(job.Pieces(marks*lanes, groupSize))
 	if j.OK() && j.Note(launchSumMarkedTiles(s, grid, tiles, sums, x, segments)) && j.Note(launchSweepMarkedTiles(s, grid, nodes, sums, tiles, segments)) {
-		j.Note(launchScanRagged(s, lockstep.Grid(l.shares(marksPerReach*tile)*reachLines), dst, x, nodes, tiles, segments, inclusive))
+		j.Note(launchScanRagged(s, lockstep.Grid(l.shares(marksPerChunk*tile)*chunkLines), dst, x, nodes, tiles, segments, inclusive))
 	}
 }
 
@@ -73,7 +73,7 @@ func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stag
 // ExactScan sets dst[i] to the [ExactSum] of x[0] to x[i]. The two are equally long, and
 // either the same buffer or apart.
 //
-// Scratch: 128 bytes for each 3968 float32s, and 600 for each 2944 float64s.
+// Scratch: 128 bytes for each 3968 float32s, and 600 for each 2688 float64s.
 func ExactScan[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
 	return job.Run("parallel.ExactScan", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, wholeBuffer(x.Len()), dst, x)) })
 }

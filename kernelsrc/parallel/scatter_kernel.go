@@ -186,22 +186,22 @@ func addStrip[F Float, I Integer](dst []F, rows int, sums stretchSums[F], index 
 	}
 }
 
-// A rim is what is left of some positions without the whole multiples of a size among them.
-type rim struct {
-	span      // as if those were taken out
-	cut  span // those, in units of the size
-	size int
+// A remainder is the positions of a span that lie in no whole, aligned unit of some size: its head and its tail.
+type remainder struct {
+	span       // from the start of the head, and as long as both together
+	units span // the whole units between them, by their numbers
+	size  int
 }
 
-func rimOf(s span, size int) rim {
+func remainderOf(s span, size int) remainder {
 	first := (s.start + size - 1) / size
 	whole := max(s.end()/size-first, 0)
-	return rim{span{s.start, bounded(s.n-whole*size, 2*size)}, span{first, whole}, size}
+	return remainder{span{s.start, bounded(s.n-whole*size, 2*size)}, span{first, whole}, size}
 }
 
-func (r rim) at(k int) int {
-	if k += r.start; k >= r.cut.start*r.size {
-		k += r.cut.n * r.size
+func (r remainder) at(k int) int {
+	if k += r.start; k >= r.units.start*r.size {
+		k += r.units.n * r.size
 	}
 	return k
 }
@@ -215,18 +215,18 @@ func addRun[F Float, I Integer](dst []F, rows int, sums stretchSums[F], index []
 	end = search(end, min(end+step-1, len(index)), func(k int) bool { return index[k] != i })
 
 	p, whole := &dst[c.in(int(i), rows)], span{start, end - start}
-	old, values := *p, rimOf(whole, stretch)
+	old, values := *p, remainderOf(whole, stretch)
 	e := estimateAll(values.n, func(k int) F { return value(values.at(k)) })
 	e.add(old)
-	stretches := rimOf(values.cut, longStretch/stretch)
+	stretches := remainderOf(values.units, longStretch/stretch)
 	for k := range stretches.n {
 		e = mergeEstimates(e, sums.estimates[c.in(stretches.at(k), len(index)/stretch)])
 	}
-	outside, cell := rimOf(whole, longStretch), sums.cells[:0]
-	if longs := len(index) / longStretch; outside.cut.n > 0 && longs > 0 { // the second test lets a guard drop the check
-		cell = nthCell[F](sums.cells, c.in(outside.cut.start, longs))
+	outside, cell := remainderOf(whole, longStretch), sums.cells[:0]
+	if longs := len(index) / longStretch; outside.units.n > 0 && longs > 0 { // the second test lets a guard drop the check
+		cell = nthCell[F](sums.cells, c.in(outside.units.start, longs))
 	}
-	update(p, settled(e, outside.cut.n > 0, cell, outside.n+1, func(k int) F {
+	update(p, settled(e, outside.units.n > 0, cell, outside.n+1, func(k int) F {
 		if k == outside.n {
 			return old
 		}

@@ -99,6 +99,9 @@ func findOwningRuns(t kernel.Thread, s segments, m marks) {
 	s.setOwner(i, s.owner(i*short, max(before(i*short/page)-1, 0), before(i*short/page+1)), count)
 }
 
+// ownerOfMark returns the first segment that ends after a mark, whether long or not.
+func (s segments) ownerOfMark(mark int) int { return max(s.owners[mark], ^s.owners[mark]) }
+
 func (s segments) setOwner(mark, i, count int) {
 	if i == count || s.at(i).n <= short || s.at(i).start > mark*short {
 		i = ^i

@@ -33,8 +33,8 @@ func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
 		sumWholeBlocks(j, dst, x, y, l.length/block)
 		return
 	case y == nil && len(stages) > 0 && l.ragged() && !byCores(s):
-		partials := job.Uninitialized[T](j, stages[0].partials)
-		j.Note(launchSumRagged(s, lockstep.Grid(stages[0].tasks[0]*groupSize+l.clusters(s, strip)), dst, partials, x, segments))
+		partials, tasks := job.Uninitialized[T](j, stages[0].partials), stages[0].tasks[0]
+		j.Note(launchSumRagged(s, lockstep.Grid(tasks*groupSize+l.clusters(s, strip)), dst, partials, x, segments, tasks))
 		x, stages = partials, stages[1:]
 	case y == nil:
 		if launch, grid, ok := forShort(j, l, lanes/2, launchSumAlone[T], launchSumByVectors[T], launchSumByClusters[T]); ok {
@@ -135,10 +135,10 @@ func exactColumns[F Float](j *job.Job, dst, x *lockstep.Buffer[F], rows, stride 
 		m := downColumns(s, rows, cols, stride)
 		parts := job.Pieces(rows, m.size)
 		launch, grid := launchExactDown[F], acrossColumns(s, cols, parts)
-		if !byCores(s) && cols >= lanes && parts > 1 {
-			parts = job.Pieces(rows, min(m.size*stackedParts, block)) // an estimate holds a block
-			m.size = job.Pieces(rows, parts*stackedParts)
-			launch, grid = launchExactDownByGroups[F], lockstep.Grid(cols, parts*stackedParts)
+		if !byCores(s) && cols >= side && parts > 1 {
+			parts = job.Pieces(rows, min(m.size*side, block)) // an estimate holds a block
+			m.size = job.Pieces(rows, parts*side)
+			launch, grid = launchExactDownByGroups[F], lockstep.Grid(cols, parts*side)
 		}
 		if parts == 1 {
 			j.Note(launch(s, grid, dst, cells, spilled, x, m))

@@ -202,12 +202,12 @@ func sumPieces[T Number](t kernel.Thread, dst, partials, x []T, s segments, l le
 	addPieces(t, dst, partials, elementsOf(x), s, l)
 }
 
-// sumRagged is the first stage of sumPieces in its first groups, and sumByClusters in the others. The work
-// of both is uneven, so a GPU is busier with them in one launch.
+// sumRagged is the first stage of sumPieces in its first groups, which are as many as the tasks, and sumByClusters
+// in the others. The work of both is uneven, so a GPU is busier with them in one launch.
 //
 //lockstep:kernel name=launchSumRagged group=groupSize registers=48 warm=gpu types=float32
-func sumRagged[T Number](t kernel.Thread, dst, partials, x []T, s segments) {
-	if tasks := len(s.owners) / marksPerBlock; t.GroupX() < tasks {
+func sumRagged[T Number](t kernel.Thread, dst, partials, x []T, s segments, tasks int) {
+	if t.GroupX() < tasks {
 		addPieces(t, dst, partials, elementsOf(x), s, level{keep: 1})
 	} else {
 		addByClusters(t, dst, elementsOf(x), s, tasks)

@@ -62,7 +62,6 @@ func (b *bench) run(shape launch.Shape, args ...any) error {
 func TestGroups(t *testing.T) {
 	free, grouped := backend.Signature{}, backend.Signature{UsesGroups: true}
 	fixed, subgroups := backend.Signature{UsesGroups: true, Group: [3]int{8, 2, 1}}, backend.Signature{UsesGroups: true, UsesSubgroups: true}
-	grid := launch.Grid
 	for _, c := range []struct {
 		sig           *backend.Signature
 		shape         launch.Shape
@@ -106,8 +105,8 @@ func TestArgumentsOfAGoKernel(t *testing.T) {
 		{Name: "n", Position: 2, Type: "uint16", Layout: "uint16", Size: 2, Offset: header + 16},
 	}})
 	type named uint16
-	out, one := rt.Buffer(b.Handle, make([]byte, 40)...).Part(8, 12), launch.Grid(1)
-	rt.OK(t, b.run(launch.Grid(7, 5), out, named(300)))
+	out, one := rt.Buffer(b.Handle, make([]byte, 40)...).Part(8, 12), grid(1)
+	rt.OK(t, b.run(grid(7, 5), out, named(300)))
 	block := b.last.Args[2].Value
 	for offset, want := range map[int]uint64{backend.BlockGrid: 7, backend.BlockGrid + 8: 5, backend.BlockGrid + 16: 1, header: 8, header + 8: 3, header + 16: 300} {
 		rt.Equal(t, "a word of the block", binary.LittleEndian.Uint64(block[offset:]), want)
@@ -119,7 +118,7 @@ func TestArgumentsOfAGoKernel(t *testing.T) {
 	rt.Fails(t, b.run(one, []int32{1}, uint16(1)), errs.ErrArgument, "upload it")
 	rt.Fails(t, b.run(one, (*memory.View)(nil), uint16(1)), errs.ErrArgument, "nil")
 	out.Protect()
-	rt.Fails(t, b.run(launch.Grid(0), out, uint16(1)), errs.ErrArgument, "(out)", "read-only")
+	rt.Fails(t, b.run(grid(0), out, uint16(1)), errs.ErrArgument, "(out)", "read-only")
 }
 
 // TestUnusedStrides wants strides that meet the preconditions of the fastest variants.
@@ -128,7 +127,7 @@ func TestUnusedStrides(t *testing.T) {
 	b := newBench(t, &backend.Signature{BlockSize: backend.BufferSize + 2*backend.AxisSize, Params: []backend.Param{
 		{Name: "x", Position: 1, Layout: "int32", Size: 4, Offset: header, Buffer: true, Reads: true, Rank: 2},
 	}})
-	x, shape := rt.Buffer(b.Handle, make([]byte, 400)...), launch.Grid(1)
+	x, shape := rt.Buffer(b.Handle, make([]byte, 400)...), grid(1)
 	for _, c := range []struct{ dims, strides, want [2]int }{
 		{dims: [2]int{2, 5}, strides: [2]int{7, 1}, want: [2]int{7, 1}},
 		{dims: [2]int{1, 5}, strides: [2]int{7, 1}, want: [2]int{0, 1}},
@@ -153,7 +152,7 @@ func TestArgumentsOfANativeKernel(t *testing.T) {
 		backend.NativeParam{Name: "in", Kind: backend.BufferParam, Layout: "int32", ReadOnly: true},
 		backend.NativeParam{Name: "tile", Kind: backend.LocalParam},
 		backend.NativeParam{Name: "n", Kind: backend.ValueParam, Layout: "int64", Size: 8})
-	in, one := rt.Buffer(b.Handle, make([]byte, 40)...).Part(8, 12), launch.Grid(1)
+	in, one := rt.Buffer(b.Handle, make([]byte, 40)...).Part(8, 12), grid(1)
 	in.Protect()
 	rt.OK(t, b.run(one, in, local(64), 5))
 	rt.Equal(t, "arguments", b.last.Args, []backend.Arg{{Buffer: in.Buffer(), Offset: 8, Size: 12}, {Local: 64}, {Value: []byte{5, 7: 0}}})
@@ -169,7 +168,7 @@ func TestCallKeepsNothingOfItsLastLaunch(t *testing.T) {
 		{Name: "x", Position: 1, Layout: "int32", Size: 4, Offset: header, Buffer: true, Reads: true},
 	}})
 	var call launch.Call
-	shape, x, y := launch.Grid(1), rt.Buffer(native.Handle, make([]byte, 16)...), rt.Buffer(inGo.Handle, make([]byte, 8)...)
+	shape, x, y := grid(1), rt.Buffer(native.Handle, make([]byte, 16)...), rt.Buffer(inGo.Handle, make([]byte, 8)...)
 	rt.OK(t, call.AddLocal(64))
 	call.AddBuffer(reflect.TypeFor[int32](), x.Part(4, 8))
 	rt.OK(t, call.AddDynamic(reflect.ValueOf(int32(7))), native.kernel.Launch(&native.Handle, &shape, &call), native.Sync())
@@ -192,4 +191,9 @@ func TestLayout(t *testing.T) {
 		_, err := launch.Layout(reflect.TypeFor[struct{ Names [1]string }]())
 		rt.Fails(t, err, errs.ErrArgument, "no string")
 	}
+}
+
+func grid(sizes ...int) (s launch.Shape) {
+	s.SetGrid(sizes)
+	return s
 }

@@ -30,13 +30,7 @@ func (e *extent) set(sizes []int) {
 	}
 }
 
-// Grid returns a grid of threads.
-func Grid(sizes ...int) (s Shape) {
-	s.SetGrid(sizes)
-	return s
-}
-
-// SetGrid is [Grid] in place.
+// SetGrid sets the sizes of the grid of threads.
 func (s *Shape) SetGrid(sizes []int) { s.grid.set(sizes) }
 
 // Group returns the same grid, run in groups of the given sizes.

@@ -101,7 +101,7 @@ func (g *gpu) launch(ctx context.Context, kernel string, shape launch.Shape) err
 // mark returns what ran, and how many builds from text there have been.
 func (g *gpu) mark(t *testing.T, threads int) []any {
 	t.Helper()
-	rt.OK(t, g.launch(t.Context(), "mark", launch.Grid(threads)))
+	rt.OK(t, g.launch(t.Context(), "mark", grid(threads)))
 	return []any{g.ran, int(g.Builds.Load())}
 }
 
@@ -111,7 +111,7 @@ func TestLaunchBuildsOnlyWhatItRuns(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 8 {
 		wg.Go(func() {
-			if err := g.launch(t.Context(), "mark", launch.Grid(256)); err != nil {
+			if err := g.launch(t.Context(), "mark", grid(256)); err != nil {
 				t.Error(err)
 			}
 		})
@@ -160,7 +160,7 @@ func TestLaunchStopsWaitingForItsBuild(t *testing.T) {
 	stuck := make(chan struct{})
 	g := new(gpu).open(t, "")
 	g.Reject = func(backend.Source) error { cancel(); <-stuck; return nil }
-	rt.Fails(t, g.launch(ctx, "mark", launch.Grid(256)), context.Canceled)
+	rt.Fails(t, g.launch(ctx, "mark", grid(256)), context.Canceled)
 	close(stuck)
 	rt.Equal(t, "the next launch", g.mark(t, 256), []any{"variant", 1})
 }
@@ -171,7 +171,7 @@ func TestFailedEntryPointIsRemembered(t *testing.T) {
 	refusal, attempts := errors.New("the driver says no"), 0
 	g.Reject = func(backend.Source) error { attempts++; return refusal }
 	for range 2 {
-		rt.Fails(t, g.launch(t.Context(), "mark", launch.Grid(512)), refusal)
+		rt.Fails(t, g.launch(t.Context(), "mark", grid(512)), refusal)
 	}
 	rt.Equal(t, "attempts", attempts, 1)
 	rt.Equal(t, "the one that was built", g.mark(t, 256), []any{"variant", 1})
@@ -184,11 +184,11 @@ func TestGroupsSuitTheEntryPointOnceBuilt(t *testing.T) {
 		return []any{g.ran, g.group}
 	}
 	for range 2 {
-		rt.Equal(t, "free groups", run("mark", launch.Grid(256)), []any{"variant", 32})
-		rt.Equal(t, "free groups past the buffer", run("mark", launch.Grid(512)), []any{"general", 64})
-		rt.Fails(t, g.launch(t.Context(), "markInGroups", launch.Grid(256).Group(128)), backend.ErrUnsupported, "at most 64 threads")
-		rt.Equal(t, "groups of 64", run("markInGroups", launch.Grid(256).Group(64)), []any{"general", 64})
-		rt.Equal(t, "groups of 32", run("markInGroups", launch.Grid(256).Group(32)), []any{"variant", 32})
+		rt.Equal(t, "free groups", run("mark", grid(256)), []any{"variant", 32})
+		rt.Equal(t, "free groups past the buffer", run("mark", grid(512)), []any{"general", 64})
+		rt.Fails(t, g.launch(t.Context(), "markInGroups", grid(256).Group(128)), backend.ErrUnsupported, "at most 64 threads")
+		rt.Equal(t, "groups of 64", run("markInGroups", grid(256).Group(64)), []any{"general", 64})
+		rt.Equal(t, "groups of 32", run("markInGroups", grid(256).Group(32)), []any{"variant", 32})
 	}
 }
 
@@ -199,5 +199,10 @@ func TestClosingFreesEveryEntryPoint(t *testing.T) {
 	before := g.Open()
 	rt.OK(t, g.programs.Close())
 	rt.Equal(t, "programs freed", before-g.Open(), 2)
-	rt.Fails(t, g.launch(t.Context(), "mark", launch.Grid(256)), errs.ErrClosed)
+	rt.Fails(t, g.launch(t.Context(), "mark", grid(256)), errs.ErrClosed)
+}
+
+func grid(threads int) (s launch.Shape) {
+	s.SetGrid([]int{threads})
+	return s
 }

@@ -159,9 +159,7 @@ func (h Handle) orderAfter(p timeline.Point) error {
 // a checkpoint in each half of its depth, so that it fills as it drains.
 func (q *Queue) lockWithRoom(ctx context.Context) error {
 	for {
-		q.line.Lock()
-		if err := q.line.Err(); err != nil {
-			q.line.Unlock()
+		if err := q.line.LockOpen(); err != nil {
 			return err
 		}
 		issued := q.line.Issued()
@@ -284,6 +282,7 @@ func (q *Queue) fenceNewBuffers() error {
 	return q.fenceInitialised()
 }
 
+// fenceInitialised is the rare part of fenceNewBuffers, which Go can then inline.
 func (q *Queue) fenceInitialised() (err error) {
 	if q.initialised > q.line.Completed() && q.dev.queues.Len() > 1 {
 		_, err = q.line.Fence(q.initialised)

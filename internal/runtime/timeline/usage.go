@@ -23,8 +23,8 @@ type Usage struct {
 }
 
 // Note records that the work being queued at p needs the object, and reports
-// whether that is still open. The timeline of p is locked. If it is just being
-// closed, it may be kept until p has passed although the answer is no.
+// whether that is still open. The timeline of p is locked. An object that is just
+// being closed may be kept until p has passed although the answer is no.
 func (u *Usage) Note(p Point) bool {
 	if u.first.Load() != p.Timeline || u.closed.Load() {
 		return u.noteLocked(p)
