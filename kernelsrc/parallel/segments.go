@@ -199,7 +199,8 @@ func forShort[L any](j *job.Job, l layout, minLength int, alone, byVectors, byCl
 // clusters returns how many threads to launch for clusters whose lanes each hold so many elements.
 func (l layout) clusters(s *lockstep.Stream, each int) int {
 	if l.found.Len() > 0 { // the kernel counts the runs, and loops
-		return min(l.n+1, 2*groupsPerUnit*groupSize*units(s))
+		const mostPerUnit = 64
+		return min(l.n+1, mostPerUnit*clusterGroup*units(s))
 	}
 	return l.tasks() << sharingLevels(l.count, l.length, each, l.ragged())
 }
