@@ -6,7 +6,7 @@ import (
 	"github.com/lockstep-go/lockstep/internal/cpu/jit/lir"
 )
 
-// shuffle returns the x of the given lanes. A subgroup is exactly one batch. x may be an I64 if lane is a constant vector.
+// shuffle returns the x of the given lanes. A subgroup is exactly one batch. x may be an I64 if lane is constant or uniform.
 func (g *memoryGen) shuffle(x, lane *value) *value {
 	if x.isUniform() {
 		return x
@@ -27,7 +27,11 @@ func (g *memoryGen) shuffle(x, lane *value) *value {
 	}
 	g.storeVectors(g.scratch(1), sources)
 	lane = g.convert(ir.SExt, ir.I64, lane.within(analysis.Range{Hi: int64(g.lanes - 1)}))
-	return g.load(memRef{object: &ir.Object{Space: ir.Shared}, mem: ir.MemI32, start: g.scratch(1), offset: g.integerBy(ir.Mul, lane, 4)})
+	mem := ir.MemI32
+	if x.typ == ir.I64 {
+		mem = ir.MemI64
+	}
+	return g.load(memRef{object: &ir.Object{Space: ir.Shared}, mem: mem, start: g.scratch(1), offset: g.integerBy(ir.Mul, lane, int64(mem.Size()))})
 }
 
 // isConstantVector reports whether a value is known in every lane, and is not the same in all.

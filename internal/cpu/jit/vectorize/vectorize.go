@@ -152,7 +152,7 @@ func (g *kernelGen) instruction(class class, v *ir.Value) *value {
 	case launchOp:
 		return g.launchValue(v)
 	case integerOp, dotOp, comparisonOp, floatOp, conversionOp, notOp, selectOp:
-		if x, lane := wideShuffle(v); x != nil && isConstantVector(g.value(lane)) {
+		if x, lane := wideShuffle(v); x != nil && (g.value(lane).isConstant() || g.value(lane).isUniform()) {
 			return g.memory.shuffle(g.value(x), g.value(lane))
 		}
 		return g.arithmetic(class, v)
