@@ -145,11 +145,7 @@ func sortAlone[W, V word](t kernel.Thread, x, spare pairs[W, V], s segments, how
 		if in.n <= int(width[W]()) {
 			sortByRank(dst, src, few[:in.n], how)
 		} else {
-			moves = int(width[W]() / digitBits)
-			for pass := range moves {
-				radixPassAlone(dst, src, next, how.size, radixPass{order: how.order, shift: uint32(pass * digitBits)})
-				src, dst = dst, src
-			}
+			moves = sortByRadix(dst, src, next, how)
 		}
 		if moves%2 != 0 {
 			copy(within(x).keys, within(spare).keys)
@@ -177,6 +173,44 @@ func sortByRank[W, V word](dst, src pairs[W, V], keys []W, how segmentSort) {
 		dst.keys[to] = src.keys[i]
 		move(dst.values, to, src.values, i, how.size)
 	}
+}
+
+// sortByRadix sorts src, and returns how often that has moved it between the two. The leading digits mostly tell
+// long keys apart, so it tries those alone first, and leaves their ties to an insertion sort.
+func sortByRadix[W, V word](dst, src pairs[W, V], next *[radix]int, how segmentSort) (moves int) {
+	const spareBits = 14 // beyond those that number the keys; a float64 spends 12 on its sign and exponent
+	var varying W
+	for _, k := range src.keys {
+		varying |= key(how.order, k) ^ key(how.order, src.keys[0])
+	}
+	top := bits.Len64(uint64(varying))
+	low := top - (bits.Len(uint(len(src.keys)-1))+spareBits+digitBits-1)/digitBits*digitBits
+	if low <= digitBits {
+		low = 0
+	}
+	for ; ; low = 0 {
+		for shift := low; shift < top; shift += digitBits {
+			radixPassAlone(dst, src, next, how.size, radixPass{order: how.order, shift: uint32(shift)})
+			src, dst, moves = dst, src, moves+1
+		}
+		if low == 0 || tryInsertionSort(src, how) {
+			return moves
+		}
+	}
+}
+
+// tryInsertionSort sorts x and reports so, unless that takes more swaps than there are keys. Equal keys keep their order either way.
+func tryInsertionSort[W, V word](x pairs[W, V], how segmentSort) bool {
+	swaps := 0
+	for i := 1; i < len(x.keys) && swaps <= len(x.keys); i++ {
+		for k := i; k > 0 && key(how.order, x.keys[k-1]) > key(how.order, x.keys[k]); k, swaps = k-1, swaps+1 {
+			x.keys[k-1], x.keys[k] = x.keys[k], x.keys[k-1]
+			for w := k * how.size; w < (k+1)*how.size; w++ {
+				x.values[w-how.size], x.values[w] = x.values[w], x.values[w-how.size]
+			}
+		}
+	}
+	return swaps <= len(x.keys)
 }
 
 func radixPassAlone[W, V word](dst, src pairs[W, V], next *[radix]int, size int, p radixPass) {
