@@ -238,10 +238,10 @@ func addPanes[F Float](cell []uint32, x []F, totals []estimate[F], lo, hi int) {
 }
 
 // scanWindowsAlone is scanWindows for a CPU. A core brings its cell up to date only where the estimate leaves
-// a doubt, and then takes a new one from it.
+// a doubt, and then takes a new one from it. It skips the windows that are done, if there is a list of them.
 //
 //lockstep:kernel name=launchScanWindowsAlone group=1 warm=cpu types=float32
-func scanWindowsAlone[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], digits []int, s segments) {
+func scanWindowsAlone[F Float](t kernel.Thread, dst, x []F, done []bool, starts []estimate[F], digits []int, s segments) {
 	terms, words := kernel.Shared[[panes * pane32]F](t), kernel.Shared[[cell64]uint32](t) // a copy of x, which dst may be
 	cell, count := nthCell[F](words[:], 0), s.len()
 	scanPart := func(w, start int, in span) {
@@ -271,6 +271,9 @@ func scanWindowsAlone[F Float](t kernel.Thread, dst, x []F, starts []estimate[F]
 		}
 	}
 	eachOfShare(t, len(starts), func(w int) {
+		if w < len(done) && done[w] {
+			return
+		}
 		lo, hi := w*window[F](), (w+1)*window[F]()
 		for i := s.owner(lo, 0, count); i < count && s.at(i).start < hi; i++ {
 			whole := s.at(i)

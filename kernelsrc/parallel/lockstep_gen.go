@@ -110,6 +110,9 @@ var lockstepText32 string
 //go:embed "vectoreach_kernel.go"
 var lockstepText33 string
 
+//go:embed "vectorscan_kernel.go"
+var lockstepText34 string
+
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
 	Files: []registry.File{
@@ -146,6 +149,7 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "topk_kernel.go", Text: lockstepText31},
 		{Name: "tree_kernel.go", Text: lockstepText32},
 		{Name: "vectoreach_kernel.go", Text: lockstepText33},
+		{Name: "vectorscan_kernel.go", Text: lockstepText34},
 	},
 	Library: true,
 })
@@ -749,12 +753,13 @@ func _[F Float]() {
 // launchScanWindowsAlone queues the kernel scanWindowsAlone on a stream.
 //
 // scanWindowsAlone is scanWindows for a CPU. A core brings its cell up to date only where the estimate leaves
-// a doubt, and then takes a new one from it.
-func launchScanWindowsAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+// a doubt, and then takes a new one from it. It skips the windows that are done, if there is a list of them.
+func launchScanWindowsAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], done *lockstep.Buffer[bool], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, done)
 	lockstep.BufferArg(call, starts)
 	lockstep.BufferArg(call, digits)
 	lockstep.ValueArg(call, s.count)
@@ -773,7 +778,7 @@ var lockstep_scanWindowsAlone = lockstep.NewLauncher(lockstepProgram, "scanWindo
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []F, []estimate[F], []int, segments) = scanWindowsAlone[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []F, []bool, []estimate[F], []int, segments) = scanWindowsAlone[F] // if this fails, run "go generate"
 }
 
 // launchLeastAlone queues the kernel leastAlone on a stream.
@@ -2331,4 +2336,34 @@ var lockstep_exactByVectors = lockstep.NewLauncher(lockstepProgram, "exactByVect
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []F, segments) = exactByVectors[F] // if this fails, run "go generate"
+}
+
+// launchScanWindowsByVectors queues the kernel scanWindowsByVectors on a stream.
+//
+// scanWindowsByVectors scans the windows whose terms a splitter can take, and marks them as done.
+func launchScanWindowsByVectors[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], done *lockstep.Buffer[bool], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, done)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, digits)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_scanWindowsByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanWindowsByVectors = lockstep.NewLauncher(lockstepProgram, "scanWindowsByVectors",
+	lockstep.Instance{Name: "scanWindowsByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, []bool, []estimate[F], []int, segments) = scanWindowsByVectors[F] // if this fails, run "go generate"
 }

@@ -93,16 +93,27 @@ func exactScan[F Float](j *job.Job, dst, x *lockstep.Buffer[F], l layout) {
 	_, _, words := format[F]()
 	s, segments, windows := j.Stream, l.segmentsBuffers, l.shares(window[F]())
 	digits, starts := job.Uninitialized[int](j, (words-1+flagCount)*windows), job.Uninitialized[estimate[F]](j, windows)
-	sumGrid, sum, scanGrid, finish := lockstep.Grid(windows*windowAdders), launchSumWindows[F], lockstep.Grid(windows*panes), launchScanWindows[F]
+	sumGrid, sum := lockstep.Grid(windows*windowAdders), launchSumWindows[F]
 	if j.OK() && byCores(s) {
-		sumGrid, sum, scanGrid, finish = lockstep.Grid(windows*slabColumns), launchSumWindowsByCores[F], lockstep.Grid(min(windows, 4*sharesPerCore*units(s))), launchScanWindowsAlone[F]
+		sumGrid, sum = lockstep.Grid(windows*slabColumns), launchSumWindowsByCores[F]
 	}
 	if windows > 1 && j.OK() && j.Note(sum(s, sumGrid, digits, x, segments)) {
 		if scan(j, digits, digits, false, 0); j.OK() {
 			j.Note(launchEstimateStarts(s, lockstep.Grid(windows*lanes), starts, digits, segments))
 		}
 	}
-	if j.OK() {
-		j.Note(finish(s, scanGrid, dst, x, starts, digits, segments))
+	switch {
+	case !j.OK():
+	case !byCores(s):
+		j.Note(launchScanWindows(s, lockstep.Grid(windows*panes), dst, x, starts, digits, segments))
+	default:
+		done := job.Empty[bool](j)
+		if shufflesVectors(s) && x.Len() >= l.count*lanes/2 { // segments that mostly fill their vectors
+			done = job.Uninitialized[bool](j, windows)
+			j.Note(launchScanWindowsByVectors(s, lockstep.Grid(windows*lanes), dst, x, done, starts, digits, segments))
+		}
+		if j.OK() {
+			j.Note(launchScanWindowsAlone(s, lockstep.Grid(min(windows, 4*sharesPerCore*units(s))), dst, x, done, starts, digits, segments))
+		}
 	}
 }

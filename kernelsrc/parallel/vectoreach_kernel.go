@@ -29,6 +29,9 @@ func setByLeader[T any](t kernel.Thread, p *T, v T) {
 	}
 }
 
+// uniform returns a v that all lanes have, as a value that takes one register however many vectors they fill.
+func uniform[T any](t kernel.Thread, v T) T { return kernel.Shuffle(t, v, 0) }
+
 // vector returns the lane's term of those from first on in a piece, or pad past its end. It reads
 // on into what follows, since a choice between lanes is cheaper than a load under a mask.
 func (v terms[T]) vector(t kernel.Thread, in span, first int, pad T) (term T) {
