@@ -53,65 +53,71 @@ var lockstepText13 string
 //go:embed "fixed_kernel.go"
 var lockstepText14 string
 
-//go:embed "group_kernel.go"
+//go:embed "fixedpoint_kernel.go"
 var lockstepText15 string
 
-//go:embed "groupsort_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText16 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText17 string
 
-//go:embed "index_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText18 string
 
-//go:embed "mergepath_kernel.go"
+//go:embed "index_kernel.go"
 var lockstepText19 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "mergepath_kernel.go"
 var lockstepText20 string
 
-//go:embed "number_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText21 string
 
-//go:embed "raggedscan_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText22 string
 
-//go:embed "scan_kernel.go"
+//go:embed "raggedscan_kernel.go"
 var lockstepText23 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText24 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText25 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText26 string
 
-//go:embed "sort_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText27 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText28 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText29 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText30 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sumeach_kernel.go"
 var lockstepText31 string
 
-//go:embed "tree_kernel.go"
+//go:embed "topk_kernel.go"
 var lockstepText32 string
 
-//go:embed "vectoreach_kernel.go"
+//go:embed "tree_kernel.go"
 var lockstepText33 string
 
-//go:embed "vectorscan_kernel.go"
+//go:embed "vectoreach_kernel.go"
 var lockstepText34 string
+
+//go:embed "vectorscan_kernel.go"
+var lockstepText35 string
+
+//go:embed "vectorscatter_kernel.go"
+var lockstepText36 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -130,26 +136,28 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "expansion_kernel.go", Text: lockstepText12},
 		{Name: "extreme_kernel.go", Text: lockstepText13},
 		{Name: "fixed_kernel.go", Text: lockstepText14},
-		{Name: "group_kernel.go", Text: lockstepText15},
-		{Name: "groupsort_kernel.go", Text: lockstepText16},
-		{Name: "histogram_kernel.go", Text: lockstepText17},
-		{Name: "index_kernel.go", Text: lockstepText18},
-		{Name: "mergepath_kernel.go", Text: lockstepText19},
-		{Name: "mergesort_kernel.go", Text: lockstepText20},
-		{Name: "number_kernel.go", Text: lockstepText21},
-		{Name: "raggedscan_kernel.go", Text: lockstepText22},
-		{Name: "scan_kernel.go", Text: lockstepText23},
-		{Name: "scaneach_kernel.go", Text: lockstepText24},
-		{Name: "scatter_kernel.go", Text: lockstepText25},
-		{Name: "segments_kernel.go", Text: lockstepText26},
-		{Name: "sort_kernel.go", Text: lockstepText27},
-		{Name: "sorteach_kernel.go", Text: lockstepText28},
-		{Name: "sum_kernel.go", Text: lockstepText29},
-		{Name: "sumeach_kernel.go", Text: lockstepText30},
-		{Name: "topk_kernel.go", Text: lockstepText31},
-		{Name: "tree_kernel.go", Text: lockstepText32},
-		{Name: "vectoreach_kernel.go", Text: lockstepText33},
-		{Name: "vectorscan_kernel.go", Text: lockstepText34},
+		{Name: "fixedpoint_kernel.go", Text: lockstepText15},
+		{Name: "group_kernel.go", Text: lockstepText16},
+		{Name: "groupsort_kernel.go", Text: lockstepText17},
+		{Name: "histogram_kernel.go", Text: lockstepText18},
+		{Name: "index_kernel.go", Text: lockstepText19},
+		{Name: "mergepath_kernel.go", Text: lockstepText20},
+		{Name: "mergesort_kernel.go", Text: lockstepText21},
+		{Name: "number_kernel.go", Text: lockstepText22},
+		{Name: "raggedscan_kernel.go", Text: lockstepText23},
+		{Name: "scan_kernel.go", Text: lockstepText24},
+		{Name: "scaneach_kernel.go", Text: lockstepText25},
+		{Name: "scatter_kernel.go", Text: lockstepText26},
+		{Name: "segments_kernel.go", Text: lockstepText27},
+		{Name: "sort_kernel.go", Text: lockstepText28},
+		{Name: "sorteach_kernel.go", Text: lockstepText29},
+		{Name: "sum_kernel.go", Text: lockstepText30},
+		{Name: "sumeach_kernel.go", Text: lockstepText31},
+		{Name: "topk_kernel.go", Text: lockstepText32},
+		{Name: "tree_kernel.go", Text: lockstepText33},
+		{Name: "vectoreach_kernel.go", Text: lockstepText34},
+		{Name: "vectorscan_kernel.go", Text: lockstepText35},
+		{Name: "vectorscatter_kernel.go", Text: lockstepText36},
 	},
 	Library: true,
 })
@@ -270,6 +278,23 @@ func _() {
 		beforeBatch []uint32
 		starts      []int
 	} = digitCounts{} // if this fails, run "go generate"
+}
+
+// bucketSumsBuffers is what the host passes for a kernel's bucketSums.
+type bucketSumsBuffers[F Float] struct {
+	fixed     *lockstep.Buffer[fixed]
+	estimates *lockstep.Buffer[estimate[F]]
+	inDoubt   *lockstep.Buffer[bool]
+	cells     *lockstep.Buffer[uint32]
+}
+
+func _[F Float]() {
+	var _ struct {
+		fixed     []fixed
+		estimates []estimate[F]
+		inDoubt   []bool
+		cells     []uint32
+	} = bucketSums[F]{} // if this fails, run "go generate"
 }
 
 // launchMarkKept queues the kernel markKept on a stream.
@@ -1288,7 +1313,7 @@ func _[F Float, I Integer]() {
 // launchAddToCopies queues the kernel addToCopies on a stream.
 //
 // addToCopies is addToCells for a CPU, whose atomics are slow. Each thread adds a share
-// of the values to its own copy of the n sums.
+// of the values to its own copy of the n sums, which starts at zero.
 func launchAddToCopies[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1334,6 +1359,46 @@ var lockstep_settle = lockstep.NewLauncher(lockstepProgram, "settle",
 
 func _[F Float, I Integer]() {
 	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32, []I) = settle[F, I] // if this fails, run "go generate"
+}
+
+// launchSettleCopies queues the kernel settleCopies on a stream.
+//
+// settleCopies and refuse are settle in two launches. On a CPU, a thread of so large a kernel takes time even to do nothing.
+func launchSettleCopies[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, copies)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	return lockstep_settleCopies.Launch(s, grid, call, defs...)
+}
+
+var lockstep_settleCopies = lockstep.NewLauncher(lockstepProgram, "settleCopies",
+	lockstep.Instance{Name: "settleCopies[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "settleCopies[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32) = settleCopies[F] // if this fails, run "go generate"
+}
+
+// launchRefuse queues the kernel refuse on a stream.
+func launchRefuse[I Integer](s *lockstep.Stream, grid lockstep.Shape, failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.ValueArg(call, n)
+	return lockstep_refuse.Launch(s, grid, call, defs...)
+}
+
+var lockstep_refuse = lockstep.NewLauncher(lockstepProgram, "refuse",
+	lockstep.Instance{Name: "refuse[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
+)
+
+func _[I Integer]() {
+	var _ func(kernel.Thread, []uint32, []I, int) = refuse[I] // if this fails, run "go generate"
 }
 
 // launchAddStretches queues the kernel addStretches on a stream.
@@ -2366,4 +2431,59 @@ var lockstep_scanWindowsByVectors = lockstep.NewLauncher(lockstepProgram, "scanW
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []F, []bool, []estimate[F], []int, segments) = scanWindowsByVectors[F] // if this fails, run "go generate"
+}
+
+// launchAddToFixedCopies queues the kernel addToFixedCopies on a stream.
+//
+// addToFixedCopies is addToCopies with a group for each share. The copies in floats start at zero.
+func launchAddToFixedCopies[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, copies *lockstep.Buffer[expansion[F]], fixedCopies *lockstep.Buffer[fixed], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, copies)
+	lockstep.BufferArg(call, fixedCopies)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, size)
+	return lockstep_addToFixedCopies.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addToFixedCopies = lockstep.NewLauncher(lockstepProgram, "addToFixedCopies",
+	lockstep.Instance{Name: "addToFixedCopies[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addToFixedCopies[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []expansion[F], []fixed, []uint32, []uint32, []I, []F, int, int) = addToFixedCopies[F, I] // if this fails, run "go generate"
+}
+
+// launchAddBuckets queues the kernel addBuckets on a stream.
+//
+// addBuckets adds values that are sorted by bucket, which is n elements of dst. The groups take the buckets in turn.
+func launchAddBuckets[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], all bucketSumsBuffers[F], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, all.fixed)
+	lockstep.BufferArg(call, all.estimates)
+	lockstep.BufferArg(call, all.inDoubt)
+	lockstep.BufferArg(call, all.cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, n)
+	return lockstep_addBuckets.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addBuckets = lockstep.NewLauncher(lockstepProgram, "addBuckets",
+	lockstep.Instance{Name: "addBuckets[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addBuckets[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []F, bucketSums[F], []uint32, []I, []F, int) = addBuckets[F, I] // if this fails, run "go generate"
 }

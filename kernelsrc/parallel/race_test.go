@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockstep-go/lockstep"
+	"github.com/lockstep-go/lockstep/internal/job"
 	"github.com/lockstep-go/lockstep/internal/testing/devicetest"
 )
 
@@ -34,6 +35,14 @@ func TestCoresHaveNoRaces(t *testing.T) {
 		t.Errorf("got %v and %v, want %v", got, err, want)
 	}
 
+	// The same terms go through buckets, and are left in doubt there.
+	if err := job.Run(t.Name(), s, func(j *job.Job) { scatterByBuckets(j, sums, keyed[int16, float32]{keys, terms}) }); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := lockstep.Download(t.Context(), s, sums); err != nil || got[0] != 2*want[0] {
+		t.Errorf("got %v and %v, want twice %v", got, err, want)
+	}
+
 	// One segment is short, and one has two pieces.
 	offsets, err1 := lockstep.Upload(s, []int32{0, 300, 300 + block + 50})
 	ones, err2 := lockstep.Upload(s, slices.Repeat([]float32{1}, 2*block))
@@ -45,6 +54,13 @@ func TestCoresHaveNoRaces(t *testing.T) {
 		if got, err := lockstep.Download(t.Context(), s, totals); err != nil || !slices.Equal(got, []float32{300, block + 50}) {
 			t.Errorf("the segments' sums are %v, with %v", got, err)
 		}
+	}
+
+	if err := ExactScan(s, ones, ones); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := lockstep.Download(t.Context(), s, ones); err != nil || !slices.IsSorted(got) || got[len(got)-1] != 2*block {
+		t.Errorf("the exact scan of ones is wrong, or fails with %v", err)
 	}
 
 	// A core's scan has a launch for the tiles' sums, which a GPU's has only when it is very long.

@@ -3,10 +3,14 @@ package parallel
 import (
 	"math"
 	"math/bits"
+	"reflect"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/job"
 )
+
+// maxCopied is the most elements of which a core's cache holds a copy.
+const maxCopied = 1 << 17
 
 // ScatterAdd adds values[i] to dst[index[i]], for all i. Each element becomes the
 // true sum of its old value and all that it is sent, rounded once, so neither
@@ -23,7 +27,6 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 		// A cell for each element is the fastest way, within these limits.
 		const (
 			wordsPerValue = 8       // of cells
-			maxCopied     = 1 << 17 // elements, of which a core's cache holds a copy
 			maxContended  = 1 << 17 // values, whose atomics may all meet in one cell
 		)
 		_, _, words := format[F]()
@@ -34,10 +37,14 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 			dense = dense && values.Len() <= maxContended
 		}
 		switch sent := (keyed[I, F]{index, values}); {
+		case dense && byCores(j.Stream):
+			scatterToCopies(j, dst, sent)
 		case dense:
 			scatterToCells(j, dst, sent)
 		case byCores(j.Stream) && sent.len() <= maxLinked && !dst.Overlaps(index) && !dst.Overlaps(values):
 			scatterByLists(j, dst, sent)
+		case shufflesVectors(j.Stream) && sent.len() > maxLinked && dst.Len() <= min(sent.len(), radix*maxCopied):
+			scatterByBuckets(j, dst, sent)
 		default:
 			scatterBySorting(j, dst, sent)
 		}
@@ -47,18 +54,26 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 func scatterToCells[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
 	s, n, each := j.Stream, dst.Len(), lockstep.Grid(sent.len())
 	cells, failed := cellsAndFlags[F](j, n, 1)
-	var copies *lockstep.Buffer[expansion[F]]
-	if byCores(s) {
-		size := max(job.Pieces(sent.len(), units(s)), 2*n, leastForCore)
-		shares := job.Pieces(sent.len(), size)
-		copies = job.Uninitialized[expansion[F]](j, shares*(n+copyGap))
-		j.Note(launchAddToCopies(s, lockstep.Grid(shares), copies, cells, failed, sent.keys, sent.values, n, size))
-	} else {
-		copies = job.Uninitialized[expansion[F]](j, 0)
-		j.Note(launchAddToCells(s, each, cells, failed, sent.keys, sent.values, n))
+	noCopies := job.Uninitialized[expansion[F]](j, 0)
+	if j.Note(launchAddToCells(s, each, cells, failed, sent.keys, sent.values, n)) {
+		j.Note(launchSettle(s, each, dst, noCopies, cells, failed, sent.keys)) // dst is no longer than the values
 	}
-	if j.OK() {
-		j.Note(launchSettle(s, each, dst, copies, cells, failed, sent.keys)) // dst is no longer than the values
+}
+
+func scatterToCopies[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
+	s, n := j.Stream, dst.Len()
+	cells, failed := cellsAndFlags[F](j, n, 1)
+	size := max(job.Pieces(sent.len(), units(s)), 2*n, leastForCore)
+	shares := job.Pieces(sent.len(), size)
+	copies := job.Scratch[expansion[F]](j, shares*(n+copyGap))
+	if shufflesVectors(s) && min(size, sent.len()) >= max(4*n, staging) { // enough values to pay for a second copy
+		fixedCopies := job.Uninitialized[fixed](j, copies.Len())
+		j.Note(launchAddToFixedCopies(s, lockstep.Grid(shares*lanes), copies, fixedCopies, cells, failed, sent.keys, sent.values, n, size))
+	} else {
+		j.Note(launchAddToCopies(s, lockstep.Grid(shares), copies, cells, failed, sent.keys, sent.values, n, size))
+	}
+	if j.OK() && j.Note(launchSettleCopies(s, lockstep.Grid(n), dst, copies, cells, failed)) {
+		j.Note(launchRefuse(s, lockstep.Grid(sent.len()), failed, sent.keys, n))
 	}
 }
 
@@ -71,13 +86,37 @@ func scatterByLists[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sen
 	}
 }
 
+// scatterByBuckets sorts by the indexes' leading digit alone, which leaves a copy of each bucket small enough for a cache.
+func scatterByBuckets[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
+	const (
+		leastShift    = 10 // for buckets that repay the search for them
+		bytesPerValue = 30 // of the groups' copies and cells
+		copyBytes     = 41 // for an element, at most, beside its cell
+	)
+	_, _, words := format[F]()
+	s, failed := j.Stream, job.Scratch[uint32](j, 1)
+	shares, size := divide(s, sent.len())
+	j.Note(launchCheckIndexes(s, groups(shares), failed, sent.keys, dst.Len(), size))
+	shift, sorted := min(max(indexBits(dst.Len())-digitBits, leastShift), reflect.TypeFor[I]().Bits()-digitBits), sent.spare(j)
+	sortInto(j, sorted, sent, Ascending, bitRange{shift, shift + digitBits})
+	n := 1 << shift
+	count := min(units(s), bytesPerValue*sent.len()/((n+copyGap)*(copyBytes+4*words)))
+	room := count * (n + copyGap)
+	sums := bucketSumsBuffers[F]{
+		job.Uninitialized[fixed](j, room), job.Scratch[estimate[F]](j, room), job.Uninitialized[bool](j, room), job.Uninitialized[uint32](j, room*words),
+	}
+	if j.OK() && j.Note(launchAddBuckets(s, lockstep.Grid(count*lanes), dst, sums, failed, sorted.keys, sorted.values, n)) {
+		j.Note(launchRefuse(s, lockstep.Grid(sent.len()), failed, sent.keys, dst.Len()))
+	}
+}
+
 func scatterBySorting[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
 	s := j.Stream
 	sums, failed := newStretchSums[F](j, sent.len(), 1)
 	shares, size := divide(s, sent.len())
 	j.Note(launchCheckIndexes(s, groups(shares), failed, sent.keys, dst.Len(), size))
 	sorted := sent.spare(j)
-	sortInto(j, sorted, sent, Ascending, indexBits(dst.Len()))
+	sortInto(j, sorted, sent, Ascending, bitRange{0, indexBits(dst.Len())})
 	if j.OK() && j.Note(launchAddStretches(s, lockstep.Grid(sent.len()/stretch), sums, sorted.keys, sorted.values)) {
 		j.Note(launchAddRuns(s, lockstep.Grid(sent.len()), dst, sums, failed, sent.keys, sorted.keys, sorted.values))
 	}
@@ -125,7 +164,7 @@ func scatterRows[V Index, F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F
 	sent := keyed[I, V]{index, job.Uninitialized[V](j, n)}
 	j.Note(launchNumberSent(s, lockstep.Grid(1, n), sent.values, index, rows))
 	sorted := sent.spare(j)
-	sortInto(j, sorted, sent, Ascending, indexBits(rows))
+	sortInto(j, sorted, sent, Ascending, bitRange{0, indexBits(rows)})
 	if j.OK() && j.Note(launchAddRowStretches(s, acrossColumns(s, cols, n/stretch), sums, failed, sorted.keys, sorted.values, values)) {
 		// Where runs are long, most strips start none. A thread then takes several.
 		const maxStrips = 8

@@ -58,21 +58,24 @@ func addToCells[F Float, I Integer](t kernel.Thread, cells, failed []uint32, ind
 const copyGap = 16
 
 // addToCopies is addToCells for a CPU, whose atomics are slow. Each thread adds a share
-// of the values to its own copy of the n sums.
+// of the values to its own copy of the n sums, which starts at zero.
 //
 //lockstep:kernel name=launchAddToCopies group=1 types=float32,int32 types=float64,int32
 func addToCopies[F Float, I Integer](t kernel.Thread, copies []expansion[F], cells, failed []uint32, index []I, values []F, n, size int) {
 	sums := share(t, copies, n+copyGap)[:n]
-	clear(sums)
 	index = share(t, index, size)
 	for k, v := range share(t, values, size)[:len(index)] {
-		i := int(index[k])
-		if uint(i) < uint(len(sums)) && sums[i].tryAdd(v) {
-			continue
-		}
-		if inside(failed, i, n) {
-			sums[i].add(nthCell[F](cells, i), v)
-		}
+		addToCopy(sums, cells, failed, index[k], v)
+	}
+}
+
+func addToCopy[F Float, I Integer](sums []expansion[F], cells, failed []uint32, index I, v F) {
+	i := int(index)
+	if uint(i) < uint(len(sums)) && sums[i].tryAdd(v) {
+		return
+	}
+	if inside(failed, i, len(sums)) {
+		sums[i].add(nthCell[F](cells, i), v)
 	}
 }
 
@@ -83,6 +86,10 @@ func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F],
 	if refused(failed, index, t.X(), len(dst)) || t.X() >= len(dst) {
 		return
 	}
+	settleElement(t, dst, copies, cells)
+}
+
+func settleElement[F Float](t kernel.Thread, dst []F, copies []expansion[F], cells []uint32) {
 	cell, sum := nthCell[F](cells, t.X()), expansion[F]{spilled: len(copies) == 0}
 	sum.add(cell, dst[t.X()])
 	for i := t.X(); i < len(copies); i += len(dst) + copyGap {
@@ -91,6 +98,20 @@ func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F],
 		sum.spilled = sum.spilled || copies[i].spilled
 	}
 	update(&dst[t.X()], sum.value(cell))
+}
+
+// settleCopies and refuse are settle in two launches. On a CPU, a thread of so large a kernel takes time even to do nothing.
+//
+//lockstep:kernel name=launchSettleCopies types=float32 types=float64 warm=cpu
+func settleCopies[F Float](t kernel.Thread, dst []F, copies []expansion[F], cells, failed []uint32) {
+	if failed[0] == 0 {
+		settleElement(t, dst, copies, cells)
+	}
+}
+
+//lockstep:kernel name=launchRefuse types=int32 warm=cpu
+func refuse[I Integer](t kernel.Thread, failed []uint32, index []I, n int) {
+	refused(failed, index, t.X(), n)
 }
 
 // Values that are sorted by index form runs, one for each element of dst. So that no thread walks far, they are also cut

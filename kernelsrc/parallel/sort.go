@@ -60,7 +60,7 @@ func directed[T Number](direction Order) order {
 func sortKeys[K Number](name string, s *lockstep.Stream, keys *lockstep.Buffer[K], o Order) error {
 	return job.Run(name, s, func(j *job.Job) {
 		x := keyed[K, uint32]{keys, none[uint32](j)}
-		sortInto(j, x, x, o, math.MaxInt)
+		sortInto(j, x, x, o, allBits)
 	})
 }
 
@@ -68,7 +68,7 @@ func sortPairs[K Number, V any](name string, s *lockstep.Stream, keys *lockstep.
 	return job.Run(name, s, func(j *job.Job) {
 		requirePairs(j, keys, values)
 		x := keyed[K, V]{keys, values}
-		sortInto(j, x, x, o, math.MaxInt)
+		sortInto(j, x, x, o, allBits)
 	})
 }
 
@@ -97,21 +97,26 @@ func (x keyed[K, V]) spare(j *job.Job) keyed[K, V] {
 	return keyed[K, V]{job.Uninitialized[K](j, x.keys.Len()), job.Uninitialized[V](j, x.values.Len())}
 }
 
-// sortInto sorts src, whose keys differ in so many low bits at most. dst is either src or apart.
-func sortInto[K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits int) {
+// A bitRange is the bits of a key from lo up to hi, or to its end.
+type bitRange struct{ lo, hi int }
+
+var allBits = bitRange{0, math.MaxInt}
+
+// sortInto sorts src by the given bits of its keys at least. They must not differ in any higher. dst is either src or apart.
+func sortInto[K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits bitRange) {
 	byWord[V](carryAs[uint8, K, V], carryAs[uint16, K, V], carryAs[uint32, K, V], carryAs[uint64, K, V])(j, dst, src, o, bits)
 }
 
-func carryAs[U word, K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits int) {
+func carryAs[U word, K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits bitRange) {
 	byWord[K](sortAs[uint8, U, K, V], sortAs[uint16, U, K, V], sortAs[uint32, U, K, V], sortAs[uint64, U, K, V])(j, dst, src, o, bits)
 }
 
-func sortAs[W, U word, K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits int) {
+func sortAs[W, U word, K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits bitRange) {
 	asWords := func(x keyed[K, V]) keyed[W, U] { return keyed[W, U]{job.As[W](j, x.keys), job.As[U](j, x.values)} }
 	sortWords(j, asWords(dst), asWords(src), directed[K](o), bits)
 }
 
-func sortWords[W, V word](j *job.Job, to, from keyed[W, V], o order, bits int) {
+func sortWords[W, V word](j *job.Job, to, from keyed[W, V], o order, bits bitRange) {
 	switch words := from.values.Len() / max(from.len(), 1); {
 	case !j.OK():
 	case from.len() <= fewKeys[W]() && !byCores(j.Stream):
@@ -120,12 +125,13 @@ func sortWords[W, V word](j *job.Job, to, from keyed[W, V], o order, bits int) {
 		whole := rowLayout(j, to.len(), 1, to.len(), to.len()).segmentsBuffers
 		j.Note(launchSortAlone(j.Stream, lockstep.Grid(1), asPairs(to), asPairs(to.spare(j)), whole, segmentSort{order: o, size: words}))
 	default:
-		radixSort(j, to, from, 1, words, o, job.Pieces(min(bits, int(width[W]())), digitBits))
+		radixSort(j, to, from, 1, words, o, bits)
 	}
 }
 
 // radixSort sorts each of so many rows. A CPU takes only one.
-func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], rows, words int, o order, passes int) {
+func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], rows, words int, o order, bits bitRange) {
+	passes := job.Pieces(min(bits.hi, int(width[W]()))-bits.lo, digitBits)
 	// The passes write dst and other in turn, and the last must write dst.
 	other := dst.spare(j)
 	if passes%2 == 0 {
@@ -136,9 +142,9 @@ func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], rows, words int, o o
 	}
 	var run func(pass int, dst, src keyed[W, V])
 	if byCores(j.Stream) {
-		run = passesByCores[W, V](j, src.len(), words, o)
+		run = passesByCores[W, V](j, src.len(), words, o, bits.lo)
 	} else {
-		run = passesByGroups[W, V](j, rows, src.len()/rows, words, o, passes)
+		run = passesByGroups[W, V](j, rows, src.len()/rows, words, o, bits.lo, passes)
 	}
 	for pass := 0; pass < passes && j.OK(); pass++ {
 		run(pass, dst, src)
@@ -147,7 +153,7 @@ func radixSort[W, V word](j *job.Job, dst, src keyed[W, V], rows, words int, o o
 }
 
 // passesByGroups takes the scratch memory for sorting rows of n keys, and returns what queues one pass.
-func passesByGroups[W, V word](j *job.Job, rows, n, words int, o order, passes int) func(pass int, dst, src keyed[W, V]) {
+func passesByGroups[W, V word](j *job.Job, rows, n, words int, o order, lowest, passes int) func(pass int, dst, src keyed[W, V]) {
 	const longest = 1 << 10 // batches in a share, so that a team's counts fit 32 bits
 	s, batches := j.Stream, job.Pieces(n, batch)
 	size := batch
@@ -168,7 +174,7 @@ func passesByGroups[W, V word](j *job.Job, rows, n, words int, o order, passes i
 		byShare: job.Uninitialized[uint32](j, rows*shares*radix), beforeBatch: job.Uninitialized[uint32](j, beforeBatch), starts: job.Uninitialized[int](j, starts),
 	}
 	return func(pass int, dst, src keyed[W, V]) {
-		p := radixPass{o, uint32(pass * digitBits), size, team, n, teams}
+		p := radixPass{o, uint32(lowest + pass*digitBits), size, team, n, teams}
 		c.byTeam = job.Slice(j, byTeam, pass*teamRows, (pass+1)*teamRows)
 		if j.Note(launchCountDigits(s, lockstep.Grid(shares*groupSize, rows), c, src.keys, p)) && starts > 0 {
 			j.Note(launchFindStarts(s, groups(shares), c, team))
@@ -184,11 +190,11 @@ func passesByGroups[W, V word](j *job.Job, rows, n, words int, o order, passes i
 }
 
 // passesByCores is passesByGroups for a CPU.
-func passesByCores[W, V word](j *job.Job, n, words int, o order) func(pass int, dst, src keyed[W, V]) {
+func passesByCores[W, V word](j *job.Job, n, words int, o order, lowest int) func(pass int, dst, src keyed[W, V]) {
 	s, size := j.Stream, max(job.Pieces(n, units(j.Stream)), leastForCore)
 	counts := job.Uninitialized[[radix]int](j, job.Pieces(n, size))
 	return func(pass int, dst, src keyed[W, V]) {
-		p, grid := radixPass{order: o, shift: uint32(pass * digitBits), share: size}, lockstep.Grid(counts.Len())
+		p, grid := radixPass{order: o, shift: uint32(lowest + pass*digitBits), share: size}, lockstep.Grid(counts.Len())
 		if j.Note(launchCountAlone(s, grid, counts, src.keys, p)) {
 			j.Note(launchPlaceAlone(s, grid, dst.keys, src.keys, dst.values, src.values, words, counts, p))
 		}

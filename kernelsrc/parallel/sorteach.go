@@ -1,8 +1,6 @@
 package parallel
 
 import (
-	"math"
-
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/job"
 )
@@ -89,7 +87,7 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 		for i := 0; i < l.count && j.OK(); i++ {
 			row := x.slice(j, i*l.length, (i+1)*l.length)
 			numberRows(j, row.values, 1, how)
-			j.Scope(func() { sortWords(j, row, row, how.order, math.MaxInt) })
+			j.Scope(func() { sortWords(j, row, row, how.order, allBits) })
 		}
 	case byCores(s):
 		spare := x.slice(j, 0, l.packed().n).spare(j)
@@ -97,7 +95,7 @@ func sortEachAs[W, U word, K Number, V any](j *job.Job, pairs keyed[K, V], l lay
 	case !l.ragged() && l.length > short<<max(passes-3, 0): // merging would take longer
 		x = x.slice(j, 0, l.packed().n)
 		numberRows(j, x.values, l.count, how)
-		radixSort(j, x, x, l.count, how.size, how.order, passes)
+		radixSort(j, x, x, l.count, how.size, how.order, allBits)
 	default:
 		mergeSortEach(j, x, l, how)
 	}
