@@ -95,6 +95,7 @@ func scanWindowsByVectors[F Float](t kernel.Thread, dst, x []F, done []bool, sta
 	bias, exact := newSplitter(t, x[min(lo, len(x)):min(hi, len(x))], before.sum)
 	exact = exact && before.doubt == 0
 	setByLeader(t, &done[w], exact)
+	t.Barrier() // dst may be x, whose terms the lanes share out anew
 	for ; exact && i < count && s.at(i).start < hi; i++ {
 		start := max(s.at(i).start, lo)
 		scanSplit(t, dst, x, span{start, bounded(s.at(i).end()-start, hi-start)}, bias, before.sum)
