@@ -56,62 +56,71 @@ var lockstepText14 string
 //go:embed "fixed_kernel.go"
 var lockstepText15 string
 
-//go:embed "group_kernel.go"
+//go:embed "fixedpoint_kernel.go"
 var lockstepText16 string
 
-//go:embed "groupsort_kernel.go"
+//go:embed "group_kernel.go"
 var lockstepText17 string
 
-//go:embed "histogram_kernel.go"
+//go:embed "groupsort_kernel.go"
 var lockstepText18 string
 
-//go:embed "index_kernel.go"
+//go:embed "histogram_kernel.go"
 var lockstepText19 string
 
-//go:embed "mergepath_kernel.go"
+//go:embed "index_kernel.go"
 var lockstepText20 string
 
-//go:embed "mergesort_kernel.go"
+//go:embed "mergepath_kernel.go"
 var lockstepText21 string
 
-//go:embed "number_kernel.go"
+//go:embed "mergesort_kernel.go"
 var lockstepText22 string
 
-//go:embed "raggedscan_kernel.go"
+//go:embed "number_kernel.go"
 var lockstepText23 string
 
-//go:embed "scan_kernel.go"
+//go:embed "raggedscan_kernel.go"
 var lockstepText24 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText25 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText26 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText27 string
 
-//go:embed "sort_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText28 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText29 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText30 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText31 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sumeach_kernel.go"
 var lockstepText32 string
 
-//go:embed "tree_kernel.go"
+//go:embed "topk_kernel.go"
 var lockstepText33 string
 
-//go:embed "vectoreach_kernel.go"
+//go:embed "tree_kernel.go"
 var lockstepText34 string
+
+//go:embed "vectoreach_kernel.go"
+var lockstepText35 string
+
+//go:embed "vectorscan_kernel.go"
+var lockstepText36 string
+
+//go:embed "vectorscatter_kernel.go"
+var lockstepText37 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -131,25 +140,28 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "expansion_kernel.go", Text: lockstepText13},
 		{Name: "extreme_kernel.go", Text: lockstepText14},
 		{Name: "fixed_kernel.go", Text: lockstepText15},
-		{Name: "group_kernel.go", Text: lockstepText16},
-		{Name: "groupsort_kernel.go", Text: lockstepText17},
-		{Name: "histogram_kernel.go", Text: lockstepText18},
-		{Name: "index_kernel.go", Text: lockstepText19},
-		{Name: "mergepath_kernel.go", Text: lockstepText20},
-		{Name: "mergesort_kernel.go", Text: lockstepText21},
-		{Name: "number_kernel.go", Text: lockstepText22},
-		{Name: "raggedscan_kernel.go", Text: lockstepText23},
-		{Name: "scan_kernel.go", Text: lockstepText24},
-		{Name: "scaneach_kernel.go", Text: lockstepText25},
-		{Name: "scatter_kernel.go", Text: lockstepText26},
-		{Name: "segments_kernel.go", Text: lockstepText27},
-		{Name: "sort_kernel.go", Text: lockstepText28},
-		{Name: "sorteach_kernel.go", Text: lockstepText29},
-		{Name: "sum_kernel.go", Text: lockstepText30},
-		{Name: "sumeach_kernel.go", Text: lockstepText31},
-		{Name: "topk_kernel.go", Text: lockstepText32},
-		{Name: "tree_kernel.go", Text: lockstepText33},
-		{Name: "vectoreach_kernel.go", Text: lockstepText34},
+		{Name: "fixedpoint_kernel.go", Text: lockstepText16},
+		{Name: "group_kernel.go", Text: lockstepText17},
+		{Name: "groupsort_kernel.go", Text: lockstepText18},
+		{Name: "histogram_kernel.go", Text: lockstepText19},
+		{Name: "index_kernel.go", Text: lockstepText20},
+		{Name: "mergepath_kernel.go", Text: lockstepText21},
+		{Name: "mergesort_kernel.go", Text: lockstepText22},
+		{Name: "number_kernel.go", Text: lockstepText23},
+		{Name: "raggedscan_kernel.go", Text: lockstepText24},
+		{Name: "scan_kernel.go", Text: lockstepText25},
+		{Name: "scaneach_kernel.go", Text: lockstepText26},
+		{Name: "scatter_kernel.go", Text: lockstepText27},
+		{Name: "segments_kernel.go", Text: lockstepText28},
+		{Name: "sort_kernel.go", Text: lockstepText29},
+		{Name: "sorteach_kernel.go", Text: lockstepText30},
+		{Name: "sum_kernel.go", Text: lockstepText31},
+		{Name: "sumeach_kernel.go", Text: lockstepText32},
+		{Name: "topk_kernel.go", Text: lockstepText33},
+		{Name: "tree_kernel.go", Text: lockstepText34},
+		{Name: "vectoreach_kernel.go", Text: lockstepText35},
+		{Name: "vectorscan_kernel.go", Text: lockstepText36},
+		{Name: "vectorscatter_kernel.go", Text: lockstepText37},
 	},
 	Library: true,
 })
@@ -270,6 +282,23 @@ func _() {
 		beforeBatch []uint32
 		starts      []int
 	} = digitCounts{} // if this fails, run "go generate"
+}
+
+// bucketSumsBuffers is what the host passes for a kernel's bucketSums.
+type bucketSumsBuffers[F Float] struct {
+	fixed     *lockstep.Buffer[fixed]
+	estimates *lockstep.Buffer[estimate[F]]
+	inDoubt   *lockstep.Buffer[bool]
+	cells     *lockstep.Buffer[uint32]
+}
+
+func _[F Float]() {
+	var _ struct {
+		fixed     []fixed
+		estimates []estimate[F]
+		inDoubt   []bool
+		cells     []uint32
+	} = bucketSums[F]{} // if this fails, run "go generate"
 }
 
 // launchMarkKept queues the kernel markKept on a stream.
@@ -776,12 +805,13 @@ func _[F Float]() {
 // launchScanWindowsAlone queues the kernel scanWindowsAlone on a stream.
 //
 // scanWindowsAlone is scanWindows for a CPU. A core brings its cell up to date only where the estimate leaves
-// a doubt, and then takes a new one from it.
-func launchScanWindowsAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+// a doubt, and then takes a new one from it. It skips the windows that are done, if there is a list of them.
+func launchScanWindowsAlone[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], done *lockstep.Buffer[bool], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, done)
 	lockstep.BufferArg(call, starts)
 	lockstep.BufferArg(call, digits)
 	lockstep.ValueArg(call, s.count)
@@ -800,7 +830,7 @@ var lockstep_scanWindowsAlone = lockstep.NewLauncher(lockstepProgram, "scanWindo
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []F, []estimate[F], []int, segments) = scanWindowsAlone[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []F, []bool, []estimate[F], []int, segments) = scanWindowsAlone[F] // if this fails, run "go generate"
 }
 
 // launchLeastAlone queues the kernel leastAlone on a stream.
@@ -1310,7 +1340,7 @@ func _[F Float, I Integer]() {
 // launchAddToCopies queues the kernel addToCopies on a stream.
 //
 // addToCopies is addToCells for a CPU, whose atomics are slow. Each thread adds a share
-// of the values to its own copy of the n sums.
+// of the values to its own copy of the n sums, which starts at zero.
 func launchAddToCopies[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, size int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
@@ -1356,6 +1386,46 @@ var lockstep_settle = lockstep.NewLauncher(lockstepProgram, "settle",
 
 func _[F Float, I Integer]() {
 	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32, []I) = settle[F, I] // if this fails, run "go generate"
+}
+
+// launchSettleCopies queues the kernel settleCopies on a stream.
+//
+// settleCopies and refuse are settle in two launches. On a CPU, a thread of so large a kernel takes time even to do nothing.
+func launchSettleCopies[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, copies)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	return lockstep_settleCopies.Launch(s, grid, call, defs...)
+}
+
+var lockstep_settleCopies = lockstep.NewLauncher(lockstepProgram, "settleCopies",
+	lockstep.Instance{Name: "settleCopies[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+	lockstep.Instance{Name: "settleCopies[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32) = settleCopies[F] // if this fails, run "go generate"
+}
+
+// launchRefuse queues the kernel refuse on a stream.
+func launchRefuse[I Integer](s *lockstep.Stream, grid lockstep.Shape, failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.ValueArg(call, n)
+	return lockstep_refuse.Launch(s, grid, call, defs...)
+}
+
+var lockstep_refuse = lockstep.NewLauncher(lockstepProgram, "refuse",
+	lockstep.Instance{Name: "refuse[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
+)
+
+func _[I Integer]() {
+	var _ func(kernel.Thread, []uint32, []I, int) = refuse[I] // if this fails, run "go generate"
 }
 
 // launchAddStretches queues the kernel addStretches on a stream.
@@ -2388,4 +2458,89 @@ var lockstep_exactByVectors = lockstep.NewLauncher(lockstepProgram, "exactByVect
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []F, segments) = exactByVectors[F] // if this fails, run "go generate"
+}
+
+// launchScanWindowsByVectors queues the kernel scanWindowsByVectors on a stream.
+//
+// scanWindowsByVectors scans the windows whose terms a splitter can take, and marks them as done.
+func launchScanWindowsByVectors[F Float](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], x *lockstep.Buffer[F], done *lockstep.Buffer[bool], starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, done)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, digits)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_scanWindowsByVectors.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanWindowsByVectors = lockstep.NewLauncher(lockstepProgram, "scanWindowsByVectors",
+	lockstep.Instance{Name: "scanWindowsByVectors[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []F, []F, []bool, []estimate[F], []int, segments) = scanWindowsByVectors[F] // if this fails, run "go generate"
+}
+
+// launchAddToFixedCopies queues the kernel addToFixedCopies on a stream.
+//
+// addToFixedCopies is addToCopies with a group for each share. The copies in floats start at zero.
+func launchAddToFixedCopies[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, copies *lockstep.Buffer[expansion[F]], fixedCopies *lockstep.Buffer[fixed], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, size int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, copies)
+	lockstep.BufferArg(call, fixedCopies)
+	lockstep.BufferArg(call, cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, n)
+	lockstep.ValueArg(call, size)
+	return lockstep_addToFixedCopies.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addToFixedCopies = lockstep.NewLauncher(lockstepProgram, "addToFixedCopies",
+	lockstep.Instance{Name: "addToFixedCopies[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addToFixedCopies[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []expansion[F], []fixed, []uint32, []uint32, []I, []F, int, int) = addToFixedCopies[F, I] // if this fails, run "go generate"
+}
+
+// launchAddBuckets queues the kernel addBuckets on a stream.
+//
+// addBuckets adds values that are sorted by bucket, which is n elements of dst. The groups take the buckets in turn.
+func launchAddBuckets[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], all bucketSumsBuffers[F], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, all.fixed)
+	lockstep.BufferArg(call, all.estimates)
+	lockstep.BufferArg(call, all.inDoubt)
+	lockstep.BufferArg(call, all.cells)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.BufferArg(call, values)
+	lockstep.ValueArg(call, n)
+	return lockstep_addBuckets.Launch(s, grid, call, defs...)
+}
+
+var lockstep_addBuckets = lockstep.NewLauncher(lockstepProgram, "addBuckets",
+	lockstep.Instance{Name: "addBuckets[float32,int32]", Types: []reflect.Type{reflect.TypeFor[float32](), reflect.TypeFor[int32]()}},
+	lockstep.Instance{Name: "addBuckets[float64,int32]", Types: []reflect.Type{reflect.TypeFor[float64](), reflect.TypeFor[int32]()}},
+)
+
+func _[F Float, I Integer]() {
+	var _ func(kernel.Thread, []F, bucketSums[F], []uint32, []I, []F, int) = addBuckets[F, I] // if this fails, run "go generate"
 }
