@@ -18,7 +18,7 @@ type Array[T any, A Axes] struct {
 	buffer     *lockstep.Buffer[T]
 	all, inner lockstep.View[T, A]
 
-	halo     shuffle
+	halo     *shuffle
 	messages *lockstep.Buffer[T] // of that shuffle
 }
 

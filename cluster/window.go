@@ -56,8 +56,8 @@ func packedVolume(rank int, in, out []move) (n int) {
 
 // planShuffle returns a rank's shuffle, whose messages lie in packed. Each list is in the order of its
 // peers, and the windows for one peer, which travel as one message, are in the same order at both ends.
-func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []move, packed cells) (s shuffle) {
-	used, size := 0, int(packed.element.Size())
+func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []move, packed cells) *shuffle {
+	s, used, size := new(shuffle), 0, int(packed.element.Size())
 	// pack returns the messages for some moves, and the windows that stay on this rank. It calls f with each other window's place.
 	pack := func(moves []move, f func(place, w window)) (messages []message, own []window) {
 		start := used

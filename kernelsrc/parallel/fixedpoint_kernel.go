@@ -20,8 +20,9 @@ type scale struct{ limit, hi, lo float64 }
 func scaleFor[F Float](t kernel.Thread, x []F) scale {
 	const samples, headroom = 4 * lanes, 6
 	var greatest F
-	for k := t.Lane(); k < samples; k += lanes {
-		if size := kernel.Abs(term(x, k*len(x)/samples)); isFinite(size) && size > greatest {
+	for k, step := t.Lane(), max(len(x)/samples, 1); k < samples; k += lanes {
+		at := k*step + k%step // not always in the same column of a matrix
+		if size := kernel.Abs(term(x, at)); isFinite(size) && size > greatest {
 			greatest = size
 		}
 	}

@@ -17,43 +17,43 @@ var lockstepText string
 //go:embed "cascade_kernel.go"
 var lockstepText2 string
 
-//go:embed "cluster_kernel.go"
+//go:embed "cell_kernel.go"
 var lockstepText3 string
 
-//go:embed "compact_kernel.go"
+//go:embed "cluster_kernel.go"
 var lockstepText4 string
 
-//go:embed "coreexact_kernel.go"
+//go:embed "compact_kernel.go"
 var lockstepText5 string
 
-//go:embed "corescan_kernel.go"
+//go:embed "coreexact_kernel.go"
 var lockstepText6 string
 
-//go:embed "corescatter_kernel.go"
+//go:embed "corescan_kernel.go"
 var lockstepText7 string
 
-//go:embed "estimate_kernel.go"
+//go:embed "corescatter_kernel.go"
 var lockstepText8 string
 
-//go:embed "exact_kernel.go"
+//go:embed "estimate_kernel.go"
 var lockstepText9 string
 
-//go:embed "exactcolumns_kernel.go"
+//go:embed "exact_kernel.go"
 var lockstepText10 string
 
-//go:embed "exacteach_kernel.go"
+//go:embed "exactcolumns_kernel.go"
 var lockstepText11 string
 
-//go:embed "exactscan_kernel.go"
+//go:embed "exacteach_kernel.go"
 var lockstepText12 string
 
-//go:embed "expansion_kernel.go"
+//go:embed "exactscan_kernel.go"
 var lockstepText13 string
 
-//go:embed "extreme_kernel.go"
+//go:embed "expansion_kernel.go"
 var lockstepText14 string
 
-//go:embed "fixed_kernel.go"
+//go:embed "extreme_kernel.go"
 var lockstepText15 string
 
 //go:embed "fixedpoint_kernel.go"
@@ -127,19 +127,19 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Files: []registry.File{
 		{Name: "batch_kernel.go", Text: lockstepText},
 		{Name: "cascade_kernel.go", Text: lockstepText2},
-		{Name: "cluster_kernel.go", Text: lockstepText3},
-		{Name: "compact_kernel.go", Text: lockstepText4},
-		{Name: "coreexact_kernel.go", Text: lockstepText5},
-		{Name: "corescan_kernel.go", Text: lockstepText6},
-		{Name: "corescatter_kernel.go", Text: lockstepText7},
-		{Name: "estimate_kernel.go", Text: lockstepText8},
-		{Name: "exact_kernel.go", Text: lockstepText9},
-		{Name: "exactcolumns_kernel.go", Text: lockstepText10},
-		{Name: "exacteach_kernel.go", Text: lockstepText11},
-		{Name: "exactscan_kernel.go", Text: lockstepText12},
-		{Name: "expansion_kernel.go", Text: lockstepText13},
-		{Name: "extreme_kernel.go", Text: lockstepText14},
-		{Name: "fixed_kernel.go", Text: lockstepText15},
+		{Name: "cell_kernel.go", Text: lockstepText3},
+		{Name: "cluster_kernel.go", Text: lockstepText4},
+		{Name: "compact_kernel.go", Text: lockstepText5},
+		{Name: "coreexact_kernel.go", Text: lockstepText6},
+		{Name: "corescan_kernel.go", Text: lockstepText7},
+		{Name: "corescatter_kernel.go", Text: lockstepText8},
+		{Name: "estimate_kernel.go", Text: lockstepText9},
+		{Name: "exact_kernel.go", Text: lockstepText10},
+		{Name: "exactcolumns_kernel.go", Text: lockstepText11},
+		{Name: "exacteach_kernel.go", Text: lockstepText12},
+		{Name: "exactscan_kernel.go", Text: lockstepText13},
+		{Name: "expansion_kernel.go", Text: lockstepText14},
+		{Name: "extreme_kernel.go", Text: lockstepText15},
 		{Name: "fixedpoint_kernel.go", Text: lockstepText16},
 		{Name: "group_kernel.go", Text: lockstepText17},
 		{Name: "groupsort_kernel.go", Text: lockstepText18},
@@ -1366,13 +1366,12 @@ func _[F Float, I Integer]() {
 
 // launchSettle queues the kernel settle on a stream.
 //
-// settle adds to each element of dst its cell, and its sum in each of the copies, if any.
-func launchSettle[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], defs ...lockstep.Definition) error {
+// settle adds to each element of dst its cell.
+func launchSettle[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
 	lockstep.BufferArg(call, dst)
-	lockstep.BufferArg(call, copies)
 	lockstep.BufferArg(call, cells)
 	lockstep.BufferArg(call, failed)
 	lockstep.BufferArg(call, index)
@@ -1385,19 +1384,40 @@ var lockstep_settle = lockstep.NewLauncher(lockstepProgram, "settle",
 )
 
 func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32, []I) = settle[F, I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []I) = settle[F, I] // if this fails, run "go generate"
+}
+
+// launchAcceptIndexes queues the kernel acceptIndexes on a stream.
+//
+// acceptIndexes is a launch of its own on a CPU, where a thread of a large kernel takes time even to do nothing.
+func launchAcceptIndexes[I Integer](s *lockstep.Stream, grid lockstep.Shape, accepted *lockstep.Buffer[bool], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[I](call)
+	lockstep.BufferArg(call, accepted)
+	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, index)
+	lockstep.ValueArg(call, n)
+	return lockstep_acceptIndexes.Launch(s, grid, call, defs...)
+}
+
+var lockstep_acceptIndexes = lockstep.NewLauncher(lockstepProgram, "acceptIndexes",
+	lockstep.Instance{Name: "acceptIndexes[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
+)
+
+func _[I Integer]() {
+	var _ func(kernel.Thread, []bool, []uint32, []I, int) = acceptIndexes[I] // if this fails, run "go generate"
 }
 
 // launchSettleCopies queues the kernel settleCopies on a stream.
 //
-// settleCopies and refuse are settle in two launches. On a CPU, a thread of so large a kernel takes time even to do nothing.
-func launchSettleCopies[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], failed *lockstep.Buffer[uint32], defs ...lockstep.Definition) error {
+// settleCopies adds to each element of dst its cell, and its sum in each of the copies.
+func launchSettleCopies[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], copies *lockstep.Buffer[expansion[F]], cells *lockstep.Buffer[uint32], accepted *lockstep.Buffer[bool], defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
 	lockstep.BufferArg(call, copies)
 	lockstep.BufferArg(call, cells)
-	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, accepted)
 	return lockstep_settleCopies.Launch(s, grid, call, defs...)
 }
 
@@ -1407,25 +1427,7 @@ var lockstep_settleCopies = lockstep.NewLauncher(lockstepProgram, "settleCopies"
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []uint32) = settleCopies[F] // if this fails, run "go generate"
-}
-
-// launchRefuse queues the kernel refuse on a stream.
-func launchRefuse[I Integer](s *lockstep.Stream, grid lockstep.Shape, failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[I](call)
-	lockstep.BufferArg(call, failed)
-	lockstep.BufferArg(call, index)
-	lockstep.ValueArg(call, n)
-	return lockstep_refuse.Launch(s, grid, call, defs...)
-}
-
-var lockstep_refuse = lockstep.NewLauncher(lockstepProgram, "refuse",
-	lockstep.Instance{Name: "refuse[int32]", Types: []reflect.Type{reflect.TypeFor[int32]()}},
-)
-
-func _[I Integer]() {
-	var _ func(kernel.Thread, []uint32, []I, int) = refuse[I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []expansion[F], []uint32, []bool) = settleCopies[F] // if this fails, run "go generate"
 }
 
 // launchAddStretches queues the kernel addStretches on a stream.
@@ -2520,7 +2522,7 @@ func _[F Float, I Integer]() {
 // launchAddBuckets queues the kernel addBuckets on a stream.
 //
 // addBuckets adds values that are sorted by bucket, which is n elements of dst. The groups take the buckets in turn.
-func launchAddBuckets[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], all bucketSumsBuffers[F], failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, defs ...lockstep.Definition) error {
+func launchAddBuckets[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], all bucketSumsBuffers[F], accepted *lockstep.Buffer[bool], index *lockstep.Buffer[I], values *lockstep.Buffer[F], n int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.TypeArg[I](call)
@@ -2529,7 +2531,7 @@ func launchAddBuckets[F Float, I Integer](s *lockstep.Stream, grid lockstep.Shap
 	lockstep.BufferArg(call, all.estimates)
 	lockstep.BufferArg(call, all.inDoubt)
 	lockstep.BufferArg(call, all.cells)
-	lockstep.BufferArg(call, failed)
+	lockstep.BufferArg(call, accepted)
 	lockstep.BufferArg(call, index)
 	lockstep.BufferArg(call, values)
 	lockstep.ValueArg(call, n)
@@ -2542,5 +2544,5 @@ var lockstep_addBuckets = lockstep.NewLauncher(lockstepProgram, "addBuckets",
 )
 
 func _[F Float, I Integer]() {
-	var _ func(kernel.Thread, []F, bucketSums[F], []uint32, []I, []F, int) = addBuckets[F, I] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, bucketSums[F], []bool, []I, []F, int) = addBuckets[F, I] // if this fails, run "go generate"
 }

@@ -73,7 +73,7 @@ func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stag
 // ExactScan sets dst[i] to the [ExactSum] of x[0] to x[i]. The two are equally long, and
 // either the same buffer or apart.
 //
-// Scratch: 128 bytes for each 3968 float32s, and 600 for each 2688 float64s.
+// Scratch: 129 bytes for each 3968 float32s, and 601 for each 2688 float64s.
 func ExactScan[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
 	return job.Run("parallel.ExactScan", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, wholeBuffer(x.Len()), dst, x)) })
 }

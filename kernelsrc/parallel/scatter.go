@@ -54,9 +54,8 @@ func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F],
 func scatterToCells[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
 	s, n, each := j.Stream, dst.Len(), lockstep.Grid(sent.len())
 	cells, failed := cellsAndFlags[F](j, n, 1)
-	noCopies := job.Uninitialized[expansion[F]](j, 0)
 	if j.Note(launchAddToCells(s, each, cells, failed, sent.keys, sent.values, n)) {
-		j.Note(launchSettle(s, each, dst, noCopies, cells, failed, sent.keys)) // dst is no longer than the values
+		j.Note(launchSettle(s, each, dst, cells, failed, sent.keys)) // dst is no longer than the values
 	}
 }
 
@@ -72,9 +71,19 @@ func scatterToCopies[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], se
 	} else {
 		j.Note(launchAddToCopies(s, lockstep.Grid(shares), copies, cells, failed, sent.keys, sent.values, n, size))
 	}
-	if j.OK() && j.Note(launchSettleCopies(s, lockstep.Grid(n), dst, copies, cells, failed)) {
-		j.Note(launchRefuse(s, lockstep.Grid(sent.len()), failed, sent.keys, n))
+	if accepted := accept(j, failed, sent.keys, n); j.OK() {
+		j.Note(launchSettleCopies(s, lockstep.Grid(n), dst, copies, cells, accepted))
 	}
+}
+
+// accept returns a flag that is true unless failed is set, in which case the thread at the first bad index faults.
+// That fault spoils the flag, and so whatever a launch that reads it may write.
+func accept[I Integer](j *job.Job, failed *lockstep.Buffer[uint32], index *lockstep.Buffer[I], n int) *lockstep.Buffer[bool] {
+	accepted := job.Scratch[bool](j, 1)
+	if j.OK() {
+		j.Note(launchAcceptIndexes(j.Stream, lockstep.Grid(index.Len()), accepted, failed, index, n))
+	}
+	return accepted
 }
 
 func scatterByLists[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], sent keyed[I, F]) {
@@ -91,22 +100,22 @@ func scatterByBuckets[F Float, I Integer](j *job.Job, dst *lockstep.Buffer[F], s
 	const (
 		leastShift    = 10 // for buckets that repay the search for them
 		bytesPerValue = 30 // of the groups' copies and cells
-		copyBytes     = 41 // for an element, at most, beside its cell
 	)
 	_, _, words := format[F]()
+	elementBytes := int(reflect.TypeFor[fixed]().Size()+reflect.TypeFor[estimate[F]]().Size()) + 1 + 4*words // in a bucketSums
 	s, failed := j.Stream, job.Scratch[uint32](j, 1)
 	shares, size := divide(s, sent.len())
 	j.Note(launchCheckIndexes(s, groups(shares), failed, sent.keys, dst.Len(), size))
 	shift, sorted := min(max(indexBits(dst.Len())-digitBits, leastShift), reflect.TypeFor[I]().Bits()-digitBits), sent.spare(j)
 	sortInto(j, sorted, sent, Ascending, bitRange{shift, shift + digitBits})
 	n := 1 << shift
-	count := min(units(s), bytesPerValue*sent.len()/((n+copyGap)*(copyBytes+4*words)))
+	count := min(units(s), bytesPerValue*sent.len()/((n+copyGap)*elementBytes))
 	room := count * (n + copyGap)
 	sums := bucketSumsBuffers[F]{
 		job.Uninitialized[fixed](j, room), job.Scratch[estimate[F]](j, room), job.Uninitialized[bool](j, room), job.Uninitialized[uint32](j, room*words),
 	}
-	if j.OK() && j.Note(launchAddBuckets(s, lockstep.Grid(count*lanes), dst, sums, failed, sorted.keys, sorted.values, n)) {
-		j.Note(launchRefuse(s, lockstep.Grid(sent.len()), failed, sent.keys, dst.Len()))
+	if accepted := accept(j, failed, sent.keys, dst.Len()); j.OK() {
+		j.Note(launchAddBuckets(s, lockstep.Grid(count*lanes), dst, sums, accepted, sorted.keys, sorted.values, n))
 	}
 }
 

@@ -47,7 +47,7 @@ func update[F Float](p *F, sum F) {
 
 // addToCells adds each value to the cell of its index.
 //
-//lockstep:kernel name=launchAddToCells types=float32,int32 types=float64,int32
+//lockstep:kernel name=launchAddToCells types=float32,int32 types=float64,int32 warm=gpu
 func addToCells[F Float, I Integer](t kernel.Thread, cells, failed []uint32, index []I, values []F, n int) {
 	if i := index[t.X()]; inside(failed, i, n) {
 		addTerm(nthCell[F](cells, int(i)), values[t.X()])
@@ -60,7 +60,7 @@ const copyGap = 16
 // addToCopies is addToCells for a CPU, whose atomics are slow. Each thread adds a share
 // of the values to its own copy of the n sums, which starts at zero.
 //
-//lockstep:kernel name=launchAddToCopies group=1 types=float32,int32 types=float64,int32
+//lockstep:kernel name=launchAddToCopies group=1 types=float32,int32 types=float64,int32 warm=cpu
 func addToCopies[F Float, I Integer](t kernel.Thread, copies []expansion[F], cells, failed []uint32, index []I, values []F, n, size int) {
 	sums := share(t, copies, n+copyGap)[:n]
 	index = share(t, index, size)
@@ -79,18 +79,34 @@ func addToCopy[F Float, I Integer](sums []expansion[F], cells, failed []uint32, 
 	}
 }
 
-// settle adds to each element of dst its cell, and its sum in each of the copies, if any.
+// settle adds to each element of dst its cell.
 //
-//lockstep:kernel name=launchSettle types=float32,int32 types=float64,int32
-func settle[F Float, I Integer](t kernel.Thread, dst []F, copies []expansion[F], cells, failed []uint32, index []I) {
-	if refused(failed, index, t.X(), len(dst)) || t.X() >= len(dst) {
-		return
+//lockstep:kernel name=launchSettle types=float32,int32 types=float64,int32 warm=gpu
+func settle[F Float, I Integer](t kernel.Thread, dst []F, cells, failed []uint32, index []I) {
+	if !refused(failed, index, t.X(), len(dst)) && t.X() < len(dst) {
+		cell := nthCell[F](cells, t.X())
+		addTerm(cell, dst[t.X()])
+		update(&dst[t.X()], round[F](cell))
 	}
-	settleElement(t, dst, copies, cells)
 }
 
-func settleElement[F Float](t kernel.Thread, dst []F, copies []expansion[F], cells []uint32) {
-	cell, sum := nthCell[F](cells, t.X()), expansion[F]{spilled: len(copies) == 0}
+// acceptIndexes is a launch of its own on a CPU, where a thread of a large kernel takes time even to do nothing.
+//
+//lockstep:kernel name=launchAcceptIndexes types=int32 warm=cpu
+func acceptIndexes[I Integer](t kernel.Thread, accepted []bool, failed []uint32, index []I, n int) {
+	if !refused(failed, index, t.X(), n) && t.X() == 0 {
+		accepted[0] = true
+	}
+}
+
+// settleCopies adds to each element of dst its cell, and its sum in each of the copies.
+//
+//lockstep:kernel name=launchSettleCopies types=float32 types=float64 warm=cpu
+func settleCopies[F Float](t kernel.Thread, dst []F, copies []expansion[F], cells []uint32, accepted []bool) {
+	if !accepted[0] {
+		return
+	}
+	cell, sum := nthCell[F](cells, t.X()), expansion[F]{}
 	sum.add(cell, dst[t.X()])
 	for i := t.X(); i < len(copies); i += len(dst) + copyGap {
 		sum.add(cell, copies[i].hi)
@@ -98,20 +114,6 @@ func settleElement[F Float](t kernel.Thread, dst []F, copies []expansion[F], cel
 		sum.spilled = sum.spilled || copies[i].spilled
 	}
 	update(&dst[t.X()], sum.value(cell))
-}
-
-// settleCopies and refuse are settle in two launches. On a CPU, a thread of so large a kernel takes time even to do nothing.
-//
-//lockstep:kernel name=launchSettleCopies types=float32 types=float64 warm=cpu
-func settleCopies[F Float](t kernel.Thread, dst []F, copies []expansion[F], cells, failed []uint32) {
-	if failed[0] == 0 {
-		settleElement(t, dst, copies, cells)
-	}
-}
-
-//lockstep:kernel name=launchRefuse types=int32 warm=cpu
-func refuse[I Integer](t kernel.Thread, failed []uint32, index []I, n int) {
-	refused(failed, index, t.X(), n)
 }
 
 // Values that are sorted by index form runs, one for each element of dst. So that no thread walks far, they are also cut

@@ -102,7 +102,8 @@ type bitRange struct{ lo, hi int }
 
 var allBits = bitRange{0, math.MaxInt}
 
-// sortInto sorts src by the given bits of its keys at least. They must not differ in any higher. dst is either src or apart.
+// sortInto sorts src by the given bits of its keys, and perhaps by lower ones too. The keys must agree in
+// all higher bits. dst is either src or apart.
 func sortInto[K Number, V any](j *job.Job, dst, src keyed[K, V], o Order, bits bitRange) {
 	byWord[V](carryAs[uint8, K, V], carryAs[uint16, K, V], carryAs[uint32, K, V], carryAs[uint64, K, V])(j, dst, src, o, bits)
 }

@@ -179,18 +179,23 @@ func sortByRank[W, V word](dst, src pairs[W, V], keys []W, how segmentSort) {
 // long keys apart, so it tries those alone first, and leaves their ties to an insertion sort.
 func sortByRadix[W, V word](dst, src pairs[W, V], next *[radix]int, how segmentSort) (moves int) {
 	const spareBits = 14 // beyond those that number the keys; a float64 spends 12 on its sign and exponent
-	var varying W
+	least, greatest := ^W(0), W(0)
 	for _, k := range src.keys {
-		varying |= key(how.order, k) ^ key(how.order, src.keys[0])
+		least, greatest = min(least, key(how.order, k)), max(greatest, key(how.order, k))
 	}
-	top := bits.Len64(uint64(varying))
+	top, ofDigits := bits.Len64(uint64(least^greatest)), how.order
+	// Keys that lie close around a power of two, as small integers of both signs do, differ in
+	// many leading bits. Their lower digits order them too, if the first bit of those is inverted.
+	if near := (bits.Len64(uint64(greatest-least)) + digitBits) / digitBits * digitBits; near < top {
+		top, ofDigits.flip = near, ofDigits.flip^1<<uint32(near-1)
+	}
 	low := top - (bits.Len(uint(len(src.keys)-1))+spareBits+digitBits-1)/digitBits*digitBits
 	if low <= digitBits {
 		low = 0
 	}
 	for ; ; low = 0 {
 		for shift := low; shift < top; shift += digitBits {
-			radixPassAlone(dst, src, next, how.size, radixPass{order: how.order, shift: uint32(shift)})
+			radixPassAlone(dst, src, next, how.size, radixPass{order: ofDigits, shift: uint32(shift)})
 			src, dst, moves = dst, src, moves+1
 		}
 		if low == 0 || tryInsertionSort(src, how) {

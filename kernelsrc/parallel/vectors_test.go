@@ -78,7 +78,7 @@ func TestScansByVectors(t *testing.T) { onVectors(t, scansByVectors[float32], sc
 
 func scansByVectors[F Float](t *testing.T, s *lockstep.Stream) {
 	_, _, words := format[F]()
-	offsets := []int32{3, 3, 40, 41, 14000, int32(5 * window[F]()), 20011}
+	offsets := []int32{3, 3, 40, 41, int32(3*window[F]()+2000), int32(5 * window[F]()), 20011}
 	eachHardInput(rand.New(rand.NewPCG(13, 14)), 20050, func(name string, x []F) {
 		want := slices.Clone(x)
 		for k, end := range offsets[1:] {
@@ -140,8 +140,15 @@ func TestScattersRefuseBadIndexes(t *testing.T) {
 			if err := errors.Join(ScatterAdd(s, dst, uploaded(t, s, index), values), s.Sync(t.Context())); !errors.As(err, &fault) || fault.Thread[0] != position {
 				t.Errorf("index %d of %d, at %d, gives %v", bad, elements, position, err)
 			}
-			if got, err := lockstep.Download(t.Context(), s, dst); err != nil || slices.Max(got) != 0 {
-				t.Errorf("index %d of %d changes dst, or gives %v", bad, elements, err)
+			if _, err := lockstep.Download(t.Context(), s, dst); !errors.As(err, &fault) {
+				t.Errorf("after index %d of %d, reading dst gives %v, want the fault", bad, elements, err)
+			}
+			host, err := lockstep.AllocHost[float64](s.Device(), elements)
+			if err := errors.Join(err, lockstep.ReadAsync(s, host, dst)); err != nil {
+				t.Fatal(err)
+			}
+			if _ = s.Sync(t.Context()); slices.Max(host.Data()) != 0 { // the wait may report the fault again
+				t.Errorf("index %d of %d changes dst", bad, elements)
 			}
 		}
 	}
@@ -176,6 +183,22 @@ func TestSortsByLeadingDigits(t *testing.T) {
 			if !slices.Equal(got, want) {
 				t.Errorf("the order is wrong for %d clusters of %d bits", clusters, lowBits)
 			}
+		}
+	}
+}
+
+func TestSortsAroundZero(t *testing.T) {
+	s, r := devicetest.Open(t, "cpu").Stream(), rand.New(rand.NewPCG(19, 20))
+	for size := range 62 {
+		keys := make([]int64, 500)
+		for i := range keys {
+			keys[i] = r.Int64N(2<<size) - []int64{1 << size, 1, 2<<size - 1}[size%3]
+		}
+		up := updated(t, s, keys, func(j *job.Job, x *lockstep.Buffer[int64]) { j.Note(Sort(s, x)) })
+		down := updated(t, s, keys, func(j *job.Job, x *lockstep.Buffer[int64]) { j.Note(SortDescending(s, x)) })
+		slices.Reverse(down)
+		if slices.Sort(keys); !slices.Equal(up, keys) || !slices.Equal(down, keys) {
+			t.Errorf("the order is wrong for keys of %d bits", size+1)
 		}
 	}
 }

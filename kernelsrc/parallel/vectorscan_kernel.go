@@ -20,8 +20,8 @@ func (bias splitter) split(v float64) (hi, lo float64) {
 	return hi, v - hi
 }
 
-// newSplitter returns a splitter for x and the two floats of before. Their parts add up exactly, and it reports so, unless
-// they are near overflow, or their magnitudes add up to over 2^38 times the least that is not zero. For float32 that is 2^67.
+// newSplitter returns a splitter for x and the two floats of before, and whether their parts add up exactly. They do unless
+// the sum of their magnitudes is near overflow, or over 2^38 times the least that is not zero. For float32 that is 2^67.
 func newSplitter[F Float](t kernel.Thread, x []F, before expansion[float64]) (bias splitter, exact bool) {
 	sizes, least := F(0), F(math.Inf(1))
 	for first := 0; first < len(x); first += lanes {
@@ -31,7 +31,7 @@ func newSplitter[F Float](t kernel.Thread, x []F, before expansion[float64]) (bi
 		}
 	}
 	// A low part is at most total * 5 * 2^-53, so 2^12 of them stay within 2^53 of any place above
-	// total * 2^-91. The last place of the least term is one, and so is that of fine.
+	// total * 2^-91. The last place of the least term is one. fine rounds to another, and so tests the floats of before.
 	fraction, _, _ := format[F]()
 	total := float64(uniform(t, kernel.Reduce(t, sizes, add))) + kernel.Abs(before.hi) + kernel.Abs(before.lo)
 	bias, fine := splitter(4*total), splitter(0x1p-37*total)

@@ -33,12 +33,12 @@ type bucketSums[F Float] struct {
 // addBuckets adds values that are sorted by bucket, which is n elements of dst. The groups take the buckets in turn.
 //
 //lockstep:kernel name=launchAddBuckets group=lanes types=float32,int32 types=float64,int32 warm=cpu
-func addBuckets[F Float, I Integer](t kernel.Thread, dst []F, all bucketSums[F], failed []uint32, index []I, values []F, n int) {
+func addBuckets[F Float, I Integer](t kernel.Thread, dst []F, all bucketSums[F], accepted []bool, index []I, values []F, n int) {
 	_, _, words := format[F]()
 	room, staged := n+copyGap, kernel.Shared[stagingArea](t)
 	ours := bucketSums[F]{share(t, all.fixed, room), share(t, all.estimates, room), share(t, all.inDoubt, room), share(t, all.cells, room*words)}
 	position := func(i int) int { return search(0, len(index), func(k int) bool { return int(index[k]) >= i }) }
-	for first := t.GroupX() * n; first < len(dst) && failed[0] == 0; first += t.GroupsX() * n {
+	for first := t.GroupX() * n; accepted[0] && first <= int(index[len(index)-1]); first += t.GroupsX() * n {
 		if lo, hi := position(first), position(first+n); lo < hi {
 			addBucket(t, staged, dst[first:min(first+n, len(dst))], first, ours, index[lo:hi], values[lo:hi])
 		}
@@ -47,7 +47,7 @@ func addBuckets[F Float, I Integer](t kernel.Thread, dst []F, all bucketSums[F],
 
 // addBucket adds to the part of dst that starts at index first.
 func addBucket[F Float, I Integer](t kernel.Thread, staged *stagingArea, dst []F, first int, sums bucketSums[F], index []I, values []F) {
-	const mostEstimated = 1 << 22 // terms, which leave a doubt in float32 at over half its true size
+	const mostEstimated = 1 << 22 // terms; with more, the roundings of a float32 doubt could use up its margin
 	s, spilled := addInFixedPoint(t, staged, sums.fixed, index, values, span{first, len(dst)}, func(k int) {
 		sums.estimates[int(index[k])-first].add(values[k])
 	})

@@ -8,6 +8,9 @@ var subgroupCases = feature("subgroups",
 		})
 		t.twin("shuffles", shuffles, s, given(noisy[int](n)), given(in), zeros[shuffled](n))
 	}),
+	subgroupCase("wideShuffles", func(t trial, s shape, n int) {
+		t.twin("wideShuffles", wideShuffles, s, given(noisy[int](n)), zeros[[3]int](n))
+	}),
 	subgroupCase("ballots", func(t trial, s shape, n int) {
 		t.twin("ballots", ballots, s, given(small(n)), zeros[[6]uint32](n))
 	}),

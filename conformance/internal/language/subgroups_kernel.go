@@ -29,6 +29,12 @@ func shuffles(t kernel.Thread, lanes []int, in []cargo, out []shuffled) {
 }
 
 //lockstep:kernel
+func wideShuffles(t kernel.Thread, in []int, out [][3]int) {
+	v := in[place(t)]
+	out[place(t)] = [...]int{kernel.Shuffle(t, v, in[t.GroupX()]), kernel.Shuffle(t, v, -1), kernel.Shuffle(t, v, t.Lane()^9)}
+}
+
+//lockstep:kernel
 func ballots(t kernel.Thread, in []int, out [][6]uint32) {
 	x := in[place(t)]
 	var looped uint32
