@@ -21,6 +21,7 @@ const maxCopied = 1 << 17
 // Scratch: at most 64 bytes for each value and 16 KiB more, however long dst is.
 func ScatterAdd[F Float, I Integer](s *lockstep.Stream, dst *lockstep.Buffer[F], index *lockstep.Buffer[I], values *lockstep.Buffer[F]) error {
 	return job.Run("parallel.ScatterAdd", s, func(j *job.Job) {
+		j.Require(dst.Device() != nil, "dst is nil")
 		if !j.Require(index.Len() == values.Len(), "there are %d indexes and %d values", index.Len(), values.Len()) {
 			return
 		}
