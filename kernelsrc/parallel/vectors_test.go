@@ -78,7 +78,7 @@ func TestScansByVectors(t *testing.T) { onVectors(t, scansByVectors[float32], sc
 
 func scansByVectors[F Float](t *testing.T, s *lockstep.Stream) {
 	_, _, words := format[F]()
-	offsets := []int32{3, 3, 40, 41, int32(3*window[F]()+2000), int32(5 * window[F]()), 20011}
+	offsets := []int32{3, 3, 40, 41, int32(3*window[F]() + 2000), int32(5 * window[F]()), 20011}
 	eachHardInput(rand.New(rand.NewPCG(13, 14)), 20050, func(name string, x []F) {
 		want := slices.Clone(x)
 		for k, end := range offsets[1:] {
