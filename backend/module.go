@@ -85,6 +85,9 @@ const (
 	// that stand under a false condition. No form of a kernel is safe, so it is turned off.
 	// It is then turned off for each loop too, or it would reorder the loop's float sums.
 	UnsafeVectorizer
+	// MergedRetries is NVIDIA's assembler merging the retries of a 64-bit atomic in shared memory into
+	// the loop that starts with it. The threads that retry are then left behind at the loop's barriers.
+	MergedRetries
 )
 
 // A SourceError lists what is wrong with a program's Go source.

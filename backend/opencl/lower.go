@@ -49,8 +49,10 @@ func (d *device) target() backend.OpenCLTarget {
 	}
 	intel := strings.HasPrefix(d.info.Driver, "Intel")
 	// PoCL uses NVIDIA's assembler for NVIDIA's devices too.
-	if !intel && !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {
-		t.FreeOf |= backend.LostNegation
+	if !d.nvidia && !strings.Contains(d.info.Vendor, "NVIDIA") {
+		if t.FreeOf |= backend.MergedRetries; !intel {
+			t.FreeOf |= backend.LostNegation
+		}
 	}
 	// Intel's emulator of FPGAs, which is no CPU, has the same vectoriser.
 	if !intel || d.info.Kind == backend.GPU {

@@ -262,9 +262,9 @@ func TestCompilersDefects(t *testing.T) {
 		free backend.Defects
 	}{
 		{backend.DeviceInfo{Vendor: "NVIDIA Corporation", Driver: "Portable Computing Language 5.0", Kind: backend.GPU}, backend.UnsafeVectorizer},
-		{backend.DeviceInfo{Vendor: "GenuineIntel", Driver: "Portable Computing Language 3.1", Kind: backend.CPU}, backend.LostNegation | backend.UnsafeVectorizer},
-		{backend.DeviceInfo{Vendor: "Intel(R) Corporation", Driver: "Intel(R) OpenCL 2026", Kind: backend.CPU}, 0},
-		{backend.DeviceInfo{Vendor: "Intel(R) Corporation", Driver: "Intel(R) OpenCL Graphics", Kind: backend.GPU}, backend.UnsafeVectorizer},
+		{backend.DeviceInfo{Vendor: "GenuineIntel", Driver: "Portable Computing Language 3.1", Kind: backend.CPU}, backend.LostNegation | backend.UnsafeVectorizer | backend.MergedRetries},
+		{backend.DeviceInfo{Vendor: "Intel(R) Corporation", Driver: "Intel(R) OpenCL 2026", Kind: backend.CPU}, backend.MergedRetries},
+		{backend.DeviceInfo{Vendor: "Intel(R) Corporation", Driver: "Intel(R) OpenCL Graphics", Kind: backend.GPU}, backend.UnsafeVectorizer | backend.MergedRetries},
 	} {
 		if target := (&device{hardware: &hardware{info: c.info}}).target(); target.FreeOf != c.free {
 			t.Errorf("%s on %s is free of %b, want %b", c.info.Driver, c.info.Vendor, target.FreeOf, c.free)

@@ -25,6 +25,10 @@ var foundCases = feature("found",
 		const n = 45
 		t.twin("eitherBuffer", eitherBuffer, grid(n), given(noisy[uint16](n+7)), given(noisy[uint16](n)), zeros[[2]uint16](n))
 	}},
+	// NVIDIA's assembler lets a warp pass the barriers without the threads that must retry.
+	entry{"atomicsAtLoopHeads", func(t trial) {
+		t.twin("atomicsAtLoopHeads", atomicsAtLoopHeads, grid(3*33).group(33), zeros[[3]int](3*33), 100)
+	}},
 	entry{"smallOverWide", func(t trial) {
 		t.twin("smallOverWide", smallOverWide, grid(40), given(noisy[uint32](40)), zeros[[2]int](40))
 	}},

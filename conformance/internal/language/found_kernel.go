@@ -101,3 +101,23 @@ func eitherBuffer(t kernel.Thread, table, data []uint16, out [][2]uint16) {
 	data[i] ^= table[i+7]
 	out[i] = [2]uint16{before, *p}
 }
+
+// atomicsAtLoopHeads has loops with barriers that each start with a 64-bit atomic, at which all of a group's threads meet.
+//
+//lockstep:kernel
+func atomicsAtLoopHeads(t kernel.Thread, out [][3]int, limit int) {
+	cells, mine := kernel.Shared[[3]int](t), t.LocalX()-t.GroupX()
+	var seen [3]int
+	repeat := func(k int, atomic func(cell *int)) {
+		for i := 1 + t.GroupX(); i < limit; i *= 3 { // which no compiler unrolls
+			atomic(&cells[k])
+			t.Barrier()
+			seen[k] = seen[k]*31 + cells[k]
+			t.Barrier()
+		}
+	}
+	repeat(0, func(cell *int) { kernel.AtomicMax(cell, mine) })
+	repeat(1, func(cell *int) { kernel.AtomicMin(cell, -mine) })
+	repeat(2, func(cell *int) { kernel.AtomicAdd(cell, mine) })
+	out[t.X()] = seen
+}

@@ -33,7 +33,7 @@ var (
 func Describe(target backend.PTXTarget, units backend.Features) legalize.Target {
 	t := legalize.Target{
 		Has:             backend.Float64 | backend.Atomic64,
-		Defects:         backend.LostNegation,
+		Defects:         backend.LostNegation | backend.MergedRetries,
 		Barriers:        legalize.Independent,
 		Warps:           true,
 		ChecksPerBranch: 4, // a thread has seven predicates

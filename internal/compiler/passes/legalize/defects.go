@@ -80,3 +80,31 @@ func hideZeros(k *ir.Kernel) *ir.Kernel {
 		c.Set(v, c.Op(v.Op, args...))
 	})
 }
+
+// separateRetries avoids [backend.MergedRetries]. NVIDIA's assembler makes a 64-bit atomic in shared
+// memory a loop of compare-and-swap, and gives that the header of a loop around it if nothing stands
+// between. It then runs that loop's barriers and shuffles as if a warp were still together.
+//
+// Any other work may be hoisted, so a 32-bit atomic that changes nothing stands ahead of each.
+func separateRetries(k *ir.Kernel) *ir.Kernel {
+	atRisk := map[*ir.Value]bool{}
+	for _, outer := range outermostLoops(k.Body) {
+		if outer.Contains(func(v *ir.Value) bool { return v.Op.IsCollective() }) {
+			outer.Body.Walk(func(v *ir.Value) { atRisk[v] = isAtomic64(v) && v.Obj.Space == ir.Shared })
+		}
+	}
+	return replace(k, func(v *ir.Value) bool { return atRisk[v] }, func(c *ir.Copier, v *ir.Value) {
+		args := c.GetAll(v.Args)
+		c.Emit(ir.Value{Op: ir.AtomicOr, Type: ir.I32, Mem: ir.MemI32, Obj: v.Obj, Args: []*ir.Value{args[0], opaqueZero(c.Builder, ir.I32)}})
+		c.Set(v, c.Emit(ir.Value{Op: v.Op, Type: v.Type, Mem: v.Mem, Obj: v.Obj, Args: args}))
+	})
+}
+
+func outermostLoops(r ir.Region) (loops []*ir.Value) {
+	r.WalkWithLoop(func(v, around *ir.Value) {
+		if v.Op == ir.Loop && around == nil {
+			loops = append(loops, v)
+		}
+	})
+	return loops
+}

@@ -90,6 +90,7 @@ var stages = []stage{
 	{"hide-operands", forAny(hideOperands), emulates(backend.EmulateStrictMath)},
 	{"floats-as-bits", floatsAsBits, emulates(keptAsBits[ir.F32] | keptAsBits[ir.F64])},
 	{"split-atomics", forAny(splitAtomics), emulates(backend.EmulateAtomic64)},
+	{"separate-retries", forAny(separateRetries), avoids(backend.MergedRetries)},
 	{"widen-positions", forAny(widenPositions), serial},
 	{"coordinates", forAny(lowerCoordinates), always},
 	{"grid-edges", testGridEdges, always},

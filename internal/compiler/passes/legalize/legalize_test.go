@@ -30,6 +30,7 @@ func TestTargetsGetOnlyThePassesThatTheyAskFor(t *testing.T) {
 	optional := map[string]Target{
 		"hide-negations":   {Defects: backend.LostNegation},
 		"hide-zeros":       {Defects: backend.LostZeroSign},
+		"separate-retries": {Defects: backend.MergedRetries},
 		"bypass-divisions": {SlowDivision64: true},
 		"emulate-floats":   {Emulate: backend.EmulateFMA},
 		"split-atomics":    {Emulate: backend.EmulateAtomic64},
