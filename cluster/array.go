@@ -19,7 +19,7 @@ type Array[T any, A Axes] struct {
 	all, inner lockstep.View[T, A]
 
 	halo     *shuffle
-	messages *lockstep.Buffer[T] // of that shuffle
+	messages *mailbox // of that shuffle
 }
 
 // AnyArray is an [*Array] of any type.
@@ -60,8 +60,8 @@ func NewArray[T any, A Axes](s *lockstep.Stream, g *Grid[A]) (*Array[T, A], erro
 		a.all, a.inner = view(windowOn(box{size: l.padded}, l.padded, 0)), view(l.inPart(l.ours))
 
 		rank, whole := l.comm.Rank(), a.spread.cells
-		if a.messages, err = lockstep.AllocUninitialized[T](s, packedVolume(rank, l.haloIn, l.haloOut)); j.Note(err) {
-			a.halo = planShuffle(j, rank, whole, l.haloIn, whole, l.haloOut, cells{job.As[byte](j, a.messages), whole.element})
+		if a.messages = newMailbox(j, &l.comm.stages, packedBytes(whole.element, rank, l.haloIn, l.haloOut)); j.OK() {
+			a.halo = planShuffle(j, rank, whole, l.haloIn, whole, l.haloOut, a.messages)
 		}
 	})
 	if err != nil {
@@ -92,7 +92,7 @@ func (a *Array[T, A]) Close() error {
 	if a == nil {
 		return nil
 	}
-	return errors.Join(a.buffer.Close(), a.messages.Close())
+	return errors.Join(a.buffer.Close(), a.messages.close())
 }
 
 // collective runs a call on the array, under the tag of its grid's Comm.

@@ -54,15 +54,18 @@ func numbered[T any, A cluster.Axes](r *rank, g randomGrid[A], f func(int) T) (*
 
 func halos(r *rank) {
 	for range 8 {
-		halosOf[[1]int](r, func(i int) float64 { return float64(i) })
-		halosOf[[2]int](r, func(i int) [3]uint8 { return [3]uint8{1, uint8(i), 2} })
-		halosOf[[3]int](r, func(i int) int32 { return int32(i) })
+		halosOf(r, newRandomGrid[[1]int](r), func(i int) float64 { return float64(i) })
+		halosOf(r, newRandomGrid[[2]int](r), func(i int) [3]uint8 { return [3]uint8{1, uint8(i), 2} })
+		halosOf(r, newRandomGrid[[3]int](r), func(i int) int32 { return int32(i) })
 	}
+	const wide = 300_001 // so that a message has several chunks
+	grid := must(cluster.NewGrid(r.ctx, r.Comm, [1]int{wide * r.Size()}, cluster.Halo(wide), cluster.Periodic(0)))
+	halosOf(r, randomGrid[[1]int]{grid, []int{wide}, []bool{true}, wide * r.Size()}, func(i int) int { return i })
 }
 
-func halosOf[A cluster.Axes, T comparable](r *rank, f func(int) T) {
-	g := newRandomGrid[A](r)
+func halosOf[A cluster.Axes, T comparable](r *rank, g randomGrid[A], f func(int) T) {
 	a, whole := numbered(r, g, f)
+	defer func() { check(a.Close()) }()
 	check(a.Exchange(r.ctx, r.s))
 
 	origin, part := g.Part()

@@ -26,10 +26,10 @@ func (k *call) broadcast(data *lockstep.Buffer[byte], root int) {
 	node := (k.rank - root + k.size) % k.size
 	step := 1 << bits.Len(uint(node))
 	if node > 0 {
-		k.exchange(nil, []message{{(node - step/2 + root) % k.size, data}}, fewChunk)
+		k.exchange(nil, []message{{peer: (node - step/2 + root) % k.size, data: data}}, fewChunk)
 	}
 	for ; node+step < k.size; step *= 2 {
-		k.exchange([]message{{(node + step + root) % k.size, data}}, nil, fewChunk)
+		k.exchange([]message{{peer: (node + step + root) % k.size, data: data}}, nil, fewChunk)
 	}
 }
 
@@ -71,7 +71,7 @@ func spread[T any](k *call, whole *lockstep.Buffer[T], shares cuts) {
 	ours, in := job.As[byte](k.Job, part(k, whole, shares, k.rank)), otherParts(k, whole, shares)
 	if ours.Len() > 0 {
 		for _, m := range in {
-			out = append(out, message{m.peer, ours})
+			out = append(out, message{peer: m.peer, data: ours})
 		}
 	}
 	k.exchange(out, slices.DeleteFunc(in, func(m message) bool { return m.data.Len() == 0 }), k.manyChunk())

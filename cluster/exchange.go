@@ -9,12 +9,13 @@ import (
 
 // A message is device memory on its way to or from another rank.
 type message struct {
-	peer int
-	data *lockstep.Buffer[byte]
+	peer   int
+	data   *lockstep.Buffer[byte]
+	staged []byte // the memory of data, if that is part of a stage
 }
 
 func messageOf[T any](k *call, peer int, b *lockstep.Buffer[T]) message {
-	return message{peer, job.As[byte](k.Job, b)}
+	return message{peer: peer, data: job.As[byte](k.Job, b)}
 }
 
 // A message travels in chunks, whose size both ends must know. So it depends only on the kind of
@@ -32,7 +33,8 @@ func (k *call) manyChunk() int { return min(max(16<<20/k.size, 32<<10), 512<<10)
 // one leaves the device, one arrives on the device, and those between them keep MPI busy.
 //
 // Even host memory passes through a stage. MPI may use what it is given after a call has failed,
-// and would not notice a buffer's pages going back to the system.
+// and would not notice a buffer's pages going back to the system. A message that lies in a stage
+// is read and written onto itself, which copies nothing, but finds faults and races as usual.
 func (k *call) exchange(out, in []message, chunk int) {
 	longest := 0
 	envelopes := func(messages []message) (all []envelope) {
@@ -86,7 +88,7 @@ type round struct {
 	envelopes announcement // the first round verifies these before it receives
 }
 
-// A chunk is a part of a message, and its place in a stage.
+// A chunk is a part of a message, and its place in the round's stage if it needs one.
 type chunk struct {
 	message
 	offset int
@@ -101,9 +103,11 @@ func (r *round) download(k *call, out, in []message, start, size int) {
 			case n <= 0:
 			case i > 0 && m.data == messages[i-1].data: // the same for another rank
 				last := chunks[len(chunks)-1]
-				chunks = append(chunks, chunk{message{m.peer, last.data}, last.offset})
+				chunks = append(chunks, chunk{message{m.peer, last.data, last.staged}, last.offset})
+			case m.staged != nil:
+				chunks = append(chunks, chunk{message: message{m.peer, job.Slice(k.Job, m.data, start, start+n), m.staged[start:][:n]}})
 			default:
-				chunks = append(chunks, chunk{message{m.peer, job.Slice(k.Job, m.data, start, start+n)}, used})
+				chunks = append(chunks, chunk{message{peer: m.peer, data: job.Slice(k.Job, m.data, start, start+n)}, used})
 				used += (n + 63) &^ 63
 			}
 		}
@@ -114,7 +118,7 @@ func (r *round) download(k *call, out, in []message, start, size int) {
 	}
 	for i, c := range r.out {
 		switch {
-		case !k.OK() || i > 0 && c.offset == r.out[i-1].offset:
+		case !k.OK() || i > 0 && c.data == r.out[i-1].data:
 		case r.inHost:
 			k.Note(lockstep.Read(k.ctx, k.Stream, r.bytes(c), c.data))
 		default:
@@ -128,7 +132,12 @@ func (r *round) download(k *call, out, in []message, start, size int) {
 	}
 }
 
-func (r *round) bytes(c chunk) []byte { return r.stage.bytes[c.offset:][:c.data.Len()] }
+func (r *round) bytes(c chunk) []byte {
+	if c.staged != nil {
+		return c.staged
+	}
+	return r.stage.bytes[c.offset:][:c.data.Len()]
+}
 
 func (r *round) pinned(k *call, c chunk) *lockstep.HostBuffer[byte] {
 	part, err := r.stage.pinned.Slice(c.offset, c.offset+c.data.Len())

@@ -31,7 +31,7 @@ func TestSpoiltDataIsNotSent(t *testing.T) {
 	err = RunLocal(t.Context(), 1, func(ctx context.Context, c *Comm) error {
 		return c.collective(ctx, s, "Test", "", func(k *call) {
 			var r round
-			r.download(k, []message{{0, x}}, nil, 0, fewChunk)
+			r.download(k, []message{{data: x}}, nil, 0, fewChunk)
 			_ = s.Sync(ctx)
 			r.staged, err = s.Record()
 			k.Note(err)

@@ -29,8 +29,9 @@ func odd[T any](r *rank, a, b T) T {
 }
 
 // faulted returns a buffer that a kernel on rank 1 is going to fault on.
-func faulted(r *rank) *lockstep.Buffer[int32] {
-	x := alloc[int32](r, 3)
+func faulted(r *rank) *lockstep.Buffer[int32] { return faultOn(r, alloc[int32](r, 3)) }
+
+func faultOn(r *rank, x *lockstep.Buffer[int32]) *lockstep.Buffer[int32] {
 	check(must(must(r.s.Device().Build(r.ctx, lockstep.GoSource("p.go", stray))).Kernel("stray")).Launch(r.s, lockstep.Grid(odd(r, 3, 2)), x))
 	return x
 }
@@ -69,6 +70,12 @@ var mishaps = []mishap{
 		}
 		return err
 	}, "index 3 out of range", nil, true},
+	{"spoilt halo", func(r *rank) error {
+		a := must(cluster.NewArray[int32](r.s, must(cluster.NewGrid(r.ctx, r.Comm, [1]int{3}, cluster.Halo(1)))))
+		faultOn(r, a.View().Buffer())
+		_ = r.s.Sync(r.ctx)
+		return a.Exchange(r.ctx, r.s)
+	}, "index 3 out of range", nil, false},
 	{"lengths", func(r *rank) error {
 		x := alloc[float32](r, odd(r, 4, 3))
 		return cluster.AllReduce(r.ctx, r.Comm, r.s, x, x)

@@ -39,25 +39,26 @@ func (k *call) scratchCells(element reflect.Type, n int) cells {
 type shuffle struct {
 	before, after   []windowCopy // those to queue before the messages travel, and after
 	sends, receives []message
+	mailbox         *mailbox
 }
 
 // A windowCopy queues a copy between two windows of one size.
 type windowCopy func(*lockstep.Stream) error
 
-// packedVolume returns the elements of those moves that are between a rank and others.
-func packedVolume(rank int, in, out []move) (n int) {
+// packedBytes returns the size of those moves that are between a rank and others.
+func packedBytes(element reflect.Type, rank int, in, out []move) (n int) {
 	for _, m := range slices.Concat(in, out) {
 		if m.peer != rank {
-			n += m.size.volume()
+			n += m.size.volume() * int(element.Size())
 		}
 	}
 	return n
 }
 
-// planShuffle returns a rank's shuffle, whose messages lie in packed. Each list is in the order of its
+// planShuffle returns a rank's shuffle, whose messages lie in a mailbox. Each list is in the order of its
 // peers, and the windows for one peer, which travel as one message, are in the same order at both ends.
-func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []move, packed cells) *shuffle {
-	s, used, size := new(shuffle), 0, int(packed.element.Size())
+func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []move, mail *mailbox) *shuffle {
+	s, packed, used, size := &shuffle{mailbox: mail}, cells{mail.bytes, dst.element}, 0, int(dst.element.Size())
 	// pack returns the messages for some moves, and the windows that stay on this rank. It calls f with each other window's place.
 	pack := func(moves []move, f func(place, w window)) (messages []message, own []window) {
 		start := used
@@ -68,7 +69,7 @@ func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []mo
 			}
 			f(window{used, m.size, m.size.strides()}, m.window)
 			if used += m.size.volume(); i+1 == len(moves) || moves[i+1].peer != m.peer {
-				messages, start = append(messages, message{m.peer, job.Slice(j, packed.bytes, start*size, used*size)}), used
+				messages, start = append(messages, mail.message(j, m.peer, start*size, used*size)), used
 			}
 		}
 		return messages, own
@@ -88,16 +89,18 @@ func (s *shuffle) run(k *call, chunk int) {
 			k.Note(copies[i](k.Stream))
 		}
 	}
-	queue(s.before)
-	k.exchange(s.sends, s.receives, chunk)
-	queue(s.after)
-	k.sync()
+	s.mailbox.use(k, func() {
+		queue(s.before)
+		k.exchange(s.sends, s.receives, chunk)
+		queue(s.after)
+		k.sync()
+	})
 }
 
 // shuffleOnce plans a shuffle with messages for any rank, and runs it.
 func (k *call) shuffleOnce(dst cells, in []move, src cells, out []move) {
-	s := planShuffle(k.Job, k.rank, dst, in, src, out, k.scratchCells(dst.element, packedVolume(k.rank, in, out)))
-	s.run(k, k.manyChunk())
+	scratch := &mailbox{bytes: job.Uninitialized[byte](k.Job, packedBytes(dst.element, k.rank, in, out))}
+	planShuffle(k.Job, k.rank, dst, in, src, out, scratch).run(k, k.manyChunk())
 }
 
 func planCopy(j *job.Job, dst cells, to window, src cells, from window) windowCopy {
