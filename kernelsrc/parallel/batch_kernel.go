@@ -46,10 +46,13 @@ func visitBatch[T any](t kernel.Thread, x []T, visit func(i int, v T)) {
 	}
 }
 
-// visitFew visits the n elements, up to side, that lie a step apart from x[first] on, with pad for those past the end.
+// mostLoaded is the most elements that a thread holds in registers.
+const mostLoaded = 32
+
+// visitFew visits the n elements, up to mostLoaded, that lie a step apart from x[first] on, with pad for those past the end.
 // It loads all before it uses any.
 func visitFew[T any](x []T, first, step, n int, pad T, visit func(i int, v T)) {
-	var loaded [side]T
+	var loaded [mostLoaded]T
 	for k := range n {
 		if loaded[k] = pad; uint(first+k*step) < uint(len(x)) {
 			loaded[k] = x[first+k*step]

@@ -38,13 +38,12 @@ func markKept(t kernel.Thread, m marks, keep []bool) {
 //lockstep:kernel name=launchMarkRuns group=groupSize types=uint32
 func markRuns[W word](t kernel.Thread, m marks, keys []W) {
 	var previous W
-	if first := t.X() * wordMarks; first < len(keys) {
-		if previous = keys[max(first-1, 0)]; first == 0 {
-			previous = ^previous
-		}
+	first, opens := t.X()*wordMarks, t.X() == 0
+	if !opens && first < len(keys) {
+		previous = keys[max(first-1, 0)] // and not used until the others are loaded too
 	}
 	mark(t, m, keys, func(k W) (differs bool) {
-		differs, previous = k != previous, k
+		differs, previous, opens = k != previous || opens, k, false
 		return differs
 	})
 }
@@ -56,18 +55,28 @@ func moveMarked[W word](t kernel.Thread, dst, x []W, size int, m marks) {
 	if m.total()*size > len(dst) {
 		panic("parallel: more elements are kept than dst has room for")
 	}
-	m.each(t, func(to, from int) { move(dst, to, x, from, size) })
+	first, mine := m.starts[t.GroupX()], uint32(m.words[t.X()])
+	before, _, total := kernel.Shared[tree[uint32]](t).scan(t, uint32(bits.OnesCount32(mine)), 0, add)
+	list := listMarks(t, mine, before, total)
+	for i := t.LocalX(); i < len(list); i += groupSize {
+		move(dst, first+i, x, t.GroupX()*page+int(list[i]), size)
+	}
 }
 
-// each visits the marks of the group's page, with their numbers. It lists them first, so that neighbours write neighbours.
-func (m marks) each(t kernel.Thread, visit func(to, from int)) {
-	list, mine, start := kernel.Shared[[page]uint16](t), uint32(m.words[t.X()]), m.starts[t.GroupX()]
-	next, _, total := kernel.Shared[tree[uint32]](t).scan(t, uint32(bits.OnesCount32(mine)), 0, add)
-	for ; mine != 0; mine, next = mine&(mine-1), next+1 {
-		list[next%page] = uint16(t.LocalX()*wordMarks + bits.TrailingZeros32(mine))
+// listMarks returns where the marks are in the group's page, so that neighbours can write neighbours. Each
+// thread gives an equal part of the page, and how many marks there are before that and in all.
+func listMarks[W uint32 | uint64](t kernel.Thread, mine W, before, total uint32) []uint16 {
+	list := kernel.Shared[[page]uint16](t)
+	for next := before; mine != 0; mine, next = mine&(mine-1), next+1 {
+		list[next%page] = uint16(t.LocalX()*(page/t.GroupSize()) + lowestBit(mine))
 	}
 	t.Barrier()
-	for i := t.LocalX(); i < min(int(total), page); i += groupSize {
-		visit(start+i, t.GroupX()*page+int(list[i]))
+	return list[:min(total, page)]
+}
+
+func lowestBit[W uint32 | uint64](w W) int {
+	if width[W]() == 32 {
+		return bits.TrailingZeros32(uint32(w))
 	}
+	return bits.TrailingZeros64(uint64(w))
 }

@@ -133,6 +133,18 @@ func exactScansOfEveryRange[F Float](t *testing.T, s *lockstep.Stream) {
 	}
 }
 
+// The sums between a GPU's threads all fit two floats. One inside a pane does not, and its last term breaks a tie.
+func TestExactScanLosesTermWithinPane(t *testing.T) {
+	x := make([]float64, 3*pane64)
+	x[0], x[1], x[pane64+3], x[pane64+4] = 0x1p53, 1, 0x1p-60, -0x1p-60
+	want := slices.Repeat([]float64{0x1p53}, len(x))
+	want[pane64+3] += 2
+	s := devicetest.Open(t, "cpu:reference").Stream()
+	if got := updated(t, s, x, func(j *job.Job, x *lockstep.Buffer[float64]) { j.Note(ExactScan(s, x, x)) }); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 // Each thread gets all the terms that a limb can take, and the greatest that a digit holds.
 func TestFullLimbs(t *testing.T) {
 	s, x := devicetest.Open(t, "cpu").Stream(), slices.Repeat([]float32{-(2 - 0x1p-23) * 0x1p33}, batch*maxBatches)

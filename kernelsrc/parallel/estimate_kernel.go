@@ -5,17 +5,17 @@ import "github.com/lockstep-go/lockstep/kernel"
 // An estimate is an expansion that, in place of a cell, keeps a bound on what it has lost. That
 // takes no branch, and nearly always still tells how the true sum rounds.
 type estimate[F Float] struct {
-	sum   expansion[F]
+	sum   pair[F]
 	doubt F // the sum of the losses' sizes, or a NaN
 }
 
 func (e *estimate[F]) add(x F) { e.doubt += kernel.Abs(e.sum.absorb(x)) }
 
 func mergeEstimates[F Float](a, b estimate[F]) estimate[F] {
-	a.doubt += b.doubt
-	a.add(b.sum.hi)
-	a.add(b.sum.lo)
-	return a
+	hi, rest := twoSum(a.sum.hi, b.sum.hi)
+	lo, lost := twoSum(a.sum.lo, b.sum.lo)
+	lo, alsoLost := twoSum(lo, rest)
+	return estimate[F]{pair[F]{hi, lo}, a.doubt + b.doubt + kernel.Abs(lost) + kernel.Abs(alsoLost)}
 }
 
 // estimateAll loads a strip of terms before it uses any.

@@ -127,7 +127,7 @@ func roundCells[F Float](t kernel.Thread, dst []F, cells []uint32) {
 }
 
 // tryExpansion adds up the thread's elements of x, and reports whether nothing was lost.
-func tryExpansion[F Float](t kernel.Thread, x []F) (sum expansion[F], exact bool) {
+func tryExpansion[F Float](t kernel.Thread, x []F) (sum pair[F], exact bool) {
 	exact = true
 	visitAll(t, x, func(_ int, v F) { exact = sum.absorb(v) == 0 && exact })
 	return sum, exact

@@ -31,44 +31,50 @@ func settleColumn[F Float](e estimate[F], cells, spilled []uint32, x []F, m matr
 }
 
 // spill notes for column c whether part of a sum is in its cell, and returns the rest.
-func spill[F Float](sum expansion[F], spilled []uint32, c int) expansion[F] {
+func spill[F Float](sum expansion[F], spilled []uint32, c int) pair[F] {
 	if sum.spilled {
 		kernel.AtomicOr(&spilled[c], 1)
 	}
-	return expansion[F]{hi: sum.hi, lo: sum.lo}
+	return sum.pair
 }
 
-func leavePart[F Float](dst []F, c column, part int, sum expansion[F]) {
+func leavePart[F Float](dst []F, c column, part int, sum pair[F]) {
 	dst[2*part*c.of+c.i], dst[(2*part+1)*c.of+c.i] = sum.hi, sum.lo
 }
 
-// exactDownByGroups is exactDown for a GPU, where launches cost more. A group takes side parts of side
-// columns, and adds up those parts too. So it leaves two rows of dst for them all.
+// exactDownByGroups is exactDown for a GPU, where launches cost more. A group takes width columns, at least side, and as
+// many parts of them as it has threads for. It adds up those parts too, and so leaves two rows of dst for them all.
 //
-//lockstep:kernel name=launchExactDownByGroups group=side,side registers=40 warm=gpu types=float32
-func exactDownByGroups[F Float](t kernel.Thread, dst []F, cells, spilled []uint32, x []F, m matrix) {
-	parts, alone := kernel.Shared[[side][side]estimate[F]](t), t.GroupsY() == 1
-	c, first := min(t.X(), t.SizeX()-1), t.Y()*m.size
+//lockstep:kernel name=launchExactDownByGroups group=groupSize registers=40 warm=gpu types=float32
+func exactDownByGroups[F Float](t kernel.Thread, dst []F, cells, spilled []uint32, x []F, m matrix, cols, width int) {
+	width = min(max(width, side), lanes)
+	sums, me, parts, alone := kernel.Shared[[groupSize]estimate[F]](t), t.LocalX(), groupSize/width, t.GroupsY() == 1
+	c, first := t.GroupX()*width+me%width, (t.GroupY()*parts+me/width)*m.size
+	busy := c < cols && me < parts*width
+	if c = min(c, cols-1); !busy {
+		first = m.rows
+	}
 	n, at := bounded(m.rows-first, m.size), down(x, m, first, c)
 	e := estimateAll(n, at)
-	if !alone && t.InGrid() {
+	if !alone {
 		e = estimate[F]{sum: spill(exactly(e, nthCell[F](cells, c), n, at), spilled, c)}
 	}
-	parts[t.LocalY()][t.LocalX()] = e
-	if t.Barrier(); t.LocalY() > 0 || !t.InGrid() {
+	sums[me] = e
+	if t.Barrier(); me >= width || !busy {
 		return
 	}
-	for k := 1; k < side; k++ {
-		e = mergeEstimates(e, parts[k][t.LocalX()])
+	sumOf := func(part int) estimate[F] { return sums[(part*width+me)%groupSize] }
+	for k := 1; k < parts; k++ {
+		e = mergeEstimates(e, sumOf(k))
 	}
 	if alone {
 		dst[c] = settleColumn(e, cells, spilled, x, m, c)
 		return
 	}
-	leavePart(dst, column{c, t.SizeX()}, t.GroupY(), spill(exactly(e, nthCell[F](cells, c), 2*side, func(k int) F {
-		if k < side {
-			return parts[k][t.LocalX()].sum.hi
+	leavePart(dst, column{c, cols}, t.GroupY(), spill(exactly(e, nthCell[F](cells, c), 2*parts, func(k int) F {
+		if k < parts {
+			return sumOf(k).sum.hi
 		}
-		return parts[k-side][t.LocalX()].sum.lo
+		return sumOf(k - parts).sum.lo
 	}), spilled, c))
 }

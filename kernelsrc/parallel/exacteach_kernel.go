@@ -17,7 +17,7 @@ func addAll[F Float](cell []uint32, n int, at func(i int) F) (sum expansion[F]) 
 // it is the faster to make, since no branch keeps a GPU from loading several terms at once.
 func exactly[F Float](e estimate[F], cell []uint32, n int, at func(i int) F) expansion[F] {
 	if e.doubt == 0 {
-		return e.sum
+		return expansion[F]{pair: e.sum}
 	}
 	return addAll(cell, n, at)
 }
@@ -69,11 +69,11 @@ func groupAdder[F Float](t kernel.Thread) adder[F] {
 	return func(cell []uint32, x []F) expansion[F] { return addPiece(t, cell, sums, x) }
 }
 
-// subgroupAdder returns a GPU's adder for small groups. Each subgroup adds its own sum to the cell.
-func subgroupAdder[F Float](t kernel.Thread) adder[F] {
+// subgroupAdder returns a GPU's adder for small groups, whose threads load so many terms at a time. Each subgroup adds its own sum to the cell.
+func subgroupAdder[F Float](t kernel.Thread, rows int) adder[F] {
 	return func(cell []uint32, x []F) expansion[F] {
 		var e estimate[F]
-		visitPiece(t, x, side, 0, func(_ int, v F) { e.add(v) })
+		visitPiece(t, x, rows, 0, func(_ int, v F) { e.add(v) })
 		all := kernel.Reduce(t, e, mergeEstimates)
 		if all.doubt == 0 {
 			e = all

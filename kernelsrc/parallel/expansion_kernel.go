@@ -1,9 +1,12 @@
 package parallel
 
-// An expansion holds a sum as hi plus lo. That is exact for most data, and far
+// A pair is the number hi plus lo, with twice the digits of an F.
+type pair[F Float] struct{ hi, lo F }
+
+// An expansion holds a sum as a pair. That is exact for most data, and far
 // cheaper than a cell, which takes what does not fit.
 type expansion[F Float] struct {
-	hi, lo  F
+	pair[F]
 	spilled bool // part of the sum is in the cell
 }
 
@@ -14,15 +17,22 @@ func twoSum[F Float](a, b F) (sum, err F) {
 	return sum, (a - (sum - part)) + (b - part)
 }
 
+// eachPart visits floats whose true sum is n units. The unit is a power of two.
+func eachPart[F Float](n int, unit F, visit func(F)) {
+	for ; n != 0; n -= int(F(n)) {
+		visit(F(n) * unit)
+	}
+}
+
 // absorb adds x, and returns what it has lost of the sum. After a NaN, all is lost.
-func (e *expansion[F]) absorb(x F) (lost F) {
+func (e *pair[F]) absorb(x F) (lost F) {
 	e.hi, lost = twoSum(e.hi, x)
 	e.lo, lost = twoSum(e.lo, lost)
 	return lost
 }
 
 // tryAdd adds x if that loses nothing, and reports whether it did.
-func (e *expansion[F]) tryAdd(x F) bool {
+func (e *pair[F]) tryAdd(x F) bool {
 	hi, rest := twoSum(e.hi, x)
 	lo := e.lo + rest
 	if lo-e.lo != rest || lo-rest != e.lo { // taking away the larger is exact
@@ -34,19 +44,19 @@ func (e *expansion[F]) tryAdd(x F) bool {
 
 // add adds x to e and its cell, and loses nothing.
 func (e *expansion[F]) add(cell []uint32, x F) {
-	next := expansion[F]{hi: e.hi, lo: e.lo}
+	next := e.pair
 	if lost := next.absorb(x); lost != 0 {
 		if !isFinite(lost) {
-			next, lost = *e, x
+			next, lost = e.pair, x
 		}
 		addTerm(cell, lost)
 		e.spilled = true
 	}
-	e.hi, e.lo = next.hi, next.lo
+	e.pair = next
 }
 
 // flush adds hi and lo to the cell.
-func (e expansion[F]) flush(cell []uint32) {
+func (e pair[F]) flush(cell []uint32) {
 	for ; e.hi != 0 || e.lo != 0; e.hi, e.lo = e.lo, 0 {
 		addTerm(cell, e.hi)
 	}

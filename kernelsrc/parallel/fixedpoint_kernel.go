@@ -52,13 +52,8 @@ func (s scale) convert(v float64) (f fixed, exact bool) {
 
 // eachTerm visits floats whose true sum is f.
 func eachTerm[F Float](s scale, f fixed, visit func(F)) {
-	take := func(limb int64, unit float64) {
-		for ; limb != 0; limb -= int64(F(limb)) {
-			visit(F(limb) * F(unit))
-		}
-	}
-	take(f.hi, s.hi)
-	take(f.lo, s.lo)
+	eachPart(int(f.hi), F(s.hi), visit)
+	eachPart(int(f.lo), F(s.lo), visit)
 }
 
 // staging is how many values are converted at a time.

@@ -83,44 +83,50 @@ var lockstepText23 string
 //go:embed "raggedscan_kernel.go"
 var lockstepText24 string
 
-//go:embed "scan_kernel.go"
+//go:embed "runs_kernel.go"
 var lockstepText25 string
 
-//go:embed "scaneach_kernel.go"
+//go:embed "scan_kernel.go"
 var lockstepText26 string
 
-//go:embed "scatter_kernel.go"
+//go:embed "scaneach_kernel.go"
 var lockstepText27 string
 
-//go:embed "segments_kernel.go"
+//go:embed "scatter_kernel.go"
 var lockstepText28 string
 
-//go:embed "sort_kernel.go"
+//go:embed "segments_kernel.go"
 var lockstepText29 string
 
-//go:embed "sorteach_kernel.go"
+//go:embed "sort_kernel.go"
 var lockstepText30 string
 
-//go:embed "sum_kernel.go"
+//go:embed "sorteach_kernel.go"
 var lockstepText31 string
 
-//go:embed "sumeach_kernel.go"
+//go:embed "sum_kernel.go"
 var lockstepText32 string
 
-//go:embed "topk_kernel.go"
+//go:embed "sumeach_kernel.go"
 var lockstepText33 string
 
-//go:embed "tree_kernel.go"
+//go:embed "topk_kernel.go"
 var lockstepText34 string
 
-//go:embed "vectoreach_kernel.go"
+//go:embed "tree_kernel.go"
 var lockstepText35 string
 
-//go:embed "vectorscan_kernel.go"
+//go:embed "vectoreach_kernel.go"
 var lockstepText36 string
 
-//go:embed "vectorscatter_kernel.go"
+//go:embed "vectorscan_kernel.go"
 var lockstepText37 string
+
+//go:embed "vectorscatter_kernel.go"
+var lockstepText38 string
+
+//go:embed "window_kernel.go"
+var lockstepText39 string
 
 var lockstepProgram = registry.RegisterProgram(&registry.Program{
 	Name: "github.com/lockstep-go/lockstep/kernelsrc/parallel",
@@ -149,19 +155,21 @@ var lockstepProgram = registry.RegisterProgram(&registry.Program{
 		{Name: "mergesort_kernel.go", Text: lockstepText22},
 		{Name: "number_kernel.go", Text: lockstepText23},
 		{Name: "raggedscan_kernel.go", Text: lockstepText24},
-		{Name: "scan_kernel.go", Text: lockstepText25},
-		{Name: "scaneach_kernel.go", Text: lockstepText26},
-		{Name: "scatter_kernel.go", Text: lockstepText27},
-		{Name: "segments_kernel.go", Text: lockstepText28},
-		{Name: "sort_kernel.go", Text: lockstepText29},
-		{Name: "sorteach_kernel.go", Text: lockstepText30},
-		{Name: "sum_kernel.go", Text: lockstepText31},
-		{Name: "sumeach_kernel.go", Text: lockstepText32},
-		{Name: "topk_kernel.go", Text: lockstepText33},
-		{Name: "tree_kernel.go", Text: lockstepText34},
-		{Name: "vectoreach_kernel.go", Text: lockstepText35},
-		{Name: "vectorscan_kernel.go", Text: lockstepText36},
-		{Name: "vectorscatter_kernel.go", Text: lockstepText37},
+		{Name: "runs_kernel.go", Text: lockstepText25},
+		{Name: "scan_kernel.go", Text: lockstepText26},
+		{Name: "scaneach_kernel.go", Text: lockstepText27},
+		{Name: "scatter_kernel.go", Text: lockstepText28},
+		{Name: "segments_kernel.go", Text: lockstepText29},
+		{Name: "sort_kernel.go", Text: lockstepText30},
+		{Name: "sorteach_kernel.go", Text: lockstepText31},
+		{Name: "sum_kernel.go", Text: lockstepText32},
+		{Name: "sumeach_kernel.go", Text: lockstepText33},
+		{Name: "topk_kernel.go", Text: lockstepText34},
+		{Name: "tree_kernel.go", Text: lockstepText35},
+		{Name: "vectoreach_kernel.go", Text: lockstepText36},
+		{Name: "vectorscan_kernel.go", Text: lockstepText37},
+		{Name: "vectorscatter_kernel.go", Text: lockstepText38},
+		{Name: "window_kernel.go", Text: lockstepText39},
 	},
 	Library: true,
 })
@@ -571,9 +579,9 @@ func _[F Float]() {
 
 // launchExactDownByGroups queues the kernel exactDownByGroups on a stream.
 //
-// exactDownByGroups is exactDown for a GPU, where launches cost more. A group takes side parts of side
-// columns, and adds up those parts too. So it leaves two rows of dst for them all.
-func launchExactDownByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, defs ...lockstep.Definition) error {
+// exactDownByGroups is exactDown for a GPU, where launches cost more. A group takes width columns, at least side, and as
+// many parts of them as it has threads for. It adds up those parts too, and so leaves two rows of dst for them all.
+func launchExactDownByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[F], cells *lockstep.Buffer[uint32], spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F], m matrix, cols int, width int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[F](call)
 	lockstep.BufferArg(call, dst)
@@ -581,6 +589,8 @@ func launchExactDownByGroups[F Float](s *lockstep.Stream, grid lockstep.Shape, d
 	lockstep.BufferArg(call, spilled)
 	lockstep.BufferArg(call, x)
 	lockstep.ValueArg(call, m)
+	lockstep.ValueArg(call, cols)
+	lockstep.ValueArg(call, width)
 	return lockstep_exactDownByGroups.Launch(s, grid, call, defs...)
 }
 
@@ -589,7 +599,7 @@ var lockstep_exactDownByGroups = lockstep.NewLauncher(lockstepProgram, "exactDow
 )
 
 func _[F Float]() {
-	var _ func(kernel.Thread, []F, []uint32, []uint32, []F, matrix) = exactDownByGroups[F] // if this fails, run "go generate"
+	var _ func(kernel.Thread, []F, []uint32, []uint32, []F, matrix, int, int) = exactDownByGroups[F] // if this fails, run "go generate"
 }
 
 // launchExactAlone queues the kernel exactAlone on a stream.
@@ -694,83 +704,6 @@ var lockstep_exactPiecesByCores = lockstep.NewLauncher(lockstepProgram, "exactPi
 
 func _[F Float]() {
 	var _ func(kernel.Thread, []F, []uint32, []F, segments, bool) = exactPiecesByCores[F] // if this fails, run "go generate"
-}
-
-// launchSumWindows queues the kernel sumWindows on a stream.
-func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, digits)
-	lockstep.BufferArg(call, x)
-	lockstep.ValueArg(call, s.count)
-	lockstep.ValueArg(call, s.length)
-	lockstep.ValueArg(call, s.stride)
-	lockstep.BufferArg(call, s.offsets.narrow)
-	lockstep.BufferArg(call, s.offsets.wide)
-	lockstep.BufferArg(call, s.failed)
-	lockstep.BufferArg(call, s.owners)
-	lockstep.BufferArg(call, s.found)
-	return lockstep_sumWindows.Launch(s2, grid, call, defs...)
-}
-
-var lockstep_sumWindows = lockstep.NewLauncher(lockstepProgram, "sumWindows",
-	lockstep.Instance{Name: "sumWindows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, []int, []F, segments) = sumWindows[F] // if this fails, run "go generate"
-}
-
-// launchSumWindowsByCores queues the kernel sumWindowsByCores on a stream.
-func launchSumWindowsByCores[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, digits)
-	lockstep.BufferArg(call, x)
-	lockstep.ValueArg(call, s.count)
-	lockstep.ValueArg(call, s.length)
-	lockstep.ValueArg(call, s.stride)
-	lockstep.BufferArg(call, s.offsets.narrow)
-	lockstep.BufferArg(call, s.offsets.wide)
-	lockstep.BufferArg(call, s.failed)
-	lockstep.BufferArg(call, s.owners)
-	lockstep.BufferArg(call, s.found)
-	return lockstep_sumWindowsByCores.Launch(s2, grid, call, defs...)
-}
-
-var lockstep_sumWindowsByCores = lockstep.NewLauncher(lockstepProgram, "sumWindowsByCores",
-	lockstep.Instance{Name: "sumWindowsByCores[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, []int, []F, segments) = sumWindowsByCores[F] // if this fails, run "go generate"
-}
-
-// launchEstimateStarts queues the kernel estimateStarts on a stream.
-//
-// estimateStarts estimates, for each window, what its first segment has gathered before it.
-func launchEstimateStarts[F Float](s2 *lockstep.Stream, grid lockstep.Shape, starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.TypeArg[F](call)
-	lockstep.BufferArg(call, starts)
-	lockstep.BufferArg(call, digits)
-	lockstep.ValueArg(call, s.count)
-	lockstep.ValueArg(call, s.length)
-	lockstep.ValueArg(call, s.stride)
-	lockstep.BufferArg(call, s.offsets.narrow)
-	lockstep.BufferArg(call, s.offsets.wide)
-	lockstep.BufferArg(call, s.failed)
-	lockstep.BufferArg(call, s.owners)
-	lockstep.BufferArg(call, s.found)
-	return lockstep_estimateStarts.Launch(s2, grid, call, defs...)
-}
-
-var lockstep_estimateStarts = lockstep.NewLauncher(lockstepProgram, "estimateStarts",
-	lockstep.Instance{Name: "estimateStarts[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
-)
-
-func _[F Float]() {
-	var _ func(kernel.Thread, []estimate[F], []int, segments) = estimateStarts[F] // if this fails, run "go generate"
 }
 
 // launchScanWindows queues the kernel scanWindows on a stream.
@@ -1108,6 +1041,7 @@ func _[T Number]() {
 // launchSweepMarkedTiles queues the kernel sweepMarkedTiles on a stream.
 //
 // sweepMarkedTiles makes of each segment's sums the nodes of a Fenwick tree, as [line.upsweep] does.
+// A thread adds up a small node alone. A subgroup shares out the others, of which it has few.
 func launchSweepMarkedTiles[T Number](s2 *lockstep.Stream, grid lockstep.Shape, nodes *lockstep.Buffer[T], sums *lockstep.Buffer[T], tiles *lockstep.Buffer[markedTile], s segmentsBuffers, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
@@ -1135,7 +1069,7 @@ func _[T Number]() {
 
 // launchScanRagged queues the kernel scanRagged on a stream.
 //
-// scanRagged has each thread take a whole line, and then the rests of some segments.
+// scanRagged mostly waits for memory, so it takes few registers and leaves room for many groups.
 func launchScanRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], nodes *lockstep.Buffer[T], tiles *lockstep.Buffer[markedTile], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
@@ -1161,6 +1095,60 @@ var lockstep_scanRagged = lockstep.NewLauncher(lockstepProgram, "scanRagged",
 
 func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T, []markedTile, segments, bool) = scanRagged[T] // if this fails, run "go generate"
+}
+
+// launchScanRaggedWide queues the kernel scanRaggedWide on a stream.
+//
+// scanRaggedWide has the registers for a line of 8-byte elements.
+func launchScanRaggedWide[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], x *lockstep.Buffer[T], nodes *lockstep.Buffer[T], tiles *lockstep.Buffer[markedTile], s segmentsBuffers, inclusive bool, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, nodes)
+	lockstep.BufferArg(call, tiles)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, inclusive)
+	return lockstep_scanRaggedWide.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_scanRaggedWide = lockstep.NewLauncher(lockstepProgram, "scanRaggedWide",
+	lockstep.Instance{Name: "scanRaggedWide[float64]", Types: []reflect.Type{reflect.TypeFor[float64]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, []markedTile, segments, bool) = scanRaggedWide[T] // if this fails, run "go generate"
+}
+
+// launchListRuns queues the kernel listRuns on a stream.
+//
+// listRuns fills in the offsets of runs, as far as there is room, their owners, and failed.
+func launchListRuns(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, m marksBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.BufferArg(call, m.words)
+	lockstep.BufferArg(call, m.starts)
+	return lockstep_listRuns.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_listRuns = lockstep.NewLauncher(lockstepProgram, "listRuns")
+
+func _() {
+	var _ func(kernel.Thread, segments, marks) = listRuns // if this fails, run "go generate"
 }
 
 // launchSumTiles queues the kernel sumTiles on a stream.
@@ -1237,7 +1225,7 @@ func _[T Number]() {
 
 // launchSumPairwise queues the kernel sumPairwise on a stream.
 //
-// sumPairwise adds up the whole pieces of the segments that have several.
+// sumPairwise adds up the whole pieces of rows that have several.
 func launchSumPairwise[T Number](s2 *lockstep.Stream, grid lockstep.Shape, partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, l level, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
@@ -1571,54 +1559,6 @@ var lockstep_checkOffsets = lockstep.NewLauncher(lockstepProgram, "checkOffsets"
 
 func _() {
 	var _ func(kernel.Thread, segments, int) = checkOffsets // if this fails, run "go generate"
-}
-
-// launchFindOwningRuns queues the kernel findOwningRuns on a stream.
-//
-// findOwningRuns fills in the owners of runs. Each is among those that meet its page.
-func launchFindOwningRuns(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, m marksBuffers, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.ValueArg(call, s.count)
-	lockstep.ValueArg(call, s.length)
-	lockstep.ValueArg(call, s.stride)
-	lockstep.BufferArg(call, s.offsets.narrow)
-	lockstep.BufferArg(call, s.offsets.wide)
-	lockstep.BufferArg(call, s.failed)
-	lockstep.BufferArg(call, s.owners)
-	lockstep.BufferArg(call, s.found)
-	lockstep.BufferArg(call, m.words)
-	lockstep.BufferArg(call, m.starts)
-	return lockstep_findOwningRuns.Launch(s2, grid, call, defs...)
-}
-
-var lockstep_findOwningRuns = lockstep.NewLauncher(lockstepProgram, "findOwningRuns")
-
-func _() {
-	var _ func(kernel.Thread, segments, marks) = findOwningRuns // if this fails, run "go generate"
-}
-
-// launchListRuns queues the kernel listRuns on a stream.
-//
-// listRuns fills in the offsets of runs, as far as there is room, and failed.
-func launchListRuns(s2 *lockstep.Stream, grid lockstep.Shape, s segmentsBuffers, m marksBuffers, defs ...lockstep.Definition) error {
-	call := lockstep.NewCall()
-	lockstep.ValueArg(call, s.count)
-	lockstep.ValueArg(call, s.length)
-	lockstep.ValueArg(call, s.stride)
-	lockstep.BufferArg(call, s.offsets.narrow)
-	lockstep.BufferArg(call, s.offsets.wide)
-	lockstep.BufferArg(call, s.failed)
-	lockstep.BufferArg(call, s.owners)
-	lockstep.BufferArg(call, s.found)
-	lockstep.BufferArg(call, m.words)
-	lockstep.BufferArg(call, m.starts)
-	return lockstep_listRuns.Launch(s2, grid, call, defs...)
-}
-
-var lockstep_listRuns = lockstep.NewLauncher(lockstepProgram, "listRuns")
-
-func _() {
-	var _ func(kernel.Thread, segments, marks) = listRuns // if this fails, run "go generate"
 }
 
 // launchCopyMatrix queues the kernel copyMatrix on a stream.
@@ -2052,9 +1992,6 @@ func _[T Number]() {
 }
 
 // launchSumRagged queues the kernel sumRagged on a stream.
-//
-// sumRagged is the first stage of sumPieces in its first groups, which are as many as the tasks, and sumByClusters
-// in the others. The work of both is uneven, so a GPU is busier with them in one launch.
 func launchSumRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], s segmentsBuffers, tasks int, defs ...lockstep.Definition) error {
 	call := lockstep.NewCall()
 	lockstep.TypeArg[T](call)
@@ -2178,6 +2115,34 @@ var lockstep_dotPieces = lockstep.NewLauncher(lockstepProgram, "dotPieces",
 
 func _[T Number]() {
 	var _ func(kernel.Thread, []T, []T, []T, []T, segments, level) = dotPieces[T] // if this fails, run "go generate"
+}
+
+// launchDotRagged queues the kernel dotRagged on a stream.
+func launchDotRagged[T Number](s2 *lockstep.Stream, grid lockstep.Shape, dst *lockstep.Buffer[T], partials *lockstep.Buffer[T], x *lockstep.Buffer[T], y *lockstep.Buffer[T], s segmentsBuffers, tasks int, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[T](call)
+	lockstep.BufferArg(call, dst)
+	lockstep.BufferArg(call, partials)
+	lockstep.BufferArg(call, x)
+	lockstep.BufferArg(call, y)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	lockstep.ValueArg(call, tasks)
+	return lockstep_dotRagged.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_dotRagged = lockstep.NewLauncher(lockstepProgram, "dotRagged",
+	lockstep.Instance{Name: "dotRagged[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[T Number]() {
+	var _ func(kernel.Thread, []T, []T, []T, []T, segments, int) = dotRagged[T] // if this fails, run "go generate"
 }
 
 // launchDotDown queues the kernel dotDown on a stream.
@@ -2545,4 +2510,81 @@ var lockstep_addBuckets = lockstep.NewLauncher(lockstepProgram, "addBuckets",
 
 func _[F Float, I Integer]() {
 	var _ func(kernel.Thread, []F, bucketSums[F], []bool, []I, []F, int) = addBuckets[F, I] // if this fails, run "go generate"
+}
+
+// launchSumWindows queues the kernel sumWindows on a stream.
+func launchSumWindows[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, digits)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumWindows.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumWindows = lockstep.NewLauncher(lockstepProgram, "sumWindows",
+	lockstep.Instance{Name: "sumWindows[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []int, []F, segments) = sumWindows[F] // if this fails, run "go generate"
+}
+
+// launchSumWindowsByCores queues the kernel sumWindowsByCores on a stream.
+func launchSumWindowsByCores[F Float](s2 *lockstep.Stream, grid lockstep.Shape, digits *lockstep.Buffer[int], x *lockstep.Buffer[F], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, digits)
+	lockstep.BufferArg(call, x)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_sumWindowsByCores.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_sumWindowsByCores = lockstep.NewLauncher(lockstepProgram, "sumWindowsByCores",
+	lockstep.Instance{Name: "sumWindowsByCores[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []int, []F, segments) = sumWindowsByCores[F] // if this fails, run "go generate"
+}
+
+// launchEstimateStarts queues the kernel estimateStarts on a stream.
+//
+// estimateStarts estimates, for each window, what its first segment has gathered before it.
+func launchEstimateStarts[F Float](s2 *lockstep.Stream, grid lockstep.Shape, starts *lockstep.Buffer[estimate[F]], digits *lockstep.Buffer[int], s segmentsBuffers, defs ...lockstep.Definition) error {
+	call := lockstep.NewCall()
+	lockstep.TypeArg[F](call)
+	lockstep.BufferArg(call, starts)
+	lockstep.BufferArg(call, digits)
+	lockstep.ValueArg(call, s.count)
+	lockstep.ValueArg(call, s.length)
+	lockstep.ValueArg(call, s.stride)
+	lockstep.BufferArg(call, s.offsets.narrow)
+	lockstep.BufferArg(call, s.offsets.wide)
+	lockstep.BufferArg(call, s.failed)
+	lockstep.BufferArg(call, s.owners)
+	lockstep.BufferArg(call, s.found)
+	return lockstep_estimateStarts.Launch(s2, grid, call, defs...)
+}
+
+var lockstep_estimateStarts = lockstep.NewLauncher(lockstepProgram, "estimateStarts",
+	lockstep.Instance{Name: "estimateStarts[float32]", Types: []reflect.Type{reflect.TypeFor[float32]()}},
+)
+
+func _[F Float]() {
+	var _ func(kernel.Thread, []estimate[F], []int, segments) = estimateStarts[F] // if this fails, run "go generate"
 }

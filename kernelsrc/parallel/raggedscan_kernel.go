@@ -31,7 +31,7 @@ func (s segments) tileAt(m int) markedTile {
 
 // sumMarkedTiles has a subgroup find each mark's tile, and add it up if it is whole.
 //
-//lockstep:kernel name=launchSumMarkedTiles group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchSumMarkedTiles group=clusterGroup registers=96 warm=gpu types=float32
 func sumMarkedTiles[T Number](t kernel.Thread, tiles []markedTile, sums, x []T, s segments) {
 	m := t.X() / lanes
 	if m >= len(tiles) {
@@ -41,8 +41,13 @@ func sumMarkedTiles[T Number](t kernel.Thread, tiles []markedTile, sums, x []T, 
 	found := s.tileAt(m)
 	if found.number > 0 {
 		whole := (*[tile]T)(x[found.start:])
-		quarter := func(k int) T { return sumBySubgroup(t, elementsOf(whole[k*columns:][:columns])) }
-		sum = quarter(0) + quarter(1) + (quarter(2) + quarter(3))
+		var rows [tile / columns][strip]T // all loaded before the first shuffle
+		for i := range rows {
+			for k := range strip {
+				rows[i][k] = whole[i*columns+k*lanes+t.Lane()]
+			}
+		}
+		sum = sumRow(t, rows[0]) + sumRow(t, rows[1]) + (sumRow(t, rows[2]) + sumRow(t, rows[3]))
 	}
 	if t.Lane() == 0 {
 		tiles[m], sums[m] = found, sum
@@ -50,20 +55,30 @@ func sumMarkedTiles[T Number](t kernel.Thread, tiles []markedTile, sums, x []T, 
 }
 
 // sweepMarkedTiles makes of each segment's sums the nodes of a Fenwick tree, as [line.upsweep] does.
+// A thread adds up a small node alone. A subgroup shares out the others, of which it has few.
 //
-//lockstep:kernel name=launchSweepMarkedTiles group=groupSize warm=gpu types=float32
+//lockstep:kernel name=launchSweepMarkedTiles group=clusterGroup warm=gpu types=float32
 func sweepMarkedTiles[T Number](t kernel.Thread, nodes, sums []T, tiles []markedTile, s segments) {
-	m := t.X() / lanes
-	if s.len() == 0 || m >= len(tiles) || tiles[m].number == 0 {
+	m, size := min(t.X(), len(tiles)-1), 0
+	if t.X() < len(tiles) {
+		size = tiles[m].number & -tiles[m].number
+	}
+	if s.len() == 0 {
 		return
 	}
-	n := tiles[m].number & -tiles[m].number
-	each, sum := max(n/lanes, 1), identity[T]()
-	if t.Lane() < n {
-		sum = sumSubtree(part(sums, span{m + 1 - n + t.Lane()*each, each}))
+	if 0 < size && size <= strip {
+		nodes[m] = sumStrip(func(k int) T { return term(sums[:m+1], m+1-size+k) })
 	}
-	if sum = kernel.Reduce(t, sum, add); t.Lane() == 0 {
-		nodes[m] = sum
+	for left := kernel.Ballot(t, size > strip); left != 0; left &= left - 1 {
+		lane := bits.TrailingZeros32(left)
+		n, end := kernel.Shuffle(t, size, lane), t.X()-t.Lane()+lane+1
+		each, sum := max(n/lanes, 1), identity[T]()
+		if t.Lane() < n {
+			sum = sumSubtree(part(sums, span{end - n + t.Lane()*each, each}))
+		}
+		if sum = kernel.Reduce(t, sum, add); t.Lane() == 0 {
+			setTerm(nodes, end-1, sum)
+		}
 	}
 }
 
@@ -78,8 +93,8 @@ func sumSubtree[T Number](x []T) T {
 // afterTiles returns the running sum after some tiles, given their nodes.
 func afterTiles[T Number](nodes []T) T {
 	sum := identity[T]()
-	for taken := 0; taken < len(nodes); {
-		taken += 1 << uint32(bits.Len(uint(len(nodes)-taken))-1)
+	for taken, n := uint32(0), uint32(len(nodes)); taken < n; {
+		taken += 1 << 31 >> (uint32(bits.LeadingZeros32(n-taken)) % 32)
 		sum += nodes[taken-1]
 	}
 	return sum
@@ -122,6 +137,38 @@ type chunk[T Number] struct {
 type extent struct{ start, end int16 }
 
 func (c *chunk[T]) at(p uint32) *T { return &c.staged[p+p/side] }
+
+// firstMoved returns the first positions that a subgroup and a thread move.
+// A subgroup takes as many neighbouring lines as it has lanes, so that most have all their elements or none.
+func firstMoved(t kernel.Thread) (bySubgroup, byThread int) {
+	top := t.LocalX() / lanes * lanes * side
+	return top, top + t.LocalX()%lanes
+}
+
+// moved is at for element k of those that a thread moves.
+func (c *chunk[T]) moved(first, k int) *T { return &c.staged[first+first/side+k*(lanes+lanes/side)] }
+
+// fill has the group copy x to the chunk.
+func (c *chunk[T]) fill(t kernel.Thread, x []T) {
+	if top, first := firstMoved(t); top < len(x) {
+		var loaded [side]T
+		for k := range side {
+			loaded[k] = term(x, first+k*lanes)
+		}
+		for k, v := range loaded {
+			*c.moved(first, k) = v
+		}
+	}
+}
+
+// drain has the group copy the chunk to dst.
+func (c *chunk[T]) drain(t kernel.Thread, dst []T) {
+	if top, first := firstMoved(t); top < len(dst) {
+		for k := range side {
+			setTerm(dst, first+k*lanes, *c.moved(first, k))
+		}
+	}
+}
 
 func placeOf(p uint32) uint32 { return (p + side - 1) / side }
 
@@ -177,38 +224,41 @@ func (c *chunk[T]) lineAt(t kernel.Thread) (p, number uint32) {
 	return 0, 0
 }
 
-// scanRagged has each thread take a whole line, and then the rests of some segments.
+// scanRagged mostly waits for memory, so it takes few registers and leaves room for many groups.
 //
-//lockstep:kernel name=launchScanRagged group=chunkLines registers=56 warm=gpu types=float32
+//lockstep:kernel name=launchScanRagged group=chunkLines registers=40 warm=gpu types=float32
 func scanRagged[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile, s segments, inclusive bool) {
-	c, me, count, mark := kernel.Shared[chunk[T]](t), uint32(t.LocalX()), s.len(), t.GroupX()*marksPerChunk
-	first, last := tiles[mark], tiles[mark+marksPerChunk]
+	scanChunk(t, dst, x, nodes, tiles, s, inclusive)
+}
+
+// scanRaggedWide has the registers for a line of 8-byte elements.
+//
+//lockstep:kernel name=launchScanRaggedWide group=chunkLines registers=56 warm=gpu types=float64
+func scanRaggedWide[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile, s segments, inclusive bool) {
+	scanChunk(t, dst, x, nodes, tiles, s, inclusive)
+}
+
+// scanChunk has each thread take a whole line, and then the rests of some segments.
+func scanChunk[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile, s segments, inclusive bool) {
+	c, me, mark := kernel.Shared[chunk[T]](t), uint32(t.LocalX()), t.GroupX()*marksPerChunk
+	first, last, count := tiles[mark], tiles[mark+marksPerChunk], s.len()
 	lo, n := first.start, bounded(last.start-first.start, longestChunk)
 	if n == 0 {
 		return
 	}
-	// The last threads take the segments, since they seldom have lines.
+	c.fill(t, part(x, span{lo, n}))
+	// The last two subgroups seldom have elements or lines, so they take the segments and the tiles.
 	eachSegment := func(visit func(e extent)) {
 		s.eachNonEmpty(first.segment+chunkLines-1-t.LocalX(), min(last.segment+1, count), chunkLines, func(in span) {
 			visit(extent{int16(max(in.start-lo, -tile)), int16(bounded(in.end()-lo, n))})
 		})
 	}
-	staged := func(k uint32) *T { return &c.staged[k*(chunkLines+chunkLines/side)+me+me/side] }
-
-	var moved [side]T
-	x, dst = part(x, span{lo, n}), part(dst, span{lo, n})
-	for k := range side {
-		moved[k] = term(x, k*chunkLines+t.LocalX())
-	}
-	if m := mark - 1 + t.LocalX(); t.LocalX() <= marksPerChunk && m >= 0 {
-		if end := tiles[m].start + tile - lo; tiles[m].number > 0 && end >= 0 {
-			c.starts[placeOf(uint32(end))] = afterTiles(nodes[m+1-tiles[m].number : m+1])
+	if k := t.LocalX() - (chunkLines - 2*lanes); 0 <= k && k <= marksPerChunk && mark+k > 0 {
+		if m, before := mark+k, tiles[mark+k-1]; before.number > 0 && before.start+tile >= lo {
+			c.starts[placeOf(uint32(before.start+tile-lo))] = afterTiles(nodes[m-before.number : m])
 		}
 	}
 	eachSegment(c.setHeads)
-	for k := range uint32(side) {
-		*staged(k) = moved[k]
-	}
 	t.Barrier()
 
 	var l line[T]
@@ -239,13 +289,7 @@ func scanRagged[T Number](t kernel.Thread, dst, x, nodes []T, tiles []markedTile
 		}
 	})
 	t.Barrier()
-
-	for k := range uint32(side) {
-		moved[k] = *staged(k)
-	}
-	for k := range side {
-		setTerm(dst, k*chunkLines+t.LocalX(), moved[k])
-	}
+	c.drain(t, part(dst, span{lo, n}))
 }
 
 // eachNonEmpty visits every step-th ragged segment from lo up to hi. It passes many empty ones at once, by a search.

@@ -1,6 +1,8 @@
 package parallel
 
 import (
+	"reflect"
+
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/internal/job"
 )
@@ -53,9 +55,13 @@ func scanEach[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclus
 func scanByChunks[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, inclusive bool) {
 	s, segments, marks := j.Stream, l.segmentsBuffers, l.owners.Len()
 	tiles, sums, nodes := job.Uninitialized[markedTile](j, marks), job.Uninitialized[T](j, marks), job.Uninitialized[T](j, marks)
-	grid := groups(job.Pieces(marks*lanes, groupSize))
-	if j.OK() && j.Note(launchSumMarkedTiles(s, grid, tiles, sums, x, segments)) && j.Note(launchSweepMarkedTiles(s, grid, nodes, sums, tiles, segments)) {
-		j.Note(launchScanRagged(s, lockstep.Grid(l.shares(marksPerChunk*tile)*chunkLines), dst, x, nodes, tiles, segments, inclusive))
+	launch := launchScanRagged[T]
+	if reflect.TypeFor[T]().Size() == 8 {
+		launch = launchScanRaggedWide[T]
+	}
+	if j.OK() && j.Note(launchSumMarkedTiles(s, lockstep.Grid(marks*lanes), tiles, sums, x, segments)) &&
+		j.Note(launchSweepMarkedTiles(s, lockstep.Grid(marks), nodes, sums, tiles, segments)) {
+		j.Note(launch(s, lockstep.Grid(l.shares(marksPerChunk*tile)*chunkLines), dst, x, nodes, tiles, segments, inclusive))
 	}
 }
 
@@ -73,7 +79,7 @@ func scanStages[T Number](j *job.Job, dst, x *lockstep.Buffer[T], l layout, stag
 // ExactScan sets dst[i] to the [ExactSum] of x[0] to x[i]. The two are equally long, and
 // either the same buffer or apart.
 //
-// Scratch: 129 bytes for each 3968 float32s, and 601 for each 2688 float64s.
+// Scratch: 125 bytes for each 3968 float32s, and 593 for each 3456 float64s.
 func ExactScan[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F]) error {
 	return job.Run("parallel.ExactScan", s, func(j *job.Job) { exactScan(j, dst, x, cutForScan(j, wholeBuffer(x.Len()), dst, x)) })
 }
@@ -93,13 +99,13 @@ func exactScan[F Float](j *job.Job, dst, x *lockstep.Buffer[F], l layout) {
 	_, _, words := format[F]()
 	s, segments, windows := j.Stream, l.segmentsBuffers, l.shares(window[F]())
 	digits, starts := job.Uninitialized[int](j, (words-1+flagCount)*windows), job.Uninitialized[estimate[F]](j, windows)
-	sumGrid, sum := lockstep.Grid(windows*windowAdders), launchSumWindows[F]
+	sumGrid, sum := lockstep.Grid(windows*panes), launchSumWindows[F]
 	if j.OK() && byCores(s) {
 		sumGrid, sum = lockstep.Grid(windows*slabColumns), launchSumWindowsByCores[F]
 	}
 	if windows > 1 && j.OK() && j.Note(sum(s, sumGrid, digits, x, segments)) {
 		if scan(j, digits, digits, false, 0); j.OK() {
-			j.Note(launchEstimateStarts(s, lockstep.Grid(windows*lanes), starts, digits, segments))
+			j.Note(launchEstimateStarts(s, lockstep.Grid(windows*startReaders), starts, digits, segments))
 		}
 	}
 	switch {

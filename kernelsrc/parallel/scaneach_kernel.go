@@ -63,13 +63,13 @@ func scanByClusters[T Number](t kernel.Thread, dst, x []T, s segments, inclusive
 	})
 }
 
-// sumPairwise adds up the whole pieces of the segments that have several.
+// sumPairwise adds up the whole pieces of rows that have several.
 //
 //lockstep:kernel name=launchSumPairwise group=groupSize warm=gpu types=float32
 func sumPairwise[T Number](t kernel.Thread, partials, x []T, s segments, l level) {
 	const tiles = block / tile
 	r, runs, me := kernel.Shared[tree[T]](t), kernel.Shared[[tiles * groupSize]T](t), t.LocalX()
-	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
+	s.rowPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		if p.alone() || p.n < block {
 			return
 		}
@@ -96,7 +96,7 @@ func scanPieces[T Number](t kernel.Thread, dst, x, partials []T, s segments, l l
 	r, strips := kernel.Shared[tree[T]](t), kernel.Shared[[groupSize][strip + 1]T](t) // of odd length, for the banks
 	mine := &strips[t.LocalX()]
 	staged := func(k int) *T { return &strips[k*groupSize/strip+t.LocalX()/strip][t.LocalX()%strip] }
-	s.eachPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
+	s.rowPiece(t.GroupX(), t.GroupY(), l, func(p piece) {
 		me := scanner[T]{lane: t.LocalX(), width: groupSize, levels: stripLevels, inclusive: inclusive, start: identity[T]()}
 		if me.continued = !p.alone(); me.continued {
 			me.end = partials[p.slot(1)]

@@ -189,7 +189,7 @@ func addStrip[F Float, I Integer](dst []F, rows int, sums stretchSums[F], index 
 		var run uint32
 		for k := range strip {
 			if starts>>k&1 != 0 {
-				e, run = estimate[F]{sum: expansion[F]{hi: olds[k]}}, 1<<k
+				e, run = estimate[F]{sum: pair[F]{hi: olds[k]}}, 1<<k
 			}
 			switch e.add(terms[k]); {
 			case starts>>(k+1)&1 == 0 || run == 0:

@@ -101,8 +101,8 @@ func Runs[K Number](keys *lockstep.Buffer[K]) Segments {
 		} else {
 			s.offsets = asIndexes(j, job.Uninitialized[int](j, min(room, n)+1))
 		}
-		if s.found = marks.total(j); j.OK() && j.Note(launchListRuns(j.Stream, groups(marks.starts.Len()), s, marks)) {
-			j.Note(launchFindOwningRuns(j.Stream, lockstep.Grid(s.owners.Len()), s, marks))
+		if s.found = marks.total(j); j.OK() {
+			j.Note(launchListRuns(j.Stream, lockstep.Grid(marks.starts.Len()*runListers), s, marks))
 		}
 		return layout{segmentsBuffers: s, n: n}
 	}}

@@ -32,7 +32,7 @@ type segments struct {
 	offsets indexes
 	failed  []uint32 // what checkOffsets or listRuns found wrong
 	// For each mark, which is a multiple of short, the first segment that ends after it. That is
-	// complemented, and so negative, unless it holds the mark and is long.
+	// complemented, and so negative, if it does not hold the mark or is known to be short.
 	owners []int
 
 	found []int // for runs, how many there are
@@ -50,10 +50,6 @@ func (s segments) len() int {
 		}
 		panic("parallel: the offsets decrease, or one is outside the buffer")
 	}
-	return s.uncheckedLen()
-}
-
-func (s segments) uncheckedLen() int {
 	if len(s.found) > 0 {
 		return min(s.found[0], s.count)
 	}
@@ -86,28 +82,16 @@ func checkOffsets(t kernel.Thread, s segments, limit int) {
 		kernel.AtomicOr(&s.failed[0], badOffsets)
 	}
 	if i < len(s.owners) {
-		s.setOwner(i, s.owner(i*short, 0, s.count), s.count)
+		owner := s.owner(i*short, 0, s.count)
+		if owner == s.count || s.at(owner).n <= short || s.at(owner).start > i*short {
+			owner = ^owner
+		}
+		s.owners[i] = owner
 	}
-}
-
-// findOwningRuns fills in the owners of runs. Each is among those that meet its page.
-//
-//lockstep:kernel name=launchFindOwningRuns
-func findOwningRuns(t kernel.Thread, s segments, m marks) {
-	i, count, last := t.X(), s.uncheckedLen(), len(m.starts)-1
-	before := func(page int) int { return min(m.starts[min(page, last)], count) }
-	s.setOwner(i, s.owner(i*short, max(before(i*short/page)-1, 0), before(i*short/page+1)), count)
 }
 
 // ownerOfMark returns the first segment that ends after a mark, whether long or not.
 func (s segments) ownerOfMark(mark int) int { return max(s.owners[mark], ^s.owners[mark]) }
-
-func (s segments) setOwner(mark, i, count int) {
-	if i == count || s.at(i).n <= short || s.at(i).start > mark*short {
-		i = ^i
-	}
-	s.owners[mark] = i
-}
 
 // A level says what a launch over pieces reads: at depth 0 the segments, and
 // otherwise the partials of the depth before.
@@ -157,23 +141,36 @@ func (s segments) eachPiece(x, y int, l level, visit func(p piece)) {
 		mine := !s.ragged() || whole.n <= short
 		if marks > 1 {
 			k = (max(x*block-whole.start, 0) + block - 1) / block
-			mine = whole.start+k*block < (x+1)*block
+			mine = whole.n > short && whole.start+k*block < (x+1)*block
 		}
-		for range l.depth {
-			mine, whole = mine && whole.n > block, whole.partials(l.keep)
-		}
-		if mine && (k == 0 || k*block < whole.n) {
-			visit(piece{span{whole.start + k*block, bounded(whole.n-k*block, block)}, i, k, whole})
+		if mine {
+			l.ifPiece(i, k, whole, visit)
 		}
 	}
 }
 
-// visitPiece is visitAll for up to a block and a group of any size, with a batch of so many rows, up to side. It pads the last.
+// rowPiece is eachPiece for rows, which takes a kernel fewer registers.
+func (s segments) rowPiece(x, y int, l level, visit func(p piece)) {
+	l.ifPiece(x, y, span{x * s.stride, s.length}, visit)
+}
+
+// ifPiece visits piece k of segment i, which lies at whole in the buffer, if this level has one.
+func (l level) ifPiece(i, k int, whole span, visit func(p piece)) {
+	left := true
+	for range l.depth {
+		left, whole = left && whole.n > block, whole.partials(l.keep)
+	}
+	if left && (k == 0 || k*block < whole.n) {
+		visit(piece{span{whole.start + k*block, bounded(whole.n-k*block, block)}, i, k, whole})
+	}
+}
+
+// visitPiece is visitAll for up to a block and a group of any size, with a batch of so many rows, up to mostLoaded. It pads the last.
 func visitPiece[T any](t kernel.Thread, x []T, rows int, pad T, visit func(i int, v T)) {
 	me, threads, start := t.LocalX(), t.GroupSize(), 0
 	for size := rows * threads; start+size <= min(len(x), block); start += size {
 		whole := x[start:][:size]
-		var column [side]T
+		var column [mostLoaded]T
 		for k := range rows {
 			column[k] = whole[k*threads+me]
 		}
@@ -200,23 +197,6 @@ func eachOfShare(t kernel.Thread, n int, visit func(i int)) {
 	size := (n + t.GroupsX() - 1) / t.GroupsX()
 	for i := t.GroupX() * size; i < min((t.GroupX()+1)*size, n); i++ {
 		visit(i)
-	}
-}
-
-// listRuns fills in the offsets of runs, as far as there is room, and failed.
-//
-//lockstep:kernel name=launchListRuns group=groupSize
-func listRuns(t kernel.Thread, s segments, m marks) {
-	list := func(i, offset int) {
-		if i < s.offsets.len() {
-			s.offsets.set(i, offset)
-		}
-	}
-	if m.each(t, list); t.X() == 0 {
-		list(m.total(), s.length)
-		if s.failed[0] = 0; m.total() > s.count {
-			s.failed[0] = tooManyRuns
-		}
 	}
 }
 

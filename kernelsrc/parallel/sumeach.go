@@ -24,18 +24,28 @@ func DotEach[T Number](s *lockstep.Stream, dst, x, y *lockstep.Buffer[T], by Seg
 
 // sumEach adds up the segments of x, or of its products with y if that is not nil.
 func sumEach[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
-	s, segments, stages := j.Stream, l.segmentsBuffers, l.pieceStages(j)
 	switch {
 	case l.columns:
 		sumColumns(j, dst, x, y, l.length, l.stride)
-		return
 	case !l.ragged() && !l.hasGaps() && l.length > 0 && l.length%block == 0:
 		sumWholeBlocks(j, dst, x, y, l.length/block)
-		return
-	case y == nil && len(stages) > 0 && l.ragged() && !byCores(s):
+	default:
+		sumByLength(j, dst, x, y, l)
+	}
+}
+
+// sumByLength is sumEach with some kernels for the short segments, and others for the pieces of long ones.
+func sumByLength[T Number](j *job.Job, dst, x, y *lockstep.Buffer[T], l layout) {
+	s, segments, stages := j.Stream, l.segmentsBuffers, l.pieceStages(j)
+	switch {
+	case len(stages) > 0 && l.ragged() && !byCores(s):
 		partials, tasks := job.Uninitialized[T](j, stages[0].partials), stages[0].tasks[0]
-		j.Note(launchSumRagged(s, lockstep.Grid(tasks*groupSize+l.clusters(s, strip)), dst, partials, x, segments, tasks))
-		x, stages = partials, stages[1:]
+		if grid := lockstep.Grid(tasks*groupSize + l.clusters(s, strip)); y == nil {
+			j.Note(launchSumRagged(s, grid, dst, partials, x, segments, tasks))
+		} else {
+			j.Note(launchDotRagged(s, grid, dst, partials, x, y, segments, tasks))
+		}
+		x, y, stages = partials, nil, stages[1:]
 	case y == nil:
 		if launch, grid, ok := forShort(j, l, lanes/2, launchSumAlone[T], launchSumByVectors[T], launchSumByClusters[T]); ok {
 			j.Note(launch(s, grid, dst, x, segments))
@@ -132,23 +142,35 @@ func ExactSumEach[F Float](s *lockstep.Stream, dst, x *lockstep.Buffer[F], by Se
 func exactColumns[F Float](j *job.Job, dst, x *lockstep.Buffer[F], rows, stride int) {
 	s, cols, cells, spilled := j.Stream, dst.Len(), none[uint32](j), none[uint32](j)
 	for j.OK() {
-		m := downColumns(s, rows, cols, stride)
-		parts := job.Pieces(rows, m.size)
-		launch, grid := launchExactDown[F], acrossColumns(s, cols, parts)
-		if !byCores(s) && cols >= side && parts > 1 {
-			parts = job.Pieces(rows, min(m.size*side, block)) // an estimate holds a block
-			m.size = job.Pieces(rows, parts*side)
-			launch, grid = launchExactDownByGroups[F], lockstep.Grid(cols, parts*side)
-		}
+		parts, launch := planExactDown[F](s, rows, cols, stride)
 		if parts == 1 {
-			j.Note(launch(s, grid, dst, cells, spilled, x, m))
+			j.Note(launch(dst, cells, spilled, x))
 			return
 		}
 		if cells.Len() == 0 {
 			cells, spilled = cellsAndFlags[F](j, cols, cols)
 		}
 		partials := job.Uninitialized[F](j, 2*parts*cols)
-		j.Note(launch(s, grid, partials, cells, spilled, x, m))
+		j.Note(launch(partials, cells, spilled, x))
 		x, rows, stride = partials, 2*parts, cols
+	}
+}
+
+// planExactDown returns a launch that adds down a matrix's columns, and how many sums it leaves of each.
+func planExactDown[F Float](s *lockstep.Stream, rows, cols, stride int) (
+	parts int, launch func(dst *lockstep.Buffer[F], cells, spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F]) error,
+) {
+	m := downColumns(s, rows, cols, stride)
+	if parts = job.Pieces(rows, m.size); byCores(s) || cols < side || parts == 1 {
+		return parts, func(dst *lockstep.Buffer[F], cells, spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F]) error {
+			return launchExactDown(s, acrossColumns(s, cols, parts), dst, cells, spilled, x, m)
+		}
+	}
+	across := job.Pieces(cols, lanes)
+	width := job.Pieces(cols, across)
+	parts = job.Pieces(rows, min(m.size*side, block))                // an estimate holds a block
+	m.size = job.Pieces(rows, parts*(groupSize/width)*strip) * strip // terms past a whole strip are loaded one by one
+	return parts, func(dst *lockstep.Buffer[F], cells, spilled *lockstep.Buffer[uint32], x *lockstep.Buffer[F]) error {
+		return launchExactDownByGroups(s, lockstep.Grid(across*groupSize, parts), dst, cells, spilled, x, m, cols, width)
 	}
 }

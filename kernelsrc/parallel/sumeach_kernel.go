@@ -116,9 +116,7 @@ func addByClusters[T Number](t kernel.Thread, dst []T, all terms[T], s segments,
 	})
 }
 
-// sumBySubgroup adds up a short segment. Neighbouring lanes load neighbouring columns, so
-// there are eight sums across the lanes to make. At each of their first three levels a lane
-// trades half of its values with its partner, which leaves 12 shuffles of 43.
+// sumBySubgroup adds up a short segment.
 func sumBySubgroup[T Number](t kernel.Thread, x terms[T]) T {
 	var sums [strip]T
 	if mine := x.from(min(t.Lane(), x.len())); x.len() <= columns {
@@ -130,6 +128,13 @@ func sumBySubgroup[T Number](t kernel.Thread, x terms[T]) T {
 			sums[k] = mine.shortColumn(k * lanes)
 		}
 	}
+	return sumRow(t, sums)
+}
+
+// sumRow adds pairwise the values of a row, of which each lane has every 32nd. So
+// there are eight sums across the lanes to make. At each of their first three levels a lane
+// trades half of its values with its partner, which leaves 12 shuffles of 43.
+func sumRow[T Number](t kernel.Thread, sums [strip]T) T {
 	for level := range stripLevels {
 		for k := range strip / 2 {
 			if k < strip/2>>level {
@@ -160,6 +165,16 @@ func addPieces[T Number](t kernel.Thread, dst, partials []T, all terms[T], s seg
 			}
 		})
 	})
+}
+
+// addRagged is the first stage of addPieces in its first groups, which are as many as the tasks, and addByClusters
+// in the others. The work of both is uneven, so a GPU is busier with them in one launch.
+func addRagged[T Number](t kernel.Thread, dst, partials []T, all terms[T], s segments, tasks int) {
+	if t.GroupX() < tasks {
+		addPieces(t, dst, partials, all, s, level{keep: 1})
+	} else {
+		addByClusters(t, dst, all, s, tasks)
+	}
 }
 
 // A matrix is the columns of a [Segments], of which a thread takes size elements at a time.
@@ -202,16 +217,9 @@ func sumPieces[T Number](t kernel.Thread, dst, partials, x []T, s segments, l le
 	addPieces(t, dst, partials, elementsOf(x), s, l)
 }
 
-// sumRagged is the first stage of sumPieces in its first groups, which are as many as the tasks, and sumByClusters
-// in the others. The work of both is uneven, so a GPU is busier with them in one launch.
-//
 //lockstep:kernel name=launchSumRagged group=groupSize registers=48 warm=gpu types=float32
 func sumRagged[T Number](t kernel.Thread, dst, partials, x []T, s segments, tasks int) {
-	if t.GroupX() < tasks {
-		addPieces(t, dst, partials, elementsOf(x), s, level{keep: 1})
-	} else {
-		addByClusters(t, dst, elementsOf(x), s, tasks)
-	}
+	addRagged(t, dst, partials, elementsOf(x), s, tasks)
 }
 
 //lockstep:kernel name=launchSumDown types=float32
@@ -232,6 +240,11 @@ func dotByClusters[T Number](t kernel.Thread, dst, x, y []T, s segments) {
 //lockstep:kernel name=launchDotPieces group=groupSize types=float32
 func dotPieces[T Number](t kernel.Thread, dst, partials, x, y []T, s segments, l level) {
 	addPieces(t, dst, partials, productsOf(x, y), s, l)
+}
+
+//lockstep:kernel name=launchDotRagged group=groupSize warm=gpu types=float32
+func dotRagged[T Number](t kernel.Thread, dst, partials, x, y []T, s segments, tasks int) {
+	addRagged(t, dst, partials, productsOf(x, y), s, tasks)
 }
 
 //lockstep:kernel name=launchDotDown types=float32

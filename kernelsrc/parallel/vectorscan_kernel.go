@@ -22,7 +22,7 @@ func (bias splitter) split(v float64) (hi, lo float64) {
 
 // newSplitter returns a splitter for x and the two floats of before, and whether their parts add up exactly. They do unless
 // the sum of their magnitudes is near overflow, or over 2^38 times the least that is not zero. For float32 that is 2^67.
-func newSplitter[F Float](t kernel.Thread, x []F, before expansion[float64]) (bias splitter, exact bool) {
+func newSplitter[F Float](t kernel.Thread, x []F, before pair[float64]) (bias splitter, exact bool) {
 	sizes, least := F(0), F(math.Inf(1))
 	for first := 0; first < len(x); first += lanes {
 		size := kernel.Abs(elementsOf(x).vector(t, span{0, len(x)}, first, 0))
@@ -70,13 +70,11 @@ func roundSum[F Float](hi, lo float64) F {
 
 // widened returns an estimate in float64s of a sum that has the given estimate and rows.
 func widened[F Float](e estimate[F], row func(d int) int) estimate[float64] {
-	wide := estimate[float64]{expansion[float64]{hi: float64(e.sum.hi), lo: float64(e.sum.lo)}, float64(e.doubt)}
+	wide := estimate[float64]{pair[float64]{float64(e.sum.hi), float64(e.sum.lo)}, float64(e.doubt)}
 	if isNarrow[F]() && e.doubt > 0 {
 		wide = estimate[float64]{}
 		for d, unit := 0, float64(math.SmallestNonzeroFloat32); d < cell32-1; d, unit = d+1, unit*0x1p32 {
-			for v := row(d); v != 0; v -= int(float64(v)) {
-				wide.add(float64(v) * unit)
-			}
+			eachPart(row(d), unit, wide.add)
 		}
 	}
 	return wide
@@ -99,12 +97,12 @@ func scanWindowsByVectors[F Float](t kernel.Thread, dst, x []F, done []bool, sta
 	for ; exact && i < count && s.at(i).start < hi; i++ {
 		start := max(s.at(i).start, lo)
 		scanSplit(t, dst, x, span{start, bounded(s.at(i).end()-start, hi-start)}, bias, before.sum)
-		before.sum = expansion[float64]{}
+		before.sum = pair[float64]{}
 	}
 }
 
 // scanSplit scans a part of x into the same part of dst, after a sum of before.
-func scanSplit[F Float](t kernel.Thread, dst, x []F, in span, bias splitter, before expansion[float64]) {
+func scanSplit[F Float](t kernel.Thread, dst, x []F, in span, bias splitter, before pair[float64]) {
 	const perLane = 4 // neighbours, so that few sums cross lanes
 	high, low := bias.split(before.hi)
 	moreHigh, moreLow := bias.split(before.lo)

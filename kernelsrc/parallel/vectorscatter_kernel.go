@@ -14,9 +14,9 @@ func addToFixedCopies[F Float, I Integer](t kernel.Thread, copies []expansion[F]
 		addToCopy(sums, cells, failed, index[k], values[k])
 	})
 	for i := t.Lane(); i < n; i += lanes {
-		sum := expansion[F]{hi: sums[i].hi, lo: sums[i].lo}
+		sum := expansion[F]{pair: sums[i].pair}
 		eachTerm(s, fixedSums[i], func(v F) { sum.add(nthCell[F](cells, i), v) })
-		if sums[i].hi, sums[i].lo = sum.hi, sum.lo; sum.spilled {
+		if sums[i].pair = sum.pair; sum.spilled {
 			sums[i].spilled = true
 		}
 	}
