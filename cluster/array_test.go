@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"bytes"
 	"encoding/binary"
+	"testing"
 
 	"github.com/lockstep-go/lockstep"
 	"github.com/lockstep-go/lockstep/cluster"
@@ -86,6 +87,18 @@ func halosOf[A cluster.Axes, T comparable](r *rank, g randomGrid[A], f func(int)
 		}
 	}
 	holds(r, "the part and its halo on the grid "+g.String(), a.View().Buffer(), want)
+}
+
+// An axis that joins at its ends has two faces even in two parts.
+func TestPartsLeaveTheLeastHalo(t *testing.T) {
+	if err := cluster.RunLocal(t.Context(), 8, play("cpu", func(r *rank) {
+		for periodic, want := range [2][3]int{{16, 32, 64}, {32, 16, 64}} {
+			_, part := must(cluster.NewGrid(r.ctx, r.Comm, [3]int{64, 64, 64}, cluster.Halo(1), cluster.Periodic(periodic))).Part()
+			equal("the part", part, want)
+		}
+	})); err != nil {
+		t.Error(err)
+	}
 }
 
 func flatten(r *rank) {

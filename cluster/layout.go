@@ -100,7 +100,11 @@ func (l *layout) chooseParts(ranks int) bool {
 			}
 			var largest vector
 			for i, p := range parts {
-				largest[i] = (l.size[i]+p-1)/p + min(p-1, 2)*max(l.halo[i], narrowest[i])
+				faces := min(p-1, 2)
+				if l.periodic[i] && p == 2 {
+					faces = 2
+				}
+				largest[i] = (l.size[i]+p-1)/p + faces*max(l.halo[i], narrowest[i])
 			}
 			if largest.volume() < least {
 				l.parts, least = parts, largest.volume()
