@@ -87,7 +87,7 @@ func (a *Array[T, A]) Part() (v lockstep.View[T, A]) {
 	return v
 }
 
-// Close frees this rank's memory.
+// Close frees this rank's memory. On the CPU, up to 32 MiB of messages are kept for other calls.
 func (a *Array[T, A]) Close() error {
 	if a == nil {
 		return nil

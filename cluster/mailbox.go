@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"github.com/lockstep-go/lockstep"
@@ -14,23 +15,38 @@ type mailbox struct {
 
 	// On the CPU, one that lasts is a stage itself, which saves a copy at each end.
 	staged []byte
-	pool   *stagePool
-	idle   atomic.Pointer[stage] // that stage, unless MPI may be using it
+	lease  *lease
 }
 
-// newMailbox returns one for many shuffles, which is to be closed.
+// maxStagedMailbox limits what a closed array can leave in the pool.
+const maxStagedMailbox = 32 << 20
+
+// A lease is a stage that has been taken from a pool for long.
+type lease struct {
+	pool *stagePool
+	idle atomic.Pointer[stage] // nil while MPI may be using it
+}
+
+func (l *lease) end() {
+	if s := l.idle.Swap(nil); s != nil {
+		l.pool.put(s)
+	}
+}
+
+// newMailbox returns one for many shuffles. If it is never closed, the garbage collector frees it.
 func newMailbox(j *job.Job, pool *stagePool, size int) *mailbox {
-	m := &mailbox{pool: pool}
+	m := new(mailbox)
 	queues, err := bridge.Queues(j.Stream.Device())
 	if !j.Note(err) {
 		return nil
 	}
-	if !queues.InHost || size == 0 {
+	if !queues.InHost || size == 0 || size > maxStagedMailbox {
 		m.bytes, err = lockstep.AllocUninitialized[byte](j.Stream, size)
 		j.Note(err)
 	} else if s, err := pool.get(nil, size); j.Note(err) {
-		m.idle.Store(s)
-		m.staged = s.bytes[:size]
+		m.staged, m.lease = s.bytes[:size], &lease{pool: pool}
+		m.lease.idle.Store(s)
+		runtime.AddCleanup(m, (*lease).end, m.lease)
 		m.bytes, err = lockstep.Wrap(j.Stream.Device(), m.staged)
 		j.Note(err)
 	}
@@ -46,11 +62,15 @@ func (m *mailbox) message(j *job.Job, peer, lo, hi int) message {
 	return msg
 }
 
-// use calls f, which may give the mailbox to MPI. That is done with it only if the call succeeds.
+// use calls f, which may give the mailbox to MPI. MPI is done with it only if the call succeeds.
 func (m *mailbox) use(k *call, f func()) {
-	s := m.idle.Swap(nil)
+	if m.lease == nil {
+		f()
+		return
+	}
+	s := m.lease.idle.Swap(nil)
 	if f(); k.OK() {
-		m.idle.Store(s)
+		m.lease.idle.Store(s)
 	}
 }
 
@@ -58,9 +78,8 @@ func (m *mailbox) close() error {
 	if m == nil {
 		return nil
 	}
-	err := m.bytes.Close()
-	if s := m.idle.Swap(nil); s != nil {
-		m.pool.put(s)
+	if m.lease != nil {
+		defer m.lease.end()
 	}
-	return err
+	return m.bytes.Close()
 }

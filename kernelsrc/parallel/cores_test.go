@@ -133,15 +133,23 @@ func exactScansOfEveryRange[F Float](t *testing.T, s *lockstep.Stream) {
 	}
 }
 
-// The sums between a GPU's threads all fit two floats. One inside a pane does not, and its last term breaks a tie.
+// The sums between a GPU's threads all fit two floats, but not one inside a pane. The pane's end shows
+// no sign of that, since the term has cancelled or another row has begun.
 func TestExactScanLosesTermWithinPane(t *testing.T) {
-	x := make([]float64, 3*pane64)
-	x[0], x[1], x[pane64+3], x[pane64+4] = 0x1p53, 1, 0x1p-60, -0x1p-60
-	want := slices.Repeat([]float64{0x1p53}, len(x))
-	want[pane64+3] += 2
-	s := devicetest.Open(t, "cpu:reference").Stream()
-	if got := updated(t, s, x, func(j *job.Job, x *lockstep.Buffer[float64]) { j.Note(ExactScan(s, x, x)) }); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	s, inf := devicetest.Open(t, "cpu:reference").Stream(), math.Inf(1)
+	for _, c := range []struct{ x, want []float64 }{
+		{[]float64{0x1p53, 1, 0x1p-60, -0x1p-60}, []float64{0x1p53, 0x1p53, 0x1p53 + 2, 0x1p53}},
+		{[]float64{1e100, 1, 1e-100, -1e100, -1}, []float64{1e100, 1e100, 1e100, 1, 1e-100}},
+		{[]float64{1e308, 1e308, -1e308}, []float64{1e308, inf, 1e308}},
+		{[]float64{1, inf, 1}, []float64{1, inf, inf}},
+	} {
+		n := len(c.x)
+		got := updated(t, s, slices.Concat(c.x, make([]float64, n)), func(j *job.Job, x *lockstep.Buffer[float64]) {
+			j.Note(ExactScanEach(s, x, x, Rows(2, n, n)))
+		})
+		if want := slices.Concat(c.want, make([]float64, n)); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
 	}
 }
 

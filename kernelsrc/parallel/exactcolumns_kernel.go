@@ -47,7 +47,7 @@ func leavePart[F Float](dst []F, c column, part int, sum pair[F]) {
 //
 //lockstep:kernel name=launchExactDownByGroups group=groupSize registers=40 warm=gpu types=float32
 func exactDownByGroups[F Float](t kernel.Thread, dst []F, cells, spilled []uint32, x []F, m matrix, cols, width int) {
-	width = min(max(width, side), lanes)
+	width = min(max(width, side), lanes) // which changes nothing, but lets a guard drop the checks
 	sums, me, parts, alone := kernel.Shared[[groupSize]estimate[F]](t), t.LocalX(), groupSize/width, t.GroupsY() == 1
 	c, first := t.GroupX()*width+me%width, (t.GroupY()*parts+me/width)*m.size
 	busy := c < cols && me < parts*width

@@ -76,11 +76,13 @@ func scanWindows[F Float](t kernel.Thread, dst, x []F, starts []estimate[F], dig
 	before := sumEntries(t, entry, int32(me)-(from+int32(n))/int32(n))
 
 	// Where nothing is lost, as is usual for float64, rounding needs no test.
-	allSure := false
-	if kernel.Ballot(t, before.doubt != 0) == 0 {
-		allSure = scanPane(before, func(k int, e estimate[F]) { mine[k] = e.sum.hi + e.sum.lo }).doubt == 0
-		for k := 0; !allSure && k < len(mine); k++ {
-			mine[k] = term(x, me*n+k)
+	allSure := kernel.Ballot(t, before.doubt != 0) == 0
+	if allSure {
+		scanPane(before, func(k int, e estimate[F]) { mine[k], allSure = e.sum.hi+e.sum.lo, allSure && e.doubt == 0 })
+		if !allSure { // and the terms are needed again
+			for k := range mine {
+				mine[k] = term(x, me*n+k)
+			}
 		}
 	}
 	if !allSure {

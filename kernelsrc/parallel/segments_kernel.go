@@ -42,7 +42,7 @@ const badOffsets, tooManyRuns = 1, 2
 
 func (s segments) ragged() bool { return len(s.failed) > 0 }
 
-// len returns the number of segments. Each kernel calls it before it writes anything.
+// len returns the number of segments. Each kernel that takes ragged ones calls it before it writes anything.
 func (s segments) len() int {
 	if s.ragged() && s.failed[0] != 0 {
 		if s.failed[0] == tooManyRuns {

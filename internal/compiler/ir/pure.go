@@ -4,7 +4,7 @@ import "slices"
 
 // A pureTable is a scoped hash table of pure values, for common subexpression
 // elimination. Values leave it in the reverse of the order in which they came.
-// Every pass fills one, and as a map it made much of the garbage of a first build.
+// Every pass fills one, so it must allocate less than a map would.
 type pureTable struct {
 	entries []pureEntry // oldest first
 	buckets []int32     // each one's newest entry, counted from 1; their number is a power of two
