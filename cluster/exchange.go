@@ -9,9 +9,18 @@ import (
 
 // A message is device memory on its way to or from another rank.
 type message struct {
-	peer   int
-	data   *lockstep.Buffer[byte]
-	staged []byte // the memory of data, if that is part of a stage
+	peer int
+	data *lockstep.Buffer[byte]
+	host []byte // the memory of data, if that is part of a stage
+}
+
+// slice returns bytes lo to hi-1 of m, as a message for a peer.
+func (m message) slice(j *job.Job, peer, lo, hi int) message {
+	part := message{peer: peer, data: job.Slice(j, m.data, lo, hi)}
+	if m.host != nil {
+		part.host = m.host[lo:hi]
+	}
+	return part
 }
 
 func messageOf[T any](k *call, peer int, b *lockstep.Buffer[T]) message {
@@ -102,13 +111,14 @@ func (r *round) download(k *call, out, in []message, start, size int) {
 			switch n := min(m.data.Len()-start, size); {
 			case n <= 0:
 			case i > 0 && m.data == messages[i-1].data: // the same for another rank
-				last := chunks[len(chunks)-1]
-				chunks = append(chunks, chunk{message{m.peer, last.data, last.staged}, last.offset})
-			case m.staged != nil:
-				chunks = append(chunks, chunk{message: message{m.peer, job.Slice(k.Job, m.data, start, start+n), m.staged[start:][:n]}})
+				same := chunks[len(chunks)-1]
+				same.peer = m.peer
+				chunks = append(chunks, same)
 			default:
-				chunks = append(chunks, chunk{message{peer: m.peer, data: job.Slice(k.Job, m.data, start, start+n)}, used})
-				used += (n + 63) &^ 63
+				chunks = append(chunks, chunk{m.slice(k.Job, m.peer, start, start+n), used})
+				if m.host == nil {
+					used += (n + 63) &^ 63
+				}
 			}
 		}
 		return chunks
@@ -133,8 +143,8 @@ func (r *round) download(k *call, out, in []message, start, size int) {
 }
 
 func (r *round) bytes(c chunk) []byte {
-	if c.staged != nil {
-		return c.staged
+	if c.host != nil {
+		return c.host
 	}
 	return r.stage.bytes[c.offset:][:c.data.Len()]
 }

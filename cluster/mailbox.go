@@ -9,13 +9,11 @@ import (
 	"github.com/lockstep-go/lockstep/internal/runtime/bridge"
 )
 
-// A mailbox is the device memory that a shuffle packs its messages in.
+// A mailbox is the device memory that a shuffle packs its messages in. On the CPU,
+// one that lasts is a stage itself, which saves a copy at each end.
 type mailbox struct {
-	bytes *lockstep.Buffer[byte]
-
-	// On the CPU, one that lasts is a stage itself, which saves a copy at each end.
-	staged []byte
-	lease  *lease
+	all   message // for no peer
+	lease *lease  // of that stage, or nil
 }
 
 // maxStagedMailbox limits what a closed array can leave in the pool.
@@ -41,25 +39,16 @@ func newMailbox(j *job.Job, pool *stagePool, size int) *mailbox {
 		return nil
 	}
 	if !queues.InHost || size == 0 || size > maxStagedMailbox {
-		m.bytes, err = lockstep.AllocUninitialized[byte](j.Stream, size)
+		m.all.data, err = lockstep.AllocUninitialized[byte](j.Stream, size)
 		j.Note(err)
 	} else if s, err := pool.get(nil, size); j.Note(err) {
-		m.staged, m.lease = s.bytes[:size], &lease{pool: pool}
+		m.all.host, m.lease = s.bytes[:size], &lease{pool: pool}
 		m.lease.idle.Store(s)
 		runtime.AddCleanup(m, (*lease).end, m.lease)
-		m.bytes, err = lockstep.Wrap(j.Stream.Device(), m.staged)
+		m.all.data, err = lockstep.Wrap(j.Stream.Device(), m.all.host)
 		j.Note(err)
 	}
 	return m
-}
-
-// message returns bytes lo to hi-1 as a message.
-func (m *mailbox) message(j *job.Job, peer, lo, hi int) message {
-	msg := message{peer: peer, data: job.Slice(j, m.bytes, lo, hi)}
-	if m.staged != nil {
-		msg.staged = m.staged[lo:hi]
-	}
-	return msg
 }
 
 // use calls f, which may give the mailbox to MPI. MPI is done with it only if the call succeeds.
@@ -81,5 +70,5 @@ func (m *mailbox) close() error {
 	if m.lease != nil {
 		defer m.lease.end()
 	}
-	return m.bytes.Close()
+	return m.all.data.Close()
 }

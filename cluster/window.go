@@ -58,7 +58,7 @@ func packedBytes(element reflect.Type, rank int, in, out []move) (n int) {
 // planShuffle returns a rank's shuffle, whose messages lie in a mailbox. Each list is in the order of its
 // peers, and the windows for one peer, which travel as one message, are in the same order at both ends.
 func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []move, mail *mailbox) *shuffle {
-	s, packed, used, size := &shuffle{mailbox: mail}, cells{mail.bytes, dst.element}, 0, int(dst.element.Size())
+	s, packed, used, size := &shuffle{mailbox: mail}, cells{mail.all.data, dst.element}, 0, int(dst.element.Size())
 	// pack returns the messages for some moves, and the windows that stay on this rank. It calls f with each other window's place.
 	pack := func(moves []move, f func(place, w window)) (messages []message, own []window) {
 		start := used
@@ -69,7 +69,7 @@ func planShuffle(j *job.Job, rank int, dst cells, in []move, src cells, out []mo
 			}
 			f(window{used, m.size, m.size.strides()}, m.window)
 			if used += m.size.volume(); i+1 == len(moves) || moves[i+1].peer != m.peer {
-				messages, start = append(messages, mail.message(j, m.peer, start*size, used*size)), used
+				messages, start = append(messages, mail.all.slice(j, m.peer, start*size, used*size)), used
 			}
 		}
 		return messages, own
@@ -99,7 +99,7 @@ func (s *shuffle) run(k *call, chunk int) {
 
 // shuffleOnce plans a shuffle with messages for any rank, and runs it.
 func (k *call) shuffleOnce(dst cells, in []move, src cells, out []move) {
-	scratch := &mailbox{bytes: job.Uninitialized[byte](k.Job, packedBytes(dst.element, k.rank, in, out))}
+	scratch := &mailbox{all: message{data: job.Uninitialized[byte](k.Job, packedBytes(dst.element, k.rank, in, out))}}
 	planShuffle(k.Job, k.rank, dst, in, src, out, scratch).run(k, k.manyChunk())
 }
 

@@ -2,7 +2,7 @@ package parallel
 
 import "github.com/lockstep-go/lockstep/kernel"
 
-// An estimate is an expansion that, in place of a cell, keeps a bound on what it has lost. That
+// An estimate is a pair that, in place of an expansion's cell, keeps a bound on what it has lost. That
 // takes no branch, and nearly always still tells how the true sum rounds.
 type estimate[F Float] struct {
 	sum   pair[F]
